@@ -1,0 +1,55 @@
+"""The program: its commands, and how failures and notices reach the user."""
+
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from lindley.cli import commands
+from lindley.cli._display import show_problem
+from lindley.core.errors import LindleyError
+from lindley.core.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command()(getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"lindley {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the release."),
+    ] = False,
+) -> None:
+    """What a representation or an example is worth, in bits, to a learner with few labels."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command, and exit: with 2 and a message if the input is bad."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: show_problem("Warning", str(message))
+        try:
+            app(arguments, prog_name="lindley")
+        except LindleyError as error:
+            _fail(str(error))
+        except OSError as error:
+            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        except MemoryError as error:
+            _fail(f"The run needs more memory than there is. {error}")
+
+
+def _fail(message: str) -> NoReturn:
+    show_problem("Error", message)
+    sys.exit(2)

@@ -1,0 +1,38 @@
+"""The flags that say how to read DATA, added to each command that takes it."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+_FLAGS = {
+    "task": ("TASK", "For a treebank: upos (the default), xpos, deprel or feats:NAME."),
+    "label": ("COLUMN", "The table's column of labels."),
+    "text": ("COLUMN", "The table's column of texts."),
+    "id": ("COLUMN", "The table's column of ids."),
+    "group": ("COLUMN", "A column that is equal for rows that are not independent."),
+    "split": ("COLUMN", "A column that says train or test."),
+    "test": ("FILE", "Test data, in the same form as DATA."),
+}
+
+
+def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the flags that `command` takes as `**data_options`."""
+    signature = inspect.signature(command)
+    own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+    shared = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                str | None,
+                typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Data"),
+            ],
+        )
+        for name, (metavar, text) in _FLAGS.items()
+    ]
+    command.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in [*own, *shared]}
+    return command

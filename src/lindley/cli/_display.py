@@ -1,0 +1,38 @@
+"""Terminal output. Users' text is never read as markup or as control codes."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNWRAPPED = 1000
+
+
+def show_line(text: str = "") -> None:
+    """Print a result to standard output."""
+    Console().print(_plain(text), soft_wrap=True)
+
+
+def show_problem(kind: str, message: str) -> None:
+    """Print an error or a warning to standard error."""
+    line = Text.assemble((f"{kind}: ", "bold"), _plain(message))
+    Console(stderr=True).print(line, soft_wrap=True)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, align: str = "") -> None:
+    """Print a table; `align` has `l` or `r` for each leading column, and the rest go right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, side in zip(header, align.ljust(len(header), "r"), strict=False):
+        table.add_column(_plain(name), justify="left" if side == "l" else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    console = Console()
+    (console if console.is_terminal else Console(width=_UNWRAPPED)).print(table)
+
+
+def _plain(text: str) -> Text:
+    return Text(_CONTROL.sub(lambda found: repr(found[0])[1:-1], text))

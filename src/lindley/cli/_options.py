@@ -1,0 +1,28 @@
+"""Arguments and flags that mean the same on every command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lindley.core import units
+
+REPRESENTATION_HELP = (
+    "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or hf:MODEL[@LAYERS]."
+).replace("[", r"\[")
+
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="A folder of CoNLL-U files or images, ud:en_ewt@2.6, an .npz, or a table.",
+    ),
+]
+Rep = Annotated[str | None, typer.Option(metavar="SPEC", help=REPRESENTATION_HELP)]
+Agent = Annotated[
+    str, typer.Option(metavar="NAME", help="The learner: gp, linear, dropout-mlp or lenet.")
+]
+OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+Seed = Annotated[int, typer.Option(help="Fixes every random choice.")]
+Unit = Annotated[units.Unit, typer.Option(help="The unit of information.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace earlier results at --out.")]

@@ -1,0 +1,29 @@
+"""Array types, and the chunking that bounds working memory."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+_CHUNK_NUMBERS = 4_000_000
+
+
+def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
+    """Slices that cover the rows, each holding a few million numbers at `row_size` a row."""
+    step = max(1, _CHUNK_NUMBERS // max(1, row_size))
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def first_non_finite_row(values: NDArray[Any]) -> int | None:
+    """The first row that holds NaN or an infinity, if any does."""
+    for rows in row_chunks(len(values), values[:1].size):
+        finite = np.isfinite(values[rows]).all(axis=tuple(range(1, values.ndim)))
+        if not finite.all():
+            return int(rows.start + finite.argmin())
+    return None

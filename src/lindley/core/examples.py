@@ -1,0 +1,71 @@
+"""Labelled examples, as agents see them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lindley.core.arrays import Ints
+from lindley.core.errors import InputError
+
+UNLABELLED = -1
+"""The label of a row in a data set or pool that has none. `Examples` never holds it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Inputs with their labels.
+
+    Attributes:
+        inputs: `[example, feature]`.
+        labels: `[example]`, positions in `classes`.
+        classes: The whole label set, including labels that no example here has.
+        groups: `[example]`, equal for examples that are not independent, such as the words of
+            one sentence.
+    """
+
+    inputs: NDArray[Any]
+    labels: Ints
+    classes: tuple[str, ...]
+    groups: Ints | None = None
+
+    def __post_init__(self) -> None:
+        for name, values in (("labels", self.labels), ("groups", self.groups)):
+            if values is None:
+                continue
+            if not isinstance(values, np.ndarray) or values.dtype.kind not in "iu":
+                raise InputError(
+                    f"The {name} must be an array of integers; `Examples.of` takes any others."
+                )
+            if values.shape != (len(self.inputs),):
+                raise InputError(
+                    f"There are {len(self.inputs)} inputs, but {name} of shape {values.shape}; "
+                    "give one for each input."
+                )
+        if not self.classes:
+            raise InputError("The label set is empty; name the classes that may occur.")
+        if len(self) and not 0 <= self.labels.min() <= self.labels.max() < self.n_classes:
+            raise InputError(
+                f"Labels run from {self.labels.min()} to {self.labels.max()}, but must be "
+                f"positions in the {self.n_classes} classes."
+            )
+
+    @classmethod
+    def of(cls, inputs: ArrayLike, labels: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Examples from labels and groups of any sortable type; the classes are those present."""
+        classes, positions = np.unique(labels, return_inverse=True)
+        codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        return cls(np.asarray(inputs), positions, tuple(str(name) for name in classes), codes)
+
+    @property
+    def n_classes(self) -> int:
+        """The size of the whole label set."""
+        return len(self.classes)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return type(self)(self.inputs[rows], self.labels[rows], self.classes, groups)

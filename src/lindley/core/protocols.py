@@ -1,0 +1,107 @@
+"""The agent, and the optional abilities that give it fast paths. Logarithms are natural."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.examples import Examples
+
+
+@runtime_checkable
+class Belief(Protocol):
+    """What an agent expects after some examples (Pimentel & Cotterell 2021, eq. 8)."""
+
+    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
+        """Log-probabilities, `[example, label]`, over the whole label set."""
+        ...
+
+
+@runtime_checkable
+class Draws(Protocol):
+    """Functions drawn from a posterior. Each is fixed: the same for every row, chunk and call."""
+
+    @property
+    def weights(self) -> Floats | None:
+        """Probabilities, `[draw]`, or None where the draws weigh the same."""
+        ...
+
+    def log_likelihood(self, inputs: NDArray[Any], /) -> Floats:
+        """Log-probabilities, `[example, draw, label]`."""
+        ...
+
+
+@runtime_checkable
+class Posterior(Belief, Protocol):
+    """A belief that can be sampled."""
+
+    def sample(self, n: int, rng: np.random.Generator, /) -> Draws:
+        """`n` draws, whose mean approximates the predictive."""
+        ...
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Frozen settings: a likelihood and a prior (Pimentel & Cotterell 2021, Definition 1)."""
+
+    def observe(self, examples: Examples, rng: np.random.Generator, /) -> Belief:
+        """The belief after `examples`, from the prior; with no examples, the prior itself."""
+        ...
+
+
+@runtime_checkable
+class Adaptive(Protocol):
+    """An agent with label-free steps, such as scaling, to fit once on all the training inputs."""
+
+    def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> Agent:
+        """The same agent with those steps fixed. Adapting it again changes nothing."""
+        ...
+
+
+@runtime_checkable
+class Nested(Protocol):
+    """An agent that shares work between the sizes of a curve."""
+
+    def log_predictives(
+        self,
+        examples: Examples,
+        sizes: Sequence[int],
+        inputs: NDArray[Any],
+        rngs: Sequence[np.random.Generator],
+        /,
+    ) -> Iterator[Floats]:
+        """`observe(examples[:n], rng).log_predictive(inputs)` for each rising size and its rng."""
+        ...
+
+
+@runtime_checkable
+class Featured(Protocol):
+    """An adapted agent that is near to Bayesian linear regression on one-hot labels.
+
+    The weights have a standard normal prior, so observing an example is a rank-one update.
+    """
+
+    @property
+    def noise(self) -> float:
+        """The variance of the regression's noise."""
+        ...
+
+    def features(self, inputs: NDArray[Any], /) -> Floats:
+        """`[example, feature]`, float32; inner products approximate the prior covariance."""
+        ...
+
+
+@runtime_checkable
+class CrossValidated(Protocol):
+    """A belief that knows how it would have predicted its own examples without seeing them."""
+
+    def held_out(self) -> tuple[Ints, Floats]:
+        """The positions of the examples that it held out, and log-probabilities for each."""
+        ...
+
+
+def adapted(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:
+    """`agent` with its label-free steps, if it has any, fitted on `inputs`."""
+    return agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent

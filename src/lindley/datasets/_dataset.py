@@ -1,0 +1,47 @@
+"""The one record that every kind of data is read into."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lindley.core.arrays import Ints
+from lindley.core.digests import digest
+from lindley.core.items import Items
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Examples before any representation: what to encode, and the label of each.
+
+    Attributes:
+        name: For titles, such as `Turkish-IMST`.
+        task: What the labels are, such as `upos` or a column's name.
+        items: Every row of the source, in its order, whatever the task.
+        item_rows: `[example, part]`, the rows of `items` whose vectors are joined into an
+            example's input: a dependent and its head for arcs, and otherwise one row.
+        labels: `[example]`, positions in `classes`, or `UNLABELLED`.
+        classes: The label set, over all splits.
+        groups: `[example]`, equal for examples that are not independent.
+        ids: The user's name for each example; None where its row number is all it has.
+        train: The positions of the training examples, in file order; all, if there are no splits.
+        test: The positions of the test examples; empty where the source has no test split.
+    """
+
+    name: str
+    task: str
+    items: Items
+    item_rows: Ints
+    labels: Ints
+    classes: tuple[str, ...]
+    groups: Ints | None
+    ids: tuple[str, ...] | None
+    train: Ints
+    test: Ints
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for data that give equal results."""
+        arrays = (self.item_rows, self.labels, self.groups, self.train, self.test)
+        return digest(self.items.digest, self.classes, arrays)

@@ -1,0 +1,17 @@
+"""What Lindley keeps on disk: the cache, and the results of runs."""
+
+from lindley.store._cache import Cache, Entry, EntryInfo
+from lindley.store._csv import restore_text, write_csv
+from lindley.store._run import Run, claim_folder, read_run, write_run
+
+__all__ = [
+    "Cache",
+    "Entry",
+    "EntryInfo",
+    "Run",
+    "claim_folder",
+    "read_run",
+    "restore_text",
+    "write_csv",
+    "write_run",
+]

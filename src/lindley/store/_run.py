@@ -1,0 +1,147 @@
+"""The saved results of a run: all that is needed to draw its report again."""
+
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lindley.core.errors import InputError
+from lindley.core.files import atomic
+from lindley.store._csv import restore_text, write_csv
+
+FORMAT_VERSION = 1
+
+_RESULTS = "results.json"
+_ARRAYS = "details/arrays.npz"
+_COLUMN_TYPES: dict[str, type[pl.DataType]] = {
+    "text": pl.String,
+    "integer": pl.Int64,
+    "number": pl.Float64,
+    "boolean": pl.Boolean,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One run of a command.
+
+    Attributes:
+        command: `probe` or `simulate`.
+        settings: What was asked for, the unit included.
+        data: The data's name, task, classes, sizes and digest.
+        provenance: Library versions, model revisions and fitted label-free steps.
+        summary: The headline results.
+        warnings: The notices that the run raised.
+        tables: `curves`, and whatever else the report needs.
+        arrays: Pointwise losses, thumbnails and the like.
+    """
+
+    command: str
+    settings: Mapping[str, Any]
+    data: Mapping[str, Any]
+    provenance: Mapping[str, Any]
+    summary: Mapping[str, Any]
+    warnings: Sequence[str]
+    tables: Mapping[str, pl.DataFrame]
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+
+def claim_folder(
+    folder: Path, command: str, settings: Mapping[str, Any], data_digest: str, *, force: bool
+) -> None:
+    """Make `folder` before the work starts, refusing it if it holds another study's results."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; results need a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    if force or not (folder / _RESULTS).exists():
+        return
+    try:
+        saved = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))
+        before = {"command": saved["command"], "data": saved["data"]["digest"], **saved["settings"]}
+    except (ValueError, KeyError, TypeError):
+        before = {}
+    now = {"command": command, "data": data_digest, **json.loads(json.dumps(settings))}
+    if changed := [name for name in now if before.get(name) != now[name]]:
+        raise InputError(
+            f"{folder} holds the results of another study (it differs in: {', '.join(changed)}). "
+            "Choose another folder, or replace them with --force."
+        )
+
+
+def write_run(run: Run, folder: Path) -> None:
+    """Write `curves.csv`, `details/` and, last, `results.json`."""
+    for name, table in run.tables.items():
+        write_csv(table, _table_path(folder, name))
+    with atomic(folder / _ARRAYS) as scratch:
+        np.savez_compressed(scratch, allow_pickle=False, **run.arrays)
+    results = {
+        "format_version": FORMAT_VERSION,
+        "command": run.command,
+        "settings": run.settings,
+        "data": run.data,
+        "provenance": run.provenance,
+        "summary": run.summary,
+        "warnings": run.warnings,
+        "tables": {name: _describe_columns(table) for name, table in run.tables.items()},
+    }
+    with atomic(folder / _RESULTS) as scratch:
+        text = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False)
+        scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def read_run(folder: Path) -> Run:
+    """The run that `write_run` left in `folder`."""
+    if not (folder / _RESULTS).is_file():
+        raise InputError(
+            f"{folder} has no {_RESULTS}; give a folder that `probe` or `simulate` wrote."
+        )
+    try:
+        results = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))
+        if results["format_version"] <= FORMAT_VERSION:
+            return _read_contents(folder, results)
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        zipfile.BadZipFile,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise InputError(
+            f"The results in {folder} are damaged ({error}). Run their command again."
+        ) from error
+    raise InputError(
+        f"The results in {folder} have format {results['format_version']}, and this release "
+        f"reads up to {FORMAT_VERSION}. Upgrade Lindley."
+    )
+
+
+def _read_contents(folder: Path, results: Mapping[str, Any]) -> Run:
+    tables = {}
+    for name, columns in results["tables"].items():
+        types = {column: _COLUMN_TYPES[kind] for column, kind in columns.items()}
+        table = pl.read_csv(_table_path(folder, name).read_bytes(), schema_overrides=types)
+        tables[name] = restore_text(table.select(*(table[column] for column in types)))
+    with np.load(folder / _ARRAYS, allow_pickle=False) as stored:
+        arrays = dict(stored)
+    parts = ("command", "settings", "data", "provenance", "summary", "warnings")
+    return Run(**{part: results[part] for part in parts}, tables=tables, arrays=arrays)
+
+
+def _table_path(folder: Path, name: str) -> Path:
+    return folder / "curves.csv" if name == "curves" else folder / "details" / f"{name}.csv"
+
+
+def _describe_columns(table: pl.DataFrame) -> dict[str, str]:
+    def kind(dtype: pl.DataType) -> str:
+        if dtype.is_numeric():
+            return "integer" if dtype.is_integer() else "number"
+        return "boolean" if dtype == pl.Boolean else "text"
+
+    return {column: kind(dtype) for column, dtype in table.schema.items()}

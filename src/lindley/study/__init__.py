@@ -1,0 +1,1 @@
+"""The commands as functions: each joins data, representations, agents and the cache."""
