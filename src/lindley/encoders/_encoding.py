@@ -1,0 +1,58 @@
+"""What encoders give back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.items import ImageFiles, Items, Sentences, Texts
+
+Encode: TypeAlias = Callable[[Ints], Floats]
+"""From rows of the items to their vectors, `[row, feature]`."""
+
+Notices: TypeAlias = Mapping[str, Sequence[int]]
+"""The rows that each message concerns. In a message, `{count}` stands for their number."""
+
+Kind: TypeAlias = Literal["numbers", "words", "texts", "images"]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Vectors, `[row, feature]`, and what their user should know about some rows."""
+
+    vectors: Floats
+    notices: Notices = field(default_factory=dict)
+
+
+def count_notices(notices: Notices, rows: Ints) -> list[str]:
+    """The messages that concern any of the distinct `rows`, each with its count filled in."""
+    counts = {message: np.isin(rows, concerned).sum() for message, concerned in notices.items()}
+    return [
+        message.format(count=f"{count:,} of {len(rows):,}")
+        for message, count in counts.items()
+        if count
+    ]
+
+
+def kind_of(items: Items) -> Kind:
+    """What the items are called in messages. Images in an array count as numbers."""
+    if isinstance(items, Sentences):
+        return "words"
+    if isinstance(items, Texts):
+        return "texts"
+    return "images" if isinstance(items, ImageFiles) else "numbers"
+
+
+def in_chunks(encode: Encode, width: int, row_size: int) -> Encode:
+    """`encode`, in float32 and bounded memory, where the work on a row takes `row_size` numbers."""
+
+    def chunked(rows: Ints) -> Floats:
+        vectors = np.empty((len(rows), width), np.float32)
+        for chunk in row_chunks(len(rows), max(width, row_size)):
+            with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
+                vectors[chunk] = encode(rows[chunk])
+        return vectors
+
+    return chunked

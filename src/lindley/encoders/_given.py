@@ -1,0 +1,87 @@
+"""Vectors that the user brings: arrays, .npy files and functions."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lindley.core.arrays import first_non_finite_row
+from lindley.core.errors import InputError
+from lindley.core.items import Items, Numbers, Sentences, Texts
+
+
+def read_array(path: Path) -> NDArray[Any]:
+    """The array of an .npy file, memory-mapped."""
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(
+            f"{path} cannot be read as an array of numbers ({error}). Save one of shape "
+            "[row, feature] with numpy.save."
+        ) from error
+
+
+def as_vectors(given: Any, name: str) -> NDArray[Any]:
+    """An array, tensor, frame or sparse matrix as finite `[row, feature]`, uncopied if possible."""
+    try:
+        values = _as_array(given)
+        if values.dtype.hasobject:
+            values = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not an array of numbers, [row, feature]: {error}") from error
+    if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
+        raise InputError(
+            f"{name} holds {values.dtype} in the shape {values.shape}; expected numbers as "
+            "[row, feature]. Pool or flatten further axes, and give each layer on its own."
+        )
+    if (row := first_non_finite_row(values)) is not None:
+        raise InputError(
+            f"{name} has NaN or an infinity in row {row} (counted from 0). Compute it again; "
+            "if it was in half precision, use float32."
+        )
+    return values.reshape(len(values), -1)
+
+
+def call_encoder(function: Callable[[Any], Any], items: Items, name: str) -> NDArray[Any]:
+    """The vectors, `[row, feature]`, that a user's function gives for all the items at once.
+
+    It gets an array, or a list of texts, of paths, or of sentences as lists of words. For
+    sentences it may also return one `[word, feature]` array for each.
+    """
+    if isinstance(items, Numbers):
+        result = function(np.array(items.values))
+    elif isinstance(items, Sentences):
+        result = _join_sentences(function([list(each) for each in items.sentences]), items, name)
+    else:
+        result = function(list(items.texts if isinstance(items, Texts) else items.paths))
+    vectors = as_vectors(result, f"The result of {name}")
+    if len(vectors) != len(items):
+        raise InputError(
+            f"{name} returned {len(vectors):,} vectors for {len(items):,} rows; return one for "
+            "each row (in a treebank, for each word)."
+        )
+    return vectors
+
+
+def _join_sentences(result: Any, items: Sentences, name: str) -> Any:
+    if not isinstance(result, list | tuple) or len(result) != len(items.sentences):
+        return result
+    blocks = [as_vectors(block, f"Sentence {i} from {name}") for i, block in enumerate(result)]
+    for index, (block, words) in enumerate(zip(blocks, items.sentences, strict=True)):
+        if block.shape != (len(words), blocks[0].shape[1]):
+            raise InputError(
+                f"{name} returned the shape {block.shape} for sentence {index}, which has "
+                f"{len(words)} words; return one vector for each word, all of one width."
+            )
+    return np.concatenate(blocks)
+
+
+def _as_array(given: Any) -> NDArray[Any]:
+    if sparse.issparse(given):
+        given = given.toarray()
+    elif hasattr(given, "detach"):  # A torch tensor, perhaps with gradients or in bfloat16.
+        given = given.detach().cpu().float().numpy()
+    return np.asarray(given)

@@ -1,0 +1,111 @@
+"""Pixels, from files and from arrays."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from lindley.core.arrays import Ints, row_chunks
+from lindley.core.errors import InputError
+from lindley.core.items import ImageFiles, Numbers
+
+_LONGEST_SIDE = 64
+_CHANNELS = (1, 3, 4)
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """Images of one `shape`, `(height, width, channel)`, that are read when asked for."""
+
+    shape: tuple[int, ...]
+    read: Callable[[Ints], NDArray[Any]]
+
+
+def pixels(items: Numbers | ImageFiles, fit_rows: Ints) -> Pixels:
+    """The items as images. Files get the commonest size among `fit_rows`, 64 a side at most."""
+    if isinstance(items, Numbers):
+        images = image_array(items)
+        return Pixels(images.shape[1:], images.__getitem__)
+    sizes: Counter[tuple[int, int]] = Counter()
+    mode = "L"
+    for row in fit_rows:
+        with _opened(items.paths[row]) as image:
+            sizes[image.size] += 1
+            if Image.getmodebase(image.mode) != "L":
+                mode = "RGB"
+    commonest = sizes.most_common(1)[0][0]
+    shrink = min(1, _LONGEST_SIDE / max(commonest))
+    width, height = (max(1, round(side * shrink)) for side in commonest)
+    shape = (height, width, len(mode))
+
+    def read(rows: Ints) -> NDArray[np.uint8]:
+        found = (read_image(items.paths[row]).convert(mode).resize((width, height)) for row in rows)
+        return np.array([np.asarray(image) for image in found]).reshape(len(rows), *shape)
+
+    return Pixels(shape, read)
+
+
+def image_array(items: Numbers) -> NDArray[Any]:
+    """A view as `[row, height, width, channel]`, with one channel or three."""
+    values = items.values
+    side = math.isqrt(values.shape[-1])
+    if values.ndim == 2 and side > 1 and side * side == values.shape[1]:
+        return values.reshape(len(values), side, side, 1)
+    if values.ndim == 3:
+        return values[..., None]
+    if values.ndim == 4 and values.shape[3] in _CHANNELS:
+        return values[..., :3]
+    if values.ndim == 4 and values.shape[1] in _CHANNELS:
+        return np.moveaxis(values, 1, 3)[..., :3]
+    raise InputError(
+        f"This representation is for images, but a row of the data has the shape "
+        f"{values.shape[1:]}. Give image files, [row, height, width(, colour)], or flat rows of "
+        "square grey images; for other numbers, use raw or pca:DIM."
+    )
+
+
+def byte_images(items: Numbers) -> NDArray[np.uint8]:
+    """`image_array` as bytes, from pixels that run from 0 to 1 or from 0 to 255."""
+    images = image_array(items)
+    if images.dtype == np.uint8:
+        return images
+    low, high = float(images.min()), float(images.max())
+    if low < 0 or high > 255:
+        raise InputError(
+            f"The pixels run from {low:g} to {high:g}. Give them from 0 to 1 or from 0 to 255: "
+            "the model does its own normalisation."
+        )
+    converted = np.empty(images.shape, np.uint8)
+    for rows in row_chunks(len(images), images[0].size):
+        converted[rows] = np.rint(images[rows] * (255.0 if high <= 1 else 1.0))
+    return converted
+
+
+def read_image(path: Path) -> Image.Image:
+    """The picture as a viewer shows it: upright, in RGB, and on white where it is transparent."""
+    with _opened(path) as stored:
+        image = ImageOps.exif_transpose(stored)
+        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255.
+            image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+        if image.has_transparency_data:
+            white = Image.new("RGBA", image.size, "white")
+            image = Image.alpha_composite(white, image.convert("RGBA"))
+        return image.convert("RGB")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            yield image
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(
+            f"{path} cannot be read as an image ({error}). Replace it, or move it away."
+        ) from error

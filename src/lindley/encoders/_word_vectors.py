@@ -1,0 +1,168 @@
+"""Static word vectors: fastText, word2vec and GloVe files, told apart by their content."""
+
+import codecs
+import gzip
+import io
+import itertools
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError, require_extra
+from lindley.core.items import Sentences, Texts
+from lindley.encoders._encoding import Encoding
+from lindley.encoders._words import bags_of_words, mean_of_words
+
+_GZIP = b"\x1f\x8b"
+_FASTTEXT = struct.pack("<i", 793712314)
+_LINES_SAMPLED = 20
+_BLOCK = 1 << 20
+
+_Table: TypeAlias = dict[bytes, Floats]
+
+
+def word_vectors(items: Sentences | Texts, path: Path) -> Encoding:
+    """Each word's vector, or else that of its lower case; for a text, the mean over known words.
+
+    A row with no known word gets zeros. Only the vectors that the items need are kept.
+    """
+    bags = bags_of_words(items)
+    spellings = [(_encoded(word), _encoded(word.lower())) for word in bags.types]
+    table = _read(path, {spelling for pair in spellings for spelling in pair})
+    if not table:
+        raise InputError(
+            f"{path} has a vector for none of the {len(bags.types):,} different words in the "
+            "data. Give a file for this language, in UTF-8."
+        )
+    found = [table.get(exact, table.get(lower)) for exact, lower in spellings]
+    known = np.array([vector is not None for vector in found])
+    vectors = np.stack([vector for vector in found if vector is not None])
+    n_known, n_unknown = bags.counts @ known, bags.counts @ ~known
+    if isinstance(items, Sentences):
+        concerned = {"{count} words are not in the file, and get zeros.": n_unknown > 0}
+    else:
+        concerned = {
+            "{count} texts have words that are not in the file, and are left out of their mean.": (
+                (n_unknown > 0) & (n_known > 0)
+            ),
+            "{count} texts have no word that is in the file, and get zeros.": n_known == 0,
+        }
+    notices = {message: np.flatnonzero(rows).tolist() for message, rows in concerned.items()}
+    return Encoding(mean_of_words(bags.counts[:, np.flatnonzero(known)], vectors), notices)
+
+
+def _encoded(word: str) -> bytes:
+    return word.encode("utf-8", "replace")
+
+
+def _read(path: Path, wanted: set[bytes]) -> _Table:
+    with path.open("rb") as file:
+        zipped = file.read(2) == _GZIP
+    try:
+        with gzip.open(path) if zipped else path.open("rb") as file:
+            start = file.read(4)
+            file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
+            table = _read_fasttext(file, wanted) if start == _FASTTEXT else _read_list(file, wanted)
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(
+            f"{path} cannot be read as word vectors: {error}. Expected a whole fastText .bin or "
+            ".vec, GloVe or word2vec file, plain or gzipped; unpack any other archive first."
+        ) from error
+    for word, vector in table.items():
+        if not np.isfinite(vector).all():
+            raise InputError(
+                f"{path} has NaN or an infinity in the vector of {word.decode()!r}. Remove that "
+                "word, or train the vectors again."
+            )
+    return table
+
+
+def _read_fasttext(file: io.BufferedIOBase, wanted: set[bytes]) -> _Table:
+    require_extra("vectors", "Reading a fastText .bin file", "gensim")
+    from gensim.models.fasttext import load_facebook_vectors
+
+    try:
+        model = load_facebook_vectors(file)
+    except (AssertionError, NotImplementedError, struct.error) as error:
+        raise ValueError(f"gensim says: {error}") from error
+    return {word: np.array(model[word.decode()]) for word in wanted if word.decode() in model}
+
+
+def _read_list(file: io.BufferedIOBase, wanted: set[bytes]) -> _Table:
+    """Read words with their numbers, as text or in binary, after a header of sizes or none."""
+    start = file.tell()
+    header = file.readline(_BLOCK).split()
+    has_header = len(header) == 2 and all(field.isdigit() for field in header)
+    start = file.tell() if has_header else start
+    file.seek(start)
+    sample = [line for _ in range(_LINES_SAMPLED) if (line := file.readline(_BLOCK)).strip()]
+    file.seek(start)
+    if has_header:
+        n_words, width = map(int, header)
+        if not sample or _count_numbers(sample[0]) < width:
+            return _first_of_each(_binary_entries(file, n_words, width), wanted)
+    else:
+        # The commonest count, since a word may itself end in a number.
+        counts = [_count_numbers(line) for line in sample]
+        width = max(sorted(set(counts)), key=counts.count, default=0)
+    if not width:
+        raise ValueError("its lines are not words followed by numbers")
+    return _first_of_each(_text_entries(file, width, wanted, 1 + has_header), wanted)
+
+
+def _count_numbers(line: bytes) -> int:
+    """How many numbers end the line, after at least one field for the word."""
+    fields: Sequence[bytes] = line.split()[1:]
+    return sum(1 for _ in itertools.takewhile(_is_number, reversed(fields)))
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _first_of_each(entries: Iterable[tuple[bytes, Floats]], wanted: set[bytes]) -> _Table:
+    table: _Table = {}
+    for word, vector in entries:
+        if word in wanted:
+            table.setdefault(word, vector)
+    return table
+
+
+def _text_entries(
+    file: io.BufferedIOBase, width: int, wanted: set[bytes], first_line: int
+) -> Iterator[tuple[bytes, Floats]]:
+    # Splitting a whole line is the slow part, and its first field rules most lines out.
+    beginnings = {field for word in wanted for field in word.split()[:1]}
+    for number, line in enumerate(file, first_line):
+        if beginnings.isdisjoint(line.split(maxsplit=1)[:1]):
+            continue
+        word, *numbers = line.rsplit(maxsplit=width)
+        if len(numbers) != width or not all(map(_is_number, numbers)):
+            raise ValueError(f"line {number} is not a word followed by {width} numbers")
+        with np.errstate(over="ignore"):
+            vector = np.array(numbers, np.float32)
+        yield word, vector
+
+
+def _binary_entries(
+    file: io.BufferedIOBase, n_words: int, width: int
+) -> Iterator[tuple[bytes, Floats]]:
+    block, position = b"", 0
+    for index in range(n_words):
+        while (space := block.find(b" ", position)) < 0 or space + 4 * width >= len(block):
+            if not (more := file.read(_BLOCK)):
+                raise ValueError(f"it ends after {index:,} of {n_words:,} words of {width} numbers")
+            block, position = block[position:] + more, 0
+        word, position = block[position:space].lstrip(b"\n"), space + 1 + 4 * width
+        yield word, np.frombuffer(block[space + 1 : position], "<f4")
+    if (block[position:] + file.read(_BLOCK)).strip():
+        raise ValueError(f"it does not hold the {n_words:,} words of {width} numbers that it says")

@@ -1,0 +1,59 @@
+"""The words of a text in any script, and a text as the mean of its words."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lindley.core.items import Sentences, Texts
+
+
+class _Spaced(dict[int, str]):
+    """A table for `str.translate` that sets punctuation and symbols apart.
+
+    A regular expression's word characters would not do: they leave out the vowel signs of
+    Indic scripts.
+    """
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        self[code] = f" {character} " if unicodedata.category(character)[0] in "PS" else character
+        return self[code]
+
+
+_SPACED = _Spaced()
+
+
+def split_words(text: str) -> list[str]:
+    """What lies between spaces, with each punctuation mark or symbol as a word of its own."""
+    return text.translate(_SPACED).split()
+
+
+@dataclass(frozen=True)
+class Bags:
+    """The distinct words of some items, and how often each row has each: `[row, type]`."""
+
+    types: Sequence[str]
+    counts: sparse.csr_array
+
+
+def bags_of_words(items: Sentences | Texts) -> Bags:
+    """Count the words of each row: one for a row of sentences, any number for a text."""
+    if isinstance(items, Sentences):
+        rows = [[word] for word in items.words]
+    else:
+        rows = [split_words(text) for text in items.texts]
+    types: dict[str, int] = {}
+    columns = [types.setdefault(word, len(types)) for row in rows for word in row]
+    starts = np.cumsum([0, *map(len, rows)])
+    entries = (np.ones(len(columns), np.float32), np.array(columns, np.int64), starts)
+    return Bags(list(types), sparse.csr_array(entries, shape=(len(rows), len(types))))
+
+
+def mean_of_words(counts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
+    """`[row, feature]`, from `[row, type]` and `[type, feature]`; zeros for a row of no words."""
+    total: np.ndarray = counts @ vectors
+    total /= np.maximum(counts.sum(axis=1), 1)[:, None]
+    return total
