@@ -12,7 +12,8 @@ _FLAGS = {
     "text": ("COLUMN", "The table's column of texts."),
     "id": ("COLUMN", "The table's column of ids."),
     "group": ("COLUMN", "A column that is equal for rows that are not independent."),
-    "split": ("COLUMN", "A column that says train or test."),
+    "split": ("COLUMN", "A column that says train, dev or test."),
+    "ignore": ("COLUMNS", "Columns that are not features, separated by commas."),
     "test": ("FILE", "Test data, in the same form as DATA."),
 }
 

@@ -1,0 +1,124 @@
+"""From whatever the user has to a `Dataset`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+
+from lindley.core.errors import InputError, unknown_name
+from lindley.datasets._arrays import array_file_rows, array_rows
+from lindley.datasets._cells import series_of
+from lindley.datasets._dataset import Dataset
+from lindley.datasets._decoding import stem_of, suffix_of
+from lindley.datasets._images import image_rows
+from lindley.datasets._options import DataOptions
+from lindley.datasets._roles import table_rows
+from lindley.datasets._rows import Rows, Split, assemble, join
+from lindley.datasets._tables import TABLE_SUFFIXES, is_frame, read_frame
+from lindley.datasets._treebank import conllu_files, treebank_rows
+
+Source: TypeAlias = Any
+"""Whatever `load` takes."""
+
+_TABLE_OPTIONS = ("label", "text", "id", "group", "split", "ignore")
+_KINDS = (
+    "a folder of CoNLL-U files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
+    "(.csv, .tsv, .parquet, .jsonl, .xlsx)"
+)
+
+
+def load(source: Source, **options: Unpack[DataOptions]) -> Dataset:
+    """Read examples and their labels. A blank label means unlabelled.
+
+    Args:
+        source: A CoNLL-U file or a folder of them; `ud:en_ewt@2.6`; a table's file or a data
+            frame; a folder of images; an `.npz` or a mapping with `x_train, y_train, x_test,
+            y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
+            `Dataset`. The inputs `x` are an array, a data frame, texts, or `Path`s of images.
+        **options: See `DataOptions`.
+    """
+    for name in options.keys() - DataOptions.__annotations__.keys():
+        raise unknown_name("option", name, DataOptions.__annotations__)
+    if isinstance(source, Dataset):
+        _refuse(options, tuple(options), "data that are already loaded")
+        return source
+    test = options.get("test")
+    if isinstance(source, str | os.PathLike):
+        name, source = _locate(source)
+        if conllu_files(source):
+            _refuse(options, _TABLE_OPTIONS, "a treebank")
+            test_path = None if test is None else _locate(test)[1]
+            return assemble(treebank_rows(source, name, options.get("task") or "upos", test_path))
+    _refuse(options, ("task",), "data other than treebanks")
+    rows = _read(source, options)
+    if test is not None:
+        _refuse(options, ("split",), "data that come with --test")
+        rows = _with_test(rows, _read(test, options))
+    return assemble(rows)
+
+
+def _locate(source: object) -> tuple[str, Path]:
+    """The name for titles and the place on disk, after downloading if need be."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Expected the path of a treebank, not {type(source).__name__}.")
+    if isinstance(source, str) and source.startswith("ud:"):
+        from lindley.datasets._download import download_treebank
+
+        return download_treebank(source)
+    path = Path(source).expanduser()
+    if not os.fspath(source) or not path.exists():
+        raise InputError(f"There is no file or folder {os.fspath(source)!r}. Give {_KINDS}.")
+    return path.resolve().name.removeprefix("UD_") if path.is_dir() else stem_of(path), path
+
+
+def _read(source: Source, options: DataOptions) -> Rows:
+    if is_frame(source):
+        return _with_index(table_rows(read_frame(source), "data", options), source)
+    if not isinstance(source, str | os.PathLike):
+        _refuse(options, _TABLE_OPTIONS, "arrays")
+        return array_rows(_named_arrays(source), "data")
+    name, path = _locate(source)
+    if path.is_dir():
+        _refuse(options, _TABLE_OPTIONS, "a folder of images")
+        return image_rows(path)
+    if suffix_of(path) in (".npz", ".npy"):
+        _refuse(options, _TABLE_OPTIONS, "arrays")
+        return array_file_rows(path)
+    if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
+        raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")
+    return table_rows(read_frame(path), name, options)
+
+
+def _named_arrays(source: Source) -> Mapping[str, Any]:
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, tuple) or all(isinstance(each, str | Path) for each in source):
+        return {"x": source}
+    if len(source) > 3:
+        raise InputError(f"Expected (x, y) or (x, y, groups), not a tuple of {len(source)}.")
+    return dict(zip(("x", "y", "groups"), source, strict=False))
+
+
+def _with_index(rows: Rows, frame: Any) -> Rows:
+    """A pandas index names the rows, unless a column does."""
+    index = getattr(frame, "index", None)
+    if rows.ids is not None or index is None or np.array_equal(index, np.arange(len(index))):
+        return rows
+    return replace(rows, ids=series_of(list(index), "id"))
+
+
+def _with_test(rows: Rows, test: Rows) -> Rows:
+    """`test` takes the place of the source's test split; all of it, unless it has one itself."""
+    former = np.where(rows.splits == Split.TEST, Split.DEV, rows.splits)
+    is_test = test.splits == Split.TEST
+    added = np.where(is_test | ~is_test.any(), Split.TEST, Split.DEV)
+    return join(rows, test, np.concatenate([former, added]))
+
+
+def _refuse(options: DataOptions, names: tuple[str, ...], kind: str) -> None:
+    for name in names:
+        if options.get(name) is not None:
+            raise InputError(f"--{name} does not apply to {kind}; leave it out.")
