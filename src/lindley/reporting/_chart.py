@@ -1,0 +1,185 @@
+"""One panel of curves with bands: what it holds, and how it is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+
+from lindley.reporting._canvas import FAINT_INK
+from lindley.reporting._looks import Look
+from lindley.reporting._wording import abbreviated, exact_percent
+
+_MOST_BANDS = 6
+_MOST_MARKERS = 10
+_GRID = "#e8e8e8"
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A curve. `points` has the columns x, value, low and high, and may have `hollow`."""
+
+    look: Look
+    points: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """A panel.
+
+    Attributes:
+        title: What it shows.
+        measure: The vertical axis's label.
+        traces: Its curves.
+        across: The horizontal axis's label.
+        logarithmic: Whether the horizontal axis is; it can still hold 0.
+        shares: Whether the values are shares of 1, to be shown as percentages.
+        zero: Whether to show the line at 0.
+        levels: Other horizontal lines, each with a text.
+        peers: Charts whose contents the axes must cover as well.
+    """
+
+    title: str
+    measure: str
+    traces: Sequence[Trace]
+    across: str = "Training labels"
+    logarithmic: bool = True
+    shares: bool = False
+    zero: bool = True
+    levels: Sequence[tuple[float, str]] = ()
+    peers: Sequence["Chart"] = ()
+
+    @property
+    def banded(self) -> Sequence[Trace]:
+        """The traces that get a band: among many, only the one that ends highest."""
+        if len(self.traces) <= _MOST_BANDS or len(_positions([self])) == 1:
+            return self.traces
+        return [max(self.traces, key=lambda trace: _finite(trace, "value", -np.inf)[-1])]
+
+
+def on_same_axes(charts: Sequence[Chart]) -> list[Chart]:
+    """The charts, drawn to one scale."""
+    return [replace(chart, peers=charts) for chart in charts]
+
+
+def line_style(look: Look) -> dict[str, Any]:
+    """The keywords with which matplotlib draws `look`."""
+    return {
+        "color": look.colour,
+        "linestyle": (0, look.dashes) if look.dashes else "-",
+        "linewidth": 1.3,
+        "marker": look.marker,
+        "markersize": 6.5 if look.marker == "*" else 4.5,
+        "markeredgecolor": "white",
+        "markeredgewidth": 0.4,
+    }
+
+
+def draw_chart(axes: Axes, chart: Chart) -> None:
+    """Draw everything but the title. The axes cover every finite value, negative ones too."""
+    charts = [chart, *chart.peers]
+    positions = _positions(charts)
+    if len(positions) == 1:
+        _draw_side_by_side(axes, chart, positions[0])
+    else:
+        _scale_across(axes, chart, positions)
+        banded = chart.banded
+        for place, trace in enumerate(chart.traces):
+            _draw_trace(axes, trace, place, band=trace in banded)
+    if chart.zero:
+        axes.axhline(0, color=FAINT_INK, linewidth=0.6, zorder=1.5)
+    for level, text in chart.levels:
+        axes.axhline(level, color=FAINT_INK, linewidth=0.8, linestyle=(0, (1, 2)), zorder=1.5)
+        place = (0.012, level), (0, 2), axes.get_yaxis_transform(), "offset points"
+        axes.annotate(text, *place, fontsize=7, color=FAINT_INK, va="bottom")
+    axes.set_ylim(_vertical_span(charts))
+    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+    if chart.shares:
+        axes.yaxis.set_major_formatter(lambda share, _: exact_percent(round(share, 9) + 0))
+    axes.set(xlabel=chart.across, ylabel=chart.measure, axisbelow=True)
+    axes.grid(color=_GRID, linewidth=0.6)
+    axes.tick_params(length=2.5, width=0.6, color=FAINT_INK, labelsize=7.5)
+
+
+def _draw_trace(axes: Axes, trace: Trace, place: int, *, band: bool) -> None:
+    x, value, low, high = (_finite(trace, name) for name in ("x", "value", "low", "high"))
+    colour = trace.look.colour
+    # Markers are staggered, so that those of curves that coincide do not hide each other.
+    stride = -(-len(x) // _MOST_MARKERS)
+    stride = 1 if "hollow" in trace.points else stride
+    axes.plot(x, value, markevery=(place % stride, stride), **line_style(trace.look))
+    if band and np.isfinite(value).sum() == 1:
+        axes.vlines(x, low, high, color=colour, linewidth=1)
+    elif band:
+        axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
+    _draw_hollow(axes, trace, x)
+
+
+def _draw_side_by_side(axes: Axes, chart: Chart, position: float) -> None:
+    """With one size there is no curve: each value stands alone, on its interval."""
+    places = np.linspace(-1, 1, len(chart.traces) + 2)[1:-1]
+    for place, trace in zip(places, chart.traces, strict=True):
+        axes.vlines(place, _finite(trace, "low"), _finite(trace, "high"), color=trace.look.colour)
+        axes.plot([place], _finite(trace, "value"), **line_style(trace.look) | {"markersize": 6})
+        _draw_hollow(axes, trace, np.array([place]))
+    axes.set_xlim(-1, 1)
+    axes.set_xticks([0], [f"{position:,.0f}"])
+
+
+def _draw_hollow(axes: Axes, trace: Trace, x: np.ndarray) -> None:
+    if "hollow" in trace.points:
+        hollow = trace.points["hollow"].to_numpy()
+        style = {"markersize": 4, "color": trace.look.colour, "markerfacecolor": "white"}
+        axes.plot(x[hollow], _finite(trace, "value")[hollow], trace.look.marker, **style)
+
+
+def _scale_across(axes: Axes, chart: Chart, positions: Sequence[float]) -> None:
+    first, last = positions[0], positions[-1]
+    if not chart.logarithmic:
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    else:
+        if first == 0:
+            axes.set_xscale("symlog", linthresh=positions[1], linscale=0.4)
+        else:
+            axes.set_xscale("log")
+        axes.set_xticks(_logarithmic_ticks(positions))
+        axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: abbreviated(size)))
+    scale = axes.xaxis.get_transform()
+    ends = scale.transform(np.array([first, last]))
+    axes.set_xlim(*scale.inverted().transform(ends + np.diff(ends) * [-0.035, 0.035]))
+
+
+def _logarithmic_ticks(positions: Sequence[float]) -> list[float]:
+    """Powers of ten where there are enough of them, and otherwise finer steps."""
+    zero, positive = [each for each in positions if each == 0], [each for each in positions if each]
+    for steps in ((1,), (1, 2, 5)):
+        ticks = [step * 10.0**power for power in range(12) for step in steps]
+        if len(within := [tick for tick in ticks if positive[0] <= tick <= positive[-1]]) >= 3:
+            return zero + within
+    return zero + sorted({positive[0], positive[-1]})
+
+
+def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
+    levels = [level for chart in charts for level, _ in chart.levels]
+    parts = [np.array(levels + [0.0] * charts[0].zero)]
+    for chart in charts:
+        parts += [_finite(trace, "value") for trace in chart.traces]
+        parts += [_finite(trace, end) for trace in chart.banded for end in ("low", "high")]
+    values = np.concatenate(parts)
+    bottom, top = (np.nanmin(values), np.nanmax(values)) if np.isfinite(values).any() else (0, 0)
+    height = top - bottom if top - bottom > 1e-6 else 0.2
+    room_for_text = max(levels, default=-np.inf) + 0.09 * height
+    return bottom - 0.04 * height, max(top + 0.04 * height, room_for_text)
+
+
+def _positions(charts: Sequence[Chart]) -> list[float]:
+    return sorted({x for chart in charts for trace in chart.traces for x in trace.points["x"]})
+
+
+def _finite(trace: Trace, column: str, otherwise: float = np.nan) -> np.ndarray:
+    values = trace.points[column].cast(pl.Float64).to_numpy()
+    return np.where(np.isfinite(values), values, otherwise)

@@ -1,0 +1,88 @@
+"""The figure for a paper."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+
+from lindley.reporting._canvas import FAINT_INK, choose_fonts, house_style, legible
+from lindley.reporting._chart import draw_chart, line_style
+from lindley.reporting._looks import legend_note
+from lindley.reporting._overview import Overview, Plate
+from lindley.store import Run
+
+# In inches. A lone panel shrinks little to fit a column; several fill the width of a page.
+_ALONE, _PAGE = 3.9, 6.5
+_ROW_HEIGHTS = {1: 2.75, 2: 2.35, 3: 1.95}
+_LINE, _CHARACTER, _HANDLE = 0.165, 0.064, 0.5
+_LONGEST_ENTRY = 48
+
+
+def draw_curves(runs: Sequence[Run]) -> Figure:
+    """The figure that `curves.pdf` holds, to be adjusted or saved in another format.
+
+    Runs of `probe` get a panel of Bayesian MI each, arranged by data and task; runs of
+    `simulate` get a row each, with accuracy and Bayesian MI.
+    """
+    return draw_overview(Overview.of(runs))
+
+
+@house_style()
+def draw_overview(overview: Overview) -> Figure:
+    """A plate for each command, each with its own legend."""
+    plates = [overview.probe_plate()] if overview.probes else []
+    plates += [overview.simulation_plate()] if overview.simulations else []
+    width = _PAGE if any(len(plate.rows[0]) > 1 for plate in plates) else _ALONE
+    heights = [_height(plate, width) for plate in plates]
+    figure = Figure((width, sum(heights)), layout="constrained")
+    parts = figure.subfigures(len(plates), squeeze=False, height_ratios=heights)
+    for part, plate in zip(parts.flat, plates, strict=True):
+        _draw_plate(part, plate, width)
+    choose_fonts(figure.findobj(Text))
+    return figure
+
+
+def _draw_plate(part: SubFigure, plate: Plate, width: float) -> None:
+    grid = part.add_gridspec(len(plate.rows), len(plate.rows[0]))
+    title_width = int((width / grid.ncols - 0.55) / (1.06 * _CHARACTER))
+    for down, row in enumerate(plate.rows):
+        for across, chart in enumerate(row):
+            if chart is None:
+                continue
+            axes = part.add_subplot(grid[down, across])
+            draw_chart(axes, chart)
+            axes.set_title(legible(chart.title, title_width), loc="left")
+            if any(below[across] for below in plate.rows[down + 1 :]):
+                axes.set_xlabel("")
+            if any(left and left.measure == chart.measure for left in row[:across]):
+                axes.set_ylabel("")
+    entries, n_columns = _legend_entries(plate, width)
+    # Labels are passed as such: matplotlib drops a line's own if it starts with an underscore.
+    legend = part.legend(
+        [Line2D([], [], **line_style(look)) for look in plate.looks],
+        entries,
+        loc="outside lower center",
+        ncols=n_columns,
+        title=legible(legend_note(plate.looks), int(width / _CHARACTER) - 4) or None,
+        handlelength=2.6,
+        columnspacing=1.2,
+        labelspacing=0.4,
+        borderaxespad=0.2,
+    )
+    legend.get_title().set(color=FAINT_INK, fontsize=7.5)
+
+
+def _legend_entries(plate: Plate, width: float) -> tuple[list[str], int]:
+    """The legend's texts, and the fewest columns that hold them in the fewest rows."""
+    entries = [legible(look.brief, _LONGEST_ENTRY) for look in plate.looks]
+    longest = max(len(line) for entry in entries for line in entry.split("\n"))
+    n_rows = -(-len(entries) // max(int(width // (_HANDLE + longest * _CHARACTER)), 1))
+    return entries, -(-len(entries) // n_rows)
+
+
+def _height(plate: Plate, width: float) -> float:
+    entries, n_columns = _legend_entries(plate, width)
+    n_lines = -(-len(entries) // n_columns) * max(entry.count("\n") + 1 for entry in entries)
+    n_lines += bool(legend_note(plate.looks))
+    return len(plate.rows) * _ROW_HEIGHTS[len(plate.rows[0])] + (n_lines + 0.5) * _LINE

@@ -1,0 +1,130 @@
+"""The results as LaTeX tables."""
+
+import re
+from collections.abc import Sequence
+
+from lindley.reporting._looks import LABEL_AWARE_MARK
+from lindley.reporting._overview import Overview
+from lindley.reporting._probe_tables import lengths_table, summary_table
+from lindley.reporting._table import Cell, Table
+from lindley.store import Run
+
+_PREAMBLE = (
+    "% Needs \\usepackage{booktabs}. Names in other scripts than Latin need XeLaTeX or LuaLaTeX.\n"
+)
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    # After a row's end, LaTeX would take a bracket or a star for an argument.
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
+        "·": r"\textperiodcentered{}",
+        "–": "--",
+        "−": r"\ensuremath{-}",
+        "∞": r"\ensuremath{\infty}",
+        "≥": r"\ensuremath{\geq}",
+        "≤": r"\ensuremath{\leq}",
+        "ε": r"\ensuremath{\varepsilon}",
+        LABEL_AWARE_MARK: r"\textsuperscript{\dag}",
+    }
+)
+
+
+def render_latex(runs: Sequence[Run]) -> str:
+    """The content of `table.tex`: a `table*` for each kind of result, with a block for each run."""
+    return latex_of(Overview.of(runs))
+
+
+def latex_of(overview: Overview) -> str:
+    """The tables of `overview`."""
+    probes, simulations = overview.probes, overview.simulations
+    unit = overview.views[0].unit
+    reads_labels = any(view.label_aware for view in simulations)
+    footnote = f" {LABEL_AWARE_MARK}Reads every label in the pool." if reads_labels else ""
+    floats = [
+        _float(
+            [(view.title, summary_table(view)) for view in probes],
+            f"Bayesian mutual information in {unit} by the number of training labels, and "
+            "accuracy, with the ends of 95% intervals. Bold: above every other row of its block, "
+            "by paired 95% intervals.",
+        ),
+        _float(
+            [(view.title, lengths_table(view)) for view in probes],
+            "Description lengths, and the training sizes at which the loss falls to ε and Bayesian "
+            "mutual information turns positive, with the ends of 95% intervals. ≥ and ≤ mark "
+            "bounds.",
+        ),
+        _float(
+            [(view.title, view.accuracy_table()) for view in simulations],
+            f"Test accuracy: the mean of the trials, with the lowest and the highest.{footnote}",
+        ),
+        _float(
+            [(view.title, view.targets_table()) for view in simulations],
+            "Labels needed to reach a test accuracy: the median of the trials, with the "
+            f"quartiles. > marks a target that is not reached within the budget.{footnote}",
+        ),
+    ]
+    return "\n".join([_PREAMBLE, *filter(None, floats)])
+
+
+def escape(text: str) -> str:
+    """`text` as LaTeX that prints it."""
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return re.sub(r"([-',])(?=\1)", "\\1\0", printable).translate(_ESCAPES).replace("\0", "{}")
+
+
+def _float(blocks: Sequence[tuple[str, Table]], caption: str) -> str:
+    blocks = [(title, table) for title, table in blocks if table.rows]
+    if not blocks:
+        return ""
+    n_columns = max(len(table.header) for _, table in blocks)
+
+    def line(texts: Sequence[str]) -> str:
+        first, *others = texts
+        return " & ".join([first, *[""] * (n_columns - len(texts)), *others]) + r" \\"
+
+    lines = []
+    for title, table in blocks:
+        lines += [
+            r"\midrule" if lines else r"\toprule",
+            rf"\multicolumn{{{n_columns}}}{{l}}{{\emph{{{escape(title)}}}}} \\",
+            line([_heading(cell) for cell in table.header]),
+            rf"\cmidrule{{2-{n_columns}}}",
+            *(line([_entry(cell) for cell in row]) for row in table.rows),
+        ]
+    return "\n".join(
+        [
+            r"\begin{table*}",
+            r"\centering\small",
+            r"\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.25}",
+            rf"\begin{{tabular}}{{l{'r' * (n_columns - 1)}}}",
+            *lines,
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{{escape(caption)}}}",
+            "\\end{table*}\n",
+        ]
+    )
+
+
+def _heading(cell: Cell) -> str:
+    if not cell.note:
+        return escape(cell.text)
+    return rf"\shortstack[r]{{{escape(cell.text)}\\\scriptsize {escape(cell.note)}}}"
+
+
+def _entry(cell: Cell) -> str:
+    if cell.look is not None and cell.look.model is not None:
+        return escape(cell.look.name)
+    text = rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
+    if cell.ends is None:
+        return text
+    low, high = (rf"\mbox{{\tiny {escape(end)}}}" for end in cell.ends)
+    return rf"{text}\,$_{{{low}}}^{{{high}}}$"

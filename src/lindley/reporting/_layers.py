@@ -1,0 +1,104 @@
+"""Layer sweeps: a heat map of layer by size, and the profile over the layers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
+from matplotlib.text import Text
+
+from lindley.reporting._canvas import FAINT_INK, INK, choose_fonts, house_style, legible
+from lindley.reporting._chart import Chart, Trace
+from lindley.reporting._looks import Curve, Look, short_names, sweeps_of
+from lindley.reporting._probe import ProbeView
+from lindley.reporting._wording import abbreviated, counted, number
+
+_WIDTH = 4.4
+_MOST_SIZES_WITH_VALUES = 10
+_MOST_TICKS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The curves of one model's layers, in one run and for one agent."""
+
+    view: ProbeView
+    name: str
+    curves: Mapping[int, Curve]
+
+    def profile_chart(self) -> Chart:
+        """Information against the layer, at the largest size."""
+        n = self.view.sizes[-1]
+        rows = [self.view.at(curve, n) | {"x": layer} for layer, curve in self.curves.items()]
+        return Chart(
+            f"The same with {counted(n, 'label')}",
+            f"Bayesian MI ({self.view.unit})",
+            [Trace(Look(self.name, self.name), pl.DataFrame(rows))],
+            across="Layer",
+            logarithmic=False,
+            zero=False,
+        )
+
+
+def sweeps_in(view: ProbeView) -> list[Sweep]:
+    """The sweeps of a run: one for each agent and each model with several layers."""
+    models = sweeps_of([view.run])
+    agents = list(dict.fromkeys(curve.agent for curve in view.looks))
+    return [
+        Sweep(
+            view,
+            short_names(models)[model] + (f" ({agent})" if len(agents) > 1 else ""),
+            {layer: Curve(representation, agent) for representation, layer in layers.items()},
+        )
+        for model, layers in models.items()
+        for agent in agents
+    ]
+
+
+@house_style()
+def draw_heat_maps(sweeps: Sequence[Sweep], *, titled: bool = True) -> Figure:
+    """A heat map for each sweep, one above the other."""
+    heights = [max(0.17 * len(sweep.curves), 1.2) + 0.55 + 0.35 * titled for sweep in sweeps]
+    figure = Figure((_WIDTH, sum(heights)), layout="constrained")
+    column = figure.subplots(len(sweeps), squeeze=False, height_ratios=heights)
+    for axes, sweep in zip(column.flat, sweeps, strict=True):
+        _draw_heat_map(figure, axes, sweep)
+        if titled:
+            lines = (legible(line, 52) for line in (sweep.view.title, sweep.name))
+            axes.set_title("\n".join(lines), loc="left")
+            choose_fonts(axes.findobj(Text))
+    return figure
+
+
+def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
+    view, sizes = sweep.view, sweep.view.sizes
+    rows = [[view.at(curve, n)["value"] for n in sizes] for curve in sweep.curves.values()]
+    values = np.ma.masked_invalid(np.array(rows, dtype=float))
+    span = values.filled(0)
+    mesh = axes.pcolormesh(
+        values, cmap="viridis", vmin=min(span.min(), 0), vmax=max(span.max(), 0.01)
+    )
+    bar = figure.colorbar(mesh, ax=axes, label=f"Bayesian MI ({view.unit})", pad=0.025)
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    for across, column in enumerate(values.T):
+        best = int(column.argmax()) if column.count() and np.ptp(column.compressed()) else None
+        if best is not None:
+            halo = [withStroke(linewidth=2.2, foreground="white")]
+            frame = Rectangle((across, best), 1, 1, fill=False, edgecolor=INK, linewidth=1)
+            frame.set(path_effects=halo, clip_on=False, in_layout=False, zorder=3)
+            axes.add_artist(frame)
+        for up, value in enumerate(column.data if len(sizes) <= _MOST_SIZES_WITH_VALUES else ()):
+            is_dark = np.isfinite(value) and mesh.norm(value) < 0.55
+            text = axes.text(across + 0.5, up + 0.47, number(value), ha="center", va="center")
+            text.set(color="white" if is_dark else "black", fontsize=6.5, in_layout=False)
+    stride = -(-len(sizes) // _MOST_TICKS)
+    shown = range((len(sizes) - 1) % stride, len(sizes), stride)
+    axes.set_xticks([at + 0.5 for at in shown], [abbreviated(sizes[at]) for at in shown])
+    axes.set_yticks(np.arange(len(rows)) + 0.5, map(str, sweep.curves))
+    axes.set(xlabel="Training labels", ylabel="Layer", frame_on=False)
+    for each in (axes, bar.ax):
+        each.tick_params(length=2.5, width=0.6, color=FAINT_INK, labelsize=7)

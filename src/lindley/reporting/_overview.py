@@ -1,0 +1,148 @@
+"""Runs side by side: one unit, one look for each curve, and titles that tell the runs apart."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lindley.core.errors import InputError
+from lindley.reporting._chart import Chart, on_same_axes
+from lindley.reporting._findings import finding
+from lindley.reporting._looks import Look, curves_of, method_looks, probe_looks, short_names
+from lindley.reporting._probe import ProbeView
+from lindley.reporting._simulation import SimulationView
+from lindley.reporting._view import View
+from lindley.reporting._wording import setting
+from lindley.store import Run
+
+_MOST_COLUMNS = 3
+_MOST_DIFFERENCES = 3
+# A panel shows these by itself, or they are in its title already.
+_EVIDENT = {"task", "unit", "representations", "sizes", "methods", "budget", "targets"}
+
+
+@dataclass(frozen=True)
+class Plate:
+    """Rows of charts that share a legend. None leaves a place empty."""
+
+    rows: Sequence[Sequence[Chart | None]]
+    looks: Sequence[Look]
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The runs of one report, in the order given."""
+
+    views: Sequence[ProbeView | SimulationView]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Overview":
+        """The overview of `runs`, in bits unless all of them are in another unit."""
+        if not runs:
+            raise InputError("A report needs at least one run of `probe` or `simulate`.")
+        if unknown := {run.command for run in runs} - {"probe", "simulate"}:
+            raise InputError(
+                f"There is no report for runs of {min(unknown)!r}; give runs of probe or simulate."
+            )
+        units = {run.settings["unit"] for run in runs}
+        unit = units.pop() if len(units) == 1 else "bits"
+        curves = probe_looks([run for run in runs if run.command == "probe"])
+        methods = method_looks([run for run in runs if run.command == "simulate"])
+        return cls(
+            [
+                ProbeView(run, {each: curves[each] for each in curves_of(run)}, unit, title)
+                if run.command == "probe"
+                else SimulationView(
+                    run, {each: methods[each] for each in run.settings["methods"]}, unit, title
+                )
+                for run, title in zip(runs, _titles(runs), strict=True)
+            ]
+        )
+
+    @property
+    def probes(self) -> list[ProbeView]:
+        """The runs of `probe`."""
+        return [view for view in self.views if isinstance(view, ProbeView)]
+
+    @property
+    def simulations(self) -> list[SimulationView]:
+        """The runs of `simulate`."""
+        return [view for view in self.views if isinstance(view, SimulationView)]
+
+    def probe_plate(self) -> Plate:
+        """Information, with a row for each data set and a column for each task where that fits.
+
+        Runs of one task are drawn to one scale.
+        """
+        views = self.probes
+        tasks = list(dict.fromkeys(view.run.data["task"] for view in views))
+        places: dict[tuple[tuple[str, int], Any], Chart] = {}
+        for task in tasks:
+            alike = [view for view in views if view.run.data["task"] == task]
+            charts = [replace(view.information_chart(), title=view.title) for view in alike]
+            seen: Counter[str] = Counter()
+            for view, chart in zip(alike, on_same_axes(charts), strict=True):
+                name = view.run.data["name"]
+                places[(name, seen[name]), task] = chart
+                seen[name] += 1
+        names = list(dict.fromkeys(view.run.data["name"] for view in views))
+        lines = sorted({line for line, _ in places}, key=lambda at: (names.index(at[0]), at[1]))
+        grid = [[places.get((line, task)) for task in tasks] for line in lines]
+        is_mostly_full = len(views) > len(lines) * len(tasks) / 2
+        if not (1 < len(tasks) <= _MOST_COLUMNS and is_mostly_full):
+            grid = _wrapped([chart for row in grid for chart in row if chart])
+        return Plate(grid, _looks_of(views))
+
+    def simulation_plate(self) -> Plate:
+        """Accuracy and information, with a row for each run."""
+        rows = [
+            [
+                replace(chart, title=view.title)
+                for chart in (view.accuracy_chart(), view.information_chart())
+            ]
+            for view in self.simulations
+        ]
+        return Plate(rows, _looks_of(self.simulations))
+
+
+def findings(runs: Sequence[Run]) -> list[tuple[str, str]]:
+    """For each run: its title, and what it found in a sentence or two."""
+    return [(view.title, finding(view)) for view in Overview.of(runs).views]
+
+
+def _looks_of(views: Sequence[View[Any]]) -> list[Look]:
+    return list(dict.fromkeys(look for view in views for look in view.looks.values()))
+
+
+def _wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
+    n_columns = 2 if len(charts) == 4 else min(len(charts), _MOST_COLUMNS)
+    padded = [*charts, *[None] * (-len(charts) % n_columns)]
+    return [padded[start : start + n_columns] for start in range(0, len(padded), n_columns)]
+
+
+def _titles(runs: Sequence[Run]) -> list[str]:
+    """The data and task of each run, and what differs between runs that share both."""
+    subjects = [(run.command, run.data["name"], run.data["task"]) for run in runs]
+    remarks = [
+        _differences(run, [runs[at] for at, each in enumerate(subjects) if each == subject])
+        for run, subject in zip(runs, subjects, strict=True)
+    ]
+    uses = Counter(zip(subjects, remarks, strict=True))
+    titles = []
+    for place, (subject, remark) in enumerate(zip(subjects, remarks, strict=True), start=1):
+        parts = [*remark, f"run {place}"] if uses[subject, remark] > 1 else remark
+        title = " · ".join(filter(None, subject[1:]))
+        titles.append(f"{title} ({', '.join(parts)})" if parts else title)
+    return titles
+
+
+def _differences(run: Run, alike: Sequence[Run]) -> tuple[str, ...]:
+    found = []
+    digests = list(dict.fromkeys(each.data["digest"] for each in alike))
+    if len(digests) > 1:
+        found.append(f"data version {digests.index(run.data['digest']) + 1}")
+    for name, value in run.settings.items():
+        if name not in _EVIDENT and any(each.settings.get(name) != value for each in alike):
+            text = setting(value)
+            found.append(f"{name.replace('_', ' ')}: {short_names([text])[text]}")
+    return tuple(found[:_MOST_DIFFERENCES])

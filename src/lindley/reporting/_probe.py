@@ -1,0 +1,138 @@
+"""A `probe` run: its values by curve and size, and its charts."""
+
+from functools import cached_property
+from itertools import combinations
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from lindley.reporting._chart import Chart, Trace, on_same_axes
+from lindley.reporting._looks import Curve, Look
+from lindley.reporting._view import View, ranked
+
+Row: TypeAlias = dict[str, Any]
+
+_ESTIMATE = ("value", "low", "high")
+_MOST_CURVES_DRAWN_IN_PAIRS = 4
+_TITLES = {
+    "bayesian_mi": "Information",
+    "accuracy": "Accuracy",
+    "selectivity": "Selectivity in information",
+    "selectivity_accuracy": "Selectivity in accuracy",
+    "control_bayesian_mi": "Information on the control task",
+    "control_accuracy": "Accuracy on the control task",
+    "added_information": "Added information",
+    "bayesian_mi_seen": "Information on seen words",
+    "bayesian_mi_unseen": "Information on unseen words",
+    "accuracy_seen": "Accuracy on seen words",
+    "accuracy_unseen": "Accuracy on unseen words",
+}
+
+
+class ProbeView(View[Curve]):
+    """A `probe` run. Rows that it returns have `value`, `low` and `high` in the report's unit."""
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The training sizes, rising."""
+        return self.run.tables["bands"]["n"].unique().sort().to_list()
+
+    @cached_property
+    def ranking(self) -> list[Curve]:
+        """The curves by their information at the largest size, highest first."""
+        return sorted(self.looks, key=lambda curve: -ranked(self.at(curve, self.sizes[-1])))
+
+    def at(self, curve: Curve, n: int, measure: str = "bayesian_mi") -> Row:
+        """The estimate of `measure` at size `n`; all None where there is none."""
+        return self._estimates.get((*curve, measure, n), dict.fromkeys(_ESTIMATE))
+
+    def difference(self, curve: Curve, other: Curve, n: int) -> Row:
+        """The paired difference `curve - other`, and whether it is `clear` of 0."""
+        return self._differences.get(
+            (*curve, *other, n), {**dict.fromkeys(_ESTIMATE), "clear": False}
+        )
+
+    def clear_leader(self, n: int) -> Curve | None:
+        """The curve that is clearly above every other at size `n`."""
+        found = [lead for lead in self.leads if lead["n_from"] <= n <= lead["n_to"]]
+        return found[0]["curve"] if found and found[0]["clear"] else None
+
+    @cached_property
+    def leads(self) -> list[Row]:
+        """The runs of sizes with one highest `curve`; none if it has no rival."""
+        if len(self.looks) == 1:
+            return []
+        rows = self.run.tables["leads"].sort("n_from").to_dicts()
+        return [row | {"curve": Curve(row["representation"], row["agent"])} for row in rows]
+
+    def information_chart(self) -> Chart:
+        """Bayesian MI against the number of labels, under its ceiling."""
+        traces = self._traces("bayesian_mi")
+        label = f"Bayesian MI ({self.unit})"
+        return Chart(_TITLES["bayesian_mi"], label, traces, levels=self._ceiling_level())
+
+    def accuracy_chart(self) -> Chart:
+        """Accuracy against the number of labels."""
+        return self._chart("accuracy")
+
+    def charts(self, *measures: str) -> list[Chart]:
+        """A chart, all to one scale, for each of `measures` that the run has."""
+        return on_same_axes([chart for chart in map(self._chart, measures) if chart.traces])
+
+    def difference_charts(self) -> list[Chart]:
+        """A chart for each pair of curves, unless there are too many to take in."""
+        if len(self.looks) > _MOST_CURVES_DRAWN_IN_PAIRS:
+            return []
+        charts = []
+        for curve, other in combinations(self.ranking, 2):
+            rows = [self.difference(curve, other, n) | {"x": n} for n in self.sizes]
+            points = pl.DataFrame(rows).with_columns(hollow=~pl.col("clear"))
+            title = f"{self.looks[curve].brief} minus {self.looks[other].brief}"
+            trace = Trace(Look(title, title), points)
+            charts.append(Chart(title, f"Difference ({self.unit})", [trace]))
+        return on_same_axes(charts)
+
+    def _chart(self, measure: str) -> Chart:
+        shares = "accuracy" in measure
+        name = "Accuracy" if shares else "Bayesian MI"
+        if measure.startswith("selectivity"):
+            name = "Task minus control"
+        elif measure == "added_information":
+            name = "Fall in conditional entropy"
+        label = name if shares else f"{name} ({self.unit})"
+        zero = not shares or measure.startswith("selectivity")
+        return Chart(_TITLES[measure], label, self._traces(measure), shares=shares, zero=zero)
+
+    def _traces(self, measure: str) -> list[Trace]:
+        rows = self._bands.filter(measure=measure).rename({"n": "x"}).sort("x")
+        points = rows.partition_by(*Curve._fields, as_dict=True)
+        return [
+            Trace(look, points[curve])
+            for curve, look in self.looks.items()
+            if curve in points and points[curve]["value"].is_not_null().any()
+        ]
+
+    @cached_property
+    def _bands(self) -> pl.DataFrame:
+        scale = pl.when(pl.col("measure").str.contains("accuracy")).then(1).otherwise(self.scale)
+        return self.run.tables["bands"].with_columns(pl.col(_ESTIMATE) * scale)
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[Any, ...], Row]:
+        key = [*Curve._fields, "measure", "n"]
+        return self._bands.rows_by_key(key, named=True, unique=True)
+
+    @cached_property
+    def _differences(self) -> dict[tuple[Any, ...], Row]:
+        if len(self.looks) == 1:
+            return {}
+        low, high = pl.col("low").fill_nan(None), pl.col("high").fill_nan(None)
+        table = self.run.tables["differences"].with_columns(
+            pl.col(_ESTIMATE) * self.scale, clear=((low > 0) | (high < 0)).fill_null(False)
+        )
+        turned = table.with_columns(value=-pl.col("value"), low=-high, high=-low)
+        first, second = list(Curve._fields), [f"other_{name}" for name in Curve._fields]
+        return {
+            **table.rows_by_key([*first, *second, "n"], named=True, unique=True),
+            **turned.rows_by_key([*second, *first, "n"], named=True, unique=True),
+        }

@@ -1,0 +1,175 @@
+"""The tables of a `probe` run."""
+
+import math
+from collections.abc import Iterable
+from itertools import combinations, groupby
+
+import polars as pl
+
+from lindley.reporting._looks import Curve
+from lindley.reporting._probe import ProbeView, Row
+from lindley.reporting._table import Cell, Table, landmarks, name_cell
+from lindley.reporting._wording import MISSING, counted, listed, number, percent, size_range
+
+MOST_LABELS = 60
+
+_MOST_PAIRS = 120
+_BOUNDS = {None: "", "lower": "≥ ", "upper": "≤ "}
+
+
+def summary_table(view: ProbeView) -> Table:
+    """Information at a few sizes, in bold where it clearly leads, and the last accuracy."""
+    sizes = landmarks(view.sizes, (10, 100, 1_000, 10_000), count=4)
+    header = [Cell(""), *(Cell(counted(n, "label")) for n in sizes)]
+    header.append(Cell("Accuracy", note=f"at {sizes[-1]:,}"))
+
+    def cell(curve: Curve, n: int) -> Cell:
+        row = view.at(curve, n)
+        ends = number(row["low"]), number(row["high"])
+        return Cell(number(row["value"]), ends, strong=view.clear_leader(n) == curve)
+
+    def accuracy(curve: Curve) -> Cell:
+        row = view.at(curve, sizes[-1], "accuracy")
+        return Cell(percent(row["value"]), (percent(row["low"])[:-1], percent(row["high"])[:-1]))
+
+    rows = [
+        [name_cell(look), *(cell(curve, n) for n in sizes), accuracy(curve)]
+        for curve, look in view.looks.items()
+    ]
+    return Table(header, rows)
+
+
+def leads_table(view: ProbeView) -> Table:
+    """Who leads over each run of sizes. Neighbouring runs with no clear leader are joined."""
+    rows = []
+    for leader, group in groupby(view.leads, lambda lead: lead["clear"] and lead["curve"]):
+        leads = list(group)
+        sizes = Cell(size_range(leads[0]["n_from"], leads[-1]["n_to"]))
+        if leader:
+            look = view.looks[leader]
+            rows.append([sizes, Cell(look.brief, look=look, strong=True)])
+            continue
+        # With no labels, all are level.
+        highest = dict.fromkeys(view.looks[lead["curve"]].brief for lead in leads if lead["n_to"])
+        note = f"highest mean: {listed(list(highest))}" if highest else ""
+        rows.append([sizes, Cell("no clear difference at the top", note=note)])
+    return Table([Cell("Training size"), Cell("Leader")], rows, n_names=2)
+
+
+def crossings_table(view: ProbeView) -> Table:
+    """Where one curve that was clearly behind another gets clearly ahead of it."""
+    rows = [
+        [
+            Cell(size_range(row["n_before"], row["n_after"])),
+            name_cell(view.looks[Curve(row["representation"], row["agent"])]),
+            name_cell(view.looks[Curve(row["other_representation"], row["other_agent"])]),
+        ]
+        for row in view.run.tables["crossings"].sort("n_after", "n_before").to_dicts()
+    ]
+    return Table([Cell("Somewhere from"), Cell("This one"), Cell("Overtakes")], rows, n_names=3)
+
+
+def rivals_table(view: ProbeView) -> Table:
+    """Every other curve minus the one that ends highest."""
+    best = view.ranking[0]
+    pairs = [(curve, best) for curve in view.looks if curve != best]
+    table = _differences(view, pairs)
+    return Table(
+        [table.header[0], *table.header[2:]], [[row[0], *row[2:]] for row in table.rows], n_names=1
+    )
+
+
+def pairs_table(view: ProbeView) -> Table | None:
+    """The difference of every pair of curves, unless that would swamp the page."""
+    pairs = list(combinations(view.ranking, 2))
+    return _differences(view, pairs) if len(pairs) <= _MOST_PAIRS else None
+
+
+def lengths_table(view: ProbeView) -> Table:
+    """Description lengths and the sizes at which something happens, with bounds marked."""
+    epsilon = view.run.settings["epsilon"]
+    at_epsilon = "" if epsilon is None else f"ε = {epsilon * view.scale:.3g} {view.unit}"
+    columns = {
+        "mdl": Cell("MDL", note=view.unit),
+        "marginal_mdl": Cell("MDL without inputs", note=view.unit),
+        "sdl": Cell("SDL", note=f"{view.unit}, {at_epsilon}"),
+        "sample_complexity": Cell("Sample complexity", note=f"labels, {at_epsilon}"),
+        "turns_positive": Cell("Turns positive at", note="labels"),
+    }
+    table = view.run.tables["lengths"]
+    found = table.rows_by_key([*Curve._fields, "measure"], named=True, unique=True)
+    measures = [measure for measure in columns if measure in table["measure"]]
+
+    def cell(curve: Curve, measure: str) -> Cell:
+        if (row := found.get((*curve, measure))) is None or row["value"] is None:
+            return Cell(MISSING)
+        is_length = measure.endswith("dl")
+        decimals = int(is_length and abs(row["value"]) < 100)
+
+        def text(value: float | None) -> str:
+            if value is None:
+                return "beyond the data"
+            return number(value * view.scale if is_length else value, decimals)
+
+        says_more = row["low"] is not None and row["low"] != row["high"]
+        says_more &= (row["low"], row["high"]) != (row["value"], None) or not row["bound"]
+        return Cell(
+            _BOUNDS[row["bound"]] + text(row["value"]),
+            (text(row["low"]), text(row["high"])) if says_more else None,
+            note=f"{row['bound']} bound" if row["bound"] else "",
+        )
+
+    rows = [
+        [name_cell(look), *(cell(curve, measure) for measure in measures)]
+        for curve, look in view.looks.items()
+    ]
+    return Table([Cell(""), *map(columns.__getitem__, measures)], rows if measures else [])
+
+
+def labels_table(view: ProbeView) -> Table:
+    """Information and accuracy at the largest size, for the commonest test labels."""
+    table = view.run.tables["by_label"].filter(pl.col("n") == view.sizes[-1], pl.col("count") > 0)
+    found = table.rows_by_key([*Curve._fields, "label"], named=True, unique=True)
+    counts = table.unique("label", maintain_order=True).select("label", "count")
+    commonest = counts.sort("count", descending=True, maintain_order=True).head(MOST_LABELS)
+    largest = _largest(row["bayesian_mi"] for row in found.values())
+
+    def cell(row: Row) -> Cell:
+        value = row["bayesian_mi"]
+        shade = _shade(value, largest)
+        return Cell(number(value * view.scale), note=percent(row["accuracy"], 0), shade=shade)
+
+    rows = [
+        [Cell(label), Cell(f"{count:,}"), *(cell(found[*curve, label]) for curve in view.looks)]
+        for label, count in commonest.rows()
+    ]
+    return Table([Cell("Label"), Cell("In test"), *map(name_cell, view.looks.values())], rows)
+
+
+def _differences(view: ProbeView, pairs: list[tuple[Curve, Curve]]) -> Table:
+    found = [[view.difference(*pair, n) for n in view.sizes] for pair in pairs]
+    largest = _largest(row["value"] for rows in found for row in rows)
+
+    def cell(row: Row) -> Cell:
+        text = number(row["value"], signed=True)
+        hint = f"95% interval: {number(row['low'])} to {number(row['high'])}"
+        if row["clear"]:
+            return Cell(text, hint=hint, shade=_shade(row["value"], largest))
+        return Cell(f"({text})", hint=f"No clear difference. {hint}")
+
+    rows = [
+        [*(name_cell(view.looks[curve]) for curve in pair), *map(cell, rows)]
+        for pair, rows in zip(pairs, found, strict=True)
+    ]
+    header = [Cell("Training labels:"), Cell("minus"), *(Cell(f"{n:,}") for n in view.sizes)]
+    return Table(header, rows, n_names=2)
+
+
+def _largest(values: Iterable[float | None]) -> float:
+    return max((abs(each) for each in values if each and math.isfinite(each)), default=1.0)
+
+
+def _shade(value: float, largest: float) -> float:
+    if not value or math.isnan(value):
+        return 0.0
+    return math.copysign(0.15 + 0.85 * min(abs(value) / largest, 1), value)

@@ -1,0 +1,72 @@
+"""What a report needs of any run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import polars as pl
+
+from lindley.core.units import per_nat
+from lindley.reporting._chart import Chart
+from lindley.reporting._looks import Look
+from lindley.store import Run
+
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True, eq=False)
+class View(ABC, Generic[Key]):
+    """A run as a report shows it.
+
+    Attributes:
+        run: What was saved.
+        looks: The look of each of its curves.
+        unit: The report's unit, which need not be the run's.
+        title: What tells it from the report's other runs.
+    """
+
+    run: Run
+    looks: Mapping[Key, Look]
+    unit: str
+    title: str
+
+    @property
+    def scale(self) -> float:
+        """The factor from the run's unit to the report's."""
+        return per_nat(self.unit) / per_nat(self.run.settings["unit"])
+
+    @property
+    def ceiling(self) -> float:
+        """The entropy of the test labels."""
+        return float(self.run.data["label_entropy"]) * self.scale
+
+    @property
+    def warnings(self) -> list[str]:
+        """The run's own warnings, and what its figures cannot show."""
+        information = pl.col("bayesian_mi")
+        hidden = self.run.tables["curves"].filter(~information.is_finite().fill_null(False))
+        if hidden.is_empty():
+            return list(self.run.warnings)
+        return [
+            *self.run.warnings,
+            f"Bayesian MI is infinite or undefined in {len(hidden):,} of the rows of curves.csv, "
+            "since a belief ruled out a label that occurred. The curves have gaps there.",
+        ]
+
+    @abstractmethod
+    def information_chart(self) -> Chart:
+        """Bayesian MI against the number of labels."""
+
+    @abstractmethod
+    def accuracy_chart(self) -> Chart:
+        """Accuracy against the number of labels."""
+
+    def _ceiling_level(self) -> Sequence[tuple[float, str]]:
+        return [(self.ceiling, "entropy of the labels")]
+
+
+def ranked(row: Mapping[str, Any]) -> float:
+    """A row's `value` for sorting, with one that is undefined below all others."""
+    value = row["value"]
+    return float(value) if value is not None and value == value else float("-inf")

@@ -1,0 +1,67 @@
+"""Numbers and lists as people write them."""
+
+import math
+from collections.abc import Sequence
+
+MISSING = "–"
+
+_MOST_NAMED = 4
+
+
+def number(value: float | None, decimals: int = 2, *, signed: bool = False) -> str:
+    """`value` with a true minus sign; one that rounds to zero has no sign."""
+    if value is None or math.isnan(value):
+        return MISSING
+    has_sign = signed and round(value, decimals) != 0
+    text = f"{value:{'+' if has_sign else '-'}z,.{decimals}f}"
+    return text.replace("-", "−").replace("inf", "∞")
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    """A share of 1 as a percentage."""
+    if share is None or math.isnan(share):
+        return MISSING
+    return f"{number(100 * share, decimals)}%"
+
+
+def exact_percent(share: float) -> str:
+    """A share that the user chose, with no more digits than it has."""
+    return f"{100 * share:g}%"
+
+
+def abbreviated(size: float) -> str:
+    """A size for an axis: 500, 1k, 2,997, 20k, 1M."""
+    for scale, suffix in ((1_000_000, "M"), (1_000, "k")):
+        if size and size % scale == 0:
+            return f"{size // scale:,.0f}{suffix}"
+    return number(size, 0)
+
+
+def counted(count: int, noun: str) -> str:
+    """`count` with its noun, which takes a regular plural."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """`a, b and c`, cut short if there are many."""
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def size_range(first: int, last: int) -> str:
+    """A run of training sizes."""
+    return counted(first, "label") if first == last else f"{first:,} to {last:,} labels"
+
+
+def setting(value: object) -> str:
+    """A JSON value on one line."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {setting(each)}" for key, each in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(setting, value)) or "none"
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "none" if value is None else str(value)
