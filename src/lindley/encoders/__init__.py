@@ -3,6 +3,7 @@
 from lindley.encoders._edges import edges
 from lindley.encoders._encoding import Encode, Encoding, count_notices, kind_of
 from lindley.encoders._given import as_vectors, call_encoder, read_array
+from lindley.encoders._images import byte_images
 from lindley.encoders._numbers import pca, raw
 from lindley.encoders._random import random_vectors
 from lindley.encoders._tfidf import tfidf
@@ -12,6 +13,7 @@ __all__ = [
     "Encode",
     "Encoding",
     "as_vectors",
+    "byte_images",
     "call_encoder",
     "count_notices",
     "edges",

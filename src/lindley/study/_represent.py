@@ -18,6 +18,7 @@ from lindley.core.errors import InputError, unknown_name
 from lindley.core.files import StrPath
 from lindley.core.items import ImageFiles, Numbers, Sentences, Texts
 from lindley.datasets import Dataset
+from lindley.study._extraction import represent_by_model
 from lindley.study._given import represent_given
 from lindley.study._provenance import code_digest
 from lindley.study._representation import Cached, Computed, Notifier, Representation, Source
@@ -67,7 +68,7 @@ def represent(
     """
     spec = _default(dataset) if spec is None else spec
     if isinstance(spec, str) and spec.startswith("hf:"):
-        raise InputError("hf: is not available yet.")
+        return represent_by_model(dataset, spec, name, seed=seed, device=device, progress=progress)
     if not isinstance(spec, str) or _names_array_file(spec):
         return [represent_given(dataset, spec, name)]
     return [_BuiltIn(dataset, spec, name or spec, fit_on, seed).representation()]

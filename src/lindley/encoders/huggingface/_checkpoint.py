@@ -1,0 +1,130 @@
+"""Finding a model's files, in a folder or on the Hub, and fixing their revision."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lindley.core.digests import digest, file_digest
+from lindley.core.errors import InputError, require_extra
+
+_CONFIG = "config.json"
+_MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".spm", ".codes")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One state of a model.
+
+    Attributes:
+        source: Its name on the Hub, or its folder.
+        revision: The Hub's commit, or a digest of the folder's files.
+        on_hub: Which of the two it is.
+    """
+
+    source: str
+    revision: str
+    on_hub: bool
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What every `from_pretrained` is given: this very state, and none of the model's code."""
+        place = {"revision": self.revision} if self.on_hub else {}
+        return {"pretrained_model_name_or_path": self.source, "trust_remote_code": False, **place}
+
+    def file(self, name: str) -> Path | None:
+        """One of its files, downloaded if need be; None if it has no such file."""
+        if not self.on_hub:
+            return path if (path := Path(self.source, name)).is_file() else None
+        from huggingface_hub import errors, hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.source, name, revision=self.revision))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except errors.LocalEntryNotFoundError:
+            return self._known_to_lack(name)
+
+    def json(self, name: str) -> Any:
+        """The content of one of its JSON files; None if it has no such file."""
+        path = self.file(name)
+        return None if path is None else json.loads(path.read_text(encoding="utf-8"))
+
+    def _known_to_lack(self, name: str) -> None:
+        """Offline, an absent file must not be confused with one that was never downloaded."""
+        from huggingface_hub import try_to_load_from_cache
+
+        if try_to_load_from_cache(self.source, name, revision=self.revision) is None:
+            raise InputError(
+                f"Whether {self.source} has a {name}, which would change its vectors, cannot be "
+                "told offline. Run once with a connection, or give the model's folder."
+            )
+
+
+def locate(model: str) -> Checkpoint:
+    """The present state of a folder, or of a model on the Hub; offline, the one last downloaded."""
+    require_extra("transformers", "A representation by hf:", "torch", "transformers")
+    folder = Path(model).expanduser()
+    if (folder / _CONFIG).is_file():
+        return Checkpoint(str(folder), _folder_digest(folder), on_hub=False)
+    if folder.exists() or model.startswith((".", "/", "~")) or model.count("/") > 1:
+        raise InputError(
+            f"There is no {folder / _CONFIG}. Give the folder that save_pretrained wrote, or a "
+            "name on the Hugging Face Hub, such as google-bert/bert-base-cased."
+        )
+    from huggingface_hub import hf_hub_download
+
+    with _hub_errors(model), without_progress_bars():
+        # The file lies in a folder named after the commit.
+        return Checkpoint(model, Path(hf_hub_download(model, _CONFIG)).parent.name, on_hub=True)
+
+
+@contextmanager
+def without_progress_bars() -> Iterator[None]:
+    """Hide the Hub's bars, which are noise for small files."""
+    from huggingface_hub import utils
+
+    with utils.disable_progress_bars():  # type: ignore[attr-defined]
+        yield
+
+
+def _folder_digest(folder: Path) -> str:
+    # sentence-transformers keeps its modules in numbered folders; a trainer's checkpoints are not.
+    files = [*folder.glob("*"), *folder.glob("[0-9]*/*")]
+    return digest(
+        {
+            file.relative_to(folder).as_posix(): file_digest(file)
+            for file in files
+            if file.suffix in _MODEL_FILES and file.is_file()
+        }
+    )
+
+
+@contextmanager
+def _hub_errors(model: str) -> Iterator[None]:
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise InputError(
+            f"{model} is gated. Accept its terms on the Hugging Face Hub, then run: hf auth login"
+        ) from error
+    except errors.RemoteEntryNotFoundError as error:
+        raise InputError(
+            f"The Hugging Face Hub has no {_CONFIG} for {model}. Check the name, and that it is a "
+            "model for the transformers library."
+        ) from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise InputError(
+            f"{model!r} is neither a folder nor a model on the Hugging Face Hub. Check the name; "
+            "for a private model, run: hf auth login"
+        ) from error
+    except (errors.LocalEntryNotFoundError, errors.HfHubHTTPError) as error:
+        raise InputError(
+            f"{model} has not been downloaded, and the Hugging Face Hub cannot be reached or does "
+            "not serve it. Check the name, the connection and HF_HUB_OFFLINE, or give the model's "
+            "folder."
+        ) from error

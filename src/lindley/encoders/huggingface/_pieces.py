@@ -1,0 +1,89 @@
+"""Cutting words and texts into a tokenizer's pieces, without losing any."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+
+@dataclass(frozen=True)
+class WordPieces:
+    """The pieces of each word of a sentence, and the positions of the words that had none."""
+
+    words: list[list[int]]
+    deleted: list[int]
+
+
+class Splitter:
+    """A tokenizer that reads everything as ordinary text, and adds no special pieces.
+
+    Attributes:
+        before: The special pieces that the tokenizer would put before a text.
+        after: Those that it would put after it.
+        filler: The unknown piece, or the nearest thing that the tokenizer has.
+    """
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        fillers = (tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id, 0)
+        self.filler: int = next(piece for piece in fillers if piece is not None)
+        whole, (plain,) = tokenizer("a")["input_ids"], self._tokenize(["a"])["input_ids"]
+        start = next(i for i in range(len(whole) + 1) if whole[i : i + len(plain)] == plain)
+        self.before: list[int] = whole[:start]
+        self.after: list[int] = whole[start + len(plain) :]
+
+    def texts(self, texts: Sequence[str]) -> list[list[int]]:
+        """The pieces of each text."""
+        return [self._ordinary(pieces) for pieces in self._tokenize(texts)["input_ids"]]
+
+    def sentences(self, sentences: Sequence[Sequence[str]]) -> list[WordPieces]:
+        """The pieces of each sentence, written with a space between its words."""
+        if not self._tokenizer.is_fast:  # It gives no offsets.
+            spaced = ([words[0], *(f" {word}" for word in words[1:])] for words in sentences)
+            return [self._filled(self.texts(words)) for words in spaced]
+        texts = [" ".join(words) for words in sentences]
+        found = self._tokenize(texts, return_offsets_mapping=True)
+        aligned = map(_align, sentences, found["input_ids"], found["offset_mapping"])
+        return [self._filled([self._ordinary(word) for word in words]) for words in aligned]
+
+    def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
+        return self._tokenizer(
+            list(texts),
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            verbose=False,
+            **options,
+        )
+
+    def _filled(self, words: list[list[int]]) -> WordPieces:
+        deleted = [position for position, pieces in enumerate(words) if not pieces]
+        return WordPieces([pieces or [self.filler] for pieces in words], deleted)
+
+    def _ordinary(self, pieces: list[int]) -> list[int]:
+        """Spell out special pieces, which a unigram vocabulary matches even when told not to."""
+        if self._reserved.isdisjoint(pieces):
+            return pieces
+        convert = self._tokenizer.convert_tokens_to_ids
+        spelled: list[int] = []
+        for piece in pieces:
+            if piece in self._reserved:
+                letters = convert(list(self._tokenizer.convert_ids_to_tokens(piece)))
+                spelled.extend(self.filler if letter is None else letter for letter in letters)
+            else:
+                spelled.append(piece)
+        return spelled
+
+
+def _align(
+    words: Sequence[str], pieces: Sequence[int], offsets: Sequence[tuple[int, int]]
+) -> list[list[int]]:
+    """Give each piece to the word of its last character. A space belongs to the word after it."""
+    spaces = list(accumulate((len(word) + 1 for word in words[:-1]), initial=-1))[1:]
+    aligned: list[list[int]] = [[] for _ in words]
+    for piece, (start, end) in zip(pieces, offsets, strict=True):
+        aligned[bisect_right(spaces, max(start, end - 1))].append(piece)
+    return aligned

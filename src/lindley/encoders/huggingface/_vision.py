@@ -1,0 +1,101 @@
+"""One vector for each image."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image, ImageOps
+
+from lindley.core.errors import InputError
+from lindley.core.items import ImageFiles, Items, Numbers
+from lindley.encoders._encoding import Encoding
+from lindley.encoders._images import read_image
+from lindley.encoders.huggingface._layers import Layers
+from lindley.encoders.huggingface._loading import load_network, quietly
+from lindley.encoders.huggingface._settings import Settings
+
+_BATCH_PIXELS = 8 * 224 * 224
+_CLASS_TOKENS = ("cls_token", "class_embedding")
+
+
+class ImageEncoder:
+    """A vision transformer or a convolutional network, behind its own preprocessing."""
+
+    def __init__(self, settings: Settings, device: str | None) -> None:
+        network, new_weights = load_network(settings, device)
+        # Always Pillow, so that the vectors do not depend on whether torchvision is installed.
+        self._processor = transformers.AutoImageProcessor.from_pretrained(
+            **settings.checkpoint.arguments, backend="pil"
+        )
+        self._side = settings.image_side
+        self._options = {}
+        if (
+            self._side
+            and "interpolate_pos_encoding" in inspect.signature(network.forward).parameters
+        ):
+            self._options["interpolate_pos_encoding"] = True
+        has_class_token = any(
+            name.endswith(_CLASS_TOKENS) for name, _ in network.named_parameters()
+        )
+        self._pooling = settings.pooling or ("first" if has_class_token else "mean")
+        if self._pooling == "last" or (self._pooling == "first" and not has_class_token):
+            raise InputError(
+                f"+{self._pooling} has no meaning for {settings.checkpoint.source}. For images, "
+                "+mean is the mean over patches, and +first the class token of a model with one."
+            )
+        self._n_extra = has_class_token + getattr(network.config, "num_register_tokens", 0)
+        trial = self._prepare(Image.new("RGB", (32, 32), "grey"))
+        self._layers = Layers(network, {"pixel_values": trial[None], **self._options})
+        self.facts = {
+            "depth": self._layers.depth,
+            "pooling": self._pooling,
+            "image_size": list(trial.shape[1:]),
+            "new_weights": new_weights,
+        }
+
+    def encode(
+        self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
+    ) -> list[Encoding]:
+        """The items at each of `layers`, in one pass; `advance` is told each share that is done."""
+        assert isinstance(items, Numbers | ImageFiles)
+        pooled = []
+        with quietly():
+            for batch in _batches(map(self._prepare, _pictures(items))):
+                states = self._layers({"pixel_values": batch, **self._options}, layers)
+                pooled.append([self._pool(state).cpu().numpy().copy() for state in states])
+                advance(len(batch) / len(items))
+        return [Encoding(np.concatenate(parts)) for parts in zip(*pooled, strict=True)]
+
+    def _prepare(self, picture: Image.Image) -> torch.Tensor:
+        """`[channel, height, width]`, sized and normalised."""
+        options: dict[str, Any] = {}
+        if self._side:
+            picture = ImageOps.fit(picture, (self._side, self._side))
+            options = {"do_resize": False, "do_center_crop": False}
+        prepared = self._processor(picture, return_tensors="pt", **options)
+        pixels: torch.Tensor = prepared["pixel_values"][0]
+        return pixels.float()
+
+    def _pool(self, state: torch.Tensor) -> torch.Tensor:
+        if state.ndim == 4:  # [image, feature, height, width]
+            return state.mean(dim=(2, 3))
+        return state[:, 0] if self._pooling == "first" else state[:, self._n_extra :].mean(dim=1)
+
+
+def _pictures(items: Numbers | ImageFiles) -> Iterator[Image.Image]:
+    if isinstance(items, ImageFiles):
+        return map(read_image, items.paths)
+    images = items.values[..., 0] if items.values.shape[-1] == 1 else items.values
+    return (Image.fromarray(image).convert("RGB") for image in images)
+
+
+def _batches(images: Iterator[torch.Tensor]) -> Iterator[torch.Tensor]:
+    """Runs of images of one size, under a budget of pixels."""
+    for shape, run in groupby(images, key=lambda image: image.shape):
+        size = max(1, _BATCH_PIXELS // (shape[-2] * shape[-1]))
+        while batch := list(islice(run, size)):
+            yield torch.stack(batch)
