@@ -1,1 +1,29 @@
-"""selection."""
+"""Which examples to label or to keep. Scores are in nats.
+
+`pick` runs any method with an agent. The other functions need only a model's predictions,
+`[example, draw, label]`.
+"""
+
+from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive_entropy
+from lindley.selection._csd import batchcsd, csd, information_gain
+from lindley.selection._methods import LABEL_AWARE, METHODS, rank
+from lindley.selection._pick import pick
+from lindley.selection._predictions import Predictions
+from lindley.selection._ranking import Picks
+
+__all__ = [
+    "LABEL_AWARE",
+    "METHODS",
+    "Picks",
+    "Predictions",
+    "bald",
+    "batchbald",
+    "batchcsd",
+    "csd",
+    "epig",
+    "information_gain",
+    "pick",
+    "powerbald",
+    "predictive_entropy",
+    "rank",
+]

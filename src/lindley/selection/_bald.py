@@ -1,0 +1,142 @@
+"""Scores that need no labels: what a label is expected to tell. All are in nats."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.entropy import entropy
+from lindley.core.errors import InputError
+from lindley.selection._outcomes import Outcomes
+from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
+from lindley.selection._ranking import (
+    Picks,
+    affordable,
+    best_first,
+    denoised,
+    notice_agreement,
+    notice_saturation,
+)
+
+_EXHAUSTED = 1e-6
+_LAZY_BLOCK = 32
+_SCREEN_ABOVE = 1024
+_SCREEN_OUTCOMES = 256
+_SHORTLIST = 256
+
+
+def predictive_entropy(predictions: PredictionsLike) -> Floats:
+    """The entropy of each example's label under the mean of the draws, `[example]`."""
+    predictions = as_predictions(predictions)
+    return _each(predictions, lambda block: entropy(predictions.weights @ block))
+
+
+def bald(predictions: PredictionsLike) -> Floats:
+    """I[Ω; Y]: what each example's label is expected to tell about the draws, `[example]`."""
+    predictions = as_predictions(predictions)
+    scores = _each(predictions, Outcomes.before_any_label(predictions.weights).information)
+    notice_agreement(scores)
+    notice_saturation(entropy(predictions.weights) - scores, predictions.weights)
+    return scores
+
+
+def epig(predictions: PredictionsLike, targets: PredictionsLike | None = None) -> Floats:
+    """What each label is expected to tell about a target's, `[example]` (Bickford Smith 2023).
+
+    Args:
+        predictions: For the examples to score.
+        targets: The same draws' predictions for the inputs that matter; by default the examples
+            themselves. Time grows with examples × targets, so a few hundred are usual.
+    """
+    predictions = as_predictions(predictions)
+    targets = predictions if targets is None else as_predictions(targets)
+    if targets.n_draws != predictions.n_draws:
+        raise InputError(
+            f"The targets have {targets.n_draws} draws and the examples {predictions.n_draws}; "
+            "predict both with the same draws."
+        )
+    scores = predictive_entropy(predictions)
+    for rows in targets.blocks():
+        by_label = targets.probabilities(rows).transpose(0, 2, 1).reshape(-1, targets.n_draws)
+        joint = by_label * predictions.weights
+        joint = joint[joint.any(axis=1)]
+        mass = joint.sum(axis=1)
+        outcomes = Outcomes(mass / targets.n_examples, joint / mass[:, None])
+        scores -= _each(predictions, outcomes.label_entropy)
+    scores = denoised(scores)
+    notice_agreement(scores)
+    return scores
+
+
+def powerbald(predictions: PredictionsLike, budget: int | None, rng: np.random.Generator) -> Picks:
+    """Examples drawn in proportion to BALD, without replacement, and the BALD of each."""
+    scores = bald(predictions)
+    with np.errstate(divide="ignore"):
+        perturbed = np.log(scores) + rng.gumbel(size=len(scores))
+    rows = best_first(perturbed, rng)[: affordable(budget, len(scores))]
+    return Picks(rows, scores[rows])
+
+
+def batchbald(
+    predictions: PredictionsLike,
+    budget: int | None,
+    rng: np.random.Generator,
+    *,
+    samples: int = 10_000,
+) -> Picks:
+    """The greedy batch for I[Ω; Y₁, …, Yₙ] (Kirsch & Gal 2021, eq. 42-43).
+
+    The scores are what each pick adds. They are exact while the earlier picks' labels have at
+    most `samples` joint outcomes, and estimated from that many afterwards. Once nothing is left to
+    learn about the draws, the remaining picks follow their own BALD, and add 0.
+    """
+    if samples < 1:
+        raise InputError(f"The number of samples is {samples}; give a whole number from 1 up.")
+    predictions = as_predictions(predictions)
+    budget = affordable(budget, predictions.n_examples)
+    bounds = bald(predictions)
+    left = best_first(bounds, rng)
+    outcomes = Outcomes.before_any_label(predictions.weights)
+    rows: list[int] = []
+    scores = np.zeros(budget)
+    while len(rows) < budget and outcomes.draw_entropy() > _EXHAUSTED:
+        row = _lazy_best(predictions, outcomes, _screened(predictions, outcomes, left, rng), bounds)
+        if bounds[row] <= 0:
+            break
+        scores[len(rows)] = bounds[row]
+        rows.append(row)
+        left = left[left != row]
+        outcomes = outcomes.branched(predictions.probabilities(np.array([row]))[0], samples, rng)
+    notice_saturation(outcomes.draw_entropy(), predictions.weights)
+    return Picks(np.array([*rows, *left[: budget - len(rows)]]), scores)
+
+
+def _each(
+    predictions: Predictions, score: Callable[[Floats], Floats], rows: Ints | None = None
+) -> Floats:
+    blocks = (predictions.probabilities(block) for block in predictions.blocks(rows))
+    return denoised(np.concatenate([score(block) for block in blocks]))
+
+
+def _screened(
+    predictions: Predictions, outcomes: Outcomes, rows: Ints, rng: np.random.Generator
+) -> Ints:
+    """Those of `rows` that a few of many outcomes show to be worth a closer look."""
+    if len(outcomes) <= _SCREEN_ABOVE or len(rows) <= _SHORTLIST:
+        return rows
+    rough = _each(predictions, outcomes.sample(_SCREEN_OUTCOMES, rng).information, rows)
+    return rows[np.argsort(-rough, kind="stable")[:_SHORTLIST]]
+
+
+def _lazy_best(predictions: Predictions, outcomes: Outcomes, rows: Ints, bounds: Floats) -> int:
+    """The row that adds most, with `bounds` tightened on the way.
+
+    BatchBALD is submodular: what a row would have added earlier bounds what it adds now.
+    """
+    rows = rows[np.argsort(-bounds[rows], kind="stable")]
+    done = 0
+    while done < len(rows) and (done == 0 or bounds[rows[:done]].max() < bounds[rows[done]]):
+        block = rows[done : done + max(_LAZY_BLOCK, done // 2)]
+        bounds[block] = _each(predictions, outcomes.information, block)
+        done += len(block)
+    return int(rows[bounds[rows[:done]].argmax()])

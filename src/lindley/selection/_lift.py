@@ -1,0 +1,116 @@
+"""`lift`: pick the labelled example that most raises Bayesian MI on the labelled pool."""
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.protocols import Featured
+from lindley.selection._pool import PickStream, Pool
+from lindley.selection._regression import Candidates, Regression
+
+_SHORTLIST = 32
+_SHARPNESS = 10.0
+_FACTORS = (1, 0.9, 1.1)
+_RANGE = (2.0, 20.0)
+# The share of labels taken to be random. It bounds what a wrong label in the pool can cost.
+_STRAY = 0.07
+_CURVATURE = 0.3
+
+
+def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
+    """Greedy picks, each with the fall in the other rows' mean log loss that it brings, in nats.
+
+    A wrong label raises that loss, so it is passed over. Every candidate is screened by a
+    second-order estimate, and the best few are tried exactly.
+    """
+    regression = Regression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
+    targets = _Targets(regression, pool)
+    for rows, n_picks in regression.shards(rng):
+        candidates = Candidates(regression, rows)
+        residuals = regression.codes(rows) - candidates.features @ regression.weights()
+        for _ in range(n_picks):
+            best, worth = _best(targets, candidates, residuals)
+            error = (residuals[best] / np.sqrt(candidates.variance[best])).astype(np.float32)
+            step, moved = candidates.take(best)
+            regression.reveal(rows[[best]])
+            residuals -= np.outer(moved, error)
+            targets.move(step, error)
+            yield int(rows[best]), worth
+        del candidates
+
+
+class _Targets:
+    """The labelled rows that judge a pick, through a softmax of the regression's outputs."""
+
+    def __init__(self, regression: Regression, pool: Pool) -> None:
+        self._regression = regression
+        self._features = regression.target_features
+        self._labels = pool.labels[regression.targets]
+        self._outputs = (self._features @ regression.weights()).T.copy()
+        self._floor = _STRAY / len(pool.classes)
+        self._sharpness = _SHARPNESS
+
+    def move(self, step: Floats, error: Floats) -> None:
+        """Follow a pick."""
+        self._outputs += np.outer(error, self._features @ step)
+        tried = np.clip(self._sharpness * np.array(_FACTORS, dtype=np.float32), *_RANGE)
+        fits = self._log_likelihood(tried[:, None, None] * self._outputs).mean(axis=1)
+        self._sharpness = float(tried[fits.argmax()])
+
+    def estimates(self, candidates: Candidates, residuals: Floats) -> Floats:
+        """About what each candidate is worth, from the slope and mean curvature of the loss."""
+        predicted = _softmax(self._sharpness * self._outputs)
+        own = (self._labels, np.arange(len(self._labels)))
+        trust = predicted[own] / (predicted[own] + self._floor / (1 - _STRAY))
+        spread = (predicted * (1 - predicted)).mean(axis=0)
+        curvature = _CURVATURE * self._sharpness**2 * (trust * spread).mean()
+        predicted[own] -= 1
+        slope = -self._sharpness * predicted * trust / len(trust)
+        direction = (slope @ self._features) @ self._regression.covariance
+        rise = np.einsum(
+            "lc,cl->c", direction.astype(np.float32) @ candidates.features.T, residuals
+        )
+        size = np.einsum("cl,cl->c", residuals, residuals) * candidates.reach()
+        return np.asarray(
+            (rise - 0.5 * curvature * size / candidates.variance) / candidates.variance
+        )
+
+    def worth(self, rows: Ints, features: Floats, errors: Floats) -> Floats:
+        """The rise in mean log-likelihood from observing each of `rows`, its own left out."""
+        covariance = (features @ self._regression.covariance).astype(np.float32) @ self._features.T
+        before = self._log_likelihood(self._sharpness * self._outputs[None])
+        rise = np.empty(covariance.shape)
+        for chunk in row_chunks(len(rows), 16 * self._outputs.size):
+            outputs = self._outputs + errors[chunk, :, None] * covariance[chunk, None, :]
+            rise[chunk] = self._log_likelihood(self._sharpness * outputs) - before
+        others = rows[:, None] != self._regression.targets
+        return np.asarray((rise * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1))
+
+    def _log_likelihood(self, logits: Floats) -> Floats:
+        """`[case, target]`, from `[case, label, target]`."""
+        own = _softmax(logits)[:, self._labels, np.arange(len(self._labels))]
+        return np.log((1 - _STRAY) * own + self._floor)
+
+
+def _best(targets: _Targets, candidates: Candidates, residuals: Floats) -> tuple[int, float]:
+    """The best candidate and its worth. It repeats an earlier pick only if nothing else helps."""
+    estimates = targets.estimates(candidates, residuals)
+    best, most = -1, -np.inf
+    for allowed in (candidates.repeats == 0, candidates.repeats > 0):
+        tried = np.flatnonzero(allowed & ~candidates.taken)
+        if most > 0 or not len(tried):
+            continue
+        if len(tried) > _SHORTLIST:
+            tried = tried[np.argpartition(-estimates[tried], _SHORTLIST)[:_SHORTLIST]]
+        errors = (residuals[tried] / candidates.variance[tried, None]).astype(np.float32)
+        worth = targets.worth(candidates.rows[tried], candidates.features[tried], errors)
+        if worth.max() > most:
+            best, most = int(tried[worth.argmax()]), float(worth.max())
+    return best, most
+
+
+def _softmax(logits: Floats) -> Floats:
+    """Along the axis before the last, overwriting `logits`."""
+    logits -= logits.max(axis=-2, keepdims=True)
+    np.exp(logits, out=logits)
+    logits /= logits.sum(axis=-2, keepdims=True)
+    return logits

@@ -1,0 +1,130 @@
+"""The one entry to every method."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lindley.core.arrays import Ints, first_non_finite_row
+from lindley.core.errors import InputError, notify, unknown_name
+from lindley.core.examples import UNLABELLED
+from lindley.core.protocols import Agent, Featured, adapted
+from lindley.selection._lift import lift
+from lindley.selection._methods import FEATURE_METHODS, LABEL_AWARE, METHODS
+from lindley.selection._pool import PickStream, Pool
+from lindley.selection._ranking import Picks, affordable
+from lindley.selection._refitting import refitting
+from lindley.selection._variance import variance
+
+# As in Kirsch & Gal 2021.
+_REFIT_EVERY = {"csd": 1, "batchcsd": 5}
+
+
+def pick(
+    agent: Agent,
+    inputs: NDArray[Any],
+    labels: ArrayLike,
+    classes: Sequence[str],
+    *,
+    method: str,
+    budget: int,
+    rng: np.random.Generator,
+    chosen: ArrayLike = (),
+    reveal_every: int | None = None,
+    draws: int = 100,
+    candidates: int | None = None,
+    on_pick: Callable[[], object] | None = None,
+) -> Picks:
+    """Choose `budget` rows for `agent` to learn from, best first.
+
+    Args:
+        agent: The learner. Its label-free steps are fitted on `inputs`, unless they already are.
+        inputs: `[row, feature]`, perhaps memory-mapped.
+        labels: `[row]`, positions in `classes`, or `UNLABELLED`. The `LABEL_AWARE` methods pick
+            among the labelled rows. The others read no labels but those of `chosen`.
+        classes: The label set; it may be empty while there are no labels.
+        method: One of `METHODS`.
+        budget: How many rows to pick, beyond `chosen`.
+        rng: The source of every random choice.
+        chosen: The rows that the learner has already, or whose labels are on their way.
+        reveal_every: Replay rounds of labelling: show the learner its picks' labels after each
+            batch of this size. By default the label-free methods pick one batch, `csd` refits
+            after every pick, and `batchcsd` after 5. `lift` always knows its picks' labels.
+        draws: How many posterior draws the methods that use them take.
+        candidates: Consider no more than this many random rows for any one pick, to save time.
+        on_pick: Called after each pick, to show progress.
+    """
+    if method not in METHODS:
+        raise unknown_name("method", method, METHODS)
+    for name, count in (("batch size", reveal_every), ("number of candidates", candidates)):
+        if count is not None and count < 1:
+            raise InputError(f"The {name} is {count}; give a whole number from 1 up.")
+    if draws < 2:
+        raise InputError(f"The number of draws is {draws}; it takes at least 2 to disagree.")
+    labels, chosen = np.asarray(labels), _checked_rows(chosen, len(inputs))
+    needs_labels = method in LABEL_AWARE or reveal_every is not None
+    _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, inputs, classes)
+    available = np.setdiff1d(np.arange(len(inputs)), chosen)
+    if needs_labels:
+        if (labels == UNLABELLED).all():
+            raise InputError(
+                f"{method} picks among labelled examples here, and there are none. To choose "
+                "what to label, use `select`."
+            )
+        available = available[labels[available] != UNLABELLED]
+    budget = affordable(budget, len(available))
+    batch_size = reveal_every or _REFIT_EVERY.get(method, budget)
+    pool = Pool(
+        inputs, labels, tuple(classes), chosen, available, budget, batch_size, draws, candidates
+    )
+    picks = Picks(np.empty(budget, dtype=np.intp), np.empty(budget))
+    for rank, (row, score) in enumerate(_stream(method, agent, pool, rng) if budget else ()):
+        picks.rows[rank], picks.scores[rank] = row, score
+        if on_pick is not None:
+            on_pick()
+    return picks
+
+
+def _stream(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
+    if method != "uniform" and method != "variance" and len(pool.classes) < 2:
+        notify(f"{method} needs at least two classes to tell apart, so these picks are random.")
+        method = "uniform"
+    if method == "uniform":
+        return ((row, np.nan) for row in rng.permutation(pool.available)[: pool.budget])
+    if (row := first_non_finite_row(pool.inputs)) is not None:
+        raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")
+    agent = adapted(agent, pool.inputs, rng)
+    if method not in FEATURE_METHODS:
+        return refitting(method, agent, pool, rng)
+    if not isinstance(agent, Featured):
+        raise InputError(
+            f"{method} needs an agent with closed-form updates, and this one has none. Use the "
+            f"agent gp or linear, or the method {'csd' if method == 'lift' else 'powerbald'}."
+        )
+    return (lift if method == "lift" else variance)(agent, pool, rng)
+
+
+def _checked_rows(chosen: ArrayLike, n_rows: int) -> Ints:
+    rows = np.asarray(chosen)
+    if rows.size and (rows.ndim != 1 or rows.dtype.kind not in "iu"):
+        raise InputError(f"`chosen` holds {rows.dtype} of shape {rows.shape}; give row numbers.")
+    if rows.size and not 0 <= rows.min() <= rows.max() < n_rows:
+        raise InputError(
+            f"The chosen rows run from {rows.min()} to {rows.max()}, but there are {n_rows} rows, "
+            "counted from 0."
+        )
+    return np.unique(rows).astype(np.intp)
+
+
+def _check_labels(labels: Ints, read: Ints, inputs: NDArray[Any], classes: Sequence[str]) -> None:
+    if labels.shape != (len(inputs),) or labels.dtype.kind not in "iu":
+        raise InputError(
+            f"There are {len(inputs)} inputs, but labels of shape {labels.shape} and type "
+            f"{labels.dtype}; give one integer for each, or {UNLABELLED} where there is none."
+        )
+    if len(wrong := read[(labels[read] < UNLABELLED) | (labels[read] >= len(classes))]):
+        raise InputError(
+            f"Row {wrong[0]} has the label {labels[wrong[0]]}, but labels must be positions in "
+            f"the {len(classes)} classes, or {UNLABELLED} where there is none."
+        )

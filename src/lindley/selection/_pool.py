@@ -1,0 +1,57 @@
+"""What every method is given, and the labels that it may see."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Ints
+from lindley.core.examples import UNLABELLED, Examples
+
+PickStream: TypeAlias = Iterator[tuple[int, float]]
+"""Rows, each with its score in nats."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """One request for picks.
+
+    Attributes:
+        inputs: Every row, `[row, feature]`, perhaps memory-mapped.
+        labels: `[row]`, positions in `classes`, or `UNLABELLED`.
+        classes: The whole label set.
+        chosen: The rows that the learner starts with.
+        available: The rows that may be picked, in order.
+        budget: How many to pick; at least 1, and no more than are available.
+        batch_size: After how many picks their labels reach the learner.
+        draws: How many draws to score with.
+        candidates: The most rows to consider for one pick; None leaves it to the method.
+    """
+
+    inputs: NDArray[Any]
+    labels: Ints
+    classes: tuple[str, ...]
+    chosen: Ints
+    available: Ints
+    budget: int
+    batch_size: int
+    draws: int
+    candidates: int | None
+
+    def labelled(self, rows: Ints) -> Ints:
+        """Those of `rows` that have a label."""
+        return np.extract(self.labels[rows] != UNLABELLED, rows)
+
+    def examples(self, rows: Ints) -> Examples:
+        """Those of `rows` that have a label, as an agent observes them."""
+        rows = self.labelled(rows)
+        return Examples(self.inputs[rows], self.labels[rows], self.classes)
+
+
+def at_most(limit: int | None, rows: Ints, rng: np.random.Generator) -> Ints:
+    """`rows`, or a sorted random sample of them if they pass `limit`."""
+    if limit is None or len(rows) <= limit:
+        return rows
+    return np.sort(rng.choice(rows, limit, replace=False))
