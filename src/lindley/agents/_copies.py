@@ -1,0 +1,71 @@
+"""Inputs that occur more than once, and what their labels say."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.seeds import stream
+
+_PROJECTIONS = 8
+_CELL = 1 / 128
+# Brings the lookup's log-ratios to the size of the regressions' scores, which share its prior.
+_LOOKUP_SCALE = 0.25
+
+
+def signatures(scaled: Floats) -> Ints:
+    """A hash for each row that is equal for copies, even after an encoder's rounding noise."""
+    directions, multipliers = _hash_functions(scaled.shape[1])
+    hashes = np.empty(len(scaled), dtype=np.int64)
+    for rows in row_chunks(*scaled.shape):
+        hashes[rows] = np.rint(scaled[rows] @ directions / _CELL).astype(np.int64) @ multipliers
+    return hashes
+
+
+@cache
+def _hash_functions(n_features: int) -> tuple[Floats, Ints]:
+    rng = stream(0, "signatures")
+    return rng.normal(size=(n_features, _PROJECTIONS)), rng.integers(2**62, size=_PROJECTIONS)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Label counts for each distinct key."""
+
+    keys: Ints
+    counts: sparse.csr_array
+
+    @classmethod
+    def of(cls, keys: Ints, labels: Ints, n_classes: int) -> Self:
+        """The tally of examples with these `keys` and `labels`."""
+        distinct, positions = np.unique(keys, return_inverse=True)
+        ones = np.ones(len(labels))
+        return cls(
+            distinct, sparse.csr_array((ones, (positions, labels)), (len(distinct), n_classes))
+        )
+
+    def __getitem__(self, keys: Ints) -> Floats:
+        """`[key, label]`; zero for a key that never occurred."""
+        positions = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        known = self.keys[positions] == keys
+        counts = np.zeros((len(keys), self.counts.shape[1]))
+        if known.any():
+            counts[known] = self.counts[positions[known]].toarray()
+        return counts
+
+
+def counts_outside(keys: Ints, blocks: Ints, labels: Ints, n_classes: int, rows: Ints) -> Floats:
+    """For each of `rows`, the label counts of the examples with its key in other blocks."""
+    pairs = np.unique(keys, return_inverse=True)[1] * (blocks.max() + 1) + blocks
+    everywhere = Tally.of(keys, labels, n_classes)[keys[rows]]
+    return everywhere - Tally.of(pairs, labels, n_classes)[pairs[rows]]
+
+
+def lookup_scores(copy_counts: Floats, log_marginal: Floats) -> Floats:
+    """How a Dirichlet centred on the marginal moves once it sees the labels of an input's copies."""
+    n_copies = copy_counts.sum(axis=1, keepdims=True)
+    log_ratio: Floats = np.log((copy_counts / np.exp(log_marginal) + 1) / (n_copies + 1))
+    return _LOOKUP_SCALE * log_ratio

@@ -1,0 +1,104 @@
+"""Prior covariances on scaled inputs, and finite features that approximate them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from scipy import linalg
+
+from lindley.core.arrays import Floats, row_chunks
+
+FeatureMap: TypeAlias = Callable[[Floats], Floats]
+
+_JITTER = 1e-4
+_NEIGHBOUR_SAMPLE = 512
+_NEIGHBOUR_RANK = 5
+# Below this, float32 rounding in a squared distance would show in the kernel.
+_SMALLEST_SQUARED_DISTANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`linear * a·b` plus `weight * exp(-rate * |a - b|²)` for each (weight, rate) in `radial`."""
+
+    linear: float = 0.0
+    radial: tuple[tuple[float, float], ...] = ()
+
+
+def covariances(kernels: Sequence[Kernel], left: Floats, right: Floats) -> list[Floats]:
+    """Each kernel's matrix `[left, right]`, from one matrix product."""
+    products = left @ right.T
+    distances = _squared_distances(left, right, products)
+    matrices = []
+    for kernel in kernels:
+        matrix = kernel.linear * products
+        for weight, rate in kernel.radial:
+            # Smaller values would underflow, and subnormal numbers slow every later product.
+            term = np.maximum(distances * -rate, -20.0)
+            np.exp(term, out=term)
+            term *= weight
+            matrix += term
+        matrices.append(matrix)
+    return matrices
+
+
+def neighbour_distance(landmarks: Floats) -> float:
+    """The median squared distance from a landmark to a near neighbour: the data's fine scale."""
+    sample = landmarks[:_NEIGHBOUR_SAMPLE]
+    if len(sample) < 2:
+        return 1.0
+    nearest_first = np.sort(_squared_distances(sample, sample, sample @ sample.T), axis=1)
+    typical = np.median(nearest_first[:, min(_NEIGHBOUR_RANK, len(sample) - 1)])
+    return max(float(typical), _SMALLEST_SQUARED_DISTANCE)
+
+
+def affine_features(scaled: Floats) -> Floats:
+    """The inputs with a constant feature: exact for the linear kernel with an intercept."""
+    return np.hstack([scaled, np.ones((len(scaled), 1), dtype=scaled.dtype)])
+
+
+@dataclass(frozen=True, eq=False)
+class NystromFeatures:
+    """Features whose inner products equal the kernel within the span of the landmarks."""
+
+    kernel: Kernel
+    landmarks: Floats
+
+    def __call__(self, scaled: Floats) -> Floats:
+        """`[example, landmark]`, float32."""
+        features = np.empty((len(scaled), len(self.landmarks)), dtype=np.float32)
+        for rows in row_chunks(*features.shape):
+            [covariance] = covariances([self.kernel], scaled[rows], self.landmarks)
+            np.matmul(covariance, self._whitening, out=features[rows])
+        return features
+
+    @cached_property
+    def _whitening(self) -> Floats:
+        landmarks = self.landmarks.astype(np.float64)
+        [covariance] = covariances([self.kernel], landmarks, landmarks)
+        return inverse_cholesky(covariance, _JITTER).T.astype(np.float32)
+
+
+def inverse_cholesky(covariance: Floats, noise: float) -> Floats:
+    """The lower triangular W with `W.T @ W = inv(covariance + noise * I)`.
+
+    Its leading blocks are the same factor for the leading blocks of `covariance`.
+    """
+    if len(covariance) == 0:
+        return covariance
+    factor = covariance.copy()
+    factor[np.diag_indices_from(factor)] += noise
+    # LAPACK works in place on the transpose, whose upper triangle is our lower one.
+    upper = linalg.cholesky(factor.T, lower=False, overwrite_a=True, check_finite=False)
+    inverse: Floats = linalg.lapack.dtrtri(upper, lower=False, overwrite_c=True)[0].T
+    return inverse
+
+
+def _squared_distances(left: Floats, right: Floats, products: Floats) -> Floats:
+    distances = products * -2
+    distances += np.einsum("ij,ij->i", left, left)[:, None]
+    distances += np.einsum("ij,ij->i", right, right)
+    np.maximum(distances, 0, out=distances)
+    return distances

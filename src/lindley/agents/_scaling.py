@@ -1,0 +1,72 @@
+"""The label-free scaling that makes one prior fit inputs of any size and unit."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Floats, first_non_finite_row, row_chunks
+from lindley.core.errors import InputError
+
+_SPREAD_RATIO = 2.0
+_DEVIATIONS_IN_RANGE = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Centres rows and brings their mean squared norm to 1.
+
+    A feature more than twice as wide or as narrow as the median feature is first brought to that
+    limit. Embeddings keep their geometry, while neither a column in large units nor one of a
+    transformer's outlier dimensions can drown the rest.
+    """
+
+    centre: Floats
+    factor: Floats
+
+    @classmethod
+    def fit(cls, inputs: NDArray[Any]) -> Self:
+        """The scaling for `inputs`, `[example, feature]`."""
+        _check_shape(inputs)
+        if (row := first_non_finite_row(inputs)) is not None:
+            raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")
+        if len(inputs) == 0:
+            return cls(np.zeros(inputs.shape[1]), np.ones(inputs.shape[1]))
+        centre = inputs.mean(axis=0, dtype=np.float64)
+        variance = np.zeros_like(centre)
+        for rows in row_chunks(*inputs.shape):
+            variance += np.square(inputs[rows] - centre).sum(axis=0) / len(inputs)
+        extent = inputs.max(axis=0).astype(np.float64) - inputs.min(axis=0)
+        if not (varies := extent > 0).any():
+            return cls(centre, np.zeros_like(centre))
+
+        # The range keeps a feature that is almost always zero from being blown up.
+        spread = np.maximum(np.sqrt(variance), extent / _DEVIATIONS_IN_RANGE)[varies]
+        typical = np.median(spread)
+        factor = np.zeros_like(centre)
+        factor[varies] = spread.clip(typical / _SPREAD_RATIO, typical * _SPREAD_RATIO) / spread
+        return cls(centre, factor / np.sqrt(variance @ factor**2))
+
+    def __call__(self, inputs: NDArray[Any]) -> Floats:
+        """Scaled float32 rows."""
+        _check_shape(inputs)
+        if inputs.shape[1] != len(self.centre):
+            raise InputError(
+                f"The inputs have {inputs.shape[1]} features, but the agent learnt from "
+                f"{len(self.centre)}. Use the same representation for both."
+            )
+        scaled = np.empty(inputs.shape, dtype=np.float32)
+        for rows in row_chunks(*inputs.shape):
+            scaled[rows] = (inputs[rows] - self.centre) * self.factor
+        if (row := first_non_finite_row(scaled)) is not None:
+            raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")
+        return scaled
+
+
+def _check_shape(inputs: NDArray[Any]) -> None:
+    if inputs.ndim != 2 or inputs.shape[1] == 0 or inputs.dtype.kind not in "biuf":
+        raise InputError(
+            f"The inputs have shape {inputs.shape} and type {inputs.dtype}; "
+            "expected numbers as [example, feature]."
+        )
