@@ -48,19 +48,20 @@ class CalibratedAgent:
         """The belief after `examples`."""
         return next(self._beliefs(examples, [len(examples)], [rng]))
 
-    def log_predictives(
+    def observe_nested(
         self,
         examples: Examples,
         sizes: Sequence[int],
         inputs: NDArray[Any],
         rngs: Sequence[np.random.Generator],
         /,
-    ) -> Iterator[Floats]:
-        """Log-probabilities for `inputs` after the first n examples, for each rising size."""
+    ) -> Iterator[tuple["CalibratedBelief", Floats]]:
+        """The belief after the first n examples, for each rising size, and its predictive."""
         beliefs = self._beliefs(examples, sizes, rngs)
-        yield from _predict([next(beliefs) for n in sizes if n <= self.exact_limit], inputs)
+        exact = [next(beliefs) for n in sizes if n <= self.exact_limit]
+        yield from zip(exact, _predict(exact, inputs), strict=True)
         for belief in beliefs:
-            yield belief.log_predictive(inputs)
+            yield belief, belief.log_predictive(inputs)
 
     def features(self, inputs: NDArray[Any], /) -> Floats:
         """`[example, feature]`, float32; inner products approximate the prior covariance."""

@@ -57,11 +57,11 @@ def check_agent(agent: Agent, *, n_features: int = 8) -> None:
     _check_draws(beliefs[-1], test.inputs)
     if isinstance(agent, Nested):
         rngs = [stream(0, "fit", n) for n in sizes]
-        fast = list(agent.log_predictives(train, sizes, test.inputs, rngs))
+        fast = [each for _, each in agent.observe_nested(train, sizes, test.inputs, rngs)]
         agrees = len(fast) == len(sizes) and np.allclose(
             np.exp(fast), np.exp(predictives), atol=0.01
         )
-        _require(agrees, "`log_predictives` disagrees with `observe`.")
+        _require(agrees, "`observe_nested` disagrees with `observe`.")
     after = train.inputs, train.labels, test.inputs
     _require(all(map(np.array_equal, before, after)), "It changed the caller's arrays.")
 

@@ -8,7 +8,7 @@ import typer
 from lindley.core import units
 
 REPRESENTATION_HELP = (
-    "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or hf:MODEL[@LAYERS]."
+    "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or hf:MODEL[@LAYERS][+OPTION]."
 ).replace("[", r"\[")
 
 Data = Annotated[

@@ -64,15 +64,15 @@ class Adaptive(Protocol):
 class Nested(Protocol):
     """An agent that shares work between the sizes of a curve."""
 
-    def log_predictives(
+    def observe_nested(
         self,
         examples: Examples,
         sizes: Sequence[int],
         inputs: NDArray[Any],
         rngs: Sequence[np.random.Generator],
         /,
-    ) -> Iterator[Floats]:
-        """`observe(examples[:n], rng).log_predictive(inputs)` for each rising size and its rng."""
+    ) -> Iterator[tuple[Belief, Floats]]:
+        """`observe(examples[:n], rng)` for each rising size, and its predictive for `inputs`."""
         ...
 
 
@@ -105,3 +105,19 @@ class CrossValidated(Protocol):
 def adapted(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:
     """`agent` with its label-free steps, if it has any, fitted on `inputs`."""
     return agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent
+
+
+def observe_nested(
+    agent: Agent,
+    examples: Examples,
+    sizes: Sequence[int],
+    inputs: NDArray[Any],
+    rngs: Sequence[np.random.Generator],
+) -> Iterator[tuple[Belief, Floats]]:
+    """`Nested.observe_nested` for any agent: by its fast path, or by one fit for each size."""
+    if isinstance(agent, Nested):
+        yield from agent.observe_nested(examples, sizes, inputs, rngs)
+        return
+    for n, rng in zip(sizes, rngs, strict=True):
+        belief = agent.observe(examples[:n], rng)
+        yield belief, belief.log_predictive(inputs)
