@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
+from lindley.core.errors import notify
+
 INK = "#222222"
 FAINT_INK = "#666666"
 
@@ -59,13 +61,19 @@ def figure_bytes(figure: Figure, kind: Literal["png", "pdf", "svg"]) -> bytes:
 
 def legible(text: str, width: int) -> str:
     """`text` in lines of `width` characters, with escapes for those that no font here has."""
-    shown = "".join(
-        character
-        if character.isprintable() and _family_with(character)
-        else character.encode("unicode_escape").decode()
-        for character in text
+    lacking = {each for each in text if each.isprintable() and not _family_with(each)}
+    if lacking:
+        notify(
+            f"No TrueType font here has all the characters of {text!r}, so PNG and PDF figures "
+            "show their codes. Install one that has, or choose another name."
+        )
+    shown = (
+        each.encode("unicode_escape").decode()
+        if each in lacking or not each.isprintable()
+        else each
+        for each in text
     )
-    return textwrap.fill(shown, width)
+    return textwrap.fill("".join(shown), width)
 
 
 def choose_fonts(texts: Iterable[Text]) -> None:

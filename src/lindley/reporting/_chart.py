@@ -88,13 +88,13 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
         _scale_across(axes, chart, positions)
         banded = chart.banded
         for place, trace in enumerate(chart.traces):
-            _draw_trace(axes, trace, place, band=trace in banded)
+            _draw_trace(axes, trace, place, len(chart.traces), band=trace in banded)
     if chart.zero:
         axes.axhline(0, color=FAINT_INK, linewidth=0.6, zorder=1.5)
     for level, text in chart.levels:
         axes.axhline(level, color=FAINT_INK, linewidth=0.8, linestyle=(0, (1, 2)), zorder=1.5)
-        place = (0.012, level), (0, 2), axes.get_yaxis_transform(), "offset points"
-        axes.annotate(text, *place, fontsize=7, color=FAINT_INK, va="bottom")
+        above = (0.012, level), (0, 2), axes.get_yaxis_transform(), "offset points"
+        axes.annotate(text, *above, fontsize=7, color=FAINT_INK, va="bottom")
     axes.set_ylim(_vertical_span(charts))
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
     if chart.shares:
@@ -104,13 +104,17 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
     axes.tick_params(length=2.5, width=0.6, color=FAINT_INK, labelsize=7.5)
 
 
-def _draw_trace(axes: Axes, trace: Trace, place: int, *, band: bool) -> None:
+def _draw_trace(axes: Axes, trace: Trace, place: int, n_traces: int, *, band: bool) -> None:
     x, value, low, high = (_finite(trace, name) for name in ("x", "value", "low", "high"))
     colour = trace.look.colour
-    # Markers are staggered, so that those of curves that coincide do not hide each other.
-    stride = -(-len(x) // _MOST_MARKERS)
-    stride = 1 if "hollow" in trace.points else stride
-    axes.plot(x, value, markevery=(place % stride, stride), **line_style(trace.look))
+    style = line_style(trace.look)
+    if n_traces > _MOST_BANDS:
+        style.update(linewidth=0.9, markersize=0.75 * style["markersize"], markeredgewidth=0)
+    if "hollow" not in trace.points and np.isfinite(value).sum() > _MOST_MARKERS:
+        # Staggered, so that the markers of curves that coincide do not hide each other.
+        stride = -(-len(x) // _MOST_MARKERS)
+        style.update(markevery=(place * stride // n_traces, stride))
+    axes.plot(x, value, **style)
     if band and np.isfinite(value).sum() == 1:
         axes.vlines(x, low, high, color=colour, linewidth=1)
     elif band:
@@ -123,7 +127,9 @@ def _draw_side_by_side(axes: Axes, chart: Chart, position: float) -> None:
     places = np.linspace(-1, 1, len(chart.traces) + 2)[1:-1]
     for place, trace in zip(places, chart.traces, strict=True):
         axes.vlines(place, _finite(trace, "low"), _finite(trace, "high"), color=trace.look.colour)
-        axes.plot([place], _finite(trace, "value"), **line_style(trace.look) | {"markersize": 6})
+        style = line_style(trace.look)
+        style.update(markersize=1.4 * style["markersize"])
+        axes.plot([place], _finite(trace, "value"), **style)
         _draw_hollow(axes, trace, np.array([place]))
     axes.set_xlim(-1, 1)
     axes.set_xticks([0], [f"{position:,.0f}"])
@@ -132,8 +138,8 @@ def _draw_side_by_side(axes: Axes, chart: Chart, position: float) -> None:
 def _draw_hollow(axes: Axes, trace: Trace, x: np.ndarray) -> None:
     if "hollow" in trace.points:
         hollow = trace.points["hollow"].to_numpy()
-        style = {"markersize": 4, "color": trace.look.colour, "markerfacecolor": "white"}
-        axes.plot(x[hollow], _finite(trace, "value")[hollow], trace.look.marker, **style)
+        value, colour = _finite(trace, "value")[hollow], trace.look.colour
+        axes.plot(x[hollow], value, "o", markersize=4.5, color=colour, markerfacecolor="white")
 
 
 def _scale_across(axes: Axes, chart: Chart, positions: Sequence[float]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
@@ -15,8 +16,8 @@ from lindley.store import Run
 # In inches. A lone panel shrinks little to fit a column; several fill the width of a page.
 _ALONE, _PAGE = 3.9, 6.5
 _ROW_HEIGHTS = {1: 2.75, 2: 2.35, 3: 1.95}
-_LINE, _CHARACTER, _HANDLE = 0.165, 0.064, 0.5
-_LONGEST_ENTRY = 48
+_LINE, _CHARACTER, _HANDLE = 0.165, 0.064, 0.48
+_LONGEST_ENTRY = 44
 
 
 def draw_curves(runs: Sequence[Run]) -> Figure:
@@ -34,16 +35,18 @@ def draw_overview(overview: Overview) -> Figure:
     plates = [overview.probe_plate()] if overview.probes else []
     plates += [overview.simulation_plate()] if overview.simulations else []
     width = _PAGE if any(len(plate.rows[0]) > 1 for plate in plates) else _ALONE
-    heights = [_height(plate, width) for plate in plates]
+    legends = [_legend_entries(plate, width) for plate in plates]
+    heights = [_height(plate, *legend) for plate, legend in zip(plates, legends, strict=True)]
     figure = Figure((width, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(plates), squeeze=False, height_ratios=heights)
-    for part, plate in zip(parts.flat, plates, strict=True):
-        _draw_plate(part, plate, width)
+    for part, plate, legend in zip(parts.flat, plates, legends, strict=True):
+        _draw_panels(part, plate, width)
+        _draw_legend(part, plate, width, *legend)
     choose_fonts(figure.findobj(Text))
     return figure
 
 
-def _draw_plate(part: SubFigure, plate: Plate, width: float) -> None:
+def _draw_panels(part: SubFigure, plate: Plate, width: float) -> None:
     grid = part.add_gridspec(len(plate.rows), len(plate.rows[0]))
     title_width = int((width / grid.ncols - 0.55) / (1.06 * _CHARACTER))
     for down, row in enumerate(plate.rows):
@@ -57,7 +60,11 @@ def _draw_plate(part: SubFigure, plate: Plate, width: float) -> None:
                 axes.set_xlabel("")
             if any(left and left.measure == chart.measure for left in row[:across]):
                 axes.set_ylabel("")
-    entries, n_columns = _legend_entries(plate, width)
+
+
+def _draw_legend(
+    part: SubFigure, plate: Plate, width: float, entries: Sequence[str], n_columns: int
+) -> None:
     # Labels are passed as such: matplotlib drops a line's own if it starts with an underscore.
     legend = part.legend(
         [Line2D([], [], **line_style(look)) for look in plate.looks],
@@ -65,7 +72,8 @@ def _draw_plate(part: SubFigure, plate: Plate, width: float) -> None:
         loc="outside lower center",
         ncols=n_columns,
         title=legible(legend_note(plate.looks), int(width / _CHARACTER) - 4) or None,
-        handlelength=2.6,
+        handlelength=2.4,
+        handletextpad=0.6,
         columnspacing=1.2,
         labelspacing=0.4,
         borderaxespad=0.2,
@@ -74,15 +82,25 @@ def _draw_plate(part: SubFigure, plate: Plate, width: float) -> None:
 
 
 def _legend_entries(plate: Plate, width: float) -> tuple[list[str], int]:
-    """The legend's texts, and the fewest columns that hold them in the fewest rows."""
+    """The legend's texts, and the most columns that fit side by side."""
     entries = [legible(look.brief, _LONGEST_ENTRY) for look in plate.looks]
-    longest = max(len(line) for entry in entries for line in entry.split("\n"))
-    n_rows = -(-len(entries) // max(int(width // (_HANDLE + longest * _CHARACTER)), 1))
-    return entries, -(-len(entries) // n_rows)
+    widths = [_HANDLE + _text_width(entry) for entry in entries]
+    for n_rows in range(1, len(entries)):
+        n_columns = -(-len(entries) // n_rows)
+        if sum(column.max() for column in np.array_split(widths, n_columns)) <= width:
+            return entries, n_columns
+    return entries, 1
 
 
-def _height(plate: Plate, width: float) -> float:
-    entries, n_columns = _legend_entries(plate, width)
-    n_lines = -(-len(entries) // n_columns) * max(entry.count("\n") + 1 for entry in entries)
+def _text_width(text: str) -> float:
+    """In inches, at the size of a legend."""
+    label = Text(text=text, figure=Figure(dpi=72))
+    choose_fonts([label])
+    return label.get_window_extent().width / 72
+
+
+def _height(plate: Plate, entries: Sequence[str], n_columns: int) -> float:
+    lines = [entry.count("\n") + 1 for entry in entries]
+    n_lines = max(int(column.sum()) for column in np.array_split(lines, n_columns))
     n_lines += bool(legend_note(plate.looks))
     return len(plate.rows) * _ROW_HEIGHTS[len(plate.rows[0])] + (n_lines + 0.5) * _LINE

@@ -1,10 +1,18 @@
-"""What a run found, in a plain sentence or two. Nothing is claimed that the intervals leave open."""
+"""What a run found, in a plain sentence or two that claim no more than the intervals allow."""
 
 from lindley.reporting._looks import BASELINE_METHOD
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import ranked
-from lindley.reporting._wording import counted, exact_percent, listed, number, percent, size_range
+from lindley.reporting._wording import (
+    counted,
+    exact_percent,
+    gap,
+    listed,
+    number,
+    percent,
+    size_range,
+)
 
 
 def finding(view: ProbeView | SimulationView) -> str:
@@ -19,7 +27,7 @@ def _of_probe(view: ProbeView) -> list[str]:
     opening = f"With {counted(n, 'label')},"
     interval = f"(95% interval {number(top['low'])} to {number(top['high'])})"
     amount = f"{number(top['value'])} {view.unit} {interval}"
-    of_all = f"{amount} of the labels’ {number(view.ceiling)}"
+    of_all = f"{amount} out of a possible {number(view.ceiling)}"
     if not (top["low"] or 0) > 0:
         does_harm = (top["high"] or 0) < 0
         verb = "does worse than" if does_harm else "does not clearly beat"
@@ -30,18 +38,18 @@ def _of_probe(view: ProbeView) -> list[str]:
     tied = [other for other in others if not view.difference(best, other, n)["clear"]]
     if not tied:
         return [f"{opening} {name} yields the most: {of_all}.", _course_of_lead(view)]
-    rivals = listed([view.looks[other].brief for other in tied])
+    rivals = listed([look.brief for other, look in view.looks.items() if other in tied], "or")
     return [
-        f"{opening} {name} has the highest mean, {of_all}, "
-        f"but there is no clear difference between it and {rivals}.",
+        f"{opening} {name} has the highest mean: {of_all}.",
+        f"There is no clear difference from {rivals}.",
         _earlier_lead(view),
     ]
 
 
 def _course_of_lead(view: ProbeView) -> str:
     best, second = view.ranking[:2]
-    gap = number(view.difference(best, second, view.sizes[-1])["value"])
-    ahead = f"It is {gap} {view.unit} ahead of {view.looks[second].brief}"
+    margin = gap(view.difference(best, second, view.sizes[-1])["value"])
+    ahead = f"It is {margin} {view.unit} ahead of {view.looks[second].brief}"
     since = view.leads[-1]["n_from"]
     if since == view.sizes[-1]:
         return f"{ahead}. {_earlier_lead(view)}".strip()
@@ -73,11 +81,27 @@ def _of_simulation(view: SimulationView) -> list[str]:
     best, *others = sorted(last, key=lambda method: -ranked(last[method]))
     sentences = [
         f"{opening} {best} reaches {percent(last[best]['value'])} accuracy, against "
-        f"{percent(baseline['value'])} for uniform picks ({trials})."
+        f"{percent(baseline['value'])} for uniform picks ({trials}).",
+        _labels_needed(view, best),
     ]
     if best in view.label_aware:
-        sentences.append("It reads every label in the pool to choose them.")
+        caveat = f"To choose them, {best} reads every label in the pool"
         if blind := [method for method in others if method not in view.label_aware]:
-            accuracy = percent(last[blind[0]]["value"])
-            sentences.append(f"Without reading them, {blind[0]} reaches {accuracy}.")
+            caveat += f"; {blind[0]}, which does not, reaches {percent(last[blind[0]]['value'])}"
+        sentences.append(f"{caveat}.")
     return sentences
+
+
+def _labels_needed(view: SimulationView, method: str) -> str:
+    """For the highest target that the median trial of `method` touches."""
+    touches = view.run.tables["targets"].filter(rule="first")
+    reached = touches.filter(method=method).drop_nulls("median").sort("target")
+    if reached.is_empty():
+        return ""
+    target, own = reached.select("target", "median").row(-1)
+    baseline = touches.filter(method=BASELINE_METHOD, target=target)["median"].item()
+    median = "a median of " if view.run.settings["trials"] > 1 else ""
+    rival = "does not within the budget" if baseline is None else f"with {baseline:,g}"
+    return (
+        f"It first touches {exact_percent(target)} with {median}{own:,g} labels, uniform {rival}."
+    )

@@ -25,14 +25,14 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
-        "·": r"\textperiodcentered{}",
+        "·": r"\ensuremath{\cdot}",
         "–": "--",
         "−": r"\ensuremath{-}",
         "∞": r"\ensuremath{\infty}",
         "≥": r"\ensuremath{\geq}",
         "≤": r"\ensuremath{\leq}",
         "ε": r"\ensuremath{\varepsilon}",
-        LABEL_AWARE_MARK: r"\textsuperscript{\dag}",
+        LABEL_AWARE_MARK: r"\ensuremath{^\dagger}",
     }
 )
 
@@ -90,7 +90,7 @@ def _float(blocks: Sequence[tuple[str, Table]], caption: str) -> str:
         first, *others = texts
         return " & ".join([first, *[""] * (n_columns - len(texts)), *others]) + r" \\"
 
-    lines = []
+    lines: list[str] = []
     for title, table in blocks:
         lines += [
             r"\midrule" if lines else r"\toprule",

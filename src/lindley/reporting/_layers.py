@@ -14,12 +14,12 @@ from matplotlib.text import Text
 from lindley.reporting._canvas import FAINT_INK, INK, choose_fonts, house_style, legible
 from lindley.reporting._chart import Chart, Trace
 from lindley.reporting._looks import Curve, Look, short_names, sweeps_of
-from lindley.reporting._probe import ProbeView
+from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._wording import abbreviated, counted, number
 
-_WIDTH = 4.4
+_WIDTH, _HEIGHT_BESIDE_CHART = 4.4, 3.0
 _MOST_SIZES_WITH_VALUES = 10
-_MOST_TICKS = 8
+_MOST_TICKS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +30,29 @@ class Sweep:
     name: str
     curves: Mapping[int, Curve]
 
-    def profile_chart(self) -> Chart:
-        """Information against the layer, at the largest size."""
-        n = self.view.sizes[-1]
-        rows = [self.view.at(curve, n) | {"x": layer} for layer, curve in self.curves.items()]
-        return Chart(
-            f"The same with {counted(n, 'label')}",
-            f"Bayesian MI ({self.view.unit})",
-            [Trace(Look(self.name, self.name), pl.DataFrame(rows))],
-            across="Layer",
-            logarithmic=False,
-            zero=False,
-        )
+    def profile_charts(self) -> list[Chart]:
+        """Information, and any selectivity or added information, by layer at the largest size.
+
+        In the first, a layer is hollow if it does not differ clearly from the best one.
+        """
+        view, n = self.view, self.view.sizes[-1]
+        best = min(self.curves.values(), key=view.ranking.index)
+
+        def point(layer: int, curve: Curve, measure: str) -> Row:
+            tied = curve != best and not view.difference(best, curve, n)["clear"]
+            hollow = tied and measure == "bayesian_mi"
+            return view.at(curve, n, measure) | {"x": layer, "hollow": hollow}
+
+        profiles = []
+        for measure in ("bayesian_mi", "selectivity", "added_information"):
+            for chart in view.charts(measure):
+                points = pl.DataFrame([point(*each, measure) for each in self.curves.items()])
+                title = f"{chart.title} with {counted(n, 'label')}"
+                traces = [Trace(Look(self.name, self.name), points)]
+                profiles.append(
+                    Chart(title, chart.measure, traces, "Layer", logarithmic=False, zero=False)
+                )
+        return profiles
 
 
 def sweeps_in(view: ProbeView) -> list[Sweep]:
@@ -63,6 +74,7 @@ def sweeps_in(view: ProbeView) -> list[Sweep]:
 def draw_heat_maps(sweeps: Sequence[Sweep], *, titled: bool = True) -> Figure:
     """A heat map for each sweep, one above the other."""
     heights = [max(0.17 * len(sweep.curves), 1.2) + 0.55 + 0.35 * titled for sweep in sweeps]
+    heights = heights if titled else [max(height, _HEIGHT_BESIDE_CHART) for height in heights]
     figure = Figure((_WIDTH, sum(heights)), layout="constrained")
     column = figure.subplots(len(sweeps), squeeze=False, height_ratios=heights)
     for axes, sweep in zip(column.flat, sweeps, strict=True):
@@ -79,11 +91,10 @@ def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
     rows = [[view.at(curve, n)["value"] for n in sizes] for curve in sweep.curves.values()]
     values = np.ma.masked_invalid(np.array(rows, dtype=float))
     span = values.filled(0)
-    mesh = axes.pcolormesh(
-        values, cmap="viridis", vmin=min(span.min(), 0), vmax=max(span.max(), 0.01)
-    )
+    bottom, top = min(span.min(), 0), max(span.max(), 0.01)
+    mesh = axes.pcolormesh(values, cmap="viridis", vmin=bottom, vmax=top)
     bar = figure.colorbar(mesh, ax=axes, label=f"Bayesian MI ({view.unit})", pad=0.025)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     for across, column in enumerate(values.T):
         best = int(column.argmax()) if column.count() and np.ptp(column.compressed()) else None
         if best is not None:
@@ -92,7 +103,7 @@ def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
             frame.set(path_effects=halo, clip_on=False, in_layout=False, zorder=3)
             axes.add_artist(frame)
         for up, value in enumerate(column.data if len(sizes) <= _MOST_SIZES_WITH_VALUES else ()):
-            is_dark = np.isfinite(value) and mesh.norm(value) < 0.55
+            is_dark = bottom <= value < bottom + 0.55 * (top - bottom)
             text = axes.text(across + 0.5, up + 0.47, number(value), ha="center", va="center")
             text.set(color="white" if is_dark else "black", fontsize=6.5, in_layout=False)
     stride = -(-len(sizes) // _MOST_TICKS)

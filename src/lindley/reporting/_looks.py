@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,11 @@ _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "p", ">", "*", "d", "h", "H"
 _DASHES = ((), (4.0, 1.6), (1.0, 1.4), (5.0, 1.4, 1.0, 1.4), (8.0, 2.0), (2.0, 3.0))
 _RAMPS = ("Blues", "Oranges", "Greens", "Purples", "Greys")
 _MOST_LAYERS_WITHOUT_RAMP = 4
+# A fixed order gives a method the same look in every report, and the usual ones the best colours.
+_METHODS = (
+    *(BASELINE_METHOD, "variance", "lift", "bald", "csd"),
+    *("entropy", "epig", "batchbald", "powerbald", "batchcsd"),
+)
 
 
 class Curve(NamedTuple):
@@ -57,11 +62,11 @@ class Look:
 
 
 def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
-    """A colour and a marker for each representation in `runs`, and dashes for each agent."""
+    """A colour for each representation, dashes for each agent, and a marker for each curve."""
     curves = list(dict.fromkeys(curve for run in runs for curve in curves_of(run)))
     representations = list(dict.fromkeys(curve.representation for curve in curves))
     dashes = dict(zip(dict.fromkeys(curve.agent for curve in curves), cycle(_DASHES)))
-    markers = dict(zip(representations, cycle(_MARKERS)))
+    markers = dict(zip(curves, cycle(_MARKERS)))
     names = short_names(representations)
     sweeps = sweeps_of(runs)
     colours = _colours(representations, sweeps)
@@ -76,7 +81,7 @@ def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
             names[representation] + suffix,
             brief + suffix,
             colours[representation],
-            markers[representation],
+            markers[Curve(representation, agent)],
             dashes[agent],
             model if is_layer else None,
         )
@@ -88,17 +93,19 @@ def method_looks(runs: Sequence[Run]) -> dict[str, Look]:
     """A colour and a marker for each method in `runs`; those that read labels are dashed."""
     methods = dict.fromkeys(method for run in runs for method in run.settings["methods"])
     label_aware = {method for run in runs for method in run.summary["label_aware"]}
-    colours = cycle(_COLOURS)
-    looks = {}
-    for method, marker in zip(methods, cycle(_MARKERS)):
-        looks[method] = Look(
+    order = dict.fromkeys([*_METHODS, *methods])
+    colours = dict(zip(order, chain([_BASELINE_COLOUR], cycle(_COLOURS)), strict=False))
+    markers = dict(zip(order, cycle(_MARKERS)))
+    return {
+        method: Look(
             method,
             method + LABEL_AWARE_MARK * (method in label_aware),
-            _BASELINE_COLOUR if method == BASELINE_METHOD else next(colours),
-            marker,
+            colours[method],
+            markers[method],
             _DASHES[method in label_aware],
         )
-    return looks
+        for method in methods
+    }
 
 
 def legend_note(looks: Iterable[Look]) -> str:

@@ -18,7 +18,7 @@ from lindley.store import Run
 _MOST_COLUMNS = 3
 _MOST_DIFFERENCES = 3
 # A panel shows these by itself, or they are in its title already.
-_EVIDENT = {"task", "unit", "representations", "sizes", "methods", "budget", "targets"}
+_EVIDENT = {"task", "unit", "representations", "agents", "sizes", "methods", "budget", "targets"}
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Overview:
         """Accuracy and information, with a row for each run."""
         rows = [
             [
-                replace(chart, title=view.title)
+                replace(chart, title=f"{view.title}: {chart.title.lower()}")
                 for chart in (view.accuracy_chart(), view.information_chart())
             ]
             for view in self.simulations

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -66,10 +67,13 @@ def _templates() -> jinja2.Environment:
 
 
 @house_style()
-def _chart_uri(chart: Chart) -> str:
+def _chart_uri(chart: Chart, n_columns: int) -> str:
     """One panel, small enough to read on a phone. Its title and legend are the page's own text."""
-    figure = Figure((3.9, 2.7))
-    draw_chart(figure.add_axes((0.15, 0.15, 0.83, 0.83)), chart)
+    width, height = (3.9, 2.7) if n_columns <= 2 else (2.9, 2.15)
+    # Fixed margins line the panels up, and take half the time of a layout engine.
+    left, bottom = 0.56 / width, 0.4 / height
+    figure = Figure((width, height))
+    draw_chart(figure.add_axes((left, bottom, 0.97 - left, 0.98 - bottom)), chart)
     return _uri(figure_bytes(figure, "svg"), "svg+xml")
 
 
@@ -93,5 +97,5 @@ def _outline(marker: str) -> str:
     style = MarkerStyle(marker)
     size = 11 if marker == "*" else 7.5
     # Curves are flattened to whole units, so the shape is enlarged for that.
-    (corners,) = style.get_path().to_polygons(style.get_transform().frozen().scale(40))
+    (corners,) = style.get_path().to_polygons(style.get_transform() + Affine2D().scale(40))
     return " ".join(f"{x:.1f},{-y:.1f}" for x, y in np.asarray(corners) * size / 40)

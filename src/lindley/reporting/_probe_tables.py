@@ -9,7 +9,7 @@ import polars as pl
 from lindley.reporting._looks import Curve
 from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._table import Cell, Table, landmarks, name_cell
-from lindley.reporting._wording import MISSING, counted, listed, number, percent, size_range
+from lindley.reporting._wording import MISSING, counted, gap, listed, number, percent, size_range
 
 MOST_LABELS = 60
 
@@ -88,13 +88,13 @@ def pairs_table(view: ProbeView) -> Table | None:
 def lengths_table(view: ProbeView) -> Table:
     """Description lengths and the sizes at which something happens, with bounds marked."""
     epsilon = view.run.settings["epsilon"]
-    at_epsilon = "" if epsilon is None else f"ε = {epsilon * view.scale:.3g} {view.unit}"
+    at_epsilon = "" if epsilon is None else f"ε = {epsilon * view.scale:.3g}"
     columns = {
         "mdl": Cell("MDL", note=view.unit),
-        "marginal_mdl": Cell("MDL without inputs", note=view.unit),
+        "marginal_mdl": Cell("MDL, no inputs", note=view.unit),
         "sdl": Cell("SDL", note=f"{view.unit}, {at_epsilon}"),
         "sample_complexity": Cell("Sample complexity", note=f"labels, {at_epsilon}"),
-        "turns_positive": Cell("Turns positive at", note="labels"),
+        "turns_positive": Cell("Turns positive", note="labels"),
     }
     table = view.run.tables["lengths"]
     found = table.rows_by_key([*Curve._fields, "measure"], named=True, unique=True)
@@ -108,7 +108,7 @@ def lengths_table(view: ProbeView) -> Table:
 
         def text(value: float | None) -> str:
             if value is None:
-                return "beyond the data"
+                return "∞"
             return number(value * view.scale if is_length else value, decimals)
 
         says_more = row["low"] is not None and row["low"] != row["high"]
@@ -151,8 +151,8 @@ def _differences(view: ProbeView, pairs: list[tuple[Curve, Curve]]) -> Table:
     largest = _largest(row["value"] for rows in found for row in rows)
 
     def cell(row: Row) -> Cell:
-        text = number(row["value"], signed=True)
-        hint = f"95% interval: {number(row['low'])} to {number(row['high'])}"
+        text = gap(row["value"], signed=True)
+        hint = f"95% interval: {gap(row['low'])} to {gap(row['high'])}"
         if row["clear"]:
             return Cell(text, hint=hint, shade=_shade(row["value"], largest))
         return Cell(f"({text})", hint=f"No clear difference. {hint}")

@@ -114,7 +114,7 @@ class SimulationView(View[str]):
             share = n_wrong / n_picks if n_picks else None
             counts = f"{n_wrong:,} of {n_picks:,}" if n_picks else MISSING
             rows.append([name_cell(look), Cell(percent(share), shade=-(share or 0)), Cell(counts)])
-        return Table([Cell(""), Cell("Share wrong"), Cell("Picks, in all trials")], rows)
+        return Table([Cell(""), Cell("Share wrong"), Cell("Picks")], rows)
 
     def pictures(self) -> dict[str, list[Picture]]:
         """Each method's first picks in the first trial; empty unless the data are images."""

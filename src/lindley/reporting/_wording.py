@@ -17,6 +17,12 @@ def number(value: float | None, decimals: int = 2, *, signed: bool = False) -> s
     return text.replace("-", "−").replace("inf", "∞")
 
 
+def gap(value: float | None, *, signed: bool = False) -> str:
+    """A difference, with a third decimal where two would show a small one as none."""
+    is_small = value is not None and 0.0005 <= abs(value) < 0.005
+    return number(value, 3 if is_small else 2, signed=signed)
+
+
 def percent(share: float | None, decimals: int = 1) -> str:
     """A share of 1 as a percentage."""
     if share is None or math.isnan(share):
@@ -42,11 +48,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], last: str = "and") -> str:
     """`a, b and c`, cut short if there are many."""
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def size_range(first: int, last: int) -> str:
