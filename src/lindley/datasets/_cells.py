@@ -77,14 +77,26 @@ def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
             column.name, [_spelled(_plain(cell)) for cell in column.to_list()], pl.String
         )
     written = column.cast(pl.String)
-    if not written.str.contains(r"^\s|\s$|^$").any():
+    text = written.str.strip_chars()
+    lengths = text.str.len_bytes()
+    if lengths.min() != 0 and lengths.equals(written.str.len_bytes()):
         return written
-    text = written.str.strip_chars().replace("", None)
+    text = text.replace("", None)
     if warn and text.drop_nulls().n_unique() < written.filter(text.is_not_null()).n_unique():
         notify(
             f"In {column.name!r}, values that differ only in spaces around them are read as one."
         )
     return text
+
+
+def without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
+    """The rows in which some cell holds more than spaces."""
+    blank = np.arange(table.height)
+    for column in table:
+        blank = blank[as_text(column.gather(blank)).is_null().to_numpy()]
+        if not len(blank):
+            return table
+    return table.filter(~np.isin(np.arange(table.height), blank))
 
 
 def is_numeric(column: pl.Series) -> bool:

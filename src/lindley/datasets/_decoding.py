@@ -43,7 +43,7 @@ def read_utf8(path: Path) -> bytes:
     content = content.removeprefix(codecs.BOM_UTF8)
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n")
-        if b"\n" not in content.rstrip(b"\n"):
+        if content.count(b"\r") > content.count(b"\n"):  # old Macintosh line ends
             content = content.replace(b"\r", b"\n")
     return content
 

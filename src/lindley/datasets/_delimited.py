@@ -12,12 +12,15 @@ from typing import Any
 import polars as pl
 
 from lindley.core.errors import InputError
+from lindley.datasets._cells import without_blank_rows
 from lindley.datasets._decoding import read_utf8
 from lindley.datasets._header import ROWS_EXAMINED, column_names, extent, find_header
 
 # A tie goes to the first: commas also occur inside numbers and texts.
 _SEPARATORS = "\t;|,"
 _NO_SEPARATOR = "\x1f"
+_SHORT_ROW_WEIGHT = 0.9
+_ROWS_THAT_SHOW_A_TABLE = 5
 _LONGEST_CELL = 2**31 - 1
 _QUOTED = r'^"(?:[^"]|"")*"$'
 
@@ -31,16 +34,16 @@ def read_delimited(path: Path, choose: Callable[[list[str]], list[str]]) -> pl.D
         reader = _reader(content, separator, quoted=quoted)
         sample = [(row, reader.line_num) for row in islice(reader, ROWS_EXAMINED)]
         header, lines_to_data = sample[find_header([row for row, _ in sample], str(path))]
-        names = column_names(header if quoted else _unquote_cells(header), str(path))
+        names = column_names(header if quoted else list(_unquote(pl.Series(header))), str(path))
         chosen = choose(names)
         # polars would take a quote that follows a space for part of the cell.
         if not (quoted and _has_spaced_quotes(content, separator)):
             with suppress(pl.exceptions.PolarsError):
-                cells = _scan(content, separator, names, lines_to_data, quoted=quoted)
-                return _filled_rows(cells, chosen)
+                cells = _regular_rows(content, separator, names, lines_to_data, quoted=quoted)
+                return without_blank_rows(cells)[chosen]
         rows = _irregular_rows(content, separator, len(names), lines_to_data, path)
-        cells = pl.LazyFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
-        return _filled_rows(cells, chosen)
+        cells = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+        return without_blank_rows(cells)[chosen]
 
 
 @contextmanager
@@ -68,25 +71,25 @@ def _first_rows(content: bytes, separator: str, **dialect: bool) -> list[list[st
 
 
 def _find_separator(content: bytes) -> str:
-    """The separator that cuts the most rows into the same number of cells, header included."""
-
-    def regularity(separator: str) -> float:
-        widths = [len(row) for row in _first_rows(content, separator)]
-        if max(widths, default=0) < 2:
-            return 0
-        usual = max(multimode(widths))
-        if widths[0] > 1 and widths[0] >= usual:  # rows typed by hand may omit blank last cells
-            short = sum(1 < width < widths[0] for width in widths)
-            return max(widths.count(widths[0]) + 0.9 * short, 0.5) / len(widths)
-        share = widths.count(usual) / len(widths)
-        has_header = widths[0] > 1 or all(
-            width == usual for width in widths[widths.index(usual) :][:5]
-        )
-        return share if usual > 1 and has_header else 0
-
-    scores = {separator: regularity(separator) for separator in _SEPARATORS}
+    scores = {
+        separator: _regularity([len(row) for row in _first_rows(content, separator)])
+        for separator in _SEPARATORS
+    }
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else _NO_SEPARATOR
+
+
+def _regularity(widths: list[int]) -> float:
+    """The share of rows that fit one header; 0 if their widths suggest a single column."""
+    if max(widths, default=0) < 2:
+        return 0
+    first, usual = widths[0], max(multimode(widths))
+    if first >= max(usual, 2):  # rows typed by hand may lack their blank last cells
+        short = sum(1 < width < first for width in widths)
+        return (widths.count(first) + _SHORT_ROW_WEIGHT * short) / len(widths)
+    below_titles = widths[widths.index(usual) :][:_ROWS_THAT_SHOW_A_TABLE]
+    is_table = usual > 1 and (first > 1 or set(below_titles) == {usual})
+    return widths.count(usual) / len(widths) if is_table else 0
 
 
 def _has_only_full_lines(content: bytes) -> bool:
@@ -97,25 +100,20 @@ def _has_only_full_lines(content: bytes) -> bool:
 
 
 def _has_spaced_quotes(content: bytes, separator: str) -> bool:
-    return _first_rows(content, separator) != _first_rows(
-        content, separator, skipinitialspace=False
-    )
+    literal = _first_rows(content, separator, skipinitialspace=False)
+    return literal != _first_rows(content, separator)
 
 
-def _unquote(cell: pl.Expr) -> pl.Expr:
-    inside = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-    return pl.when(cell.str.contains(_QUOTED)).then(inside).otherwise(cell).name.keep()
+def _unquote(cells: pl.Series) -> pl.Series:
+    inside = cells.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
+    return inside.zip_with(cells.str.contains(_QUOTED), cells)
 
 
-def _unquote_cells(row: list[str]) -> list[str]:
-    return pl.DataFrame({"cell": row}).select(_unquote(pl.col("cell"))).to_series().to_list()
-
-
-def _scan(
+def _regular_rows(
     content: bytes, separator: str, names: list[str], skipped: int, *, quoted: bool
-) -> pl.LazyFrame:
-    # The header's last line is the one that polars skips as a header.
-    cells = pl.scan_csv(
+) -> pl.DataFrame:
+    # Every column is read, since polars overlooks surplus cells when it is asked for only some.
+    cells = pl.read_csv(
         content,
         separator=separator,
         quote_char='"' if quoted else None,
@@ -123,17 +121,14 @@ def _scan(
         skip_lines=skipped,
         schema=dict.fromkeys(names, pl.String),
     )
-    return cells if quoted else cells.select(_unquote(pl.all()))
+    return cells if quoted else pl.DataFrame(list(map(_unquote, cells)))
 
 
 def _irregular_rows(
     content: bytes, separator: str, width: int, skipped: int, path: Path
 ) -> list[list[str]]:
-    reader = _reader(
-        content.split(b"\n", skipped)[-1] if content.count(b"\n") >= skipped else b"",
-        separator,
-        strict=True,
-    )
+    data = b"".join(islice(io.BytesIO(content), skipped, None))
+    reader = _reader(data, separator, strict=True)
     rows, line = [], skipped + 1
     try:
         for row in reader:
@@ -150,8 +145,3 @@ def _irregular_rows(
             'the whole cell, and write each quote inside it as "".'
         ) from error
     return rows
-
-
-def _filled_rows(cells: pl.LazyFrame, chosen: list[str]) -> pl.DataFrame:
-    is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
-    return cells.filter(is_filled).select(pl.selectors.by_name(chosen)).collect(engine="streaming")

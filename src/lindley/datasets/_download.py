@@ -11,7 +11,7 @@ import pooch
 from filelock import FileLock
 
 from lindley.core.digests import digest
-from lindley.core.errors import InputError, LindleyError
+from lindley.core.errors import InputError, LindleyError, notify
 from lindley.core.files import atomic, cache_folder
 from lindley.datasets._languages import LANGUAGES
 
@@ -88,7 +88,10 @@ def _fetch_all(address: str, code: str, folder: Path) -> list[Path]:
                 "that it is part of that release."
             )
         parts = [f"train-{part}" for part in _TRAIN_PARTS.get(code, _USUAL_PARTS)]
-        return (fetch("train") or fetch(*parts)) + fetch("dev") + test
+        if not (train := fetch("train")) and (train := fetch(*parts)):
+            names = ", ".join(file.name for file in train)
+            notify(f"The training data come in parts, and these were found: {names}.")
+        return train + fetch("dev") + test
     finally:
         if folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()

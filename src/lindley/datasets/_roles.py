@@ -121,6 +121,8 @@ def _features(columns: list[pl.Series], name: str) -> Items:
     if values.shape[1] != len(names):
         return Numbers(values)
     _notice_doubtful_features(values, names)
+    if len(values) > 3 and values[-1].any() and np.allclose(values[-1], values[:-1].sum(axis=0)):
+        notify(f"The last row of {name} is the sum of the others. If it is a total, remove it.")
     return Numbers(values, names)
 
 

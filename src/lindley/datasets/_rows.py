@@ -94,7 +94,8 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
         return pl.concat(_blank(n) if part is None else as_text(part) for part, n in parts)
 
     items = _join_items(first.items, second.items, f"{first.name} and its test data")
-    return Rows(first.name, first.task, items, splits, *map(joined, ("labels", "groups", "ids")))
+    labels, groups, ids = map(joined, ("labels", "groups", "ids"))
+    return Rows(first.name, first.task, items, splits, labels, groups, ids)
 
 
 def _blank(n: int) -> pl.Series:

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from lindley.core.errors import InputError, notify, require_extra
-from lindley.datasets._cells import as_text, find_column, series_of
+from lindley.datasets._cells import as_text, find_column, series_of, without_blank_rows
 from lindley.datasets._decoding import read_utf8, suffix_of
 from lindley.datasets._delimited import read_delimited
 from lindley.datasets._header import ROWS_EXAMINED, UNNAMED, column_names, find_header
@@ -45,7 +45,7 @@ def read_frame(source: Any, choose: _Choose = list) -> pl.DataFrame:
     """A table's data rows, in the types that its format has, under trimmed names."""
     if is_frame(source):
         frame = _from_frame(source)
-        return frame.select(pl.selectors.by_name(choose(frame.columns)))
+        return frame[choose(frame.columns)]
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a table's path or a data frame, not {type(source).__name__}.")
     path = Path(source).expanduser()
@@ -84,18 +84,22 @@ def _read_parquet(path: Path, choose: _Choose) -> pl.DataFrame:
     return renamed.select(pl.selectors.by_name(choose(names))).collect()
 
 
-def _read_json_lines(path: Path, choose: _Choose) -> pl.DataFrame:
-    records = []
-    for number, line in enumerate(read_utf8(path).split(b"\n"), start=1):
-        if not line.strip():
-            continue
+def _json_records(path: Path) -> Iterator[dict[str, Any]]:
+    """The objects of a file that has one on each line, or one array of them."""
+    content = read_utf8(path)
+    is_array = content.lstrip().startswith(b"[")
+    for number, line in enumerate([content] if is_array else content.split(b"\n"), start=1):
         try:
-            record = json.loads(line)
+            records = json.loads(line if is_array else b"[%b]" % line)
         except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
+            records = [None]
+        if not all(isinstance(record, dict) for record in records):
             raise InputError(f"{path}, line {number}: expected one whole JSON object on each line.")
-        records.append(record)
+        yield from records
+
+
+def _read_json_lines(path: Path, choose: _Choose) -> pl.DataFrame:
+    records = list(_json_records(path))
     keys = list(dict.fromkeys(key for record in records for key in record))
     key_of = dict(zip(column_names(keys, str(path)), keys, strict=True))
     return pl.DataFrame(
@@ -119,12 +123,13 @@ def _read_workbook(path: Path, choose: _Choose) -> pl.DataFrame:
             for name in book.sheet_names
         ]
         filled = [top for top in tops if top.height and top.visible == "visible"] or tops
+        top = max(filled, key=lambda sheet: sheet.total_height * sheet.width)
         if len(filled) > 1:
-            notify(f"{path} has {len(filled)} sheets; only the first, {filled[0].name!r}, is read.")
-        rows = filled[0].to_polars().fill_null("").rows()
+            notify(f"{path} has {len(filled)} sheets; only the largest, {top.name!r}, is read.")
+        rows = top.to_polars().fill_null("").rows()
         header = find_header(rows, str(path))
         # Read again with types, since numbers read as text are rounded.
-        sheet = book.load_sheet(filled[0].name, header_row=header, schema_sample_rows=None)
+        sheet = book.load_sheet(top.name, header_row=header, schema_sample_rows=None)
         frame = sheet.to_polars()
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
@@ -132,8 +137,7 @@ def _read_workbook(path: Path, choose: _Choose) -> pl.DataFrame:
             f"{path} cannot be read as a workbook ({reason}). Save it again."
         ) from error
     frame.columns = column_names(rows[header], str(path))
-    is_filled = pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "")
-    return frame.filter(is_filled).select(pl.selectors.by_name(choose(frame.columns)))
+    return without_blank_rows(frame)[choose(frame.columns)]
 
 
 def _without_leftovers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
