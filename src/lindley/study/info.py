@@ -1,0 +1,170 @@
+"""`lindley info`: the exact value of expressions on a table."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lindley.core.errors import InputError, notify
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import as_numbers, find_column, read_table
+from lindley.exact import Joint, Quantity, parse
+
+_WEIGHT_NAMES = {"count", "counts", "freq", "frequency", "p", "prob", "probability", "weight"}
+_MANY_ROWS = 50
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Information(Mapping[str, float]):
+    """A mapping from each expression, as it was given, to its value in `unit`; NaN if undefined."""
+
+    unit: Unit
+    quantities: Mapping[str, Quantity]
+
+    def __getitem__(self, expression: str) -> float:
+        return self.quantities[expression].nats * per_nat(self.unit)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.quantities)
+
+    def __len__(self) -> int:
+        return len(self.quantities)
+
+    def __repr__(self) -> str:
+        return "\n".join(quantity.text(self.unit) for quantity in self.quantities.values())
+
+    def _repr_latex_(self) -> str:
+        lines = r" \\ ".join(quantity.latex(self.unit) for quantity in self.quantities.values())
+        return rf"$\begin{{array}}{{l}} {lines} \end{{array}}$"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: values that are not finite are `inf`, `-inf` or `undefined`."""
+        values = {
+            text: value if math.isfinite(value) else str(value).replace("nan", "undefined")
+            for text, value in self.items()
+        }
+        return {"unit": self.unit, "values": values}
+
+
+def info(
+    table: Any,
+    *expressions: str,
+    weight: str | None = None,
+    belief: Any = None,
+    names: Sequence[str] | Mapping[str, Sequence[object]] | None = None,
+    unit: Unit = "bits",
+) -> Information:
+    """Evaluate expressions such as `"I[Rain; Sky=grey | Season]"` on a table.
+
+    Args:
+        table: A file, a data frame or a mapping of columns, with a sample in each row; an array
+            of probabilities or counts, with an axis for each variable; or a `Joint`.
+        expressions: Text in the notation of Kirsch & Gal 2021.
+        weight: For a table of rows, the column that gives each one's count or probability.
+        belief: The q of `H_q` and `I_q`: the name of a column of `table` that holds its
+            weights, or a second table, which is read with the same `weight` and `names`.
+        names: For an array, the name of each axis, or a mapping from each name to its outcomes.
+        unit: bits or nats.
+    """
+    per_nat(unit)
+    if not expressions:
+        raise InputError("There is nothing to evaluate; give an expression, such as 'I[X; Y]'.")
+    parsed = dict(zip(expressions, [parse(text) for text in expressions], strict=True))
+    variables = list(dict.fromkeys(name for each in parsed.values() for name in each.names))
+
+    source = _read(table, weight, names)
+    truth = _joint(source, variables, weight)
+    if isinstance(source, pl.DataFrame) and weight is None:
+        _point_out_unused_weights(source, [*variables, belief])
+        for expression in parsed.values():
+            _point_out_sparse_samples(_columns(source, expression.names))
+
+    of_q = [m for each in parsed.values() for m in each.measures if m.believed]
+    believed = None
+    if of_q and belief is not None:
+        needed = list(dict.fromkeys(term.name for measure in of_q for term in measure.terms))
+        if isinstance(source, pl.DataFrame) and _is_column(belief):
+            believed = _joint(source, needed, belief)
+        else:
+            believed = _joint(_read(belief, weight, names), needed, weight)
+    elif belief is not None:
+        notify("No expression uses the belief; write H_q or I_q for that.")
+    return Information(unit, {text: truth.evaluate(e, believed) for text, e in parsed.items()})
+
+
+def _read(table: Any, weight: str | None, names: Any) -> Joint | pl.DataFrame:
+    if isinstance(table, Joint):
+        return table
+    if isinstance(table, Mapping):
+        return Joint.from_frame(table, weight)
+    if isinstance(table, str | os.PathLike | pl.LazyFrame) or hasattr(table, "columns"):
+        return read_table(table)
+    if names is None:
+        raise InputError(
+            "An array is read as probabilities or counts, and needs `names` for its axes. "
+            "For an array of samples, use `Joint.from_samples`."
+        )
+    joint = Joint.from_array(table, names)
+    if np.shape(table)[1:] == (2,) and len(table) >= _MANY_ROWS:
+        notify("The array was read as a table of counts. For samples, use `Joint.from_samples`.")
+    return joint
+
+
+def _is_column(belief: object) -> bool:
+    return isinstance(belief, str) and not Path(belief).expanduser().is_file()
+
+
+def _joint(source: Joint | pl.DataFrame, variables: list[str], weight: str | None) -> Joint:
+    if isinstance(source, Joint):
+        return source
+    columns = _columns(source, variables)
+    if weight is None:
+        return Joint.from_frame(columns)
+    weight = find_column(weight, source.columns)
+    if weight in (find_column(name, source.columns) for name in variables):
+        raise InputError(f"{weight!r} holds the weights, so it cannot be a variable too.")
+    return Joint.from_frame(columns.with_columns(_weights(source[weight])), weight)
+
+
+def _columns(frame: pl.DataFrame, variables: list[str]) -> pl.DataFrame:
+    for name in variables:
+        # Other names may differ in case from their column, but the paper's y is not its Y.
+        if len(name) == 1 and name not in frame.columns and name.upper() in frame.columns:
+            raise InputError(
+                f"The table has no column {name!r}. Write {name.upper()} for the variable, or "
+                f"{name.upper()}=OUTCOME for one of its outcomes."
+            )
+    return pl.DataFrame({name: frame[find_column(name, frame.columns)] for name in variables})
+
+
+def _weights(column: pl.Series) -> pl.Series:
+    weights = as_numbers(column.to_frame())[:, 0]
+    if len(negative := np.flatnonzero(weights < 0)):
+        raise InputError(
+            f"Row {negative[0]} (counting data rows from 0) of column {column.name!r} holds the "
+            f"negative weight {weights[negative[0]]:g}. Give a count or a probability."
+        )
+    return pl.Series(column.name, weights)
+
+
+def _point_out_unused_weights(frame: pl.DataFrame, used: list[object]) -> None:
+    names = {name.casefold() for name in used if isinstance(name, str)}
+    for name in frame.columns:
+        if name.casefold() in _WEIGHT_NAMES - names:
+            notify(f"Each row counts once. If {name!r} holds their weights, give --weight {name}.")
+
+
+def _point_out_sparse_samples(samples: pl.DataFrame) -> None:
+    if len(samples) < _MANY_ROWS:
+        return
+    alone = int(samples.hash_rows().is_unique().sum())
+    if 2 * alone > len(samples):
+        notify(
+            f"{alone:,} of {len(samples):,} rows share their {', '.join(samples.columns)} with no "
+            "other row. The value is exact for this table, but a poor estimate for its source."
+        )
