@@ -10,6 +10,7 @@ from lindley.core import units
 REPRESENTATION_HELP = (
     "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or hf:MODEL[@LAYERS][+OPTION]."
 ).replace("[", r"\[")
+AGENT_HELP = "The learner: gp (the default), linear, dropout-mlp or lenet."
 
 Data = Annotated[
     str,
@@ -19,8 +20,9 @@ Data = Annotated[
     ),
 ]
 Rep = Annotated[str | None, typer.Option(metavar="SPEC", help=REPRESENTATION_HELP)]
-Agent = Annotated[
-    str, typer.Option(metavar="NAME", help="The learner: gp, linear, dropout-mlp or lenet.")
+Agent = Annotated[str, typer.Option(metavar="NAME", help=AGENT_HELP)]
+Device = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Where encoders and networks run, such as cuda.")
 ]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 Seed = Annotated[int, typer.Option(help="Fixes every random choice.")]

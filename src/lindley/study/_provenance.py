@@ -1,15 +1,23 @@
 """What a result was computed with."""
 
+import math
 import platform
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from lindley.core.digests import digest, file_digest
+from lindley.core.entropy import entropy
+from lindley.core.items import Sentences
 from lindley.core.protocols import Agent
+from lindley.core.units import Unit, per_nat
 from lindley.core.version import __version__
+from lindley.datasets import Dataset
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "torch", "transformers")
 
@@ -40,8 +48,45 @@ def agent_key(agent: Agent) -> str | None:
     """
     if not is_dataclass(agent) or not type(agent).__module__.startswith("lindley."):
         return None
-    settings = {field.name: getattr(agent, field.name) for field in fields(agent)}
     try:
-        return digest(type(agent).__name__, settings, code_digest("agents", "core"), versions())
+        return digest(
+            type(agent).__name__, _settings(agent), code_digest("agents", "core"), versions()
+        )
     except TypeError:
         return None
+
+
+def describe_agent(agent: Agent) -> dict[str, Any]:
+    """An agent's class and settings, as JSON values."""
+    settings = {
+        name: value if isinstance(value, str | int | None) or _is_finite(value) else repr(value)
+        for name, value in _settings(agent).items()
+    }
+    return {"class": type(agent).__name__, **settings}
+
+
+def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
+    """What a saved run says of its data, which has a test split."""
+    groups, test = dataset.groups, dataset.test
+    group_name = "sentences" if isinstance(dataset.items, Sentences) else "groups"
+    frequencies = np.bincount(dataset.labels[test]) / len(test)
+    return {
+        "name": dataset.name,
+        "task": dataset.task,
+        "classes": list(dataset.classes),
+        "n_train": len(dataset.train),
+        "n_test": len(test),
+        "n_test_groups": len(test if groups is None else np.unique(groups[test])),
+        "group_name": "examples" if groups is None else group_name,
+        "label_entropy": per_nat(unit) * float(entropy(frequencies)),
+        "digest": dataset.digest,
+    }
+
+
+def _settings(agent: object) -> dict[str, Any]:
+    names = [field.name for field in fields(agent)] if is_dataclass(agent) else []
+    return {name: getattr(agent, name) for name in names}
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, float) and math.isfinite(value)

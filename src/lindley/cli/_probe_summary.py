@@ -1,0 +1,42 @@
+"""A probing study in the terminal."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lindley.cli._display import show_line, show_table
+from lindley.reporting import findings
+from lindley.store import Run
+
+_SIZES_SHOWN = 5
+_MEASURES = {
+    "bayesian_mi": "Bayesian MI",
+    "selectivity": "Selectivity",
+    "added_information": "Information added to the given representation",
+}
+
+
+def show_probe(run: Run, folder: Path) -> None:
+    """Print each curve at a few sizes, the finding, and where the report lies."""
+    sizes = run.settings["sizes"]
+    steps = np.linspace(len(sizes) - 1, 0, min(len(sizes), _SIZES_SHOWN + 1)).round().astype(int)
+    shown = sorted(sizes[step] for step in steps[:_SIZES_SHOWN])
+    [(title, finding)] = findings([run])
+    show_line(title)
+    for measure, name in _MEASURES.items():
+        bands = run.tables["bands"].filter(measure=measure)
+        if bands.is_empty():
+            continue
+        rows = [
+            (*curve, *(_cell(band.filter(n=n).row(0, named=True)) for n in shown))
+            for curve, band in bands.group_by("representation", "agent", maintain_order=True)
+        ]
+        show_line(f"\n{name}, in {run.settings['unit']} (95% interval)")
+        show_table(("representation", "agent", *(f"N = {n:,}" for n in shown)), rows, align="ll")
+    show_line(f"\n{finding}\nReport: {folder / 'report.html'}")
+
+
+def _cell(estimate: dict[str, Any]) -> str:
+    margin = "" if estimate["high"] is None else f" ±{estimate['high'] - estimate['value']:.2f}"
+    return f"{estimate['value']:z.2f}{margin}"

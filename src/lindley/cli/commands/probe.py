@@ -1,0 +1,79 @@
+"""`lindley probe`."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from lindley.cli import _options as options
+from lindley.cli._data_options import with_data_options
+from lindley.core.errors import InputError
+
+
+@with_data_options
+def probe(
+    data: options.Data,
+    out: options.OutFolder,
+    rep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPEC", help=f"Repeat to compare. {options.REPRESENTATION_HELP}"),
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"Repeat to compare. {options.AGENT_HELP}"),
+    ] = None,
+    sizes: Annotated[
+        str | None,
+        typer.Option(metavar="1,10,all", help="Numbers of labels; by default 25, log-spaced."),
+    ] = None,
+    repeats: Annotated[int, typer.Option(help="Orderings of the training data.")] = 5,
+    order: Annotated[
+        Literal["random", "file"], typer.Option(help="How subsets are taken.")
+    ] = "random",
+    given: Annotated[
+        str | None,
+        typer.Option(metavar="SPEC", help="Also measure what each adds to this representation."),
+    ] = None,
+    control: Annotated[
+        bool, typer.Option("--control", help="Also run a control task, and give selectivity.")
+    ] = False,
+    epsilon: Annotated[
+        float | None,
+        typer.Option(help="The loss that is good enough; by default half the labels' entropy."),
+    ] = None,
+    seed: options.Seed = 0,
+    unit: options.Unit = "bits",
+    device: options.Device = None,
+    force: options.Force = False,
+    **data_options: Any,
+) -> None:
+    """Measure what representations say about the labels, at every training size."""
+    import lindley
+    from lindley.cli._probe_summary import show_probe
+
+    result = lindley.probe(
+        data,
+        rep=rep,
+        agent=agent or "gp",
+        sizes=None if sizes is None else _parse_sizes(sizes),
+        repeats=repeats,
+        order=order,
+        given=given,
+        control=control,
+        epsilon=epsilon,
+        seed=seed,
+        unit=unit,
+        device=device,
+        out=out,
+        force=force,
+        **data_options,
+    )
+    show_probe(result.run, out)
+
+
+def _parse_sizes(text: str) -> list[int | Literal["all"]]:
+    try:
+        return ["all" if part.strip() == "all" else int(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--sizes is {text!r}; give whole numbers with commas, such as 10,100,1000,all."
+        ) from None

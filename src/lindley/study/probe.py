@@ -1,0 +1,187 @@
+"""`probe`: how many bits each representation yields about the labels, at every training size."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+import numpy as np
+import polars as pl
+
+from lindley.agents import resolve_agent
+from lindley.core.entropy import entropy
+from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.files import StrPath
+from lindley.core.items import Sentences
+from lindley.core.protocols import Agent
+from lindley.core.seeds import stream
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import DataOptions, Dataset, Source, for_evaluation, load
+from lindley.probing import Order, choose_sizes
+from lindley.store import Run, claim_folder
+from lindley.study._probe_plan import ProbePlan, run_plan
+from lindley.study._probe_tables import ProbeTables
+from lindley.study._provenance import describe_agent, describe_data, versions
+from lindley.study._represent import (
+    RepresentationSpec,
+    RepresentationSpecs,
+    represent_all,
+    represent_one,
+)
+from lindley.study._result import Result
+
+_Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
+
+
+def probe(
+    data: Source,
+    *,
+    rep: RepresentationSpecs = None,
+    agent: _Agents = "gp",
+    sizes: Iterable[int | Literal["all"]] | None = None,
+    repeats: int = 5,
+    order: Order = "random",
+    given: RepresentationSpec = None,
+    control: bool = False,
+    epsilon: float | None = None,
+    seed: int = 0,
+    unit: Unit = "bits",
+    device: str | None = None,
+    out: StrPath | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> Result:
+    """Learning curves of Bayesian mutual information (Pimentel & Cotterell 2021, eq. 11).
+
+    Every representation and agent learns from the same nested subsets and is measured on the same
+    test examples, so all differences are paired.
+
+    Args:
+        data: A path, `ud:NAME@VERSION`, arrays `(inputs, labels)` or a data frame; see `load`.
+        rep: A spec such as `hf:MODEL@all`, an array or a function; a list of them; or a mapping
+            from names to them.
+        agent: A name or an agent; a list of them; or a mapping from names to them.
+        sizes: The numbers of labels; by default about 25, log-spaced from 1 to all.
+        repeats: The number of orderings of the training data.
+        order: `random`, or `file` for the first n examples as they stand.
+        given: A baseline; also measure what each representation adds to it.
+        control: Also learn a random label for each word type, and measure selectivity.
+        epsilon: The loss, in `unit`, that counts as good enough for SDL and sample complexity;
+            by default half the entropy of the training labels.
+        seed: Fixes every random choice.
+        unit: `bits` or `nats`.
+        device: Where encoders and network agents run, such as `cuda`.
+        out: A folder for the results and the report.
+        force: Replace another study's results in `out`.
+        progress: Show progress bars on standard error.
+        **data_options: How to read `data`, such as `task` or `label`; see `load`.
+    """
+    scale, agents = per_nat(unit), _named_agents(agent, device)
+    if repeats < 1:
+        raise InputError(f"There are {repeats} repeats; ask for at least 1.")
+    if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
+        raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
+
+    with collect_notices() as notices:
+        dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
+        how: dict[str, Any] = {"seed": seed, "device": device, "progress": progress}
+        plan = ProbePlan(
+            dataset,
+            represent_all(dataset, rep, fit_on=dataset.train, **how),
+            agents,
+            choose_sizes(sizes, len(dataset.train)),
+            repeats,
+            order,
+            None if given is None else represent_one(dataset, given, fit_on=dataset.train, **how),
+            control,
+            seed,
+        )
+        _notice_limits(plan)
+        if epsilon is None:
+            epsilon = scale * _training_entropy(dataset) / 2
+        settings = _settings(plan) | {"epsilon": epsilon, "unit": unit}
+        if out is not None:
+            claim_folder(Path(out), "probe", settings, dataset.digest, force=force)
+        statistics = ProbeTables(plan, run_plan(plan, progress=progress), scale, epsilon)
+        tables = statistics.tables()
+
+    result = Result(
+        Run(
+            command="probe",
+            settings=settings,
+            data=describe_data(dataset, unit),
+            provenance=_provenance(plan),
+            summary=_summary(tables, plan.sizes[-1]),
+            warnings=notices,
+            tables=tables,
+            arrays=statistics.arrays(),
+        )
+    )
+    if out is not None:
+        result.save(out, force=force)
+    return result
+
+
+def _named_agents(agents: _Agents, device: str | None) -> dict[str, Agent]:
+    if isinstance(agents, Mapping):
+        named = {str(name): resolve_agent(each, device=device)[1] for name, each in agents.items()}
+    else:
+        several = isinstance(agents, Sequence) and not isinstance(agents, str)
+        named = {}
+        for each in agents if several else [agents]:  # type: ignore[union-attr]
+            name, settings = resolve_agent(each, device=device)  # type: ignore[arg-type]
+            if named.setdefault(name, settings) != settings:
+                raise InputError(
+                    f"Two different agents are both called {name!r}. Name them: "
+                    "agent={'first': ..., 'second': ...}."
+                )
+    if not named:
+        raise InputError("No agent was given; leave `agent` out for the default, gp.")
+    return named
+
+
+def _notice_limits(plan: ProbePlan) -> None:
+    if plan.order == "file" and plan.repeats > 1:
+        notify(
+            "In file order every repeat has the same subsets, so the intervals do not cover the "
+            "choice of subset. One repeat is usually enough."
+        )
+    if plan.control and not isinstance(plan.dataset.items, Sentences):
+        notify("These examples are not words, so the control gives each input a random label.")
+
+
+def _training_entropy(dataset: Dataset) -> float:
+    return float(entropy(np.bincount(dataset.labels[dataset.train]) / len(dataset.train)))
+
+
+def _settings(plan: ProbePlan) -> dict[str, Any]:
+    return {
+        "task": plan.dataset.task,
+        "representations": [each.name for each in plan.representations],
+        "agents": list(plan.agents),
+        "sizes": list(plan.sizes),
+        "repeats": int(plan.repeats),
+        "order": plan.order,
+        "given": None if plan.given is None else plan.given.name,
+        "control": bool(plan.control),
+        "seed": int(plan.seed),
+    }
+
+
+def _provenance(plan: ProbePlan) -> dict[str, Any]:
+    used = [*([] if plan.given is None else [plan.given]), *plan.representations]
+    return {
+        "versions": versions(),
+        "representations": {each.name: dict(each.provenance) for each in used},
+        "agents": {name: describe_agent(agent) for name, agent in plan.agents.items()},
+    }
+
+
+def _summary(tables: Mapping[str, pl.DataFrame], largest: int) -> dict[str, Any]:
+    at_largest = tables["bands"].filter(n=largest, measure="bayesian_mi").drop("measure")
+    return {
+        "bayesian_mi": at_largest.to_dicts(),
+        "leads": tables["leads"].to_dicts(),
+        "lengths": tables["lengths"].to_dicts(),
+    }
