@@ -11,6 +11,7 @@ from lindley.encoders._images import pixels
 
 _DIRECTIONS = 8
 _CELLS = 6
+_CELL_SPREAD = 0.65
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -54,6 +55,6 @@ def _cell_weights(side: int) -> Floats:
     centres = (np.arange(_CELLS) + 1) / (_CELLS + 1)
     positions = (np.arange(side) + 0.5) / side
     distances = (positions - centres[:, None]) * (_CELLS + 1)
-    weights = np.exp(-0.5 * (distances / 0.5) ** 2)
+    weights = np.exp(-0.5 * (distances / _CELL_SPREAD) ** 2)
     # Weights this small would make denormal numbers, which are slow.
     return np.where(weights > 1e-6, weights, 0).astype(np.float32)

@@ -54,9 +54,9 @@ def represent_by_model(
 
     def representation(layer: int) -> Representation:
         shown = None if spec.layers is None else layer
-        own_name = f"{name}@{layer}" if len(layers) > 1 else name
+        suffix = f"@{layer}" if len(layers) > 1 else ""
         return Representation(
-            name=own_name if name and own_name else spec.written(shown),
+            name=name + suffix if name else spec.written(shown),
             key=digest(key, layer),
             provenance={"spec": spec.written(shown), "layer": layer, **facts},
             source=_Layer(extraction, layer),
@@ -170,7 +170,7 @@ class _Extraction:
         shards = [shard for shard, _ in self._locate(rows)]
         receipts = {shard: self._cache.get(VECTORS, self._key(shard)) for shard in shards}
         fresh = self._extract([shard for shard in shards if receipts[shard] is None])
-        notices = defaultdict(list)
+        notices: dict[str, list[int]] = defaultdict(list)
         for shard in shards:
             for message, concerned in (receipts[shard] or fresh[shard]).facts.items():
                 notices[message].extend(shard.start + row for row in concerned)

@@ -12,23 +12,32 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
 from lindley.datasets import Dataset
+from lindley.study._embedding_file import read_embedding
 from lindley.study._representation import Computed, Representation
 
 
 def represent_given(dataset: Dataset, given: Any, name: str | None) -> Representation:
     """The representation by an array, the path of one, or a function of all the items."""
+    rows = None
+    origin: dict[str, Any] = {}
     if isinstance(given, str | os.PathLike):
-        spec = os.fspath(given)
-        vectors = encoders.as_vectors(encoders.read_array(Path(given).expanduser()), spec)
+        spec, path = os.fspath(given), Path(given).expanduser()
+        if not path.is_file():
+            raise InputError(f"There is no file {spec!r}. Give the path of the stored vectors.")
+        if path.suffix.lower() == ".npz":
+            vectors, rows, origin["embedded"] = read_embedding(path, dataset)
+        else:
+            vectors = encoders.as_vectors(encoders.read_array(path), spec)
     elif callable(given):
         spec = getattr(given, "__name__", type(given).__name__).strip("<>")
         vectors = encoders.call_encoder(given, dataset.items, name or spec)
     else:
         spec = "array"
         vectors = encoders.as_vectors(given, name or "The array")
-    rows = _match_rows(dataset, len(vectors), name or spec)
+    if rows is None:
+        rows = _match_rows(dataset, len(vectors), name or spec)
     content = digest(vectors)
-    provenance = {"spec": spec, "fitted": [], "sha256": content}
+    provenance = {"spec": spec, "fitted": [], "digest": content, **origin}
     source = Computed(lambda: lambda chosen: _take(vectors, chosen))
     return Representation(name or spec, digest(content, rows), provenance, source, rows)
 

@@ -1,6 +1,6 @@
 """A way of turning the examples of one data set into vectors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
@@ -98,7 +98,7 @@ class Notifier:
         """Whether the notices about all of `rows` have been raised."""
         return bool(self._covered[rows].all())
 
-    def tell(self, notices: Mapping[str, list[int]], rows: Ints) -> None:
+    def tell(self, notices: Mapping[str, Sequence[int]], rows: Ints) -> None:
         """Raise those of `notices` that concern any of `rows`."""
         for message in count_notices(notices, rows):
             notify(f"{self._name}: {message}")

@@ -38,29 +38,25 @@ class Checkpoint:
         """One of its files, downloaded if need be; None if it has no such file."""
         if not self.on_hub:
             return path if (path := Path(self.source, name)).is_file() else None
-        from huggingface_hub import errors, hf_hub_download
+        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
         try:
             return Path(hf_hub_download(self.source, name, revision=self.revision))
         except errors.RemoteEntryNotFoundError:
             return None
-        except errors.LocalEntryNotFoundError:
-            return self._known_to_lack(name)
+        except errors.LocalEntryNotFoundError as error:
+            # Offline, the Hub's cache remembers which files the model was found to lack.
+            if try_to_load_from_cache(self.source, name, revision=self.revision) is not None:
+                return None
+            raise InputError(
+                f"Whether {self.source} has a {name}, which would change its vectors, cannot be "
+                "told offline. Run once with a connection, or give the model's folder."
+            ) from error
 
     def json(self, name: str) -> Any:
         """The content of one of its JSON files; None if it has no such file."""
         path = self.file(name)
         return None if path is None else json.loads(path.read_text(encoding="utf-8"))
-
-    def _known_to_lack(self, name: str) -> None:
-        """Offline, an absent file must not be confused with one that was never downloaded."""
-        from huggingface_hub import try_to_load_from_cache
-
-        if try_to_load_from_cache(self.source, name, revision=self.revision) is None:
-            raise InputError(
-                f"Whether {self.source} has a {name}, which would change its vectors, cannot be "
-                "told offline. Run once with a connection, or give the model's folder."
-            )
 
 
 def locate(model: str) -> Checkpoint:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -11,6 +11,8 @@ from safetensors.torch import load_file
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.encoders.huggingface._checkpoint import Checkpoint, without_progress_bars
+
+_Step: TypeAlias = Callable[[Floats], Floats]
 
 _POOLINGS = {
     "cls": "first",
@@ -22,7 +24,7 @@ _POOLINGS = {
     "weightedmean_tokens": "weightedmean",
     "lasttoken": "last",
 }
-_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {"Identity": np.asarray, "Tanh": np.tanh}
+_ACTIVATIONS: dict[str, _Step] = {"Identity": np.asarray, "Tanh": np.tanh}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Recipe:
     """A model's own pooling, the named steps after it, and how it wants its texts."""
 
     pooling: str
-    steps: tuple[tuple[str, Callable[[Floats], Floats]], ...]
+    steps: tuple[tuple[str, _Step], ...]
     limit: int | None
     lower_case: bool
 
@@ -47,7 +49,8 @@ def read_recipe(checkpoint: Checkpoint) -> Recipe | None:
     with without_progress_bars():
         if (modules := checkpoint.json("modules.json")) is None:
             return None
-        pooling, steps = None, []
+        pooling = None
+        steps: list[tuple[str, _Step]] = []
         for module in modules:
             kind, folder = module["type"].rpartition(".")[2], module["path"]
             if kind == "Pooling":
@@ -83,7 +86,7 @@ def _normalise(vectors: Floats) -> Floats:
     return vectors / np.maximum(norms, 1e-12)
 
 
-def _dense(checkpoint: Checkpoint, folder: str) -> Callable[[Floats], Floats]:
+def _dense(checkpoint: Checkpoint, folder: str) -> _Step:
     activation = checkpoint.json(f"{folder}/config.json")["activation_function"].rpartition(".")[2]
     path = checkpoint.file(f"{folder}/model.safetensors")
     if path is None or activation not in _ACTIVATIONS:

@@ -37,7 +37,8 @@ class Spec:
         layers = sorted({int(layer) for layer in self.layers.split(",")})
         if layers[-1] > depth:
             raise InputError(
-                f"{self.model} has no layer {layers[-1]}. Choose from 0 (its embeddings) to {depth}."
+                f"{self.model} has no layer {layers[-1]}. Choose from 0, its embeddings, "
+                f"to {depth}."
             )
         return tuple(layers)
 

@@ -1,0 +1,29 @@
+"""`lindley embed`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lindley.cli._data_options import with_data_options
+from lindley.cli._display import show_line
+from lindley.cli._options import Data, Force, Rep, Seed
+
+
+@with_data_options
+def embed(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file for the vectors.")],
+    rep: Rep = None,
+    seed: Seed = 0,
+    device: Annotated[str | None, typer.Option(help="Where a model runs, such as cuda.")] = None,
+    force: Force = False,
+    **data_options: Any,
+) -> None:
+    """Write the vectors of a data set, with labels, ids and groups, for other tools."""
+    from lindley.study import embed as study
+
+    result = study.embed(
+        data, rep=rep, out=out, seed=seed, device=device, force=force, **data_options
+    )
+    show_line(f"{result}\nWritten to {out}")

@@ -1,0 +1,112 @@
+"""`lindley.embed`: the vectors of a data set, for other tools."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lindley.core.errors import InputError
+from lindley.core.examples import UNLABELLED
+from lindley.core.files import StrPath
+from lindley.datasets import DataOptions, Dataset, Source, load
+from lindley.study._embedding_file import example_ids, origin_of, read_origin, write_embedding
+from lindley.study._represent import RepresentationSpec, represent_one
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """The result of `embed`.
+
+    Attributes:
+        arrays: `x` (float32, `[example, feature]`) and `ids`, with `y` and `groups` where the data
+            have them. With a test split, each name comes twice, ending in `_train` and `_test`.
+            Every function that takes data takes this mapping.
+        provenance: The data, the task and the representation, with a model's revision.
+    """
+
+    arrays: Mapping[str, NDArray[Any]]
+    provenance: Mapping[str, Any]
+
+    def __repr__(self) -> str:
+        title = f"{self.provenance['representation']['spec']} of {self.provenance['data']}"
+        width = max(map(len, self.arrays))
+        lines = [
+            f"  {name:<{width}}  {' × '.join(f'{size:,}' for size in array.shape)}"
+            for name, array in self.arrays.items()
+        ]
+        return "\n".join([title, *lines])
+
+
+def embed(
+    data: Source,
+    *,
+    rep: RepresentationSpec = None,
+    out: StrPath | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> Embedding:
+    """The vectors of the training and test examples, labelled or not, in the order of the data.
+
+    Args:
+        data: Whatever `lindley.load` takes.
+        rep: One representation, such as `hf:google-bert/bert-base-cased@8`. Label-free steps are
+            fitted on the training examples.
+        out: An `.npz` file to write the arrays to.
+        seed: Fixes random vectors and untrained weights.
+        device: Where a model runs, such as `cuda`.
+        force: Replace another file at `out`.
+        progress: Show a progress bar.
+        **data_options: How to read `data`.
+    """
+    path = None if out is None else _destination(out, [data, rep, data_options.get("test")])
+    dataset = load(data, **data_options)
+    representation = represent_one(
+        dataset, rep, fit_on=dataset.train, seed=seed, device=device, progress=progress
+    )
+    origin = origin_of(dataset, representation)
+    if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
+        raise InputError(f"{path} holds something else. Choose another file, or add --force.")
+
+    splits = {"_train": dataset.train, "_test": dataset.test}
+    if not len(dataset.test):
+        splits = {"": dataset.train}
+    representation.prepare(np.concatenate(list(splits.values())))
+    columns = {"y": _labels(dataset), "groups": dataset.groups, "ids": example_ids(dataset)}
+    arrays: dict[str, NDArray[Any]] = {}
+    for suffix, examples in splits.items():
+        arrays[f"x{suffix}"] = representation.inputs(examples)
+        arrays |= {
+            k + suffix: column[examples] for k, column in columns.items() if column is not None
+        }
+    if path:
+        write_embedding(path, arrays, origin)
+    return Embedding(arrays, origin)
+
+
+def _destination(out: StrPath, inputs: list[object]) -> Path:
+    path = Path(out).expanduser()
+    if path.suffix.lower() != ".npz" or path.is_dir():
+        raise InputError(f"The vectors go into an .npz file, not {path}. Give --out FILE.npz.")
+    read = [Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)]
+    if path.exists() and any(each.exists() and path.samefile(each) for each in read):
+        raise InputError(f"{path} is an input, and is never overwritten. Choose another --out.")
+    return path
+
+
+def _labels(dataset: Dataset) -> NDArray[Any] | None:
+    """The labels as text, blank where there is none; as integers if all of them are."""
+    if not dataset.classes:
+        return None
+    whole = all(
+        name.isdecimal() and len(name) < 18 and name == str(int(name)) for name in dataset.classes
+    )
+    if whole and not (dataset.labels == UNLABELLED).any():
+        return np.array([int(name) for name in dataset.classes])[dataset.labels]
+    return np.where(dataset.labels == UNLABELLED, "", np.array(dataset.classes)[dataset.labels])
