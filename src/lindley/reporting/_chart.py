@@ -98,7 +98,7 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
     axes.set_ylim(_vertical_span(charts))
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
     if chart.shares:
-        axes.yaxis.set_major_formatter(lambda share, _: exact_percent(round(share, 9) + 0))
+        axes.yaxis.set_major_formatter(lambda share, _: exact_percent(round(share, 9)))
     axes.set(xlabel=chart.across, ylabel=chart.measure, axisbelow=True)
     axes.grid(color=_GRID, linewidth=0.6)
     axes.tick_params(length=2.5, width=0.6, color=FAINT_INK, labelsize=7.5)
@@ -170,16 +170,25 @@ def _logarithmic_ticks(positions: Sequence[float]) -> list[float]:
 
 
 def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
+    """All values and levels, and the bands but for a few so wide that they would flatten those."""
     levels = [level for chart in charts for level, _ in chart.levels]
-    parts = [np.array(levels + [0.0] * charts[0].zero)]
-    for chart in charts:
-        parts += [_finite(trace, "value") for trace in chart.traces]
-        parts += [_finite(trace, end) for trace in chart.banded for end in ("low", "high")]
-    values = np.concatenate(parts)
-    bottom, top = (np.nanmin(values), np.nanmax(values)) if np.isfinite(values).any() else (0, 0)
+    values = _pooled([trace for chart in charts for trace in chart.traces], "value")
+    values = np.concatenate([values, levels, [0.0] * (charts[0].zero or not len(values))])
+    bottom, top = values.min(), values.max()
+    banded = [trace for chart in charts for trace in chart.banded]
+    lows, highs = _pooled(banded, "low"), _pooled(banded, "high")
+    if len(lows) == len(highs) > 0:
+        reach = max(0.2 * (top - bottom), np.median(highs - lows))
+        bottom = np.clip(lows.min(), bottom - reach, bottom)
+        top = np.clip(highs.max(), top, top + reach)
     height = top - bottom if top - bottom > 1e-6 else 0.2
     room_for_text = max(levels, default=-np.inf) + 0.09 * height
     return bottom - 0.04 * height, max(top + 0.04 * height, room_for_text)
+
+
+def _pooled(traces: Sequence[Trace], column: str) -> np.ndarray:
+    values = np.concatenate([[], *(_finite(trace, column) for trace in traces)])
+    return values[~np.isnan(values)]
 
 
 def _positions(charts: Sequence[Chart]) -> list[float]:

@@ -1,6 +1,10 @@
 """What a run found, in a plain sentence or two that claim no more than the intervals allow."""
 
-from lindley.reporting._looks import BASELINE_METHOD
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+from lindley.reporting._looks import BASELINE_METHOD, Look
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import ranked
@@ -23,49 +27,67 @@ def finding(view: ProbeView | SimulationView) -> str:
 
 def _of_probe(view: ProbeView) -> list[str]:
     n, (best, *others) = view.sizes[-1], view.ranking
-    name, top = view.looks[best].name, view.at(best, n)
-    opening = f"With {counted(n, 'label')},"
-    interval = f"(95% interval {number(top['low'])} to {number(top['high'])})"
-    amount = f"{number(top['value'])} {view.unit} {interval}"
-    of_all = f"{amount} out of a possible {number(view.ceiling)}"
-    if not (top["low"] or 0) > 0:
-        does_harm = (top["high"] or 0) < 0
-        verb = "does worse than" if does_harm else "does not clearly beat"
+    look, top = view.looks[best], view.at(best, n)
+    name = f"{look.brief} of {look.model}" if look.model else look.name
+    opening, amount = f"With {counted(n, 'label')},", f"{number(top['value'])} {view.unit}"
+    if top["low"] is None or not math.isfinite(top["low"]):
+        verb = "has the highest mean:" if others else "yields"
+        return [f"{opening} {name} {verb} {amount}, with no interval."]
+    amount += f" (95% interval {number(top['low'])} to {number(top['high'])})"
+    if top["low"] <= 0:
+        verb = "does worse than" if top["high"] < 0 else "does not clearly beat"
         subject = f"even the best, {name}," if others else name
         return [f"{opening} {subject} {verb} guessing from the labels’ frequencies: {amount}."]
+    whole = "out of a possible" if top["value"] <= view.ceiling else "where the labels’ entropy is"
+    amount += f" {whole} {number(view.ceiling)}"
     if not others:
-        return [f"{opening} {name} yields {of_all}."]
-    tied = [other for other in others if not view.difference(best, other, n)["clear"]]
-    if not tied:
-        return [f"{opening} {name} yields the most: {of_all}.", _course_of_lead(view)]
-    rivals = listed([look.brief for other, look in view.looks.items() if other in tied], "or")
-    return [
-        f"{opening} {name} has the highest mean: {of_all}.",
-        f"There is no clear difference from {rivals}.",
-        _earlier_lead(view),
-    ]
+        return [f"{opening} {name} yields {amount}."]
+    if view.clear_leader(n) == best:
+        return [f"{opening} {name} yields the most: {amount}.", _lead(view), _earlier_lead(view)]
+    return [f"{opening} {name} has the highest mean: {amount}.", _tie(view), _earlier_lead(view)]
 
 
-def _course_of_lead(view: ProbeView) -> str:
+def _lead(view: ProbeView) -> str:
     best, second = view.ranking[:2]
     margin = gap(view.difference(best, second, view.sizes[-1])["value"])
     ahead = f"It is {margin} {view.unit} ahead of {view.looks[second].brief}"
     since = view.leads[-1]["n_from"]
     if since == view.sizes[-1]:
-        return f"{ahead}. {_earlier_lead(view)}".strip()
+        return f"{ahead}."
     extent = "at every size" if since == view.sizes[0] else f"from {counted(since, 'label')} on"
-    return f"{ahead}, and leads clearly {extent}. {_earlier_lead(view)}".strip()
+    return f"{ahead}, and leads clearly {extent}."
+
+
+def _tie(view: ProbeView) -> str:
+    best = view.ranking[0]
+    tied: list[Look] = []
+    behind: list[Look] = []
+    for other, look in view.looks.items():
+        if other != best:
+            is_clear = view.difference(best, other, view.sizes[-1])["clear"]
+            (behind if is_clear else tied).append(look)
+    ahead = f", but it is ahead of {listed(_names(behind))}" if behind else ""
+    return f"There is no clear difference from {listed(_names(tied), 'or')}{ahead}."
+
+
+def _names(looks: Sequence[Look]) -> list[str]:
+    """Their brief names, with consecutive layers as one."""
+    names = [look.brief for look in looks if look.layer is None]
+    layers = sorted(look.layer for look in looks if look.layer is not None)
+    for _, stretch in groupby(enumerate(layers), lambda each: each[1] - each[0]):
+        first, *rest = (layer for _, layer in stretch)
+        names.append(f"layers {first} to {rest[-1]}" if rest else f"layer {first}")
+    return names
 
 
 def _earlier_lead(view: ProbeView) -> str:
-    """The last clear lead that the final order does not already tell of."""
-    settled = view.clear_leader(view.sizes[-1])
-    earlier = [lead for lead in view.leads if lead["clear"] and lead["curve"] != settled]
-    if not earlier:
+    """The last clear lead of another curve than the one that ends highest."""
+    earlier = [lead for lead in view.leads if lead["clear"] and lead["curve"] != view.ranking[0]]
+    # With few labels, a lead in one ordering is mostly the luck of that ordering.
+    if not earlier or view.has_one_ordering:
         return ""
-    lead = earlier[-1]
-    sizes = size_range(lead["n_from"], lead["n_to"])
-    return f"With {sizes}, {view.looks[lead['curve']].brief} leads clearly."
+    sizes = size_range(earlier[-1]["n_from"], earlier[-1]["n_to"])
+    return f"With {sizes}, {view.looks[earlier[-1]['curve']].brief} leads instead."
 
 
 def _of_simulation(view: SimulationView) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
@@ -9,6 +10,9 @@ from lindley.reporting._probe_tables import lengths_table, summary_table
 from lindley.reporting._table import Cell, Table
 from lindley.store import Run
 
+_Block: TypeAlias = tuple[str, Table]
+
+_LINES_ON_PAGE = 40
 _PREAMBLE = (
     "% Needs \\usepackage{booktabs}. Names in other scripts than Latin need XeLaTeX or LuaLaTeX.\n"
 )
@@ -49,29 +53,29 @@ def latex_of(overview: Overview) -> str:
     reads_labels = any(view.label_aware for view in simulations)
     footnote = f" {LABEL_AWARE_MARK}Reads every label in the pool." if reads_labels else ""
     floats = [
-        _float(
+        *_floats(
             [(view.title, summary_table(view)) for view in probes],
             f"Bayesian mutual information in {unit} by the number of training labels, and "
             "accuracy, with the ends of 95% intervals. Bold: above every other row of its block, "
             "by paired 95% intervals.",
         ),
-        _float(
+        *_floats(
             [(view.title, lengths_table(view)) for view in probes],
             "Description lengths, and the training sizes at which the loss falls to ε and Bayesian "
             "mutual information turns positive, with the ends of 95% intervals. ≥ and ≤ mark "
             "bounds.",
         ),
-        _float(
+        *_floats(
             [(view.title, view.accuracy_table()) for view in simulations],
             f"Test accuracy: the mean of the trials, with the lowest and the highest.{footnote}",
         ),
-        _float(
+        *_floats(
             [(view.title, view.targets_table()) for view in simulations],
             "Labels needed to reach a test accuracy: the median of the trials, with the "
             f"quartiles. > marks a target that is not reached within the budget.{footnote}",
         ),
     ]
-    return "\n".join([_PREAMBLE, *filter(None, floats)])
+    return "\n".join([_PREAMBLE, *floats])
 
 
 def escape(text: str) -> str:
@@ -80,10 +84,23 @@ def escape(text: str) -> str:
     return re.sub(r"([-',])(?=\1)", "\\1\0", printable).translate(_ESCAPES).replace("\0", "{}")
 
 
-def _float(blocks: Sequence[tuple[str, Table]], caption: str) -> str:
-    blocks = [(title, table) for title, table in blocks if table.rows]
-    if not blocks:
-        return ""
+def _floats(blocks: Sequence[_Block], caption: str) -> list[str]:
+    """A float cannot break across pages, so many blocks make several."""
+    pages: list[list[_Block]] = []
+    room = 0
+    for title, table in blocks:
+        if not table.rows:
+            continue
+        n_lines = len(table.rows) + 3
+        if n_lines > room:
+            pages.append([])
+            room = _LINES_ON_PAGE
+        pages[-1].append((title, table))
+        room -= n_lines
+    return [_float(page, caption) for page in pages]
+
+
+def _float(blocks: Sequence[_Block], caption: str) -> str:
     n_columns = max(len(table.header) for _, table in blocks)
 
     def line(texts: Sequence[str]) -> str:

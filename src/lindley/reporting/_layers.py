@@ -92,7 +92,9 @@ def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
     values = np.ma.masked_invalid(np.array(rows, dtype=float))
     span = values.filled(0)
     bottom, top = min(span.min(), 0), max(span.max(), 0.01)
-    mesh = axes.pcolormesh(values, cmap="viridis", vmin=bottom, vmax=top)
+    mesh = axes.pcolormesh(
+        values, cmap="viridis", vmin=bottom, vmax=top, edgecolors="face", linewidth=0.3
+    )
     bar = figure.colorbar(mesh, ax=axes, label=f"Bayesian MI ({view.unit})", pad=0.025)
     bar.outline.set_visible(False)
     for across, column in enumerate(values.T):

@@ -51,6 +51,7 @@ class Look:
         marker: One of matplotlib's.
         dashes: Lengths of ink and gap in line widths; empty for a solid line.
         model: The model whose name `brief` leaves out.
+        layer: That model's layer, where it is all that `brief` says.
     """
 
     name: str
@@ -59,6 +60,7 @@ class Look:
     marker: str = "o"
     dashes: tuple[float, ...] = ()
     model: str | None = None
+    layer: int | None = None
 
 
 def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
@@ -84,6 +86,7 @@ def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
             markers[Curve(representation, agent)],
             dashes[agent],
             model if is_layer else None,
+            None if suffix else layers.get(representation),
         )
 
     return {curve: look(*curve) for curve in curves}

@@ -17,8 +17,19 @@ from lindley.store import Run
 
 _MOST_COLUMNS = 3
 _MOST_DIFFERENCES = 3
-# A panel shows these by itself, or they are in its title already.
-_EVIDENT = {"task", "unit", "representations", "agents", "sizes", "methods", "budget", "targets"}
+_UNNAMED_TASK = "label"
+# A panel shows these by itself, or does not depend on them.
+_EVIDENT = {
+    "task",
+    "unit",
+    "representations",
+    "agents",
+    "sizes",
+    "methods",
+    "budget",
+    "targets",
+    "epsilon",
+}
 
 
 @dataclass(frozen=True)
@@ -131,7 +142,8 @@ def _titles(runs: Sequence[Run]) -> list[str]:
     titles = []
     for place, (subject, remark) in enumerate(zip(subjects, remarks, strict=True), start=1):
         parts = [*remark, f"run {place}"] if uses[subject, remark] > 1 else remark
-        title = " · ".join(filter(None, subject[1:]))
+        _, name, task = subject
+        title = name if task == _UNNAMED_TASK else f"{name} · {task}"
         titles.append(f"{title} ({', '.join(parts)})" if parts else title)
     return titles
 

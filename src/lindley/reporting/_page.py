@@ -71,7 +71,7 @@ def _chart_uri(chart: Chart, n_columns: int) -> str:
     """One panel, small enough to read on a phone. Its title and legend are the page's own text."""
     width, height = (3.9, 2.7) if n_columns <= 2 else (2.9, 2.15)
     # Fixed margins line the panels up, and take half the time of a layout engine.
-    left, bottom = 0.56 / width, 0.4 / height
+    left, bottom = 0.6 / width, 0.4 / height
     figure = Figure((width, height))
     draw_chart(figure.add_axes((left, bottom, 0.97 - left, 0.98 - bottom)), chart)
     return _uri(figure_bytes(figure, "svg"), "svg+xml")

@@ -37,6 +37,11 @@ class ProbeView(View[Curve]):
         """The training sizes, rising."""
         return self.run.tables["bands"]["n"].unique().sort().to_list()
 
+    @property
+    def has_one_ordering(self) -> bool:
+        """Whether the intervals leave out the choice of training subset."""
+        return bool(self.run.settings["repeats"] == 1 or self.run.settings["order"] == "file")
+
     @cached_property
     def ranking(self) -> list[Curve]:
         """The curves by their information at the largest size, highest first."""
@@ -114,8 +119,11 @@ class ProbeView(View[Curve]):
 
     @cached_property
     def _bands(self) -> pl.DataFrame:
-        scale = pl.when(pl.col("measure").str.contains("accuracy")).then(1).otherwise(self.scale)
-        return self.run.tables["bands"].with_columns(pl.col(_ESTIMATE) * scale)
+        measure, estimate = pl.col("measure"), pl.col(_ESTIMATE)
+        least_share = pl.when(measure == "selectivity_accuracy").then(-1.0).otherwise(0.0)
+        # A symmetric interval can reach past what a share can be.
+        share = pl.when(measure.str.contains("accuracy")).then(estimate.clip(least_share, 1.0))
+        return self.run.tables["bands"].with_columns(share.otherwise(estimate * self.scale))
 
     @cached_property
     def _estimates(self) -> dict[tuple[Any, ...], Row]:

@@ -8,8 +8,8 @@ import polars as pl
 
 from lindley.reporting._looks import Curve
 from lindley.reporting._probe import ProbeView, Row
-from lindley.reporting._table import Cell, Table, landmarks, name_cell
-from lindley.reporting._wording import MISSING, counted, gap, listed, number, percent, size_range
+from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
+from lindley.reporting._wording import MISSING, counted, gap, number, percent, size_range
 
 MOST_LABELS = 60
 
@@ -25,12 +25,11 @@ def summary_table(view: ProbeView) -> Table:
 
     def cell(curve: Curve, n: int) -> Cell:
         row = view.at(curve, n)
-        ends = number(row["low"]), number(row["high"])
-        return Cell(number(row["value"]), ends, strong=view.clear_leader(n) == curve)
+        return Cell(number(row["value"]), ends_of(row), strong=view.clear_leader(n) == curve)
 
     def accuracy(curve: Curve) -> Cell:
         row = view.at(curve, sizes[-1], "accuracy")
-        return Cell(percent(row["value"]), (percent(row["low"])[:-1], percent(row["high"])[:-1]))
+        return Cell(percent(row["value"]), ends_of(row, shares=True))
 
     rows = [
         [name_cell(look), *(cell(curve, n) for n in sizes), accuracy(curve)]
@@ -40,20 +39,20 @@ def summary_table(view: ProbeView) -> Table:
 
 
 def leads_table(view: ProbeView) -> Table:
-    """Who leads over each run of sizes. Neighbouring runs with no clear leader are joined."""
-    rows = []
-    for leader, group in groupby(view.leads, lambda lead: lead["clear"] and lead["curve"]):
-        leads = list(group)
-        sizes = Cell(size_range(leads[0]["n_from"], leads[-1]["n_to"]))
-        if leader:
-            look = view.looks[leader]
-            rows.append([sizes, Cell(look.brief, look=look, strong=True)])
-            continue
-        # With no labels, all are level.
-        highest = dict.fromkeys(view.looks[lead["curve"]].brief for lead in leads if lead["n_to"])
-        note = f"highest mean: {listed(list(highest))}" if highest else ""
-        rows.append([sizes, Cell("no clear difference at the top", note=note)])
-    return Table([Cell("Training size"), Cell("Leader")], rows, n_names=2)
+    """Each curve that leads clearly somewhere, and at which sizes; then where none does."""
+    stretches: dict[Curve | None, list[str]] = {}
+    for leader, group in groupby(view.sizes, view.clear_leader):
+        sizes = list(group)
+        ends = dict.fromkeys(f"{n:,}" for n in (sizes[0], sizes[-1]))
+        stretches.setdefault(leader, []).append(" to ".join(ends))
+    rows = [
+        [
+            name_cell(view.looks[leader]) if leader else Cell("No clear difference at the top"),
+            Cell("; ".join(stretches[leader])),
+        ]
+        for leader in sorted(stretches, key=lambda leader: leader is None)
+    ]
+    return Table([Cell("Leader"), Cell("With so many labels")], rows, n_names=2)
 
 
 def crossings_table(view: ProbeView) -> Table:
@@ -90,7 +89,7 @@ def lengths_table(view: ProbeView) -> Table:
     epsilon = view.run.settings["epsilon"]
     at_epsilon = "" if epsilon is None else f"ε = {epsilon * view.scale:.3g}"
     columns = {
-        "mdl": Cell("MDL", note=view.unit),
+        "mdl": Cell("MDL", note=f"{view.unit}, N = {view.sizes[-1]:,}"),
         "marginal_mdl": Cell("MDL, no inputs", note=view.unit),
         "sdl": Cell("SDL", note=f"{view.unit}, {at_epsilon}"),
         "sample_complexity": Cell("Sample complexity", note=f"labels, {at_epsilon}"),
@@ -111,12 +110,12 @@ def lengths_table(view: ProbeView) -> Table:
                 return "∞"
             return number(value * view.scale if is_length else value, decimals)
 
-        says_more = row["low"] is not None and row["low"] != row["high"]
-        says_more &= (row["low"], row["high"]) != (row["value"], None) or not row["bound"]
+        says_more = row["low"] not in (None, row["high"])
+        says_more &= (row["low"], row["high"], row["bound"]) != (row["value"], None, "lower")
         return Cell(
             _BOUNDS[row["bound"]] + text(row["value"]),
             (text(row["low"]), text(row["high"])) if says_more else None,
-            note=f"{row['bound']} bound" if row["bound"] else "",
+            hint=f"{row['bound']} bound" if row["bound"] else "",
         )
 
     rows = [

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.reporting._chart import Chart, Trace
-from lindley.reporting._table import Cell, Table, landmarks, name_cell
+from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
 from lindley.reporting._view import View
 from lindley.reporting._wording import MISSING, counted, exact_percent, number, percent
 
@@ -72,8 +72,8 @@ class SimulationView(View[str]):
         sizes = landmarks(self.sizes, usual, count=4)
 
         def cell(row: dict[str, Any]) -> Cell:
-            ends = percent(row["low"])[:-1], percent(row["high"])[:-1]
-            return Cell(percent(row["value"]), ends if self.run.settings["trials"] > 1 else None)
+            ends = ends_of(row, shares=True) if self.run.settings["trials"] > 1 else None
+            return Cell(percent(row["value"]), ends)
 
         rows = [
             [name_cell(look), *(cell(self.at(method, n)) for n in sizes)]

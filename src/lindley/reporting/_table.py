@@ -1,11 +1,13 @@
 """A table of formatted cells, for the page and for LaTeX alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from lindley.reporting._looks import Look
+from lindley.reporting._wording import number
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ def name_cell(look: Look) -> Cell:
     return Cell(look.brief, look=look)
 
 
+def ends_of(row: Mapping[str, Any], *, shares: bool = False) -> tuple[str, str] | None:
+    """A row's `low` and `high` as text, if it has them; shares in percentage points."""
+    if row["low"] is None or row["high"] is None:
+        return None
+    scale, decimals = (100, 1) if shares else (1, 2)
+    return number(scale * row["low"], decimals), number(scale * row["high"], decimals)
+
+
 def landmarks(sizes: Sequence[int], round_sizes: Sequence[int], count: int) -> list[int]:
     """Up to `count` of the rising `sizes`: the largest, and the nearest to `round_sizes`."""
     positive = [size for size in sizes if size] or list(sizes)
@@ -54,6 +64,6 @@ def landmarks(sizes: Sequence[int], round_sizes: Sequence[int], count: int) -> l
     nearest = {
         positive[np.abs(np.log(positive) - np.log(wanted)).argmin()]
         for wanted in round_sizes
-        if 0 < 1.25 * wanted <= largest
+        if 0 < 1.5 * wanted <= largest
     }
     return [*sorted(nearest - {largest})[: count - 1], largest]

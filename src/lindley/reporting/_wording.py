@@ -32,7 +32,7 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 def exact_percent(share: float) -> str:
     """A share that the user chose, with no more digits than it has."""
-    return f"{100 * share:g}%"
+    return f"{100 * share:zg}%".replace("-", "−")
 
 
 def abbreviated(size: float) -> str:

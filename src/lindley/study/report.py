@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
+from jinja2 import UndefinedError
 from matplotlib.figure import Figure
+from polars.exceptions import PolarsError
 
 from lindley.core.errors import InputError, notify
 from lindley.core.files import StrPath
@@ -77,7 +79,13 @@ def report(
             f"{folder} holds a run, whose own report this one would replace. "
             "Choose another folder, or replace it with --force."
         )
-    return Report(loaded, write_report(loaded, folder))
+    try:
+        return Report(loaded, write_report(loaded, folder))
+    except (LookupError, TypeError, PolarsError, UndefinedError) as error:
+        raise InputError(
+            f"The results lack something that a report needs ({type(error).__name__}: {error}). "
+            "If their files were edited or cut short, run their command again."
+        ) from error
 
 
 def _read(source: _Source) -> Run:
