@@ -5,9 +5,13 @@ from lindley.datasets._dataset import Dataset
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._load import Source, load
 from lindley.datasets._options import DataOptions
+from lindley.datasets._rows import MAX_CLASSES
+from lindley.datasets._subset import subset_writer
 from lindley.datasets._tables import read_table
+from lindley.datasets._treebank import sentence_of
 
 __all__ = [
+    "MAX_CLASSES",
     "DataOptions",
     "Dataset",
     "Source",
@@ -17,4 +21,6 @@ __all__ = [
     "for_evaluation",
     "load",
     "read_table",
+    "sentence_of",
+    "subset_writer",
 ]

@@ -26,24 +26,22 @@ _BYTES_READ_INTO_MEMORY = 1 << 26
 _ZIP_HEADER = struct.Struct("<26xHH")
 
 
-def array_file_rows(path: Path) -> Rows:
-    """The examples of an `.npz`, or the unlabelled rows of an `.npy`. Nothing is unpickled."""
+def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """The arrays of an `.npz`, or an `.npy` as `x`. Large ones are memory-mapped."""
     try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                arrays = {
-                    member.filename.removesuffix(".npy"): _read_member(archive, member, path)
-                    for member in archive.infolist()
-                    if member.filename.endswith(".npy")
-                }
-        else:
-            arrays = {"x": npy.open_memmap(path, mode="r")}
+        if path.suffix.lower() == ".npy":
+            return {"x": npy.open_memmap(path, mode="r")}
+        with zipfile.ZipFile(path) as archive:
+            return {
+                member.filename.removesuffix(".npy"): _read_member(archive, member, path)
+                for member in archive.infolist()
+                if member.filename.endswith(".npy")
+            }
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path} is damaged, or holds Python objects, which are never loaded ({error}). "
             "Save arrays of numbers or text with numpy.savez; for labels, y.astype(str)."
         ) from error
-    return array_rows(arrays, path.stem)
 
 
 def array_rows(arrays: Mapping[str, Any], name: str) -> Rows:

@@ -107,16 +107,22 @@ def is_numeric(column: pl.Series) -> bool:
     return bool(2 * text.str.contains(r"^[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?$").sum() >= len(text))
 
 
+def with_plain_numbers(table: pl.DataFrame) -> pl.DataFrame:
+    """`table` with its text as floats, if that takes no more than a cast: the quick, usual case."""
+    cast = table.cast({pl.String: pl.Float64}, strict=False)
+    is_plain = all(
+        new.null_count() == old.null_count() for new, old in zip(cast, table, strict=True)
+    )
+    return cast if is_plain else table
+
+
 def as_numbers(table: pl.DataFrame) -> Floats:
     """The cells as finite numbers, `[row, feature]`; a column of lists gives several features.
 
     Decimal commas and separators of thousands are recognised. Where a column could be read either
     way, the other columns decide.
     """
-    is_single = all(
-        dtype in (pl.Float32, pl.List(pl.Float32), pl.Array(pl.Float32, getattr(dtype, "size", 0)))
-        for dtype in table.dtypes
-    )
+    is_single = all(getattr(dtype, "inner", dtype) == pl.Float32 for dtype in table.dtypes)
     has_commas = any(
         column.str.contains(",", literal=True).any()
         for column in table
@@ -193,7 +199,7 @@ def _decimal_marks(column: pl.Series) -> set[str]:
 def _parse(column: pl.Series, marks: set[str]) -> pl.Series:
     """The cells as floats, null where one is no number."""
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        return column.cast(pl.Float64)
+        return column if column.dtype.is_float() else column.cast(pl.Float64)
     text = as_text(column)
     if marks != {","} and not (plain := text.cast(pl.Float64, strict=False)).has_nulls():
         return plain

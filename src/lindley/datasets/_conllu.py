@@ -25,10 +25,11 @@ class Word(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    """A sentence's words, without multiword ranges and empty nodes."""
+    """A sentence's words, without multiword ranges and empty nodes, and its lines as written."""
 
     id: str
     words: list[Word]
+    lines: str
 
 
 def read_conllu(path: Path) -> Iterator[Sentence]:
@@ -73,4 +74,4 @@ def _sentence(lines: list[tuple[int, str]], path: Path) -> Sentence:
                 f"sentence's {len(rows)} words, 0 for the root, or _."
             )
         words.append(Word(form, upos, xpos, feats, heads.get(head), deprel))
-    return Sentence(name, words)
+    return Sentence(name, words, "\n".join(line for _, line in lines))

@@ -29,7 +29,7 @@ def read_delimited(path: Path, choose: Callable[[list[str]], list[str]]) -> pl.D
     """The columns that `choose` takes from the header's names, as text, without blank rows."""
     content = read_utf8(path)
     with _long_cells():
-        separator = _find_separator(content)
+        separator = find_separator(content) or _NO_SEPARATOR
         quoted = separator != "\t" or not _has_only_full_lines(content)
         reader = _reader(content, separator, quoted=quoted)
         sample = [(row, reader.line_num) for row in islice(reader, ROWS_EXAMINED)]
@@ -70,13 +70,15 @@ def _first_rows(content: bytes, separator: str, **dialect: bool) -> list[list[st
     return [[cell.strip() for cell in row] for row in islice(rows, ROWS_EXAMINED)]
 
 
-def _find_separator(content: bytes) -> str:
-    scores = {
-        separator: _regularity([len(row) for row in _first_rows(content, separator)])
-        for separator in _SEPARATORS
-    }
+def find_separator(content: bytes) -> str | None:
+    """The separator that makes the most regular table; None for a single column."""
+    with _long_cells():
+        scores = {
+            separator: _regularity([len(row) for row in _first_rows(content, separator)])
+            for separator in _SEPARATORS
+        }
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else _NO_SEPARATOR
+    return best if scores[best] else None
 
 
 def _regularity(widths: list[int]) -> float:

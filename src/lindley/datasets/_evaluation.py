@@ -10,6 +10,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Numbers, Sentences, Texts
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._treebank import sentence_of
 
 _TEST_SHARE = 0.2
 _NAMES_LISTED = 10
@@ -99,8 +100,7 @@ def _contents(dataset: Dataset, examples: Ints) -> list[Hashable]:
     rows = dataset.item_rows[examples, 0]
     match dataset.items:
         case Sentences(sentences):
-            ends = np.cumsum([len(sentence) for sentence in sentences])
-            return [sentences[each] for each in np.unique(ends.searchsorted(rows, side="right"))]
+            return [sentences[each] for each in np.unique(sentence_of(dataset.items, rows))]
         case Texts(texts):
             return [texts[row] for row in rows]
         case ImageFiles(paths):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from lindley.core.errors import InputError, unknown_name
-from lindley.datasets._arrays import array_file_rows, array_rows
+from lindley.datasets._arrays import array_rows, read_arrays
 from lindley.datasets._cells import series_of
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import stem_of, suffix_of
@@ -47,10 +47,10 @@ def load(source: Source, **options: Unpack[DataOptions]) -> Dataset:
         return source
     test = options.get("test")
     if isinstance(source, str | os.PathLike):
-        name, source = _locate(source)
+        name, source = locate(source)
         if conllu_files(source):
             _refuse(options, _TABLE_OPTIONS, "a treebank")
-            test_path = None if test is None else _locate(test)[1]
+            test_path = None if test is None else locate(test)[1]
             return assemble(treebank_rows(source, name, options.get("task") or "upos", test_path))
     _refuse(options, ("task",), "data other than treebanks")
     rows = _read(source, options)
@@ -60,7 +60,7 @@ def load(source: Source, **options: Unpack[DataOptions]) -> Dataset:
     return assemble(rows)
 
 
-def _locate(source: object) -> tuple[str, Path]:
+def locate(source: object) -> tuple[str, Path]:
     """The name for titles and the place on disk, after downloading if need be."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected the path of a treebank, not {type(source).__name__}.")
@@ -80,13 +80,13 @@ def _read(source: Source, options: DataOptions) -> Rows:
     if not isinstance(source, str | os.PathLike):
         _refuse(options, _TABLE_OPTIONS, "arrays")
         return array_rows(_named_arrays(source), "data")
-    name, path = _locate(source)
+    name, path = locate(source)
     if path.is_dir():
         _refuse(options, _TABLE_OPTIONS, "a folder of images")
         return image_rows(path)
     if suffix_of(path) in (".npz", ".npy"):
         _refuse(options, _TABLE_OPTIONS, "arrays")
-        return array_file_rows(path)
+        return array_rows(read_arrays(path), name)
     if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
         raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")
     return table_rows(read_frame(path), name, options)

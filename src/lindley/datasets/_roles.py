@@ -9,7 +9,14 @@ import polars as pl
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.items import Items, Numbers, Texts
-from lindley.datasets._cells import as_numbers, as_text, columns_named, find_column, is_numeric
+from lindley.datasets._cells import (
+    as_numbers,
+    as_text,
+    columns_named,
+    find_column,
+    is_numeric,
+    with_plain_numbers,
+)
 from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import SPLIT_NAMES, Rows, Split
 
@@ -105,6 +112,7 @@ def _texts(column: pl.Series, others: list[pl.Series]) -> Items:
 
 
 def _features(columns: list[pl.Series], name: str) -> Items:
+    columns = with_plain_numbers(pl.DataFrame(columns)).get_columns()
     if empty := [column.name for column in columns if _is_empty(column)]:
         notify(f"Not used, being blank throughout: {_listed(empty)}.")
         columns = [column for column in columns if column.name not in empty]
@@ -127,6 +135,8 @@ def _features(columns: list[pl.Series], name: str) -> Items:
 
 
 def _is_empty(column: pl.Series) -> bool:
+    if column.dtype.is_float():
+        return bool(np.isnan(column.to_numpy()).all())
     return not as_text(column.head(1)).count() and not as_text(column).count()
 
 

@@ -16,6 +16,19 @@ from lindley.datasets._decoding import read_utf8, suffix_of
 from lindley.datasets._delimited import read_delimited
 from lindley.datasets._header import ROWS_EXAMINED, UNNAMED, column_names, find_header
 
+PARQUET_SUFFIXES = (".parquet", ".pq")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    *PARQUET_SUFFIXES,
+    *JSON_SUFFIXES,
+    *WORKBOOK_SUFFIXES,
+)
+
 _Choose = Callable[[list[str]], list[str]]
 
 
@@ -84,7 +97,7 @@ def _read_parquet(path: Path, choose: _Choose) -> pl.DataFrame:
     return renamed.select(pl.selectors.by_name(choose(names))).collect()
 
 
-def _json_records(path: Path) -> Iterator[dict[str, Any]]:
+def json_records(path: Path) -> Iterator[dict[str, Any]]:
     """The objects of a file that has one on each line, or one array of them."""
     content = read_utf8(path)
     is_array = content.lstrip().startswith(b"[")
@@ -99,7 +112,7 @@ def _json_records(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _read_json_lines(path: Path, choose: _Choose) -> pl.DataFrame:
-    records = list(_json_records(path))
+    records = list(json_records(path))
     keys = list(dict.fromkeys(key for record in records for key in record))
     key_of = dict(zip(column_names(keys, str(path)), keys, strict=True))
     return pl.DataFrame(
@@ -162,14 +175,7 @@ def _without_leftovers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 
 _READERS = {
-    ".parquet": _read_parquet,
-    ".pq": _read_parquet,
-    ".jsonl": _read_json_lines,
-    ".ndjson": _read_json_lines,
-    ".json": _read_json_lines,
-    ".xlsx": _read_workbook,
-    ".xlsm": _read_workbook,
-    ".xls": _read_workbook,
-    ".ods": _read_workbook,
+    **dict.fromkeys(PARQUET_SUFFIXES, _read_parquet),
+    **dict.fromkeys(JSON_SUFFIXES, _read_json_lines),
+    **dict.fromkeys(WORKBOOK_SUFFIXES, _read_workbook),
 }
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".txt", *_READERS})

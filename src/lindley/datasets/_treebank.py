@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.items import Sentences
 from lindley.datasets._conllu import Sentence, Word, read_conllu
@@ -37,7 +38,7 @@ def treebank_rows(path: Path, name: str, task: str, test: Path | None) -> Rows:
     """
     if task not in _TASKS[:-1] and not re.fullmatch("feats:.+", task):
         raise unknown_name("task", task, _TASKS)
-    files = _with_training(_with_test(_splits(path), test), name)
+    files = _with_training(_with_test(conllu_splits(path), test), name)
     read = [(sentence, split) for file, split in files.items() for sentence in read_conllu(file)]
     sentences = [sentence for sentence, _ in read]
     words = [word for sentence in sentences for word in sentence.words]
@@ -69,7 +70,13 @@ def _natural_order(path: Path) -> list[str | int]:
     return [int(part) if position % 2 else part for position, part in enumerate(parts)]
 
 
-def _splits(path: Path) -> dict[Path, Split]:
+def sentence_of(items: Sentences, rows: Ints) -> Ints:
+    """The position of each word's sentence."""
+    return np.cumsum([len(sentence) for sentence in items.sentences]).searchsorted(rows, "right")
+
+
+def conllu_splits(path: Path) -> dict[Path, Split]:
+    """The split that each file's name gives, train first. A file alone is training data."""
     files = conllu_files(path)
     named = {}
     for file in files:
@@ -92,7 +99,9 @@ def _with_test(files: dict[Path, Split], test: Path | None) -> dict[Path, Split]
     if not (given := conllu_files(test)):
         raise InputError(f"The test data of a treebank must be CoNLL-U, and {test} is not.")
     if test.is_dir():
-        given = [file for file, split in _splits(test).items() if split == Split.TEST] or given
+        given = [
+            file for file, split in conllu_splits(test).items() if split == Split.TEST
+        ] or given
     own = {file.resolve(): file for file in files}
     kept = {file: Split.DEV if split == Split.TEST else split for file, split in files.items()}
     if Split.TRAIN not in files.values():  # the former test split must not stand in for training

@@ -1,0 +1,54 @@
+"""`lindley coreset`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lindley.cli._data_options import with_data_options
+from lindley.cli._display import show_line
+from lindley.cli._options import Agent, Data, Device, Force, Rep, Seed, Unit
+from lindley.cli._selection_summary import show_selection
+
+
+@with_data_options
+def coreset(
+    data: Data,
+    budget: Annotated[int, typer.Option(metavar="B", help="How many rows to keep.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the picks.")],
+    subset: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Also write the kept rows, in the format of DATA."),
+    ] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="lift, csd, batchcsd, or any method of select.")
+    ] = "lift",
+    rep: Rep = None,
+    agent: Agent = "gp",
+    seed: Seed = 0,
+    unit: Unit = "bits",
+    device: Device = None,
+    force: Force = False,
+    **data_options: Any,
+) -> None:
+    """Choose the labelled rows that are most worth keeping."""
+    from lindley.study import coreset as study
+
+    result = study.coreset(
+        data,
+        budget=budget,
+        method=method,
+        rep=rep,
+        agent=agent,
+        out=out,
+        subset=subset,
+        seed=seed,
+        unit=unit,
+        device=device,
+        force=force,
+        **data_options,
+    )
+    show_selection(result)
+    show_line(
+        f"The picks are in {out}" + (f", and the rows themselves in {subset}" if subset else "")
+    )

@@ -1,0 +1,110 @@
+"""What `select` and `coreset` return."""
+
+import html
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Ints
+from lindley.core.examples import UNLABELLED
+
+_PICKS_SHOWN = 10
+_CLASSES_SHOWN = 20
+_TEXT_SHOWN = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Picked examples, best first.
+
+    Attributes:
+        picks: The table of `picks.csv`.
+        summary: The figures that the result shows, by name.
+        unit: That of the scores, and of the information in `summary`.
+        warnings: The notices that were raised.
+    """
+
+    picks: pl.DataFrame
+    summary: Mapping[str, Any]
+    unit: str
+    warnings: Sequence[str]
+
+    @property
+    def rows(self) -> Ints:
+        """The picks' rows in the data, counted from 0."""
+        return self.picks["row"].to_numpy()
+
+    def __repr__(self) -> str:
+        return "\n".join(findings(self))
+
+    def _repr_html_(self) -> str:
+        header, rows = first_picks(self)
+        lines = [_cells("th", header), *(_cells("td", row) for row in rows)]
+        text = "<br>".join(map(html.escape, findings(self)))
+        return f"<p>{text}</p><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+
+
+def class_counts(labels: Ints, classes: Sequence[str]) -> dict[str, int]:
+    """How many of `labels` each class has, commonest first."""
+    counts = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
+    return {classes[label]: int(counts[label]) for label in np.argsort(-counts, kind="stable")}
+
+
+def first_picks(selection: Selection) -> tuple[list[str], list[list[str]]]:
+    """The header and the top of the picks, for display, without columns that say nothing."""
+    top = selection.picks.head(_PICKS_SHOWN)
+    if top["id"].equals(top["row"].cast(pl.String)):
+        top = top.drop("id")
+    top = top.drop("file", strict=False)  # the id is its short form
+    top = pl.DataFrame([column for column in top if column.count()])
+    header = [selection.unit if name == "score" else name for name in top.columns]
+    return header, [[_shown(cell) for cell in row] for row in top.rows()]
+
+
+def findings(selection: Selection) -> list[str]:
+    """The summary in sentences."""
+    facts, unit = selection.summary, selection.unit
+    lines = [
+        f"{facts['method']} picked {len(selection.picks):,} of {facts['n_candidates']:,} rows of "
+        f"{facts['data']} ({facts['representation']}, {facts['agent']})."
+    ]
+    for name, title in (("kept_labels", "Their labels"), ("labels", "Labels so far")):
+        if any(facts.get(name, {}).values()):
+            lines.append(f"{title}: {_listed(facts[name])}.")
+    if facts.get("accuracy") is not None:
+        commonest = max(facts["labels"].values()) / sum(facts["labels"].values())
+        lines.append(
+            f"Leave-one-out accuracy: {facts['accuracy']:.1%} (the commonest label has "
+            f"{commonest:.1%}); Bayesian MI: {facts['bayesian_mi']:.2f} {unit}."
+        )
+        if facts["added_information"] is not None:
+            lines.append(
+                f"The last {facts['n_latest']:,} label(s), from {facts['latest']}, added "
+                f"{facts['added_information']:+.2f} ± {facts['added_information_error']:.2f} "
+                f"{unit} and {100 * facts['added_accuracy']:+.1f} points of accuracy."
+            )
+        lines.append("Picked rows are not a random sample, so these figures are no test result.")
+    elif any(facts.get("labels", {}).values()):
+        lines.append("There is no leave-one-out accuracy until two labels differ.")
+    return lines
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    named = [f"{name} {count:,}" for name, count in counts.items()]
+    if len(named) > _CLASSES_SHOWN:
+        named[_CLASSES_SHOWN:] = [f"and {len(named) - _CLASSES_SHOWN} more"]
+    return f"{sum(counts.values()):,} ({', '.join(named)})"
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.4f}"
+    text = "" if cell is None else " ".join(str(cell).split())
+    return text if len(text) <= _TEXT_SHOWN else f"{text[: _TEXT_SHOWN - 3]}..."
+
+
+def _cells(tag: str, cells: Sequence[str]) -> str:
+    return "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)

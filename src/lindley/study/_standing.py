@@ -1,0 +1,79 @@
+"""How far labelling has come, judged on the labelled examples themselves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.examples import Examples
+from lindley.core.marginal import log_dirichlet_predictive
+from lindley.core.protocols import Agent, CrossValidated
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Leave-one-out figures, with information in nats an example.
+
+    Attributes:
+        accuracy: Of each label's prediction from all the others, its group aside.
+        bayesian_mi: The log loss of a learner without inputs, less that of those predictions.
+        added_accuracy: `accuracy`, less that on the same examples without the latest labels; None
+            if there are none.
+        added_information: Likewise, the fall in log loss.
+        added_information_error: Its standard error over the examples.
+    """
+
+    accuracy: float
+    bayesian_mi: float
+    added_accuracy: float | None = None
+    added_information: float | None = None
+    added_information_error: float | None = None
+
+
+def standing(
+    agent: Agent, examples: Examples, latest: Bools, rng: np.random.Generator
+) -> Standing | None:
+    """The figures for `examples`, some of them the `latest`; None if none can be left out."""
+    now = _held_out(agent, examples, np.ones_like(latest), rng)
+    before = _held_out(agent, examples, ~latest, rng) if latest.any() else now
+    if not (judged := ~np.isnan(now + before).any(axis=1)).any():
+        return None
+    labels = examples.labels[judged]
+    fit_now, right_now = _judge(now[judged], labels)
+    fit_without_inputs, _ = _judge(_held_out_marginal(examples)[judged], labels)
+    so_far = float(right_now.mean()), float((fit_now - fit_without_inputs).mean())
+    if not latest.any():
+        return Standing(*so_far)
+    fit_before, right_before = _judge(before[judged], labels)
+    gain = fit_now - fit_before
+    error = gain.std() / np.sqrt(max(len(gain) - 1, 1))
+    return Standing(
+        *so_far, float((right_now - right_before).mean()), float(gain.mean()), float(error)
+    )
+
+
+def _held_out(agent: Agent, examples: Examples, seen: Bools, rng: np.random.Generator) -> Floats:
+    """Log-probabilities for each example from the `seen` others; NaN where there are none."""
+    belief = agent.observe(examples[seen], rng)
+    log_predictive = np.full((len(examples), examples.n_classes), np.nan)
+    if isinstance(belief, CrossValidated):
+        rows, held_out = belief.held_out()
+        log_predictive[np.flatnonzero(seen)[rows]] = held_out
+    if not seen.all():
+        log_predictive[~seen] = belief.log_predictive(examples.inputs[~seen])
+    return log_predictive
+
+
+def _held_out_marginal(examples: Examples) -> Floats:
+    groups = np.arange(len(examples)) if examples.groups is None else examples.groups
+    groups = np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((groups.max() + 1, examples.n_classes))
+    np.add.at(counts, (groups, examples.labels), 1)
+    return log_dirichlet_predictive(counts.sum(axis=0) - counts)[groups]
+
+
+def _judge(log_predictive: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """Each label's log-probability, and the chance that the best guess is right; ties share it."""
+    own = (np.arange(len(labels)), labels)
+    best = np.isclose(log_predictive, log_predictive.max(axis=1, keepdims=True), rtol=0, atol=1e-9)
+    return log_predictive[own], best[own] / best.sum(axis=1)

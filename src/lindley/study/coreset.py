@@ -1,0 +1,107 @@
+"""`lindley.coreset`: which labelled examples to keep."""
+
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.examples import UNLABELLED
+from lindley.core.files import StrPath
+from lindley.core.protocols import Agent
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import DataOptions, Source, load, subset_writer
+from lindley.selection import LABEL_AWARE
+from lindley.store import write_csv
+from lindley.study._picker import Picker
+from lindley.study._picks_file import claim_picks, picks_table, refuse_input
+from lindley.study._represent import RepresentationSpec
+from lindley.study._selection import Selection, class_counts
+
+_ROUND = 10
+
+
+def coreset(
+    data: Source,
+    *,
+    budget: int,
+    method: str = "lift",
+    rep: RepresentationSpec = None,
+    agent: str | Agent = "gp",
+    out: StrPath | None = None,
+    subset: StrPath | None = None,
+    seed: int = 0,
+    unit: Unit = "bits",
+    device: str | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> Selection:
+    """The labelled training examples that are most worth keeping, best first.
+
+    Args:
+        data: Whatever `lindley.load` takes.
+        budget: How many examples to keep.
+        method: `lift`, `csd` and `batchcsd` read every label. The methods of `select` learn the
+            labels of their own picks after every 10, and also take data with no labels at all.
+        rep: One representation, such as `edges` or `hf:facebook/dinov2-small`.
+        agent: The learner that the examples are for.
+        out: A CSV file for the picks.
+        subset: A file or folder for the kept examples themselves, in the format of `data`.
+        seed: Fixes every random choice.
+        unit: Of the scores.
+        device: Where encoders and networks run, such as `cuda`.
+        force: Replace a file at `subset`, or one at `out` that holds no picks.
+        progress: Show progress bars.
+        **data_options: How to read `data`.
+    """
+    per_nat(unit)
+    read = [data, data_options.get("test"), rep]
+    with collect_notices() as notices:
+        dataset = load(data, **data_options)
+        picker = Picker(
+            dataset=dataset,
+            method=method,
+            budget=budget,
+            rep=rep,
+            agent=agent,
+            seed=seed,
+            device=device,
+            progress=progress,
+        )
+        path = None if out is None else claim_picks(out, read, dataset, force=force)
+        write_subset = None if subset is None else subset_writer(data, dataset, subset)
+        if subset is not None:
+            _claim_subset(Path(subset).expanduser(), path, read, force=force)
+
+        labels = dataset.labels[dataset.train]
+        n_labelled = int(np.count_nonzero(labels != UNLABELLED))
+        if not n_labelled and method in LABEL_AWARE:
+            raise InputError(
+                f"{dataset.name} has no labelled training rows for {method} to choose among. Name "
+                "a table's labels with --label, or keep a varied set with --method variance."
+            )
+        if 0 < n_labelled < len(labels):
+            notify(f"{len(labels) - n_labelled:,} row(s) have no label, and are not candidates.")
+        in_rounds = n_labelled and method not in LABEL_AWARE
+        n_candidates = n_labelled or len(labels)
+        picks = picker.pick(
+            labels, dataset.classes, n_candidates, reveal_every=_ROUND if in_rounds else None
+        )
+
+        table = picks_table(dataset, picks, unit)
+        if path is not None:
+            write_csv(table, path, for_spreadsheet=True)
+        if write_subset is not None:
+            write_subset(dataset.train[picks.rows])
+        kept = class_counts(labels[picks.rows], dataset.classes)
+        summary = {**picker.settings(), "n_candidates": n_candidates, "kept_labels": kept}
+    return Selection(table, summary, unit, notices)
+
+
+def _claim_subset(path: Path, picks: Path | None, inputs: list[object], *, force: bool) -> None:
+    refuse_input(path, inputs)
+    if picks is not None and path.resolve() == picks.resolve():
+        raise InputError(f"--out and --subset are both {path}; give each a file of its own.")
+    if path.is_file() and not force:
+        raise InputError(f"{path} exists. Choose another --subset, or replace it with --force.")
