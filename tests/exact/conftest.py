@@ -12,7 +12,7 @@ def oracle():
     return json.loads((Path(__file__).parents[1] / "oracle.json").read_text())
 
 
-@pytest.fixture(params=range(12))
+@pytest.fixture(params=range(6))
 def counts(request):
     """Random counts over W, X, Y, Z; every other table has zeros, yet no impossible (x, y, z)."""
     rng = np.random.default_rng(request.param)
@@ -22,6 +22,8 @@ def counts(request):
     return table
 
 
-@pytest.fixture
-def table(counts):
-    return Joint.from_array(counts, "WXYZ")
+@pytest.fixture(params=["dense", "sparse"])
+def table(counts, request):
+    if request.param == "dense":
+        return Joint.from_array(counts, "WXYZ")
+    return Joint.from_samples(np.argwhere(counts), "WXYZ", counts[counts > 0])

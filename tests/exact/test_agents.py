@@ -1,9 +1,7 @@
-"""Exact agents behind the protocols, and as the oracle of the estimators."""
-
+"""Exact agents behind the protocols."""
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from lindley import Examples, InputError
 from lindley.core.protocols import Agent, Draws, Posterior
@@ -25,13 +23,15 @@ def test_observing_examples_is_updating_on_their_counts(family, rng):
         assert isinstance(belief, Posterior)
         assert isinstance(belief.sample(3, rng), Draws)
         expected = agent.after([[0, 0, 1], [2, 0, 0]]).predictive
-        assert np.exp(belief.log_predictive(np.array([[1], [0]]))) == approx(expected[::-1])
-        assert agent.observe(EXAMPLES[:0], rng).predictive == approx(before)
+        assert np.exp(belief.log_predictive(np.array([[1], [0]]))) == pytest.approx(expected[::-1])
+        assert agent.observe(EXAMPLES[:0], rng).predictive == pytest.approx(before)
 
 
 def test_an_agent_over_labels_ignores_inputs(rng):
     belief = Dirichlet([1, 1, 1]).observe(EXAMPLES, rng)
-    assert np.exp(belief.log_predictive(np.zeros((2, 9)))) == approx(np.array([[3, 1, 2]] * 2) / 6)
+    assert np.exp(belief.log_predictive(np.zeros((2, 9)))) == pytest.approx(
+        np.array([[3, 1, 2]] * 2) / 6
+    )
 
 
 @pytest.mark.parametrize("n", [5, 7, 64])
@@ -39,18 +39,18 @@ def test_enough_draws_of_a_family_are_exact(family, rng, n):
     draws = family.sample(n, rng)
     likelihoods = np.exp(draws.log_likelihood(np.arange(2)))
     assert likelihoods.shape == (2, n, 3)
-    assert draws.weights @ likelihoods == approx(family.predictive)
-    assert draws.surprise == approx(family.surprise)
+    assert draws.weights @ likelihoods == pytest.approx(family.predictive)
+    assert draws.surprise == pytest.approx(family.surprise)
 
 
 def test_fewer_draws_follow_the_weights(rng):
-    assert Hypotheses(np.eye(3), [0, 1, 0]).sample(2, rng).predictive == approx([0, 1, 0])
+    assert Hypotheses(np.eye(3), [0, 1, 0]).sample(2, rng).predictive == pytest.approx([0, 1, 0])
 
 
 def test_a_hypothesis_comes_back_from_below_the_smallest_float():
     coins = Hypotheses([[1, 9], [9, 1]]).after([5000, 0])
     assert coins.weights[0] == 0
-    assert coins.after([0, 5000]).weights == approx([0.5, 0.5])
+    assert coins.after([0, 5000]).weights == pytest.approx([0.5, 0.5])
 
 
 @pytest.mark.parametrize(

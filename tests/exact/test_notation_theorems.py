@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from lindley.exact import (
     H,
@@ -20,7 +19,7 @@ from lindley.exact import (
 
 
 def same(left, right):
-    return getattr(left, "nats", left) == approx(getattr(right, "nats", right), abs=1e-12)
+    return getattr(left, "nats", left) == pytest.approx(getattr(right, "nats", right), abs=1e-12)
 
 
 def mean(quantity, *over, given=()):
@@ -42,7 +41,7 @@ def p(table):
 def test_content_cross_entropy_and_kl(table, p, rng):
     _, px, _ = p
     q = rng.random(len(px))
-    assert information_content(px) == approx(-np.log(px))
+    assert information_content(px) == pytest.approx(-np.log(px))
     assert same(cross_entropy(px, q), -px @ np.log(q))
     assert same(cross_entropy(px, px), H(table["X"]))
     assert same(kl_divergence(px, q), cross_entropy(px, q) - cross_entropy(px, px))
@@ -208,7 +207,9 @@ def test_stirling_bound_is_an_entropy_of_bits(rate):
     B, R = Joint.from_mapping({(str(b), r): p for (b, r), p in chances.items()}, "BR").variables
     for r in range(n + 1):
         found = stirling_bound(n, r, rate)
-        assert found == approx((H(B, given=R(r)).nats, H(B, R(r)).nats, H(R(r)).nats), abs=1e-12)
+        assert found == pytest.approx(
+            (H(B, given=R(r)).nats, H(B, R(r)).nats, H(R(r)).nats), abs=1e-12
+        )
         assert stirling_bound(n, r).bound <= found.bound
     assert H(R).nats <= math.log(n + 1)
 
@@ -223,7 +224,7 @@ def test_stirling_error_is_bounded_at_the_best_rate(n):
 
 def test_stirling_error_is_not_bounded_at_other_rates():
     assert stirling_bound(10, 0, 0.5).error > math.log(10)
-    assert stirling_bound(5000, 0, 0.5).error == approx(5000 * math.log(2))
+    assert stirling_bound(5000, 0, 0.5).error == pytest.approx(5000 * math.log(2))
     assert stirling_bound(5, 2, 0).error == math.inf
     assert H(*Joint.from_array([1, 2, 1], "R").variables).nats > math.log(2)
 

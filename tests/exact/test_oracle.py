@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from pytest import approx
 
 from lindley import LindleyWarning
 from lindley.exact import (
@@ -24,7 +23,7 @@ from lindley.exact import (
 
 
 def close(value):
-    return approx(value, abs=1e-12)
+    return pytest.approx(value, abs=1e-12)
 
 
 def fractions(values):
@@ -58,7 +57,7 @@ def test_expressions(oracle, index, form):
             value = table.evaluate(case["expr"]).nats
         assert len(notices) == (case["value"] == "undefined"), case
         expected = math.nan if case["value"] == "undefined" else float(case["value"])
-        assert value == approx(expected, abs=1e-12, nan_ok=True), case
+        assert value == pytest.approx(expected, abs=1e-12, nan_ok=True), case
 
 
 @pytest.mark.parametrize("reading", ["eq13", "literal_text"])
@@ -130,7 +129,7 @@ def test_prequential_codes(oracle, index, belief):
     counts = tally(data, truth.shape)
     length = agent.code_length(counts)
     assert length == close(expected["code_length"])
-    assert math.exp(-length) == approx(Fraction(expected["evidence"]), rel=1e-12)
+    assert math.exp(-length) == pytest.approx(Fraction(expected["evidence"]), rel=1e-12)
     assert length - Hypotheses([truth]).code_length(counts) == close(expected["realised_surplus"])
 
 
@@ -153,7 +152,9 @@ def test_stirling(oracle):
     for case in oracle["stirling"]["cases"] + oracle["stirling"]["other_rho"]:
         rate = float(Fraction(case["rho"])) if "rho" in case else None
         found = stirling_bound(case["N"], case["r"], rate)
-        assert found == approx((case["log_binomial"], case["bound"], case["error"]), abs=1e-9)
+        assert found == pytest.approx(
+            (case["log_binomial"], case["bound"], case["error"]), abs=1e-9
+        )
         if case.get("error_lower"):
             assert case["error_lower"] <= found.error <= case["error_upper"] + 1e-12
             assert found.error <= case["log_N"] + 1e-12
@@ -206,7 +207,7 @@ def test_csd_counter_examples(oracle):
             items = case["likelihoods_item_by_member"]
             whole = case.get("both", case.get("csd"))
             expected = math.nan if whole == "undefined" else whole
-            assert gain_and_surprise(items)[1] == approx(expected, abs=1e-12, nan_ok=True)
+            assert gain_and_surprise(items)[1] == pytest.approx(expected, abs=1e-12, nan_ok=True)
             for item in items:
                 assert gain_and_surprise([item])[1] == close(case.get("each_alone", whole))
     case = cases["gain_differs_from_surprise"]

@@ -1,5 +1,4 @@
 import pytest
-from pytest import approx
 
 import lindley
 from lindley.exact import Joint
@@ -36,8 +35,8 @@ def test_a_counter_example_can_be_verified(claim):
     left, relation, right = found.comparison
     belief = found.belief_counts and Joint.from_mapping(found.belief_counts, found.names)
     a, b = (found.table.evaluate(side, belief).bits for side in (left, right))
-    assert (a, b) == approx((found.left, found.right))
-    assert not {"==": a == approx(b, abs=0), "<=": a <= b, "<": a < b - 1e-12}[relation]
+    assert (a, b) == pytest.approx((found.left, found.right))
+    assert not {"==": a == pytest.approx(b, abs=0), "<=": a <= b, "<": a < b - 1e-12}[relation]
     assert len(found.counts) <= 6
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from pytest import approx
 
 import lindley
 from lindley import InputError, LindleyWarning
@@ -29,7 +28,7 @@ def test_the_oracle_holds_through_the_command_line(entry, cli, tmp_path):
     expected = {case["expr"]: case["value"] for case in entry["cases"]}
     run = cli("info", tmp_path / "t.csv", *expected, "--weight", "n", "--unit", "nats", "--json")
     assert run.code == 0
-    assert json.loads(run.out) == {"unit": "nats", "values": approx(expected, abs=1e-12)}
+    assert json.loads(run.out) == {"unit": "nats", "values": pytest.approx(expected, abs=1e-12)}
 
 
 def test_values_are_shown_in_bits_and_keyed_as_given(weather, cli):
@@ -37,7 +36,7 @@ def test_values_are_shown_in_bits_and_keyed_as_given(weather, cli):
     assert run.out == "H[rain] = 1.000000 bits\nI[Rain; Sky=blue] = 1.000000 bits\n"
     assert not run.err
     values = lindley.info(weather, "I[Rain;Sky=blue]", weight="count", unit="nats")
-    assert values == {"I[Rain;Sky=blue]": approx(math.log(2))}
+    assert values == {"I[Rain;Sky=blue]": pytest.approx(math.log(2))}
     assert r"\text{Sky}{=}\text{blue}] = 0.693147 \text{ nats}" in values._repr_latex_()
 
 
@@ -52,7 +51,7 @@ def test_frames_mappings_arrays_and_joints(weather):
         lindley.info(np.array(counts), text, names=names),
         lindley.info(Joint.from_array(counts, names), text),
     ):
-        assert values[text] == approx(math.log2(3 / 2))
+        assert values[text] == pytest.approx(math.log2(3 / 2))
 
 
 def test_a_belief_is_a_column_or_a_second_table(weather, cli, tmp_path):
@@ -69,7 +68,7 @@ def test_cells_stay_text_and_blanks_count(tmp_path):
     path.write_text("id;Sky colour;p\n007;light grey;0,25\n7;NA;0,5\n8;;0,25\n")
     texts = ["H[id=007]", "H[id=7]", "H['Sky colour'=NA]", "H['Sky colour'='']"]
     with pytest.warns(LindleyWarning, match="blank in 1 of 3"):
-        assert list(lindley.info(path, *texts, weight="p").values()) == approx([2, 1, 1, 2])
+        assert list(lindley.info(path, *texts, weight="p").values()) == pytest.approx([2, 1, 1, 2])
 
 
 def test_notices_about_likely_mistakes(weather):

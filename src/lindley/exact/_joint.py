@@ -13,9 +13,11 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.exact._columns import Column
 from lindley.exact._expression import Expression
+from lindley.exact._grid import Grid
 from lindley.exact._parser import parse
 from lindley.exact._quantity import Quantity
-from lindley.exact._rows import Rows, UndefinedError
+from lindley.exact._rows import Rows
+from lindley.exact._rule import UndefinedError, total_nats
 from lindley.exact._weights import non_negative, require_shape
 
 _MAX_DENSE_CELLS = 50_000_000
@@ -25,7 +27,7 @@ _WORTH_MERGING = 8
 class Joint:
     """A joint distribution. Make one with a `from_` method; weights are divided by their sum.
 
-    Memory grows with the rows given, never with the product of the alphabets. Outcomes are kept
+    Memory grows with what is given, never with the product of the alphabets. Outcomes are kept
     as text: `Y(1)` and `Y("1")` are the same.
     """
 
@@ -33,8 +35,8 @@ class Joint:
         if not weights.any():
             raise InputError("Every weight is 0; give at least one row a positive weight.")
         self._columns = dict(columns)
-        # Scaling by a power of two keeps sums of counts exact, and keeps huge ones finite.
-        self._weights: Floats = np.ldexp(weights, -np.frexp(weights.max())[1])
+        self._weights = _rescaled(weights)
+        self._grid: Grid | None = None
 
     @classmethod
     def from_array(
@@ -49,6 +51,7 @@ class Joint:
         """
         counts = non_negative(table, "table")
         axes = _names(names, counts.ndim, "axes")
+        _require_rows(counts.ndim)
         cells = np.nonzero(counts)
         columns = {}
         for name, size, codes in zip(axes, counts.shape, cells, strict=True):
@@ -57,7 +60,9 @@ class Joint:
             if len(outcomes) != size or len(set(outcomes)) != size:
                 raise InputError(f"{name!r} needs {size} different outcomes, not {list(given)}.")
             columns[name] = Column(outcomes, codes)
-        return cls(columns, counts[cells])
+        joint = cls(columns, counts[cells])
+        joint._grid = Grid(columns, _rescaled(counts))
+        return joint
 
     @classmethod
     def from_mapping(cls, weights: Mapping[Any, float], names: Sequence[str]) -> Self:
@@ -127,8 +132,12 @@ class Joint:
             columns = {name: belief._column(name, "variable of the belief") for name in believed}
             rows = rows.believing(Rows(columns, belief._weights))
         rows.require_outcomes(parsed)
+        if self._grid is not None and not believed:
+            entropy = self._grid.entropy
+        else:
+            entropy = (rows.merged() if parsed.n_entropies >= _WORTH_MERGING else rows).entropy
         try:
-            nats = (rows.merged() if parsed.n_entropies >= _WORTH_MERGING else rows).nats(parsed)
+            nats = total_nats(parsed, entropy)
         except UndefinedError as reason:
             notify(f"{parsed} is undefined: {reason}.")
             nats = math.nan
@@ -171,6 +180,12 @@ class Variable:
 
     def __call__(self, outcome: object) -> Self:
         return replace(self, outcome=str(outcome))
+
+
+def _rescaled(weights: Floats) -> Floats:
+    """Scaling by a power of two keeps sums of counts exact, and sums of huge weights finite."""
+    scaled: Floats = np.ldexp(weights, -np.frexp(weights.max())[1], order="C")
+    return scaled
 
 
 def _names(names: Iterable[str], expected: int, of: str) -> list[str]:

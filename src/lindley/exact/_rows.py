@@ -1,10 +1,5 @@
-"""The one rule behind every expression, computed on the weighted rows of a table.
+"""Entropies of a sparse table, stored as weighted rows."""
 
-H[A, a | B, b] is the mean of −ln p(A, a | B, b) over the rows that have all the outcomes a and b
-(Kirsch & Gal 2021, eq. 11–14). A belief replaces p inside the logarithm only (Definition 2.2).
-"""
-
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -15,13 +10,10 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, unknown_name
 from lindley.exact._columns import Column
 from lindley.exact._expression import Expression, Group, Measure, Term
+from lindley.exact._rule import UndefinedError, mean_surprisal, require_possible
 
 _MAX_KEY = 2**62
 _CELLS_A_ROW = 4
-
-
-class UndefinedError(ArithmeticError):
-    """An expression has no value on this table; the message gives the reason."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +23,6 @@ class Rows:
     columns: Mapping[str, Column]
     truth: Floats
     belief: Floats | None = None
-
-    def nats(self, expression: Expression, nats_per_number: float = 1.0) -> float:
-        """The value of `expression`. Raises `UndefinedError` where it has none."""
-        total = 0.0
-        for weight, measure in expression.addends:
-            if measure is None:
-                total += weight * nats_per_number
-            elif weight:
-                total += weight * sum(
-                    sign * self._entropy(each) for sign, each in measure.entropies()
-                )
-        if math.isnan(total):
-            raise UndefinedError("it subtracts one infinite entropy from another")
-        return total
 
     def merged(self) -> Self:
         """The same weights, with rows that are equal in every column joined into one."""
@@ -74,18 +52,14 @@ class Rows:
                 unknown = unknown_name(f"{name} outcome", outcome, column.outcomes)
                 raise InputError(f"{unknown} An impossible outcome needs a row of weight 0.")
 
-    def _entropy(self, measure: Measure) -> float:
+    def entropy(self, measure: Measure) -> float:
+        """The value of one entropy, in nats."""
         (subject,), given = measure.groups, measure.given
         in_condition = self._where(given, self.truth)
-        in_event = self._where(subject, in_condition)
-        if not in_condition.any():
-            raise UndefinedError(f"the condition {_outcomes(given)} has probability 0")
-        if not in_event.any():
-            return math.inf
-
+        require_possible(given, in_condition)
         conditions, n_conditions = self._cells(given)
         cells, n_cells = self._cells(subject, conditions, n_conditions)
-        weights = masses = np.bincount(cells, in_event, n_cells)
+        weights = masses = np.bincount(cells, self._where(subject, in_condition), n_cells)
         if measure.believed:
             assert self.belief is not None
             in_condition = self._where(given, self.belief)
@@ -97,10 +71,7 @@ class Rows:
         totals = np.bincount(conditions, in_condition, n_conditions)[condition_of[possible]]
         if not totals.all():
             raise UndefinedError(f"the belief gives probability 0 to a condition of {measure}")
-        weights, masses = weights[possible], masses[possible]
-        if not masses.all():
-            return math.inf
-        return float((weights * (np.log(totals) - np.log(masses))).sum() / weights.sum())
+        return mean_surprisal(weights[possible], masses[possible], totals)
 
     def _where(self, terms: Group, weights: Floats) -> Floats:
         for name, outcome in terms:
@@ -126,7 +97,3 @@ class Rows:
 def _renumbered(keys: Ints) -> tuple[Ints, int]:
     distinct, codes = np.unique(keys, return_inverse=True)
     return codes, len(distinct)
-
-
-def _outcomes(terms: Group) -> str:
-    return ", ".join(str(term) for term in terms if term.outcome is not None)

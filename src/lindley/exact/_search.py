@@ -14,7 +14,8 @@ from lindley.exact._columns import Column
 from lindley.exact._expression import Term
 from lindley.exact._joint import Joint
 from lindley.exact._parser import Comparison, parse_claim
-from lindley.exact._rows import Rows, UndefinedError
+from lindley.exact._rows import Rows
+from lindley.exact._rule import UndefinedError, total_nats
 
 _MAX_VARIABLES = 12
 _SPARE_OUTCOMES = 6
@@ -142,8 +143,8 @@ class _Trial:
         values = {}
         for comparison in self.comparisons:
             try:
-                left = rows.nats(comparison.left, 1 / self.per_nat)
-                right = rows.nats(comparison.right, 1 / self.per_nat)
+                left = total_nats(comparison.left, rows.entropy, 1 / self.per_nat)
+                right = total_nats(comparison.right, rows.entropy, 1 / self.per_nat)
             except UndefinedError:
                 continue
             if np.isfinite([left, right]).all():

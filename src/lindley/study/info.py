@@ -165,6 +165,6 @@ def _point_out_sparse_samples(samples: pl.DataFrame) -> None:
     alone = int(samples.hash_rows().is_unique().sum())
     if 2 * alone > len(samples):
         notify(
-            f"{alone:,} of {len(samples):,} rows share their {', '.join(samples.columns)} with no "
-            "other row. The value is exact for this table, but a poor estimate for its source."
+            f"{alone:,} of {len(samples):,} rows share their outcomes with no other row. The "
+            "value is exact for this table, but a poor estimate for its source."
         )

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 
 import lindley
 from lindley.exact import H, I, Joint, cross_entropy, kl_divergence
@@ -26,13 +25,15 @@ def test_shannon_quantities_agree_with_dit(counts, table, rng):
         (I(W, X, Y, Z), of.coinformation(peer)),
         (I(W, X, given=Z(1)), of.coinformation(in_dit(counts[..., 1]), [[0], [1]])),
     ]:
-        assert ours.bits == approx(theirs, abs=1e-7), ours
+        assert ours.bits == pytest.approx(theirs, abs=1e-7), ours
 
     p, q = table.to_array("X", "Y"), rng.dirichlet(np.ones(counts[0, ..., 0].size))
     pair = in_dit(p), in_dit(q.reshape(p.shape))
-    assert cross_entropy(p.ravel(), q) / np.log(2) == approx(dit.divergences.cross_entropy(*pair))
+    assert cross_entropy(p.ravel(), q) / np.log(2) == pytest.approx(
+        dit.divergences.cross_entropy(*pair)
+    )
     theirs = dit.divergences.kullback_leibler_divergence(*pair)
-    assert kl_divergence(p.ravel(), q) / np.log(2) == approx(theirs)
+    assert kl_divergence(p.ravel(), q) / np.log(2) == pytest.approx(theirs)
 
 
 @pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
@@ -40,5 +41,5 @@ def test_shannon_quantities_agree_with_dit(counts, table, rng):
 def test_pandas_frames_with_missing_values(dtype):
     frame = pd.DataFrame({"X": pd.Series([1, 1, 2, None], dtype=dtype), 0: [1, 1, 4, 2]})
     for text, bits in [("H[X=1]", 2), ('H[X=""]', 2), ("H[X]", 1.5)]:
-        assert Joint.from_frame(frame, weight="0").evaluate(text).bits == approx(bits)
-        assert lindley.info(frame, text, weight="0")[text] == approx(bits)
+        assert Joint.from_frame(frame, weight="0").evaluate(text).bits == pytest.approx(bits)
+        assert lindley.info(frame, text, weight="0")[text] == pytest.approx(bits)
