@@ -8,12 +8,13 @@ from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive
 from lindley.selection._csd import batchcsd, csd, information_gain
 from lindley.selection._methods import LABEL_AWARE, METHODS, rank
 from lindley.selection._pick import pick
-from lindley.selection._predictions import Predictions
+from lindley.selection._predictions import Form, Predictions
 from lindley.selection._ranking import Picks
 
 __all__ = [
     "LABEL_AWARE",
     "METHODS",
+    "Form",
     "Picks",
     "Predictions",
     "bald",

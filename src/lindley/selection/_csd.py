@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.entropy import entropy
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import notify
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import (
     Picks,
@@ -87,20 +87,9 @@ def _single(predictions: Predictions, labels: ArrayLike) -> tuple[Floats, Floats
 
 def _log_likelihoods(predictions: Predictions, labels: ArrayLike) -> Iterator[Floats]:
     """Blocks of `[example, draw]`."""
-    given = np.asarray(labels)
-    if given.shape != (predictions.n_examples,):
-        raise InputError(
-            f"There are {predictions.n_examples} examples, but labels of shape {given.shape}; "
-            "give one label for each example."
-        )
-    known = np.isin(given, np.arange(predictions.n_labels)) & (given.dtype.kind in "fiub")
-    if not known.all():
-        raise InputError(
-            f"Example {known.argmin()} has the label {given.tolist()[known.argmin()]!r}; labels "
-            f"must be positions on the label axis, from 0 to {predictions.n_labels - 1}."
-        )
+    given = predictions.checked_labels(labels)
     for rows in predictions.blocks():
-        yield predictions.log_likelihood(rows, given[rows].astype(np.intp))
+        yield predictions.log_likelihood(rows, given[rows])
 
 
 def _update(log_likelihood: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -7,13 +7,15 @@ from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, Regression
 
-_SHORTLIST = 32
-_SHARPNESS = 10.0
-_FACTORS = (1, 0.9, 1.1)
-_RANGE = (2.0, 20.0)
+# The first picks matter most and are estimated worst, so the shortlist starts long and shrinks.
+_SHORTLIST_RANGE = (32, 128)
+_SHORTLIST_TIMES_PICKS = 2048
+# The factor that turns outputs into logits is refitted to the pool, in small steps.
+_SHARPNESS_START, _SHARPNESS_RANGE, _SHARPNESS_STEPS = 10.0, (2.0, 30.0), (1.0, 0.9, 1.1)
 # The share of labels taken to be random. It bounds what a wrong label in the pool can cost.
 _STRAY = 0.07
-_CURVATURE = 0.3
+# The screen errs towards bold picks, which the exact trial then sorts out.
+_CURVATURE = 0.1
 
 
 def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
@@ -25,10 +27,13 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     regression = Regression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
     targets = _Targets(regression, pool)
     for rows, n_picks in regression.shards(rng):
-        candidates = Candidates(regression, rows)
+        candidates = Candidates(regression, rows, rng)
         residuals = regression.codes(rows) - candidates.features @ regression.weights()
         for _ in range(n_picks):
-            best, worth = _best(targets, candidates, residuals)
+            length = np.clip(
+                _SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1), *_SHORTLIST_RANGE
+            )
+            best, worth = _best(targets, candidates, residuals, length)
             error = (residuals[best] / np.sqrt(candidates.variance[best])).astype(np.float32)
             step, moved = candidates.take(best)
             regression.reveal(rows[[best]])
@@ -47,13 +52,13 @@ class _Targets:
         self._labels = pool.labels[regression.targets]
         self._outputs = (self._features @ regression.weights()).T.copy()
         self._floor = _STRAY / len(pool.classes)
-        self._sharpness = _SHARPNESS
+        self._sharpness = _SHARPNESS_START
 
     def move(self, step: Floats, error: Floats) -> None:
         """Follow a pick."""
         self._outputs += np.outer(error, self._features @ step)
-        tried = np.clip(self._sharpness * np.array(_FACTORS, dtype=np.float32), *_RANGE)
-        fits = self._log_likelihood(tried[:, None, None] * self._outputs).mean(axis=1)
+        tried = np.clip(self._sharpness * np.array(_SHARPNESS_STEPS), *_SHARPNESS_RANGE)
+        fits = self._log_likelihood(np.multiply.outer(tried, self._outputs)).mean(axis=1)
         self._sharpness = float(tried[fits.argmax()])
 
     def estimates(self, candidates: Candidates, residuals: Floats) -> Floats:
@@ -91,16 +96,18 @@ class _Targets:
         return np.log((1 - _STRAY) * own + self._floor)
 
 
-def _best(targets: _Targets, candidates: Candidates, residuals: Floats) -> tuple[int, float]:
+def _best(
+    targets: _Targets, candidates: Candidates, residuals: Floats, length: int
+) -> tuple[int, float]:
     """The best candidate and its worth. It repeats an earlier pick only if nothing else helps."""
     estimates = targets.estimates(candidates, residuals)
     best, most = -1, -np.inf
-    for allowed in (candidates.repeats == 0, candidates.repeats > 0):
+    for allowed in (candidates.repeats.counts == 0, candidates.repeats.counts > 0):
         tried = np.flatnonzero(allowed & ~candidates.taken)
         if most > 0 or not len(tried):
             continue
-        if len(tried) > _SHORTLIST:
-            tried = tried[np.argpartition(-estimates[tried], _SHORTLIST)[:_SHORTLIST]]
+        if len(tried) > length:
+            tried = tried[np.argpartition(-estimates[tried], length)[:length]]
         errors = (residuals[tried] / candidates.variance[tried, None]).astype(np.float32)
         worth = targets.worth(candidates.rows[tried], candidates.features[tried], errors)
         if worth.max() > most:

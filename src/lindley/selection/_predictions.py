@@ -12,6 +12,7 @@ from lindley.core.errors import InputError, unknown_name
 
 Form: TypeAlias = Literal["probabilities", "log-probabilities", "logits"]
 
+_AXES = ("example", "draw", "label")
 # Wide enough for three decimals, float16 and bfloat16.
 _SUM_TOLERANCE = 0.0051
 _HINT = (
@@ -36,9 +37,10 @@ class Predictions:
     """What each draw of a model predicts. A bare array stands for `Predictions(array)`.
 
     Args:
-        values: `[example, draw, label]`, perhaps memory-mapped. A draw is one fixed function,
-            such as a member of an ensemble: the same for every example.
+        values: An array, perhaps memory-mapped, or a tensor. A draw is one fixed function, such as
+            a member of an ensemble: the same for every example.
         form: What the values are. Rounded probabilities are renormalised.
+        axes: The order of the values' axes. Without `draw`, they are a single draw.
         weights: The probability of each draw; by default they weigh the same.
     """
 
@@ -47,19 +49,14 @@ class Predictions:
         values: ArrayLike | Rows,
         *,
         form: Form = "probabilities",
+        axes: str = "example,draw,label",
         weights: ArrayLike | None = None,
     ) -> None:
         if form not in get_args(Form):
             raise unknown_name("form", form, get_args(Form))
-        self._values: Rows = values if isinstance(values, Rows) else np.asarray(values)
+        self._values = _arranged(values, axes)
         self._form = form
-        shape = tuple(self._values.shape)
-        if len(shape) != 3 or 0 in shape:
-            raise InputError(
-                f"The predictions have shape {shape}; expected [example, draw, label], "
-                "with at least one of each."
-            )
-        self.n_examples, self.n_draws, self.n_labels = shape
+        self.n_examples, self.n_draws, self.n_labels = self._values.shape
         self.weights = _checked_weights(weights, self.n_draws)
 
     def blocks(self, rows: Ints | None = None) -> Iterator[Ints]:
@@ -83,6 +80,22 @@ class Predictions:
             return np.asarray(log_softmax(self._read(rows), axis=2)[own])
         with np.errstate(divide="ignore"):
             return np.log(self.probabilities(rows)[own])
+
+    def checked_labels(self, labels: ArrayLike) -> Ints:
+        """`labels` as integers, once it is sure that each example has a position on the axis."""
+        given = np.asarray(labels)
+        if given.shape != (self.n_examples,):
+            raise InputError(
+                f"There are {self.n_examples} examples, but labels of shape {given.shape}; "
+                "give one label for each example."
+            )
+        known = np.isin(given, np.arange(self.n_labels)) & (given.dtype.kind in "fiub")
+        if not known.all():
+            raise InputError(
+                f"Example {known.argmin()} has the label {given.item(known.argmin())!r}; labels "
+                f"must be positions on the label axis, from 0 to {self.n_labels - 1}."
+            )
+        return given.astype(np.intp)
 
     def _read(self, rows: Ints) -> Floats:
         stored = np.asarray(self._values[rows])
@@ -110,6 +123,33 @@ PredictionsLike: TypeAlias = Predictions | ArrayLike
 def as_predictions(predictions: PredictionsLike) -> Predictions:
     """`predictions`, where a bare array holds probabilities."""
     return predictions if isinstance(predictions, Predictions) else Predictions(predictions)
+
+
+def _arranged(values: Any, axes: str) -> Rows:
+    """A view of `values` as `[example, draw, label]`."""
+    if hasattr(values, "detach"):  # A torch tensor, perhaps with gradients or in bfloat16.
+        values = values.detach().cpu()
+        values = (values.float() if values.itemsize < 4 else values).numpy()
+    names = tuple(name.strip() for name in axes.split(","))
+    if sorted(names) not in (sorted(_AXES), ["example", "label"]):
+        raise InputError(
+            f"The axes are {axes!r}; name example, draw and label in the order of the array, "
+            "such as draw,example,label."
+        )
+    try:
+        rows = values if isinstance(values, Rows) and names == _AXES else np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The predictions do not form an array: {error}") from error
+    if len(rows.shape) != len(names) or 0 in rows.shape:
+        raise InputError(
+            f"The predictions have shape {rows.shape}; expected [{', '.join(names)}], with at "
+            "least one of each. Name other axes with --axes, such as example,label for one model."
+        )
+    if names == _AXES:
+        return rows
+    if "draw" not in names:
+        rows, names = np.asarray(rows)[..., None], (*names, "draw")
+    return np.asarray(rows).transpose([names.index(name) for name in _AXES])
 
 
 def _refuse(faulty: Bools, rows: Ints, fault: str) -> None:

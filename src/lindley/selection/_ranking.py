@@ -28,7 +28,7 @@ def affordable(budget: int | None, available: int) -> int:
     """How many picks to make: `budget`, or all that are `available` if it is None or too high."""
     if budget is None:
         return available
-    if budget < 1:
+    if not isinstance(budget, int | np.integer) or budget < 1:
         raise InputError(f"The budget is {budget}; give a whole number from 1 up.")
     if budget > available:
         notify(f"The budget is {budget}, but only {available} examples are left to pick.")

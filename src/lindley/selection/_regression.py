@@ -9,19 +9,18 @@ from scipy.linalg import blas, eigh, inv
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
 from lindley.selection._pool import Pool, at_most
+from lindley.selection._repeats import Repeats
 
 _TARGETS = 8192
 _DIRECTIONS = 64
 _SHARD_NUMBERS = 2**27
-# Rows are near-duplicates below this squared distance, as a share of the features' variance.
-_NEAR = 0.01
-_COMPARED = 2048
 
 
 class Regression:
     """The posterior over the weights of an agent's features, and the rows that it is meant for.
 
     Attributes:
+        pool: The request that it serves.
         seen: The rows observed so far.
         covariance: `[feature, feature]`, the same for every label.
         targets: A sample of the rows that stands for all of them.
@@ -33,7 +32,7 @@ class Regression:
         self, agent: Featured, pool: Pool, targets: Ints, rng: np.random.Generator
     ) -> None:
         """Start from `pool.chosen`; `targets` are the rows whose predictions matter."""
-        self._agent, self._pool = agent, pool
+        self._agent, self.pool = agent, pool
         self.noise = agent.noise
         self.seen: list[int] = pool.chosen.tolist()
         self.targets = at_most(_TARGETS, targets, rng)
@@ -56,13 +55,13 @@ class Regression:
         """`[row, feature]`, float32."""
         features = np.empty((len(rows), self._width), dtype=np.float32)
         for chunk in self._chunks(len(rows)):
-            features[chunk] = self._agent.features(self._pool.inputs[rows[chunk]])
+            features[chunk] = self._agent.features(self.pool.inputs[rows[chunk]])
         return features
 
     def codes(self, rows: Ints) -> Floats:
         """The centred one-hot labels that the regression fits, `[row, label]`."""
-        n_classes = len(self._pool.classes)
-        one_hot = self._pool.labels[rows][:, None] == np.arange(n_classes)
+        n_classes = len(self.pool.classes)
+        one_hot = self.pool.labels[rows][:, None] == np.arange(n_classes)
         return np.asarray(one_hot - 1 / max(n_classes, 1), dtype=np.float32)
 
     def weights(self) -> Floats:
@@ -85,7 +84,7 @@ class Regression:
 
     def shards(self, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
         """Random parts of the pool whose features fit in memory, with the picks due from each."""
-        pool = self._pool
+        pool = self.pool
         size = pool.candidates or _SHARD_NUMBERS // (self._width + 4 * len(pool.classes))
         n_shards = math.ceil(len(pool.available) / size)
         order = rng.permutation(pool.available)
@@ -100,7 +99,7 @@ class Regression:
         return gram
 
     def _chunks(self, n_rows: int) -> Iterator[slice]:
-        return row_chunks(n_rows, max(self._width, self._pool.inputs[:1].size))
+        return row_chunks(n_rows, max(self._width, self.pool.inputs[:1].size))
 
 
 class Candidates:
@@ -110,24 +109,17 @@ class Candidates:
         rows: Their positions in the pool.
         features: `[candidate, feature]`.
         taken: Whether each has been picked.
-        repeats: How many of the observed rows are near-duplicates of each.
+        repeats: Counts the observed rows that are near-duplicates of each.
         variance: The predictive variance of each one's label, noise included.
     """
 
-    def __init__(self, regression: Regression, rows: Ints) -> None:
+    def __init__(self, regression: Regression, rows: Ints, rng: np.random.Generator) -> None:
         self._regression = regression
+        seen = np.array(regression.seen, dtype=np.intp)
+        self.repeats = Repeats(regression.pool.inputs, rows, seen, rng)
         self.rows = rows
         self.features = regression.features(rows)
         self.taken = np.zeros(len(rows), dtype=bool)
-        self._norms = _squared_norms(self.features)
-        self._near = _NEAR * regression.target_features.var(axis=0).sum()
-        seen = regression.features(np.array(regression.seen[-_COMPARED:], dtype=np.intp))
-        self.repeats = np.concatenate(
-            [
-                self._are_near(self.features[chunk] @ seen.T, _squared_norms(seen), chunk).sum(1)
-                for chunk in row_chunks(len(rows), len(seen))
-            ]
-        )
         self.variance = predictive_variance(regression, self.features)
         leading = regression.covariance @ regression.directions
         self._target_covariance = self.features @ leading.astype(np.float32)
@@ -138,18 +130,13 @@ class Candidates:
 
     def take(self, candidate: int) -> tuple[Floats, Floats]:
         """Observe a candidate; return `Regression.observe`'s step, and its product with each."""
-        own = self.features[candidate]
-        step = self._regression.observe(int(self.rows[candidate]), own)
-        moved, products = np.stack([step, own]) @ self.features.T
+        step = self._regression.observe(int(self.rows[candidate]), self.features[candidate])
+        moved = self.features @ step
         self.variance -= moved**2
         self._target_covariance -= np.outer(moved, step @ self._regression.directions)
-        self.repeats += self._are_near(products[:, None], self._norms[[candidate]])[:, 0]
+        self.repeats.observe(candidate)
         self.taken[candidate] = True
         return step, moved
-
-    def _are_near(self, products: Floats, norms: Floats, chunk: slice = slice(None)) -> Ints:
-        distances = self._norms[chunk, None] + norms - 2 * products
-        return np.asarray(distances < self._near, dtype=np.int8)
 
 
 def predictive_variance(regression: Regression, features: Floats) -> Floats:

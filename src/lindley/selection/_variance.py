@@ -23,15 +23,15 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
     weights = regression.weights()
     batch: list[int] = []
     for rows, n_picks in regression.shards(rng):
-        candidates = Candidates(regression, rows)
+        candidates = Candidates(regression, rows, rng)
         doubt = _doubt(candidates.features @ weights)
         for _ in range(n_picks):
             if len(batch) == pool.batch_size:
                 regression.reveal(np.array(batch))
                 weights, batch = regression.weights(), []
                 doubt = _doubt(candidates.features @ weights)
-            fewest = candidates.repeats[~candidates.taken].min()
-            allowed = ~candidates.taken & (candidates.repeats == fewest)
+            repeats, free = candidates.repeats.counts, ~candidates.taken
+            allowed = free & (repeats == repeats[free].min())
             merit = doubt * candidates.reach() / candidates.variance
             best = int(np.where(allowed, merit, -np.inf).argmax())
             fall = (regression.target_features @ candidates.take(best)[0]) ** 2

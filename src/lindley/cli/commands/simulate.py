@@ -1,0 +1,103 @@
+"""`lindley simulate`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lindley.cli import _options as options
+from lindley.cli._data_options import with_data_options
+from lindley.cli._display import show_line, show_table
+
+if TYPE_CHECKING:
+    from lindley.store import Run
+
+_METHOD_HELP = (
+    "Repeat to compare; by default variance and lift, and always uniform. Also entropy, bald, "
+    "powerbald, batchbald, epig, csd and batchcsd."
+)
+
+
+@with_data_options
+def simulate(
+    data: options.Data,
+    budget: Annotated[int, typer.Option(help="Labels to end with, the initial set included.")],
+    out: options.OutFolder,
+    method: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_METHOD_HELP)] = None,
+    rep: options.Rep = None,
+    agent: options.Agent = "gp",
+    trials: Annotated[int, typer.Option(help="Runs of each method.")] = 5,
+    batch_size: Annotated[int, typer.Option(help="Picks between two rounds of labelling.")] = 1,
+    initial: Annotated[int, typer.Option(help="Random labels to start with.")] = 0,
+    label_noise: Annotated[float, typer.Option(help="Share of training labels to falsify.")] = 0.0,
+    target: Annotated[
+        list[float] | None,
+        typer.Option(help="Count the labels needed for this accuracy; by default 0.9 and 0.95."),
+    ] = None,
+    every: Annotated[int, typer.Option(help="Test only after this many batches.")] = 1,
+    draws: Annotated[int, typer.Option(help="Posterior draws, for methods that use them.")] = 100,
+    candidates: Annotated[
+        int | None, typer.Option(help="Consider only this many random rows for each pick.")
+    ] = None,
+    seed: options.Seed = 0,
+    unit: options.Unit = "bits",
+    device: options.Device = None,
+    force: options.Force = False,
+    **data_options: Any,
+) -> None:
+    """Replay selection methods on labelled data, to see how many labels each needs."""
+    from lindley.reporting import findings
+    from lindley.study import simulate as study
+
+    run = study.simulate(
+        data,
+        budget=budget,
+        method=method,
+        rep=rep,
+        agent=agent,
+        trials=trials,
+        batch_size=batch_size,
+        initial=initial,
+        label_noise=label_noise,
+        target=target,
+        every=every,
+        draws=draws,
+        candidates=candidates,
+        seed=seed,
+        unit=unit,
+        device=device,
+        out=out,
+        force=force,
+        **data_options,
+    ).run
+    [(title, finding)] = findings([run])
+    show_line(f"{title}\n")
+    _show_methods(run)
+    show_line(f"\n{finding}\nReport: {out / 'report.html'}")
+
+
+def _show_methods(run: "Run") -> None:
+    settings = run.settings
+    touches = run.tables["targets"].filter(rule="first")
+    rows = [
+        [
+            final["method"],
+            "every label" if final["method"] in run.summary["label_aware"] else "its picks' labels",
+            f"{final['accuracy']:.1%}",
+            "not finite" if final["bayesian_mi"] is None else f"{final['bayesian_mi']:z.2f}",
+            *(
+                f"> {settings['budget']:,}" if median is None else f"{median:,g}"
+                for median in touches.filter(method=final["method"])["median"]
+            ),
+            *([f"{final['wrong']:.1%}"] if settings["label_noise"] else []),
+        ]
+        for final in run.summary["at_budget"]
+    ]
+    header = [
+        "method",
+        "reads",
+        f"accuracy at {settings['budget']:,}",
+        settings["unit"],
+        *(f"labels to {100 * target:g}%" for target in settings["targets"]),
+        *(["wrong picks"] if settings["label_noise"] else []),
+    ]
+    show_table(header, rows, align="ll")

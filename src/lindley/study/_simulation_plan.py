@@ -1,0 +1,184 @@
+"""The trials that a simulation needs, each a unit of work that is cached by itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property, partial
+from typing import TypeAlias
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.digests import digest
+from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.examples import Examples
+from lindley.core.protocols import Agent, adapted, observe_nested
+from lindley.core.seeds import stream
+from lindley.datasets import Dataset
+from lindley.selection import pick
+from lindley.store import Cache, Entry
+from lindley.study._progress import progress_bar
+from lindley.study._provenance import agent_key, code_digest
+from lindley.study._represent import Representation
+
+_TRIALS = "trials"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rounds:
+    """How labels are acquired and how often the learner is tested; see `simulate`."""
+
+    budget: int
+    batch_size: int
+    initial: int
+    label_noise: float
+    every: int
+    draws: int
+    candidates: int | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        for name in ("budget", "batch_size", "every"):
+            if (count := getattr(self, name)) < 1:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} is {count}; give a whole number from 1 up.")
+        if not 0 <= self.initial < self.budget:
+            raise InputError(
+                f"The initial set has {self.initial} labels, and the budget of {self.budget} "
+                f"counts it; give from 0 to {self.budget - 1}."
+            )
+        if not 0 <= self.label_noise < 1:
+            raise InputError(
+                f"The label noise is {self.label_noise}; give a share below 1, such as 0.2."
+            )
+
+    @property
+    def sizes(self) -> list[int]:
+        """The numbers of labels at which the learner is tested."""
+        steps = range(self.initial, self.budget, self.batch_size * self.every)
+        return [*(n for n in steps if n > 0), self.budget]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One method's run.
+
+    Attributes:
+        rows: The picks, as positions in the training split, without the initial set.
+        scores: The score of each, in nats.
+        accuracy: On the test split, at each of `Rounds.sizes`.
+        loss: The mean log loss there, in nats.
+    """
+
+    rows: Ints
+    scores: Floats
+    accuracy: Floats
+    loss: Floats
+
+
+Trials: TypeAlias = dict[tuple[str, int], Trial]
+"""By method and trial."""
+
+
+@dataclass(frozen=True, eq=False)
+class SimulationPlan:
+    """Everything that determines a simulation. All methods share a trial's start and labels."""
+
+    dataset: Dataset
+    representation: Representation
+    agent: Agent
+    methods: Sequence[str]
+    trials: int
+    rounds: Rounds
+
+    def initial(self, trial: int) -> Ints:
+        """The positions in the training split that a trial starts with."""
+        order = stream(self.rounds.seed, "initial", trial).permutation(len(self.dataset.train))
+        return order[: self.rounds.initial]
+
+    def labels(self, trial: int) -> Ints:
+        """The training labels, of which a share have been changed to another class at random."""
+        rng, n_classes = stream(self.rounds.seed, "noise", trial), len(self.dataset.classes)
+        labels = self.dataset.labels[self.dataset.train]
+        wrong = rng.permutation(len(labels))[: round(self.rounds.label_noise * len(labels))]
+        labels[wrong] = (labels[wrong] + rng.integers(1, n_classes, len(wrong))) % n_classes
+        return labels
+
+    def key(self, method: str, trial: int) -> str | None:
+        """A trial's place in the cache; None if the agent's results cannot be cached."""
+        if (agent := agent_key(self.agent)) is None:
+            return None
+        code = code_digest("selection", "study/_simulation_plan.py")
+        data = (self.dataset.digest, self.representation.key)
+        return digest(data, agent, asdict(self.rounds), method, trial, code)
+
+    def compute(self, method: str, trial: int, on_step: Callable[[], None]) -> Entry:
+        """Run one trial, calling `on_step` after each pick and each test."""
+        rounds, inputs = self.rounds, self._inputs[0]
+        initial, labels = self.initial(trial), self.labels(trial)
+        with collect_notices() as notices:
+            # Adapting anew lets the trials' spread cover the agent's own randomness.
+            agent = adapted(self.agent, inputs, stream(rounds.seed, "adapt", trial))
+            picks = pick(
+                agent,
+                inputs,
+                labels,
+                self.dataset.classes,
+                method=method,
+                budget=rounds.budget - rounds.initial,
+                rng=stream(rounds.seed, "pick", method, trial),
+                chosen=initial,
+                reveal_every=rounds.batch_size,
+                draws=rounds.draws,
+                candidates=rounds.candidates,
+                on_pick=on_step,
+            )
+            rows, groups = np.concatenate([initial, picks.rows]), self.dataset.groups
+            groups = None if groups is None else groups[self.dataset.train[rows]]
+            examples = Examples(inputs[rows], labels[rows], self.dataset.classes, groups)
+            accuracy, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
+        return Entry(asdict(Trial(*picks, accuracy, loss)), {"notices": notices})
+
+    def _test(
+        self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
+    ) -> Iterator[tuple[float, float]]:
+        truth, sizes = self.dataset.labels[self.dataset.test], self.rounds.sizes
+        # An agent may hold the predictions for all the sizes of one call at once.
+        for chunk in row_chunks(len(sizes), len(truth) * examples.n_classes // 4):
+            rngs = [stream(self.rounds.seed, "fit", trial, n) for n in sizes[chunk]]
+            for _, predicted in observe_nested(
+                agent, examples, sizes[chunk], self._inputs[1], rngs
+            ):
+                on_step()
+                own = predicted[np.arange(len(truth)), truth]
+                yield (predicted.argmax(axis=1) == truth).mean(), -own.mean(dtype=np.float64)
+
+    @cached_property
+    def _inputs(self) -> tuple[Floats, Floats]:
+        inputs = self.representation.inputs
+        return inputs(self.dataset.train), inputs(self.dataset.test)
+
+
+def run_trials(plan: SimulationPlan, *, progress: bool) -> Trials:
+    """Every method's trials, computed or from the cache."""
+    plan.representation.prepare(np.concatenate([plan.dataset.train, plan.dataset.test]))
+    cache, rounds = Cache(), plan.rounds
+    description = f"{plan.dataset.name} {plan.dataset.task}: {plan.representation.name}"
+    keys = {(m, t): plan.key(m, t) for t in range(plan.trials) for m in plan.methods}
+    trials: Trials = {}
+    for unit, key in keys.items():
+        if key and (entry := cache.get(_TRIALS, key)):
+            trials[unit] = _restore(entry)
+    missing = {unit: key for unit, key in keys.items() if unit not in trials}
+    steps = len(missing) * (rounds.budget - rounds.initial + len(rounds.sizes))
+    with progress_bar("Simulating", steps, show=progress and bool(missing)) as advance:
+        for unit, key in missing.items():
+            compute = partial(plan.compute, *unit, partial(advance, 1))
+            entry = cache.fetch(_TRIALS, key, compute, description) if key else compute()
+            trials[unit] = _restore(entry)
+    return {(m, t): trials[m, t] for m in plan.methods for t in range(plan.trials)}
+
+
+def _restore(entry: Entry) -> Trial:
+    for notice in entry.facts["notices"]:
+        notify(notice)
+    return Trial(**{field.name: np.array(entry.arrays[field.name]) for field in fields(Trial)})

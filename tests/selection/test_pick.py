@@ -1,0 +1,262 @@
+"""`pick` with agents: the closed-form updates against refitting, and what each method may see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import log_softmax, softmax
+
+from lindley.agents import GP, Linear
+from lindley.core.errors import InputError, LindleyWarning
+from lindley.core.examples import UNLABELLED, Examples
+from lindley.selection import LABEL_AWARE, METHODS, _lift, _refitting, _variance, pick
+
+pytestmark = pytest.mark.filterwarnings("ignore::lindley.core.errors.LindleyWarning")
+
+CLASSES = ("a", "b", "c", "d")
+LABEL_FREE = [method for method in METHODS if method not in LABEL_AWARE]
+
+
+@dataclass(frozen=True)
+class PlainRegression:
+    """Its inputs are its features."""
+
+    noise: float = 0.2
+
+    def features(self, inputs):
+        return inputs.astype(np.float32)
+
+    def observe(self, examples, rng):
+        raise AssertionError("Closed-form methods need no fit.")
+
+    def refit(self, inputs, labels, rows):
+        """The posterior mean `[row, label]` and covariance `[row, row]`, from scratch."""
+        kernel = inputs @ inputs.T
+        gain = kernel[:, rows] @ np.linalg.inv(
+            kernel[np.ix_(rows, rows)] + self.noise * np.eye(len(rows))
+        )
+        return gain @ (np.eye(4)[labels[rows]] - 0.25), kernel - gain @ kernel[rows]
+
+
+class PointEstimate:
+    def observe(self, examples, rng):
+        return self
+
+    def log_predictive(self, inputs):
+        return log_softmax(inputs[:, :4], axis=1)
+
+
+def blobs(n=200, spread=0.6, seed=0):
+    """Four classes, sorted by class as files often are."""
+    rng = np.random.default_rng(seed)
+    labels = np.arange(n) * 4 // n
+    return (np.eye(4, 8)[labels] * 2 + spread * rng.normal(size=(n, 8))) / 2, labels
+
+
+def run(method, inputs, labels, *, agent=None, classes=CLASSES, budget=8, seed=0, **options):
+    rng = np.random.default_rng(seed)
+    agent = agent or GP(n_landmarks=48)
+    options.setdefault("draws", 12)
+    return pick(agent, inputs, labels, classes, method=method, budget=budget, rng=rng, **options)
+
+
+@pytest.mark.parametrize("reveal_every", [None, 1, 4])
+@pytest.mark.parametrize("chosen", [[], [3, 20, 41]])
+def test_variance_is_greedy_refitting(chosen, reveal_every):
+    inputs, labels = blobs(60)
+    agent = PlainRegression()
+    picks = run(
+        "variance", inputs, labels, agent=agent, budget=12, chosen=chosen, reveal_every=reveal_every
+    )
+    rows = list(chosen)
+    for step, (row, score) in enumerate(zip(*picks, strict=True)):
+        mean, covariance = agent.refit(inputs, labels, rows)
+        if step % (reveal_every or 12) == 0:
+            doubt = _variance._doubt(mean)
+        after = [agent.refit(inputs, labels, [*rows, each])[1].diagonal() for each in range(60)]
+        merit = doubt * (covariance.trace() - np.sum(after, axis=1))
+        merit[rows] = 0
+        assert merit[row] == pytest.approx(merit.max(), rel=1e-4)
+        ratio = (covariance.diagonal() + agent.noise) / (after[row] + agent.noise)
+        assert score == pytest.approx(np.log(ratio).mean() / 2, abs=1e-5)
+        rows.append(row)
+
+
+@pytest.mark.parametrize("candidates", [None, 10])
+@pytest.mark.parametrize("chosen", [[], [3, 20]])
+def test_lift_is_greedy_refitting(chosen, candidates, monkeypatch):
+    monkeypatch.setattr(_lift, "_SHARPNESS_STEPS", (1.0,))
+    inputs, labels = blobs(32, spread=1.0)
+    agent = PlainRegression()
+
+    def log_likelihood(rows):
+        logits = _lift._SHARPNESS_START * agent.refit(inputs, labels, rows)[0]
+        own = softmax(logits, axis=1)[np.arange(32), labels]
+        return np.log((1 - _lift._STRAY) * own + _lift._STRAY / 4)
+
+    picks = run(
+        "lift", inputs, labels, agent=agent, budget=10, chosen=chosen, candidates=candidates
+    )
+    rows = list(chosen)
+    for row, score in zip(*picks, strict=True):
+        worth = {
+            each: np.delete(log_likelihood([*rows, each]) - log_likelihood(rows), each).mean()
+            for each in set(range(32)) - set(rows)
+        }
+        assert score == pytest.approx(worth[row], abs=1e-4)
+        if candidates is None:
+            assert score == pytest.approx(max(worth.values()), abs=1e-4)
+        rows.append(row)
+
+
+def test_screening_finds_nearly_what_trying_every_candidate_finds(monkeypatch):
+    inputs, labels = blobs(800, spread=1.0)
+    screened = run("lift", inputs, labels, budget=12).scores.sum()
+    monkeypatch.setattr(_lift, "_SHORTLIST_RANGE", (800, 800))
+    assert screened > 0.95 * run("lift", inputs, labels, budget=12).scores.sum()
+
+
+@pytest.mark.parametrize("agent", [GP(n_landmarks=64), Linear()])
+def test_lift_passes_over_wrong_labels_and_beats_uniform(agent, rng):
+    inputs, labels = blobs(600, spread=0.8)
+    noisy = np.where(rng.random(600) < 0.25, (labels + rng.integers(1, 4, 600)) % 4, labels)
+    test_inputs, test_labels = blobs(1000, spread=0.8, seed=1)
+
+    def accuracy(rows):
+        belief = agent.adapt(inputs, rng).observe(Examples(inputs[rows], noisy[rows], CLASSES), rng)
+        return (belief.log_predictive(test_inputs).argmax(axis=1) == test_labels).mean()
+
+    rows = run("lift", inputs, noisy, agent=agent, budget=16).rows
+    assert (noisy[rows] != labels[rows]).sum() <= 1
+    uniform = [run("uniform", inputs, noisy, budget=16, seed=seed).rows for seed in range(5)]
+    assert accuracy(rows) > 0.1 + np.mean([accuracy(each) for each in uniform])
+
+
+@pytest.mark.parametrize("agent", [GP(n_landmarks=64), Linear()])
+@pytest.mark.parametrize("method", ["variance", "lift"])
+def test_a_batch_does_not_fill_up_with_near_duplicates(method, agent, rng):
+    inputs, labels = blobs(100)
+    original = np.r_[np.arange(100), np.repeat([0, 30], 400)]
+    inputs = inputs[original] + 0.003 * rng.normal(size=(900, 8))
+    picks = run(method, inputs, labels[original], agent=agent, budget=10)
+    assert len(set(original[picks.rows])) == 10
+
+
+def test_variance_avoids_copies_of_rows_that_await_a_label():
+    inputs, _ = blobs(40)
+    inputs, blank = np.tile(inputs, (2, 1)), np.full(80, UNLABELLED)
+    first = run("variance", inputs, blank, classes=()).rows
+    second = run("variance", inputs, blank, classes=(), chosen=first).rows
+    assert not set(first % 40) & set(second % 40)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_picks_are_new_distinct_and_repeatable_and_nothing_is_changed(method):
+    inputs, labels = blobs(80)
+    chosen = np.array([70, 1, 30, 50, 2])
+    for array in (inputs, labels, chosen):
+        array.flags.writeable = False
+    calls = []
+    picks = run(method, inputs, labels, budget=6, chosen=chosen, on_pick=lambda: calls.append(1))
+    assert len(set(picks.rows) - set(chosen)) == len(calls) == 6
+    assert np.isfinite(picks.scores).all() == (method != "uniform")
+    assert_array_equal(picks.rows, run(method, inputs, labels, budget=6, chosen=chosen).rows)
+
+
+@pytest.mark.parametrize("method", LABEL_FREE)
+def test_label_free_methods_read_no_labels_outside_chosen(method):
+    inputs, labels = blobs(80)
+    chosen = np.arange(0, 80, 10)
+    expected = run(method, inputs, labels, chosen=chosen)
+    for stand_in in (UNLABELLED, 0, 10**6):
+        hidden = np.full(80, stand_in)
+        hidden[chosen] = labels[chosen]
+        picks = run(method, inputs, hidden, chosen=chosen)
+        assert_array_equal(picks.rows, expected.rows)
+        assert_array_equal(picks.scores, expected.scores)
+
+
+@pytest.mark.parametrize("method", LABEL_FREE)
+def test_replayed_rounds_read_only_the_labels_of_earlier_batches(method):
+    inputs, labels = blobs(80)
+    rows = run(method, inputs, labels, budget=9, reveal_every=3).rows
+    changed = (labels + 1) % 4
+    changed[rows[:6]] = labels[rows[:6]]
+    assert_array_equal(run(method, inputs, changed, budget=9, reveal_every=3).rows, rows)
+
+
+@pytest.mark.parametrize("method", LABEL_FREE)
+@pytest.mark.parametrize(
+    ("classes", "chosen"), [((), []), (CLASSES, []), (("a",), [0, 1]), (CLASSES, [0, 1])]
+)
+def test_no_labels_or_one_class_give_spread_out_picks(method, classes, chosen):
+    inputs, truth = blobs(spread=0.3)
+    labels = np.full(200, UNLABELLED)
+    labels[chosen] = 0
+    rows = run(method, inputs, labels, classes=classes, chosen=chosen, budget=12).rows
+    assert len(set(truth[[*chosen, *rows]])) >= (4 if method == "variance" else 2)
+
+
+@pytest.mark.parametrize("method", LABEL_AWARE)
+def test_label_aware_methods_pick_labelled_rows_only(method):
+    inputs, labels = blobs(40)
+    labels[::4] = labels[1::4] = labels[2::4] = UNLABELLED
+    with pytest.warns(LindleyWarning, match="only 10 examples are left"):
+        picks = run(method, inputs, labels, budget=30)
+    assert sorted(picks.rows) == list(range(3, 40, 4))
+
+
+@pytest.mark.parametrize("candidates", [None, 3])
+@pytest.mark.parametrize("method", METHODS)
+def test_identical_rows_and_a_budget_above_what_is_left(method, candidates):
+    inputs, labels = np.ones((9, 3)), np.arange(9) % 4
+    with pytest.warns(LindleyWarning, match="only 8 examples are left"):
+        picks = run(method, inputs, labels, budget=20, chosen=[4], candidates=candidates)
+    assert sorted(picks.rows) == [0, 1, 2, 3, 5, 6, 7, 8]
+    assert not len(run(method, inputs, labels, chosen=np.arange(9)).rows)
+
+
+def test_predictions_on_demand_equal_those_that_are_kept(monkeypatch):
+    inputs, labels = blobs(80)
+    kept = run("batchbald", inputs, labels, budget=3, chosen=np.arange(0, 80, 10))
+    monkeypatch.setattr(_refitting, "_KEPT_NUMBERS", 0)
+    on_demand = run("batchbald", inputs, labels, budget=3, chosen=np.arange(0, 80, 10))
+    assert_array_equal(kept.rows, on_demand.rows)
+    assert_allclose(kept.scores, on_demand.scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", [m for m in METHODS if m not in ("uniform", "entropy")])
+def test_a_point_estimate_is_refused_with_agents_that_work(method):
+    with pytest.raises(InputError, match=rf"{method} needs.*agent gp"):
+        run(method, *blobs(), agent=PointEstimate())
+
+
+def test_entropy_needs_no_posterior():
+    inputs, labels = blobs()
+    inputs[17] = 0
+    picks = run("entropy", inputs, labels, agent=PointEstimate(), budget=1)
+    assert (picks.rows[0], picks.scores[0]) == (17, pytest.approx(np.log(4)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "lfit"}, "Did you mean 'lift'"),
+        ({"budget": 0}, "from 1 up"),
+        ({"budget": 2.5}, "whole number"),
+        ({"reveal_every": 0}, "batch size is 0"),
+        ({"draws": 1}, "at least 2"),
+        ({"chosen": [200]}, "200 rows"),
+        ({"chosen": [-1]}, "counted from 0"),
+        ({"chosen": np.ones(200, dtype=bool)}, "row numbers"),
+        ({"labels": np.zeros(3, dtype=int)}, "200 inputs"),
+        ({"labels": np.full(200, 4)}, "Row 0 has the label 4"),
+        ({"labels": np.full(200, UNLABELLED)}, "there are none"),
+        ({"inputs": np.r_[np.ones((199, 2)), [[0, np.nan]]]}, "Row 199"),
+    ],
+)
+def test_bad_input(options, message):
+    inputs, labels = blobs()
+    with pytest.raises(InputError, match=message):
+        run(**{"method": "lift", "inputs": inputs, "labels": labels, **options})
