@@ -3,7 +3,7 @@
 from lindley.encoders._edges import edges
 from lindley.encoders._encoding import Encode, Encoding, count_notices, kind_of
 from lindley.encoders._given import as_vectors, call_encoder, read_array
-from lindley.encoders._images import byte_images
+from lindley.encoders._images import byte_images, pixels
 from lindley.encoders._numbers import pca, raw
 from lindley.encoders._random import random_vectors
 from lindley.encoders._tfidf import tfidf
@@ -19,6 +19,7 @@ __all__ = [
     "edges",
     "kind_of",
     "pca",
+    "pixels",
     "random_vectors",
     "raw",
     "read_array",

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from lindley.core.arrays import Ints, row_chunks
 from lindley.core.errors import InputError
@@ -18,6 +18,7 @@ from lindley.core.items import ImageFiles, Numbers
 
 _LONGEST_SIDE = 64
 _CHANNELS = (1, 3, 4)
+_QUARTER_TURNS = (5, 6, 7, 8)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ def pixels(items: Numbers | ImageFiles, fit_rows: Ints) -> Pixels:
     mode = "L"
     for row in fit_rows:
         with _opened(items.paths[row]) as image:
-            sizes[image.size] += 1
+            on_its_side = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+            sizes[(image.height, image.width) if on_its_side else image.size] += 1
             if Image.getmodebase(image.mode) != "L":
                 mode = "RGB"
     commonest = sizes.most_common(1)[0][0]

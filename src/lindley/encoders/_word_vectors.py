@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import itertools
-import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,13 +12,13 @@ from typing import TypeAlias
 import numpy as np
 
 from lindley.core.arrays import Floats
-from lindley.core.errors import InputError, require_extra
+from lindley.core.errors import InputError
 from lindley.core.items import Sentences, Texts
 from lindley.encoders._encoding import Encoding
+from lindley.encoders._fasttext import MAGIC, read_fasttext
 from lindley.encoders._words import bags_of_words, mean_of_words
 
 _GZIP = b"\x1f\x8b"
-_FASTTEXT = struct.pack("<i", 793712314)
 _LINES_SAMPLED = 20
 _BLOCK = 1 << 20
 
@@ -67,7 +66,7 @@ def _read(path: Path, wanted: set[bytes]) -> _Table:
         with gzip.open(path) if zipped else path.open("rb") as file:
             start = file.read(4)
             file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
-            table = _read_fasttext(file, wanted) if start == _FASTTEXT else _read_list(file, wanted)
+            table = read_fasttext(file, wanted) if start == MAGIC else _read_list(file, wanted)
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(
             f"{path} cannot be read as word vectors: {error}. Expected a whole fastText .bin or "
@@ -82,17 +81,6 @@ def _read(path: Path, wanted: set[bytes]) -> _Table:
     return table
 
 
-def _read_fasttext(file: io.BufferedIOBase, wanted: set[bytes]) -> _Table:
-    require_extra("vectors", "Reading a fastText .bin file", "gensim")
-    from gensim.models.fasttext import load_facebook_vectors
-
-    try:
-        model = load_facebook_vectors(file)
-    except (AssertionError, NotImplementedError, struct.error) as error:
-        raise ValueError(f"gensim says: {error}") from error
-    return {word: np.array(model[word.decode()]) for word in wanted if word.decode() in model}
-
-
 def _read_list(file: io.BufferedIOBase, wanted: set[bytes]) -> _Table:
     """Read words with their numbers, as text or in binary, after a header of sizes or none."""
     start = file.tell()
@@ -102,14 +90,15 @@ def _read_list(file: io.BufferedIOBase, wanted: set[bytes]) -> _Table:
     file.seek(start)
     sample = [line for _ in range(_LINES_SAMPLED) if (line := file.readline(_BLOCK)).strip()]
     file.seek(start)
+    # The commonest count, since a word may itself end in a number.
+    counts = [_count_numbers(line) for line in sample]
+    width = max(sorted(set(counts)), key=counts.count, default=0)
     if has_header:
-        n_words, width = map(int, header)
-        if not sample or _count_numbers(sample[0]) < width:
-            return _first_of_each(_binary_entries(file, n_words, width), wanted)
-    else:
-        # The commonest count, since a word may itself end in a number.
-        counts = [_count_numbers(line) for line in sample]
-        width = max(sorted(set(counts)), key=counts.count, default=0)
+        n_words, stated = map(int, header)
+        if width < min(stated, 2):  # By chance, binary data may end a line with one number.
+            return _first_of_each(_binary_entries(file, n_words, stated), wanted)
+        if width != stated:
+            raise ValueError(f"its header says {stated} numbers a word, but its lines have {width}")
     if not width:
         raise ValueError("its lines are not words followed by numbers")
     return _first_of_each(_text_entries(file, width, wanted, 1 + has_header), wanted)

@@ -40,7 +40,7 @@ def represent_by_model(
     settings = huggingface.Settings(
         huggingface.locate(spec.model),
         encoders.kind_of(items),
-        spec.pooling,
+        spec.pooling or ("mean" if isinstance(items, Sentences) else None),
         seed if "untrained" in spec.options else None,
         spec.image_side,
     )

@@ -1,6 +1,5 @@
 """`lindley.embed`: the vectors of a data set, for other tools."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.study._embedding_file import example_ids, origin_of, read_origin, write_embedding
+from lindley.study._picks_file import refuse_input
 from lindley.study._represent import RepresentationSpec, represent_one
 
 
@@ -94,9 +94,7 @@ def _destination(out: StrPath, inputs: list[object]) -> Path:
     path = Path(out).expanduser()
     if path.suffix.lower() != ".npz" or path.is_dir():
         raise InputError(f"The vectors go into an .npz file, not {path}. Give --out FILE.npz.")
-    read = [Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)]
-    if path.exists() and any(each.exists() and path.samefile(each) for each in read):
-        raise InputError(f"{path} is an input, and is never overwritten. Choose another --out.")
+    refuse_input(path, inputs)
     return path
 
 

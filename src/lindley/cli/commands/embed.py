@@ -7,7 +7,7 @@ import typer
 
 from lindley.cli._data_options import with_data_options
 from lindley.cli._display import show_line
-from lindley.cli._options import Data, Force, Rep, Seed
+from lindley.cli._options import Data, Device, Force, Rep, Seed
 
 
 @with_data_options
@@ -16,7 +16,7 @@ def embed(
     out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file for the vectors.")],
     rep: Rep = None,
     seed: Seed = 0,
-    device: Annotated[str | None, typer.Option(help="Where a model runs, such as cuda.")] = None,
+    device: Device = None,
     force: Force = False,
     **data_options: Any,
 ) -> None:

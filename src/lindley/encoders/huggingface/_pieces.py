@@ -22,17 +22,23 @@ class Splitter:
         before: The special pieces that the tokenizer would put before a text.
         after: Those that it would put after it.
         filler: The unknown piece, or the nearest thing that the tokenizer has.
+        start: Likewise, the piece that starts a document.
+        sample: The pieces of a short text, to try a model with.
     """
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
         self._reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
-        fillers = (tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id, 0)
-        self.filler: int = next(piece for piece in fillers if piece is not None)
-        whole, (plain,) = tokenizer("a")["input_ids"], self._tokenize(["a"])["input_ids"]
-        start = next(i for i in range(len(whole) + 1) if whole[i : i + len(plain)] == plain)
-        self.before: list[int] = whole[:start]
-        self.after: list[int] = whole[start + len(plain) :]
+        self.filler = _first_given(tokenizer.unk_token_id, tokenizer.pad_token_id, 0)
+        self.start = _first_given(tokenizer.bos_token_id, tokenizer.eos_token_id, self.filler)
+        # With a piece of its own, since a vocabulary need not know Latin letters.
+        text = f"a b {tokenizer.decode([tokenizer.vocab_size // 2])}"
+        whole = tokenizer(text, split_special_tokens=True)["input_ids"]
+        self.sample: list[int] = self._tokenize([text])["input_ids"][0]
+        size = len(self.sample)
+        offset = next(i for i in range(len(whole)) if whole[i : i + size] == self.sample)
+        self.before: list[int] = whole[:offset]
+        self.after: list[int] = whole[offset + size :]
 
     def texts(self, texts: Sequence[str]) -> list[list[int]]:
         """The pieces of each text."""
@@ -76,6 +82,10 @@ class Splitter:
             else:
                 spelled.append(piece)
         return spelled
+
+
+def _first_given(*pieces: int | None) -> int:
+    return next(piece for piece in pieces if piece is not None)
 
 
 def _align(

@@ -60,6 +60,8 @@ def parse_spec(text: str) -> Spec:
             "for the last layer."
         )
     for option in options:
+        if "@" in option:
+            raise InputError(f"In {text!r}, the layers come before the options: hf:MODEL@8+first.")
         if option not in (*_POOLINGS, "untrained") and not _SIDE.fullmatch(option):
             raise unknown_name("option", option, (*_POOLINGS, "untrained", "224px"))
     for rivals in ([o for o in options if o in _POOLINGS], list(filter(_SIDE.fullmatch, options))):

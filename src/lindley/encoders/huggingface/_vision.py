@@ -19,7 +19,7 @@ from lindley.encoders.huggingface._loading import load_network, quietly
 from lindley.encoders.huggingface._settings import Settings
 
 _BATCH_PIXELS = 8 * 224 * 224
-_CLASS_TOKENS = ("cls_token", "class_embedding")
+_CLASS_TOKENS = ("cls_token", "class_embedding", "distillation_token")
 
 
 class ImageEncoder:
@@ -32,22 +32,16 @@ class ImageEncoder:
             **settings.checkpoint.arguments, backend="pil"
         )
         self._side = settings.image_side
-        self._options = {}
-        if (
-            self._side
-            and "interpolate_pos_encoding" in inspect.signature(network.forward).parameters
-        ):
-            self._options["interpolate_pos_encoding"] = True
-        has_class_token = any(
-            name.endswith(_CLASS_TOKENS) for name, _ in network.named_parameters()
-        )
-        self._pooling = settings.pooling or ("first" if has_class_token else "mean")
-        if self._pooling == "last" or (self._pooling == "first" and not has_class_token):
+        can_resize = "interpolate_pos_encoding" in inspect.signature(network.forward).parameters
+        self._options = {"interpolate_pos_encoding": True} if self._side and can_resize else {}
+        n_class_tokens = sum(name.endswith(_CLASS_TOKENS) for name, _ in network.named_parameters())
+        self._pooling = settings.pooling or ("first" if n_class_tokens else "mean")
+        if self._pooling == "last" or (self._pooling == "first" and not n_class_tokens):
             raise InputError(
                 f"+{self._pooling} has no meaning for {settings.checkpoint.source}. For images, "
                 "+mean is the mean over patches, and +first the class token of a model with one."
             )
-        self._n_extra = has_class_token + getattr(network.config, "num_register_tokens", 0)
+        self._first_patch = n_class_tokens + getattr(network.config, "num_register_tokens", 0)
         trial = self._prepare(Image.new("RGB", (32, 32), "grey"))
         self._layers = Layers(network, {"pixel_values": trial[None], **self._options})
         self.facts = {
@@ -83,7 +77,9 @@ class ImageEncoder:
     def _pool(self, state: torch.Tensor) -> torch.Tensor:
         if state.ndim == 4:  # [image, feature, height, width]
             return state.mean(dim=(2, 3))
-        return state[:, 0] if self._pooling == "first" else state[:, self._n_extra :].mean(dim=1)
+        if self._pooling == "first":
+            return state[:, 0]
+        return state[:, self._first_patch :].mean(dim=1)
 
 
 def _pictures(items: Numbers | ImageFiles) -> Iterator[Image.Image]:

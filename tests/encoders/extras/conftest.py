@@ -1,0 +1,73 @@
+import gc
+import json
+import string
+
+import pytest
+
+SMALL = {
+    "hidden_size": 16,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "intermediate_size": 32,
+}
+
+
+@pytest.fixture(scope="session")
+def transformers():
+    return pytest.importorskip("transformers")
+
+
+@pytest.fixture(scope="session")
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture(autouse=True)
+def quick_collection(transformers):
+    """Freeing a model collects garbage, which would walk all of torch's objects each time."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+@pytest.fixture(scope="session")
+def letters(transformers):
+    """A BERT tokenizer with a piece for each character. Like many, it states no length limit."""
+    characters = string.ascii_letters + string.digits + string.punctuation
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
+    pieces += [f"##{character}" for character in characters]
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    return lambda **options: transformers.BertTokenizer(vocabulary, do_lower_case=False, **options)
+
+
+@pytest.fixture
+def tiny(tmp_path_factory, transformers, torch, letters):
+    """Save a small random model; returns its spec, the model and its tokenizer."""
+
+    def save(kind="bert", tokenizer=None, files=None, **settings):
+        folder, tokenizer = tmp_path_factory.mktemp("model"), tokenizer or letters()
+        settings = {**SMALL, "vocab_size": len(tokenizer), "initializer_range": 0.3, **settings}
+        torch.manual_seed(0)
+        model = transformers.AutoModel.from_config(
+            transformers.AutoConfig.for_model(kind, **settings)
+        )
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        for name, content in (files or {}).items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(json.dumps(content))
+        return f"hf:{folder}", model.eval().requires_grad_(False), tokenizer
+
+    return save
+
+
+@pytest.fixture
+def states(torch):
+    """All hidden states of one unpadded sequence, `[layer, piece, feature]`."""
+
+    def run(model, pieces):
+        with torch.no_grad():
+            output = model(input_ids=torch.tensor([pieces]), output_hidden_states=True)
+        return torch.cat([*output.hidden_states[:-1], output.last_hidden_state]).numpy()
+
+    return run

@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from lindley import InputError, LindleyWarning
+
+pytestmark = pytest.mark.extra
+
+CLOSE = {"atol": 2e-5, "rtol": 1e-4}
+
+
+def recipe(pooling, *later, **text):
+    kinds = enumerate(["Transformer", "Pooling", *later])
+    return {
+        "modules.json": [
+            {"path": f"{i}_{k}", "type": f"sentence_transformers.models.{k}"} for i, k in kinds
+        ],
+        "1_Pooling/config.json": pooling,
+        "sentence_bert_config.json": text,
+    }
+
+
+def test_minilm_matches_the_recipe_on_its_model_card(encode, transformers, torch):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    texts = ["This is an example sentence", "Each sentence is converted", "", "owls hunt " * 70]
+    batch = transformers.AutoTokenizer.from_pretrained(name)(
+        texts, padding=True, return_tensors="pt"
+    )
+    assert 128 < batch["input_ids"].shape[1] <= 256  # Its tokenizer.json would cut at 128.
+    with torch.no_grad():
+        last = transformers.AutoModel.from_pretrained(name)(**batch).last_hidden_state
+    mask = batch["attention_mask"][..., None]
+    means = (last * mask).sum(dim=1) / mask.sum(dim=1)
+    assert_allclose(encode(texts, f"hf:{name}"), torch.nn.functional.normalize(means), atol=1e-6)
+    assert_allclose(encode(texts, f"hf:{name}+mean"), means, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "pool"),
+    [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda s: s[0]),
+        ({"pooling_mode": "lasttoken"}, lambda s: s[-1]),
+        ({"pooling_mode_mean_sqrt_len_tokens": True}, lambda s: s.sum(axis=0) / 2),
+        ({"pooling_mode_weightedmean_tokens": True}, lambda s: np.array([1, 2, 3, 4]) @ s / 10),
+    ],
+)
+def test_a_models_own_pooling_and_case_are_followed(encode, tiny, states, pooling, pool):
+    spec, model, tokenizer = tiny(files=recipe(pooling, do_lower_case=True))
+    assert_allclose(
+        encode(["AB"], spec)[0], pool(states(model, tokenizer.encode("ab"))[-1]), **CLOSE
+    )
+
+
+def test_a_projection_follows_the_last_layer_only(encode, tiny, states, rng):
+    from safetensors.numpy import save_file
+
+    files = recipe({"pooling_mode": "cls"}, "Dense", "Normalize")
+    files["2_Dense/config.json"] = {"activation_function": "torch.nn.modules.activation.Tanh"}
+    spec, model, tokenizer = tiny(files=files)
+    weight, bias = rng.normal(size=(5, 16)).astype("f4") / 4, rng.normal(size=5).astype("f4")
+    save_file(
+        {"linear.weight": weight, "linear.bias": bias}, Path(spec[3:], "2_Dense/model.safetensors")
+    )
+    first = states(model, tokenizer.encode("ab"))[:, 0]
+    for layer, expected in ((3, np.tanh(weight @ first[3] + bias)), (2, first[2])):
+        assert_allclose(
+            encode(["ab"], f"{spec}@{layer}")[0], expected / np.linalg.norm(expected), **CLOSE
+        )
+
+
+def test_a_recipe_that_cannot_be_followed_is_refused(encode, tiny):
+    spec, *_ = tiny(files=recipe({"pooling_mode_max_tokens": True}))
+    with pytest.raises(InputError, match=r"pooling by max_tokens.*\+mean"):
+        encode(["ab"], spec)
+    assert encode(["ab"], f"{spec}+mean").shape == (1, 16)
+
+
+def test_a_long_text_is_the_mean_of_its_parts(encode, tiny):
+    spec, *_ = tiny(files=recipe({"pooling_mode": "mean"}, max_seq_length=6))
+    with pytest.warns(LindleyWarning, match="1 of 4 texts have more than 6 pieces"):
+        whole, *parts = encode(["a b c d e f g h i", "a b c", "d e f", "g h i"], spec)
+    assert_allclose(whole, np.mean(parts, axis=0), **CLOSE)
+
+
+def test_the_start_piece_of_a_decoder_is_left_out_of_a_text(encode, tiny, states, transformers):
+    tokenizer = transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")
+    spec, model, _ = tiny("gpt2", tokenizer)
+    last = states(model, [tokenizer.bos_token_id, *tokenizer.encode("owls hunt")])[-1]
+    found, blank = encode(["owls hunt", ""], spec)
+    assert_allclose(found, last[1:].mean(axis=0), **CLOSE)
+    assert blank.any()
+    assert_allclose(encode(["owls hunt"], f"{spec}+last")[0], last[-1], **CLOSE)

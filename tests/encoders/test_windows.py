@@ -1,0 +1,36 @@
+from itertools import accumulate, pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lindley.encoders.huggingface._windows import Window, batches, spans
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=40), st.integers(1, 40))
+def test_spans_fit_read_each_piece_once_and_cut_only_words_that_cannot_fit(lengths, room):
+    found = list(spans(lengths, room))
+    read = [piece for span in found for piece in range(span.kept.start, span.kept.stop)]
+    assert read == list(range(sum(lengths)))
+    words = list(pairwise(accumulate(lengths, initial=0)))
+    for span in found:
+        assert span.start <= span.kept.start < span.kept.stop <= span.stop <= span.start + room
+        for cut in (span.start, span.kept.start, span.kept.stop, span.stop):
+            assert all(stop - start > room for start, stop in words if start < cut < stop)
+    assert len(found) == 1 or sum(lengths) > room
+
+
+def test_spans_give_context_on_both_sides():
+    for span in spans([1] * 600, 100):
+        assert span.kept.start - span.start == min(25, span.kept.start)
+        assert span.stop - span.kept.stop >= min(25, 600 - span.kept.stop)
+
+
+@given(st.lists(st.integers(1, 3000), max_size=60), st.booleans())
+def test_batches_hold_each_window_once_within_the_budget(lengths, may_pad):
+    windows = [Window([0] * length, np.empty(0), np.empty(0)) for length in lengths]
+    found = [[len(w.pieces) for w in batch] for batch in batches(windows, may_pad=may_pad)]
+    assert sorted(length for batch in found for length in batch) == sorted(lengths)
+    for batch in found:
+        assert len(batch) == 1 or len(batch) * max(batch) <= 2048
+        assert may_pad or len(set(batch)) == 1
