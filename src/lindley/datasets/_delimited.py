@@ -137,7 +137,7 @@ def _irregular_rows(
             if extent(row) > width:
                 raise InputError(
                     f"{path}, line {line}: {extent(row)} cells, but the header has {width}. "
-                    f"Put quotes around a cell that holds {separator!r}."
+                    f"Put quotes around a cell that holds {separator!r}, and name every column."
                 )
             rows.append(row[:width] + [""] * (width - len(row)))
             line = skipped + reader.line_num + 1

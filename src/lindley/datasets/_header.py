@@ -26,6 +26,8 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int:
         raise InputError(f"{origin} is empty; a table needs a header and rows.")
     usual = max(*multimode(filter(None, extents)), min(2, max(extents[:_TITLE_ROWS])))
     header = next(position for position, width in enumerate(extents) if width >= usual)
+    if header and 2 * sum(bool(cell.strip()) for cell in rows[header - 1]) > max(usual, 2):
+        header -= 1  # too full for a title: it lacks a name, or the rows have surplus cells
     # Where the last columns are mostly blank, a title can be as wide as the data.
     for position in range(header + 2, min(_TITLE_ROWS, len(rows))):
         if extents[position] > extents[header] and not extents[position - 1]:
@@ -41,7 +43,12 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int:
 
 def column_names(header: Sequence[str], origin: str) -> list[str]:
     """The header's cells, trimmed, with a name for each that has none."""
-    names = [cell.strip() or f"{UNNAMED}{position}" for position, cell in enumerate(header)]
+    names = [cell.strip() for cell in header]
+    for position in [position for position, name in enumerate(names) if not name]:
+        name = f"{UNNAMED}{position}"
+        while name in names:  # pandas has saved its index more than once
+            name += ".1"
+        names[position] = name
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(

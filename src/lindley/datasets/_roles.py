@@ -22,7 +22,7 @@ from lindley.datasets._rows import SPLIT_NAMES, Rows, Split
 
 _ROLES = ("label", "text", "id", "group", "split")
 _INDEX = re.compile(
-    r"(?i)Unnamed: 0(\.\d+)?|index|idx|level_0|__index_level_\d+__|row(_?names?)?|#"
+    r"(?i)Unnamed: 0(\.\d+)*|index|idx|level_0|__index_level_\d+__|row(_?names?)?|#"
 )
 _ID = re.compile(r"(?i:(.*[\W_])?(uu)?id|id[\W_].*)|.*[a-z]I[dD]")
 _ROLE_LIKE = re.compile(r"(?i)labels?|class|target|groups?|fold|split")

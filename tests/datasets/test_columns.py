@@ -1,0 +1,138 @@
+"""What each column of a table is taken for."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from lindley import InputError, LindleyWarning
+from lindley.datasets import load
+
+pytestmark = pytest.mark.filterwarnings("error::lindley.LindleyWarning")
+
+
+def table(**columns):
+    return pl.DataFrame(columns)
+
+
+def test_na_is_a_label_a_blank_is_none_and_an_id_stays_text():
+    dataset = load(table(id=["007", "7", "a", "b"], x=[1, 5, 3, 4], label=["2", "10", "NA", " "]))
+    assert dataset.classes == ("10", "2", "NA")
+    assert dataset.labels.tolist() == [1, 0, 2, -1]
+    assert dataset.ids == ("007", "7", "a", "b")
+
+
+@pytest.mark.parametrize("labels", [["10.0", "2.0", None], [10.0, 2.0, np.nan], [10, 2, None]])
+def test_whole_numbers_are_the_same_labels_however_written(labels):
+    dataset = load(table(x=[1, 5, 3], label=labels))
+    assert (dataset.classes, dataset.labels.tolist()) == (("2", "10"), [1, 0, -1])
+
+
+def test_options_name_columns_in_any_case():
+    frame = table(
+        Key=["a", "b", "c", "d"],
+        Body=["w", "x", "y", "z"],
+        Kind=[1, 2, 3, 1],
+        Author=["q", None, "q", None],
+        Part=["Train", "train", "valid", "TEST"],
+        Note=["", "", "", "?"],
+    )
+    dataset = load(
+        frame, id="key", text="body", label="kind", group="author", split="part", ignore="note"
+    )
+    assert (dataset.task, dataset.classes) == ("Kind", ("1", "2"))
+    assert (dataset.train.tolist(), dataset.test.tolist()) == ([0, 1], [3])
+    assert dataset.groups.tolist() == [0, 1, 0, 2]
+
+
+def test_a_lone_column_of_words_is_the_text_and_a_split_column_is_found():
+    dataset = load(table(review=["good", "bad"], label=[1, 0], split=["train", "test"]))
+    assert (dataset.items.texts, dataset.test.tolist()) == (("good", "bad"), [1])
+
+
+@pytest.mark.parametrize(
+    "name", ["Unnamed: 0", "index", "__index_level_0__", "user_id", "PassengerId"]
+)
+def test_an_id_or_index_is_no_feature(name):
+    with pytest.warns(LindleyWarning, match=name):
+        dataset = load(table(**{name: [3, 1, 2]}, acid=[0.5, 0.1, 0.2], label=[0, 1, 0]))
+    assert dataset.items.columns == ("acid",)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"No.": [3, 1, 2, 4, 5, 6, 8, 7]}, "'No.' is used as a feature.*numbers the rows"),
+        ({"x": [1.5, 2], "target": [0, 1]}, "'target' is used as a feature"),
+        ({"text": ["a", "b"], "stars": [4, 5]}, "Not used: 'stars'"),
+        ({"x": [1.5, 2], "note": [None, ""]}, "blank throughout: 'note'"),
+        ({"text": ["a", None]}, "1 row.* blank 'text'"),
+        ({"x": [1, 5, 2, 8], "z": [2, 2, 3, 7]}, "is the sum of the others"),
+        ({"x": [1, 5], "label": ["cat", "Cat"]}, "'Cat' and 'cat'"),
+        ({"x": [1, 5], "label": ["cat", "cat "]}, "differ only in spaces"),
+        ({"x": np.ones(60), "label": np.arange(60) / 7}, "60 different labels in 60 rows"),
+    ],
+)
+def test_nothing_doubtful_passes_silently(columns, message):
+    with pytest.warns(LindleyWarning, match=message):
+        load(table(**columns))
+
+
+@pytest.mark.parametrize(
+    ("cells", "says"),
+    [
+        (["1", "2", None], "is blank"),
+        (["1", "2", "n/a"], "holds 'n/a'"),
+        (["1,5", "2", "inf"], "holds 'inf'"),
+        ([1, 2, np.inf], "holds 'inf'"),
+        ([1, 2, np.nan], "is blank"),
+    ],
+)
+def test_a_value_that_is_no_finite_number_is_named(cells, says):
+    with pytest.raises(InputError, match=f"Row 2 .* of column 'b' {says}"):
+        load(table(a=[1, 5, 3], b=pl.Series(cells, strict=False)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "'colour' of data hold.* --text.* --ignore"),
+        ({"label": "color"}, "Did you mean 'colour'"),
+        ({"label": "colour", "text": "colour"}, "both the text and the label"),
+        ({"split": "colour"}, "holds 'red'; a split is"),
+        ({"ignore": "x,colour"}, "no column of inputs"),
+        ({"task": "upos"}, "--task does not apply"),
+        ({"lable": "colour"}, "Did you mean 'label'"),
+    ],
+)
+def test_options_that_do_not_fit_are_explained(options, message):
+    with pytest.raises(InputError, match=message):
+        load(table(x=[1, 5], colour=["red", "blue"]), **options)
+
+
+def test_thousands_of_different_labels_are_refused():
+    with pytest.raises(InputError, match="50,000 different labels"):
+        load(table(x=np.ones(50_000), label=np.arange(50_000)))
+
+
+def test_a_test_table_is_aligned_by_name_and_shares_labels_and_groups():
+    train = table(a=[1, 5], b=[3, 4], label=["x", "y"], site=["p", "q"])
+    test = table(site=["q"], label=["z"], B=[30], a=[10])
+    dataset = load(train, test=test, group="site")
+    assert dataset.items.values[dataset.test].tolist() == [[10, 30]]
+    assert (dataset.classes, dataset.groups.tolist()) == (("x", "y", "z"), [0, 1, 1])
+    with pytest.raises(InputError, match="has the column 'b'"):
+        load(train, test=test.drop("B"), group="site")
+
+
+@pytest.mark.extra
+def test_pandas_frames_with_their_missing_values_and_index():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(
+        {0: [1.5, 2.5, 0.5], 1: pd.array([4, 1, 7], "Int64")}, index=["p", "q", "r"]
+    )
+    for labels in (["b", None, "a"], pd.Categorical(["b", None, "a"]), pd.array([5, None, 2])):
+        dataset = load(frame.assign(label=labels))
+        assert (dataset.labels.tolist(), dataset.ids) == ([1, -1, 0], ("p", "q", "r"))
+        assert dataset.items.values.tolist() == [[1.5, 4], [2.5, 1], [0.5, 7]]
+        assert load((frame, pd.Series(labels))).digest == dataset.digest
+    assert load(pd.Series(["a", "b"])).items.texts == ("a", "b")

@@ -1,0 +1,220 @@
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lindley import InputError, LindleyWarning
+from lindley.agents import GP
+from lindley.core.examples import UNLABELLED, Examples
+from lindley.datasets import for_evaluation, load
+
+
+def word(number, form, upos="NOUN", head=0, deprel="root", feats="_", xpos="_"):
+    return "\t".join(map(str, [number, form, "_", upos, xpos, feats, head, deprel, "_", "_"]))
+
+
+def conllu(*sentences):
+    return "".join("\n".join(lines) + "\n\n" for lines in sentences)
+
+
+OWLS = [
+    "# sent_id = owls",
+    word(1, "Owls", "NOUN", 2, "nsubj:pass", "Case=Nom|Number=Plur", "NNS"),
+    word(2, "hunt", "VERB", xpos="VB"),
+    word(3, "mice", "NOUN", 2, "obj", "Case=Acc"),
+]
+SLEEP = [word(1, "Cafés", "NOUN", 2, "nsubj"), word(2, "sleep", "VERB")]
+WOW = [word(1, "Wow", "INTJ")]
+QUICKLY = [word(1, "Run", "VERB"), word(2, "quickly", "ADV", 1, "advmod")]
+
+
+@pytest.fixture
+def treebank(tmp_path):
+    def write(**splits):
+        folder = tmp_path / "UD_Toy-Test"
+        folder.mkdir(exist_ok=True)
+        for split, sentences in splits.items():
+            path = folder / f"xx_toy-ud-{split.replace('_', '-')}.conllu"
+            path.write_text(conllu(*sentences), encoding="utf-8")
+        return folder
+
+    return write
+
+
+def names(dataset, examples=slice(None)):
+    return [None if at == UNLABELLED else dataset.classes[at] for at in dataset.labels[examples]]
+
+
+def words(dataset, examples):
+    return [dataset.items.words[row] for row in dataset.item_rows[examples, 0]]
+
+
+def test_ranges_and_empty_nodes_are_no_words_and_shift_no_head(treebank):
+    sentence = [
+        word("0.1", "ghost", head="_"),
+        word("1-2", "don't", "_", "_", "_"),
+        word(1, "do", "AUX", 2, "aux"),
+        word("1.1", "ghost", head="_"),
+        word(2, "not", "PART"),
+    ]
+    dataset = load(treebank(train=[SLEEP, sentence]), task="deprel")
+    assert dataset.items.sentences[1] == ("do", "not")
+    assert dataset.item_rows.tolist() == [[0, 1], [2, 3]]
+    assert names(dataset) == ["nsubj", "aux"]
+
+
+@pytest.mark.filterwarnings("ignore:.*have the form _")
+@pytest.mark.parametrize("form", ["40 000", "a  b", "#1", "_", "a\u2028b", "\x85", " ", '"'])
+def test_only_tabs_split_fields(treebank, form):
+    dataset = load(treebank(train=[[word(1, form), word(2, "x", head=1)]]))
+    assert dataset.items.words == (form, "x")
+
+
+def test_many_missing_forms_get_a_warning(treebank):
+    with pytest.warns(LindleyWarning, match=r"25\.0% of the words"):
+        load(treebank(train=[OWLS, [word(1, "_")]]))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "save"),
+    [
+        ("", lambda text: text.encode("utf-8-sig")),
+        ("", lambda text: text.encode("utf-16")),
+        ("", lambda text: text.replace("\n", "\r\n").encode()),
+        ("", lambda text: text.rstrip().encode()),
+        ("", lambda text: ("\n" + text.replace("\n\n", "\n\n \n\n")).encode()),
+        (".gz", lambda text: gzip.compress(text.encode())),
+        ("", lambda text: gzip.compress(text.encode())),
+    ],
+    ids=["bom", "utf-16", "crlf", "no final newline", "blank lines", "gzip", "misnamed gzip"],
+)
+def test_however_a_file_is_saved_it_has_the_same_words(treebank, tmp_path, suffix, save):
+    path = tmp_path / f"saved.conllu{suffix}"
+    path.write_bytes(save(conllu(OWLS, SLEEP)))
+    assert load(path).digest == load(treebank(train=[OWLS, SLEEP])).digest
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("2\thunt\t_\tVERB", "4 field"),
+        (word(2, "hunt").replace("\t", "  "), "1 field"),
+        (word(2, "hunt", head=3), "the head is '3'"),
+        (word(2, "hunt", head=-1), "the head is '-1'"),
+        (word(2, "hunt", head=2), "the head is '2'"),
+        (word(1, "hunt"), "the ID is '1'"),
+    ],
+)
+def test_a_bad_row_is_named_by_file_and_line(treebank, line, problem):
+    with pytest.raises(InputError, match=rf"ud-train\.conllu, line 7: {problem}"):
+        load(treebank(train=[OWLS, [word(1, "Owls"), line]]))
+
+
+def test_a_label_only_in_test_is_in_the_label_set_and_has_a_finite_loss(treebank, rng):
+    with pytest.warns(LindleyWarning, match=r"only in the test split \('ADV'\)"):
+        dataset = for_evaluation(load(treebank(train=[OWLS, SLEEP], test=[QUICKLY])), rng)
+    assert dataset.classes == ("ADV", "NOUN", "VERB")
+    examples = Examples(rng.normal(size=(len(dataset), 3)), dataset.labels, dataset.classes)
+    belief = GP().observe(examples[dataset.train], rng)
+    assert np.isfinite(belief.log_predictive(examples.inputs[dataset.test])).all()
+
+
+def test_sentences_in_both_train_and_test_are_counted(treebank, rng):
+    with pytest.warns(LindleyWarning, match="1 of the 2 test sentences also occur"):
+        for_evaluation(load(treebank(train=[OWLS, WOW], test=[SLEEP, OWLS])), rng)
+
+
+def test_parts_of_train_are_read_as_one_in_natural_order(treebank):
+    dataset = load(treebank(train_10=[WOW], train_2=[SLEEP], test=[QUICKLY]))
+    assert words(dataset, dataset.train) == ["Cafés", "sleep", "Wow"]
+
+
+def test_a_packed_copy_and_hidden_files_add_nothing(treebank):
+    folder = treebank(train=[OWLS])
+    (folder / "xx_toy-ud-train.conllu.gz").write_bytes(gzip.compress(conllu(OWLS).encode()))
+    (folder / "._xx_toy-ud-train.conllu").write_bytes(b"\0\5\26\7")
+    assert len(load(folder)) == 3
+
+
+def test_a_file_of_no_split_is_not_dropped_silently(treebank):
+    with pytest.raises(InputError, match="does not say train, dev or test"):
+        load(treebank(train=[OWLS], extra=[WOW]))
+
+
+def test_each_task_labels_the_same_items(treebank):
+    folder = treebank(train=[OWLS])
+    tasks = {task: load(folder, task=task) for task in ("upos", "xpos", "deprel", "feats:Case")}
+    assert {task: names(dataset) for task, dataset in tasks.items()} == {
+        "upos": ["NOUN", "VERB", "NOUN"],
+        "xpos": ["NNS", "VB", None],
+        "deprel": ["nsubj:pass", "obj"],
+        "feats:Case": ["Nom", "_", "Acc"],
+    }
+    assert len({dataset.items.digest for dataset in tasks.values()}) == 1
+    assert tasks["deprel"].ids == ("owls#1", "owls#3")
+    assert tasks["upos"].name == "Toy-Test"
+
+
+@pytest.mark.parametrize(("task", "hint"), [("pos", "'.pos'"), ("feats:case", "'Case'")])
+def test_an_unknown_task_gets_a_suggestion(treebank, task, hint):
+    with pytest.raises(InputError, match=f"Did you mean {hint}"):
+        load(treebank(train=[OWLS]), task=task)
+
+
+def test_dev_is_neither_trained_nor_tested_on_and_adds_no_class(treebank):
+    dataset = load(treebank(train=[OWLS], dev=[WOW], test=[SLEEP]))
+    assert dataset.items.words == ("Owls", "hunt", "mice", "Wow", "Cafés", "sleep")
+    assert (dataset.train.tolist(), dataset.test.tolist()) == ([0, 1, 2], [4, 5])
+    assert dataset.classes == ("NOUN", "VERB")
+    assert dataset.groups.tolist() == [0, 0, 0, 1, 2, 2]
+
+
+def test_testing_on_dev_keeps_the_items_and_hides_the_test_split(treebank):
+    folder = treebank(train=[OWLS], dev=[WOW], test=[QUICKLY])
+    tuning = load(folder, test=folder / "xx_toy-ud-dev.conllu")
+    assert tuning.items.digest == load(folder).items.digest
+    assert words(tuning, tuning.train) == ["Owls", "hunt", "mice"]
+    assert words(tuning, tuning.test) == ["Wow"]
+    assert "ADV" not in tuning.classes
+
+
+def test_two_files_make_a_treebank(treebank):
+    folder = treebank(train=[OWLS], dev=[WOW])
+    dataset = load(folder / "xx_toy-ud-train.conllu", test=folder / "xx_toy-ud-dev.conllu")
+    assert words(dataset, dataset.test) == ["Wow"]
+
+
+def test_without_a_train_file_dev_stands_in_but_test_never_does(treebank):
+    folder = treebank(dev=[OWLS], test=[SLEEP])
+    with pytest.warns(LindleyWarning, match="no train file"):
+        assert load(folder).train.tolist() == [0, 1, 2]
+    with pytest.raises(InputError, match="nothing left to train on"):
+        load(folder, test=folder / "xx_toy-ud-dev.conllu")
+
+
+FIELDS = st.sampled_from(["1", "2", "0", "_", "1-2", "1.1", "a=b", "²", ""]) | st.text(max_size=3)
+LINES = st.lists(FIELDS, min_size=9, max_size=9).map(lambda rest: "\t".join(["1", *rest]))
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+@given(
+    content=st.binary() | st.lists(LINES | st.text()).map(lambda each: "\n\n".join(each).encode()),
+    task=st.sampled_from(["upos", "deprel", "feats:a"]),
+)
+def test_any_content_gives_a_result_or_our_own_error(tmp_path_factory, content, task):
+    path = tmp_path_factory.getbasetemp() / "arbitrary.conllu"
+    path.write_bytes(content)
+    try:
+        dataset = load(path, task=task)
+    except InputError:
+        return
+    assert 0 <= dataset.item_rows.min() <= dataset.item_rows.max() < len(dataset.items)
+
+
+def test_real_treebanks_have_their_known_counts_and_faults(real_data, rng):
+    with pytest.warns(LindleyWarning, match=r"17\.5%"):
+        assert len(load(real_data / "ud-2.6/UD_Marathi-UFAL").train) == 2997
+    with pytest.warns(LindleyWarning, match="12 of the 983 test sentences"):
+        for_evaluation(load(real_data / "ud-2.6/UD_Turkish-IMST"), rng)
