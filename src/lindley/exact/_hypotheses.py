@@ -95,13 +95,10 @@ class Hypotheses(ExactAgent):
         return total
 
     def sample(self, n: int, rng: np.random.Generator, /) -> Self:
-        """`n` draws. If there is room for all hypotheses, their weights make them exact."""
-        size = len(self.likelihoods)
-        if n < size:
-            return type(self)(self.likelihoods[rng.choice(size, n, p=self.weights)])
-        members = np.arange(n) % size
-        shares = self.weights / np.bincount(members)
-        return type(self)(self.likelihoods[members], shares[members])
+        """The whole weighted family, which is exact; `n` random members if it has more."""
+        if n >= len(self.likelihoods):
+            return self
+        return type(self)(self.likelihoods[rng.choice(len(self.likelihoods), n, p=self.weights)])
 
     def log_likelihood(self, inputs: NDArray[Any], /) -> Floats:
         """Log-probabilities, `[example, hypothesis, label]`, for row numbers."""
