@@ -68,7 +68,6 @@ def test_bayesian_mi_is_a_difference_of_cross_entropies(table, truth, rng):
     in_notation = I(table["X"], table["Y"], belief=Joint.from_array(q, "YX")).nats
     assert Beliefs.from_joint(q).bayesian_mi(truth) == pytest.approx(in_notation)
     assert Beliefs.from_joint(q).belief_mi == pytest.approx(mutual_information(q))
-    assert Beliefs.from_joint(truth).bayesian_mi(truth) == pytest.approx(mutual_information(truth))
 
 
 def test_no_data_gives_no_information(truth):
@@ -146,6 +145,14 @@ def test_processing_can_also_hurt():
     merged = Beliefs.dirichlet(merge @ truth).bayesian_mi(merge @ truth)
     assert merged == pytest.approx(0, abs=1e-12)
     assert Beliefs.dirichlet(truth).bayesian_mi(truth) > 0.1
+
+
+def test_a_bijection_or_a_true_belief_gives_equality(truth, rng):
+    counts, order = draw(rng, truth, 9), rng.permutation(len(truth))
+    renamed = Beliefs.dirichlet(counts[order]).bayesian_mi(truth[order])
+    assert renamed == pytest.approx(Beliefs.dirichlet(counts).bayesian_mi(truth))
+    assert mutual_information(truth[order]) == pytest.approx(mutual_information(truth))
+    assert Beliefs.from_joint(truth).bayesian_mi(truth) == pytest.approx(mutual_information(truth))
 
 
 def test_bounded_by_mi_under_eq_19(truth, rng):

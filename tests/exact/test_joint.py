@@ -18,7 +18,8 @@ COLUMNS = {"R": [row[0] for row in ROWS], "S": [row[1] for row in ROWS]}
     [
         Joint.from_array([[2, 1], [0, 3]], {"R": ["dry", "wet"], "S": [0, 1]}),
         Joint.from_mapping(Counter(ROWS), ["R", "S"]),
-        Joint.from_samples(ROWS, ["R", "S"]),
+        Joint.from_samples(ROWS, "R, S"),
+        Joint.from_frame(pl.LazyFrame(COLUMNS)),
         Joint.from_samples(np.array(ROWS), ["R", "S"], weights=[1e308] * 6),
         Joint.from_frame(COLUMNS),
         Joint.from_frame(pl.DataFrame(COLUMNS).cast({"R": pl.Categorical, "S": pl.Float64})),
@@ -121,6 +122,15 @@ def test_quantities_add_up_and_show_themselves():
     assert I(X(1), Y(0)).latex("nats").endswith(r"= -\infty \text{ nats}")
 
 
+def test_quantities_compare_up_to_rounding(table):
+    _, X, Y, _ = table.variables
+    assert I(X, Y) == H(X) + H(Y) - H([X, Y])
+    assert I(X, Y(1)) != I(Y(1), X)
+    assert 0 < I(X, Y) <= I(Y, X) <= I(X, Y) < H(X)
+    assert not I(X, Y) > I(Y, X)
+    assert not I(X, Y) < I(Y, X)
+
+
 def test_the_table_does_not_change_with_the_callers_array():
     counts = np.ones((2, 2))
     X, _ = Joint.from_array(counts, "XY").variables
@@ -152,6 +162,8 @@ X, Y = Joint.from_array(np.ones((2, 2)), "XY").variables
         (lambda: Joint.from_frame(pl.DataFrame({"X": [[1]]})), "text or numbers"),
         (lambda: X.table["x"], "Did you mean 'X'"),
         (lambda: X.table.evaluate("H[X] - 1"), "bare number"),
+        (lambda: H(X) == 1, "no unit"),
+        (lambda: Joint([[1, 2]], "XY"), "from_array"),
         (lambda: H(), "variables from a table"),
         (lambda: I("X", "Y"), "variables from a table"),
         (lambda: I(X), "two groups"),

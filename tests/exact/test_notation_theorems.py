@@ -63,6 +63,7 @@ def test_a_belief_changes_the_logarithm_but_not_the_weights(table, p, rng):
     assert same(H(Y(1), given=X, belief=belief), cross_entropy(given_y, q[:, 1] / q.sum(axis=1)))
     assert same(H(X, given=Y, belief=belief), cross_entropy(joint, q / q.sum(axis=0)))
     assert same(I(X, Y(1), belief=table), I(X, Y(1)))
+    assert same(I(*table.variables, belief=table), I(*table.variables))
 
 
 def test_scaling_q_shifts_cross_entropy_and_kl(p, rng):

@@ -59,6 +59,8 @@ def test_a_belief_is_a_column_or_a_second_table(weather, cli, tmp_path):
     for belief, surplus in (("model", 0), (tmp_path / "q.csv", 1)):
         run = cli("info", weather, "H_q[Rain] - H[Rain]", "--weight", "count", "--belief", belief)
         assert run.out.endswith(f"= {surplus}.000000 bits\n")
+    columns = pl.read_csv(weather).to_dict(as_series=False)
+    assert lindley.info(columns, "H_q[Sky]", weight="count", belief="model") == {"H_q[Sky]": 1}
     with pytest.warns(LindleyWarning, match="No expression uses the belief"):
         lindley.info(weather, "H[Rain]", weight="count", belief="model")
 
@@ -114,5 +116,7 @@ def test_bad_input_exits_with_a_message(content, expression, message, cli, tmp_p
 def test_an_array_needs_names_and_a_call_needs_an_expression(weather):
     with pytest.raises(InputError, match="needs `names`"):
         lindley.info(np.ones((2, 2)), "H[X]")
+    with pytest.raises(InputError, match="leave it out"):
+        lindley.info(np.ones(2), "H[X]", names="X", weight="count")
     with pytest.raises(InputError, match="nothing to evaluate"):
         lindley.info(weather)

@@ -57,6 +57,7 @@ class Beliefs:
         adds it to each cell of the table, and the beliefs are consistent.
         """
         seen = _table(counts, "counts")
+        require_shape(non_negative(concentration, "concentration"), (), "concentration")
 
         def believe(view: Floats) -> Floats:
             return Dirichlet(np.full(view.shape, concentration)).after(view).predictive

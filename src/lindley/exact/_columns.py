@@ -89,7 +89,7 @@ def _text(name: str, values: Any) -> pl.Series:
             cells = [None if each is None or each != each else str(each) for each in array]
             return pl.Series(cells, dtype=pl.String)
         values = pl.Series(array)
-    series: pl.Series = values
+    series: pl.Series = values.alias("")  # polars reads a name such as * as a pattern
     if series.dtype.is_float():
         series = series.set(series == 0, 0.0).fill_nan(None)  # rounding leaves -0.0 behind
     try:

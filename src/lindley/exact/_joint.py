@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Floats
@@ -32,6 +33,8 @@ class Joint:
     """
 
     def __init__(self, columns: Mapping[str, Column], weights: Floats) -> None:
+        if not isinstance(weights, np.ndarray):
+            raise InputError("Make a Joint with one of its `from_` methods, such as `from_array`.")
         if not weights.any():
             raise InputError("Every weight is 0; give at least one row a positive weight.")
         self._columns = dict(columns)
@@ -85,6 +88,7 @@ class Joint:
     @classmethod
     def from_frame(cls, frame: Any, weight: str | None = None) -> Self:
         """From a polars or pandas frame, or a mapping of columns; `weight` names one of them."""
+        frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         keys = list(frame if isinstance(frame, Mapping) else frame.columns)
         names = _names([str(key) for key in keys], len(keys), "columns")
         columns = {name: frame[key] for name, key in zip(names, keys, strict=True)}
@@ -115,6 +119,8 @@ class Joint:
 
     def __getitem__(self, name: str) -> "Variable":
         return Variable(self, name, self._column(name).outcomes)
+
+    __iter__ = None  # or Python would try table[0], table[1], ...
 
     def evaluate(self, expression: str | Expression, belief: "Joint | None" = None) -> Quantity:
         """The value of text such as `"H[X] - H_q[X | Y=1]"`, where q is the table `belief`."""
@@ -155,8 +161,8 @@ class Joint:
         return dense
 
     def __repr__(self) -> str:
-        sizes = (f"{name!r}: {len(each.outcomes)} outcomes" for name, each in self._columns.items())
-        return f"Joint({', '.join(sizes)})"
+        sizes = (f"{name!r}: {len(each.outcomes)}" for name, each in self._columns.items())
+        return f"<Joint with outcomes {{{', '.join(sizes)}}}>"
 
     def _column(self, name: str, kind: str = "variable") -> Column:
         if name not in self._columns:
@@ -189,7 +195,8 @@ def _rescaled(weights: Floats) -> Floats:
 
 
 def _names(names: Iterable[str], expected: int, of: str) -> list[str]:
-    listed = list(names)
+    words = names.replace(",", " ").split() if isinstance(names, str) else []
+    listed = words if len(words) == expected else list(names)  # "Rain Sky", or "XY"
     if len(listed) != expected or not all(isinstance(name, str) for name in listed):
         raise InputError(f"The table has {expected} {of}; give a name for each, not {listed}.")
     repeated = [name for name, count in Counter(listed).items() if count > 1]

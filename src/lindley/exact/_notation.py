@@ -11,12 +11,12 @@ from lindley.exact._quantity import Quantity
 Variables: TypeAlias = Variable | Sequence[Variable]
 
 
-def H(*terms: Variable, given: Variables = (), belief: Joint | None = None) -> Quantity:
+def H(*terms: Variables, given: Variables = (), belief: Joint | None = None) -> Quantity:
     """The entropy of variables and outcomes: `H(X, Y(1), given=Z)` is H[X, y | Z] (eq. 11–14).
 
     With a `belief` it is H_q, the cross-entropy (Definition 2.2).
     """
-    return _measure([terms], given, belief)
+    return _measure([[term for each in terms for term in _listed(each)]], given, belief)
 
 
 def I(*groups: Variables, given: Variables = (), belief: Joint | None = None) -> Quantity:  # noqa: E743
@@ -30,8 +30,12 @@ def I(*groups: Variables, given: Variables = (), belief: Joint | None = None) ->
     return _measure(groups, given, belief)
 
 
+def _listed(variables: Variables) -> Sequence[Variable]:
+    return variables if isinstance(variables, Sequence) else [variables]
+
+
 def _measure(groups: Sequence[Variables], given: Variables, belief: Joint | None) -> Quantity:
-    lists = [each if isinstance(each, Sequence) else [each] for each in (*groups, given)]
+    lists = [_listed(each) for each in (*groups, given)]
     variables = [variable for each in lists for variable in each]
     if not all(lists[:-1]) or not all(isinstance(each, Variable) for each in variables):
         raise InputError(

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Self
 
+from lindley.core.errors import InputError
 from lindley.core.units import Unit, per_nat
 from lindley.exact._expression import Expression
 
+_ROUNDING = 1e-12
 
-@dataclass(frozen=True, repr=False)
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Quantity:
     """An expression with its value, which may be infinite, or NaN where it is undefined.
 
-    Quantities can be added, subtracted and scaled; `bits` and `nats` are plain numbers.
+    Quantities can be added, subtracted and scaled, and compared, up to rounding, with each other
+    and with 0. For other numbers the unit matters, so take `bits` or `nats`.
     """
 
     expression: Expression
@@ -61,3 +65,28 @@ class Quantity:
 
     def __sub__(self, other: Self) -> Self:
         return self + -other
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Quantity | Real):
+            return NotImplemented
+        return math.isclose(self.nats, _nats(other), rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+
+    def __le__(self, other: "Quantity | float") -> bool:
+        return self.nats < _nats(other) or self == other
+
+    def __ge__(self, other: "Quantity | float") -> bool:
+        return self.nats > _nats(other) or self == other
+
+    def __lt__(self, other: "Quantity | float") -> bool:
+        return self.nats < _nats(other) and self != other
+
+    def __gt__(self, other: "Quantity | float") -> bool:
+        return self.nats > _nats(other) and self != other
+
+
+def _nats(other: object) -> float:
+    if isinstance(other, Quantity):
+        return other.nats
+    if other != 0:
+        raise InputError(f"{other!r} has no unit; compare it with the quantity's .bits or .nats.")
+    return 0.0

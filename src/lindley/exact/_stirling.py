@@ -27,8 +27,10 @@ def stirling_bound(n: int, r: int, rate: float | None = None) -> StirlingBound:
     """Bound ln C(n, r) by the code length of `n` bits at `rate`; by default r/n, the tightest."""
     from scipy.stats import binom  # slow to import
 
-    if not (isinstance(n, Integral) and isinstance(r, Integral) and n >= 1 and 0 <= r <= n):
-        raise InputError(f"Got n = {n} and r = {r}; give whole numbers with n ≥ 1 and 0 ≤ r ≤ n.")
+    if not (isinstance(n, Integral) and isinstance(r, Integral) and 0 <= r <= n and 0 < n < 2**53):
+        raise InputError(
+            f"Got n = {n} and r = {r}; give whole numbers with 0 ≤ r ≤ n and 0 < n < 2⁵³."
+        )
     rate = r / n if rate is None else rate
     if not 0 <= rate <= 1:
         raise InputError(f"The rate is {rate}; give a probability from 0 to 1.")

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,6 +78,9 @@ def info(
     variables = list(dict.fromkeys(name for each in parsed.values() for name in each.names))
 
     source = _read(table, weight, names)
+    has_columns = isinstance(source, pl.DataFrame) or isinstance(table, Mapping)
+    if weight is not None and belief is None and not has_columns:
+        raise InputError("`weight` names a column, but an array or a Joint has none; leave it out.")
     truth = _joint(source, variables, weight)
     if isinstance(source, pl.DataFrame) and weight is None:
         _point_out_unused_weights(source, [*variables, belief])
@@ -88,8 +91,10 @@ def info(
     believed = None
     if of_q and belief is not None:
         needed = list(dict.fromkeys(term.name for measure in of_q for term in measure.terms))
-        if isinstance(source, pl.DataFrame) and _is_column(belief):
+        if isinstance(source, pl.DataFrame) and _is_column(belief, source.columns):
             believed = _joint(source, needed, belief)
+        elif isinstance(table, Mapping) and _is_column(belief, table):
+            believed = Joint.from_frame(table, belief)
         else:
             believed = _joint(_read(belief, weight, names), needed, weight)
     elif belief is not None:
@@ -115,8 +120,10 @@ def _read(table: Any, weight: str | None, names: Any) -> Joint | pl.DataFrame:
     return joint
 
 
-def _is_column(belief: object) -> bool:
-    return isinstance(belief, str) and not Path(belief).expanduser().is_file()
+def _is_column(belief: object, columns: Container[str]) -> bool:
+    if not isinstance(belief, str):
+        return False
+    return belief in columns or not (Path(belief).suffix or Path(belief).exists())
 
 
 def _joint(source: Joint | pl.DataFrame, variables: list[str], weight: str | None) -> Joint:

@@ -42,7 +42,7 @@ def examples(rng):
     [
         (lambda: networks.DropoutMLP(steps=40, hidden=(64, 32)), 8),
         (lambda: networks.MCDropout(with_batch_norm, steps=40, learning_rate=0.01), 8),
-        (lambda: networks.LeNet(steps=25, batch_size=16), 48),
+        (lambda: networks.LeNet(steps=40, batch_size=16), 48),
     ],
     ids=["perceptron", "own network", "lenet"],
 )
