@@ -27,6 +27,10 @@ def test_whole_numbers_are_the_same_labels_however_written(labels):
     assert (dataset.classes, dataset.labels.tolist()) == (("2", "10"), [1, 0, -1])
 
 
+def test_an_accent_is_the_same_composed_or_not():
+    assert load(table(x=[1, 5], label=["caf\u00e9", "cafe\u0301"])).classes == ("café",)
+
+
 def test_options_name_columns_in_any_case():
     frame = table(
         Key=["a", "b", "c", "d"],

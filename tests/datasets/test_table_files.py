@@ -156,9 +156,19 @@ def test_stray_quotes_swallow_no_rows(save):
     assert read_table(save('text,n\n5" disk,1\n3" disk,2\n'))["text"][1] == '3" disk'
 
 
+def test_a_header_that_starts_like_compressed_data(save):
+    assert read_table(save("x^2,y\n1,2\n")).to_dicts() == [{"x^2": "1", "y": "2"}]
+
+
 def test_a_single_column_keeps_its_commas(save):
     texts = load(save("text\nHello, you\nBye\nWell, yes, no\nA, b\n")).items.texts
     assert texts == ("Hello, you", "Bye", "Well, yes, no", "A, b")
+
+
+@pytest.mark.parametrize("content", ["The owl hunts\nMice hide\n", "1.5,2,a\n3,4,b\n"])
+def test_a_first_row_that_looks_like_data_is_not_lost_silently(save, content):
+    with pytest.warns(LindleyWarning, match="looks like data"):
+        read_table(save(content))
 
 
 def test_another_code_page_is_detected_and_named(save):
@@ -193,6 +203,7 @@ def test_only_the_columns_asked_for_come_back_and_no_row_is_lost(save):
         ("a.csv", "", "is empty"),
         ("a.csv", "x,label", "no data rows"),
         ("a.csv", "1.5,2.5\n3,4\n", "not a header"),
+        ("a.csv", "x,*\n1,2\n", "cannot be named"),
         ("a.csv", "x,x\n1,2\n", "two columns named 'x'"),
         ("a.csv", "text,label\na,1\nb, c,2\nd,3\n", "line 3: 3 cells, but the header has 2"),
         ("a.csv", "text,label\nb, c,2\nd, e,3\nf,1\n", "line 2: 3 cells, but the header has 2"),

@@ -156,7 +156,8 @@ def test_long_ids_that_a_spreadsheet_rounded_are_found_by_row():
 def test_labels_follow_their_rows_when_the_data_are_sorted(texts, columns):
     data = read_table(texts).select(columns)
     labels = select(data, 2).picks.with_columns(label=pl.lit("a"))
-    left = data.reverse()["text"].gather(left_unlabelled(data.reverse(), labels))
+    with pytest.warns(LindleyWarning, match="2 line.* now in other rows"):
+        left = data.reverse()["text"].gather(left_unlabelled(data.reverse(), labels))
     assert set(left) == set(TEXTS) - set(labels["text"])
 
 

@@ -1,6 +1,6 @@
 """Reading treebanks, tables, arrays and images into one record."""
 
-from lindley.datasets._cells import as_numbers, as_text, find_column
+from lindley.datasets._cells import as_numbers, as_text, find_column, folded
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._load import Source, load
@@ -18,6 +18,7 @@ __all__ = [
     "as_numbers",
     "as_text",
     "find_column",
+    "folded",
     "for_evaluation",
     "load",
     "read_table",

@@ -2,7 +2,7 @@
 
 import json
 import math
-import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,8 +21,8 @@ _WITH_MARK = {
 
 
 def folded(name: str) -> str:
-    """A name without the differences that people overlook: case and spacing."""
-    return re.sub(r"\s+", "", name.casefold())
+    """A name without the differences that people overlook: case, spacing and Unicode forms."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def columns_named(name: str, columns: Sequence[str]) -> list[str]:

@@ -24,6 +24,7 @@ class Dataset:
         ids: The user's name for each example; None where its row number is all it has.
         train: The positions of the training examples, in file order; all, if there are no splits.
         test: The positions of the test examples; empty where the source has no test split.
+            Dev examples are in neither.
     """
 
     name: str
@@ -39,6 +40,12 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.name!r}, task={self.task!r}: {len(self.train):,} training and "
+            f"{len(self.test):,} test examples, {len(self.classes):,} classes)"
+        )
 
     @cached_property
     def digest(self) -> str:

@@ -18,6 +18,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 1 << 16
+_STRAY_NULLS = 0.02
 
 
 def suffix_of(path: Path) -> str:
@@ -52,7 +53,8 @@ def _encoding(content: bytes, path: Path) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if content.startswith(mark):
             return encoding
-    is_binary = b"\0" in content[:_SAMPLE]
+    sample = content[:_SAMPLE]
+    is_binary = sample.count(b"\0") > _STRAY_NULLS * len(sample)  # or UTF-16 without a mark
     if not is_binary and (content.isascii() or _decodes(content, "utf-8")):
         return "utf-8"
     if not is_binary and _is_western(content):

@@ -38,7 +38,8 @@ def read_delimited(path: Path, choose: Callable[[list[str]], list[str]]) -> pl.D
         chosen = choose(names)
         # polars would take a quote that follows a space for part of the cell.
         if not (quoted and _has_spaced_quotes(content, separator)):
-            with suppress(pl.exceptions.PolarsError):
+            # An OSError comes where it takes a header such as `x^2` for compressed data.
+            with suppress(pl.exceptions.PolarsError, OSError):
                 cells = _regular_rows(content, separator, names, lines_to_data, quoted=quoted)
                 return without_blank_rows(cells)[chosen]
         rows = _irregular_rows(content, separator, len(names), lines_to_data, path)

@@ -11,6 +11,7 @@ UNNAMED = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
 
 _TITLE_ROWS = 20
+_POLARS_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 
@@ -43,7 +44,9 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int:
 
 def column_names(header: Sequence[str], origin: str) -> list[str]:
     """The header's cells, trimmed, with a name for each that has none."""
-    names = [cell.strip() for cell in header]
+    names = [cell.strip().encode(errors="replace").decode() for cell in header]
+    if patterns := [name for name in names if _POLARS_PATTERN.fullmatch(name)]:
+        raise InputError(f"A column of {origin} cannot be named {patterns[0]!r}. Rename it.")
     for position in [position for position, name in enumerate(names) if not name]:
         name = f"{UNNAMED}{position}"
         while name in names:  # pandas has saved its index more than once
@@ -61,11 +64,12 @@ def column_names(header: Sequence[str], origin: str) -> list[str]:
 def _check_is_header(cells: list[str], origin: str) -> None:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     if numbers == [str(position) for position in range(len(numbers))]:
-        return  # pandas numbers the columns of an array
-    shown = ", ".join(cells[:4])
+        numbers = []  # pandas numbers the columns of an array
+    shown = ", ".join(cells[:4])[:60]
     if len(numbers) == len(cells):
         raise InputError(
             f"{origin} starts with numbers ({shown}), not a header. Add a row of column names."
         )
-    if 2 * len(numbers) >= len(cells):
+    is_sentence = len(cells) == 1 and len(cells[0].split()) > 2
+    if is_sentence or 2 * len(numbers) >= len(cells):
         notify(f"The header of {origin} looks like data ({shown}). If it is, add column names.")

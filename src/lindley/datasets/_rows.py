@@ -59,7 +59,7 @@ def assemble(rows: Rows) -> Dataset:
     n = len(rows.splits)
     if not n or not (rows.splits == Split.TRAIN).any():
         raise InputError(f"{rows.name} has no {'training ' if n else ''}rows to learn from.")
-    written = _blank(n) if rows.labels is None else label_text(rows.labels)
+    written = _blank(n) if rows.labels is None else _label_text(rows.labels)
     classes = _label_set(written.filter(rows.splits != Split.DEV).drop_nulls(), rows)
     positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
     return Dataset(
@@ -76,9 +76,9 @@ def assemble(rows: Rows) -> Dataset:
     )
 
 
-def label_text(labels: pl.Series) -> pl.Series:
+def _label_text(labels: pl.Series) -> pl.Series:
     """Labels as text. pandas saves whole numbers as `1.0` wherever one is blank: that is `1`."""
-    text = as_text(labels, warn=True)
+    text = as_text(labels, warn=True).str.normalize("NFC")  # macOS decomposes accents in names
     if text.str.contains(r"^-?\d+([.,]0)?$").all():
         return text.str.replace(r"[.,]0$", "")
     return text

@@ -158,6 +158,11 @@ def _match(
             f"{len(lost)} line(s) of {origin} fit no training row of {data_name}, and are skipped, "
             f"such as {_called(lost[0])}."
         )
+    if moved := sum(matcher.has_moved(position, line.get("row")) for position, line in matched):
+        notify(
+            f"{moved} line(s) of {origin} are now in other rows of {data_name}, and were found by "
+            "their id or text."
+        )
     if edited:
         notify(
             f"{len(edited)} line(s) of {origin} have another text than {data_name} has for their "

@@ -8,13 +8,15 @@ from functools import cached_property
 
 import polars as pl
 
+from lindley.datasets import folded
+
 _NUMBER = re.compile(r"[+-]?[0-9]{1,99}([.,][0-9]{1,99})?([eE][+-]?[0-9]{1,3})?")
 _DIGITS_OF_A_SPREADSHEET = 15
 
 
 def loosely(text: str) -> Hashable:
     """Equal for spellings that differ only in case, spaces, or the way a number is written."""
-    return _number(text) if _NUMBER.fullmatch(text) else "".join(text.casefold().split())
+    return _number(text) if _NUMBER.fullmatch(text) else folded(text)
 
 
 class Matcher:
@@ -42,6 +44,10 @@ class Matcher:
         if text is None or self._has_text(at_row, text):
             return at_row
         return self._by_text.get(text)
+
+    def has_moved(self, position: int, row: str | None) -> bool:
+        """Whether the example now lies in another row than the line says."""
+        return row is not None and self._position_of_row.get(loosely(row)) != position
 
     def contradicts(self, position: int, text: str | None) -> bool:
         """Whether the example has a text, and `text` is another."""

@@ -86,9 +86,7 @@ def findings(selection: Selection) -> list[str]:
                 f"{facts['added_information']:+.2f} ± {facts['added_information_error']:.2f} "
                 f"{unit} and {100 * facts['added_accuracy']:+.1f} points of accuracy."
             )
-        lines.append(
-            "This is no test result: picks are not a random sample, and tend to be harder than the rest."
-        )
+        lines.append("Picked rows are not a random sample: they tend to be harder than the rest.")
     elif any(facts.get("labels", {}).values()):
         lines.append("There is no leave-one-out accuracy until two labels differ.")
     return lines
