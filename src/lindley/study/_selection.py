@@ -93,7 +93,7 @@ def findings(selection: Selection) -> list[str]:
 
 
 def _listed(counts: Mapping[str, int]) -> str:
-    named = [f"{name} {count:,}" for name, count in counts.items()]
+    named = [f"{name}: {count:,}" for name, count in counts.items()]
     if len(named) > _CLASSES_SHOWN:
         named[_CLASSES_SHOWN:] = [f"and {len(named) - _CLASSES_SHOWN} more"]
     return f"{sum(counts.values()):,} ({', '.join(named)})"
