@@ -188,7 +188,7 @@ def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
 
 def _pooled(traces: Sequence[Trace], column: str) -> np.ndarray:
     values = np.concatenate([[], *(_finite(trace, column) for trace in traces)])
-    return values[~np.isnan(values)]
+    return np.extract(~np.isnan(values), values)
 
 
 def _positions(charts: Sequence[Chart]) -> list[float]:

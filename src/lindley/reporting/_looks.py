@@ -26,6 +26,7 @@ _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "p", ">", "*", "d", "h", "H"
 _DASHES = ((), (4.0, 1.6), (1.0, 1.4), (5.0, 1.4, 1.0, 1.4), (8.0, 2.0), (2.0, 3.0))
 _RAMPS = ("Blues", "Oranges", "Greens", "Purples", "Greys")
 _MOST_LAYERS_WITHOUT_RAMP = 4
+_PREFIX = re.compile(r"^(hf|vectors):(.*[/\\](?=[^@+]))?|^.*[/\\](?=.*\.npy$)")
 # A fixed order gives a method the same look in every report, and the usual ones the best colours.
 _METHODS = (
     *(BASELINE_METHOD, "variance", "lift", "bald", "csd"),
@@ -142,8 +143,8 @@ def sweeps_of(runs: Sequence[Run]) -> dict[str, dict[str, int]]:
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
     """Each name without its `hf:`, owner and folders, unless another would then look the same."""
-    short = {name: re.sub(r"^(hf:|vectors:)?(.*[/\\](?=[^@]))?", "", name) for name in names}
-    uses = Counter(short.values())
+    short = {name: _PREFIX.sub("", name, count=1) for name in names}
+    uses = Counter([*short.values(), *(name for name, each in short.items() if each != name)])
     return {name: each if each and uses[each] == 1 else name for name, each in short.items()}
 
 

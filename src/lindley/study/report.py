@@ -94,8 +94,8 @@ def _read(source: _Source) -> Run:
     run = getattr(source, "run", source)
     if not isinstance(run, Run):
         raise InputError(
-            f"Got a {type(source).__name__} to report on; give a folder that `probe` or "
-            "`simulate` wrote, or the result that one of them returned."
+            f"Cannot report on a value of type {type(source).__name__}; give a folder that "
+            "`probe` or `simulate` wrote, or the result that one of them returned."
         )
     return run
 

@@ -1,0 +1,61 @@
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lindley.reporting import render_latex
+from lindley.reporting._latex import escape
+
+
+def lines_of(latex, name):
+    return [line for line in latex.splitlines() if line.startswith(f"{name} &")]
+
+
+def test_values_come_with_intervals_and_only_clear_leads_are_bold(probe_run, sweep_run):
+    saved = probe_run.tables["bands"].filter(representation="signal", measure="bayesian_mi", n=120)
+    value, low, high = (f"{each:.2f}" for each in saved.select("value", "low", "high").row(0))
+    summary, _ = lines_of(render_latex([probe_run]), "signal")
+    assert re.search(rf"\\textbf{{{value}}}\S+tiny {low}\S+tiny {high}", summary)
+    assert r"\textbf" not in render_latex([sweep_run])
+
+
+def test_layers_keep_their_models_name_and_bounds_their_mark(sweep_run):
+    _, lengths = lines_of(render_latex([sweep_run]), "model@0")
+    assert r"\ensuremath{\geq} 120" in lengths
+
+
+def test_every_row_fills_its_table(probe_run, awkward_run, words_run, simulate_run):
+    latex = render_latex([probe_run, awkward_run, words_run, simulate_run])
+    tables = re.findall(r"\\begin{tabular}{(\w+)}(.*?)\\end{tabular}", latex, re.DOTALL)
+    assert len(tables) == 4
+    assert latex.isascii()
+    for columns, body in tables:
+        rows = [row for row in body.splitlines() if row.endswith(r"\\") and "multicol" not in row]
+        assert {row.count(" & ") + 1 for row in rows} == {len(columns)}
+
+
+def test_many_runs_are_split_into_floats_that_fit_a_page(probe_run):
+    latex = render_latex([replace(probe_run) for _ in range(12)])
+    assert len(lines_of(latex, "signal")) == 2 * 12
+    assert latex.count(r"\begin{table*}") == 2 * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("a_b & 5% #1 $x$", r"a\_b \& 5\% \#1 \$x\$"),
+        (r"\input{x}", r"\textbackslash{}input\{x\}"),
+        ("[1] a--b\n\nc", "{[}1{]} a-{}-b  c"),
+        ("Türkçe", "Türkçe"),
+    ],
+)
+def test_escapes(text, latex):
+    assert escape(text) == latex
+
+
+@given(st.text("\\{}$&#%^_~[]\n\0a"))
+def test_no_special_character_is_left_bare(text):
+    harmless = r"\\text[a-z]+{}|\\[{}$&#%_]|{[\[\]]}|[a ]"
+    assert re.sub(harmless, "", escape(text)) == ""
