@@ -85,13 +85,12 @@ def test_variance_is_greedy_refitting(chosen, reveal_every):
 
 @pytest.mark.parametrize("candidates", [None, 10])
 @pytest.mark.parametrize("chosen", [[], [3, 20]])
-def test_lift_is_greedy_refitting(chosen, candidates, monkeypatch):
-    monkeypatch.setattr(_lift, "_SHARPNESS_STEPS", (1.0,))
+def test_lift_is_greedy_refitting(chosen, candidates):
     inputs, labels = blobs(32, spread=1.0)
     agent = PlainRegression()
 
     def log_likelihood(rows):
-        logits = _lift._SHARPNESS_START * agent.refit(inputs, labels, rows)[0]
+        logits = (1 + 5 * np.log(4)) * agent.refit(inputs, labels, rows)[0]
         own = softmax(logits, axis=1)[np.arange(32), labels]
         return np.log((1 - _lift._STRAY) * own + _lift._STRAY / 4)
 

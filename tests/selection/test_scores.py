@@ -166,6 +166,14 @@ def test_sampled_batchbald_is_near_the_exact_one(rng):
     assert truth == pytest.approx(exact.scores.sum(), rel=0.005)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_sampling_error_stays_small_once_every_outcome_is_rare(seed):
+    rng = np.random.default_rng(seed)
+    probs = random_probs(rng, (13, 20, 2), concentration=2)
+    estimate = batchbald(probs, None, rng, samples=500).scores.sum()
+    assert estimate == pytest.approx(joint_information(probs, np.full(20, 1 / 20)), rel=0.01)
+
+
 def test_batchbald_passes_over_copies_that_bald_takes(rng):
     probs = np.repeat(random_probs(rng, (6, 40, 3), concentration=0.05), 4, axis=0)
     assert len(set(rank(probs, method="bald", budget=3, rng=rng).rows // 4)) == 1
@@ -223,7 +231,7 @@ def test_identical_rows_give_different_picks_the_same_for_a_seed(method):
 @pytest.mark.parametrize("n_draws", [1, 7])
 @pytest.mark.parametrize("method", ["bald", "powerbald", "batchbald", "epig", "csd", "batchcsd"])
 def test_draws_without_disagreement_score_exactly_zero(method, n_draws, rng):
-    probs = np.repeat(random_probs(rng, (30, 1, 5)).astype(np.float32), n_draws, axis=1)
+    probs = np.repeat(random_probs(rng, (300, 1, 5)).astype(np.float32), n_draws, axis=1)
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always")
         picks = rank(probs, method=method, budget=None, rng=rng, labels=probs[:, 0].argmax(axis=1))

@@ -27,14 +27,14 @@ _SHORTLIST = 256
 
 def predictive_entropy(predictions: PredictionsLike) -> Floats:
     """The entropy of each example's label under the mean of the draws, `[example]`."""
-    predictions = as_predictions(predictions)
-    return _each(predictions, lambda block: entropy(predictions.weights @ block))
+    return denoised(_mean_entropy(as_predictions(predictions)))
 
 
 def bald(predictions: PredictionsLike) -> Floats:
     """I[Ω; Y]: what each example's label is expected to tell about the draws, `[example]`."""
     predictions = as_predictions(predictions)
-    scores = _each(predictions, Outcomes.before_any_label(predictions.weights).information)
+    prior = Outcomes.before_any_label(predictions.weights)
+    scores = denoised(_each(predictions, prior.information))
     notice_agreement(scores)
     notice_saturation(entropy(predictions.weights) - scores, predictions.weights)
     return scores
@@ -55,7 +55,7 @@ def epig(predictions: PredictionsLike, targets: PredictionsLike | None = None) -
             f"The targets have {targets.n_draws} draws and the examples {predictions.n_draws}; "
             "predict both with the same draws."
         )
-    scores = predictive_entropy(predictions)
+    scores = _mean_entropy(predictions)
     for rows in targets.blocks():
         by_label = targets.probabilities(rows).transpose(0, 2, 1).reshape(-1, targets.n_draws)
         joint = by_label * predictions.weights
@@ -115,7 +115,11 @@ def _each(
     predictions: Predictions, score: Callable[[Floats], Floats], rows: Ints | None = None
 ) -> Floats:
     blocks = (predictions.probabilities(block) for block in predictions.blocks(rows))
-    return denoised(np.concatenate([score(block) for block in blocks]))
+    return np.concatenate([score(block) for block in blocks])
+
+
+def _mean_entropy(predictions: Predictions) -> Floats:
+    return _each(predictions, lambda block: entropy(predictions.weights @ block))
 
 
 def _screened(
@@ -137,6 +141,6 @@ def _lazy_best(predictions: Predictions, outcomes: Outcomes, rows: Ints, bounds:
     done = 0
     while done < len(rows) and (done == 0 or bounds[rows[:done]].max() < bounds[rows[done]]):
         block = rows[done : done + max(_LAZY_BLOCK, done // 2)]
-        bounds[block] = _each(predictions, outcomes.information, block)
+        bounds[block] = denoised(_each(predictions, outcomes.information, block))
         done += len(block)
     return int(rows[bounds[rows[:done]].argmax()])

@@ -1,5 +1,7 @@
 """`lift`: pick the labelled example that most raises Bayesian MI on the labelled pool."""
 
+import math
+
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
@@ -10,8 +12,6 @@ from lindley.selection._regression import Candidates, Regression
 # The first picks matter most and are estimated worst, so the shortlist starts long and shrinks.
 _SHORTLIST_RANGE = (32, 128)
 _SHORTLIST_TIMES_PICKS = 2048
-# The factor that turns outputs into logits is refitted to the pool, in small steps.
-_SHARPNESS_START, _SHARPNESS_RANGE, _SHARPNESS_STEPS = 10.0, (2.0, 30.0), (1.0, 0.9, 1.1)
 # The share of labels taken to be random. It bounds what a wrong label in the pool can cost.
 _STRAY = 0.07
 # The screen errs towards bold picks, which the exact trial then sorts out.
@@ -30,17 +30,15 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
         candidates = Candidates(regression, rows, rng)
         residuals = regression.codes(rows) - candidates.features @ regression.weights()
         for _ in range(n_picks):
-            length = np.clip(
-                _SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1), *_SHORTLIST_RANGE
-            )
-            best, worth = _best(targets, candidates, residuals, length)
+            length = _SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1)
+            best, worth = _best(targets, candidates, residuals, np.clip(length, *_SHORTLIST_RANGE))
             error = (residuals[best] / np.sqrt(candidates.variance[best])).astype(np.float32)
             step, moved = candidates.take(best)
             regression.reveal(rows[[best]])
             residuals -= np.outer(moved, error)
             targets.move(step, error)
             yield int(rows[best]), worth
-        del candidates
+        del candidates  # before the next shard's features are made
 
 
 class _Targets:
@@ -52,14 +50,13 @@ class _Targets:
         self._labels = pool.labels[regression.targets]
         self._outputs = (self._features @ regression.weights()).T.copy()
         self._floor = _STRAY / len(pool.classes)
-        self._sharpness = _SHARPNESS_START
+        # Outputs to logits. A sharper softmax rewards hair-thin margins that suit only this
+        # regression, and not the agent that it stands for.
+        self._sharpness = 1 + 5 * math.log(len(pool.classes))
 
     def move(self, step: Floats, error: Floats) -> None:
         """Follow a pick."""
         self._outputs += np.outer(error, self._features @ step)
-        tried = np.clip(self._sharpness * np.array(_SHARPNESS_STEPS), *_SHARPNESS_RANGE)
-        fits = self._log_likelihood(np.multiply.outer(tried, self._outputs)).mean(axis=1)
-        self._sharpness = float(tried[fits.argmax()])
 
     def estimates(self, candidates: Candidates, residuals: Floats) -> Floats:
         """About what each candidate is worth, from the slope and mean curvature of the loss."""
@@ -70,14 +67,11 @@ class _Targets:
         curvature = _CURVATURE * self._sharpness**2 * (trust * spread).mean()
         predicted[own] -= 1
         slope = -self._sharpness * predicted * trust / len(trust)
-        direction = (slope @ self._features) @ self._regression.covariance
-        rise = np.einsum(
-            "lc,cl->c", direction.astype(np.float32) @ candidates.features.T, residuals
-        )
-        size = np.einsum("cl,cl->c", residuals, residuals) * candidates.reach()
-        return np.asarray(
-            (rise - 0.5 * curvature * size / candidates.variance) / candidates.variance
-        )
+        by_weight = self._regression.covariance @ (slope @ self._features).T
+        errors = residuals / candidates.variance[:, None]
+        rise = np.einsum("cl,cl->c", errors, candidates.features @ by_weight.astype(np.float32))
+        size = np.einsum("cl,cl->c", errors, errors) * candidates.reach()
+        return np.asarray(rise - 0.5 * curvature * size)
 
     def worth(self, rows: Ints, features: Floats, errors: Floats) -> Floats:
         """The rise in mean log-likelihood from observing each of `rows`, its own left out."""

@@ -74,9 +74,10 @@ class Outcomes:
 
 
 def _thinned(mass: Floats, limit: int, rng: np.random.Generator) -> Floats:
-    """`mass` itself, or an unbiased systematic sample of it with at most `limit` outcomes."""
+    """`mass` itself, or an unbiased stratified sample of it with at most `limit` outcomes."""
     if np.count_nonzero(mass) <= limit:
         return mass
     cumulative = np.cumsum(mass)
-    points = (np.arange(limit) + rng.random()) / limit * cumulative[-1]
+    # One offset for all the strata would give every parent of equal mass the same label.
+    points = (np.arange(limit) + rng.random(limit)) / limit * cumulative[-1]
     return np.bincount(np.searchsorted(cumulative, points), minlength=len(mass)) / limit

@@ -8,6 +8,7 @@ from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, Regression, predictive_variance
 
+# Turns the regression's outputs into logits.
 _SHARPNESS = 6.0
 
 
@@ -39,7 +40,7 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
             target_variance -= fall
             batch.append(int(rows[best]))
             yield batch[-1], float(information)
-        del candidates
+        del candidates  # before the next shard's features are made
 
 
 def _doubt(outputs: Floats) -> Floats:

@@ -10,7 +10,7 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
 from lindley.core.marginal import log_marginal
-from lindley.encoders._images import pixels
+from lindley.encoders import pixels
 from lindley.study._simulation_plan import SimulationPlan, Trials
 
 _QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
