@@ -87,8 +87,9 @@ def batchbald(
     """The greedy batch for I[Ω; Y₁, …, Yₙ] (Kirsch & Gal 2021, eq. 42-43).
 
     The scores are what each pick adds. They are exact while the earlier picks' labels have at
-    most `samples` joint outcomes, and estimated from that many afterwards. Once nothing is left to
-    learn about the draws, the remaining picks follow their own BALD, and add 0.
+    most `samples` joint outcomes, and estimated from that many afterwards. Beyond 1,024 outcomes,
+    a rough estimate first narrows the search to 256 examples. Once nothing is left to learn about
+    the draws, the remaining picks follow their own BALD, and add 0.
     """
     if samples < 1:
         raise InputError(f"The number of samples is {samples}; give a whole number from 1 up.")

@@ -1,10 +1,9 @@
 """The one entry to every method."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Ints, first_non_finite_row
 from lindley.core.errors import InputError, notify, unknown_name
@@ -23,7 +22,7 @@ _REFIT_EVERY = {"csd": 1, "batchcsd": 5}
 
 def pick(
     agent: Agent,
-    inputs: NDArray[Any],
+    inputs: ArrayLike,
     labels: ArrayLike,
     classes: Sequence[str],
     *,
@@ -62,9 +61,10 @@ def pick(
             raise InputError(f"The {name} is {count}; give a whole number from 1 up.")
     if draws < 2:
         raise InputError(f"The number of draws is {draws}; it takes at least 2 to disagree.")
-    labels, chosen = np.asarray(labels), _checked_rows(chosen, len(inputs))
+    inputs, labels = np.asarray(inputs), np.asarray(labels)
+    chosen = _checked_rows(chosen, len(inputs))
     needs_labels = method in LABEL_AWARE or reveal_every is not None
-    _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, inputs, classes)
+    _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, len(inputs), classes)
     available = np.setdiff1d(np.arange(len(inputs)), chosen)
     if needs_labels:
         if (labels == UNLABELLED).all():
@@ -87,7 +87,7 @@ def pick(
 
 
 def _stream(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
-    if method != "uniform" and method != "variance" and len(pool.classes) < 2:
+    if method not in ("uniform", "variance") and len(pool.classes) < 2:
         notify(f"{method} needs at least two classes to tell apart, so these picks are random.")
         method = "uniform"
     if method == "uniform":
@@ -117,10 +117,10 @@ def _checked_rows(chosen: ArrayLike, n_rows: int) -> Ints:
     return np.unique(rows).astype(np.intp)
 
 
-def _check_labels(labels: Ints, read: Ints, inputs: NDArray[Any], classes: Sequence[str]) -> None:
-    if labels.shape != (len(inputs),) or labels.dtype.kind not in "iu":
+def _check_labels(labels: Ints, read: Ints, n_rows: int, classes: Sequence[str]) -> None:
+    if labels.shape != (n_rows,) or labels.dtype.kind not in "iu":
         raise InputError(
-            f"There are {len(inputs)} inputs, but labels of shape {labels.shape} and type "
+            f"There are {n_rows} inputs, but labels of shape {labels.shape} and type "
             f"{labels.dtype}; give one integer for each, or {UNLABELLED} where there is none."
         )
     if len(wrong := read[(labels[read] < UNLABELLED) | (labels[read] >= len(classes))]):

@@ -47,12 +47,11 @@ def best_first(scores: Floats, rng: np.random.Generator) -> Ints:
 
 
 def notice_saturation(remaining: Floats | float, weights: Floats) -> None:
-    """Warn if labels leave the draws with almost none of the entropy of their `weights`."""
+    """Warn if labels leave the draws with under a tenth of the entropy of their `weights`."""
     if np.any(remaining < _SATURATED * entropy(weights) - 10.0**-_DECIMALS):
         notify(
-            f"Scores saturate at ln K, the most that K = {len(weights)} draws can show: the labels "
-            "single out one draw, and further differences mean little. Use more draws or a "
-            "smaller batch."
+            f"Scores saturate at ln K, the most that K = {len(weights)} draws can show, so their "
+            "further differences mean little. Use more draws or a smaller batch."
         )
 
 
