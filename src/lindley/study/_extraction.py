@@ -15,18 +15,14 @@ from lindley import encoders
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, notify
-from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
+from lindley.core.items import Numbers, Sentences
 from lindley.datasets import Dataset
 from lindley.encoders import huggingface
 from lindley.store import Cache, Entry
 from lindley.study._progress import progress_bar
 from lindley.study._provenance import code_digest
 from lindley.study._representation import VECTORS, Notifier, Representation
-
-# Enough rows to form batches of similar lengths, and few enough to hold at every layer.
-_SHARD_WORDS = 4096
-_SHARD_TEXTS = 512
-_SHARD_IMAGES = 256
+from lindley.study._shards import Shard, cut_into_shards
 
 
 def represent_by_model(
@@ -46,7 +42,7 @@ def represent_by_model(
     )
     model = _Model(settings, device, spec.written())
     layers = spec.choose_layers(model.facts["depth"])
-    extraction = _Extraction(model, _cut(items), layers, dataset.name, progress)
+    extraction = _Extraction(model, cut_into_shards(items), layers, dataset.name, progress)
     facts = {"revision": settings.checkpoint.revision, **model.facts, "fitted": []}
     if settings.untrained_seed is not None:
         facts["seed"] = seed
@@ -105,37 +101,6 @@ class _Model:
             gc.collect()  # A network is full of reference cycles.
 
 
-@dataclass(frozen=True, eq=False)
-class _Shard:
-    """The rows `start:stop`. It is cached by its content, wherever in a data set that lies."""
-
-    start: int
-    stop: int
-    items: Items
-
-
-def _cut(items: Items) -> list[_Shard]:
-    parts: list[Items]
-    if isinstance(items, Sentences):
-        runs, n_words = defaultdict(list), 0
-        for sentence in items.sentences:
-            runs[n_words // _SHARD_WORDS].append(sentence)
-            n_words += len(sentence)
-        parts = [Sentences(tuple(run)) for run in runs.values()]
-    elif isinstance(items, Texts):
-        parts = [Texts(items.texts[rows]) for rows in _slices(len(items), _SHARD_TEXTS)]
-    elif isinstance(items, ImageFiles):
-        parts = [ImageFiles(items.paths[rows]) for rows in _slices(len(items), _SHARD_IMAGES)]
-    else:
-        parts = [Numbers(items.values[rows]) for rows in _slices(len(items), _SHARD_IMAGES)]
-    stops = np.cumsum([len(part) for part in parts]).tolist()
-    return [_Shard(stop - len(part), stop, part) for part, stop in zip(parts, stops, strict=True)]
-
-
-def _slices(n_rows: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, n_rows, size)]
-
-
 class _Extraction:
     """Some layers of one model over one data set.
 
@@ -146,7 +111,7 @@ class _Extraction:
     def __init__(
         self,
         model: _Model,
-        shards: Sequence[_Shard],
+        shards: Sequence[Shard],
         layers: Sequence[int],
         data_name: str,
         progress: bool,
@@ -188,17 +153,17 @@ class _Extraction:
             vectors[places] = stored[rows[places] - shard.start]
         return self.vectors(np.zeros(1, int), layer)[:0] if vectors is None else vectors
 
-    def _locate(self, rows: Ints) -> Iterator[tuple[_Shard, Ints]]:
+    def _locate(self, rows: Ints) -> Iterator[tuple[Shard, Ints]]:
         """Each shard that holds any of `rows`, and where in `rows` those are."""
         owners = np.searchsorted([shard.stop for shard in self._shards], rows, side="right")
         for index in np.unique(owners):
             yield self._shards[index], np.flatnonzero(owners == index)
 
-    def _key(self, shard: _Shard, layer: int | None = None) -> str:
+    def _key(self, shard: Shard, layer: int | None = None) -> str:
         """The key of one layer, or of the receipt."""
         return digest(self._model.key, shard.items.digest, self._layers if layer is None else layer)
 
-    def _extract(self, shards: Sequence[_Shard]) -> dict[_Shard, Entry]:
+    def _extract(self, shards: Sequence[Shard]) -> dict[Shard, Entry]:
         """Write whatever the cache lacks of `shards`, and return their receipts."""
         if not shards:
             return {}
@@ -216,7 +181,7 @@ class _Extraction:
 
     def _complete(
         self,
-        shard: _Shard,
+        shard: Shard,
         encoder: Callable[[], huggingface.Encoder],
         advance: Callable[[float], None],
     ) -> Mapping[str, Any]:

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lindley import InputError, LindleyWarning, load
-from lindley.study import _extraction
+from lindley.study import _extraction, _shards
 
 pytestmark = pytest.mark.extra
 
@@ -29,7 +29,7 @@ def passes(monkeypatch, transformers):
         seen.append((" ".join(items.words), list(layers)))
         return original(self, items, layers, advance)
 
-    monkeypatch.setattr(_extraction, "_SHARD_WORDS", 2)
+    monkeypatch.setattr(_shards, "_SHARD_WORDS", 2)
     monkeypatch.setattr(TextEncoder, "encode", encode)
     return seen
 
@@ -66,6 +66,14 @@ def test_an_interrupted_extraction_goes_on_where_it_stopped(
     assert [text for text, _ in passes] == ["a b", "c d", "c d", "e f"]
     monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path))
     assert_array_equal(resumed, encode(words, spec))
+
+
+def test_appended_texts_reuse_the_shards_before_them(encode, tiny, monkeypatch, cache_folder):
+    monkeypatch.setattr(_shards, "_SHARD_TEXTS", 2)
+    spec, texts = tiny()[0], ["a", "b c", "d", "e", "f"]
+    before = encode(texts[:4], spec)
+    assert_array_equal(encode(texts, spec)[:4], before)
+    assert len(list(cache_folder.rglob("vectors.npy"))) == 3
 
 
 def test_a_damaged_shard_is_extracted_again(encode, tiny, passes, cache_folder):
