@@ -140,7 +140,7 @@ def test_runs_of_the_same_data_and_task_are_told_apart(probe_run):
         return [axes.get_title("left") for axes in draw_curves(runs).axes]
 
     assert titles(run, reseeded) == ["x (seed: 0)", "x (seed: 1)"]
-    assert titles(run, renamed(run, digest="new")) == ["x (data version 1)", "x (data version 2)"]
+    assert titles(run, renamed(run, digest="new")) == ["x (data set 1)", "x (data set 2)"]
     assert titles(run, replace(run)) == ["x (run 1)", "x (run 2)"]
 
 

@@ -34,9 +34,7 @@ def test_a_clear_leader_is_named_with_its_interval_and_margin(probe_run):
 def test_a_tie_is_not_called_a_lead(sweep_run):
     text = finding(sweep_run)
     assert text.startswith("With 120 labels, layer 2 of model has the highest mean")
-    assert text.endswith(
-        "no clear difference from layer 3, but it is ahead of layers 0 to 1 and layers 4 to 5."
-    )
+    assert text.endswith("no clear difference from layer 3, but it is ahead of layers 0–1, 4–5.")
 
 
 def test_noise_is_not_said_to_yield_anything(probe_blobs):
@@ -70,8 +68,8 @@ def test_a_label_aware_winner_comes_with_its_caveat(simulate_run):
     assert finding(run) == (
         "With 24 labels from a pool in which 30% are wrong, lift reaches 90.0% accuracy, against "
         "70.0% for uniform picks (mean of 2 trials). It first touches 30% with a median of 8 "
-        "labels, uniform does not within the budget. To choose them, lift reads every label in "
-        "the pool; variance, which does not, reaches 80.0%."
+        "labels; uniform does not. But lift reads every label in the pool; "
+        "variance, which does not, reaches 80.0%."
     )
 
 

@@ -48,7 +48,7 @@ def test_a_tie_and_many_curves_get_a_table_against_the_best(sweep_run, read_html
     page = read_html(render_page([sweep_run]))
     assert ["No clear difference at the top", "0 to 120"] in page.rows
     assert ["layer 3", *["(0.00)"] * 4] in page.rows
-    assert "Layers of model" in page.text
+    assert "layers are those of model" in page.text
 
 
 def test_crossings_name_the_new_leader_first(probe_run, read_html):

@@ -182,7 +182,8 @@ def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
         bottom = np.clip(lows.min(), bottom - reach, bottom)
         top = np.clip(highs.max(), top, top + reach)
     height = top - bottom if top - bottom > 1e-6 else 0.2
-    room_for_text = max(levels, default=-np.inf) + 0.09 * height
+    named = [level for chart in charts for level, text in chart.levels if text]
+    room_for_text = max(named, default=-np.inf) + 0.09 * height
     return bottom - 0.04 * height, max(top + 0.04 * height, room_for_text)
 
 

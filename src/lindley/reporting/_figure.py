@@ -16,6 +16,7 @@ from lindley.store import Run
 # In inches. A lone panel shrinks little to fit a column; several fill the width of a page.
 _ALONE, _PAGE = 3.9, 6.5
 _ROW_HEIGHTS = {1: 2.75, 2: 2.35, 3: 1.95}
+_PAGE_HEIGHT, _LOWEST_ROW = 7.0, 1.5
 _LINE, _CHARACTER, _HANDLE = 0.165, 0.064, 0.48
 _LONGEST_ENTRY = 44
 
@@ -36,7 +37,9 @@ def draw_overview(overview: Overview) -> Figure:
     plates += [overview.simulation_plate()] if overview.simulations else []
     width = _PAGE if any(len(plate.rows[0]) > 1 for plate in plates) else _ALONE
     legends = [_legend_entries(plate, width) for plate in plates]
-    heights = [_height(plate, *legend) for plate, legend in zip(plates, legends, strict=True)]
+    heights = [
+        _height(plate, width, *legend) for plate, legend in zip(plates, legends, strict=True)
+    ]
     figure = Figure((width, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(plates), squeeze=False, height_ratios=heights)
     for part, plate, legend in zip(parts.flat, plates, legends, strict=True):
@@ -71,14 +74,22 @@ def _draw_legend(
         entries,
         loc="outside lower center",
         ncols=n_columns,
-        title=legible(legend_note(plate.looks), int(width / _CHARACTER) - 4) or None,
+        title="\n".join(_notes(plate, width)) or None,
         handlelength=2.4,
         handletextpad=0.6,
         columnspacing=1.2,
         labelspacing=0.4,
         borderaxespad=0.2,
     )
-    legend.get_title().set(color=FAINT_INK, fontsize=7.5)
+    legend.get_title().set(color=FAINT_INK, fontsize=7.5, multialignment="center")
+
+
+def _notes(plate: Plate, width: float) -> list[str]:
+    """The lines above the legend, so that the figure can be read without the page."""
+    note = legible(legend_note(plate.looks), int(width / _CHARACTER))
+    charts = [chart for row in plate.rows for chart in row if chart]
+    is_crowded = any(len(chart.banded) < len(chart.traces) for chart in charts)
+    return note.splitlines() + ["Among many curves, the band is that of the highest"] * is_crowded
 
 
 def _legend_entries(plate: Plate, width: float) -> tuple[list[str], int]:
@@ -99,8 +110,10 @@ def _text_width(text: str) -> float:
     return label.get_window_extent().width / 72
 
 
-def _height(plate: Plate, entries: Sequence[str], n_columns: int) -> float:
+def _height(plate: Plate, width: float, entries: Sequence[str], n_columns: int) -> float:
     lines = [entry.count("\n") + 1 for entry in entries]
     n_lines = max(int(column.sum()) for column in np.array_split(lines, n_columns))
-    n_lines += bool(legend_note(plate.looks))
-    return len(plate.rows) * _ROW_HEIGHTS[len(plate.rows[0])] + (n_lines + 0.5) * _LINE
+    n_lines += len(_notes(plate, width))
+    row = _ROW_HEIGHTS[len(plate.rows[0])]
+    row = min(row, max(_PAGE_HEIGHT / len(plate.rows), _LOWEST_ROW))
+    return len(plate.rows) * row + (n_lines + 0.5) * _LINE

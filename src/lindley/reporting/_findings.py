@@ -1,10 +1,9 @@
 """What a run found, in a plain sentence or two that claim no more than the intervals allow."""
 
 import math
-from collections.abc import Sequence
-from itertools import groupby
 
-from lindley.reporting._looks import BASELINE_METHOD, Look
+from lindley.reporting._layers import sweeps_in
+from lindley.reporting._looks import BASELINE_METHOD, Curve
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import ranked
@@ -15,6 +14,7 @@ from lindley.reporting._wording import (
     listed,
     number,
     percent,
+    ranges,
     size_range,
 )
 
@@ -59,24 +59,22 @@ def _lead(view: ProbeView) -> str:
 
 
 def _tie(view: ProbeView) -> str:
-    best = view.ranking[0]
-    tied: list[Look] = []
-    behind: list[Look] = []
-    for other, look in view.looks.items():
-        if other != best:
-            is_clear = view.difference(best, other, view.sizes[-1])["clear"]
-            (behind if is_clear else tied).append(look)
-    ahead = f", but it is ahead of {listed(_names(behind))}" if behind else ""
-    return f"There is no clear difference from {listed(_names(tied), 'or')}{ahead}."
+    best, *others = view.ranking
+    behind = {other for other in others if view.difference(best, other, view.sizes[-1])["clear"]}
+    ahead = f", but it is ahead of {listed(_names(view, behind))}" if behind else ""
+    tied = listed(_names(view, set(others) - behind), "or")
+    return f"There is no clear difference from {tied}{ahead}."
 
 
-def _names(looks: Sequence[Look]) -> list[str]:
-    """Their brief names, with consecutive layers as one."""
-    names = [look.brief for look in looks if look.layer is None]
-    layers = sorted(look.layer for look in looks if look.layer is not None)
-    for _, stretch in groupby(enumerate(layers), lambda each: each[1] - each[0]):
-        first, *rest = (layer for _, layer in stretch)
-        names.append(f"layers {first} to {rest[-1]}" if rest else f"layer {first}")
+def _names(view: ProbeView, curves: set[Curve]) -> list[str]:
+    """What to call `curves` in a sentence: the layers of one model are named together."""
+    sweeps = sweeps_in(view)
+    alone = curves.difference(*(sweep.curves.values() for sweep in sweeps))
+    names = [look.brief for curve, look in view.looks.items() if curve in alone]
+    for sweep in sweeps:
+        if layers := [layer for layer, curve in sweep.curves.items() if curve in curves]:
+            owner = f" of {sweep.name}" if len(sweeps) > 1 else ""
+            names.append(f"{'layers' if len(layers) > 1 else 'layer'} {ranges(layers)}{owner}")
     return names
 
 
@@ -107,7 +105,7 @@ def _of_simulation(view: SimulationView) -> list[str]:
         _labels_needed(view, best),
     ]
     if best in view.label_aware:
-        caveat = f"To choose them, {best} reads every label in the pool"
+        caveat = f"But {best} reads every label in the pool"
         if blind := [method for method in others if method not in view.label_aware]:
             caveat += f"; {blind[0]}, which does not, reaches {percent(last[blind[0]]['value'])}"
         sentences.append(f"{caveat}.")
@@ -123,7 +121,6 @@ def _labels_needed(view: SimulationView, method: str) -> str:
     target, own = reached.select("target", "median").row(-1)
     baseline = touches.filter(method=BASELINE_METHOD, target=target)["median"].item()
     median = "a median of " if view.run.settings["trials"] > 1 else ""
-    rival = "does not within the budget" if baseline is None else f"with {baseline:,g}"
-    return (
-        f"It first touches {exact_percent(target)} with {median}{own:,g} labels, uniform {rival}."
-    )
+    rival = "does not" if baseline is None else f"needs {baseline:,g}"
+    touch = f"It first touches {exact_percent(target)} with {median}{own:,g} labels"
+    return f"{touch}; uniform {rival}."

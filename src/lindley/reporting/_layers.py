@@ -30,6 +30,13 @@ class Sweep:
     name: str
     curves: Mapping[int, Curve]
 
+    def values(self) -> np.ma.MaskedArray:
+        """Bayesian MI, `[layer, size]`, masked where it is not finite."""
+        view = self.view
+        rows = [[view.at(curve, n)["value"] for n in view.sizes] for curve in self.curves.values()]
+        values: np.ma.MaskedArray = np.ma.masked_invalid(np.array(rows, dtype=float))
+        return values
+
     def profile_charts(self) -> list[Chart]:
         """Information, and any selectivity or added information, by layer at the largest size.
 
@@ -88,9 +95,9 @@ def draw_heat_maps(sweeps: Sequence[Sweep], *, titled: bool = True) -> Figure:
 
 def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
     view, sizes = sweep.view, sweep.view.sizes
-    rows = [[view.at(curve, n)["value"] for n in sizes] for curve in sweep.curves.values()]
-    values = np.ma.masked_invalid(np.array(rows, dtype=float))
-    span = values.filled(0)
+    values = sweep.values()
+    # A colour means the same in all the heat maps of a run.
+    span = np.concatenate([each.values().filled(0) for each in sweeps_in(view)])
     bottom, top = min(span.min(), 0), max(span.max(), 0.01)
     mesh = axes.pcolormesh(
         values, cmap="viridis", vmin=bottom, vmax=top, edgecolors="face", linewidth=0.3
@@ -111,7 +118,7 @@ def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
     stride = -(-len(sizes) // _MOST_TICKS)
     shown = range((len(sizes) - 1) % stride, len(sizes), stride)
     axes.set_xticks([at + 0.5 for at in shown], [abbreviated(sizes[at]) for at in shown])
-    axes.set_yticks(np.arange(len(rows)) + 0.5, map(str, sweep.curves))
+    axes.set_yticks(np.arange(len(values)) + 0.5, map(str, sweep.curves))
     axes.set(xlabel="Training labels", ylabel="Layer", frame_on=False)
     for each in (axes, bar.ax):
         each.tick_params(length=2.5, width=0.6, color=FAINT_INK, labelsize=7)

@@ -52,7 +52,6 @@ class Look:
         marker: One of matplotlib's.
         dashes: Lengths of ink and gap in line widths; empty for a solid line.
         model: The model whose name `brief` leaves out.
-        layer: That model's layer, where it is all that `brief` says.
     """
 
     name: str
@@ -61,7 +60,6 @@ class Look:
     marker: str = "o"
     dashes: tuple[float, ...] = ()
     model: str | None = None
-    layer: int | None = None
 
 
 def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
@@ -87,7 +85,6 @@ def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
             markers[Curve(representation, agent)],
             dashes[agent],
             model if is_layer else None,
-            None if suffix else layers.get(representation),
         )
 
     return {curve: look(*curve) for curve in curves}
@@ -116,7 +113,7 @@ def legend_note(looks: Iterable[Look]) -> str:
     """What a reader needs to understand the brief names of `looks`."""
     for look in looks:
         if look.model is not None:
-            return f"Layers of {look.model}"
+            return f"The layers are those of {look.model}"
         if look.brief == look.name + LABEL_AWARE_MARK:
             return f"{LABEL_AWARE_MARK} reads every label in the pool"
     return ""

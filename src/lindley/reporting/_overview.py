@@ -12,7 +12,7 @@ from lindley.reporting._looks import Look, curves_of, method_looks, probe_looks,
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import View
-from lindley.reporting._wording import setting
+from lindley.reporting._wording import exact_percent, setting
 from lindley.store import Run
 
 _MOST_COLUMNS = 3
@@ -132,8 +132,9 @@ def _wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
 
 
 def _titles(runs: Sequence[Run]) -> list[str]:
-    """The data and task of each run, and what differs between runs that share both."""
-    subjects = [(run.command, run.data["name"], run.data["task"]) for run in runs]
+    """The subject of each run, and what differs between runs that share it."""
+    is_mixed = len({run.command for run in runs}) > 1
+    subjects = [_subject(run, is_mixed) for run in runs]
     remarks = [
         _differences(run, [runs[at] for at, each in enumerate(subjects) if each == subject])
         for run, subject in zip(runs, subjects, strict=True)
@@ -142,17 +143,26 @@ def _titles(runs: Sequence[Run]) -> list[str]:
     titles = []
     for place, (subject, remark) in enumerate(zip(subjects, remarks, strict=True), start=1):
         parts = [*remark, f"run {place}"] if uses[subject, remark] > 1 else remark
-        _, name, task = subject
-        title = name if task == _UNNAMED_TASK else f"{name} · {task}"
-        titles.append(f"{title} ({', '.join(parts)})" if parts else title)
+        titles.append(f"{subject} ({', '.join(parts)})" if parts else subject)
     return titles
+
+
+def _subject(run: Run, is_mixed: bool) -> str:
+    parts = [run.data["name"]]
+    if run.data["task"] != _UNNAMED_TASK:
+        parts.append(run.data["task"])
+    if run.command == "simulate" and is_mixed:
+        parts.append("selection")
+    if noise := run.settings.get("label_noise"):
+        parts.append(f"{exact_percent(noise)} wrong labels")
+    return " · ".join(parts)
 
 
 def _differences(run: Run, alike: Sequence[Run]) -> tuple[str, ...]:
     found = []
     digests = list(dict.fromkeys(each.data["digest"] for each in alike))
     if len(digests) > 1:
-        found.append(f"data version {digests.index(run.data['digest']) + 1}")
+        found.append(f"data set {digests.index(run.data['digest']) + 1}")
     for name, value in run.settings.items():
         if name not in _EVIDENT and any(each.settings.get(name) != value for each in alike):
             text = setting(value)

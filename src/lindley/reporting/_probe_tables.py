@@ -90,7 +90,7 @@ def lengths_table(view: ProbeView) -> Table:
     at_epsilon = "" if epsilon is None else f"ε = {epsilon * view.scale:.3g}"
     columns = {
         "mdl": Cell("MDL", note=f"{view.unit}, N = {view.sizes[-1]:,}"),
-        "marginal_mdl": Cell("MDL, no inputs", note=view.unit),
+        "marginal_mdl": Cell("MDL", note="without inputs"),
         "sdl": Cell("SDL", note=f"{view.unit}, {at_epsilon}"),
         "sample_complexity": Cell("Sample complexity", note=f"labels, {at_epsilon}"),
         "turns_positive": Cell("Turns positive", note="labels"),

@@ -68,8 +68,8 @@ class SimulationView(View[str]):
     def accuracy_table(self) -> Table:
         """Accuracy at a few numbers of labels."""
         budget = self.sizes[-1]
-        usual = (20, 50, 100) if 50 < budget <= 300 else (budget // 8, budget // 4, budget // 2)
-        sizes = landmarks(self.sizes, usual, count=4)
+        rounded = [step * 10**power for power in range(7) for step in (1, 2, 5)]
+        sizes = landmarks(self.sizes, [n for n in rounded if 1.5 * n <= budget][-3:], count=4)
 
         def cell(row: dict[str, Any]) -> Cell:
             ends = ends_of(row, shares=True) if self.run.settings["trials"] > 1 else None

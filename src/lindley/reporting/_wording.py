@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 MISSING = "–"
 
@@ -53,6 +54,15 @@ def listed(names: Sequence[str], last: str = "and") -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def ranges(numbers: Sequence[int]) -> str:
+    """Rising numbers as `0–4, 7, 10–12`."""
+    stretches = []
+    for _, stretch in groupby(enumerate(numbers), lambda each: each[1] - each[0]):
+        first, *rest = (value for _, value in stretch)
+        stretches.append(f"{first}–{rest[-1]}" if rest else str(first))
+    return ", ".join(stretches)
 
 
 def size_range(first: int, last: int) -> str:
