@@ -14,12 +14,10 @@ from lindley.agents._feature_regression import FeatureModel, feature_regressions
 from lindley.agents._kernels import FeatureMap
 from lindley.agents._predictor import Predictor
 from lindley.agents._scaling import Scaling
-from lindley.agents._scores import Regression
+from lindley.agents._scores import BASIS_WIDTH, Regression
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
-
-_BASIS_WIDTH = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +138,7 @@ def _predict(beliefs: Sequence[CalibratedBelief], inputs: NDArray[Any]) -> list[
         if belief.predictor is not None
     ]
     if informed:
-        for rows in row_chunks(len(inputs), _BASIS_WIDTH):
+        for rows in row_chunks(len(inputs), BASIS_WIDTH):
             scaled = beliefs[0].agent.scaling(inputs[rows])
             basis, hashes = informed[0][0].scorer.basis(scaled), signatures(scaled)
             for predictor, predictive in informed:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lindley.agents._copies import Tally
-from lindley.agents._kernels import Kernel, covariances, inverse_cholesky
+from lindley.agents._kernels import Kernel, covariances, inverse_cholesky, training_covariances
 from lindley.agents._scores import HeldOutScores, centred
 from lindley.core.arrays import Floats, Ints
 
@@ -24,11 +24,10 @@ def exact_regressions(
 ) -> Iterator["ExactRegression"]:
     """The regression on the first n examples for each of `sizes`, from one factorisation."""
     kernels = tuple(process.kernel for process in processes)
-    precise = scaled.astype(np.float64)
-    matrices = covariances(kernels, precise, precise)
+    matrices = training_covariances(kernels, scaled)
     # Row i of a transposed factor holds all that concerns example i, contiguously.
     factors = [inverse_cholesky(matrices.pop(0), process.noise).T.copy() for process in processes]
-    one_hot = np.eye(n_classes)[labels]
+    one_hot = np.eye(n_classes, dtype=np.float32)[labels]
     whitened = [factor.T @ one_hot for factor in factors]
     for n in sizes:
         leading = [factor[:n, :n] for factor in factors]
@@ -76,7 +75,9 @@ class ExactRegression:
         n_examples, n_classes = self.one_hot.shape
         inside = Tally.of(blocks, self.one_hot.argmax(axis=1), n_classes)[blocks]
         scores = centred(self.one_hot - residuals, self.one_hot.sum(axis=0) - inside)
-        return HeldOutScores(np.arange(n_examples), blocks, scores)
+        return HeldOutScores(
+            np.arange(n_examples), blocks, scores, np.ones(len(scores), dtype=bool)
+        )
 
     def scorer(self) -> ExactScorer:
         """The experts fitted to all the examples."""

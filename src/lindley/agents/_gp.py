@@ -11,6 +11,7 @@ from lindley.agents._copies import signatures
 from lindley.agents._exact_regression import Process
 from lindley.agents._feature_regression import FeatureModel
 from lindley.agents._kernels import Kernel, NystromFeatures, affine_features, neighbour_distance
+from lindley.agents._residuals import ResidualModel
 from lindley.agents._scaling import Scaling
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
@@ -24,14 +25,12 @@ _SELECTION_LANDMARKS = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class _Settings:
-    exact_limit: int = 3000
+    exact_limit: int = 5000
     n_landmarks: int = 2048
 
     def __post_init__(self) -> None:
-        if self.exact_limit < 0 or self.n_landmarks < 1:
-            raise InputError(
-                f"{self} needs exact_limit of 0 or more, and n_landmarks of 1 or more."
-            )
+        if self.exact_limit < 1 or self.n_landmarks < 1:
+            raise InputError(f"{self} needs an exact_limit and n_landmarks of 1 or more.")
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> CalibratedBelief:
         """The belief after `examples`, with the label-free steps fitted on their inputs alone."""
@@ -50,7 +49,7 @@ class _Settings:
     def _linear_model(self, landmarks: Floats) -> FeatureModel:
         is_narrow = landmarks.shape[1] <= self.n_landmarks
         features = affine_features if is_narrow else NystromFeatures(_LINEAR, landmarks)
-        return FeatureModel(features, noise=0.5, penalty=0.05)
+        return FeatureModel(features, noise=0.5, softmax_penalty=0.05)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,22 +66,24 @@ class GP(_Settings):
 
     def _with_geometry(self, scaling: Scaling, landmarks: Floats) -> CalibratedAgent:
         narrow_rate = _NARROW_RATE_PER_NEIGHBOUR / neighbour_distance(landmarks)
+        wide = Process(Kernel(radial=((1.0, _WIDE_RATE),)), noise=0.05)
+        narrow = Process(Kernel(radial=((1.0, narrow_rate),)), noise=0.1)
         blend = Kernel(radial=((1.0, _WIDE_RATE), (0.1, narrow_rate)))
         return CalibratedAgent(
             scaling,
             self.exact_limit,
-            processes=(
-                Process(_LINEAR, noise=1.0),
-                Process(Kernel(radial=((1.0, _WIDE_RATE),)), noise=0.05),
-                Process(Kernel(radial=((1.0, narrow_rate),)), noise=0.1),
-            ),
+            processes=(Process(_LINEAR, noise=1.0), wide, narrow),
             models=(
                 self._linear_model(landmarks),
-                FeatureModel(NystromFeatures(blend, landmarks), noise=0.05, penalty=0.01),
+                FeatureModel(
+                    NystromFeatures(blend, landmarks),
+                    wide.noise,
+                    residuals=ResidualModel(narrow, self.exact_limit),
+                ),
             ),
             memorises=True,
             feature_map=NystromFeatures(blend, landmarks[:_SELECTION_LANDMARKS]),
-            noise=0.05,
+            noise=0.15,
         )
 
 

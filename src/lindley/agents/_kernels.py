@@ -13,6 +13,11 @@ from lindley.core.arrays import Floats, row_chunks
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 
 _JITTER = 1e-4
+# Outweighs the rounding of float32 products, in proportion to a diagonal entry.
+_RELATIVE_JITTER = 4e-6
+# A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
+_SMALLEST_EXPONENT = -16.0
+_BLOCK_ROWS = 256
 _NEIGHBOUR_SAMPLE = 512
 _NEIGHBOUR_RANK = 5
 # Below this, float32 rounding in a squared distance would show in the kernel.
@@ -35,13 +40,27 @@ def covariances(kernels: Sequence[Kernel], left: Floats, right: Floats) -> list[
     for kernel in kernels:
         matrix = kernel.linear * products
         for weight, rate in kernel.radial:
-            # Smaller values would underflow, and subnormal numbers slow every later product.
-            term = np.maximum(distances * -rate, -20.0)
+            term = np.maximum(distances * -rate, _SMALLEST_EXPONENT)
             np.exp(term, out=term)
             term *= weight
             matrix += term
         matrices.append(matrix)
     return matrices
+
+
+def training_covariances(kernels: Sequence[Kernel], scaled: Floats) -> list[Floats]:
+    """Each kernel's float32 matrix `[example, example]`, of which only the lower half is filled.
+
+    It is computed in float64, since rounded distances can leave it without a Cholesky factor.
+    """
+    precise = scaled.astype(np.float64)
+    matrices = [np.zeros((len(scaled),) * 2, dtype=np.float32) for _ in kernels]
+    for start in range(0, len(scaled), _BLOCK_ROWS):
+        stop = start + _BLOCK_ROWS
+        blocks = covariances(kernels, precise[start:stop], precise[:stop])
+        for matrix, block in zip(matrices, blocks, strict=True):
+            matrix[start:stop, :stop] = block
+    return list(matrices)
 
 
 def neighbour_distance(landmarks: Floats) -> float:
@@ -81,18 +100,23 @@ class NystromFeatures:
         return inverse_cholesky(covariance, _JITTER).T.astype(np.float32)
 
 
-def inverse_cholesky(covariance: Floats, noise: float) -> Floats:
-    """The lower triangular W with `W.T @ W = inv(covariance + noise * I)`.
+def cholesky(matrix: Floats, ridge: float) -> Floats:
+    """The lower triangular L with `L @ L.T = matrix + ridge * I`, from the lower half alone.
 
-    Its leading blocks are the same factor for the leading blocks of `covariance`.
+    It overwrites `matrix`.
     """
-    if len(covariance) == 0:
-        return covariance
-    factor = covariance.copy()
-    factor[np.diag_indices_from(factor)] += noise
+    matrix[np.diag_indices_from(matrix)] += ridge + _RELATIVE_JITTER * np.abs(matrix.diagonal())
     # LAPACK works in place on the transpose, whose upper triangle is our lower one.
-    upper = linalg.cholesky(factor.T, lower=False, overwrite_a=True, check_finite=False)
-    inverse: Floats = linalg.lapack.dtrtri(upper, lower=False, overwrite_c=True)[0].T
+    factor: Floats = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False).T
+    return factor
+
+
+def inverse_cholesky(matrix: Floats, ridge: float) -> Floats:
+    """The inverse of `cholesky`. Its leading blocks are the same for those of `matrix`."""
+    if len(matrix) == 0:
+        return matrix
+    invert = linalg.get_lapack_funcs("trtri", [matrix])
+    inverse: Floats = invert(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
     return inverse
 
 

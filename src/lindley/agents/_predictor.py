@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from lindley.agents._calibration import Calibration, Evidence, calibrate
+from lindley.agents._calibration import Calibration, calibrate
 from lindley.agents._copies import Tally, counts_outside, lookup_scores
+from lindley.agents._evidence import Evidence
 from lindley.agents._scores import HeldOutScores, Regression, Scorer
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.examples import Examples
@@ -98,11 +99,13 @@ class _Validation:
                 keys, held_out.blocks, examples.labels, examples.n_classes, held_out.rows
             )
 
-        marginal = log_dirichlet_predictive(counts(np.zeros_like(signatures)))
+        label_counts = counts(np.zeros_like(signatures))
         scores, copy_counts = held_out.scores.astype(np.float64), counts(signatures)
+        least_squares = held_out.least_squares
         if memorises:
-            scores = _with_lookup(scores, copy_counts, marginal)
-        evidence = Evidence(scores, marginal, examples.labels[held_out.rows])
+            scores = _with_lookup(scores, copy_counts, log_dirichlet_predictive(label_counts))
+            least_squares = np.append(least_squares, False)
+        evidence = Evidence(scores, least_squares, label_counts, examples.labels[held_out.rows])
         return cls(held_out.rows, evidence, np.asarray(copy_counts.any(axis=1)))
 
 

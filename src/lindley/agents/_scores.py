@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Bools, Floats, Ints
+
+BASIS_WIDTH = 5000
+"""About how many numbers a basis holds for each example, for choosing the size of chunks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,11 +17,13 @@ class HeldOutScores:
         rows: The examples that were scored.
         blocks: For every example, scored or not, a number shared by those left out together.
         scores: `[expert, row, label]`.
+        least_squares: `[expert]`, false for those whose scores are logits.
     """
 
     rows: Ints
     blocks: Ints
     scores: Floats
+    least_squares: Bools
 
 
 class Scorer(Protocol):
