@@ -4,9 +4,11 @@ import difflib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 
 _NAMES_LISTED = 20
+_collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
 
 
 class LindleyError(Exception):
@@ -26,28 +28,24 @@ class LindleyWarning(UserWarning):
 
 
 def notify(message: str) -> None:
-    """Warn the user; a run in progress also keeps the message with its results."""
-    warnings.warn(message, LindleyWarning, stacklevel=2)
+    """Warn the user, once in a run; a run in progress also keeps the message with its results."""
+    lacking = [notices for notices in _collectors.get() if message not in notices]
+    is_repeat = len(lacking) < len(_collectors.get())
+    for notices in lacking:
+        notices.append(message)
+    if not is_repeat:
+        warnings.warn(message, LindleyWarning, stacklevel=2)
 
 
 @contextmanager
 def collect_notices() -> Iterator[list[str]]:
-    """Keep each distinct notice raised inside the block, while still showing it once."""
+    """Keep each distinct notice raised inside the block, whatever the warning filters say."""
     notices: list[str] = []
-    with warnings.catch_warnings():
-        show = warnings.showwarning
-
-        def keep(message: Warning | str, category: type[Warning], *where: object) -> None:
-            if issubclass(category, LindleyWarning):
-                if str(message) in notices:
-                    return
-                notices.append(str(message))
-            show(message, category, *where)  # type: ignore[arg-type]
-
-        # Python shows a repeated warning only once, which would leave a second run's record empty.
-        warnings.filterwarnings("always", category=LindleyWarning, append=True)
-        warnings.showwarning = keep  # type: ignore[assignment]
+    token = _collectors.set((*_collectors.get(), notices))
+    try:
         yield notices
+    finally:
+        _collectors.reset(token)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

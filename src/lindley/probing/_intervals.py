@@ -1,6 +1,6 @@
 """95% intervals that cover both the choice of training subset and the test sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -34,12 +34,11 @@ class Estimate:
             return 1
         return -1 if self.high is not None and self.high < 0 else 0
 
-    def scaled(self, factor: float) -> Self:
-        """The same in another unit; `factor` is positive."""
-        value, low, high = (
-            None if each is None else each * factor for each in (self.value, self.low, self.high)
-        )
-        return type(self)(value, low, high, self.bound)
+    def within(self, least: float, most: float) -> Self:
+        """The same with its interval cut to the values that are possible."""
+        if self.low is None or self.high is None:
+            return self
+        return replace(self, low=max(self.low, least), high=min(self.high, most))
 
 
 def mean_on_test(values: Floats | Bools, groups: Ints, among: Bools | None = None) -> Estimate:

@@ -163,7 +163,7 @@ def _run_units(units: Sequence[_Unit], *, progress: bool) -> list[Curve]:
     missing = [unit for unit, entry in entries.items() if entry is None]
 
     cost = len(missing) * sum(n + _FIXED_COST for n in first.inputs.plan.sizes)
-    with progress_bar(f"Learning from {title}", cost, show=progress and bool(missing)) as advance:
+    with progress_bar(title, cost, show=progress and bool(missing)) as advance:
         for unit in missing:
             compute = partial(unit.compute, partial(_record_size, advance))
             entries[unit] = (

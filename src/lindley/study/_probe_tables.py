@@ -23,6 +23,13 @@ _NAME = {"representation": pl.String, "agent": pl.String}
 _OTHER = {"other_representation": pl.String, "other_agent": pl.String}
 _INTERVAL = {"value": pl.Float64, "low": pl.Float64, "high": pl.Float64}
 _HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
+_POSSIBLE = {
+    **dict.fromkeys(("entropy", "conditional_entropy"), (0.0, np.inf)),
+    **dict.fromkeys(
+        ("accuracy", "accuracy_seen", "accuracy_unseen", "control_accuracy"), (0.0, 1.0)
+    ),
+    "selectivity_accuracy": (-1.0, 1.0),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +119,9 @@ class ProbeTables:
             return None
         first_seen = np.full((plan.repeats, plan.types.max() + 1), np.inf)
         for repeat in range(plan.repeats):
-            types, first = np.unique(plan.types[dataset.train[plan.subset(repeat)]], True)
+            types, first = np.unique(
+                plan.types[dataset.train[plan.subset(repeat)]], return_index=True
+            )
             first_seen[repeat, types] = first
         seen: Bools = first_seen[:, None, plan.types[dataset.test]] < np.array(plan.sizes)[:, None]
         return seen
@@ -135,6 +144,9 @@ class ProbeTables:
                 for name in ("bayesian_mi", "accuracy"):
                     bands[pair][f"{name}_seen"] = self._band(measures[name], self._seen)
                     bands[pair][f"{name}_unseen"] = self._band(measures[name], ~self._seen)
+            for name, limits in _POSSIBLE.items():
+                if name in bands[pair]:
+                    bands[pair][name] = [each.within(*limits) for each in bands[pair][name]]
         return bands
 
     def _curves_table(self) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from rich import progress
 from rich.console import Console
+from rich.table import Column
 
 Advance: TypeAlias = Callable[[float], None]
 
@@ -13,9 +14,10 @@ Advance: TypeAlias = Callable[[float], None]
 @contextmanager
 def progress_bar(description: str, total: float, *, show: bool) -> Iterator[Advance]:
     """Yield a function that records work done, in the units of `total`."""
+    shrinking = Column(overflow="fold")
     with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
+        progress.TextColumn("{task.description}", markup=False, table_column=shrinking),
+        progress.BarColumn(bar_width=20),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         console=Console(stderr=True),

@@ -127,10 +127,11 @@ def _named_agents(agents: _Agents, device: str | None) -> dict[str, Agent]:
     if isinstance(agents, Mapping):
         named = {str(name): resolve_agent(each, device=device)[1] for name, each in agents.items()}
     else:
-        several = isinstance(agents, Sequence) and not isinstance(agents, str)
+        if isinstance(agents, str) or not isinstance(agents, Sequence):
+            agents = [agents]
         named = {}
-        for each in agents if several else [agents]:  # type: ignore[union-attr]
-            name, settings = resolve_agent(each, device=device)  # type: ignore[arg-type]
+        for each in agents:
+            name, settings = resolve_agent(each, device=device)
             if named.setdefault(name, settings) != settings:
                 raise InputError(
                     f"Two different agents are both called {name!r}. Name them: "
