@@ -1,23 +1,42 @@
 """The program: its commands, and how failures and notices reach the user."""
 
-import pkgutil
+import io
 import sys
 import warnings
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
 
 import typer
 
-from lindley.cli import commands
 from lindley.cli._display import show_problem
+from lindley.cli.commands import (
+    cache,
+    check,
+    coreset,
+    demo,
+    embed,
+    info,
+    probe,
+    report,
+    score,
+    select,
+    simulate,
+)
 from lindley.core.errors import LindleyError
 from lindley.core.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Start here": [demo.demo],
+    "Compare representations": [probe.probe, embed.embed],
+    "Choose examples": [select.select, coreset.coreset, score.score, simulate.simulate],
+    "Exact information": [info.info, check.check],
+    "Results": [report.report, cache.cache],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:
@@ -38,6 +57,9 @@ def _program(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command, and exit: with 2 and a message if the input is bad."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe may have an encoding that lacks some of the user's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: show_problem("Warning", str(message))
         try:

@@ -48,6 +48,17 @@ def collect_notices() -> Iterator[list[str]]:
         _collectors.reset(token)
 
 
+@contextmanager
+def muted_notices() -> Iterator[None]:
+    """Neither show nor keep the notices raised inside the block."""
+    token = _collectors.set(())
+    try:
+        with warnings.catch_warnings(action="ignore", category=LindleyWarning):
+            yield
+    finally:
+        _collectors.reset(token)
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one suggested."""
     choices = list(known)

@@ -2,12 +2,14 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 import platformdirs
+
+from lindley.core.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -30,3 +32,10 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def refuse_input(path: Path, inputs: Iterable[object]) -> None:
+    """Fail if `path` is one of those `inputs` that are files, under whatever name."""
+    read = [Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)]
+    if path.exists() and any(each.exists() and path.samefile(each) for each in read):
+        raise InputError(f"{path} is an input, and is never overwritten. Choose another name.")

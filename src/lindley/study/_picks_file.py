@@ -1,7 +1,6 @@
 """`picks.csv`: what it holds, and where it may be written."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, LindleyWarning
+from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, refuse_input
 from lindley.core.items import ImageFiles, Sentences, Texts
 from lindley.core.units import per_nat
 from lindley.datasets import Dataset, as_text, read_table, sentence_of
@@ -81,13 +80,6 @@ def claim_picks(
     return path
 
 
-def refuse_input(path: Path, inputs: Iterable[object]) -> None:
-    """Fail if `path` is one of those `inputs` that are files, under whatever name."""
-    read = [Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)]
-    if path.exists() and any(each.exists() and path.samefile(each) for each in read):
-        raise InputError(f"{path} is an input, and is never overwritten. Choose another name.")
-
-
 def _in_context(items: Sentences, item_rows: Ints) -> list[str]:
     """Each word's sentence, with the word in square brackets and an arc's head in braces."""
     starts = np.cumsum([0, *map(len, items.sentences)])
@@ -101,7 +93,7 @@ def _in_context(items: Sentences, item_rows: Ints) -> list[str]:
 
 
 def _read_earlier(path: Path) -> pl.DataFrame:
-    with warnings.catch_warnings(action="ignore", category=LindleyWarning):
+    with muted_notices():
         try:
             table = restore_text(read_table(path))
         except InputError:

@@ -7,14 +7,14 @@ import numpy as np
 
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, load, subset_writer
 from lindley.selection import LABEL_AWARE
 from lindley.store import write_csv
 from lindley.study._picker import Picker
-from lindley.study._picks_file import claim_picks, picks_table, refuse_input
+from lindley.study._picks_file import claim_picks, picks_table
 from lindley.study._represent import RepresentationSpec
 from lindley.study._selection import Selection, class_counts
 

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, refuse_input
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.study._embedding_file import example_ids, origin_of, read_origin, write_embedding
-from lindley.study._picks_file import refuse_input
 from lindley.study._represent import RepresentationSpec, represent_one
 
 

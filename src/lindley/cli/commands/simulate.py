@@ -1,15 +1,11 @@
 """`lindley simulate`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from lindley.cli import _options as options
 from lindley.cli._data_options import with_data_options
-from lindley.cli._display import show_line, show_table
-
-if TYPE_CHECKING:
-    from lindley.store import Run
 
 _METHOD_HELP = (
     "Repeat to compare; by default variance and lift, and always uniform. Also entropy, bald, "
@@ -45,7 +41,7 @@ def simulate(
     **data_options: Any,
 ) -> None:
     """Replay selection methods on labelled data, to see how many labels each needs."""
-    from lindley.reporting import findings
+    from lindley.cli._simulation_summary import show_simulation
     from lindley.study import simulate as study
 
     run = study.simulate(
@@ -69,35 +65,4 @@ def simulate(
         force=force,
         **data_options,
     ).run
-    [(title, finding)] = findings([run])
-    show_line(f"{title}\n")
-    _show_methods(run)
-    show_line(f"\n{finding}\nReport: {out / 'report.html'}")
-
-
-def _show_methods(run: "Run") -> None:
-    settings = run.settings
-    touches = run.tables["targets"].filter(rule="first")
-    rows = [
-        [
-            final["method"],
-            "every label" if final["method"] in run.summary["label_aware"] else "its picks' labels",
-            f"{final['accuracy']:.1%}",
-            "not finite" if final["bayesian_mi"] is None else f"{final['bayesian_mi']:z.2f}",
-            *(
-                f"> {settings['budget']:,}" if median is None else f"{median:,g}"
-                for median in touches.filter(method=final["method"])["median"]
-            ),
-            *([f"{final['wrong']:.1%}"] if settings["label_noise"] else []),
-        ]
-        for final in run.summary["at_budget"]
-    ]
-    header = [
-        "method",
-        "reads",
-        f"accuracy at {settings['budget']:,}",
-        settings["unit"],
-        *(f"labels to {100 * target:g}%" for target in settings["targets"]),
-        *(["wrong picks"] if settings["label_noise"] else []),
-    ]
-    show_table(header, rows, align="ll")
+    show_simulation(run, out)

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-core lint
+
+demo: $(VENV)/.core
+	$(BIN)/lindley demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest $(ARGS)
+
+# The core promises to work without torch, so it is tested in an environment that has none.
+test-core: $(VENV)-core/.tests
+	! $(VENV)-core/bin/python -c "import torch" 2>/dev/null
+	$(VENV)-core/bin/pytest -m "not extra" --ignore-glob "*/extras" $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+%/.core: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet "pip>=25.1"
+	$*/bin/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.core constraints.txt
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[all]" --group dev
+	touch $@
+
+$(VENV)-core/.tests: $(VENV)-core/.core
+	$(VENV)-core/bin/python -m pip install --quiet --group test
+	touch $@

@@ -1,0 +1,60 @@
+"""`demo`: both halves of Lindley on scikit-learn's digits, with no download and no torch."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sklearn.datasets import load_digits
+
+from lindley.core.files import StrPath
+from lindley.core.units import Unit
+from lindley.datasets import load
+from lindley.study._result import Result
+from lindley.study.probe import probe
+from lindley.study.report import Report, report
+from lindley.study.simulate import simulate
+
+CORESET_FOLDER = "coreset"
+
+
+def demo(
+    *,
+    seed: int = 0,
+    unit: Unit = "bits",
+    out: StrPath | None = None,
+    force: bool = False,
+    progress: bool = True,
+) -> Report:
+    """Probe three representations of handwritten digits, then see how few examples are needed.
+
+    Args:
+        seed: Fixes every random choice.
+        unit: `bits` or `nats`.
+        out: A folder for the probe's results and report; the simulation's go in `coreset` there.
+        force: Replace another study's results in `out`.
+        progress: Show progress bars on standard error.
+    """
+    digits = load_digits()
+    data = replace(load((digits.images, digits.target)), name="Digits", task="digit")
+    folder = None if out is None else Path(out)
+    results: list[Result] = [
+        probe(
+            data,
+            rep=["raw", "pca:4", "random:64"],
+            seed=seed,
+            unit=unit,
+            out=folder,
+            force=force,
+            progress=progress,
+        ),
+        simulate(
+            data,
+            budget=50,
+            trials=3,
+            seed=seed,
+            unit=unit,
+            out=folder and folder / CORESET_FOLDER,
+            force=force,
+            progress=progress,
+        ),
+    ]
+    return report(results)
