@@ -9,6 +9,7 @@ from scipy.special import expit, log_softmax, softmax
 from lindley.agents._confusion import Confusion, fit_confusion
 from lindley.agents._evidence import Evidence
 from lindley.core.arrays import Floats
+from lindley.core.threads import one_thread
 
 # Gaussian priors. The experts' log-weights share one deviation and have one each.
 _TOTAL_WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 8.0, 0.5, 0.8
@@ -36,6 +37,7 @@ class Calibration:
         logits: Floats = np.tensordot(self.weights, scores, 1) + self.power * log_marginal
         return logits if self.confusion is None else logits + self.confusion(scores)
 
+    @one_thread()
     def log_predictive(self, scores: Floats, log_marginal: Floats) -> Floats:
         """Log-probabilities, `[example, label]`."""
         informed = softmax(self.logits(scores, log_marginal), axis=1)
@@ -43,6 +45,7 @@ class Calibration:
         return mixed
 
 
+@one_thread()
 def calibrate(evidence: Evidence) -> Calibration:
     """The most probable calibration, averaged with the hypothesis that inputs say nothing."""
     objective = _Objective(evidence)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.seeds import stream
+from lindley.core.threads import one_thread
 
 _PROJECTIONS = 8
 _CELL = 1 / 128
@@ -16,6 +17,7 @@ _CELL = 1 / 128
 _LOOKUP_SCALE = 0.25
 
 
+@one_thread()
 def signatures(scaled: Floats) -> Ints:
     """A hash for each row that is equal for copies, even after an encoder's rounding noise."""
     directions, multipliers = _hash_functions(scaled.shape[1])

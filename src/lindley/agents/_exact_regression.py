@@ -9,6 +9,7 @@ from lindley.agents._copies import Tally
 from lindley.agents._kernels import Kernel, covariances, inverse_cholesky, training_covariances
 from lindley.agents._scores import HeldOutScores, centred
 from lindley.core.arrays import Floats, Ints
+from lindley.core.threads import one_thread, threads_for
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ def exact_regressions(
     # Row i of a transposed factor holds all that concerns example i, contiguously.
     factors = [inverse_cholesky(matrices.pop(0), process.noise).T.copy() for process in processes]
     one_hot = np.eye(n_classes, dtype=np.float32)[labels]
-    whitened = [factor.T @ one_hot for factor in factors]
+    with threads_for(len(one_hot) * one_hot.size):
+        whitened = [factor.T @ one_hot for factor in factors]
     for n in sizes:
         leading = [factor[:n, :n] for factor in factors]
-        weights = np.stack([part @ each[:n] for part, each in zip(leading, whitened, strict=True)])
+        with threads_for(n * n * n_classes):
+            weights = np.stack([a @ b[:n] for a, b in zip(leading, whitened, strict=True)])
         yield ExactRegression(kernels, scaled, one_hot[:n], leading, weights)
 
 
@@ -47,6 +50,7 @@ class ExactScorer:
         """Each expert's covariance with all of `inputs`."""
         return covariances(self.kernels, scaled, self.inputs)
 
+    @one_thread()
     def scores(self, basis: list[Floats]) -> Floats:
         """`[expert, example, label]`."""
         pairs = zip(basis, self.weights, strict=True)
@@ -63,6 +67,7 @@ class ExactRegression:
     factors: list[Floats]
     weights: Floats
 
+    @one_thread()
     def held_out(self, blocks: Ints) -> HeldOutScores:
         """Leave each block out in closed form (Rasmussen & Williams 2006, eq. 5.12, by blocks)."""
         residuals = np.empty_like(self.weights)

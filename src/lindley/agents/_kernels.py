@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg
 
 from lindley.core.arrays import Floats, row_chunks
+from lindley.core.threads import one_thread, threads_for
 
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 
@@ -34,7 +35,8 @@ class Kernel:
 
 def covariances(kernels: Sequence[Kernel], left: Floats, right: Floats) -> list[Floats]:
     """Each kernel's matrix `[left, right]`, from one matrix product."""
-    products = left @ right.T
+    with threads_for(left.size * len(right)):
+        products = left @ right.T
     distances = _squared_distances(left, right, products)
     matrices = []
     for kernel in kernels:
@@ -63,6 +65,7 @@ def training_covariances(kernels: Sequence[Kernel], scaled: Floats) -> list[Floa
     return list(matrices)
 
 
+@one_thread()
 def neighbour_distance(landmarks: Floats) -> float:
     """The median squared distance from a landmark to a near neighbour: the data's fine scale."""
     sample = landmarks[:_NEIGHBOUR_SAMPLE]
@@ -107,7 +110,8 @@ def cholesky(matrix: Floats, ridge: float) -> Floats:
     """
     matrix[np.diag_indices_from(matrix)] += ridge + _RELATIVE_JITTER * np.abs(matrix.diagonal())
     # LAPACK works in place on the transpose, whose upper triangle is our lower one.
-    factor: Floats = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False).T
+    with threads_for(len(matrix) ** 3 / 6):
+        factor: Floats = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False).T
     return factor
 
 
@@ -116,7 +120,8 @@ def inverse_cholesky(matrix: Floats, ridge: float) -> Floats:
     if len(matrix) == 0:
         return matrix
     invert = linalg.get_lapack_funcs("trtri", [matrix])
-    inverse: Floats = invert(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
+    with threads_for(len(matrix) ** 3 / 6):
+        inverse: Floats = invert(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
     return inverse
 
 

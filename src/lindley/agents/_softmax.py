@@ -6,11 +6,13 @@ from scipy import linalg, optimize
 from lindley.agents._kernels import cholesky
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.marginal import log_dirichlet_predictive
+from lindley.core.threads import one_thread
 
 # A typical p(1 - p): with it, the Gram matrix stands in for the Hessian.
 _CURVATURE = 0.01
 
 
+@one_thread()
 def softmax_weights(
     features: Floats, one_hot: Floats, gram: Floats, penalty: float, start: Floats, steps: int
 ) -> Floats:

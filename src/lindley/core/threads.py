@@ -1,0 +1,36 @@
+"""Keeping small matrix products on one thread.
+
+NumPy and SciPy each bring a BLAS whose idle threads spin. Many small calls that alternate between
+the two, or that share the cores with another program, ran ten times slower than on one thread.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the controller looks for it
+from threadpoolctl import ThreadpoolController
+
+_WORTH_THREADS = 5e8
+
+
+@contextmanager
+def threads_for(multiplications: float) -> Iterator[None]:
+    """Use one BLAS thread inside the block, unless each call in it has that much work to do."""
+    if multiplications >= _WORTH_THREADS:
+        yield
+        return
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Use one BLAS thread inside the block, or the function that this decorates."""
+    with threads_for(0):
+        yield
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
