@@ -5,6 +5,7 @@ from lindley.datasets._dataset import Dataset
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._load import Source, load
 from lindley.datasets._options import DataOptions
+from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._rows import MAX_CLASSES
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._tables import read_table
@@ -21,6 +22,7 @@ __all__ = [
     "folded",
     "for_evaluation",
     "load",
+    "load_pimentel2021",
     "read_table",
     "sentence_of",
     "subset_writer",

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from lindley.core.arrays import Ints
 from lindley.core.digests import digest
+from lindley.core.examples import UNLABELLED
 from lindley.core.items import Items
 
 
@@ -46,6 +49,11 @@ class Dataset:
             f"Dataset({self.name!r}, task={self.task!r}: {len(self.train):,} training and "
             f"{len(self.test):,} test examples, {len(self.classes):,} classes)"
         )
+
+    @cached_property
+    def dev(self) -> Ints:
+        """The positions of the labelled examples that are in neither `train` nor `test`."""
+        return np.setdiff1d(np.flatnonzero(self.labels != UNLABELLED), np.r_[self.train, self.test])
 
     @cached_property
     def digest(self) -> str:

@@ -40,24 +40,28 @@ def load(source: Source, **options: Unpack[DataOptions]) -> Dataset:
             `Dataset`. The inputs `x` are an array, a data frame, texts, or `Path`s of images.
         **options: See `DataOptions`.
     """
-    for name in options.keys() - DataOptions.__annotations__.keys():
-        raise unknown_name("option", name, DataOptions.__annotations__)
+    _refuse_unknown(options)
     if isinstance(source, Dataset):
         _refuse(options, tuple(options), "data that are already loaded")
         return source
-    test = options.get("test")
     if isinstance(source, str | os.PathLike):
         name, source = locate(source)
         if conllu_files(source):
-            _refuse(options, _TABLE_OPTIONS, "a treebank")
-            test_path = None if test is None else locate(test)[1]
-            return assemble(treebank_rows(source, name, options.get("task") or "upos", test_path))
+            return assemble(treebank_rows(source, name, *task_and_test(options)))
     _refuse(options, ("task",), "data other than treebanks")
     rows = _read(source, options)
-    if test is not None:
+    if (test := options.get("test")) is not None:
         _refuse(options, ("split",), "data that come with --test")
         rows = _with_test(rows, _read(test, options))
     return assemble(rows)
+
+
+def task_and_test(options: DataOptions) -> tuple[str, Path | None]:
+    """The two options that a treebank takes; any other is refused."""
+    _refuse_unknown(options)
+    _refuse(options, _TABLE_OPTIONS, "a treebank")
+    test = options.get("test")
+    return options.get("task") or "upos", None if test is None else locate(test)[1]
 
 
 def locate(source: object) -> tuple[str, Path]:
@@ -116,6 +120,11 @@ def _with_test(rows: Rows, test: Rows) -> Rows:
     is_test = test.splits == Split.TEST
     added = np.where(is_test | ~is_test.any(), Split.TEST, Split.DEV)
     return join(rows, test, np.concatenate([former, added]))
+
+
+def _refuse_unknown(options: DataOptions) -> None:
+    for name in options.keys() - DataOptions.__annotations__.keys():
+        raise unknown_name("option", name, DataOptions.__annotations__)
 
 
 def _refuse(options: DataOptions, names: tuple[str, ...], kind: str) -> None:

@@ -1,7 +1,7 @@
 """Treebanks: which file is which split, and which label each task gives a word."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,13 @@ def conllu_files(path: Path) -> list[Path]:
     ]
 
 
-def treebank_rows(path: Path, name: str, task: str, test: Path | None) -> Rows:
+def treebank_rows(
+    path: Path,
+    name: str,
+    task: str,
+    test: Path | None,
+    reader: Callable[[Path], Iterable[Sentence]] = read_conllu,
+) -> Rows:
     """The examples of one task.
 
     The items are the words of the train, dev and test files, in that order, whatever the task and
@@ -39,7 +45,7 @@ def treebank_rows(path: Path, name: str, task: str, test: Path | None) -> Rows:
     if task not in _TASKS[:-1] and not re.fullmatch("feats:.+", task):
         raise unknown_name("task", task, _TASKS)
     files = _with_training(_with_test(conllu_splits(path), test), name)
-    read = [(sentence, split) for file, split in files.items() for sentence in read_conllu(file)]
+    read = [(sentence, split) for file, split in files.items() for sentence in reader(file)]
     sentences = [sentence for sentence, _ in read]
     words = [word for sentence in sentences for word in sentence.words]
     _notice_missing_forms(words, name)

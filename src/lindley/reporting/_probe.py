@@ -14,6 +14,7 @@ Row: TypeAlias = dict[str, Any]
 
 _ESTIMATE = ("value", "low", "high")
 _MOST_CURVES_DRAWN_IN_PAIRS = 4
+_TRENDS = {"optimistic_envelope": "Pareto envelope (optimistic)", "smoothed": "Smoothed"}
 _TITLES = {
     "bayesian_mi": "Information",
     "accuracy": "Accuracy",
@@ -83,6 +84,26 @@ class ProbeView(View[Curve]):
     def charts(self, *measures: str) -> list[Chart]:
         """A chart, all to one scale, for each of `measures` that the run has."""
         return on_same_axes([chart for chart in map(self._chart, measures) if chart.traces])
+
+    def trend_charts(self) -> list[Chart]:
+        """The Pareto envelopes and the smoothed curves, if the run has them for several sizes."""
+        if "trends" not in self.run.tables or len(self.sizes) == 1:
+            return []
+        rows = self.run.tables["trends"].partition_by(*Curve._fields, as_dict=True)
+
+        def trace(curve: Curve, column: str) -> Trace:
+            value = pl.col(column) * self.scale
+            return Trace(
+                self.looks[curve], rows[curve].select(x="n", value=value, low=None, high=None)
+            )
+
+        label = f"Bayesian MI ({self.unit})"
+        return on_same_axes(
+            [
+                Chart(title, label, [trace(curve, column) for curve in self.looks])
+                for column, title in _TRENDS.items()
+            ]
+        )
 
     def difference_charts(self) -> list[Chart]:
         """A chart for each pair of curves, unless there are too many to take in."""

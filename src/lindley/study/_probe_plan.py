@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.probing import Curve, Order
 from lindley.store import Cache, Entry
+from lindley.study._probe_presets import Preset
 from lindley.study._progress import Advance, progress_bar
 from lindley.study._provenance import agent_key, code_digest
 from lindley.study._represent import Representation
@@ -34,6 +35,13 @@ _CURVES = "curves"
 _FIXED_COST = 200
 
 
+@runtime_checkable
+class _Validating(Protocol):
+    """An agent that, like those of the papers, stops its training early on validation data."""
+
+    def with_validation(self, validation: Examples, /) -> Agent: ...
+
+
 @dataclass(frozen=True, eq=False)
 class ProbePlan:
     """Everything that determines a study's curves."""
@@ -47,6 +55,7 @@ class ProbePlan:
     given: Representation | None
     control: bool
     seed: int
+    preset: Preset | None = None
 
     def subset(self, repeat: int) -> Ints:
         """The positions in `dataset.train` that one repeat learns from, in order."""
@@ -75,6 +84,8 @@ class ProbePlan:
 def run_plan(plan: ProbePlan, *, progress: bool) -> dict[CurveName, list[Curve]]:
     """Each curve's repeats, computed or from the cache, with one representation in memory."""
     used = np.concatenate([plan.dataset.train, plan.dataset.test])
+    if any(isinstance(agent, _Validating) for agent in plan.agents.values()):
+        used = np.concatenate([used, plan.dataset.dev])
     jobs: list[tuple[str, list[Representation], list[Role]]] = []
     if plan.given is not None:
         jobs.append((plan.given.name, [plan.given], ["given"]))
@@ -106,8 +117,14 @@ class _Inputs:
 
     @cached_property
     def train_and_test(self) -> tuple[Floats, Floats]:
-        dataset = self.plan.dataset
-        pairs = [(part.inputs(dataset.train), part.inputs(dataset.test)) for part in self.parts]
+        return self._train_and(self.plan.dataset.test)
+
+    @cached_property
+    def dev(self) -> Floats:
+        return self._train_and(self.plan.dataset.dev)[1]
+
+    def _train_and(self, others: Ints) -> tuple[Floats, Floats]:
+        pairs = [(part.inputs(self.plan.dataset.train), part.inputs(others)) for part in self.parts]
         return pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
 
     def agent(self, name: str) -> Agent:
@@ -133,7 +150,7 @@ class _Unit:
             plan.dataset.digest,
             [part.key for part in self.inputs.parts],
             agent,
-            [self.role == "control", plan.sizes, plan.order, plan.seed, self.repeat],
+            [self.role == "control", plan.sizes, plan.order, plan.seed, self.repeat, plan.preset],
             code_digest("probing", "study/_probe_plan.py"),
         )
 
@@ -146,9 +163,15 @@ class _Unit:
         if dataset.groups is not None:
             train = replace(train, groups=dataset.groups[rows])
         test = Examples(test_inputs, labels[dataset.test], dataset.classes)
+        measure = probing.learning_curve
+        if plan.preset:
+            measure = partial(probing.pimentel2021_curve, dev_labels=labels[dataset.dev])
         with collect_notices() as notices:
             agent = self.inputs.agent(self.agent)
-            curve = probing.learning_curve(
+            if isinstance(agent, _Validating) and len(dataset.dev):
+                dev = Examples(self.inputs.dev, labels[dataset.dev], dataset.classes)
+                agent = agent.with_validation(dev)
+            curve = measure(
                 agent, train, test, plan.sizes, seed=plan.seed, repeat=self.repeat, on_size=on_size
             )
         arrays = {field.name: getattr(curve, field.name) for field in fields(curve)}

@@ -195,8 +195,9 @@ class ProbeTables:
         codes = np.array(
             [(each.code_length[-1], each.marginal_code_length[-1]) for each in repeats]
         )
-        yield "mdl", probing.mean_of_repeats(self.scale * codes[:, 0])
-        yield "marginal_mdl", probing.mean_of_repeats(self.scale * codes[:, 1])
+        if not np.isnan(codes).any():
+            yield "mdl", probing.mean_of_repeats(self.scale * codes[:, 0])
+            yield "marginal_mdl", probing.mean_of_repeats(self.scale * codes[:, 1])
         losses = self._bands[pair]["conditional_entropy"]
         uniform = self.scale * np.log(len(self.plan.dataset.classes))
         yield "sdl", probing.surplus_description_length(sizes, losses, self.epsilon, uniform)

@@ -16,10 +16,11 @@ from lindley.core.items import Sentences
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, for_evaluation, load
+from lindley.datasets import DataOptions, Dataset, Source, for_evaluation
 from lindley.probing import Order, choose_sizes
 from lindley.store import Run, claim_folder
 from lindley.study._probe_plan import ProbePlan, run_plan
+from lindley.study._probe_presets import Preset, procedure_of, trends_table
 from lindley.study._probe_tables import ProbeTables
 from lindley.study._provenance import describe_agent, describe_data, versions
 from lindley.study._represent import (
@@ -37,10 +38,11 @@ def probe(
     data: Source,
     *,
     rep: RepresentationSpecs = None,
-    agent: _Agents = "gp",
+    agent: _Agents | None = None,
     sizes: Iterable[int | Literal["all"]] | None = None,
-    repeats: int = 5,
-    order: Order = "random",
+    repeats: int | None = None,
+    order: Order | None = None,
+    preset: Preset | None = None,
     given: RepresentationSpec = None,
     control: bool = False,
     epsilon: float | None = None,
@@ -61,10 +63,12 @@ def probe(
         data: A path, `ud:NAME@VERSION`, arrays `(inputs, labels)` or a data frame; see `load`.
         rep: A spec such as `hf:MODEL@all`, an array or a function; a list of them; or a mapping
             from names to them.
-        agent: A name or an agent; a list of them; or a mapping from names to them.
+        agent: A name or an agent; a list of them; or a mapping from names to them. By default `gp`.
         sizes: The numbers of labels; by default about 25, log-spaced from 1 to all.
-        repeats: The number of orderings of the training data.
-        order: `random`, or `file` for the first n examples as they stand.
+        repeats: The number of orderings of the training data; by default 5.
+        order: `random`, the default, or `file` for the first n examples as they stand.
+        preset: `pimentel2021` for the paper's filters, label sets and baseline. The four settings
+            above then default to its own: `paper-mlp` at 50 sizes, once, in file order.
         given: A baseline; also measure what each representation adds to it.
         control: Also learn a random label for each word type, and measure selectivity.
         epsilon: The loss, in `unit`, that counts as good enough for SDL and sample complexity;
@@ -77,25 +81,31 @@ def probe(
         progress: Show progress bars on standard error.
         **data_options: How to read `data`, such as `task` or `label`; see `load`.
     """
-    scale, agents = per_nat(unit), _named_agents(agent, device)
+    scale, procedure = per_nat(unit), procedure_of(preset)
+    agents = _named_agents(procedure.agent if agent is None else agent, device)
+    repeats = procedure.repeats if repeats is None else repeats
     if repeats < 1:
         raise InputError(f"There are {repeats} repeats; ask for at least 1.")
     if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
         raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
 
     with collect_notices() as notices:
-        dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
+        if procedure.notice:
+            notify(procedure.notice)
+        dataset = for_evaluation(procedure.load(data, **data_options), stream(seed, "split"))
+        n_train = len(dataset.train)
         how: dict[str, Any] = {"seed": seed, "device": device, "progress": progress}
         plan = ProbePlan(
             dataset,
             represent_all(dataset, rep, fit_on=dataset.train, **how),
             agents,
-            choose_sizes(sizes, len(dataset.train)),
+            procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
             repeats,
-            order,
+            procedure.order if order is None else order,
             None if given is None else represent_one(dataset, given, fit_on=dataset.train, **how),
             control,
             seed,
+            preset,
         )
         _notice_limits(plan)
         if epsilon is None:
@@ -105,6 +115,8 @@ def probe(
             claim_folder(Path(out), "probe", settings, dataset.digest, force=force)
         statistics = ProbeTables(plan, run_plan(plan, progress=progress), scale, epsilon)
         tables = statistics.tables()
+        if preset:
+            tables["trends"] = trends_table(tables["bands"])
 
     result = Result(
         Run(
@@ -164,6 +176,7 @@ def _settings(plan: ProbePlan) -> dict[str, Any]:
         "sizes": list(plan.sizes),
         "repeats": int(plan.repeats),
         "order": plan.order,
+        "preset": plan.preset,
         "given": None if plan.given is None else plan.given.name,
         "control": bool(plan.control),
         "seed": int(plan.seed),

@@ -25,10 +25,20 @@ def probe(
         str | None,
         typer.Option(metavar="1,10,all", help="Numbers of labels; by default 25, log-spaced."),
     ] = None,
-    repeats: Annotated[int, typer.Option(help="Orderings of the training data.")] = 5,
+    repeats: Annotated[
+        int | None, typer.Option(help="Orderings of the training data; by default 5.")
+    ] = None,
     order: Annotated[
-        Literal["random", "file"], typer.Option(help="How subsets are taken.")
-    ] = "random",
+        Literal["random", "file"] | None,
+        typer.Option(help="How subsets are taken; by default at random."),
+    ] = None,
+    preset: Annotated[
+        Literal["pimentel2021"] | None,
+        typer.Option(
+            help="Follow the probing paper: its filters, label sets and baseline, and by default "
+            "its agent (paper-mlp) and 50 sizes, once, in file order."
+        ),
+    ] = None,
     given: Annotated[
         str | None,
         typer.Option(metavar="SPEC", help="Also measure what each adds to this representation."),
@@ -53,10 +63,11 @@ def probe(
     result = lindley.probe(
         data,
         rep=rep,
-        agent=agent or "gp",
+        agent=agent or None,
         sizes=None if sizes is None else _parse_sizes(sizes),
         repeats=repeats,
         order=order,
+        preset=preset,
         given=given,
         control=control,
         epsilon=epsilon,
