@@ -5,7 +5,7 @@ from lindley.core.errors import InputError, require_extra, unknown_name
 from lindley.core.protocols import Agent
 
 _PLAIN = {"gp": GP, "linear": Linear}
-_NETWORKS = {"dropout-mlp": "DropoutMLP", "lenet": "LeNet"}
+_NETWORKS = {"paper-mlp": "PaperMLP", "dropout-mlp": "DropoutMLP", "lenet": "LeNet"}
 
 
 def resolve_agent(agent: str | Agent, *, device: str | None = None) -> tuple[str, Agent]:
