@@ -1,0 +1,54 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from lindley import LindleyWarning
+from lindley.core.digests import digest
+from lindley.store import Cache, Entry
+
+KEY = digest("key")
+
+
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+def fetch(calls):
+    def compute():
+        calls.append(1)
+        return Entry({"values": np.arange(1000.0)}, {"fact": [1]})
+
+    return lambda _=None: Cache().fetch("vectors", KEY, compute, "some vectors")
+
+
+def test_an_entry_is_computed_once_and_then_memory_mapped(fetch, calls):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(fetch, range(4)))
+    entry = fetch()
+    assert isinstance(entry.arrays["values"], np.memmap)
+    assert (entry.arrays["values"][-1], entry.facts, len(calls)) == (999, {"fact": [1]}, 1)
+
+
+@pytest.mark.parametrize("name", ["values.npy", "entry.json"])
+@pytest.mark.parametrize("damage", [lambda old: old[:50], lambda old: old[:-1] + b"\x01"])
+def test_a_damaged_entry_is_computed_again(fetch, calls, cache_folder, name, damage):
+    fetch()
+    file = cache_folder / "vectors" / KEY / name
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.warns(LindleyWarning, match="damaged"):
+        assert fetch().arrays["values"][-1] == 999
+    assert len(calls) == 2
+
+
+def test_clearing_spares_what_is_not_ours(cli, fetch, cache_folder):
+    fetch()
+    foreign = cache_folder / "vectors" / "notes" / "mine.txt"
+    foreign.parent.mkdir()
+    foreign.write_text("keep")
+    assert "some vectors" in cli("cache", "list").out
+    assert cli("cache", "clear").code == 0
+    assert "some vectors" not in cli("cache", "list").out
+    assert foreign.read_text() == "keep"

@@ -1,0 +1,79 @@
+"""The examples in the README and the manual run as written, and their links lead somewhere."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+def blocks(page, *languages):
+    found = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [(kind, code) for skipped, kind, code in found if kind in languages and not skipped]
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python", "pycon")], ids=lambda page: page.name
+)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for kind, code in blocks(page, "python", "pycon"):
+        if kind == "python":
+            exec(compile(code, page.name, "exec"), names)
+            continue
+        session = doctest.DocTestParser().get_doctest(code, names, page.name, page.name, 0)
+        flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+        assert not doctest.DocTestRunner(optionflags=flags).run(session, clear_globs=False).failed
+        names = session.globs
+
+
+@pytest.mark.extra
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+def test_the_readme_s_first_example_is_the_same_in_shell_and_python(
+    cli, real_data, tmp_path, monkeypatch
+):
+    pytest.importorskip("transformers")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "UD_Marathi-UFAL").symlink_to(real_data / "ud-2.6" / "UD_Marathi-UFAL")
+    examples = [code for *_, code in BLOCK.findall(PAGES[0].read_text()) if "UD_Marathi" in code]
+    shell, python = examples
+
+    assert cli(*shlex.split(shell.replace("\\\n", ""))[1:]).code == 0
+    curves = tmp_path / "runs" / "marathi" / "curves.csv"
+    from_shell = curves.read_text()
+    curves.unlink()
+    exec(python, {})
+    assert curves.read_text() == from_shell
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_shell_examples_use_flags_that_exist(cli, page, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    shell = "".join(
+        code for _, kind, code in BLOCK.findall(page.read_text()) if kind in ("sh", "console")
+    )
+    for command, rest in re.findall(
+        r"^(?:\$ )?lindley (\w+)(.*)", shell.replace("\\\n", ""), re.MULTILINE
+    ):
+        offered = re.findall(r"--[a-z-]+", cli(command, "--help").out)
+        assert set(re.findall(r" (--[a-z-]+)", rest)) <= set(offered), command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ]
