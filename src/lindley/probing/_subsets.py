@@ -19,6 +19,10 @@ def choose_sizes(asked: Iterable[int | Literal["all"]] | None, n_examples: int) 
     """Rising, distinct sizes up to `n_examples`; by default about 25, log-spaced from 1."""
     if asked is None:
         return sorted({round(size) for size in np.geomspace(1, n_examples, _N_SIZES).tolist()})
+    if isinstance(asked, str) or not isinstance(asked, Iterable):
+        raise InputError(
+            f"The sizes are {asked!r}; give a list of whole numbers, such as [10, 'all']."
+        )
     sizes = [n_examples if size == "all" else size for size in asked]
     if not sizes or not all(isinstance(size, Integral) and int(size) >= 0 for size in sizes):
         raise InputError(f"The sizes are {sizes}; give whole numbers from 0 up, or 'all'.")

@@ -141,9 +141,7 @@ class ProbeView(View[Curve]):
     @cached_property
     def _bands(self) -> pl.DataFrame:
         measure, estimate = pl.col("measure"), pl.col(_ESTIMATE)
-        least_share = pl.when(measure == "selectivity_accuracy").then(-1.0).otherwise(0.0)
-        # A symmetric interval can reach past what a share can be.
-        share = pl.when(measure.str.contains("accuracy")).then(estimate.clip(least_share, 1.0))
+        share = pl.when(measure.str.contains("accuracy")).then(estimate)
         return self.run.tables["bands"].with_columns(share.otherwise(estimate * self.scale))
 
     @cached_property
