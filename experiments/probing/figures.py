@@ -89,7 +89,7 @@ def _remark(ours: pl.DataFrame, theirs: pl.DataFrame) -> str:
 
 
 def _finish(axes: Axes, title: str) -> None:
-    axes.set(xscale="log", ylim=(FLOOR - 0.1, 4.2))
+    axes.set(xscale="log", ylim=(FLOOR - 0.1, 4.5))
     axes.set_title(title, loc="left", fontsize=10)
     axes.axhline(0, color="#666666", linewidth=0.6)
     axes.spines[["top", "right"]].set_visible(False)

@@ -162,8 +162,8 @@ def test_smoothing_recovers_a_polynomial_in_log_n(rng):
     truth = np.polyval([-0.01, 0.15, 0, -1], np.log(sizes))
     np.testing.assert_allclose(probing.smoothed_curve(sizes, truth), truth, atol=1e-9)
     errors = [probing.smoothed_curve(sizes, truth + e) - truth for e in rng.normal(size=(200, 50))]
-    # Least squares keeps one part of the noise for each of its six coefficients.
-    assert np.square(errors).mean() == pytest.approx(6 / 50, rel=0.15)
+    # Least squares keeps one part of the noise for each of its five coefficients.
+    assert np.square(errors).mean() == pytest.approx(5 / 50, rel=0.15)
     assert probing.smoothed_curve([1, 2], [3.0, -1.0]).tolist() == [3, -1]
     with pytest.raises(InputError, match="from 1 up"):
         probing.smoothed_curve([0, 1], [0.0, 1.0])

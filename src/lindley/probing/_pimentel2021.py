@@ -17,7 +17,7 @@ from lindley.probing._curve import Curve, learning_curve
 
 _N_SIZES = 50
 _CONCENTRATION = 2.0
-_DEGREE = 5
+_DEGREE = 4  # Odd degrees bend the ends of the published curves downward.
 
 
 def pimentel2021_sizes(n_examples: int) -> list[int]:
@@ -81,7 +81,7 @@ def pareto_envelope(values: ArrayLike) -> Floats:
 def smoothed_curve(sizes: ArrayLike, values: ArrayLike) -> Floats:
     """The least-squares polynomial in log N, at each size (as in Figures 1 and 4).
 
-    Its degree is 5, or less where there are fewer than three sizes for each coefficient. With
+    Its degree is 4, or less where there are fewer than three sizes for each coefficient. With
     fewer than six sizes the values come back as they are.
     """
     sizes, values = np.asarray(sizes), np.array(values, dtype=np.float64)
