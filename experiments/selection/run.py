@@ -21,11 +21,9 @@ STUDIES = [
     {"method": "variance", "batch_size": 10},
     {"method": "lift"},
     {"method": "lift", "label_noise": 0.2, "budget": 150},
-    {"method": "lift", "batch_size": 5},
     {"method": ["entropy", "bald", "powerbald", "batchbald", "epig"], "batch_size": 10, **FRUGAL},
-    {"method": "csd", "every": 10, **FRUGAL},
-    {"method": "csd", "every": 10, "label_noise": 0.2, **FRUGAL},
-    {"method": "batchcsd", "batch_size": 5, "every": 2, **FRUGAL},
+    {"method": ["csd", "batchcsd"], "batch_size": 5, "every": 2, **FRUGAL},
+    {"method": "csd", "batch_size": 5, "every": 2, "label_noise": 0.2, **FRUGAL},
 ]
 
 

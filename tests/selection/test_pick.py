@@ -88,9 +88,11 @@ def test_variance_is_greedy_refitting(chosen, reveal_every):
 def test_lift_is_greedy_refitting(chosen, candidates):
     inputs, labels = blobs(32, spread=1.0)
     agent = PlainRegression()
+    misfit = np.mean(agent.refit(inputs, labels, np.arange(32))[0].argmax(axis=1) != labels)
+    cautious = PlainRegression(agent.noise * (1 + 20 * min(misfit, 0.15)))
 
     def log_likelihood(rows):
-        logits = (1 + 5 * np.log(4)) * agent.refit(inputs, labels, rows)[0]
+        logits = (1 + 5 * np.log(4)) * cautious.refit(inputs, labels, rows)[0]
         own = softmax(logits, axis=1)[np.arange(32), labels]
         return np.log((1 - _lift._STRAY) * own + _lift._STRAY / 4)
 

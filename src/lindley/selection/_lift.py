@@ -16,6 +16,8 @@ _SHORTLIST_TIMES_PICKS = 2048
 _STRAY = 0.07
 # The screen errs towards bold picks, which the exact trial then sorts out.
 _CURVATURE = 0.1
+# Where classes overlap, more noise keeps the picks from fitting quirks of this one regression.
+_CAUTION, _MOST_MISFIT = 20.0, 0.15
 
 
 def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
@@ -25,6 +27,7 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     second-order estimate, and the best few are tried exactly.
     """
     regression = Regression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
+    regression.start(regression.noise * (1 + _CAUTION * min(_misfit(regression), _MOST_MISFIT)))
     targets = _Targets(regression, pool)
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
@@ -39,6 +42,14 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
             targets.move(step, error)
             yield int(rows[best]), worth
         del candidates  # before the next shard's features are made
+
+
+def _misfit(regression: Regression) -> float:
+    """The share of the targets that the regression gets wrong even when it has all their labels."""
+    features, codes = regression.target_features, regression.codes(regression.targets)
+    precision = features.T @ features + regression.noise * np.eye(features.shape[1])
+    weights = np.linalg.solve(precision, features.T @ codes).astype(np.float32)
+    return float(np.mean((features @ weights).argmax(axis=1) != codes.argmax(axis=1)))
 
 
 class _Targets:

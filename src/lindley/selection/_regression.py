@@ -33,13 +33,16 @@ class Regression:
     ) -> None:
         """Start from `pool.chosen`; `targets` are the rows whose predictions matter."""
         self._agent, self.pool = agent, pool
-        self.noise = agent.noise
         self.seen: list[int] = pool.chosen.tolist()
         self.targets = at_most(_TARGETS, targets, rng)
         self._width = agent.features(pool.inputs[self.targets[:1]]).shape[1]
         self.target_features = self.features(self.targets)
         self.directions = _leading_factors(self.target_features)
+        self.start(agent.noise)
 
+    def start(self, noise: float) -> None:
+        """Set the posterior to that after `pool.chosen`, under `noise`. Call it before any pick."""
+        pool, self.noise = self.pool, noise
         self._moment = np.zeros((self._width, len(pool.classes)))
         labelled = pool.labelled(pool.chosen)
         precision = np.eye(self._width) + self._gram(labelled) / self.noise
