@@ -1,11 +1,8 @@
 """Inputs that occur more than once, and what their labels say."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.seeds import stream
@@ -33,37 +30,20 @@ def _hash_functions(n_features: int) -> tuple[Floats, Ints]:
     return rng.normal(size=(n_features, _PROJECTIONS)), rng.integers(2**62, size=_PROJECTIONS)
 
 
-@dataclass(frozen=True, eq=False)
-class Tally:
-    """Label counts for each distinct key."""
-
-    keys: Ints
-    counts: sparse.csr_array
-
-    @classmethod
-    def of(cls, keys: Ints, labels: Ints, n_classes: int) -> Self:
-        """The tally of examples with these `keys` and `labels`."""
-        distinct, positions = np.unique(keys, return_inverse=True)
-        ones = np.ones(len(labels))
-        return cls(
-            distinct, sparse.csr_array((ones, (positions, labels)), (len(distinct), n_classes))
-        )
-
-    def __getitem__(self, keys: Ints) -> Floats:
-        """`[key, label]`; zero for a key that never occurred."""
-        positions = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        known = self.keys[positions] == keys
-        counts = np.zeros((len(keys), self.counts.shape[1]))
-        if known.any():
-            counts[known] = self.counts[positions[known]].toarray()
-        return counts
+def label_counts(keys: Ints, labels: Ints, n_classes: int, wanted: Ints) -> Floats:
+    """`[wanted key, label]`, how many of the examples have that key and label."""
+    distinct, positions = np.unique(wanted, return_inverse=True)
+    matching = np.isin(keys, distinct)
+    cells = distinct.searchsorted(keys[matching]) * n_classes + labels[matching]
+    counts = np.bincount(cells, minlength=len(distinct) * n_classes).reshape(-1, n_classes)
+    return counts[positions].astype(np.float64)
 
 
 def counts_outside(keys: Ints, blocks: Ints, labels: Ints, n_classes: int, rows: Ints) -> Floats:
     """For each of `rows`, the label counts of the examples with its key in other blocks."""
     pairs = np.unique(keys, return_inverse=True)[1] * (blocks.max() + 1) + blocks
-    everywhere = Tally.of(keys, labels, n_classes)[keys[rows]]
-    return everywhere - Tally.of(pairs, labels, n_classes)[pairs[rows]]
+    everywhere = label_counts(keys, labels, n_classes, keys[rows])
+    return everywhere - label_counts(pairs, labels, n_classes, pairs[rows])
 
 
 def lookup_scores(copy_counts: Floats, log_marginal: Floats) -> Floats:

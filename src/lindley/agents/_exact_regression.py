@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lindley.agents._copies import Tally
+from lindley.agents._copies import label_counts
 from lindley.agents._kernels import Kernel, covariances, inverse_cholesky, training_covariances
 from lindley.agents._scores import HeldOutScores, centred
 from lindley.core.arrays import Floats, Ints
@@ -78,7 +78,7 @@ class ExactRegression:
                 weights = self.weights[expert, members]
                 residuals[expert, members] = np.linalg.solve(precision, weights)
         n_examples, n_classes = self.one_hot.shape
-        inside = Tally.of(blocks, self.one_hot.argmax(axis=1), n_classes)[blocks]
+        inside = label_counts(blocks, self.one_hot.argmax(axis=1), n_classes, blocks)
         scores = centred(self.one_hot - residuals, self.one_hot.sum(axis=0) - inside)
         return HeldOutScores(
             np.arange(n_examples), blocks, scores, np.ones(len(scores), dtype=bool)

@@ -38,7 +38,7 @@ def covariances(kernels: Sequence[Kernel], left: Floats, right: Floats) -> list[
     with threads_for(left.size * len(right)):
         products = left @ right.T
     distances = _squared_distances(left, right, products)
-    matrices = []
+    matrices: list[Floats] = []
     for kernel in kernels:
         matrix = kernel.linear * products
         for weight, rate in kernel.radial:

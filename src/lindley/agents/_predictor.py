@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from lindley.agents._calibration import Calibration, calibrate
-from lindley.agents._copies import Tally, counts_outside, lookup_scores
+from lindley.agents._copies import counts_outside, label_counts, lookup_scores
 from lindley.agents._evidence import Evidence
 from lindley.agents._scores import HeldOutScores, Regression, Scorer
 from lindley.core.arrays import Bools, Floats, Ints
@@ -26,7 +26,8 @@ class Predictor:
 
     scorer: Scorer
     log_marginal: Floats
-    copies: Tally
+    signatures: Ints
+    labels: Ints
     memorises: bool
     for_new: Calibration
     for_seen: Calibration
@@ -56,7 +57,8 @@ class Predictor:
         return cls(
             regression.scorer(),
             log_marginal(examples.labels, examples.n_classes),
-            Tally.of(signatures, examples.labels, examples.n_classes),
+            signatures,
+            examples.labels,
             memorises,
             for_new,
             calibrate(seen) if len(seen) >= _FEWEST_SEEN else for_new,
@@ -65,7 +67,8 @@ class Predictor:
 
     def log_predictive(self, basis: list[Floats], signatures: Ints) -> Floats:
         """Log-probabilities, `[example, label]`."""
-        scores, copy_counts = self.scorer.scores(basis), self.copies[signatures]
+        scores = self.scorer.scores(basis)
+        copy_counts = label_counts(self.signatures, self.labels, scores.shape[2], signatures)
         if self.memorises:
             scores = _with_lookup(scores, copy_counts, self.log_marginal)
         log_predictive = self.for_new.log_predictive(scores, self.log_marginal)
@@ -99,13 +102,14 @@ class _Validation:
                 keys, held_out.blocks, examples.labels, examples.n_classes, held_out.rows
             )
 
-        label_counts = counts(np.zeros_like(signatures))
-        scores, copy_counts = held_out.scores.astype(np.float64), counts(signatures)
+        overall = counts(np.zeros_like(signatures))
+        scores: Floats = held_out.scores.astype(np.float64)
+        copy_counts = counts(signatures)
         least_squares = held_out.least_squares
         if memorises:
-            scores = _with_lookup(scores, copy_counts, log_dirichlet_predictive(label_counts))
+            scores = _with_lookup(scores, copy_counts, log_dirichlet_predictive(overall))
             least_squares = np.append(least_squares, False)
-        evidence = Evidence(scores, least_squares, label_counts, examples.labels[held_out.rows])
+        evidence = Evidence(scores, least_squares, overall, examples.labels[held_out.rows])
         return cls(held_out.rows, evidence, np.asarray(copy_counts.any(axis=1)))
 
 

@@ -10,7 +10,7 @@ from lindley.core import units
 REPRESENTATION_HELP = (
     "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or hf:MODEL[@LAYERS][+OPTION]."
 ).replace("[", r"\[")
-AGENT_HELP = "The learner: gp (the default), linear, dropout-mlp or lenet."
+AGENT_HELP = "The learner: gp (the default), linear, paper-mlp, dropout-mlp or lenet."
 
 Data = Annotated[
     str,

@@ -8,7 +8,6 @@ from sklearn.datasets import load_digits
 from lindley.core.files import StrPath
 from lindley.core.units import Unit
 from lindley.datasets import load
-from lindley.study._result import Result
 from lindley.study.probe import probe
 from lindley.study.report import Report, report
 from lindley.study.simulate import simulate
@@ -36,10 +35,11 @@ def demo(
     digits = load_digits()
     data = replace(load((digits.images, digits.target)), name="Digits", task="digit")
     folder = None if out is None else Path(out)
-    results: list[Result] = [
+    results = [
         probe(
             data,
             rep=["raw", "pca:4", "random:64"],
+            sizes=[1, 2, 4, 7, 12, 20, 35, 60, 100, 200, 400, 800, "all"],
             seed=seed,
             unit=unit,
             out=folder,
@@ -49,7 +49,8 @@ def demo(
         simulate(
             data,
             budget=50,
-            trials=3,
+            trials=2,
+            batch_size=2,
             seed=seed,
             unit=unit,
             out=folder and folder / CORESET_FOLDER,
