@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Several processes of one thread each finish these many small fits soonest.
+THREADS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test test-core lint
 
@@ -8,12 +11,13 @@ demo: $(VENV)/.core
 	$(BIN)/lindley demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(THREADS) $(BIN)/pytest $(PARALLEL) $(ARGS)
 
 # The core promises to work without torch, so it is tested in an environment that has none.
 test-core: $(VENV)-core/.tests
 	! $(VENV)-core/bin/python -c "import torch" 2>/dev/null
-	$(VENV)-core/bin/pytest -m "not extra" --ignore-glob "*/extras" $(ARGS)
+	$(THREADS) $(VENV)-core/bin/pytest $(PARALLEL) \
+		-m "not extra" --ignore-glob "*/extras" $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

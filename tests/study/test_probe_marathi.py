@@ -39,4 +39,4 @@ def test_the_loss_is_below_the_published_one(probe, real_data, task):
 def test_few_labels_cost_next_to_nothing(probe, task):
     curves = probe(task=task, sizes=[*range(20), 30, 50, 100])
     assert curves.filter(n=0)["bayesian_mi"].to_list() == [0] * 5
-    assert curves.group_by("n").mean()["bayesian_mi"].min() >= -0.15
+    assert curves.group_by("n").agg(pl.mean("bayesian_mi"))["bayesian_mi"].min() >= -0.15
