@@ -60,10 +60,10 @@ def coverage() -> Rows:
     yield "Data", "`gp`", "CPU minutes", "`paper-mlp`", "CPU minutes", "Run with neither"
     for panel in PANELS:
         cells, ours = [], CURVES.filter(**panel)
-        for agent, study in (("gp", []), ("paper-mlp", ["n"])):
+        for agent, study in (("gp", "agent"), ("paper-mlp", "n")):
             runs = ours.filter(agent=agent)
             counts = [f"{name} ({len(curve)})" for _, name, curve in each_curve(runs)]
-            seconds = runs.unique([*study, "study_cpu_seconds"])["study_cpu_seconds"].sum()
+            seconds = runs.group_by(study).max()["study_cpu_seconds"].sum()
             cells += [", ".join(counts), f"{seconds / 60:.1f}"] if counts else ["**not run**", ""]
         names = set(PUBLISHED.filter(**panel)["representation"]) - set(ours["representation"])
         yield title(panel), *cells, ", ".join(sorted(names))

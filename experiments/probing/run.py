@@ -57,7 +57,7 @@ def studies(
     """The sizes and representations of each call of `probe`."""
     runs = read_published().filter(language=language, task=task)
     names = [name for name in options.rep if name in runs["representation"]]
-    names = [name for name in names if name != "fasttext" or options.fasttext]
+    names = [name for name in names if is_at_hand(name, options)]
     every = options.every or 1
     if agent == "paper-mlp" and not options.full:
         names = [name for name in names if name == "mbert" and (language, task) in SCALED]
@@ -70,6 +70,11 @@ def studies(
         yield sizes, names
     else:
         yield from (([n], names) for n in sorted(sizes[::-every]))
+
+
+def is_at_hand(name: str, options: argparse.Namespace) -> bool:
+    """Whether a representation can be run: fastText needs the user's own files."""
+    return name != "fasttext" or options.fasttext is not None
 
 
 def treebank(language: str) -> Path:
@@ -130,24 +135,21 @@ def add_rows(path: Path, rows: pl.DataFrame, keys: list[str]) -> None:
 def complete(agent: str, language: str, task: str, options: argparse.Namespace) -> None:
     """Run whatever the tables lack of one agent on one treebank and task."""
     stem = f"{agent}_{language}_{task}"
+    path = RESULTS / f"{stem}_curves.csv"
     for sizes, names in studies(agent, language, task, options):
-        path, done = RESULTS / f"{stem}_curves.csv", set()
-        if path.exists():
-            done = set(pl.read_csv(path).select("representation", "n").rows())
-        if done >= set(product(names, sizes)):
+        saved = pl.read_csv(path).to_dicts() if path.exists() else []
+        saved = [row for row in saved if row["n"] in sizes]
+        if {(row["representation"], row["n"]) for row in saved} >= set(product(names, sizes)):
             continue
         # Earlier representations come along, from the cache, so that all differences are paired.
-        earlier = {
-            name for name, n in done if n in sizes and (options.fasttext or name != "fasttext")
-        }
-        names = [name for name in REPRESENTATIONS if name in {*names, *earlier}]
+        wanted = {*names, *(row["representation"] for row in saved)}
+        names = [name for name in REPRESENTATIONS if name in wanted and is_at_hand(name, options)]
         print(agent, language, task, *names, f"up to N = {sizes[-1]:,}", flush=True)
-        start = time.process_time()
+        start = time.process_time() - max((row["study_cpu_seconds"] for row in saved), default=0)
         tables = measure(agent, language, task, sizes, names, options)
-        seconds = round(time.process_time() - start)
         keys = ["representation", "other_representation", "n"]
         add_rows(RESULTS / f"{stem}_differences.csv", tables["differences"], keys)
-        curves = tables["curves"].with_columns(study_cpu_seconds=seconds)
+        curves = tables["curves"].with_columns(study_cpu_seconds=round(time.process_time() - start))
         add_rows(path, curves, ["representation", "n"])
 
 
