@@ -1,14 +1,17 @@
 """Every selection method on MNIST and CIFAR-10: the figures of docs/selection.md.
 
-Run: LINDLEY_DATA=FOLDER python experiments/selection/run.py
+Run: LINDLEY_DATA=FOLDER python experiments/selection/run.py [METHOD...]
 
 The folder holds mnist.npz and cifar10-dinov2.npz. Finished trials are cached, so an interrupted
-run goes on where it stopped. The tables are written beside this file.
+run goes on where it stopped. The tables are written beside this file. With methods named,
+only their studies are run, and only their rows replaced.
 """
 
 import os
+import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import lindley
@@ -20,6 +23,7 @@ FRUGAL = {"trials": 3, "draws": 50, "candidates": 1000}
 STUDIES = [
     {"method": "variance", "batch_size": 10},
     {"method": "lift"},
+    {"method": "lift", "batch_size": 5},
     {"method": "lift", "label_noise": 0.2, "budget": 150},
     {"method": ["entropy", "bald", "powerbald", "batchbald", "epig"], "batch_size": 10, **FRUGAL},
     {"method": ["csd", "batchcsd"], "batch_size": 5, "every": 2, **FRUGAL},
@@ -42,24 +46,31 @@ def accuracies(curves: pl.DataFrame, picks: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def main() -> None:
+def store(title: str, settings: dict, table: pl.DataFrame) -> None:
+    """Put a study's rows into a table, in place of any earlier ones."""
+    path, key = Path(__file__).with_name(f"{title}.csv"), [*settings, "method"]
+    rows = pl.DataFrame([settings]).join(table, how="cross")
+    if path.exists():
+        others = pl.read_csv(path, schema=rows.schema).join(rows, on=key, how="anti")
+        rows = pl.concat([others, rows])
+    rows.sort(key, maintain_order=True).write_csv(path, float_precision=4)
+
+
+def main(methods: list[str]) -> None:
     """Run the studies, and write accuracy.csv and targets.csv."""
-    tables = {"accuracy": [], "targets": []}
     for study in STUDIES:
+        if methods and not any(each in methods for each in np.atleast_1d(study["method"])):
+            continue
         for name, rep in DATA.items():
             path = Path(os.environ["LINDLEY_DATA"], f"{name}.npz")
             result = lindley.simulate(path, rep=rep, **{"budget": 100} | study)
             print(result, flush=True)
             shown = ("budget", "batch_size", "label_noise", "trials")
             settings = {"data": name} | {key: result.run.settings[key] for key in shown}
-            found = {"accuracy": accuracies(result.curves, result.table("picks"))}
+            store("accuracy", settings, accuracies(result.curves, result.table("picks")))
             if name == "mnist" and result.curves["n"].min() == 1:
-                found["targets"] = result.table("targets")
-            for title, table in found.items():
-                tables[title].append(pl.DataFrame([settings]).join(table, how="cross"))
-    for title, parts in tables.items():
-        pl.concat(parts).write_csv(Path(__file__).with_name(f"{title}.csv"), float_precision=4)
+                store("targets", settings, result.table("targets"))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

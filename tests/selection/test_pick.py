@@ -88,7 +88,10 @@ def test_variance_is_greedy_refitting(chosen, reveal_every):
 def test_lift_is_greedy_refitting(chosen, candidates):
     inputs, labels = blobs(32, spread=1.0)
     agent = PlainRegression()
-    misfit = np.mean(agent.refit(inputs, labels, np.arange(32))[0].argmax(axis=1) != labels)
+    consensus = agent.refit(inputs, labels, np.arange(32))[0]
+    agrees, own = consensus.argmax(axis=1) == labels, consensus[np.arange(32), labels]
+    plausible = agrees | (own >= [np.median(own[labels == label]) for label in labels])
+    misfit = 1 - agrees.mean()
     cautious = PlainRegression(agent.noise * (1 + 20 * min(misfit, 0.15)))
 
     def log_likelihood(rows):
@@ -103,7 +106,7 @@ def test_lift_is_greedy_refitting(chosen, candidates):
     for row, score in zip(*picks, strict=True):
         worth = {
             each: np.delete(log_likelihood([*rows, each]) - log_likelihood(rows), each).mean()
-            for each in set(range(32)) - set(rows)
+            for each in set(np.flatnonzero(plausible)) - set(rows)
         }
         assert score == pytest.approx(worth[row], abs=1e-4)
         if candidates is None:
@@ -261,3 +264,10 @@ def test_bad_input(options, message):
     inputs, labels = blobs()
     with pytest.raises(InputError, match=message):
         run(**{"method": "lift", "inputs": inputs, "labels": labels, **options})
+
+
+def test_lift_keeps_a_rare_class_that_never_wins(rng):
+    labels = (np.arange(400) < 40).astype(int)
+    inputs = rng.normal(size=(400, 2)) + labels[:, None] / 2
+    picks = pick(Linear(), inputs, labels, ("common", "rare"), method="lift", budget=20, rng=rng)
+    assert set(labels[picks.rows]) == {0, 1}

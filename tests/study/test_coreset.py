@@ -137,3 +137,10 @@ def test_a_subset_loses_nothing(tmp_path, subset, force, message):
     with pytest.raises(InputError, match=message):
         coreset(tmp_path / "a.csv", out=tmp_path / "p.csv", subset=tmp_path / subset, force=force)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "old.csv"]
+
+
+def test_a_class_that_is_left_out_gets_a_warning(rng):
+    labels = np.arange(60) % 3
+    inputs = rng.normal(size=(60, 3)) + 4 * np.eye(3)[labels]
+    with pytest.warns(LindleyWarning, match="no example of 1 class"):
+        lindley.coreset((inputs, labels), budget=2, progress=False)

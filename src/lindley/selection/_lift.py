@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, Regression
@@ -18,6 +18,8 @@ _STRAY = 0.07
 _CURVATURE = 0.1
 # Where classes overlap, more noise keeps the picks from fitting quirks of this one regression.
 _CAUTION, _MOST_MISFIT = 20.0, 0.15
+# The picks for each class after which any class that still has none gets one.
+_PATIENCE = 3
 
 
 def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
@@ -27,14 +29,21 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     second-order estimate, and the best few are tried exactly.
     """
     regression = Regression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
-    regression.start(regression.noise * (1 + _CAUTION * min(_misfit(regression), _MOST_MISFIT)))
+    consensus = _consensus(regression)
+    misfit = np.mean(
+        (regression.target_features @ consensus).argmax(axis=1) != pool.labels[regression.targets]
+    )
+    regression.start(regression.noise * (1 + _CAUTION * min(float(misfit), _MOST_MISFIT)))
     targets = _Targets(regression, pool)
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
+        plausible = _plausible(candidates.features @ consensus, pool.labels[rows])
         residuals = regression.codes(rows) - candidates.features @ regression.weights()
         for _ in range(n_picks):
             length = _SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1)
-            best, worth = _best(targets, candidates, residuals, np.clip(length, *_SHORTLIST_RANGE))
+            length = np.clip(length, *_SHORTLIST_RANGE)
+            free = _eligible(regression, candidates, plausible)
+            best, worth = _best(targets, candidates, free, residuals, length)
             error = (residuals[best] / np.sqrt(candidates.variance[best])).astype(np.float32)
             step, moved = candidates.take(best)
             regression.reveal(rows[[best]])
@@ -44,12 +53,39 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
         del candidates  # before the next shard's features are made
 
 
-def _misfit(regression: Regression) -> float:
-    """The share of the targets that the regression gets wrong even when it has all their labels."""
+def _consensus(regression: Regression) -> Floats:
+    """The weights, `[feature, label]`, after the labels of all the targets."""
     features, codes = regression.target_features, regression.codes(regression.targets)
     precision = features.T @ features + regression.noise * np.eye(features.shape[1])
-    weights = np.linalg.solve(precision, features.T @ codes).astype(np.float32)
-    return float(np.mean((features @ weights).argmax(axis=1) != codes.argmax(axis=1)))
+    return np.linalg.solve(precision, features.T @ codes).astype(np.float32)
+
+
+def _plausible(outputs: Floats, labels: Ints) -> Bools:
+    """Whether the consensus agrees with each label, or at least as much as for half its class.
+
+    The second clause keeps a rare or overlapping class, which may never win, from being dropped.
+    """
+    own = outputs[np.arange(len(labels)), labels]
+    plausible: Bools = own >= outputs.max(axis=1)
+    for label in np.unique(labels):
+        members = labels == label
+        plausible[members] |= own[members] >= np.median(own[members])
+    return plausible
+
+
+def _eligible(regression: Regression, candidates: Candidates, plausible: Bools) -> Bools:
+    """The candidates for the next pick. A restriction that would leave none is waived."""
+    labels, n_classes = regression.pool.labels, len(regression.pool.classes)
+    # Once little is left to gain, even a wrong label can nudge the fit the right way.
+    restrictions = [plausible]
+    if len(regression.seen) >= _PATIENCE * n_classes:
+        # A rare class's first example seldom pays at once, yet the agent cannot learn it from none.
+        restrictions.append(~np.isin(labels[candidates.rows], labels[regression.seen]))
+    eligible = ~candidates.taken
+    for allowed in restrictions:
+        if (eligible & allowed).any():
+            eligible &= allowed
+    return eligible
 
 
 class _Targets:
@@ -102,13 +138,13 @@ class _Targets:
 
 
 def _best(
-    targets: _Targets, candidates: Candidates, residuals: Floats, length: int
+    targets: _Targets, candidates: Candidates, free: Bools, residuals: Floats, length: int
 ) -> tuple[int, float]:
     """The best candidate and its worth. It repeats an earlier pick only if nothing else helps."""
     estimates = targets.estimates(candidates, residuals)
     best, most = -1, -np.inf
     for allowed in (candidates.repeats.counts == 0, candidates.repeats.counts > 0):
-        tried = np.flatnonzero(allowed & ~candidates.taken)
+        tried = np.flatnonzero(allowed & free)
         if most > 0 or not len(tried):
             continue
         if len(tried) > length:

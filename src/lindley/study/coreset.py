@@ -95,6 +95,12 @@ def coreset(
         if write_subset is not None:
             write_subset(dataset.train[picks.rows])
         kept = class_counts(labels[picks.rows], dataset.classes)
+        available = class_counts(labels, dataset.classes)
+        if lost := [name for name, count in available.items() if count and not kept[name]]:
+            notify(
+                f"The picks hold no example of {len(lost)} class(es), such as {lost[0]!r}. A "
+                "learner cannot predict those from the picks alone; raise the budget to keep them."
+            )
         summary = {**picker.settings(), "n_candidates": n_candidates, "kept_labels": kept}
     return Selection(table, summary, unit, notices)
 
