@@ -47,7 +47,7 @@ def counts_outside(keys: Ints, blocks: Ints, labels: Ints, n_classes: int, rows:
 
 
 def lookup_scores(copy_counts: Floats, log_marginal: Floats) -> Floats:
-    """How a Dirichlet centred on the marginal moves once it sees the labels of an input's copies."""
+    """How far the labels of an input's copies move a Dirichlet centred on the marginal."""
     n_copies = copy_counts.sum(axis=1, keepdims=True)
     log_ratio: Floats = np.log((copy_counts / np.exp(log_marginal) + 1) / (n_copies + 1))
     return _LOOKUP_SCALE * log_ratio

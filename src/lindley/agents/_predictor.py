@@ -37,7 +37,7 @@ class Predictor:
     def fit(
         cls, regression: Regression, examples: Examples, signatures: Ints, *, memorises: bool
     ) -> Self:
-        """Calibrate `regression`; with `memorises`, the labels of an input's copies are an expert."""
+        """Calibrate `regression`; with `memorises`, an input's copies are one more expert."""
         groups = np.arange(len(examples)) if examples.groups is None else examples.groups
 
         def validate(blocks: Ints) -> _Validation:

@@ -8,7 +8,8 @@ import typer
 from lindley.core import units
 
 REPRESENTATION_HELP = (
-    "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or hf:MODEL[@LAYERS][+OPTION]."
+    "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or "
+    "hf:MODEL[@LAYERS][+OPTION]."
 ).replace("[", r"\[")
 AGENT_HELP = "The learner: gp (the default), linear, paper-mlp, dropout-mlp or lenet."
 
