@@ -23,6 +23,9 @@ def show_probe(run: Run, folder: Path) -> None:
     steps = np.linspace(len(sizes) - 1, 0, min(len(sizes), _SIZES_SHOWN + 1)).round().astype(int)
     shown = sorted(sizes[step] for step in steps[:_SIZES_SHOWN])
     [(title, finding)] = findings([run])
+    interval = "95% interval"
+    if run.settings["repeats"] == 1 or run.settings["order"] == "file":
+        interval += " for the test sample alone, since the training subsets do not vary"
     show_line(title)
     for measure, name in _MEASURES.items():
         bands = run.tables["bands"].filter(measure=measure)
@@ -32,7 +35,7 @@ def show_probe(run: Run, folder: Path) -> None:
             (*curve, *(_cell(band.filter(n=n).row(0, named=True)) for n in shown))
             for curve, band in bands.group_by("representation", "agent", maintain_order=True)
         ]
-        show_line(f"\n{name}, in {run.settings['unit']} (95% interval)")
+        show_line(f"\n{name}, in {run.settings['unit']} ({interval})")
         show_table(("representation", "agent", *(f"N = {n:,}" for n in shown)), rows, align="ll")
     show_line(f"\n{finding}\nReport: {folder / 'report.html'}")
 
