@@ -3,7 +3,10 @@
 import doctest
 import re
 import shlex
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -34,16 +37,27 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
         names = session.globs
 
 
+@pytest.fixture
+def treebank_mirror(real_data, tmp_path_factory, monkeypatch):
+    root = tmp_path_factory.mktemp("mirror")
+    (root / "UD_Marathi-UFAL").mkdir()
+    (root / "UD_Marathi-UFAL" / "r2.6").symlink_to(real_data / "ud-2.6" / "UD_Marathi-UFAL")
+    handler = partial(SimpleHTTPRequestHandler, directory=root)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("LINDLEY_UD_URL", f"http://127.0.0.1:{server.server_port}")
+        yield
+        server.shutdown()
+
+
 @pytest.mark.extra
+@pytest.mark.usefixtures("treebank_mirror")
 @pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
-def test_the_readme_s_first_example_is_the_same_in_shell_and_python(
-    cli, real_data, tmp_path, monkeypatch
-):
+def test_the_readme_s_first_example_is_the_same_in_shell_and_python(cli, tmp_path, monkeypatch):
     pytest.importorskip("transformers")
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "UD_Marathi-UFAL").symlink_to(real_data / "ud-2.6" / "UD_Marathi-UFAL")
-    examples = [code for *_, code in BLOCK.findall(PAGES[0].read_text()) if "UD_Marathi" in code]
-    shell, python = examples
+    readme = PAGES[0].read_text(encoding="utf-8")
+    shell, python = (code for *_, code in BLOCK.findall(readme) if "ud:mr_ufal" in code)
 
     assert cli(*shlex.split(shell.replace("\\\n", ""))[1:]).code == 0
     curves = tmp_path / "runs" / "marathi" / "curves.csv"
