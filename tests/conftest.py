@@ -29,6 +29,11 @@ def fail_skip_in_ci(report):
     return report
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Packed bytes hold the time, and parallel workers must agree on every test's name.
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def cache_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
