@@ -6,17 +6,20 @@ from typing import TypeAlias
 
 from rich import progress
 from rich.console import Console
-from rich.table import Column
 
 Advance: TypeAlias = Callable[[float], None]
+
+_LONGEST_TITLE = 45
 
 
 @contextmanager
 def progress_bar(description: str, total: float, *, show: bool) -> Iterator[Advance]:
     """Yield a function that records work done, in the units of `total`."""
-    shrinking = Column(overflow="fold")
+    if len(description) > _LONGEST_TITLE:
+        # The end of a model's name holds its layer, which is what tells the bars apart.
+        description = "..." + description[3 - _LONGEST_TITLE :]
     with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False, table_column=shrinking),
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(bar_width=20),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
