@@ -126,3 +126,11 @@ def test_calibration_gradient_equals_finite_differences(rng):
     point, steps = rng.normal(size=4), 1e-6 * np.eye(4)
     numeric = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-6 for step in steps]
     np.testing.assert_allclose(objective(point)[1], numeric, rtol=1e-5)
+
+
+def test_a_fold_keeps_the_same_share_of_residuals_as_the_final_fit(problem, rng):
+    inputs, residuals = problem[0], rng.normal(size=(80, 3)).astype(np.float32)
+    model = ResidualModel(RADIAL, n_examples=40)
+    assert model.fit(inputs, residuals)[1].shape == (1, 40, 3)
+    residuals[:20] = 0
+    assert model.fit(inputs, residuals)[1].shape == (1, 30, 3)

@@ -27,7 +27,10 @@ class ResidualModel:
         A row of `residuals`, `[example, label]`, that is all zeros takes no part.
         """
         sizes = np.square(residuals).sum(axis=1)
-        hardest = np.argsort(-sizes, kind="stable")[: min(self.n_examples, np.count_nonzero(sizes))]
+        # Leaving out the easy examples biases the scores. A fold keeps the same share as the final
+        # fit, or the weight that is calibrated on it would not suit the final scores.
+        share = min(1, self.n_examples / len(sizes))
+        hardest = np.argsort(-sizes, kind="stable")[: round(share * np.count_nonzero(sizes))]
         kernels, inputs = [self.process.kernel], scaled[hardest]
         upper = cholesky(training_covariances(kernels, inputs)[0], self.process.noise).T
         weights = linalg.cho_solve((upper, False), residuals[hardest], check_finite=False)
