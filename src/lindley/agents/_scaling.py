@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Floats, first_non_finite_row, row_chunks
+from lindley.core.arrays import Floats, require_finite, row_chunks
 from lindley.core.errors import InputError
 
 _SPREAD_RATIO = 2.0
@@ -29,8 +29,7 @@ class Scaling:
     def fit(cls, inputs: NDArray[Any]) -> Self:
         """The scaling for `inputs`, `[example, feature]`."""
         _check_shape(inputs)
-        if (row := first_non_finite_row(inputs)) is not None:
-            raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")
+        require_finite(inputs)
         if len(inputs) == 0:
             return cls(np.zeros(inputs.shape[1]), np.ones(inputs.shape[1]))
         centre = inputs.mean(axis=0, dtype=np.float64)
@@ -59,8 +58,7 @@ class Scaling:
         scaled = np.empty(inputs.shape, dtype=np.float32)
         for rows in row_chunks(*inputs.shape):
             scaled[rows] = (inputs[rows] - self.centre) * self.factor
-        if (row := first_non_finite_row(scaled)) is not None:
-            raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")
+        require_finite(scaled)
         return scaled
 
 

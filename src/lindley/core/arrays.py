@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from lindley.core.errors import InputError
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
@@ -27,3 +29,9 @@ def first_non_finite_row(values: NDArray[Any]) -> int | None:
         if not finite.all():
             return int(rows.start + finite.argmin())
     return None
+
+
+def require_finite(inputs: NDArray[Any]) -> None:
+    """Refuse inputs that hold NaN or an infinity, naming the first such row."""
+    if (row := first_non_finite_row(inputs)) is not None:
+        raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lindley.core.arrays import Ints, first_non_finite_row
+from lindley.core.arrays import Ints, require_finite
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Agent, Featured, adapted
@@ -92,8 +92,7 @@ def _stream(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> 
         method = "uniform"
     if method == "uniform":
         return ((row, np.nan) for row in rng.permutation(pool.available)[: pool.budget])
-    if (row := first_non_finite_row(pool.inputs)) is not None:
-        raise InputError(f"Row {row} of the inputs holds NaN or an infinity; fill or drop it.")
+    require_finite(pool.inputs)
     agent = adapted(agent, pool.inputs, rng)
     if method not in FEATURE_METHODS:
         return refitting(method, agent, pool, rng)

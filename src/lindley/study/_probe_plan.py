@@ -1,7 +1,7 @@
 """The curves that a probing study needs, each a unit of work that is cached by itself."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
@@ -159,9 +159,8 @@ class _Unit:
         dataset, subset = plan.dataset, plan.subset(self.repeat)
         labels = plan.labels(self.repeat, control=self.role == "control")
         rows = dataset.train[subset]
-        train = Examples(train_inputs[subset], labels[rows], dataset.classes)
-        if dataset.groups is not None:
-            train = replace(train, groups=dataset.groups[rows])
+        groups = None if dataset.groups is None else dataset.groups[rows]
+        train = Examples(train_inputs[subset], labels[rows], dataset.classes, groups)
         test = Examples(test_inputs, labels[dataset.test], dataset.classes)
         measure = probing.learning_curve
         if plan.preset:

@@ -14,7 +14,7 @@ from lindley import probing
 from lindley.core.arrays import Bools, Ints
 from lindley.core.items import Sentences
 from lindley.probing import Curve, Estimate
-from lindley.study._probe_plan import CurveName, ProbePlan, Role
+from lindley.study._probe_plan import CurveName, ProbePlan
 
 _Pair: TypeAlias = tuple[str, str]
 _Band: TypeAlias = list[Estimate]
@@ -95,20 +95,17 @@ class ProbeTables:
                 np.stack([curve.correct for curve in repeats]).astype(np.float64),
             )
 
-        def named(role: Role) -> CurveName:
-            return (*pair, role)
-
-        marginal, loss, correct = stacked(named("task"))
+        marginal, loss, correct = stacked((*pair, "task"))
         measures = dict(zip(_HEADLINE, (marginal, loss, marginal - loss, correct), strict=True))
         if self.plan.control:
-            control_marginal, control_loss, control_correct = stacked(named("control"))
+            control_marginal, control_loss, control_correct = stacked((*pair, "control"))
             measures["control_bayesian_mi"] = control_marginal - control_loss
             measures["control_accuracy"] = control_correct
             measures["selectivity"] = measures["bayesian_mi"] - measures["control_bayesian_mi"]
             measures["selectivity_accuracy"] = correct - control_correct
         if self.plan.given is not None:
             given_loss = stacked((self.plan.given.name, pair[1], "given"))[1]
-            measures["added_information"] = given_loss - stacked(named("joint"))[1]
+            measures["added_information"] = given_loss - stacked((*pair, "joint"))[1]
         return measures
 
     @cached_property
