@@ -127,3 +127,16 @@ def test_results_say_what_was_used_even_from_the_cache(last, said):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError):
         PaperMLP(**settings)
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.29, 0.5])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
+    import torch
+
+    torch.manual_seed(0)
+    layer, ones = _paper_mlp._Dropout(rate), torch.ones(20_001, 7)
+    dropped = layer(ones).numpy()
+    assert (dropped == 0).mean() == pytest.approx(rate, abs=0.004)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)
+    assert np.abs(np.corrcoef(dropped.T) - np.eye(7)).max() < 0.03
+    assert torch.equal(layer.eval()(ones), ones)

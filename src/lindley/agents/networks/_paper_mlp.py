@@ -24,6 +24,7 @@ _BATCH_SIZE = 2048
 _STEPS_BETWEEN_CHECKS = 100
 _LEAST_FALL = 0.02 * math.log(2)
 _PRIOR_DEVIATION = 10.0
+_LEVELS = 2**16
 
 
 class Architecture(NamedTuple):
@@ -152,10 +153,23 @@ def _fit(
 
 def _perceptron(architecture: Architecture, n_features: int, n_classes: int) -> nn.Module:
     widths = (n_features, *architecture.hidden)
-    layers: list[nn.Module] = [nn.Dropout(architecture.dropout)]
+    layers: list[nn.Module] = [_Dropout(architecture.dropout)]
     for n_in, n_out in zip(widths, architecture.hidden, strict=False):
-        layers += [nn.Linear(n_in, n_out), nn.ReLU(), nn.Dropout(architecture.dropout)]
+        layers += [nn.Linear(n_in, n_out), nn.ReLU(), _Dropout(architecture.dropout)]
     return nn.Sequential(*layers, nn.Linear(widths[-1], n_classes)).float()
+
+
+class _Dropout(nn.Dropout):
+    """Four masks from each random number. On a CPU, torch's own takes longer than the layers."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or not self.p or values.device.type != "cpu":
+            return super().forward(values)
+        words = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        levels = words.view(torch.int16)[: values.numel()].view_as(values)
+        n_dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
+        mask = (levels >= n_dropped - _LEVELS // 2).to(values.dtype)
+        return values * mask.mul_(_LEVELS / (_LEVELS - n_dropped))
 
 
 def _train(
