@@ -61,6 +61,15 @@ class Adaptive(Protocol):
 
 
 @runtime_checkable
+class Validating(Protocol):
+    """An agent that, like those of the papers, stops its training early on validation data."""
+
+    def with_validation(self, validation: Examples, /) -> Agent:
+        """The same agent, bound to those examples."""
+        ...
+
+
+@runtime_checkable
 class Nested(Protocol):
     """An agent that shares work between the sizes of a curve."""
 

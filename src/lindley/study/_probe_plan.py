@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from typing import Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import collect_notices, notify
 from lindley.core.examples import Examples
 from lindley.core.items import Sentences, Texts
-from lindley.core.protocols import Agent, adapted
+from lindley.core.protocols import Agent, Validating, adapted
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.probing import Curve, Order
@@ -33,13 +33,6 @@ CurveName: TypeAlias = tuple[str, str, Role]
 _CURVES = "curves"
 # What a fit costs besides its examples, in examples: it makes the time left believable.
 _FIXED_COST = 200
-
-
-@runtime_checkable
-class _Validating(Protocol):
-    """An agent that, like those of the papers, stops its training early on validation data."""
-
-    def with_validation(self, validation: Examples, /) -> Agent: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +77,7 @@ class ProbePlan:
 def run_plan(plan: ProbePlan, *, progress: bool) -> dict[CurveName, list[Curve]]:
     """Each curve's repeats, computed or from the cache, with one representation in memory."""
     used = np.concatenate([plan.dataset.train, plan.dataset.test])
-    if any(isinstance(agent, _Validating) for agent in plan.agents.values()):
+    if any(isinstance(agent, Validating) for agent in plan.agents.values()):
         used = np.concatenate([used, plan.dataset.dev])
     jobs: list[tuple[str, list[Representation], list[Role]]] = []
     if plan.given is not None:
@@ -167,7 +160,7 @@ class _Unit:
             measure = partial(probing.pimentel2021_curve, dev_labels=labels[dataset.dev])
         with collect_notices() as notices:
             agent = self.inputs.agent(self.agent)
-            if isinstance(agent, _Validating) and len(dataset.dev):
+            if isinstance(agent, Validating) and len(dataset.dev):
                 dev = Examples(self.inputs.dev, labels[dataset.dev], dataset.classes)
                 agent = agent.with_validation(dev)
             curve = measure(
