@@ -11,7 +11,7 @@ REPRESENTATION_HELP = (
     "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or "
     "hf:MODEL[@LAYERS][+OPTION]."
 ).replace("[", r"\[")
-AGENT_HELP = "The learner: gp (the default), linear, paper-mlp, dropout-mlp or lenet."
+AGENT_HELP = "The learner: gp (the default), linear, paper-mlp, dropout-mlp, lenet or resnet18."
 
 Data = Annotated[
     str,
@@ -24,6 +24,11 @@ Rep = Annotated[str | None, typer.Option(metavar="SPEC", help=REPRESENTATION_HEL
 Agent = Annotated[str, typer.Option(metavar="NAME", help=AGENT_HELP)]
 Device = Annotated[
     str | None, typer.Option(metavar="NAME", help="Where encoders and networks run, such as cuda.")
+]
+Jobs = Annotated[int, typer.Option(metavar="N", help="How many processes share the work.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers share the cache."),
 ]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 Seed = Annotated[int, typer.Option(help="Fixes every random choice.")]

@@ -1,15 +1,16 @@
-"""Keeping small matrix products on one thread.
+"""Keeping small matrix products on one thread, and a worker on its share of the cores.
 
 NumPy and SciPy each bring a BLAS whose idle threads spin. Many small calls that alternate between
 the two, or that share the cores with another program, ran ten times slower than on one thread.
 """
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the controller looks for it
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 _WORTH_THREADS = 5e8
 
@@ -28,6 +29,17 @@ def threads_for(multiplications: float) -> Iterator[None]:
 def one_thread() -> Iterator[None]:
     """Use one BLAS thread inside the block, or the function that this decorates."""
     with threads_for(0):
+        yield
+
+
+@contextmanager
+def limited_threads(threads: int) -> Iterator[None]:
+    """Give BLAS, OpenMP and torch, as far as they are loaded, so many threads inside the block."""
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+        stack.enter_context(threadpool_limits(threads))
         yield
 
 

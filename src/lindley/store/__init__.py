@@ -1,6 +1,6 @@
 """What Lindley keeps on disk: the cache, and the results of runs."""
 
-from lindley.store._cache import Cache, Entry, EntryInfo
+from lindley.store._cache import Cache, Entry, EntryInfo, write_array
 from lindley.store._csv import restore_text, write_csv
 from lindley.store._run import Run, claim_folder, read_run, write_run
 
@@ -12,6 +12,7 @@ __all__ = [
     "claim_folder",
     "read_run",
     "restore_text",
+    "write_array",
     "write_csv",
     "write_run",
 ]

@@ -1,13 +1,18 @@
 """Arrays kept under a content key, shared safely between runs."""
 
 import json
+import os
 import re
 import shutil
+import uuid
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from socket import gethostname
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,10 +20,12 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from lindley.core.errors import notify
-from lindley.core.files import atomic, cache_folder
+from lindley.core.files import atomic, cache_folder, explain_full_disk
 
 _MANIFEST = "entry.json"
+_SCRATCH = "scratch"
 _KEY = re.compile(r"[0-9a-f]{64}")
+_SCRATCH_NAME = re.compile(r".*-[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -59,31 +66,56 @@ class Cache:
             return Entry(arrays, manifest["facts"])
         except (OSError, ValueError, KeyError, TypeError):
             notify("A damaged cache entry was found, and is computed again.")
-            (place / _MANIFEST).unlink(missing_ok=True)
+            self.discard(kind, key)
             return None
 
-    def put(self, kind: str, key: str, entry: Entry, description: str) -> None:
-        """Store `entry`. It becomes visible only once it is whole."""
-        place = self.folder / kind / key
-        checksums = {}
-        for name, array in entry.arrays.items():
-            with atomic(place / f"{name}.npy") as scratch:
-                np.save(scratch, np.ascontiguousarray(array), allow_pickle=False)
-                checksums[name] = _checksum(scratch)
-        manifest = {"description": description, "checksums": checksums, "facts": dict(entry.facts)}
-        with atomic(place / _MANIFEST) as scratch:
-            scratch.write_text(json.dumps(manifest), encoding="utf-8")
+    def discard(self, kind: str, key: str) -> None:
+        """Have the entry count as absent."""
+        (self.folder / kind / key / _MANIFEST).unlink(missing_ok=True)
 
-    def lock(self, kind: str, key: str) -> FileLock:
-        """A lock that keeps two runs from computing the same entry."""
-        (self.folder / kind).mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / kind / f"{key}.lock")
+    def put(self, kind: str, key: str, entry: Entry, description: str) -> None:
+        """Store `entry`. It is written elsewhere, and moved to its place once it is whole."""
+        place = self.folder / kind / key
+        with self.scratch() as draft:
+            checksums = {}
+            for name, array in entry.arrays.items():
+                write_array(np.ascontiguousarray(array), draft / f"{name}.npy")
+                checksums[name] = _checksum(draft / f"{name}.npy")
+            manifest = {"description": description, "checksums": checksums}
+            with atomic(draft / _MANIFEST) as file:
+                text = json.dumps(manifest | {"facts": dict(entry.facts)})
+                file.write_text(text, encoding="utf-8")
+            place.parent.mkdir(exist_ok=True)
+            if place.exists() and not (place / _MANIFEST).exists():
+                shutil.rmtree(place, ignore_errors=True)
+            try:
+                draft.rename(place)
+            except OSError:
+                if not (place / _MANIFEST).exists():  # Otherwise another run was quicker.
+                    raise
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for the length of the block. The next one removes it if this run is killed."""
+        # Other machines' folders are spared, since some file systems do not show their locks.
+        self._sweep(f"{gethostname()}-*")
+        folder = self.scratch_folder(f"{gethostname()}-{uuid.uuid4().hex}")
+        try:
+            with self._lock(_SCRATCH, folder.name):
+                folder.mkdir()
+                yield folder
+        finally:
+            _remove_scratch(folder)
+
+    def scratch_folder(self, name: str) -> Path:
+        """Where the scratch folder of that name lies, wherever this machine mounts the cache."""
+        return self.folder / _SCRATCH / name
 
     def fetch(self, kind: str, key: str, compute: Callable[[], Entry], description: str) -> Entry:
         """The stored entry, computed and stored first if need be."""
         if (entry := self.get(kind, key)) is not None:
             return entry
-        with self.lock(kind, key):
+        with self._lock(kind, key):
             if (entry := self.get(kind, key)) is None:
                 entry = compute()
                 self.put(kind, key, entry, description)
@@ -106,10 +138,43 @@ class Cache:
         for place in self._places():
             shutil.rmtree(place)
             place.with_suffix(".lock").unlink(missing_ok=True)
+        self._sweep("*")
+
+    @contextmanager
+    def _lock(self, kind: str, name: str) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock of a process that is killed."""
+        with explain_full_disk(self.folder):
+            (self.folder / kind).mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / kind / f"{name}.lock"):
+                yield
+
+    def _sweep(self, machine: str) -> None:
+        """Remove the scratch folders whose runs have died."""
+        for folder in (self.folder / _SCRATCH).glob(machine):
+            if _SCRATCH_NAME.fullmatch(folder.name):
+                with suppress(OSError):  # It is in use, or another user's.
+                    with FileLock(f"{folder}.lock", blocking=False):
+                        pass
+                    _remove_scratch(folder)
 
     def _places(self) -> list[Path]:
         found = self.folder.glob("*/*")
         return sorted(place for place in found if _KEY.fullmatch(place.name) and place.is_dir())
+
+
+def write_array(array: NDArray[Any], path: Path) -> None:
+    """Write an `.npy` file."""
+    with path.open("wb") as file:
+        # Given the file itself, NumPy would report a full disk without its cause, or not at all.
+        np.lib.format.write_array(SimpleNamespace(write=file.write), array, allow_pickle=False)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _remove_scratch(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        Path(f"{folder}.lock").unlink()
 
 
 def _checksum(path: Path) -> int:

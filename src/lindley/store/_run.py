@@ -1,6 +1,7 @@
 """The saved results of a run: all that is needed to draw its report again."""
 
 import json
+import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +13,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.errors import InputError
-from lindley.core.files import atomic
+from lindley.core.files import atomic, explain_full_disk
 from lindley.store._csv import restore_text, write_csv
 
 FORMAT_VERSION = 1
 
 _RESULTS = "results.json"
+_DRAFT = ".partial-run"
 _ARRAYS = "details/arrays.npz"
 _COLUMN_TYPES: dict[str, type[pl.DataType]] = {
     "text": pl.String,
@@ -53,29 +55,72 @@ class Run:
 
 
 def claim_folder(
-    folder: Path, command: str, settings: Mapping[str, Any], data_digest: str, *, force: bool
+    folder: Path,
+    command: str,
+    settings: Mapping[str, Any],
+    data_digest: str,
+    provenance: Mapping[str, Any] | None = None,
+    *,
+    force: bool,
 ) -> None:
-    """Make `folder` before the work starts, refusing it if it holds another study's results."""
+    """Make `folder` before the work starts, refusing it if it holds another study's results.
+
+    The provenance tells apart representations and agents that go by the same names.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    if force or not (folder / _RESULTS).exists():
+    if force:
+        return
+    remedy = "Choose another folder, or replace them with --force."
+    if not (folder / _RESULTS).exists():
+        if _table_path(folder, "curves").exists() and not (folder / _DRAFT).exists():
+            raise InputError(f"{folder} holds curves whose study is unknown. {remedy}")
         return
     try:
         saved = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))
-        before = {"command": saved["command"], "data": saved["data"]["digest"], **saved["settings"]}
-    except (ValueError, KeyError, TypeError):
+        before = _identity(
+            saved["command"], saved["settings"], saved["data"]["digest"], saved["provenance"]
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
         before = {}
-    now = {"command": command, "data": data_digest, **json.loads(json.dumps(settings))}
+    now = json.loads(json.dumps(_identity(command, settings, data_digest, provenance or {})))
     if changed := [name for name in now if before.get(name) != now[name]]:
         raise InputError(
             f"{folder} holds the results of another study (it differs in: {', '.join(changed)}). "
-            "Choose another folder, or replace them with --force."
+            + remedy
         )
 
 
+def _identity(
+    command: str, settings: Mapping[str, Any], data_digest: str, provenance: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What makes a study the same one. The releases of libraries do not."""
+    identity = {"command": command, "data": data_digest, **settings}
+    for kind in ("representation", "agent"):
+        for name, described in provenance.get(f"{kind}s", {}).items():
+            identity[f"the {kind} called {name}"] = described
+    return identity
+
+
 def write_run(run: Run, folder: Path) -> None:
-    """Write `curves.csv`, `details/` and, last, `results.json`."""
+    """Write `curves.csv`, `details/` and `results.json`, which never lies beside another's files.
+
+    Earlier results stay whole until all of these are written.
+    """
+    draft = folder / _DRAFT
+    with explain_full_disk(folder):
+        shutil.rmtree(draft, ignore_errors=True)
+        _write_contents(run, draft)
+        (folder / _RESULTS).unlink(missing_ok=True)
+        for file in [*draft.rglob("*.csv"), draft / _ARRAYS, draft / _RESULTS]:
+            target = folder / file.relative_to(draft)
+            target.parent.mkdir(exist_ok=True)
+            file.replace(target)
+    shutil.rmtree(draft)
+
+
+def _write_contents(run: Run, folder: Path) -> None:
     for name, table in run.tables.items():
         write_csv(table, _table_path(folder, name))
     with atomic(folder / _ARRAYS) as scratch:

@@ -2,11 +2,12 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,28 +20,39 @@ from lindley.core.items import Numbers, Sentences
 from lindley.datasets import Dataset
 from lindley.encoders import huggingface
 from lindley.store import Cache, Entry
-from lindley.study._progress import progress_bar
+from lindley.study._progress import Advance
 from lindley.study._provenance import code_digest
 from lindley.study._representation import VECTORS, Notifier, Representation
 from lindley.study._shards import Shard, cut_into_shards
+from lindley.study._workers import Workers, WorkUnit
 
 
 def represent_by_model(
-    dataset: Dataset, text: str, name: str | None, *, seed: int, device: str | None, progress: bool
+    dataset: Dataset,
+    text: str,
+    name: str | None,
+    *,
+    seed: int,
+    device: str | None,
+    workers: Workers,
+    progress: bool,
 ) -> list[Representation]:
     """A representation for each layer that an `hf:` spec names, all sharing one extraction."""
     spec = huggingface.parse_spec(text)
     items = dataset.items
     if isinstance(items, Numbers):
         items = Numbers(encoders.byte_images(items))
+    checkpoint = huggingface.locate(spec.model)
+    if not checkpoint.on_hub:  # A worker has its own working directory.
+        checkpoint = replace(checkpoint, source=str(Path(checkpoint.source).absolute()))
     settings = huggingface.Settings(
-        huggingface.locate(spec.model),
+        checkpoint,
         encoders.kind_of(items),
         spec.pooling or ("mean" if isinstance(items, Sentences) else None),
         seed if "untrained" in spec.options else None,
         spec.image_side,
     )
-    model = _Model(settings, device, spec.written())
+    model = _Model(settings, device, spec.written(), workers)
     layers = spec.choose_layers(model.facts["depth"])
     extraction = _Extraction(model, cut_into_shards(items), layers, dataset.name, progress)
     facts = {"revision": settings.checkpoint.revision, **model.facts, "fitted": []}
@@ -71,6 +83,7 @@ class _Model:
     settings: huggingface.Settings
     device: str | None
     name: str
+    workers: Workers
 
     @cached_property
     def key(self) -> str:
@@ -83,22 +96,67 @@ class _Model:
     @cached_property
     def facts(self) -> Mapping[str, Any]:
         """Known by loading it once, which also shows a fault before any other work starts."""
+        unit = WorkUnit((), self.key, 0, self.name)
+        with self.at_work() as work:
+            (entry,) = self.workers.run(VECTORS, work.inspect, [unit], title="", progress=False)
+        return entry.facts
 
-        def inspect() -> Entry:
-            with self.on_demand() as encoder:
-                return Entry({}, encoder().facts)
-
-        return Cache().fetch(VECTORS, self.key, inspect, self.name).facts
+    def shard_key(self, shard: Shard, layers: int | Sequence[int]) -> str:
+        """The key of one layer's vectors, or of the receipt for several."""
+        return digest(self.key, shard.items.digest, layers)
 
     @contextmanager
-    def on_demand(self) -> Iterator[Callable[[], huggingface.Encoder]]:
-        """Yield a function that gives the encoder, loading it at the first call."""
-        encoder = cache(lambda: huggingface.load_encoder(self.settings, self.device))
+    def at_work(
+        self, shards: Sequence[Shard] = (), layers: Sequence[int] = (), description: str = ""
+    ) -> Iterator["_Pass"]:
+        """Yield a pass over `shards`, and free the model afterwards if that loaded it."""
+        work = _Pass(self, shards, layers, description)
         try:
-            yield encoder
+            yield work
         finally:
-            encoder.cache_clear()
-            gc.collect()  # A network is full of reference cycles.
+            if vars(work).pop("encoder", None) is not None:
+                gc.collect()  # A network is full of reference cycles.
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """The work that needs the model, which is loaded in whichever process first does some."""
+
+    model: _Model
+    shards: Sequence[Shard]
+    layers: Sequence[int]
+    description: str
+
+    @cached_property
+    def encoder(self) -> huggingface.Encoder:
+        return huggingface.load_encoder(self.model.settings, self.model.device)
+
+    def inspect(self, advance: Advance) -> Entry:
+        return Entry({}, self.encoder.facts)
+
+    def complete(self, index: int, advance: Advance) -> Entry:
+        """Write the layers that the cache lacks of one shard, and return its receipt."""
+        shard, cache = self.shards[index], Cache()
+        missing, notices = [], {}
+        for layer in self.layers:
+            if (entry := cache.get(VECTORS, self.model.shard_key(shard, layer))) is None:
+                missing.append(layer)
+            else:
+                notices = dict(entry.facts)
+        size = shard.stop - shard.start
+        if not missing:
+            advance(size)
+            return Entry({}, notices)
+        encodings = self.encoder.encode(shard.items, missing, lambda share: advance(share * size))
+        for layer, encoding in zip(missing, encodings, strict=True):
+            if (row := first_non_finite_row(encoding.vectors)) is not None:
+                raise InputError(
+                    f"{self.model.name} gives NaN or an infinity for row {shard.start + row} at "
+                    f"layer {layer}, even in float32. Its weights are probably damaged."
+                )
+            entry = Entry({"vectors": encoding.vectors}, encoding.notices)
+            cache.put(VECTORS, self.model.shard_key(shard, layer), entry, self.description)
+        return Entry({}, encodings[0].notices)
 
 
 class _Extraction:
@@ -122,7 +180,6 @@ class _Extraction:
         self._description = f"{model.name} of {data_name}"
         self._progress = progress
         self._notifier = Notifier(model.name, shards[-1].stop)
-        self._cache = Cache()
 
     def prepare(self, rows: Ints) -> None:
         if self._notifier.covers(rows):
@@ -133,20 +190,20 @@ class _Extraction:
                 f"as {new[0]}. They were drawn at random, so the model is partly untrained."
             )
         shards = [shard for shard, _ in self._locate(rows)]
-        receipts = {shard: self._cache.get(VECTORS, self._key(shard)) for shard in shards}
-        fresh = self._extract([shard for shard in shards if receipts[shard] is None])
         notices: dict[str, list[int]] = defaultdict(list)
-        for shard in shards:
-            for message, concerned in (receipts[shard] or fresh[shard]).facts.items():
+        for shard, receipt in zip(shards, self._extract(shards), strict=True):
+            for message, concerned in receipt.facts.items():
                 notices[message].extend(shard.start + row for row in concerned)
         self._notifier.tell(notices, rows)
 
     def vectors(self, rows: Ints, layer: int) -> Floats:
         """Copied out shard by shard, so that no more than one of them is mapped at a time."""
-        vectors = None
+        cache, key, vectors = Cache(), self._model.shard_key, None
         for shard, places in self._locate(rows):
-            while (entry := self._cache.get(VECTORS, self._key(shard, layer))) is None:
-                self._extract([shard])  # It was damaged or removed after its receipt was written.
+            while (entry := cache.get(VECTORS, key(shard, layer))) is None:
+                # It was damaged or removed after its receipt was written.
+                cache.discard(VECTORS, key(shard, self._layers))
+                self._extract([shard])
             stored = entry.arrays["vectors"]
             if vectors is None:
                 vectors = np.empty((len(rows), stored.shape[1]), np.float32)
@@ -159,53 +216,17 @@ class _Extraction:
         for index in np.unique(owners):
             yield self._shards[index], np.flatnonzero(owners == index)
 
-    def _key(self, shard: Shard, layer: int | None = None) -> str:
-        """The key of one layer, or of the receipt."""
-        return digest(self._model.key, shard.items.digest, self._layers if layer is None else layer)
-
-    def _extract(self, shards: Sequence[Shard]) -> dict[Shard, Entry]:
+    def _extract(self, shards: Sequence[Shard]) -> list[Entry]:
         """Write whatever the cache lacks of `shards`, and return their receipts."""
-        if not shards:
-            return {}
-        receipts = {}
-        total = sum(len(shard.items) for shard in shards)
-        with (
-            self._model.on_demand() as encoder,
-            progress_bar(self._model.name, total, show=self._progress) as advance,
-        ):
-            for shard in shards:
-                with self._cache.lock(VECTORS, self._key(shard)):
-                    receipts[shard] = Entry({}, self._complete(shard, encoder, advance))
-                    self._cache.put(VECTORS, self._key(shard), receipts[shard], self._description)
-        return receipts
-
-    def _complete(
-        self,
-        shard: Shard,
-        encoder: Callable[[], huggingface.Encoder],
-        advance: Callable[[float], None],
-    ) -> Mapping[str, Any]:
-        """Write the layers that the cache lacks of one shard, and return its notices."""
-        missing, notices = [], {}
-        for layer in self._layers:
-            if (entry := self._cache.get(VECTORS, self._key(shard, layer))) is None:
-                missing.append(layer)
-            else:
-                notices = dict(entry.facts)
-        size = shard.stop - shard.start
-        if not missing:
-            advance(size)
-            return notices
-        encodings = encoder().encode(shard.items, missing, lambda share: advance(share * size))
-        for layer, encoding in zip(missing, encodings, strict=True):
-            if (row := first_non_finite_row(encoding.vectors)) is not None:
-                raise InputError(
-                    f"{self._model.name} gives NaN or an infinity for row {shard.start + row} at "
-                    f"layer {layer}, even in float32. Its weights are probably damaged."
-                )
-            entry = Entry({"vectors": encoding.vectors}, encoding.notices)
-            self._cache.put(VECTORS, self._key(shard, layer), entry, self._description)
-        return encodings[0].notices
+        model, layers, description = self._model, self._layers, self._description
+        units = [
+            WorkUnit((index,), model.shard_key(shard, layers), len(shard.items), description)
+            for index, shard in enumerate(shards)
+        ]
+        with model.at_work(shards, layers, description) as work:
+            return model.workers.run(
+                VECTORS, work.complete, units, title=model.name, progress=self._progress
+            )
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,29 @@
 """The curves that a probing study needs, each a unit of work that is cached by itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from typing import Literal, TypeAlias
+from itertools import product
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from lindley import probing
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Ints
 from lindley.core.digests import digest
-from lindley.core.errors import collect_notices, notify
+from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
 from lindley.core.items import Sentences, Texts
 from lindley.core.protocols import Agent, Validating, adapted
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.probing import Curve, Order
-from lindley.store import Cache, Entry
+from lindley.store import Entry
 from lindley.study._probe_presets import Preset
-from lindley.study._progress import Advance, progress_bar
+from lindley.study._progress import Advance
 from lindley.study._provenance import agent_key, code_digest
 from lindley.study._represent import Representation
+from lindley.study._workers import Workers, WorkUnit
 
 Role: TypeAlias = Literal["task", "control", "joint", "given"]
 """The real labels; the control's; the real labels from both `given` and the representation; or
@@ -74,125 +76,109 @@ class ProbePlan:
         return probing.control_labels(self.types, training_labels, rng)
 
 
-def run_plan(plan: ProbePlan, *, progress: bool) -> dict[CurveName, list[Curve]]:
-    """Each curve's repeats, computed or from the cache, with one representation in memory."""
-    used = np.concatenate([plan.dataset.train, plan.dataset.test])
-    if any(isinstance(agent, Validating) for agent in plan.agents.values()):
-        used = np.concatenate([used, plan.dataset.dev])
-    jobs: list[tuple[str, list[Representation], list[Role]]] = []
-    if plan.given is not None:
-        jobs.append((plan.given.name, [plan.given], ["given"]))
-    for each in plan.representations:
-        jobs.append((each.name, [each], ["task", "control"] if plan.control else ["task"]))
-        if plan.given is not None:
-            jobs.append((each.name, [plan.given, each], ["joint"]))
-    for _, parts, _ in jobs:
-        parts[-1].prepare(used)
-
+def run_plan(plan: ProbePlan, workers: Workers, *, progress: bool) -> dict[CurveName, list[Curve]]:
+    """Each curve's repeats, computed or from the cache."""
+    fitting = _Fitting(plan)
+    used = np.concatenate([plan.dataset.train, plan.dataset.test, fitting.dev])
+    for view in fitting.views:
+        view.parts[-1].prepare(used)
+    names, units = zip(*fitting.units(), strict=True)
+    entries = workers.run(_CURVES, fitting.compute, units, title="Fitting", progress=progress)
     curves: dict[CurveName, list[Curve]] = {}
-    for name, parts, roles in jobs:
-        inputs = _Inputs(plan, parts)
-        for agent in plan.agents:
-            units = [_Unit(inputs, agent, role, r) for role in roles for r in range(plan.repeats)]
-            for unit, curve in zip(units, _run_units(units, progress=progress), strict=True):
-                curves.setdefault((name, agent, unit.role), []).append(curve)
+    for name, entry in zip(names, entries, strict=True):
+        curves.setdefault(name, []).append(Curve(**cast(Any, entry.arrays)))
     return curves
 
 
+class _View(NamedTuple):
+    """One representation, or `given` joined with one, and the roles of its curves."""
+
+    parts: Sequence[Representation]
+    roles: Sequence[Role]
+
+
 class _Inputs:
-    """The vectors of one representation, or of two joined, loaded only if a curve needs them."""
+    """The vectors of a view, and the agents that have been adapted to them."""
 
-    def __init__(self, plan: ProbePlan, parts: Sequence[Representation]) -> None:
-        self.plan = plan
-        self.parts = parts
-        self.name = " with ".join(part.name for part in reversed(parts))
+    def __init__(self, plan: ProbePlan, view: _View, dev: Ints) -> None:
+        self._plan = plan
         self._adapted: dict[str, Agent] = {}
-
-    @cached_property
-    def train_and_test(self) -> tuple[Floats, Floats]:
-        return self._train_and(self.plan.dataset.test)
-
-    @cached_property
-    def dev(self) -> Floats:
-        return self._train_and(self.plan.dataset.dev)[1]
-
-    def _train_and(self, others: Ints) -> tuple[Floats, Floats]:
-        pairs = [(part.inputs(self.plan.dataset.train), part.inputs(others)) for part in self.parts]
-        return pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
+        train, test = plan.dataset.train, plan.dataset.test
+        pairs = [(part.inputs(train), part.inputs(np.r_[test, dev])) for part in view.parts]
+        self.train, held_out = pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
+        self.test, self.dev = np.split(held_out, [len(test)])
+        # All the curves of a view share these, so no agent may change them.
+        for shared in (self.train, self.test, self.dev):
+            shared.flags.writeable = False
 
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
-            rng = stream(self.plan.seed, "adapt")
-            self._adapted[name] = adapted(self.plan.agents[name], self.train_and_test[0], rng)
+            rng = stream(self._plan.seed, "adapt")
+            self._adapted[name] = adapted(self._plan.agents[name], self.train, rng)
         return self._adapted[name]
 
 
-@dataclass(frozen=True)
-class _Unit:
-    inputs: _Inputs
-    agent: str
-    role: Role
-    repeat: int
+class _Fitting:
+    """A plan's curves as units of work. A process holds the inputs of one view at a time."""
 
-    @cached_property
-    def key(self) -> str | None:
-        plan = self.inputs.plan
-        if (agent := agent_key(plan.agents[self.agent])) is None:
-            return None
-        return digest(
-            plan.dataset.digest,
-            [part.key for part in self.inputs.parts],
-            agent,
-            [self.role == "control", plan.sizes, plan.order, plan.seed, self.repeat, plan.preset],
-            code_digest("probing", "study/_probe_plan.py"),
-        )
+    def __init__(self, plan: ProbePlan) -> None:
+        self._plan = plan
+        self._loaded: dict[int, _Inputs] = {}
+        is_validated = any(isinstance(agent, Validating) for agent in plan.agents.values())
+        self.dev = plan.dataset.dev if is_validated else plan.dataset.test[:0]
+        self.views = [] if plan.given is None else [_View([plan.given], ["given"])]
+        for each in plan.representations:
+            self.views.append(_View([each], ["task", "control"] if plan.control else ["task"]))
+            if plan.given is not None:
+                self.views.append(_View([plan.given, each], ["joint"]))
 
-    def compute(self, on_size: Callable[[int], None]) -> Entry:
-        plan, (train_inputs, test_inputs) = self.inputs.plan, self.inputs.train_and_test
-        dataset, subset = plan.dataset, plan.subset(self.repeat)
-        labels = plan.labels(self.repeat, control=self.role == "control")
-        rows = dataset.train[subset]
-        groups = None if dataset.groups is None else dataset.groups[rows]
-        train = Examples(train_inputs[subset], labels[rows], dataset.classes, groups)
-        test = Examples(test_inputs, labels[dataset.test], dataset.classes)
+    def units(self) -> Iterator[tuple[CurveName, WorkUnit]]:
+        plan, dataset = self._plan, self._plan.dataset
+        cost = sum(n + _FIXED_COST for n in plan.sizes)
+        agent_keys = {name: agent_key(agent) for name, agent in plan.agents.items()}
+        code = code_digest("probing", "study/_probe_plan.py")
+        for index, (parts, roles) in enumerate(self.views):
+            title = " with ".join(part.name for part in reversed(parts))
+            for agent, role, repeat in product(plan.agents, roles, range(plan.repeats)):
+                control = role == "control"
+                key = agent_keys[agent] and digest(
+                    dataset.digest,
+                    [part.key for part in parts],
+                    agent_keys[agent],
+                    [control, plan.sizes, plan.order, plan.seed, repeat, plan.preset],
+                    code,
+                )
+                description = f"{dataset.name} {dataset.task}: {title}, {agent}"
+                unit = WorkUnit((index, agent, control, repeat), key, cost, description)
+                yield (parts[-1].name, agent, role), unit
+
+    def compute(self, view: int, name: str, control: bool, repeat: int, advance: Advance) -> Entry:
+        plan, dataset = self._plan, self._plan.dataset
+        if view not in self._loaded:
+            self._loaded.clear()
+            self._loaded[view] = _Inputs(plan, self.views[view], self.dev)
+        inputs, labels = self._loaded[view], plan.labels(repeat, control=control)
+        groups = None if dataset.groups is None else dataset.groups[dataset.train]
+        pool = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
+        test = Examples(inputs.test, labels[dataset.test], dataset.classes)
         measure = probing.learning_curve
         if plan.preset:
             measure = partial(probing.pimentel2021_curve, dev_labels=labels[dataset.dev])
         with collect_notices() as notices:
-            agent = self.inputs.agent(self.agent)
-            if isinstance(agent, Validating) and len(dataset.dev):
-                dev = Examples(self.inputs.dev, labels[dataset.dev], dataset.classes)
+            agent = inputs.agent(name)
+            if isinstance(agent, Validating) and len(self.dev):
+                dev = Examples(inputs.dev, labels[self.dev], dataset.classes)
                 agent = agent.with_validation(dev)
+            # A slice copies nothing.
+            train = pool[: plan.sizes[-1]] if plan.order == "file" else pool[plan.subset(repeat)]
             curve = measure(
-                agent, train, test, plan.sizes, seed=plan.seed, repeat=self.repeat, on_size=on_size
+                agent,
+                train,
+                test,
+                plan.sizes,
+                seed=plan.seed,
+                repeat=repeat,
+                on_size=lambda n: advance(n + _FIXED_COST),
             )
         arrays = {field.name: getattr(curve, field.name) for field in fields(curve)}
         return Entry(arrays, {"notices": notices})
-
-
-def _run_units(units: Sequence[_Unit], *, progress: bool) -> list[Curve]:
-    cache, first = Cache(), units[0]
-    title = f"{first.inputs.name}, {first.agent}"
-    description = f"{first.inputs.plan.dataset.name} {first.inputs.plan.dataset.task}: {title}"
-    entries = {unit: cache.get(_CURVES, unit.key) if unit.key else None for unit in units}
-    missing = [unit for unit, entry in entries.items() if entry is None]
-
-    cost = len(missing) * sum(n + _FIXED_COST for n in first.inputs.plan.sizes)
-    with progress_bar(title, cost, show=progress and bool(missing)) as advance:
-        for unit in missing:
-            compute = partial(unit.compute, partial(_record_size, advance))
-            entries[unit] = (
-                cache.fetch(_CURVES, unit.key, compute, description) if unit.key else compute()
-            )
-
-    curves = []
-    for entry in filter(None, entries.values()):
-        for notice in entry.facts["notices"]:
-            notify(notice)
-        # Copied, since a sweep has more curves than a process may have files open.
-        curves.append(Curve(**{name: np.array(array) for name, array in entry.arrays.items()}))
-    return curves
-
-
-def _record_size(advance: Advance, n: int) -> None:
-    advance(n + _FIXED_COST)

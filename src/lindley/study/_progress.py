@@ -1,15 +1,20 @@
 """Progress bars, on standard error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Protocol
 
 from rich import progress
 from rich.console import Console
 
-Advance: TypeAlias = Callable[[float], None]
-
 _LONGEST_TITLE = 45
+
+
+class Advance(Protocol):
+    """What work tells of its progress."""
+
+    def __call__(self, amount: float = 1, /) -> None:
+        """Record that so much more is done."""
 
 
 @contextmanager
@@ -29,4 +34,4 @@ def progress_bar(description: str, total: float, *, show: bool) -> Iterator[Adva
         speed_estimate_period=600,
     ) as bars:
         task = bars.add_task(description, total=total)
-        yield lambda amount: bars.advance(task, amount)
+        yield lambda amount=1: bars.advance(task, amount)

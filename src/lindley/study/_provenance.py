@@ -2,6 +2,7 @@
 
 import math
 import platform
+import re
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -59,7 +60,7 @@ def agent_key(agent: Agent) -> str | None:
 def describe_agent(agent: Agent) -> dict[str, Any]:
     """An agent's class and settings, as JSON values."""
     settings = {
-        name: value if isinstance(value, str | int | None) or _is_finite(value) else repr(value)
+        name: value if isinstance(value, str | int | None) or _is_finite(value) else _repr(value)
         for name, value in _settings(agent).items()
     }
     return {"class": type(agent).__name__, **settings}
@@ -84,8 +85,15 @@ def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
 
 
 def _settings(agent: object) -> dict[str, Any]:
-    names = [field.name for field in fields(agent)] if is_dataclass(agent) else []
-    return {name: getattr(agent, name) for name in names}
+    if is_dataclass(agent):
+        return {field.name: getattr(agent, field.name) for field in fields(agent)}
+    attributes = getattr(agent, "__dict__", {})
+    return {name: value for name, value in attributes.items() if not name.startswith("_")}
+
+
+def _repr(value: object) -> str:
+    """Without addresses in memory, which would make every run look like another study."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
 
 
 def _is_finite(value: object) -> bool:

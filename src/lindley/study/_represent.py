@@ -14,6 +14,7 @@ from lindley.study._built_in import BuiltIn, default_spec
 from lindley.study._extraction import represent_by_model
 from lindley.study._given import represent_given
 from lindley.study._representation import Representation
+from lindley.study._workers import IN_PROCESS, Workers
 
 __all__ = [
     "Representation",
@@ -39,6 +40,7 @@ def represent(
     fit_on: Ints,
     seed: int,
     device: str | None = None,
+    workers: Workers = IN_PROCESS,
     progress: bool = True,
     name: str | None = None,
 ) -> list[Representation]:
@@ -49,7 +51,9 @@ def represent(
     """
     spec = default_spec(dataset) if spec is None else spec
     if isinstance(spec, str) and spec.startswith("hf:"):
-        return represent_by_model(dataset, spec, name, seed=seed, device=device, progress=progress)
+        return represent_by_model(
+            dataset, spec, name, seed=seed, device=device, workers=workers, progress=progress
+        )
     if not isinstance(spec, str) or _names_array_file(spec):
         return [represent_given(dataset, spec, name)]
     return [BuiltIn(dataset, spec, name or spec, fit_on, seed).representation()]
@@ -62,10 +66,13 @@ def represent_one(
     fit_on: Ints,
     seed: int,
     device: str | None = None,
+    workers: Workers = IN_PROCESS,
     progress: bool = True,
 ) -> Representation:
     """`represent`, for commands that work with a single representation."""
-    found = represent(dataset, spec, fit_on=fit_on, seed=seed, device=device, progress=progress)
+    found = represent(
+        dataset, spec, fit_on=fit_on, seed=seed, device=device, workers=workers, progress=progress
+    )
     if len(found) > 1:
         raise InputError(
             f"{spec} names {len(found)} layers, but this command takes one, such as "
@@ -81,6 +88,7 @@ def represent_all(
     fit_on: Ints,
     seed: int,
     device: str | None = None,
+    workers: Workers = IN_PROCESS,
     progress: bool = True,
 ) -> list[Representation]:
     """Uniquely named representations from one spec, a list, or a mapping from names to specs.
@@ -97,7 +105,14 @@ def represent_all(
     unique: dict[str, Representation] = {}
     for name, spec in named or [(None, None)]:
         for each in represent(
-            dataset, spec, fit_on=fit_on, seed=seed, device=device, progress=progress, name=name
+            dataset,
+            spec,
+            fit_on=fit_on,
+            seed=seed,
+            device=device,
+            workers=workers,
+            progress=progress,
+            name=name,
         ):
             free, number = each.name, 1
             while free in unique and unique[free].key != each.key:

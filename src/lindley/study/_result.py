@@ -40,7 +40,9 @@ class Result:
     def save(self, out: StrPath, *, force: bool = False) -> None:
         """Write the results and the report; with `force`, even over another study's."""
         run, folder = self.run, Path(out)
-        claim_folder(folder, run.command, run.settings, run.data["digest"], force=force)
+        claim_folder(
+            folder, run.command, run.settings, run.data["digest"], run.provenance, force=force
+        )
         write_run(run, folder)
         write_report([run], folder)
 

@@ -14,6 +14,7 @@ from lindley.core.files import StrPath, refuse_input
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.study._embedding_file import example_ids, origin_of, read_origin, write_embedding
 from lindley.study._represent import RepresentationSpec, represent_one
+from lindley.study._workers import Scheduler, start_workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,8 @@ def embed(
     out: StrPath | None = None,
     seed: int = 0,
     device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
     force: bool = False,
     progress: bool = True,
     **data_options: Unpack[DataOptions],
@@ -60,23 +63,25 @@ def embed(
         out: An `.npz` file to write the arrays to.
         seed: Fixes random vectors and untrained weights.
         device: Where a model runs, such as `cuda`.
+        jobs: How many processes share the work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
         force: Replace another file at `out`.
         progress: Show a progress bar.
         **data_options: How to read `data`.
     """
     path = None if out is None else _destination(out, [data, rep, data_options.get("test")])
-    dataset = load(data, **data_options)
-    representation = represent_one(
-        dataset, rep, fit_on=dataset.train, seed=seed, device=device, progress=progress
-    )
-    origin = origin_of(dataset, representation)
-    if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
-        raise InputError(f"{path} holds something else. Choose another file, or add --force.")
+    with start_workers(jobs, scheduler) as workers:
+        dataset = load(data, **data_options)
+        how: dict[str, Any] = {"device": device, "workers": workers, "progress": progress}
+        representation = represent_one(dataset, rep, fit_on=dataset.train, seed=seed, **how)
+        origin = origin_of(dataset, representation)
+        if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
+            raise InputError(f"{path} holds something else. Choose another file, or add --force.")
+        representation.prepare(np.r_[dataset.train, dataset.test])
 
     splits = {"_train": dataset.train, "_test": dataset.test}
     if not len(dataset.test):
         splits = {"": dataset.train}
-    representation.prepare(np.concatenate(list(splits.values())))
     columns = {"y": _labels(dataset), "groups": dataset.groups, "ids": example_ids(dataset)}
     arrays: dict[str, NDArray[Any]] = {}
     for suffix, examples in splits.items():

@@ -30,6 +30,7 @@ from lindley.study._represent import (
     represent_one,
 )
 from lindley.study._result import Result
+from lindley.study._workers import Scheduler, start_workers
 
 _Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
 
@@ -49,6 +50,8 @@ def probe(
     seed: int = 0,
     unit: Unit = "bits",
     device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
     out: StrPath | None = None,
     force: bool = False,
     progress: bool = True,
@@ -76,6 +79,8 @@ def probe(
         seed: Fixes every random choice.
         unit: `bits` or `nats`.
         device: Where encoders and network agents run, such as `cuda`.
+        jobs: How many processes share the work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
         out: A folder for the results and the report.
         force: Replace another study's results in `out`.
         progress: Show progress bars on standard error.
@@ -89,12 +94,17 @@ def probe(
     if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
         raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
 
-    with collect_notices() as notices:
+    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
         if procedure.notice:
             notify(procedure.notice)
         dataset = for_evaluation(procedure.load(data, **data_options), stream(seed, "split"))
         n_train = len(dataset.train)
-        how: dict[str, Any] = {"seed": seed, "device": device, "progress": progress}
+        how: dict[str, Any] = {
+            "seed": seed,
+            "device": device,
+            "workers": workers,
+            "progress": progress,
+        }
         plan = ProbePlan(
             dataset,
             represent_all(dataset, rep, fit_on=dataset.train, **how),
@@ -111,9 +121,10 @@ def probe(
         if epsilon is None:
             epsilon = scale * _training_entropy(dataset) / 2
         settings = _settings(plan) | {"epsilon": epsilon, "unit": unit}
+        provenance = _provenance(plan)
         if out is not None:
-            claim_folder(Path(out), "probe", settings, dataset.digest, force=force)
-        statistics = ProbeTables(plan, run_plan(plan, progress=progress), scale, epsilon)
+            claim_folder(Path(out), "probe", settings, dataset.digest, provenance, force=force)
+        statistics = ProbeTables(plan, run_plan(plan, workers, progress=progress), scale, epsilon)
         tables = statistics.tables()
         if preset:
             tables["trends"] = trends_table(tables["bands"])
@@ -123,7 +134,7 @@ def probe(
             command="probe",
             settings=settings,
             data=describe_data(dataset, unit),
-            provenance=_provenance(plan),
+            provenance=provenance,
             summary=_summary(tables, plan.sizes[-1]),
             warnings=notices,
             tables=tables,

@@ -7,7 +7,7 @@ import typer
 
 from lindley.cli._data_options import with_data_options
 from lindley.cli._display import show_line
-from lindley.cli._options import Data, Device, Force, Rep, Seed
+from lindley.cli._options import Data, Device, Force, Jobs, Rep, Scheduler, Seed
 
 
 @with_data_options
@@ -17,6 +17,8 @@ def embed(
     rep: Rep = None,
     seed: Seed = 0,
     device: Device = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     force: Force = False,
     **data_options: Any,
 ) -> None:
@@ -24,6 +26,14 @@ def embed(
     from lindley.study import embed as study
 
     result = study.embed(
-        data, rep=rep, out=out, seed=seed, device=device, force=force, **data_options
+        data,
+        rep=rep,
+        out=out,
+        seed=seed,
+        device=device,
+        jobs=jobs,
+        scheduler=scheduler,
+        force=force,
+        **data_options,
     )
     show_line(f"{result}\nWritten to {out}")

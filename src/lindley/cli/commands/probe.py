@@ -53,6 +53,8 @@ def probe(
     seed: options.Seed = 0,
     unit: options.Unit = "bits",
     device: options.Device = None,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
@@ -74,6 +76,8 @@ def probe(
         seed=seed,
         unit=unit,
         device=device,
+        jobs=jobs,
+        scheduler=scheduler,
         out=out,
         force=force,
         **data_options,

@@ -1,0 +1,194 @@
+"""The two kinds of worker: processes on this machine, and those of a Dask scheduler."""
+
+import os
+import signal
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union
+
+from lindley.core.errors import InputError, LindleyError, LindleyWarning, require_extra
+from lindley.core.files import cache_folder
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from lindley.study._assignment import Assignment, Remarks
+
+Scheduler: TypeAlias = Union[str, "Client"]
+"""The address of a Dask scheduler, or a client of one."""
+
+_CONNECT_SECONDS = 10
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "RAYON_NUM_THREADS",
+)
+
+
+class PoolBrokenError(LindleyError):
+    """The pool is of no more use, but this process can do the rest."""
+
+
+class Future(Protocol):
+    """What both kinds of pool give for an assignment."""
+
+    def done(self) -> bool:
+        """Whether `result` would return, or raise, at once."""
+
+    def result(self) -> "Remarks":
+        """What the worker had to say; its error is raised."""
+
+
+class Pool(Protocol):
+    """Workers that share the cache."""
+
+    @property
+    def fewest_units(self) -> int:
+        """Fewer units than these are computed in this process."""
+
+    def submit(self, assignment: "Assignment") -> Future:
+        """Have a worker carry it out, after those submitted before it have begun."""
+
+    def cancel(self, futures: Sequence[Any]) -> None:
+        """Drop those that have not begun, and forget the rest."""
+
+    def explained(self) -> AbstractContextManager[None]:
+        """Turn the pool's own failures inside the block into Lindley's errors."""
+
+
+@contextmanager
+def process_pool(jobs: int) -> Iterator[Pool]:
+    """Processes that share this one's cores. They start with the first assignment."""
+    # Unlike the standard library's, these need no `__main__` guard in the user's script.
+    from joblib.externals import loky
+
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    cores = min(loky.cpu_count(), int(stated)) if stated.isdecimal() else loky.cpu_count()
+    threads = max(1, cores // jobs)
+    environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+    environment["LINDLEY_CACHE"] = str(cache_folder().absolute())
+    executor = loky.ProcessPoolExecutor(
+        jobs, initializer=_follow_parent, initargs=(os.getpid(),), env=environment
+    )
+    with warnings.catch_warnings():
+        # loky replaces a worker whose memory has grown, as it does with wider inputs.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        try:
+            yield _Processes(executor, threads)
+        finally:
+            executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@dataclass(frozen=True)
+class _Processes:
+    executor: Any
+    threads: int
+    fewest_units = 2  # A lone unit is quicker here, where it has all the cores.
+
+    def submit(self, assignment: "Assignment") -> Future:
+        future: Future = self.executor.submit(assignment.carry_out, self.threads)
+        return future
+
+    def cancel(self, futures: Sequence[Any]) -> None:
+        if not all(future.done() for future in futures):
+            self.executor.shutdown(kill_workers=True)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenExecutor as error:
+            raise PoolBrokenError(
+                "A worker process died, perhaps for lack of memory. The run goes on as one job."
+            ) from error
+
+
+@contextmanager
+def dask_pool(scheduler: Scheduler) -> Iterator[Pool]:
+    """The workers of a scheduler. A client of the user's own is left open."""
+    require_extra("dask", "Running on a scheduler", "distributed")
+    from distributed import Client
+
+    if isinstance(scheduler, Client):
+        yield _Cluster(scheduler)
+        return
+    if not isinstance(scheduler, str) or not scheduler.strip():
+        raise InputError(
+            f"The scheduler is {scheduler!r}; give an address such as tcp://127.0.0.1:8786, or "
+            "a distributed.Client."
+        )
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Give the address that `dask "
+            "scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    with client:
+        if not client.nthreads():
+            message = f"The scheduler at {scheduler} has no workers yet; the run waits for one."
+            warnings.warn(message, LindleyWarning, stacklevel=1)
+        yield _Cluster(client)
+
+
+@dataclass(frozen=True)
+class _Cluster:
+    client: "Client"
+    fewest_units = 1  # This machine may lack the memory or the device.
+
+    def submit(self, assignment: "Assignment") -> Future:
+        future: Future = self.client.submit(
+            _carry_out_on_dask,
+            assignment,
+            key=f"lindley_{assignment.kind}-{uuid.uuid4().hex}",
+            priority=-assignment.index,
+        )
+        return future
+
+    def cancel(self, futures: Sequence[Any]) -> None:
+        for future in futures:
+            future.release()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        resume = "Finished work is cached, so the same command goes on from there."
+        try:
+            yield
+        except KilledWorker as error:
+            raise LindleyError(
+                "Several workers died on the same unit of work, perhaps for lack of memory. "
+                f"Give them a higher --memory-limit. {resume}"
+            ) from error
+        except (CancelledError, ClosedClientError) as error:
+            raise LindleyError(f"The connection to the scheduler was lost. {resume}") from error
+
+
+def _carry_out_on_dask(assignment: "Assignment") -> "Remarks":
+    from distributed import get_worker
+
+    return assignment.carry_out(get_worker().state.nthreads)
