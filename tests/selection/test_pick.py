@@ -211,6 +211,22 @@ def test_label_aware_methods_pick_labelled_rows_only(method):
     assert sorted(picks.rows) == list(range(3, 40, 4))
 
 
+def test_single_picks_keep_their_runners_up_and_so_find_the_best_of_the_whole_pool():
+    inputs = np.zeros((400, 4))
+    inputs[:, 0] = np.linspace(0, 8, 400)  # The entropy falls from row to row.
+    picks = run(
+        "entropy",
+        inputs,
+        np.arange(400) % 4,
+        agent=PointEstimate(),
+        budget=30,
+        reveal_every=1,
+        candidates=40,
+    )
+    # With 40 fresh rows each time, the picks' mean place would be about 9 + 15.
+    assert np.sort(picks.rows).mean() < 18
+
+
 @pytest.mark.parametrize("candidates", [None, 3])
 @pytest.mark.parametrize("method", METHODS)
 def test_identical_rows_and_a_budget_above_what_is_left(method, candidates):

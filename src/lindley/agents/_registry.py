@@ -5,7 +5,12 @@ from lindley.core.errors import InputError, require_extra, unknown_name
 from lindley.core.protocols import Agent
 
 _PLAIN = {"gp": GP, "linear": Linear}
-_NETWORKS = {"paper-mlp": "PaperMLP", "dropout-mlp": "DropoutMLP", "lenet": "LeNet"}
+_NETWORKS = {
+    "paper-mlp": "PaperMLP",
+    "dropout-mlp": "DropoutMLP",
+    "lenet": "LeNet",
+    "resnet18": "ResNet18",
+}
 
 
 def resolve_agent(agent: str | Agent, *, device: str | None = None) -> tuple[str, Agent]:

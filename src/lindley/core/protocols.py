@@ -86,8 +86,19 @@ class Nested(Protocol):
 
 
 @runtime_checkable
+class Resuming(Protocol):
+    """An agent that can start a fit from an earlier one."""
+
+    def observe_after(
+        self, earlier: Belief, examples: Examples, rng: np.random.Generator, /
+    ) -> Belief:
+        """The belief after `examples`, of which `earlier` has observed the first few."""
+        ...
+
+
+@runtime_checkable
 class Featured(Protocol):
-    """An adapted agent that is near to Bayesian linear regression on one-hot labels.
+    """An adapted agent, or one belief, that is near to Bayesian regression on one-hot labels.
 
     The weights have a standard normal prior, so observing an example is a rank-one update.
     """
@@ -116,6 +127,15 @@ def adapted(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Age
     return agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent
 
 
+def observe_after(
+    agent: Agent, earlier: Belief | None, examples: Examples, rng: np.random.Generator
+) -> Belief:
+    """`Resuming.observe_after` for any agent; with no earlier belief, a fit from the prior."""
+    if earlier is not None and isinstance(agent, Resuming):
+        return agent.observe_after(earlier, examples, rng)
+    return agent.observe(examples, rng)
+
+
 def observe_nested(
     agent: Agent,
     examples: Examples,
@@ -127,6 +147,7 @@ def observe_nested(
     if isinstance(agent, Nested):
         yield from agent.observe_nested(examples, sizes, inputs, rngs)
         return
+    belief = None
     for n, rng in zip(sizes, rngs, strict=True):
-        belief = agent.observe(examples[:n], rng)
+        belief = observe_after(agent, belief, examples[:n], rng)
         yield belief, belief.log_predictive(inputs)

@@ -8,16 +8,14 @@ from numpy.typing import ArrayLike
 from lindley.core.arrays import Ints, require_finite
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.examples import UNLABELLED
-from lindley.core.protocols import Agent, Featured, adapted
-from lindley.selection._lift import lift
+from lindley.core.protocols import Agent, adapted
 from lindley.selection._methods import FEATURE_METHODS, LABEL_AWARE, METHODS
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._ranking import Picks, affordable
-from lindley.selection._refitting import refitting
-from lindley.selection._variance import variance
+from lindley.selection._refitting import on_features, refitting
 
-# As in Kirsch & Gal 2021.
-_REFIT_EVERY = {"csd": 1, "batchcsd": 5}
+# The first two are as in Kirsch & Gal 2021.
+_REFIT_EVERY = {"csd": 1, "batchcsd": 5, "lift": 10}
 
 
 def pick(
@@ -49,7 +47,8 @@ def pick(
         chosen: The rows that the learner has already, or whose labels are on their way.
         reveal_every: Replay rounds of labelling: show the learner its picks' labels after each
             batch of this size. By default the label-free methods pick one batch, `csd` refits
-            after every pick, and `batchcsd` after 5. `lift` always knows its picks' labels.
+            after every pick, and `batchcsd` after 5. `lift` always knows its picks' labels; it
+            refits only a network, for new features, by default after 10.
         draws: How many posterior draws the methods that use them take.
         candidates: Consider no more than this many random rows for any one pick, to save time.
         on_pick: Called after each pick, to show progress.
@@ -94,14 +93,7 @@ def _stream(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> 
         return ((row, np.nan) for row in rng.permutation(pool.available)[: pool.budget])
     require_finite(pool.inputs)
     agent = adapted(agent, pool.inputs, rng)
-    if method not in FEATURE_METHODS:
-        return refitting(method, agent, pool, rng)
-    if not isinstance(agent, Featured):
-        raise InputError(
-            f"{method} needs an agent with closed-form updates, and this one has none. Use the "
-            f"agent gp or linear, or the method {'csd' if method == 'lift' else 'powerbald'}."
-        )
-    return (lift if method == "lift" else variance)(agent, pool, rng)
+    return (on_features if method in FEATURE_METHODS else refitting)(method, agent, pool, rng)
 
 
 def _checked_rows(chosen: ArrayLike, n_rows: int) -> Ints:

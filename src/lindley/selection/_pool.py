@@ -1,8 +1,8 @@
 """What every method is given, and the labels that it may see."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,15 @@ class Pool:
     batch_size: int
     draws: int
     candidates: int | None
+
+    def after(self, picks: Ints) -> Self:
+        """The rest of the request, once `picks` are made."""
+        return replace(
+            self,
+            chosen=np.concatenate([self.chosen, picks]),
+            available=self.available[~np.isin(self.available, picks)],
+            budget=self.budget - len(picks),
+        )
 
     def labelled(self, rows: Ints) -> Ints:
         """Those of `rows` that have a label."""

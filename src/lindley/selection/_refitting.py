@@ -1,7 +1,7 @@
-"""The methods that refit the agent after each batch and score its predictions."""
+"""The methods that refit the agent after each batch and score its predictions or features."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
-from lindley.core.protocols import Agent, Belief, Posterior
+from lindley.core.protocols import Agent, Belief, Featured, Posterior, observe_after
+from lindley.selection._lift import lift
 from lindley.selection._methods import LABEL_AWARE, rank
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions
+from lindley.selection._variance import variance
 
 # Predictions of up to this many numbers are kept, since batch methods read them again and again.
 _KEPT_NUMBERS = 2**26
@@ -20,17 +22,56 @@ _KEPT_NUMBERS = 2**26
 
 def refitting(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
     """Batches by `method`, each from a belief that has observed all earlier picks."""
-    seen, left = pool.chosen, pool.available
-    for start in range(0, pool.budget, pool.batch_size):
-        size = min(pool.batch_size, pool.budget - start)
-        rows = at_most(pool.candidates and max(pool.candidates, size), left, rng)
-        belief = agent.observe(pool.examples(seen), rng)
+    belief, runners_up = None, pool.available[:0]
+    while pool.budget:
+        size = min(pool.batch_size, pool.budget)
+        limit = pool.candidates and max(pool.candidates, size) - len(runners_up)
+        rows = at_most(limit, np.setdiff1d(pool.available, runners_up), rng)
+        rows = np.union1d(rows, runners_up)
+        belief = observe_after(agent, belief, pool.examples(pool.chosen), rng)
         labels = pool.labels[rows] if method in LABEL_AWARE else None
         predictions = _predictions(method, belief, pool, rows, rng)
-        picks = rank(predictions, method=method, budget=size, rng=rng, labels=labels)
-        batch = rows[picks.rows]
-        yield from zip(batch.tolist(), picks.scores.tolist(), strict=True)
-        seen, left = np.concatenate([seen, batch]), left[~np.isin(left, batch)]
+        ranked = min(size + _n_runners_up(method, pool), len(rows))
+        picks = rank(predictions, method=method, budget=ranked, rng=rng, labels=labels)
+        batch, runners_up = np.split(rows[picks.rows], [size])
+        yield from zip(batch.tolist(), picks.scores[:size].tolist(), strict=True)
+        pool = pool.after(batch)
+
+
+def on_features(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
+    """`lift` or `variance`: on the agent's features, or else on those of each batch's belief."""
+    greedy, belief = lift if method == "lift" else variance, None
+    if isinstance(agent, Featured):
+        yield from greedy(agent, pool, rng)
+        return
+    while pool.budget:
+        # Before any label is known, there may be no classes either.
+        observed = replace(pool, classes=pool.classes or ("",)).examples(pool.chosen)
+        belief = observe_after(agent, belief, observed, rng)
+        if not isinstance(belief, Featured):
+            raise InputError(
+                f"{method} needs features for its closed-form updates, and this agent has none. "
+                "Use the agent gp or linear, a dropout network, or the method "
+                f"{'csd' if method == 'lift' else 'powerbald'}."
+            )
+        size = min(pool.batch_size, pool.budget)
+        rows = at_most(pool.candidates and max(pool.candidates, size), pool.available, rng)
+        batch = []
+        for row, score in greedy(belief, replace(pool, available=rows, budget=size), rng):
+            batch.append(row)
+            yield row, score
+        pool = pool.after(np.array(batch))
+
+
+def _n_runners_up(method: str, pool: Pool) -> int:
+    """How many candidates stay for the next round.
+
+    One label changes the ranking little, so keeping its top lets a few candidates a round find
+    what a search of the whole pool would.
+    """
+    if pool.candidates is None or pool.batch_size > 1 or method in ("batchbald", "batchcsd"):
+        return 0
+    return pool.candidates // 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +97,7 @@ def _predictions(
     if not isinstance(belief, Posterior):
         raise InputError(
             f"{method} needs draws from a posterior, and this agent gives a point estimate. Use "
-            "the agent gp, linear, dropout-mlp or lenet, or the method entropy."
+            "the agent gp, linear or a dropout network, or the method entropy."
         )
     draws = belief.sample(pool.draws, rng)
     n_draws = draws.log_likelihood(pool.inputs[rows[:1]]).shape[1]

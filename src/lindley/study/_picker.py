@@ -11,7 +11,7 @@ from lindley.core.errors import InputError, unknown_name
 from lindley.core.protocols import Agent, adapted
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
-from lindley.selection import METHODS, Picks, pick
+from lindley.selection import ENSEMBLE_SIZE, METHODS, Picks, Suspects, pick, suspects
 from lindley.study._progress import progress_bar
 from lindley.study._represent import Representation, RepresentationSpec, represent_one
 
@@ -65,6 +65,14 @@ class Picker:
                 rng=stream(self.seed, "pick", n_candidates),
                 on_pick=lambda: advance(1),
                 **options,
+            )
+
+    def suspects(self, labels: Ints) -> Suspects:
+        """The positions among the training examples that cleaning drops."""
+        learner, classes, rng = self.learner, self.dataset.classes, stream(self.seed, "clean")
+        with progress_bar("Cleaning", ENSEMBLE_SIZE, show=self.progress) as advance:
+            return suspects(
+                learner, self.inputs, labels, classes, rng=rng, on_fit=lambda: advance(1)
             )
 
     def settings(self) -> dict[str, Any]:

@@ -25,12 +25,14 @@ class Selection:
         summary: The figures that the result shows, by name.
         unit: That of the scores, and of the information in `summary`.
         warnings: The notices that were raised.
+        dropped: After cleaning, the rows that it dropped, most suspect first.
     """
 
     picks: pl.DataFrame
     summary: Mapping[str, Any]
     unit: str
     warnings: Sequence[str]
+    dropped: pl.DataFrame | None = None
 
     @property
     def rows(self) -> Ints:
@@ -71,6 +73,12 @@ def findings(selection: Selection) -> list[str]:
         f"{facts['method']} picked {len(selection.picks):,} of {facts['n_candidates']:,} rows of "
         f"{facts['data']} ({facts['representation']}, {facts['agent']})."
     ]
+    if (dropped := selection.dropped) is not None:
+        n_contradicted = dropped["suggested"].count()
+        lines.append(
+            f"Cleaning dropped {len(dropped):,} rows first: {n_contradicted:,} whose label the "
+            f"ensemble contradicts, and {len(dropped) - n_contradicted:,} that it is unsure of."
+        )
     for name, title in (("kept_labels", "Their labels"), ("labels", "Labels so far")):
         if any(facts.get(name, {}).values()):
             lines.append(f"{title}: {_listed(facts[name])}.")

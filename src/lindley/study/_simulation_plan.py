@@ -10,15 +10,16 @@ import numpy as np
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices, notify
-from lindley.core.examples import Examples
-from lindley.core.protocols import Agent, adapted, observe_nested
+from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.protocols import Agent, Validating, adapted, observe_nested
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
-from lindley.selection import pick
+from lindley.selection import pick, suspects
 from lindley.store import Cache, Entry
 from lindley.study._progress import progress_bar
 from lindley.study._provenance import agent_key, code_digest
 from lindley.study._represent import Representation
+from lindley.study._simulation_presets import SimulationPreset, paper_validation
 
 _TRIALS = "trials"
 
@@ -34,6 +35,8 @@ class Rounds:
     every: int
     draws: int
     candidates: int | None
+    clean: bool
+    preset: SimulationPreset | None
     seed: int
 
     def __post_init__(self) -> None:
@@ -89,11 +92,21 @@ class SimulationPlan:
     methods: Sequence[str]
     trials: int
     rounds: Rounds
+    fixed_initial: Ints | None = None
 
     def initial(self, trial: int) -> Ints:
         """The positions in the training split that a trial starts with."""
+        if self.fixed_initial is not None:
+            return self.fixed_initial
         order = stream(self.rounds.seed, "initial", trial).permutation(len(self.dataset.train))
-        return order[: self.rounds.initial]
+        return order[~np.isin(order, self.validation)][: self.rounds.initial]
+
+    @cached_property
+    def validation(self) -> Ints:
+        """The positions in the training split that the preset keeps for stopping early."""
+        if self.rounds.preset is None:
+            return np.arange(0)
+        return paper_validation(self.dataset, self.rounds.seed)
 
     def labels(self, trial: int) -> Ints:
         """The training labels, of which a share have been changed to another class at random."""
@@ -105,19 +118,18 @@ class SimulationPlan:
 
     def key(self, method: str, trial: int) -> str | None:
         """A trial's place in the cache; None if the agent's results cannot be cached."""
-        if (agent := agent_key(self.agent)) is None:
-            return None
-        code = code_digest("selection", "study/_simulation_plan.py")
-        data = (self.dataset.digest, self.representation.key)
-        return digest(data, agent, asdict(self.rounds), method, trial, code)
+        settings = asdict(self.rounds) | {"sizes": self.rounds.sizes}
+        if method == "uniform":  # It runs in every study, and these make no difference to it.
+            settings |= dict.fromkeys(("batch_size", "every", "draws", "candidates"))
+        return self._key(settings, self.fixed_initial, method, trial)
 
     def compute(self, method: str, trial: int, on_step: Callable[[], None]) -> Entry:
         """Run one trial, calling `on_step` after each pick and each test."""
         rounds, inputs = self.rounds, self._inputs[0]
-        initial, labels = self.initial(trial), self.labels(trial)
         with collect_notices() as notices:
+            initial, labels = self.initial(trial), self._pool_labels(trial)
             # Adapting anew lets the trials' spread cover the agent's own randomness.
-            agent = adapted(self.agent, inputs, stream(rounds.seed, "adapt", trial))
+            agent = self._learner(trial)
             picks = pick(
                 agent,
                 inputs,
@@ -137,6 +149,49 @@ class SimulationPlan:
             examples = Examples(inputs[rows], labels[rows], self.dataset.classes, groups)
             accuracy, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
         return Entry(asdict(Trial(*picks, accuracy, loss)), {"notices": notices})
+
+    def _key(self, *parts: object) -> str | None:
+        if (agent := agent_key(self.agent)) is None:
+            return None
+        code = code_digest("selection", "study/_simulation_plan.py")
+        return digest(
+            self.dataset.digest, self.representation.key, self.validation, agent, parts, code
+        )
+
+    def _learner(self, trial: int) -> Agent:
+        inputs, rows = self._inputs[0], self.validation
+        agent = adapted(self.agent, inputs, stream(self.rounds.seed, "adapt", trial))
+        if not (len(rows) and isinstance(agent, Validating)):
+            return agent
+        labels = self.labels(trial)[rows]
+        return agent.with_validation(Examples(inputs[rows], labels, self.dataset.classes))
+
+    def _pool_labels(self, trial: int) -> Ints:
+        """`labels`, with `UNLABELLED` for the rows that may not be picked."""
+        labels = self.labels(trial)
+        labels[self.validation] = UNLABELLED
+        if self.rounds.clean:
+            # Without noise all trials have the same labels, so one ensemble serves them all.
+            dropped = self._suspects(labels, trial if self.rounds.label_noise else 0)
+            notify(f"Cleaning dropped {len(dropped):,} of the {len(labels):,} training rows.")
+            labels[np.setdiff1d(dropped, self.initial(trial))] = UNLABELLED
+        if (n_left := np.count_nonzero(labels != UNLABELLED)) < self.rounds.budget:
+            raise InputError(
+                f"The budget is {self.rounds.budget:,}, but cleaning leaves only {n_left:,} rows. "
+                "Lower it, or leave out --clean."
+            )
+        return labels
+
+    def _suspects(self, labels: Ints, trial: int) -> Ints:
+        def compute() -> Entry:
+            rng = stream(self.rounds.seed, "clean", trial)
+            learner, classes = self._learner(trial), self.dataset.classes
+            return Entry(suspects(learner, self._inputs[0], labels, classes, rng=rng)._asdict(), {})
+
+        key = self._key("clean", labels, self.rounds.seed, trial)
+        description = f"{self.dataset.name} {self.dataset.task}: cleaning"
+        entry = Cache().fetch(_TRIALS, key, compute, description) if key else compute()
+        return np.array(entry.arrays["rows"])
 
     def _test(
         self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]

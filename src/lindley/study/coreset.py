@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
+import polars as pl
 
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, load, subset_writer
-from lindley.selection import LABEL_AWARE
+from lindley.datasets import DataOptions, Dataset, Source, load, subset_writer
+from lindley.selection import LABEL_AWARE, Picks, Suspects
 from lindley.store import write_csv
 from lindley.study._picker import Picker
 from lindley.study._picks_file import claim_picks, picks_table
@@ -28,6 +30,7 @@ def coreset(
     method: str = "lift",
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
+    clean: bool = False,
     out: StrPath | None = None,
     subset: StrPath | None = None,
     seed: int = 0,
@@ -46,6 +49,8 @@ def coreset(
             labels of their own picks after every 10, and also take data with no labels at all.
         rep: One representation, such as `edges` or `hf:facebook/dinov2-small`.
         agent: The learner that the examples are for.
+        clean: First drop the rows that an ensemble of the agent contradicts or is unsure of. They
+            are listed in the result's `dropped`, and beside `out` in `NAME.dropped.csv`.
         out: A CSV file for the picks.
         subset: A file or folder for the kept examples themselves, in the format of `data`.
         seed: Fixes every random choice.
@@ -70,19 +75,22 @@ def coreset(
             progress=progress,
         )
         path = None if out is None else claim_picks(out, read, dataset, force=force)
+        dropped_path = None
+        if clean and path is not None:
+            dropped_path = claim_picks(dropped_file(path), read, dataset, force=force)
         write_subset = None if subset is None else subset_writer(data, dataset, subset)
         if subset is not None:
-            _claim_subset(Path(subset).expanduser(), path, read, force=force)
+            _claim_subset(Path(subset).expanduser(), [path, dropped_path], read, force=force)
 
         labels = dataset.labels[dataset.train]
+        _check_labels(labels, dataset.name, method)
+        dropped = None
+        if clean:
+            found = picker.suspects(labels)
+            dropped, labels[found.rows] = _dropped_table(dataset, found, unit), UNLABELLED
+            if dropped_path is not None:
+                write_csv(dropped, dropped_path, for_spreadsheet=True)
         n_labelled = int(np.count_nonzero(labels != UNLABELLED))
-        if not n_labelled and method in LABEL_AWARE:
-            raise InputError(
-                f"{dataset.name} has no labelled training rows for {method} to choose among. Name "
-                "a table's labels with --label, or keep a varied set with --method variance."
-            )
-        if 0 < n_labelled < len(labels):
-            notify(f"{len(labels) - n_labelled:,} row(s) have no label, and are not candidates.")
         in_rounds = n_labelled and method not in LABEL_AWARE
         n_candidates = n_labelled or len(labels)
         picks = picker.pick(
@@ -102,12 +110,41 @@ def coreset(
                 "learner cannot predict those from the picks alone; raise the budget to keep them."
             )
         summary = {**picker.settings(), "n_candidates": n_candidates, "kept_labels": kept}
-    return Selection(table, summary, unit, notices)
+    return Selection(table, summary, unit, notices, dropped)
 
 
-def _claim_subset(path: Path, picks: Path | None, inputs: list[object], *, force: bool) -> None:
+def dropped_file(picks: Path) -> Path:
+    """Where the rows that cleaning dropped are listed."""
+    return picks.with_suffix(".dropped.csv")
+
+
+def _check_labels(labels: Ints, name: str, method: str) -> None:
+    n_blank = np.count_nonzero(labels == UNLABELLED)
+    if n_blank == len(labels) and method in LABEL_AWARE:
+        raise InputError(
+            f"{name} has no labelled training rows for {method} to choose among. Name a table's "
+            "labels with --label, or keep a varied set with --method variance."
+        )
+    if 0 < n_blank < len(labels):
+        notify(f"{n_blank:,} row(s) have no label, and are not candidates.")
+
+
+def _dropped_table(dataset: Dataset, found: Suspects, unit: Unit) -> pl.DataFrame:
+    """A table like that of the picks, with the label that the ensemble prefers, if another."""
+    given = dataset.labels[dataset.train[found.rows]]
+    names = [
+        None if other == own else dataset.classes[other]
+        for other, own in zip(found.suggested, given, strict=True)
+    ]
+    table = picks_table(dataset, Picks(found.rows, found.scores), unit)
+    return table.with_columns(pl.Series("suggested", names, pl.String))
+
+
+def _claim_subset(
+    path: Path, outputs: list[Path | None], inputs: list[object], *, force: bool
+) -> None:
     refuse_input(path, inputs)
-    if picks is not None and path.resolve() == picks.resolve():
+    if any(each is not None and path.resolve() == each.resolve() for each in outputs):
         raise InputError(f"--out and --subset are both {path}; give each a file of its own.")
     if path.is_file() and not force:
         raise InputError(f"{path} exists. Choose another --subset, or replace it with --force.")

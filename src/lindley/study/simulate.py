@@ -8,18 +8,28 @@ from typing import Any, Unpack
 import polars as pl
 
 from lindley.agents import resolve_agent
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices, notify, unknown_name
 from lindley.core.files import StrPath
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, for_evaluation, load
+from lindley.datasets import DataOptions, Dataset, Source, for_evaluation, load
 from lindley.selection import LABEL_AWARE, METHODS
 from lindley.store import Run, claim_folder
 from lindley.study._provenance import describe_agent, describe_data, versions
 from lindley.study._represent import RepresentationSpec, represent_one
 from lindley.study._result import Result
 from lindley.study._simulation_plan import Rounds, SimulationPlan, run_trials
+from lindley.study._simulation_presets import (
+    PAPER_AGENT,
+    PAPER_METHODS,
+    SimulationPreset,
+    check_preset,
+    paper_initial,
+    paper_validation,
+    with_paper_training,
+)
 from lindley.study._simulation_tables import curves_table, picks_table, targets_table, thumbnails
 
 
@@ -29,15 +39,17 @@ def simulate(
     budget: int,
     method: str | Sequence[str] | None = None,
     rep: RepresentationSpec = None,
-    agent: str | Agent = "gp",
+    agent: str | Agent | None = None,
     trials: int = 5,
     batch_size: int = 1,
-    initial: int = 0,
+    initial: int | None = None,
     label_noise: float = 0.0,
     target: float | Sequence[float] | None = None,
     every: int = 1,
     draws: int = 100,
     candidates: int | None = None,
+    clean: bool = False,
+    preset: SimulationPreset | None = None,
     seed: int = 0,
     unit: Unit = "bits",
     device: str | None = None,
@@ -57,15 +69,19 @@ def simulate(
         method: One or more of `lindley.selection.METHODS`; by default `variance` and `lift`.
             `uniform` always runs too. `csd`, `batchcsd` and `lift` read every label in the pool.
         rep: A spec such as `edges`, an array or a function.
-        agent: The learner that picks and is tested: a name or an agent.
+        agent: The learner that picks and is tested: a name or an agent; by default `gp`.
         trials: How often to run each method.
         batch_size: How many picks are made before the learner gets their labels.
-        initial: How many random labels to start with.
+        initial: How many random labels to start with; by default none.
         label_noise: The share of the training labels to change to another class.
         target: Accuracies for which to count the labels needed; by default 0.9 and 0.95.
         every: Test after this many batches, and at the end.
         draws: How many posterior draws the methods that use them take.
         candidates: Consider no more than this many random rows for any one pick, to save time.
+        clean: First drop the pool's rows that an ensemble of the agent contradicts or is unsure of.
+        preset: `kirsch2021` is the protocol of Kirsch & Gal 2021: their initial set, their
+            validation set, and their training for a network that is given by name. The defaults
+            become `lenet` on `raw` inputs, with `csd` and `bald`.
         seed: Fixes every random choice.
         unit: `bits` or `nats`.
         device: Where encoders and network agents run, such as `cuda`.
@@ -74,25 +90,29 @@ def simulate(
         progress: Show progress bars on standard error.
         **data_options: How to read `data`, such as `task` or `label`; see `load`.
     """
+    check_preset(preset)
+    if preset:
+        method, rep = method or PAPER_METHODS, "raw" if rep is None else rep
     scale, methods, targets = per_nat(unit), _methods(method), _targets(target)
-    agent_name, agent = resolve_agent(agent, device=device)
+    agent_name, agent = _learner(agent, preset, device)
     if trials < 1:
         raise InputError(f"There are {trials} trials; ask for at least 1.")
     rounds = Rounds(
         budget=int(budget),
         batch_size=int(batch_size),
-        initial=int(initial),
+        initial=int(initial or 0),
         label_noise=float(label_noise),
         every=int(every),
         draws=int(draws),
         candidates=candidates and int(candidates),
+        clean=bool(clean),
+        preset=preset,
         seed=int(seed),
     )
     with collect_notices() as notices:
         dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
-        if budget > (n_train := len(dataset.train)):
-            notify(f"The budget is {budget:,}, but there are only {n_train:,} training examples.")
-            rounds = replace(rounds, budget=n_train)
+        fixed_initial = paper_initial(dataset, seed) if preset and initial is None else None
+        rounds = _fitted(rounds, dataset, fixed_initial)
         representation = represent_one(
             dataset, rep, fit_on=dataset.train, seed=seed, device=device, progress=progress
         )
@@ -107,7 +127,9 @@ def simulate(
         }
         if out is not None:
             claim_folder(Path(out), "simulate", settings, dataset.digest, force=force)
-        plan = SimulationPlan(dataset, representation, agent, methods, trials, rounds)
+        plan = SimulationPlan(
+            dataset, representation, agent, methods, trials, rounds, fixed_initial
+        )
         done = run_trials(plan, progress=progress)
 
     curves, pictures = curves_table(plan, done, scale), thumbnails(plan, done)
@@ -135,6 +157,31 @@ def simulate(
     if out is not None:
         result.save(out, force=force)
     return result
+
+
+def _learner(
+    agent: str | Agent | None, preset: SimulationPreset | None, device: str | None
+) -> tuple[str, Agent]:
+    if agent is None:
+        agent = PAPER_AGENT if preset else "gp"
+    name, learner = resolve_agent(agent, device=device)
+    return name, with_paper_training(name, learner) if preset and name == agent else learner
+
+
+def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rounds:
+    """`rounds` with the size of a fixed initial set, and a budget that the pool can meet."""
+    n_pool = len(dataset.train)
+    if rounds.preset:
+        n_validation = len(paper_validation(dataset, rounds.seed))
+        n_pool -= n_validation
+        notify(
+            f"The preset {rounds.preset} takes {n_validation:,} training rows out of the pool, for "
+            "networks to stop early on. Compare its numbers only with others from this preset."
+        )
+    if rounds.budget > n_pool:
+        notify(f"The budget is {rounds.budget:,}, but there are only {n_pool:,} training examples.")
+    initial = rounds.initial if fixed_initial is None else len(fixed_initial)
+    return replace(rounds, budget=min(rounds.budget, n_pool), initial=initial)
 
 
 def _methods(method: str | Sequence[str] | None) -> list[str]:

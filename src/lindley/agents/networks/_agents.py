@@ -11,7 +11,8 @@ from torch import nn
 
 from lindley.agents._scaling import Scaling
 from lindley.agents.networks._modules import LeNetModule, image_shape, perceptron
-from lindley.agents.networks._training import NetworkAgent
+from lindley.agents.networks._resnet import resnet18
+from lindley.agents.networks._settings import NetworkAgent
 from lindley.core.arrays import row_chunks
 from lindley.core.errors import InputError
 
@@ -73,10 +74,8 @@ class DropoutMLP(NetworkAgent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeNet(NetworkAgent):
-    """The convolutional network of Kirsch & Gal 2021, for square images as flat rows.
-
-    As in the paper, its probabilities are not smoothed. Unlike there, it has no validation set.
+class _ImageAgent(NetworkAgent):
+    """A network for square images as flat rows. As in Kirsch & Gal 2021, it is not smoothed.
 
     Attributes:
         rate: The share of channels and units that are dropped.
@@ -100,9 +99,23 @@ class LeNet(NetworkAgent):
         deviations = np.sqrt(squares / max(1, len(inputs) * side**2))
         return Scaling(means, np.tile(1 / np.where(deviations > 0, deviations, 1), side**2))
 
+
+@dataclass(frozen=True, kw_only=True)
+class LeNet(_ImageAgent):
+    """The MNIST network of Kirsch & Gal 2021, with dropout of channels and units at `rate`."""
+
     def build(self, n_features: int, n_classes: int) -> nn.Module:
         """The network, padded if the images are smaller than 16 pixels."""
         return LeNetModule(n_features, n_classes, self.rate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResNet18(_ImageAgent):
+    """ResNet-18 from scratch, then one hidden layer with dropout at `rate` before and after it."""
+
+    def build(self, n_features: int, n_classes: int) -> nn.Module:
+        """The network, with the first layer for CIFAR if the images have up to 64 pixels."""
+        return resnet18(n_features, n_classes, self.rate)
 
 
 def _check_rate(rate: float) -> None:

@@ -25,6 +25,11 @@ class Staged(nn.Module):
         logits: Tensor = self.head(self.stem(inputs))
         return logits
 
+    def features(self, inputs: Tensor) -> Tensor:
+        """`[example, feature]`: the hidden units that a linear model on few labels should read."""
+        shared: Tensor = self.stem(inputs)
+        return shared
+
     def drawn(self, shared: Tensor, masks: Masks) -> Tensor:
         """One draw's logits, from the output of the stem."""
         with masks:
@@ -48,8 +53,8 @@ def image_shape(n_features: int) -> tuple[int, int]:
         if side >= 4 and colours * side**2 == n_features:
             return side, colours
     raise InputError(
-        f"lenet needs the pixels of square images, grey or colour, from 4×4 up, but the rows have "
-        f"{n_features} numbers. Use --rep raw on such images, or the agent dropout-mlp."
+        "A convolutional network needs the pixels of square images, grey or colour, from 4×4 up, "
+        f"but the rows have {n_features} numbers. Use --rep raw on such images, or dropout-mlp."
     )
 
 
@@ -69,7 +74,7 @@ class LeNetModule(Staged):
         second = nn.Conv2d(32, 64, _KERNEL, padding=padding)
         hidden, output = nn.Linear(64 * last_side**2, 128), nn.Linear(128, n_classes)
         super().__init__(
-            nn.Sequential(_AsImages(side, colours), first, nn.MaxPool2d(2), nn.ReLU()),
+            nn.Sequential(AsImages(side, colours), first, nn.MaxPool2d(2), nn.ReLU()),
             nn.Sequential(
                 *(nn.Dropout2d(rate), second, nn.MaxPool2d(2), nn.ReLU()),
                 *(nn.Dropout2d(rate), nn.Flatten(), hidden, nn.ReLU()),
@@ -81,6 +86,11 @@ class LeNetModule(Staged):
         # Pooling on a CPU is several times faster in this layout.
         for convolution in (first, second):
             convolution.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def features(self, inputs: Tensor) -> Tensor:
+        """The second block's maps. The units after them keep little but the classes seen so far."""
+        maps: Tensor = self.head[:4](self.stem(inputs))
+        return maps.flatten(1)
 
     def drawn(self, shared: Tensor, masks: Masks) -> Tensor:
         """The same logits, without computing the channels and units that the draw drops."""
@@ -100,10 +110,13 @@ class LeNetModule(Staged):
         return functional.linear(units, scale * output.weight[:, c], output.bias)
 
 
-class _AsImages(nn.Module):
+class AsImages(nn.Module):
+    """From flat rows to `[example, colour, height, width]`."""
+
     def __init__(self, side: int, colours: int) -> None:
         super().__init__()
         self._shape = side, side, colours
 
     def forward(self, rows: Tensor) -> Tensor:
+        """The images, as a view."""
         return rows.reshape(-1, *self._shape).movedim(-1, 1)

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from lindley.agents._smoothing import smoothed
 from lindley.agents.networks._masks import Masks
 from lindley.agents.networks._modules import Staged
-from lindley.agents.networks._torch import logits_of, usable_device
+from lindley.agents.networks._torch import halved, logits_of, usable_device
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 
@@ -79,7 +79,7 @@ class NetworkBelief:
         return math.exp(minimize_scalar(loss, bounds=(-5, 0), method="bounded").x)
 
     def _without_dropout(self, inputs: NDArray[Any]) -> Floats:
-        return self._in_batches(lambda batch: logits_of(self._network, batch), inputs)
+        return self._log_softmax(lambda batch: logits_of(self._network, batch), inputs)
 
     def _with_dropout(self, inputs: NDArray[Any], seeds: tuple[int, ...]) -> Floats:
         def logits(batch: Tensor) -> Tensor:
@@ -88,18 +88,27 @@ class NetworkBelief:
                 return torch.stack([self._network.drawn(shared, Masks(s)) for s in seeds], dim=1)
             return torch.stack([self._drawn(batch, Masks(s)) for s in seeds], dim=1)
 
-        return self._in_batches(logits, inputs)
+        return self._log_softmax(logits, inputs)
 
     def _drawn(self, batch: Tensor, masks: Masks) -> Tensor:
         with masks:
             return logits_of(self._network, batch.clone())  # the network may work in place
 
-    def _in_batches(self, logits: Callable[[Tensor], Tensor], inputs: NDArray[Any]) -> Floats:
-        parts = []
-        with torch.no_grad():
-            for start in range(0, max(1, len(inputs)), self._batch_size):
-                batch = self._prepare(inputs[start : start + self._batch_size])
-                parts.append(logits(batch).float().log_softmax(-1).cpu().numpy())
+    def _log_softmax(self, logits: Callable[[Tensor], Tensor], inputs: NDArray[Any]) -> Floats:
+        return self._in_batches(lambda batch: logits(batch).float().log_softmax(-1), inputs)
+
+    def _in_batches(self, forward: Callable[[Tensor], Tensor], inputs: NDArray[Any]) -> Floats:
+        parts: list[Floats] = []
+        done = 0
+        while done < len(inputs) or not parts:
+            rows = inputs[done : done + self._batch_size]
+            try:
+                with torch.no_grad():
+                    parts.append(forward(self._prepare(rows)).cpu().numpy())
+            except torch.OutOfMemoryError as error:
+                self._batch_size = halved(len(rows), error)
+            else:
+                done += len(rows)
         values = np.concatenate(parts)
         if np.isnan(values).any():
             raise InputError("The network gave NaN. Check its inputs, or lower its learning rate.")
@@ -107,7 +116,7 @@ class NetworkBelief:
 
     def _require_usable_draws(self, pair: NDArray[Any], seed: int) -> None:
         masks = Masks(seed)
-        alone = self._in_batches(lambda batch: self._drawn(batch, masks), pair[-1:])
+        alone = self._log_softmax(lambda batch: self._drawn(batch, masks), pair[-1:])
         if not masks.n_used:
             raise InputError(
                 "The network uses no dropout, so all its draws would be the same. Add a layer "

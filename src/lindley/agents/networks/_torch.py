@@ -34,6 +34,16 @@ def seeded(rng: np.random.Generator, device: torch.device) -> Iterator[None]:
         yield
 
 
+def halved(n_rows: int, error: torch.OutOfMemoryError) -> int:
+    """How many rows to try at once, after `n_rows` did not fit into the device's memory."""
+    if n_rows <= 1:
+        raise InputError(
+            "The device has too little memory for this network, even for one row at a time. "
+            "Free some, or use --device cpu."
+        ) from error
+    return (n_rows + 1) // 2
+
+
 def logits_of(network: nn.Module, batch: Tensor) -> Tensor:
     """The network's output, which must be logits or log-probabilities, `[example, label]`."""
     output = network(batch)

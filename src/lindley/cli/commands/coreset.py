@@ -25,6 +25,9 @@ def coreset(
     ] = "lift",
     rep: Rep = None,
     agent: Agent = "gp",
+    clean: Annotated[
+        bool, typer.Option("--clean", help="First drop, and list, the rows with suspect labels.")
+    ] = False,
     seed: Seed = 0,
     unit: Unit = "bits",
     device: Device = None,
@@ -40,6 +43,7 @@ def coreset(
         method=method,
         rep=rep,
         agent=agent,
+        clean=clean,
         out=out,
         subset=subset,
         seed=seed,
@@ -52,3 +56,5 @@ def coreset(
     show_line(
         f"The picks are in {out}" + (f", and the rows themselves in {subset}" if subset else "")
     )
+    if clean:
+        show_line(f"The dropped rows are in {study.dropped_file(out)}, most suspect first")

@@ -1,6 +1,6 @@
 """`lindley simulate`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,10 +20,10 @@ def simulate(
     out: options.OutFolder,
     method: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_METHOD_HELP)] = None,
     rep: options.Rep = None,
-    agent: options.Agent = "gp",
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help=options.AGENT_HELP)] = None,
     trials: Annotated[int, typer.Option(help="Runs of each method.")] = 5,
     batch_size: Annotated[int, typer.Option(help="Picks between two rounds of labelling.")] = 1,
-    initial: Annotated[int, typer.Option(help="Random labels to start with.")] = 0,
+    initial: Annotated[int | None, typer.Option(help="Random labels to start with.")] = None,
     label_noise: Annotated[float, typer.Option(help="Share of training labels to falsify.")] = 0.0,
     target: Annotated[
         list[float] | None,
@@ -33,6 +33,13 @@ def simulate(
     draws: Annotated[int, typer.Option(help="Posterior draws, for methods that use them.")] = 100,
     candidates: Annotated[
         int | None, typer.Option(help="Consider only this many random rows for each pick.")
+    ] = None,
+    clean: Annotated[
+        bool, typer.Option("--clean", help="First drop the rows that an ensemble has doubts about.")
+    ] = False,
+    preset: Annotated[
+        Literal["kirsch2021"] | None,
+        typer.Option(help="Follow Kirsch & Gal 2021: their LeNet, training and initial set."),
     ] = None,
     seed: options.Seed = 0,
     unit: options.Unit = "bits",
@@ -58,6 +65,8 @@ def simulate(
         every=every,
         draws=draws,
         candidates=candidates,
+        clean=clean,
+        preset=preset,
         seed=seed,
         unit=unit,
         device=device,
