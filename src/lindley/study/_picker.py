@@ -12,8 +12,10 @@ from lindley.core.protocols import Agent, adapted
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.selection import ENSEMBLE_SIZE, METHODS, Picks, Suspects, pick, suspects
+from lindley.study._memory import require_room_to_pick
 from lindley.study._progress import progress_bar
 from lindley.study._represent import Representation, RepresentationSpec, represent_one
+from lindley.study._workers import Workers
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +32,7 @@ class Picker:
     agent: str | Agent
     seed: int
     device: str | None
+    workers: Workers
     progress: bool
 
     def __post_init__(self) -> None:
@@ -53,7 +56,12 @@ class Picker:
         self, labels: Ints, classes: tuple[str, ...], n_candidates: int, **options: Any
     ) -> Picks:
         """Positions among the training examples, best first; `options` are those of `pick`."""
-        learner, total = self.learner, min(self.budget, n_candidates)
+        total = min(self.budget, n_candidates)
+        refits = self.method not in ("uniform", "variance", "lift")
+        self._require_room(
+            len(options["chosen"]) if "chosen" in options else total * refits, classes
+        )
+        learner = self.learner
         with progress_bar("Picking", total, show=self.progress and total > 0) as advance:
             return pick(
                 learner,
@@ -69,6 +77,7 @@ class Picker:
 
     def suspects(self, labels: Ints) -> Suspects:
         """The positions among the training examples that cleaning drops."""
+        self._require_room(len(labels), self.dataset.classes)
         learner, classes, rng = self.learner, self.dataset.classes, stream(self.seed, "clean")
         with progress_bar("Cleaning", ENSEMBLE_SIZE, show=self.progress) as advance:
             return suspects(
@@ -85,6 +94,17 @@ class Picker:
             "seed": self.seed,
         }
 
+    def _require_room(self, n_labels: int, classes: tuple[str, ...]) -> None:
+        _, agent = resolve_agent(self.agent, device=self.device)
+        require_room_to_pick(
+            self.dataset,
+            self._representation,
+            agent,
+            [self.method],
+            n_labels=n_labels,
+            n_classes=len(classes),
+        )
+
     @cached_property
     def _representation(self) -> Representation:
         return represent_one(
@@ -93,5 +113,6 @@ class Picker:
             fit_on=self.dataset.train,
             seed=self.seed,
             device=self.device,
+            workers=self.workers,
             progress=self.progress,
         )

@@ -1,7 +1,7 @@
 """The trials that a simulation needs, each a unit of work that is cached by itself."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from typing import TypeAlias
 
@@ -9,17 +9,18 @@ import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.digests import digest
-from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.protocols import Agent, Validating, adapted, observe_nested
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.selection import pick, suspects
 from lindley.store import Cache, Entry
-from lindley.study._progress import progress_bar
+from lindley.study._progress import Advance
 from lindley.study._provenance import agent_key, code_digest
 from lindley.study._represent import Representation
 from lindley.study._simulation_presets import SimulationPreset, paper_validation
+from lindley.study._workers import Workers, WorkUnit
 
 _TRIALS = "trials"
 
@@ -70,12 +71,14 @@ class Trial:
         scores: The score of each, in nats.
         accuracy: On the test split, at each of `Rounds.sizes`.
         loss: The mean log loss there, in nats.
+        dropped: The positions that cleaning took out of the pool, most suspect first.
     """
 
     rows: Ints
     scores: Floats
     accuracy: Floats
     loss: Floats
+    dropped: Ints
 
 
 Trials: TypeAlias = dict[tuple[str, int], Trial]
@@ -123,11 +126,14 @@ class SimulationPlan:
             settings |= dict.fromkeys(("batch_size", "every", "draws", "candidates"))
         return self._key(settings, self.fixed_initial, method, trial)
 
-    def compute(self, method: str, trial: int, on_step: Callable[[], None]) -> Entry:
-        """Run one trial, calling `on_step` after each pick and each test."""
-        rounds, inputs = self.rounds, self._inputs[0]
+    def compute(self, method: str, trial: int, advance: Advance) -> Entry:
+        """Run one trial, advancing by 1 after each pick and each test."""
+        rounds, inputs, on_step = self.rounds, self._inputs[0], partial(advance, 1)
         with collect_notices() as notices:
-            initial, labels = self.initial(trial), self._pool_labels(trial)
+            initial, labels = self.initial(trial), self.labels(trial)
+            labels[self.validation] = UNLABELLED
+            dropped = self._dropped(labels, trial) if rounds.clean else np.arange(0)
+            labels[dropped] = UNLABELLED
             # Adapting anew lets the trials' spread cover the agent's own randomness.
             agent = self._learner(trial)
             picks = pick(
@@ -148,7 +154,7 @@ class SimulationPlan:
             groups = None if groups is None else groups[self.dataset.train[rows]]
             examples = Examples(inputs[rows], labels[rows], self.dataset.classes, groups)
             accuracy, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
-        return Entry(asdict(Trial(*picks, accuracy, loss)), {"notices": notices})
+        return Entry(asdict(Trial(*picks, accuracy, loss, dropped)), {"notices": notices})
 
     def _key(self, *parts: object) -> str | None:
         if (agent := agent_key(self.agent)) is None:
@@ -166,32 +172,30 @@ class SimulationPlan:
         labels = self.labels(trial)[rows]
         return agent.with_validation(Examples(inputs[rows], labels, self.dataset.classes))
 
-    def _pool_labels(self, trial: int) -> Ints:
-        """`labels`, with `UNLABELLED` for the rows that may not be picked."""
-        labels = self.labels(trial)
-        labels[self.validation] = UNLABELLED
-        if self.rounds.clean:
-            # Without noise all trials have the same labels, so one ensemble serves them all.
-            dropped = self._suspects(labels, trial if self.rounds.label_noise else 0)
-            notify(f"Cleaning dropped {len(dropped):,} of the {len(labels):,} training rows.")
-            labels[np.setdiff1d(dropped, self.initial(trial))] = UNLABELLED
-        if (n_left := np.count_nonzero(labels != UNLABELLED)) < self.rounds.budget:
+    def _dropped(self, labels: Ints, trial: int) -> Ints:
+        """What cleaning takes out of the pool. The initial set stays."""
+        # Without noise all trials have the same labels, so one ensemble serves them all.
+        number = trial if self.rounds.label_noise else 0
+
+        def compute() -> Entry:
+            rng = stream(self.rounds.seed, "clean", number)
+            learner, classes = self._learner(number), self.dataset.classes
+            return Entry(
+                {"rows": suspects(learner, self._inputs[0], labels, classes, rng=rng).rows}, {}
+            )
+
+        key = self._key("clean", labels, self.rounds.seed, number)
+        description = f"{self.dataset.name} {self.dataset.task}: cleaning"
+        rows = (Cache().fetch(_TRIALS, key, compute, description) if key else compute()).arrays[
+            "rows"
+        ]
+        dropped = np.extract(~np.isin(rows, self.initial(trial)), rows)
+        if (n_left := np.count_nonzero(labels != UNLABELLED) - len(dropped)) < self.rounds.budget:
             raise InputError(
                 f"The budget is {self.rounds.budget:,}, but cleaning leaves only {n_left:,} rows. "
                 "Lower it, or leave out --clean."
             )
-        return labels
-
-    def _suspects(self, labels: Ints, trial: int) -> Ints:
-        def compute() -> Entry:
-            rng = stream(self.rounds.seed, "clean", trial)
-            learner, classes = self._learner(trial), self.dataset.classes
-            return Entry(suspects(learner, self._inputs[0], labels, classes, rng=rng)._asdict(), {})
-
-        key = self._key("clean", labels, self.rounds.seed, trial)
-        description = f"{self.dataset.name} {self.dataset.task}: cleaning"
-        entry = Cache().fetch(_TRIALS, key, compute, description) if key else compute()
-        return np.array(entry.arrays["rows"])
+        return dropped
 
     def _test(
         self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
@@ -213,27 +217,12 @@ class SimulationPlan:
         return inputs(self.dataset.train), inputs(self.dataset.test)
 
 
-def run_trials(plan: SimulationPlan, *, progress: bool) -> Trials:
+def run_trials(plan: SimulationPlan, workers: Workers, *, progress: bool) -> Trials:
     """Every method's trials, computed or from the cache."""
     plan.representation.prepare(np.concatenate([plan.dataset.train, plan.dataset.test]))
-    cache, rounds = Cache(), plan.rounds
+    steps = plan.rounds.budget - plan.rounds.initial + len(plan.rounds.sizes)
     description = f"{plan.dataset.name} {plan.dataset.task}: {plan.representation.name}"
-    keys = {(m, t): plan.key(m, t) for t in range(plan.trials) for m in plan.methods}
-    trials: Trials = {}
-    for unit, key in keys.items():
-        if key and (entry := cache.get(_TRIALS, key)):
-            trials[unit] = _restore(entry)
-    missing = {unit: key for unit, key in keys.items() if unit not in trials}
-    steps = len(missing) * (rounds.budget - rounds.initial + len(rounds.sizes))
-    with progress_bar("Simulating", steps, show=progress and bool(missing)) as advance:
-        for unit, key in missing.items():
-            compute = partial(plan.compute, *unit, partial(advance, 1))
-            entry = cache.fetch(_TRIALS, key, compute, description) if key else compute()
-            trials[unit] = _restore(entry)
-    return {(m, t): trials[m, t] for m in plan.methods for t in range(plan.trials)}
-
-
-def _restore(entry: Entry) -> Trial:
-    for notice in entry.facts["notices"]:
-        notify(notice)
-    return Trial(**{field.name: np.array(entry.arrays[field.name]) for field in fields(Trial)})
+    pairs = [(method, trial) for method in plan.methods for trial in range(plan.trials)]
+    units = [WorkUnit(pair, plan.key(*pair), steps, description) for pair in pairs]
+    entries = workers.run(_TRIALS, plan.compute, units, title="Simulating", progress=progress)
+    return {pair: Trial(**entry.arrays) for pair, entry in zip(pairs, entries, strict=True)}

@@ -72,6 +72,19 @@ def picks_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFr
     return pl.concat(parts)
 
 
+def dropped_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
+    """The rows that cleaning took out of each trial's pool, most suspect first."""
+    dataset, parts = plan.dataset, []
+    for number in range(plan.trials):
+        dropped = trials["uniform", number].dropped
+        rows = dataset.train[dropped].astype(np.int64)
+        wrong = plan.labels(number)[dropped] != dataset.labels[rows]
+        parts.append(
+            pl.DataFrame({"trial": np.full(len(rows), number), "row": rows, "wrong": wrong})
+        )
+    return pl.concat(parts)
+
+
 def thumbnails(plan: SimulationPlan, trials: Trials) -> NDArray[np.uint8] | None:
     """The first trial's first picks, `[method, pick, height, width, 3]`, if they are images."""
     dataset, items = plan.dataset, plan.dataset.items

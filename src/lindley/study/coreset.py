@@ -19,6 +19,7 @@ from lindley.study._picker import Picker
 from lindley.study._picks_file import claim_picks, picks_table
 from lindley.study._represent import RepresentationSpec
 from lindley.study._selection import Selection, class_counts
+from lindley.study._workers import Scheduler, start_workers
 
 _ROUND = 10
 
@@ -36,6 +37,8 @@ def coreset(
     seed: int = 0,
     unit: Unit = "bits",
     device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
     force: bool = False,
     progress: bool = True,
     **data_options: Unpack[DataOptions],
@@ -56,13 +59,15 @@ def coreset(
         seed: Fixes every random choice.
         unit: Of the scores.
         device: Where encoders and networks run, such as `cuda`.
+        jobs: How many processes share an encoder's work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
         force: Replace a file at `subset`, or one at `out` that holds no picks.
         progress: Show progress bars.
         **data_options: How to read `data`.
     """
     per_nat(unit)
     read = [data, data_options.get("test"), rep]
-    with collect_notices() as notices:
+    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
         dataset = load(data, **data_options)
         picker = Picker(
             dataset=dataset,
@@ -72,6 +77,7 @@ def coreset(
             agent=agent,
             seed=seed,
             device=device,
+            workers=workers,
             progress=progress,
         )
         path = None if out is None else claim_picks(out, read, dataset, force=force)

@@ -22,6 +22,7 @@ from lindley.study._picks_file import claim_picks, picks_table
 from lindley.study._represent import RepresentationSpec
 from lindley.study._selection import Selection, class_counts
 from lindley.study._standing import Standing, standing
+from lindley.study._workers import Scheduler, start_workers
 
 
 def select(
@@ -37,6 +38,8 @@ def select(
     seed: int = 0,
     unit: Unit = "bits",
     device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
     force: bool = False,
     progress: bool = True,
     **data_options: Unpack[DataOptions],
@@ -56,6 +59,8 @@ def select(
         seed: Fixes every random choice.
         unit: Of the scores and the summary.
         device: Where encoders and networks run, such as `cuda`.
+        jobs: How many processes share an encoder's work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
         force: Replace a file at `out` that holds no picks.
         progress: Show progress bars.
         **data_options: How to read `data`.
@@ -70,7 +75,7 @@ def select(
         [] if labels is None else list(labels) if isinstance(labels, list | tuple) else [labels]
     )
     read = [data, data_options.get("test"), *sources]
-    with collect_notices() as notices:
+    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
         dataset = load(data, **data_options)
         picker = Picker(
             dataset=dataset,
@@ -80,6 +85,7 @@ def select(
             agent=agent,
             seed=seed,
             device=device,
+            workers=workers,
             progress=progress,
         )
         if out is not None:

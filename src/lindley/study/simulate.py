@@ -17,6 +17,7 @@ from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, for_evaluation, load
 from lindley.selection import LABEL_AWARE, METHODS
 from lindley.store import Run, claim_folder
+from lindley.study._memory import require_room_to_pick
 from lindley.study._provenance import describe_agent, describe_data, versions
 from lindley.study._represent import RepresentationSpec, represent_one
 from lindley.study._result import Result
@@ -30,7 +31,14 @@ from lindley.study._simulation_presets import (
     paper_validation,
     with_paper_training,
 )
-from lindley.study._simulation_tables import curves_table, picks_table, targets_table, thumbnails
+from lindley.study._simulation_tables import (
+    curves_table,
+    dropped_table,
+    picks_table,
+    targets_table,
+    thumbnails,
+)
+from lindley.study._workers import Scheduler, start_workers
 
 
 def simulate(
@@ -53,6 +61,8 @@ def simulate(
     seed: int = 0,
     unit: Unit = "bits",
     device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
     out: StrPath | None = None,
     force: bool = False,
     progress: bool = True,
@@ -85,6 +95,8 @@ def simulate(
         seed: Fixes every random choice.
         unit: `bits` or `nats`.
         device: Where encoders and network agents run, such as `cuda`.
+        jobs: How many processes share the work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
         out: A folder for the results and the report.
         force: Replace another study's results in `out`.
         progress: Show progress bars on standard error.
@@ -109,12 +121,18 @@ def simulate(
         preset=preset,
         seed=int(seed),
     )
-    with collect_notices() as notices:
+    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
         dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
         fixed_initial = paper_initial(dataset, seed) if preset and initial is None else None
         rounds = _fitted(rounds, dataset, fixed_initial)
         representation = represent_one(
-            dataset, rep, fit_on=dataset.train, seed=seed, device=device, progress=progress
+            dataset,
+            rep,
+            fit_on=dataset.train,
+            seed=seed,
+            device=device,
+            workers=workers,
+            progress=progress,
         )
         settings = {
             "methods": methods,
@@ -125,12 +143,28 @@ def simulate(
             "targets": targets,
             "unit": unit,
         }
+        provenance = {
+            "versions": versions(),
+            "representations": {representation.name: dict(representation.provenance)},
+            "agents": {agent_name: describe_agent(agent)},
+        }
+        require_room_to_pick(
+            dataset,
+            representation,
+            agent,
+            methods,
+            n_labels=len(dataset.train) if clean else rounds.budget,
+            n_classes=len(dataset.classes),
+            draws=rounds.draws,
+            is_tested=True,
+            jobs=workers.local_jobs,
+        )
         if out is not None:
-            claim_folder(Path(out), "simulate", settings, dataset.digest, force=force)
+            claim_folder(Path(out), "simulate", settings, dataset.digest, provenance, force=force)
         plan = SimulationPlan(
             dataset, representation, agent, methods, trials, rounds, fixed_initial
         )
-        done = run_trials(plan, progress=progress)
+        done = run_trials(plan, workers, progress=progress)
 
     curves, pictures = curves_table(plan, done, scale), thumbnails(plan, done)
     tables = {
@@ -138,16 +172,14 @@ def simulate(
         "targets": targets_table(curves, targets),
         "picks": picks_table(plan, done, scale),
     }
+    if clean:
+        tables["dropped"] = dropped_table(plan, done)
     result = Result(
         Run(
             command="simulate",
             settings=settings,
             data=describe_data(dataset, unit),
-            provenance={
-                "versions": versions(),
-                "representations": {representation.name: dict(representation.provenance)},
-                "agents": {agent_name: describe_agent(agent)},
-            },
+            provenance=provenance,
             summary=_summary(tables, methods, rounds.budget),
             warnings=notices,
             tables=tables,

@@ -7,7 +7,7 @@ import typer
 
 from lindley.cli._data_options import with_data_options
 from lindley.cli._display import show_line
-from lindley.cli._options import Agent, Data, Device, Force, Rep, Seed, Unit
+from lindley.cli._options import Agent, Data, Device, Force, Jobs, Rep, Scheduler, Seed, Unit
 from lindley.cli._selection_summary import show_selection
 
 
@@ -31,6 +31,8 @@ def coreset(
     seed: Seed = 0,
     unit: Unit = "bits",
     device: Device = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     force: Force = False,
     **data_options: Any,
 ) -> None:
@@ -49,6 +51,8 @@ def coreset(
         seed=seed,
         unit=unit,
         device=device,
+        jobs=jobs,
+        scheduler=scheduler,
         force=force,
         **data_options,
     )

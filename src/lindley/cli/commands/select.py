@@ -8,7 +8,7 @@ import typer
 
 from lindley.cli._data_options import with_data_options
 from lindley.cli._display import show_line
-from lindley.cli._options import Agent, Data, Device, Force, Rep, Seed, Unit
+from lindley.cli._options import Agent, Data, Device, Force, Jobs, Rep, Scheduler, Seed, Unit
 from lindley.cli._selection_summary import show_selection
 
 
@@ -36,6 +36,8 @@ def select(
     seed: Seed = 0,
     unit: Unit = "bits",
     device: Device = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     force: Force = False,
     **data_options: Any,
 ) -> None:
@@ -60,6 +62,8 @@ def select(
         seed=seed,
         unit=unit,
         device=device,
+        jobs=jobs,
+        scheduler=scheduler,
         force=force,
         **data_options,
     )

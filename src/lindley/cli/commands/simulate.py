@@ -44,6 +44,8 @@ def simulate(
     seed: options.Seed = 0,
     unit: options.Unit = "bits",
     device: options.Device = None,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
@@ -70,6 +72,8 @@ def simulate(
         seed=seed,
         unit=unit,
         device=device,
+        jobs=jobs,
+        scheduler=scheduler,
         out=out,
         force=force,
         **data_options,
