@@ -13,7 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from scipy.stats import entropy
+from threadpoolctl import threadpool_limits
 
 from lindley.core import arrays
 from lindley.core.errors import InputError, LindleyWarning
@@ -155,6 +157,51 @@ def test_lazy_batchbald_is_the_greedy_one(seed):
     picks = batchbald(Predictions(probs, weights=weights), 4, rng)
     assert picks.rows.tolist() == rows
     close(picks.scores.cumsum(), totals)
+
+
+@pytest.mark.parametrize("form", ["probabilities", "log-probabilities", "logits"])
+@pytest.mark.parametrize("shape", [(50, 10), (500, 3), (3, 500)])
+def test_float32_bald_keeps_the_digits_of_large_and_small_scores(form, shape, rng):
+    spreads = np.geomspace(1e-4, 30, 60)[:, None, None]
+    logits = 3 * rng.normal(size=(60, 1, shape[1])) + spreads * rng.normal(size=(60, *shape))
+    with np.errstate(divide="ignore"):
+        probs = softmax(logits, axis=2).astype(np.float32)
+        values = {"probabilities": probs, "log-probabilities": np.log(probs), "logits": logits}
+    stored = values[form].astype(np.float32)
+    exact = stored.astype(np.float64)
+    exact = exact if form == "probabilities" else softmax(exact, axis=2)
+    exact /= exact.sum(axis=2, keepdims=True)
+    truth = entropy(exact.mean(axis=1), axis=1) - entropy(exact, axis=2).mean(axis=1)
+    scores = bald(Predictions(stored, form=form))
+    assert truth.min() < 1e-7 < 1 < truth.max()
+    assert_allclose(scores, truth, rtol=0, atol=3e-6)
+    assert_allclose(scores, truth, rtol=1e-3, atol=1e-11)
+
+
+def test_float32_batchbald_makes_the_picks_of_float64(rng):
+    probs = random_probs(rng, (300, 30, 6), concentration=2).astype(np.float32)
+    single, double = (
+        batchbald(values, 6, np.random.default_rng(0), samples=1500)
+        for values in (probs, probs.astype(np.float64))
+    )
+    assert_array_equal(single.rows, double.rows)
+    assert_allclose(single.scores, double.scores, rtol=0, atol=3e-6)
+
+
+def test_equal_float32_examples_tie_wherever_they_lie(rng):
+    probs = np.repeat(random_probs(rng, (1, 7, 5)).astype(np.float32), 1001, axis=0)
+    assert len(set(bald(probs))) == 1
+
+
+def test_threads_change_neither_the_scores_nor_the_first_fault(rng, monkeypatch):
+    probs = random_probs(rng, (200, 5, 3)).astype(np.float32)
+    expected = bald(probs)
+    monkeypatch.setattr(arrays, "_CHUNK_NUMBERS", 1000)
+    with threadpool_limits(3):
+        close(bald(probs), expected)
+        probs[[90, 150]] = np.nan
+        with pytest.raises(InputError, match="example 90,"):
+            bald(probs)
 
 
 def test_sampled_batchbald_is_near_the_exact_one(rng):
@@ -325,7 +372,7 @@ def test_a_memory_mapped_tensor_is_never_read_whole(tmp_path, rng, monkeypatch):
     probs = random_probs(rng, (4000, 25, 10))
     np.save(tmp_path / "probs.npy", probs)
     expected = bald(probs)
-    monkeypatch.setattr(arrays, "_CHUNK_NUMBERS", 40_000)
+    monkeypatch.setattr(arrays, "_CHUNK_NUMBERS", 160_000)
     tracemalloc.start()
     scores = bald(np.load(tmp_path / "probs.npy", mmap_mode="r"))
     peak = tracemalloc.get_traced_memory()[1]

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from rich.progress import Progress
 
 import lindley
 
@@ -116,3 +117,20 @@ def test_labels_that_were_filled_in_are_never_overwritten(cli):
     Path("picks.csv").write_text(filled)
     assert cli("score", "probs.npy", "--method", "bald", "--out", "picks.csv").code == 2
     assert Path("picks.csv").read_text() == filled
+
+
+@pytest.mark.parametrize(
+    ("method", "steps"), [("batchbald", [1 / 3] * 3), ("batchcsd", [1 / 3] * 3), ("bald", [1])]
+)
+def test_the_bar_follows_the_picks_or_the_examples(method, steps, monkeypatch):
+    advances = []
+    monkeypatch.setattr(Progress, "advance", lambda _, task, amount: advances.append(amount))
+    lindley.score(PROBS, method=method, labels="y.npy", budget=3)
+    assert advances[:-1] == steps
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_the_bar_goes_to_standard_error_if_it_is_wanted(progress, capsys):
+    lindley.score(PROBS, method="bald", progress=progress)
+    printed = capsys.readouterr()
+    assert (printed.out, "100%" in printed.err) == ("", progress)

@@ -1,12 +1,14 @@
 """Scores that need no labels: what a label is expected to tell. All are in nats."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.entropy import entropy
 from lindley.core.errors import InputError
+from lindley.selection._block import Block
 from lindley.selection._outcomes import Outcomes
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import (
@@ -18,6 +20,8 @@ from lindley.selection._ranking import (
     notice_saturation,
 )
 
+# float32 errs by about a millionth of a nat, which would show in scores below this.
+_FLOAT32_FROM = 1e-3
 _EXHAUSTED = 1e-6
 _LAZY_BLOCK = 32
 _SCREEN_ABOVE = 1024
@@ -27,16 +31,24 @@ _SHORTLIST = 256
 
 def predictive_entropy(predictions: PredictionsLike) -> Floats:
     """The entropy of each example's label under the mean of the draws, `[example]`."""
-    return denoised(_mean_entropy(as_predictions(predictions)))
+    predictions = as_predictions(predictions)
+    return denoised(predictions.each(lambda block: block.entropy_of_mean(predictions.weights)))
 
 
 def bald(predictions: PredictionsLike) -> Floats:
-    """I[Ω; Y]: what each example's label is expected to tell about the draws, `[example]`."""
+    """I[Ω; Y]: what each example's label is expected to tell about the draws, `[example]`.
+
+    An array of float32 is scored in float32, and again in float64 where the score is below 0.001.
+    """
     predictions = as_predictions(predictions)
-    prior = Outcomes.before_any_label(predictions.weights)
-    scores = denoised(_each(predictions, prior.information))
+    weights = predictions.weights
+
+    def information(block: Block) -> Floats:
+        return block.entropy_of_mean(weights) - block.mean_entropy(weights)
+
+    scores = denoised(predictions.each(information, float32_from=_FLOAT32_FROM))
     notice_agreement(scores)
-    notice_saturation(entropy(predictions.weights) - scores, predictions.weights)
+    notice_saturation(entropy(weights) - scores, weights)
     return scores
 
 
@@ -55,14 +67,13 @@ def epig(predictions: PredictionsLike, targets: PredictionsLike | None = None) -
             f"The targets have {targets.n_draws} draws and the examples {predictions.n_draws}; "
             "predict both with the same draws."
         )
-    scores = _mean_entropy(predictions)
-    for rows in targets.blocks():
-        by_label = targets.probabilities(rows).transpose(0, 2, 1).reshape(-1, targets.n_draws)
-        joint = by_label * predictions.weights
+    weights, scores = predictions.weights, np.zeros(predictions.n_examples)
+    for rows in row_chunks(targets.n_examples, targets.n_draws * targets.n_labels):
+        joint = targets.each(Block.by_label, np.arange(rows.start, rows.stop)) * weights
         joint = joint[joint.any(axis=1)]
         mass = joint.sum(axis=1)
         outcomes = Outcomes(mass / targets.n_examples, joint / mass[:, None])
-        scores -= _each(predictions, outcomes.label_entropy)
+        scores += predictions.each(partial(_shared_with_label, outcomes, weights))
     scores = denoised(scores)
     notice_agreement(scores)
     return scores
@@ -83,13 +94,15 @@ def batchbald(
     rng: np.random.Generator,
     *,
     samples: int = 10_000,
+    on_pick: Callable[[], object] | None = None,
 ) -> Picks:
     """The greedy batch for I[Ω; Y₁, …, Yₙ] (Kirsch & Gal 2021, eq. 42-43).
 
     The scores are what each pick adds. They are exact while the earlier picks' labels have at
     most `samples` joint outcomes, and estimated from that many afterwards. Beyond 1,024 outcomes,
     a rough estimate first narrows the search to 256 examples. Once nothing is left to learn about
-    the draws, the remaining picks follow their own BALD, and add 0.
+    the draws, the remaining picks follow their own BALD, and add 0. `on_pick` is called after
+    each pick before that.
     """
     if samples < 1:
         raise InputError(f"The number of samples is {samples}; give a whole number from 1 up.")
@@ -108,19 +121,17 @@ def batchbald(
         rows.append(row)
         left = left[left != row]
         outcomes = outcomes.branched(predictions.probabilities(np.array([row]))[0], samples, rng)
+        if on_pick is not None:
+            on_pick()
     notice_saturation(outcomes.draw_entropy(), predictions.weights)
     return Picks(np.array([*rows, *left[: budget - len(rows)]]), scores)
 
 
-def _each(
-    predictions: Predictions, score: Callable[[Floats], Floats], rows: Ints | None = None
-) -> Floats:
-    blocks = (predictions.probabilities(block) for block in predictions.blocks(rows))
-    return np.concatenate([score(block) for block in blocks])
-
-
-def _mean_entropy(predictions: Predictions) -> Floats:
-    return _each(predictions, lambda block: entropy(predictions.weights @ block))
+def _shared_with_label(outcomes: Outcomes, weights: Floats, block: Block) -> Floats:
+    """These outcomes' part in the information between a target's label and each example's."""
+    return np.asarray(
+        outcomes.mass.sum() * block.entropy_of_mean(weights) - outcomes.label_entropy(block)
+    )
 
 
 def _screened(
@@ -129,7 +140,8 @@ def _screened(
     """Those of `rows` that a few of many outcomes show to be worth a closer look."""
     if len(outcomes) <= _SCREEN_ABOVE or len(rows) <= _SHORTLIST:
         return rows
-    rough = _each(predictions, outcomes.sample(_SCREEN_OUTCOMES, rng).information, rows)
+    few = outcomes.sample(_SCREEN_OUTCOMES, rng)
+    rough = predictions.each(few.information, rows, float32_from=-np.inf)
     return rows[np.argsort(-rough, kind="stable")[:_SHORTLIST]]
 
 
@@ -142,6 +154,7 @@ def _lazy_best(predictions: Predictions, outcomes: Outcomes, rows: Ints, bounds:
     done = 0
     while done < len(rows) and (done == 0 or bounds[rows[:done]].max() < bounds[rows[done]]):
         block = rows[done : done + max(_LAZY_BLOCK, done // 2)]
-        bounds[block] = denoised(_each(predictions, outcomes.information, block))
+        nats = predictions.each(outcomes.information, block, float32_from=_FLOAT32_FROM)
+        bounds[block] = denoised(nats)
         done += len(block)
     return int(rows[bounds[rows[:done]].argmax()])

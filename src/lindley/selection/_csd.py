@@ -1,6 +1,6 @@
 """Scores of labels that are known: what they did tell about the draws. All are in nats."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,18 +39,25 @@ def information_gain(predictions: PredictionsLike, labels: ArrayLike) -> Floats:
 
 
 def batchcsd(
-    predictions: PredictionsLike, labels: ArrayLike, budget: int | None, rng: np.random.Generator
+    predictions: PredictionsLike,
+    labels: ArrayLike,
+    budget: int | None,
+    rng: np.random.Generator,
+    *,
+    on_pick: Callable[[], object] | None = None,
 ) -> Picks:
     """The greedy batch for the surprise of all its labels, I[y₁, …, yₙ; Ω].
 
     The scores are what each pick adds: perhaps less than 0, and NaN once no draw allows the whole
     batch. After the labels have singled out one draw, the remaining picks follow their own CSD.
+    `on_pick` is called after each pick before that.
     """
     predictions = as_predictions(predictions)
     weights = predictions.weights
     budget = affordable(budget, predictions.n_examples)
     left = best_first(csd(predictions, labels), rng)
-    log_likelihood = np.concatenate(list(_log_likelihoods(predictions, labels)))
+    given = predictions.checked_labels(labels)
+    log_likelihood = predictions.each(lambda block: block.log_likelihood(given))
     rows: list[int] = []
     batch = np.zeros(predictions.n_draws)
     while len(rows) < budget and _update(batch[None], weights)[1][0] > _EXHAUSTED:
@@ -64,6 +71,8 @@ def batchcsd(
         rows.append(left[best])
         batch += log_likelihood[left[best]]
         left = np.delete(left, best)
+        if on_pick is not None:
+            on_pick()
     order = np.array([*rows, *left[: budget - len(rows)]])
     joint, remaining = _update(np.cumsum(log_likelihood[order], axis=0), weights)
     notice_saturation(remaining, weights)
@@ -72,8 +81,10 @@ def batchcsd(
 
 def _single(predictions: Predictions, labels: ArrayLike) -> tuple[Floats, Floats]:
     """`_update` for each example alone, with the notices that it calls for."""
-    blocks = [_update(each, predictions.weights) for each in _log_likelihoods(predictions, labels)]
-    surprise, remaining = np.concatenate(blocks, axis=1)
+    given, weights = predictions.checked_labels(labels), predictions.weights
+    surprise, remaining = predictions.each(
+        lambda block: np.column_stack(_update(block.log_likelihood(given), weights))
+    ).T
     if len(ruled_out := np.flatnonzero(np.isnan(surprise))):
         notify(
             f"Every draw rules out the label of {len(ruled_out)} of the examples, first of example "
@@ -81,15 +92,8 @@ def _single(predictions: Predictions, labels: ArrayLike) -> tuple[Floats, Floats
         )
     else:
         notice_agreement(surprise)
-    notice_saturation(remaining, predictions.weights)
+    notice_saturation(remaining, weights)
     return surprise, remaining
-
-
-def _log_likelihoods(predictions: Predictions, labels: ArrayLike) -> Iterator[Floats]:
-    """Blocks of `[example, draw]`."""
-    given = predictions.checked_labels(labels)
-    for rows in predictions.blocks():
-        yield predictions.log_likelihood(rows, given[rows])
 
 
 def _update(log_likelihood: Floats, weights: Floats) -> tuple[Floats, Floats]:

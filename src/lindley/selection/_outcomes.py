@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from lindley.core.arrays import Floats, row_chunks
+from lindley.core.arrays import Floats
 from lindley.core.entropy import entropy
+from lindley.selection._block import Block
 
-# Blocks of this fraction of a chunk stay in the processor's cache.
-_CACHE_FRACTION = 32
+# The predictive probabilities are made in tiles that stay in the processor's cache.
+_TILE_OUTCOMES, _TILE_NUMBERS = 256, 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,25 +53,32 @@ class Outcomes:
         """The expected entropy of the draws after the outcome, in nats."""
         return float(self.mass @ entropy(self.posteriors))
 
-    def label_entropy(self, probabilities: Floats) -> Floats:
+    def label_entropy(self, block: Block) -> Floats:
         """The expected entropy of each example's label after the outcome, in nats."""
-        n_examples, n_draws, n_labels = probabilities.shape
-        nats = np.empty(n_examples)
-        for rows in row_chunks(n_examples, _CACHE_FRACTION * len(self) * n_labels):
-            by_label = probabilities[rows].transpose(0, 2, 1).reshape(-1, n_draws)
-            predictive = by_label @ self.posteriors.T
-            # Most of the time goes here, and NumPy's logarithm is vectorised where `entr` is not.
-            terms = predictive + np.finfo(np.float64).tiny
-            np.log(terms, out=terms)
-            terms *= predictive
-            nats[rows] = -(terms @ self.mass).reshape(-1, n_labels).sum(axis=1)
-        return nats
+        by_label = block.by_label()
+        # With a floor under both factors, no product is 0 or subnormal, which would be slow.
+        floor = np.sqrt(np.finfo(by_label.dtype).tiny)
+        by_label += floor
+        nats = np.zeros(len(by_label))
+        for outcomes in _tiles(len(self), _TILE_OUTCOMES):
+            posteriors = (self.posteriors[outcomes].T + floor).astype(by_label.dtype)
+            mass = self.mass[outcomes].astype(by_label.dtype)
+            for rows in _tiles(len(by_label), _TILE_NUMBERS // len(mass)):
+                predictive = by_label[rows] @ posteriors
+                terms = np.log(predictive)
+                terms *= predictive
+                nats[rows] -= terms @ mass
+        return np.asarray(nats.reshape(len(block.rows), -1).sum(axis=1))
 
-    def information(self, probabilities: Floats) -> Floats:
+    def information(self, block: Block) -> Floats:
         """What each example's label would tell about the draws beyond the outcome, in nats."""
         # The sample's own weights keep the estimate from falling below 0.
         weights = self.mass @ self.posteriors
-        return self.label_entropy(probabilities) - entropy(probabilities) @ weights
+        return self.label_entropy(block) - block.mean_entropy(weights)
+
+
+def _tiles(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]
 
 
 def _thinned(mass: Floats, limit: int, rng: np.random.Generator) -> Floats:

@@ -1,24 +1,28 @@
 """Predictions under several draws, checked and read a few rows at a time."""
 
-from collections.abc import Iterator
-from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from copy import copy
+from typing import Any, Protocol, Self, TypeAlias, get_args, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import log_softmax
+from numpy.typing import ArrayLike, DTypeLike
+from threadpoolctl import threadpool_info
 
-from lindley.core.arrays import Bools, Floats, Ints, row_chunks
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, unknown_name
-
-Form: TypeAlias = Literal["probabilities", "log-probabilities", "logits"]
+from lindley.core.threads import one_thread
+from lindley.selection._block import Block
+from lindley.selection._block import Form as Form
 
 _AXES = ("example", "draw", "label")
-# Wide enough for three decimals, float16 and bfloat16.
-_SUM_TOLERANCE = 0.0051
-_HINT = (
-    "If these are logits or log-probabilities, or the labels are not on the last axis, say so "
-    "with --logits, --log-probs or --axes (in Python: form= or axes=)."
-)
+# A block of an array is this fraction of a chunk, to stay in the processor's cache. Predictions
+# that are computed on demand come in larger ones.
+_STORED_FRACTION, _COMPUTED_FRACTION = 16, 4
+_BLOCKS_WORTH_THREADS = 8
+# Rounding errors grow with the length of a sum.
+_LONGEST_FLOAT32_SUM = 512
 
 
 @runtime_checkable
@@ -58,28 +62,63 @@ class Predictions:
         self._form = form
         self.n_examples, self.n_draws, self.n_labels = self._values.shape
         self.weights = _checked_weights(weights, self.n_draws)
+        self._on_read: Callable[[int], object] = lambda _: None
+        self._is_stored = isinstance(self._values, np.ndarray)
+        self._allows_float32 = (
+            isinstance(self._values, np.ndarray)
+            and self._values.itemsize <= 4
+            and max(self.n_draws, self.n_labels) <= _LONGEST_FLOAT32_SUM
+        )
+
+    def watched(self, on_read: Callable[[int], object]) -> Self:
+        """The same predictions, telling `on_read` how many examples each scored block has."""
+        watched = copy(self)
+        watched._on_read = on_read
+        return watched
 
     def blocks(self, rows: Ints | None = None) -> Iterator[Ints]:
         """`rows` (by default all), in blocks small enough to read at once."""
         rows = np.arange(self.n_examples) if rows is None else rows
-        for chunk in row_chunks(len(rows), 4 * self.n_draws * self.n_labels):
+        fraction = _STORED_FRACTION if self._is_stored else _COMPUTED_FRACTION
+        for chunk in row_chunks(len(rows), fraction * self.n_draws * self.n_labels):
             yield rows[chunk]
+
+    def each(
+        self,
+        score: Callable[[Block], Floats],
+        rows: Ints | None = None,
+        *,
+        float32_from: float | None = None,
+    ) -> Floats:
+        """The results of `score` for the blocks of `rows` (by default all), joined.
+
+        The work is done in float64. With `float32_from`, values that are stored in float32 or
+        less are scored in float32, and again in float64 where the score falls short of it.
+        """
+
+        def scored(block: Ints) -> Floats:
+            if float32_from is None or not self._allows_float32:
+                return score(self._read(block))
+            scores = score(self._read(block, np.float32))
+            if (small := scores < float32_from).any():
+                scores[small] = score(self._read(block[small]))
+            return scores
+
+        blocks, results = list(self.blocks(rows)), []
+        with ExitStack() as stack:
+            run: Callable[..., Iterator[Floats]] = map
+            # Whatever computes predictions on demand may not be safe to call from two threads.
+            if self._is_stored and len(blocks) >= _BLOCKS_WORTH_THREADS:
+                run = stack.enter_context(ThreadPoolExecutor(_allowed_threads())).map
+                stack.enter_context(one_thread())
+            for result in run(scored, blocks):
+                results.append(result)
+                self._on_read(len(result))
+        return np.concatenate(results)
 
     def probabilities(self, rows: Ints) -> Floats:
         """Normalised float64 probabilities, `[example, draw, label]`."""
-        values = self._read(rows)
-        if self._form != "probabilities":
-            np.exp(values - values.max(axis=2, keepdims=True), out=values)
-        values /= np.einsum("ndl->nd", values)[:, :, None]
-        return values
-
-    def log_likelihood(self, rows: Ints, labels: Ints) -> Floats:
-        """The log-probability, `[example, draw]`, of one label for each of `rows`."""
-        own = (np.arange(len(rows)), slice(None), labels)
-        if self._form != "probabilities":
-            return np.asarray(log_softmax(self._read(rows), axis=2)[own])
-        with np.errstate(divide="ignore"):
-            return np.log(self.probabilities(rows)[own])
+        return self._read(rows).probabilities()
 
     def checked_labels(self, labels: ArrayLike) -> Ints:
         """`labels` as integers, once it is sure that each example has a position on the axis."""
@@ -97,24 +136,12 @@ class Predictions:
             )
         return given.astype(np.intp)
 
-    def _read(self, rows: Ints) -> Floats:
-        stored = np.asarray(self._values[rows])
+    def _read(self, rows: Ints, dtype: DTypeLike = np.float64) -> Block:
+        is_run = self._is_stored and (np.diff(rows) == 1).all()  # A slice copies nothing.
+        stored = np.asarray(self._values[slice(rows[0], rows[-1] + 1) if is_run else rows])
         if stored.dtype.kind not in "fiub":
             raise InputError(f"The predictions are of type {stored.dtype}; expected real numbers.")
-        values = stored.astype(np.float64)
-        if self._form == "logits":
-            _refuse(~np.isfinite(values.max(axis=2)), rows, "hold NaN or an infinity.")
-            return values
-        with np.errstate(over="ignore"):
-            mass = values if self._form == "probabilities" else np.exp(values)
-        sums = np.einsum("ndl->nd", mass)
-        _refuse(np.isnan(sums), rows, "hold NaN or an infinity.")
-        if mass.min() < 0:
-            _refuse(mass.min(axis=2) < 0, rows, f"hold a negative probability. {_HINT}")
-        off = np.abs(sums - 1) > _SUM_TOLERANCE
-        total = sums.flat[off.argmax()]
-        _refuse(off, rows, f"sum to a probability of {total:.4g}, where 1 is expected. {_HINT}")
-        return values
+        return Block.checked(rows, np.ascontiguousarray(stored, dtype), self._form)
 
 
 PredictionsLike: TypeAlias = Predictions | ArrayLike
@@ -152,10 +179,9 @@ def _arranged(values: Any, axes: str) -> Rows:
     return np.asarray(rows).transpose([names.index(name) for name in _AXES])
 
 
-def _refuse(faulty: Bools, rows: Ints, fault: str) -> None:
-    if faulty.any():
-        position, draw = np.argwhere(faulty)[0]
-        raise InputError(f"The predictions for example {rows[position]}, draw {draw} {fault}")
+def _allowed_threads() -> int:
+    """As many as BLAS has, so that a worker's share and `OMP_NUM_THREADS` limit these too."""
+    return min((int(each["num_threads"]) for each in threadpool_info()), default=1)
 
 
 def _checked_weights(weights: ArrayLike | None, n_draws: int) -> Floats:

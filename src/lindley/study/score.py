@@ -17,9 +17,10 @@ from lindley.core.items import Numbers
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
-from lindley.selection import Form, Picks, Predictions, information_gain, rank
+from lindley.selection import Form, Picks, Predictions, batchbald, batchcsd, information_gain, rank
 from lindley.store import write_csv
 from lindley.study._picks_file import claim_picks, picks_table
+from lindley.study._progress import progress_bar
 from lindley.study._selection import Selection
 
 
@@ -50,6 +51,7 @@ def score(
     unit: Unit = "bits",
     out: StrPath | None = None,
     force: bool = False,
+    progress: bool = True,
 ) -> Ranking:
     """Rank examples by what their labels tell about a model's draws (Kirsch & Gal 2021).
 
@@ -67,6 +69,7 @@ def score(
         unit: `bits` or `nats`.
         out: A CSV file for the picks.
         force: Replace a file at `out` that holds no picks.
+        progress: Show a progress bar.
     """
     scale = per_nat(unit)
     draws = Predictions(_read(predictions), form=form, axes=axes, weights=_read(weights))
@@ -75,7 +78,7 @@ def score(
     inputs = (predictions, labels, weights)
     path = None if out is None else claim_picks(out, inputs, dataset, force=force)
     with collect_notices() as notices:
-        picks = rank(draws, method=method, budget=budget, rng=stream(seed, "score"), labels=known)
+        picks = _rank(draws, method, budget, stream(seed, "score"), known, show=progress)
         _refuse_arbitrary_order(method, picks, draws)
         table = picks_table(dataset, picks, unit)
         if method == "csd" and weights is not None:
@@ -85,6 +88,30 @@ def score(
         write_csv(table, path)
     sizes = {"n_examples": draws.n_examples, "n_draws": draws.n_draws, "n_labels": draws.n_labels}
     return Ranking(table, {"method": method, "seed": seed, **sizes}, unit, notices)
+
+
+def _rank(
+    draws: Predictions,
+    method: str,
+    budget: int | None,
+    rng: np.random.Generator,
+    labels: Ints | None,
+    *,
+    show: bool,
+) -> Picks:
+    """`rank` behind a bar, which counts a batch method's picks and any other's examples."""
+    n_examples = draws.n_examples
+    n_picks = max(1, min(budget or n_examples, n_examples))
+    with progress_bar("Scoring", 1, show=show) as advance:
+        if method == "batchbald":
+            picks = batchbald(draws, budget, rng, on_pick=lambda: advance(1 / n_picks))
+        elif method == "batchcsd" and labels is not None:
+            picks = batchcsd(draws, labels, budget, rng, on_pick=lambda: advance(1 / n_picks))
+        else:
+            watched = draws.watched(lambda n_read: advance(n_read / n_examples))
+            picks = rank(watched, method=method, budget=budget, rng=rng, labels=labels)
+        advance(1)  # A batch may be filled up without a search.
+    return picks
 
 
 def _read(source: Any) -> Any:
