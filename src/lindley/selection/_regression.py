@@ -144,13 +144,25 @@ class Candidates:
 
 def predictive_variance(regression: Regression, features: Floats) -> Floats:
     """The variance of the label of each `[row, feature]`, noise included."""
-    if not regression.seen:
-        return _squared_norms(features).astype(np.float64) + regression.noise
-    covariance = regression.covariance.astype(np.float32)
     variance = np.empty(len(features))
-    for chunk in row_chunks(*features.shape):
-        variance[chunk] = np.einsum("rf,rf->r", features[chunk] @ covariance, features[chunk])
+    if len(regression.seen) > features.shape[1] // 4:
+        covariance = regression.covariance.astype(np.float32)
+        for chunk in row_chunks(*features.shape):
+            variance[chunk] = np.einsum("rf,rf->r", features[chunk] @ covariance, features[chunk])
+    else:
+        fall = _fall(regression)
+        for chunk in row_chunks(*features.shape):
+            variance[chunk] = _squared_norms(features[chunk]) - _squared_norms(
+                features[chunk] @ fall
+            )
     return variance + regression.noise
+
+
+def _fall(regression: Regression) -> Floats:
+    """U, `[feature, seen row]`, where the covariance is I − UUᵀ: thin while few rows are seen."""
+    seen = regression.features(np.array(regression.seen, dtype=np.intp)).astype(np.float64)
+    factor = np.linalg.cholesky(seen @ seen.T + regression.noise * np.eye(len(seen)))
+    return np.asarray(np.linalg.solve(factor, seen).T, dtype=np.float32)
 
 
 def _leading_factors(features: Floats) -> Floats:
