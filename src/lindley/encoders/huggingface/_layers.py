@@ -1,11 +1,15 @@
 """Running a network no further than the highest layer that is wanted."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError
 
 
 class _FarEnoughError(Exception):
@@ -22,13 +26,39 @@ class Layers:
     def __init__(self, network: Any, trial: Mapping[str, Any]) -> None:
         """`trial` is a small input, which shows how the network is built."""
         self._network = network
+        self.device: torch.device = next(network.parameters()).device
+        self._room = math.inf  # The most input numbers in a batch, once memory has run out.
         states = self._run_whole(trial)
         self.depth = len(states) - 1
         stacks = (each for each in network.modules() if isinstance(each, nn.ModuleList))
         self._blocks = next((s for s in stacks if self._is_fed(s, states[:-1], trial)), None)
 
     def __call__(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
-        """The states at `layers`, each `[example, position, feature]` for a transformer."""
+        """The states at `layers` on the CPU, `[example, position, feature]` for a transformer.
+
+        If the device runs out of memory, this batch and all later ones are run in smaller parts.
+        """
+        batch = inputs[self._network.main_input_name]
+        parts: list[list[Tensor]] = []
+        done, each = 0, batch[0].numel()
+        while done < len(batch):
+            size = int(min(len(batch) - done, max(1, self._room / each)))
+            rows = slice(done, done + size)
+            part = {k: v[rows] if isinstance(v, Tensor) else v for k, v in inputs.items()}
+            try:
+                parts.append([state.cpu() for state in self._states(part, layers)])
+                done += size
+            except torch.OutOfMemoryError as error:
+                if size == 1:
+                    raise InputError(
+                        f"The device {self.device} runs out of memory even on a single input, of "
+                        f"shape {tuple(batch.shape[1:])}. Free some of its memory, ask for fewer "
+                        "layers or a smaller model, or use --device cpu."
+                    ) from error
+                self._room = size // 2 * each
+        return [torch.cat(states) for states in zip(*parts, strict=True)]
+
+    def _states(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
         if self._blocks is None:
             states = self._run_whole(inputs)
             return [states[layer] for layer in layers]
@@ -52,10 +82,15 @@ class Layers:
         return [*output.hidden_states[:-1], output.last_hidden_state]
 
     def _run(self, inputs: Mapping[str, Any], **options: bool) -> Any:
-        device = next(self._network.parameters()).device
-        moved = {k: v.to(device) if isinstance(v, Tensor) else v for k, v in inputs.items()}
+        moved = {k: v.to(self.device) if isinstance(v, Tensor) else v for k, v in inputs.items()}
         with torch.inference_mode():
             return self._network(**moved, **options, return_dict=True)
+
+
+def common_width(vectors: Sequence[Floats]) -> dict[str, int]:
+    """The fact `width`, if the `[example, feature]` vectors of all layers have the same."""
+    first, *others = {layer.shape[1] for layer in vectors}
+    return {} if others else {"width": first}
 
 
 @contextmanager

@@ -112,6 +112,11 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
         RuntimeError,
         SafetensorError,
     ) as error:
+        if isinstance(error, torch.OutOfMemoryError):
+            raise InputError(
+                f"{checkpoint.source} does not fit in the device's memory. Free some of it, choose "
+                "a smaller model, or use --device cpu."
+            ) from error
         if "trust_remote_code" in str(error):
             reason = "it needs code of its own, which Lindley does not run"
         elif "model.safetensors" in str(error):

@@ -12,7 +12,7 @@ from lindley.core.errors import InputError
 from lindley.core.items import Items, Sentences, Texts
 from lindley.encoders._encoding import Encoding, Notices
 from lindley.encoders.huggingface._checkpoint import Checkpoint
-from lindley.encoders.huggingface._layers import Layers
+from lindley.encoders.huggingface._layers import Layers, common_width
 from lindley.encoders.huggingface._layout import Layout
 from lindley.encoders.huggingface._loading import load_network, quietly
 from lindley.encoders.huggingface._pieces import Splitter
@@ -23,6 +23,9 @@ from lindley.encoders.huggingface._windows import Window, batches, padded, pooli
 _USUAL_LIMIT = 512
 _LONGEST_WINDOW = 8192
 _NO_LIMIT = 10**9
+# What a batch costs beyond its pieces, in pieces. A CPU reads the weights once more; an accelerator
+# is taken to idle on all but large batches.
+_CPU_OVERHEAD, _ACCELERATOR_OVERHEAD = 32, 1024
 
 
 class TextEncoder:
@@ -42,6 +45,8 @@ class TextEncoder:
 
         trial = [*splitter.before, *splitter.sample, *splitter.after]
         self._layers = Layers(network, self._inputs([trial]))
+        on_cpu = self._layers.device.type == "cpu"
+        self._overhead = _CPU_OVERHEAD if on_cpu else _ACCELERATOR_OVERHEAD
         self._may_pad = self._ignores_padding(trial)
         # A decoder's first state is huge and says little, so a start piece takes that place and
         # is not read. A model with a recipe was trained to do without.
@@ -61,6 +66,9 @@ class TextEncoder:
             "window": self._layout.limit,
             "new_weights": new_weights,
         }
+        states = self._layers(self._inputs([trial]), range(self._layers.depth + 1))
+        pooled = (state[:, 0].numpy() for state in states)
+        self.facts |= common_width([self._finish(v, layer) for layer, v in enumerate(pooled)])
 
     def encode(
         self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
@@ -69,7 +77,7 @@ class TextEncoder:
         windows, notices = self._lay_out(items)
         n_pieces = sum(len(window.pieces) for window in windows)
         sums: dict[int, Floats] = {}
-        for batch in batches(windows, may_pad=self._may_pad):
+        for batch in batches(windows, may_pad=self._may_pad, overhead=self._overhead):
             inputs = self._inputs([window.pieces for window in batch])
             mask = inputs["attention_mask"].numpy()
             rows, pool = pooling_matrix(batch, mask)
@@ -83,7 +91,7 @@ class TextEncoder:
                     )
                 if layer not in sums:
                     sums[layer] = np.zeros((len(items), state.shape[-1]), np.float32)
-                sums[layer][rows] += pool @ state.flatten(0, 1).cpu().numpy()
+                sums[layer][rows] += pool @ state.flatten(0, 1).numpy()
             advance(mask.sum() / n_pieces)
         return [Encoding(self._finish(sums[layer], layer), notices) for layer in layers]
 

@@ -14,7 +14,7 @@ from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Items, Numbers
 from lindley.encoders._encoding import Encoding
 from lindley.encoders._images import read_image
-from lindley.encoders.huggingface._layers import Layers
+from lindley.encoders.huggingface._layers import Layers, common_width
 from lindley.encoders.huggingface._loading import load_network, quietly
 from lindley.encoders.huggingface._settings import Settings
 
@@ -43,12 +43,15 @@ class ImageEncoder:
             )
         self._first_patch = n_class_tokens + getattr(network.config, "num_register_tokens", 0)
         trial = self._prepare(Image.new("RGB", (32, 32), "grey"))
-        self._layers = Layers(network, {"pixel_values": trial[None], **self._options})
+        inputs = {"pixel_values": trial[None], **self._options}
+        self._layers = Layers(network, inputs)
+        states = self._layers(inputs, range(self._layers.depth + 1))
         self.facts = {
             "depth": self._layers.depth,
             "pooling": self._pooling,
             "image_size": list(trial.shape[1:]),
             "new_weights": new_weights,
+            **common_width([self._pool(state).numpy() for state in states]),
         }
 
     def encode(
@@ -60,7 +63,7 @@ class ImageEncoder:
         with quietly():
             for batch in _batches(map(self._prepare, _pictures(items))):
                 states = self._layers({"pixel_values": batch, **self._options}, layers)
-                pooled.append([self._pool(state).cpu().numpy().copy() for state in states])
+                pooled.append([self._pool(state).numpy().copy() for state in states])
                 advance(len(batch) / len(items))
         return [Encoding(np.concatenate(parts)) for parts in zip(*pooled, strict=True)]
 

@@ -11,8 +11,6 @@ from scipy import sparse
 from lindley.core.arrays import Floats, Ints
 
 _BATCH_PIECES = 2048
-_EFFICIENT_PIECES = 512
-_PADDING = 0.15
 
 
 @dataclass(frozen=True)
@@ -66,20 +64,25 @@ def pooling_weights(pooling: str, length: int) -> Floats:
     return weights
 
 
-def batches(windows: Sequence[Window], *, may_pad: bool) -> Iterator[list[Window]]:
-    """Windows of similar length, under a budget of pieces; the longest, which may fail, first."""
-    batch: list[Window] = []
-    for window in sorted(windows, key=lambda window: -len(window.pieces)):
-        longest = len((batch[0] if batch else window).pieces)
-        padding = 1 - len(window.pieces) / longest
-        wasteful = padding > _PADDING and len(batch) * longest >= _EFFICIENT_PIECES
-        full = (len(batch) + 1) * longest > _BATCH_PIECES
-        if batch and (full or wasteful or (padding and not may_pad)):
-            yield batch
-            batch = []
-        batch.append(window)
-    if batch:
-        yield batch
+def batches(windows: Sequence[Window], *, may_pad: bool, overhead: int) -> list[list[Window]]:
+    """The cheapest batches under a budget of pieces; the longest windows, which may fail, first.
+
+    A batch costs its pieces, padding included, and `overhead` more.
+    """
+    ordered = sorted(windows, key=lambda window: -len(window.pieces))
+    lengths = np.array([len(window.pieces) for window in ordered])
+    # From each window on: the least cost of all the rest, and where its first batch then ends.
+    least, stops = np.zeros(len(ordered) + 1), np.zeros(len(ordered), np.intp)
+    for start, longest in reversed(list(enumerate(lengths))):
+        fitting = lengths[start : start + max(1, _BATCH_PIECES // longest)]
+        sizes = np.flatnonzero((fitting == longest) | may_pad) + 1
+        costs = overhead + sizes * longest + least[start + sizes]
+        least[start], stops[start] = costs.min(), start + sizes[costs.argmin()]
+    found, start = [], 0
+    while start < len(ordered):
+        found.append(ordered[start : stops[start]])
+        start = stops[start]
+    return found
 
 
 def padded(sequences: Sequence[Sequence[int]], filler: int) -> tuple[Ints, Ints]:

@@ -1,0 +1,71 @@
+"""A device that runs out of memory, played by a CPU."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from lindley import InputError
+from lindley.core.items import Numbers, Sentences
+from lindley.encoders.huggingface import Settings, load_encoder, locate
+
+pytestmark = pytest.mark.extra
+
+
+@pytest.fixture
+def cramp(torch, monkeypatch):
+    """Make linear layers fail above so many examples; returns the sizes that they refuse."""
+    forward, refused = torch.nn.Linear.forward, []
+
+    def limit(n_examples):
+        def cramped(self, inputs):
+            if len(inputs) > n_examples:
+                refused.append(len(inputs))
+                raise torch.OutOfMemoryError("CUDA out of memory.")
+            return forward(self, inputs)
+
+        monkeypatch.setattr(torch.nn.Linear, "forward", cramped)
+        return refused
+
+    return limit
+
+
+@pytest.fixture(params=["words", "numbers"])
+def case(request, tiny, transformers, rng):
+    """A model's settings, and 13 inputs that make one batch."""
+    spec, *_ = tiny("bert" if request.param == "words" else "vit", image_size=16, patch_size=8)
+    settings = Settings(locate(spec[3:]), request.param)
+    if request.param == "words":
+        return settings, Sentences(tuple(("a", c * (1 + (c < "c"))) for c in "abcdefghijklm"))
+    transformers.ViTImageProcessorPil(size={"height": 16, "width": 16}).save_pretrained(spec[3:])
+    return settings, Numbers(rng.integers(0, 256, (13, 16, 16, 3), dtype=np.uint8))
+
+
+def vectors(encoder, items):
+    return [each.vectors for each in encoder.encode(items, [0, 2, 3], lambda _: None)]
+
+
+def test_the_batch_is_halved_until_it_fits_and_stays_so(case, cramp):
+    settings, items = case
+    encoder = load_encoder(settings)
+    expected, refused = vectors(encoder, items), cramp(4)
+    for _ in range(2):
+        assert_allclose(vectors(encoder, items), expected, atol=2e-5)
+    assert refused == [13, 6]
+
+
+def test_one_input_that_does_not_fit_gets_a_message(case, cramp):
+    settings, items = case
+    encoder = load_encoder(settings)
+    cramp(0)
+    with pytest.raises(InputError, match=r"out of memory even on a single input.*--device cpu"):
+        vectors(encoder, items)
+
+
+def test_a_model_that_does_not_fit_gets_a_message(case, cramp):
+    cramp(0)
+    with pytest.raises(InputError, match="does not fit in the device's memory"):
+        load_encoder(case[0])
+
+
+def test_the_width_is_known_before_any_extraction(case):
+    assert load_encoder(case[0]).facts["width"] == 16
