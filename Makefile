@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 THREADS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-core lint
+.PHONY: demo test test-core lint bench
 
 demo: $(VENV)/.core
 	$(BIN)/lindley demo
@@ -25,6 +25,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: $(VENV)-bench/.peers
+	$(VENV)-bench/bin/python -m benchmarks $(ARGS)
+
 %/.core: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet "pip>=25.1"
@@ -37,4 +40,10 @@ $(VENV)/.dev: $(VENV)/.core constraints.txt
 
 $(VENV)-core/.tests: $(VENV)-core/.core
 	$(VENV)-core/bin/python -m pip install --quiet --group test
+	touch $@
+
+$(VENV)-bench/.peers: $(VENV)-bench/.core constraints.txt
+	$(VENV)-bench/bin/python -m pip install --quiet --constraint constraints.txt \
+		--editable ".[transformers]" --group bench-support
+	$(VENV)-bench/bin/python -m pip install --quiet --no-deps --group bench
 	touch $@
