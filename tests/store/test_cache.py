@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from socket import gethostname
 
 import numpy as np
 import pytest
@@ -41,6 +42,24 @@ def test_a_damaged_entry_is_computed_again(fetch, calls, cache_folder, name, dam
     with pytest.warns(LindleyWarning, match="damaged"):
         assert fetch().arrays["values"][-1] == 999
     assert len(calls) == 2
+
+
+def test_scratch_folders_of_dead_runs_are_removed_and_those_in_use_are_not(cli, fetch):
+    with Cache().scratch() as in_use:
+        dead, remote = (in_use.with_name(f"{host}-{'0' * 32}") for host in (gethostname(), "far"))
+        for folder in (dead, remote):
+            folder.mkdir()
+        fetch()
+        assert (in_use.exists(), dead.exists(), remote.exists()) == (True, False, True)
+        cli("cache", "clear")
+        assert (in_use.exists(), remote.exists()) == (True, False)
+    assert not list(in_use.parent.iterdir())
+
+
+def test_the_second_writer_of_an_entry_leaves_it_whole(fetch):
+    entry = fetch()
+    Cache().put("vectors", KEY, entry, "again")
+    assert fetch().arrays["values"][-1] == 999
 
 
 def test_clearing_spares_what_is_not_ours(cli, fetch, cache_folder):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,11 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from lindley import InputError
+from lindley.core.files import atomic
 from lindley.store import Run, claim_folder, read_run, restore_text, write_csv, write_run
+from lindley.store._run import FORMAT_VERSION
 
+SAMPLES = Path(__file__).parent / "samples"
 TABLE = pl.DataFrame(
     {
         "label": ["007", "=1+1", "NA", None, ""],
@@ -57,6 +61,52 @@ def test_only_the_same_study_may_reuse_a_folder(tmp_path):
     claim_folder(tmp_path, "probe", {"sizes": (1, 2)}, "abc", force=False)
     with pytest.raises(InputError, match="differs in: data"):
         claim_folder(tmp_path, "probe", {"sizes": (1, 2)}, "other", force=False)
+
+
+def test_curves_of_unknown_origin_need_force_unless_a_write_was_cut_short(tmp_path, monkeypatch):
+    def interrupt(source, target):
+        if target == tmp_path / "results.json":
+            raise KeyboardInterrupt
+        return replace(source, target)
+
+    (tmp_path / "curves.csv").write_text("mine")
+    with pytest.raises(InputError, match="study is unknown"):
+        claim_folder(tmp_path, "probe", {}, "abc", force=False)
+    write_run(RUN, tmp_path)
+    replace = Path.replace
+    monkeypatch.setattr(Path, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write_run(RUN, tmp_path)
+    assert not (tmp_path / "results.json").exists()
+    claim_folder(tmp_path, "probe", {}, "abc", force=False)
+
+
+def test_a_write_removes_what_a_killed_one_left_of_the_same_file(tmp_path):
+    leftovers = []
+    for name in ("vectors.npz", "other.npz"):
+        with atomic(tmp_path / name) as scratch:
+            scratch.touch()
+        scratch.touch()
+        leftovers.append(scratch)
+    with atomic(tmp_path / "vectors.npz") as scratch:
+        scratch.touch()
+    assert [leftover.exists() for leftover in leftovers] == [False, True]
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*/")), ids=lambda path: path.name)
+def test_a_stored_run_opens_whole_and_is_drawn(cli, sample, tmp_path):
+    """Samples are never written again: they stand for the results that users already have."""
+    write_run(read_run(sample), tmp_path / "again")
+    for file in [*sample.rglob("*.csv"), sample / "results.json"]:
+        assert (tmp_path / "again" / file.relative_to(sample)).read_text() == file.read_text()
+    with np.load(sample / "details" / "arrays.npz") as stored:
+        np.testing.assert_equal(read_run(tmp_path / "again").arrays, dict(stored))
+    assert cli("report", sample, "--out", tmp_path / "report").code == 0
+    assert read_run(sample).data["name"] in (tmp_path / "report" / "report.html").read_text()
+
+
+def test_there_is_a_sample_of_the_present_format():
+    assert (SAMPLES / f"probe-{FORMAT_VERSION}" / "results.json").exists()
 
 
 @given(st.text(alphabet="'=+-@\t a1.", min_size=1, max_size=5))

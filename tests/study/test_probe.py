@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import lindley
 from lindley import GP, InputError, LindleyWarning, Linear, probing
+from lindley.study._representation import Representation
 
 QUICK = {"sizes": [0, 10, 60], "repeats": 2, "progress": False}
 
@@ -190,6 +191,42 @@ def test_another_study_s_results_need_force(data, tmp_path):
     assert (tmp_path / "curves.csv").read_text() == before
     lindley.probe(data, out=tmp_path, seed=1, force=True, **QUICK)
     assert (tmp_path / "curves.csv").read_text() != before
+
+
+@pytest.mark.parametrize("changed", ["rep", "agent"])
+def test_another_study_under_the_same_names_needs_force(data, tmp_path, changed, monkeypatch):
+    monkeypatch.setattr("lindley.study._result.write_report", lambda *_: None)
+    first = {"rep": data[0], "agent": GP(), "out": tmp_path}
+    other = {"rep": data[0] ** 2, "agent": GP(n_landmarks=9)}
+    lindley.probe(data, **first, **QUICK)
+    lindley.probe(data, **first, **QUICK)
+    monkeypatch.setattr(probing, "learning_curve", lambda *_, **__: pytest.fail("refused late"))
+    with pytest.raises(InputError, match=f"differs in: the {changed}"):
+        lindley.probe(data, **first | {changed: other[changed]}, **QUICK)
+
+
+def test_a_curve_in_file_order_reads_its_vectors_once_and_copies_none(treebank, monkeypatch):
+    class Recording:
+        def with_validation(self, validation):
+            assert len(validation) == 5
+            return self
+
+        def observe(self, examples, rng):
+            assert not len(examples) or np.shares_memory(examples.inputs, read[0])
+            assert not examples.inputs.flags.writeable
+            return Linear().observe(examples, rng)
+
+    def inputs(self, examples):
+        read.append(original(self, examples))
+        return read[-1]
+
+    first_sentence = (treebank / "xx-ud-test.conllu").read_text().partition("\n\n")[0]
+    (treebank / "xx-ud-dev.conllu").write_text(first_sentence + "\n\n")
+    read, original = [], Representation.inputs
+    monkeypatch.setattr(Representation, "inputs", inputs)
+    options = {"sizes": ["all"], "order": "file", "repeats": 1, "progress": False}
+    lindley.probe(treebank, rep="random:4", agent=Recording(), **options)
+    assert [len(vectors) for vectors in read if len(vectors) > 1] == [400, 405]
 
 
 def test_two_agents_of_one_kind_need_names(data):

@@ -3,13 +3,14 @@
 import os
 import signal
 import threading
-import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from multiprocessing import Pipe
+from multiprocessing.connection import wait
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union
 
 from lindley.core.errors import InputError, LindleyError, LindleyWarning, require_extra
@@ -52,14 +53,14 @@ class Pool(Protocol):
     """Workers that share the cache."""
 
     @property
-    def fewest_units(self) -> int:
-        """Fewer units than these are computed in this process."""
+    def local_jobs(self) -> int:
+        """How many of them are known to be on this machine."""
 
     def submit(self, assignment: "Assignment") -> Future:
         """Have a worker carry it out, after those submitted before it have begun."""
 
     def cancel(self, futures: Sequence[Any]) -> None:
-        """Drop those that have not begun, and forget the rest."""
+        """Give up those that are unfinished; the pool may then be of no more use."""
 
     def explained(self) -> AbstractContextManager[None]:
         """Turn the pool's own failures inside the block into Lindley's errors."""
@@ -76,36 +77,41 @@ def process_pool(jobs: int) -> Iterator[Pool]:
     threads = max(1, cores // jobs)
     environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
     environment["LINDLEY_CACHE"] = str(cache_folder().absolute())
+    lifeline, held_end = Pipe(duplex=False)
     executor = loky.ProcessPoolExecutor(
-        jobs, initializer=_follow_parent, initargs=(os.getpid(),), env=environment
+        jobs, initializer=_follow_parent, initargs=(lifeline,), env=environment
     )
-    with warnings.catch_warnings():
+
+    def stop() -> None:
+        held_end.close()
+        executor.shutdown()
+
+    with lifeline, warnings.catch_warnings():
         # loky replaces a worker whose memory has grown, as it does with wider inputs.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         try:
-            yield _Processes(executor, threads)
+            yield _Processes(executor, stop, jobs, threads)
         finally:
-            executor.shutdown(kill_workers=True)
+            stop()
 
 
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _follow_parent(lifeline: Any) -> None:
+    """Leave Ctrl-C to the parent, and end at once when it closes the pipe or is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        wait([lifeline])
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @dataclass(frozen=True)
 class _Processes:
     executor: Any
+    stop: Callable[[], None]
+    local_jobs: int
     threads: int
-    fewest_units = 2  # A lone unit is quicker here, where it has all the cores.
 
     def submit(self, assignment: "Assignment") -> Future:
         future: Future = self.executor.submit(assignment.carry_out, self.threads)
@@ -113,7 +119,7 @@ class _Processes:
 
     def cancel(self, futures: Sequence[Any]) -> None:
         if not all(future.done() for future in futures):
-            self.executor.shutdown(kill_workers=True)
+            self.stop()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -156,7 +162,7 @@ def dask_pool(scheduler: Scheduler) -> Iterator[Pool]:
 @dataclass(frozen=True)
 class _Cluster:
     client: "Client"
-    fewest_units = 1  # This machine may lack the memory or the device.
+    local_jobs = 0
 
     def submit(self, assignment: "Assignment") -> Future:
         future: Future = self.client.submit(

@@ -19,6 +19,7 @@ from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.probing import Curve, Order
 from lindley.store import Entry
+from lindley.study._memory import require_room_to_probe
 from lindley.study._probe_presets import Preset
 from lindley.study._progress import Advance
 from lindley.study._provenance import agent_key, code_digest
@@ -79,10 +80,13 @@ class ProbePlan:
 def run_plan(plan: ProbePlan, workers: Workers, *, progress: bool) -> dict[CurveName, list[Curve]]:
     """Each curve's repeats, computed or from the cache."""
     fitting = _Fitting(plan)
+    names, units = zip(*fitting.units(), strict=True)
+    if jobs := min(workers.local_jobs, len(units)):
+        for view, agent in product(fitting.views, plan.agents.values()):
+            require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
     used = np.concatenate([plan.dataset.train, plan.dataset.test, fitting.dev])
     for view in fitting.views:
         view.parts[-1].prepare(used)
-    names, units = zip(*fitting.units(), strict=True)
     entries = workers.run(_CURVES, fitting.compute, units, title="Fitting", progress=progress)
     curves: dict[CurveName, list[Curve]] = {}
     for name, entry in zip(names, entries, strict=True):

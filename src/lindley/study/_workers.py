@@ -27,6 +27,11 @@ class Workers:
     def __init__(self, pool: Pool | None = None) -> None:
         self._pool = pool
 
+    @property
+    def local_jobs(self) -> int:
+        """How many processes of this machine compute at once; 0 with a scheduler."""
+        return self._pool.local_jobs if self._pool else 1
+
     def run(
         self,
         kind: str,
@@ -54,7 +59,8 @@ class Workers:
         missing = {index: unit for index, unit in enumerate(units) if index not in entries}
         cost = sum(unit.cost for unit in missing.values())
         with progress_bar(title, cost, show=progress and cost > 0) as advance:
-            if self._pool and len(missing) >= self._pool.fewest_units:
+            # A lone unit is quicker with all the cores, but a cluster may have what it needs.
+            if self._pool and len(missing) > (1 if self.local_jobs else 0):
                 try:
                     for index, entry in _delegate(self._pool, kind, compute, missing, advance):
                         entries[index] = _in_memory(entry)

@@ -13,6 +13,7 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, refuse_input
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.study._embedding_file import example_ids, origin_of, read_origin, write_embedding
+from lindley.study._memory import require_room_to_embed
 from lindley.study._represent import RepresentationSpec, represent_one
 from lindley.study._workers import Scheduler, start_workers
 
@@ -77,6 +78,7 @@ def embed(
         origin = origin_of(dataset, representation)
         if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
             raise InputError(f"{path} holds something else. Choose another file, or add --force.")
+        require_room_to_embed(dataset, representation)
         representation.prepare(np.r_[dataset.train, dataset.test])
 
     splits = {"_train": dataset.train, "_test": dataset.test}

@@ -1,0 +1,65 @@
+"""Shards are the same from workers, and after a kill."""
+
+import numpy as np
+import pytest
+from processes import dask_client, kill_while_writing
+
+import lindley
+from lindley.encoders import huggingface
+from lindley.study import _shards
+
+pytestmark = pytest.mark.extra
+
+
+@pytest.fixture
+def spec(tiny, monkeypatch):
+    monkeypatch.setattr(_shards, "_SHARD_WORDS", 2)
+    return tiny()[0]
+
+
+@pytest.fixture
+def assert_undisturbed(treebank, spec, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("LINDLEY_CACHE", str(tmp_path / "undisturbed"))
+        expected = lindley.embed(treebank, rep=spec).arrays
+
+    def check(**options):
+        arrays = lindley.embed(treebank, rep=spec, **options).arrays
+        for name in ("x_train", "x_test"):
+            np.testing.assert_allclose(arrays[name], expected[name], rtol=0, atol=1e-6)
+
+    return check
+
+
+def test_jobs_extract_the_same_vectors(assert_undisturbed, monkeypatch):
+    from lindley.encoders.huggingface._text import TextEncoder
+
+    here, encode = [], TextEncoder.encode
+    monkeypatch.setattr(TextEncoder, "encode", lambda *given: here.append(1) or encode(*given))
+    assert_undisturbed(jobs=2)
+    assert len(here) <= 1
+
+
+def test_dask_extracts_the_same_vectors_with_no_model_here(assert_undisturbed, monkeypatch):
+    monkeypatch.setattr(huggingface, "load_encoder", lambda *_: pytest.fail("loaded here"))
+    with dask_client() as client:
+        assert_undisturbed(scheduler=client)
+
+
+def test_a_run_killed_during_extraction_goes_on(
+    assert_undisturbed, treebank, spec, tmp_path, cache_folder, monkeypatch
+):
+    from lindley.encoders.huggingface._text import TextEncoder
+
+    flags = ["--rep", spec, "--out", tmp_path / "vectors.npz"]
+    kill_while_writing("vectors.npy", "embed", treebank, *flags, after=2)
+    extracted, encode = [], TextEncoder.encode
+
+    def counted(self, items, *rest):
+        extracted.append(" ".join(items.words))
+        return encode(self, items, *rest)
+
+    monkeypatch.setattr(TextEncoder, "encode", counted)
+    assert_undisturbed()
+    assert extracted == ["a b", "owls chase a", "c c"]
+    assert not list(cache_folder.glob("scratch/*"))
