@@ -88,7 +88,7 @@ def test_nothing_doubtful_passes_silently(columns, message):
         (["1", "2", "n/a"], "holds 'n/a'"),
         (["1,5", "2", "inf"], "holds 'inf'"),
         ([1, 2, np.inf], "holds 'inf'"),
-        ([1, 2, np.nan], "is blank"),
+        ([1, 2, np.nan], "holds 'NaN'"),
     ],
 )
 def test_a_value_that_is_no_finite_number_is_named(cells, says):

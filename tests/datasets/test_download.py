@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lindley import InputError, LindleyError, LindleyWarning
+from lindley.core import limits
 from lindley.datasets import _download, load
 
 RELEASE = "/UD_English-EWT/r2.6/en_ewt-ud-"
@@ -72,6 +73,14 @@ def test_lasting_failure_leaves_no_partial_file_and_no_partial_treebank(server, 
         load("ud:en_ewt@2.6")
     assert [file.name for file in cache_folder.glob("downloads/*/*")] == ["en_ewt-ud-test.conllu"]
     assert load("ud:en_ewt@2.6").items.words == ("train", "dev", "test")
+
+
+def test_a_download_stops_at_the_limit_and_leaves_nothing(server, monkeypatch, cache_folder):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 5000)
+    server.files[f"{RELEASE}test.conllu"] *= 1000
+    with pytest.raises(InputError, match="the limit is 5 kB"):
+        load("ud:en_ewt@2.6")
+    assert not list(cache_folder.glob("downloads/*/*"))
 
 
 def test_a_damaged_download_is_fetched_again(cache_folder):

@@ -190,11 +190,44 @@ def test_a_column_of_vectors_gives_features(tmp_path):
     np.testing.assert_array_equal(values, vectors, strict=True)
 
 
-def test_only_the_columns_asked_for_come_back_and_no_row_is_lost(save):
-    table = read_table(save("A,b\n x ,1\n,2\n,\nNA,3\n"), ["a"])
-    assert table.to_dict(as_series=False) == {"a": ["x", None, "NA"]}
-    with pytest.raises(InputError, match="line 3: 3 cells"):
-        read_table(save("a,b\n1,2\n1,2,3\n3,4\n"), ["a"])
+def test_cells_are_trimmed_and_a_row_with_any_content_stays(save):
+    table = read_table(save("a,b\n x ,1\n,2\n,\nNA,3\n"))
+    assert table["a"].to_list() == ["x", None, "NA"]
+
+
+@pytest.mark.parametrize(("mark", "numbers"), [(",", [1.234, 5]), (".", [1234, 5])])
+def test_the_flag_settles_a_comma_that_could_be_either(save, cli, mark, numbers):
+    path = save('x,label\n"1,234",a\n5,b\n')
+    assert load(path, decimal=mark).items.values.ravel().tolist() == numbers
+    asked = ("info", path, "H[label=a]", "--weight", "x", "--json")
+    assert "--decimal" in cli(*asked).err
+    [bits] = json.loads(cli(*asked, "--decimal", mark).out)["values"].values()
+    assert bits == pytest.approx(np.log2(sum(numbers) / numbers[0]))
+
+
+def test_a_stated_decimal_comma_makes_points_thousands(save):
+    assert load(save("x;y\n1.234;2\n"), decimal=",").items.values.tolist() == [[1234, 2]]
+    with pytest.raises(InputError, match=r"holds '1\.5'"):
+        load(save("x;y\n1.5;2\n"), decimal=",")
+    with pytest.raises(InputError, match="a point or a comma"):
+        load(save("x;y\n1;2\n"), decimal="comma")
+
+
+@pytest.mark.extra
+def test_a_sheet_can_be_named(tmp_path, save, cli):
+    xlsxwriter, path = pytest.importorskip("xlsxwriter"), tmp_path / "book.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        pl.DataFrame({"x": range(9), "label": ["c"] * 9}).write_excel(book, "Large")
+        pl.DataFrame({"x": [4, 7], "label": ["a", "b"]}).write_excel(book, "Small")
+    assert load(path, sheet="small").classes == ("a", "b")
+    assert "= 1.000000 bits" in cli("info", path, "H[label]", "--sheet", "Small").out
+    kept = ("--budget", 2, "--out", tmp_path / "picks.csv", "--subset", tmp_path / "kept.xlsx")
+    assert cli("coreset", path, "--sheet", "Small", *kept).code == 0
+    assert read_table(tmp_path / "kept.xlsx").rows() == [("4", "a"), ("7", "b")]
+    with pytest.raises(InputError, match="Choose from: Large, Small"):
+        load(path, sheet="Third")
+    with pytest.raises(InputError, match="only to workbooks"):
+        load(save("x\n1\n"), sheet="Small")
 
 
 @pytest.mark.parametrize(
@@ -208,7 +241,7 @@ def test_only_the_columns_asked_for_come_back_and_no_row_is_lost(save):
         ("a.csv", "text,label\na,1\nb, c,2\nd,3\n", "line 3: 3 cells, but the header has 2"),
         ("a.csv", "text,label\nb, c,2\nd, e,3\nf,1\n", "line 2: 3 cells, but the header has 2"),
         ("a.csv", 'text,label\na,1\n"b,2\nc,3\n', "line 3: a quoted cell"),
-        ("a.csv", 'x,label\n"1,234",a\n5,b\n', "decimals or thousands"),
+        ("a.csv", 'x,label\n"1,234",a\n5,b\n', "decimals or thousands.* --decimal"),
         ("a.csv", gzip.compress(b"x\n1\n")[:-4], "cut short"),
         ("a.jsonl", '{"x": 1}\n{"x": \n', "line 2"),
         ("a.jsonl", '{"x": [1, 2]}\n{"x": [1]}\n', "Row 1 .* has 1 numbers"),

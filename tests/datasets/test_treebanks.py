@@ -1,14 +1,16 @@
 import gzip
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from mutations import mutations
 
 from lindley import InputError, LindleyWarning
 from lindley.agents import GP
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.datasets import for_evaluation, load
+from lindley.datasets import for_evaluation, load, load_pimentel2021, sentence_of
 
 
 def word(number, form, upos="NOUN", head=0, deprel="root", feats="_", xpos="_"):
@@ -211,6 +213,32 @@ def test_any_content_gives_a_result_or_our_own_error(tmp_path_factory, content, 
     except InputError:
         return
     assert 0 <= dataset.item_rows.min() <= dataset.item_rows.max() < len(dataset.items)
+
+
+VALID = (
+    "# sent_id = 1\n1-2\tOwls'\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    "1\tOwls\t_\tNOUN\t_\ta=b\t2\tnsubj\t_\t_\n1.1\tdo\t_\tAUX\t_\t_\t_\t_\t_\t_\n"
+    "2\thunt\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n1\tWow\t_\tINTJ\t_\t_\t0\troot\t_\t_\n"
+)
+ODD = ["", "\t", "\n", "\n\n", "\r", "\0", "#", "-", ".", "_", "0", "3", "9" * 5000, "٢", "\x85"]
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+@settings(max_examples=300)
+@given(
+    content=mutations(VALID, st.sampled_from(ODD) | st.text(max_size=2)),
+    reader=st.sampled_from([load, load_pimentel2021]),
+    task=st.sampled_from(["upos", "deprel", "feats:a"]),
+)
+def test_a_damaged_treebank_gives_a_result_or_our_own_error(
+    tmp_path_factory, content, reader, task
+):
+    path = tmp_path_factory.getbasetemp() / "damaged.conllu"
+    path.write_bytes(content.encode())
+    with suppress(InputError):
+        dataset = reader(path, task=task)
+        sentences = sentence_of(dataset.items, dataset.item_rows)
+        assert (sentences == sentences[:, :1]).all()
 
 
 def test_real_treebanks_have_their_known_counts_and_faults(real_data, rng):

@@ -121,7 +121,7 @@ def test_three_rounds_from_the_shell(tmp_path, cli):
 
 def test_formulas_are_disarmed_and_come_back_as_they_were(texts, tmp_path):
     select(texts, 6, out=tmp_path / "p.csv")
-    written = read_table(tmp_path / "p.csv")
+    written = pl.read_csv(tmp_path / "p.csv", infer_schema=False)
     assert {"'=SUM(A1) is red", "'- a red fox"} < set(written["text"])
     result = select(texts, labels=written.with_columns(label=pl.lit("a")))
     assert result.summary["labels"] == {"a": 6}

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,8 +14,16 @@ _FLAGS = {
     "group": ("COLUMN", "A column that is equal for rows that are not independent."),
     "split": ("COLUMN", "A column that says train, dev or test."),
     "ignore": ("COLUMNS", "Columns that are not features, separated by commas."),
+    "decimal": ("MARK", "The decimal mark, . or , where the numbers do not show it."),
+    "sheet": ("NAME", "The sheet of a workbook. Default: the largest."),
     "test": ("FILE", "Test data, in the same form as DATA."),
 }
+
+
+def data_flag(name: str) -> Any:
+    """The option `--name`, for an `Annotated` parameter."""
+    metavar, text = _FLAGS[name]
+    return typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Data")
 
 
 def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -27,12 +35,9 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[
-                str | None,
-                typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Data"),
-            ],
+            annotation=Annotated[str | None, data_flag(name)],
         )
-        for name, (metavar, text) in _FLAGS.items()
+        for name in _FLAGS
     ]
     command.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in [*own, *shared]}

@@ -6,13 +6,11 @@ from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._load import Source, load
 from lindley.datasets._options import DataOptions
 from lindley.datasets._pimentel2021 import load_pimentel2021
-from lindley.datasets._rows import MAX_CLASSES
 from lindley.datasets._subset import subset_writer
-from lindley.datasets._tables import read_table
+from lindley.datasets._tables import read_frame, read_table
 from lindley.datasets._treebank import sentence_of
 
 __all__ = [
-    "MAX_CLASSES",
     "DataOptions",
     "Dataset",
     "Source",
@@ -23,6 +21,7 @@ __all__ = [
     "for_evaluation",
     "load",
     "load_pimentel2021",
+    "read_frame",
     "read_table",
     "sentence_of",
     "subset_writer",

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from lindley.core.arrays import first_non_finite_row
 from lindley.core.errors import InputError, notify
 from lindley.core.items import ImageFiles, Items, Numbers, Texts
+from lindley.core.limits import require_memory
 from lindley.datasets._cells import as_text, series_of
 from lindley.datasets._roles import table_rows
 from lindley.datasets._rows import Rows, Split, join
@@ -32,12 +33,19 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
         if path.suffix.lower() == ".npy":
             return {"x": npy.open_memmap(path, mode="r")}
         with zipfile.ZipFile(path) as archive:
+            members = [each for each in archive.infolist() if each.filename.endswith(".npy")]
+            require_memory(
+                sum(each.file_size for each in members if not _stays_on_disk(each)),
+                f"Unpacking {path}",
+                "Save it with numpy.savez, whose arrays stay on disk.",
+            )
             return {
-                member.filename.removesuffix(".npy"): _read_member(archive, member, path)
-                for member in archive.infolist()
-                if member.filename.endswith(".npy")
+                each.filename.removesuffix(".npy"): _read_member(archive, each, path)
+                for each in members
             }
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except InputError:
+        raise
+    except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path} is damaged, or holds Python objects, which are never loaded ({error}). "
             "Save arrays of numbers or text with numpy.savez; for labels, y.astype(str)."
@@ -59,9 +67,14 @@ def array_rows(arrays: Mapping[str, Any], name: str) -> Rows:
     return join(first, rest[0], np.concatenate([first.splits, rest[0].splits])) if rest else first
 
 
+def _stays_on_disk(member: zipfile.ZipInfo) -> bool:
+    is_packed = member.compress_type != zipfile.ZIP_STORED
+    return not is_packed and member.file_size >= _BYTES_READ_INTO_MEMORY
+
+
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> NDArray[Any]:
     with archive.open(member) as file:
-        if member.compress_type != zipfile.ZIP_STORED or member.file_size < _BYTES_READ_INTO_MEMORY:
+        if not _stays_on_disk(member):
             return npy.read_array(file, allow_pickle=False)
         is_first_version = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0

@@ -21,8 +21,11 @@ _WITH_MARK = {
 
 
 def folded(name: str) -> str:
-    """A name without the differences that people overlook: case, spacing and Unicode forms."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """A name without what people overlook: case, spacing, Unicode forms and invisible marks."""
+    letters = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    if letters.isprintable():
+        return letters
+    return "".join(each for each in letters if unicodedata.category(each) not in ("Cc", "Cf"))
 
 
 def columns_named(name: str, columns: Sequence[str]) -> list[str]:
@@ -116,20 +119,23 @@ def with_plain_numbers(table: pl.DataFrame) -> pl.DataFrame:
     return cast if is_plain else table
 
 
-def as_numbers(table: pl.DataFrame) -> Floats:
+def as_numbers(table: pl.DataFrame, decimal: str | None = None) -> Floats:
     """The cells as finite numbers, `[row, feature]`; a column of lists gives several features.
 
     Decimal commas and separators of thousands are recognised. Where a column could be read either
-    way, the other columns decide.
+    way, the other columns decide, unless `decimal` does.
     """
+    if decimal not in (None, *_WITH_MARK):
+        raise InputError(f"--decimal is {decimal!r}; give a point or a comma.")
     is_single = all(getattr(dtype, "inner", dtype) == pl.Float32 for dtype in table.dtypes)
     has_commas = any(
         column.str.contains(",", literal=True).any()
         for column in table
         if column.dtype == pl.String
     )
-    marks = {column.name: _decimal_marks(column) for column in table} if has_commas else {}
-    in_table = set().union(*marks.values())
+    is_inferred = has_commas and decimal is None
+    marks = {column.name: _decimal_marks(column) for column in table} if is_inferred else {}
+    in_table = {decimal} if decimal else set().union(*marks.values())
     blocks = []
     for column in table:
         if _is_vectors(column):
@@ -138,6 +144,7 @@ def as_numbers(table: pl.DataFrame) -> Floats:
             block = _parse(column, marks.get(column.name) or in_table).to_numpy()[:, None]
         if (row := first_non_finite_row(block)) is not None:
             cell = as_text(column[row : row + 1]).item()
+            cell = "NaN" if column.dtype.is_float() and np.isnan(column[row] or 0) else cell
             raise InputError(
                 f"Row {row} (counting data rows from 0) of column {column.name!r} "
                 f"{'is blank' if cell is None else f'holds {cell[:40]!r}'}, but needs a finite "
@@ -209,8 +216,8 @@ def _parse(column: pl.Series, marks: set[str]) -> pl.Series:
         row = unclear.arg_true()[0]
         raise InputError(
             f"Row {row} (counting data rows from 0) of column {column.name!r} holds {text[row]!r}, "
-            "whose comma could mark decimals or thousands. Save the table with decimal points and "
-            "no separators of thousands."
+            "whose comma could mark decimals or thousands. Say which with --decimal ',' or "
+            "--decimal '.'."
         )
     mark, thousands = ",." if marks == {","} else ".,"
     digits = text.str.replace_all(thousands, "", literal=True).str.replace(",", ".", literal=True)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lindley.core.errors import InputError
-from lindley.datasets._decoding import read_utf8
+from lindley.datasets._decoding import check_line_lengths, read_utf8
 
 _N_FIELDS = 10
+_MEMORY_FOR_A_BYTE = 13
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*\S)")
 
@@ -34,9 +35,11 @@ class Sentence(NamedTuple):
 
 def read_conllu(path: Path) -> Iterator[Sentence]:
     """The file's sentences. One without a `sent_id` is named by its file and line."""
+    content = read_utf8(path, growth=_MEMORY_FOR_A_BYTE)
+    check_line_lengths(content, path)
     block: list[tuple[int, str]] = []
     # Not `splitlines`: a form may hold any other character that it takes for a line's end.
-    for number, line in enumerate([*read_utf8(path).decode().split("\n"), ""], start=1):
+    for number, line in enumerate([*content.decode().split("\n"), ""], start=1):
         if line.strip():
             block.append((number, line.removeprefix("\ufeff")))
         elif block:

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import charset_normalizer
 
 from lindley.core.errors import InputError, notify
+from lindley.core.limits import MAX_LINE_BYTES, in_bytes, require_memory, require_unpackable
 
 _GZIP = b"\x1f\x8b"
 _BYTE_ORDER_MARKS = (
@@ -18,7 +20,9 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 1 << 16
+_BLOCK = 1 << 22
 _STRAY_NULLS = 0.02
+_CODE_FENCE = re.compile(rb"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def suffix_of(path: Path) -> str:
@@ -31,12 +35,15 @@ def stem_of(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
-def read_utf8(path: Path) -> bytes:
-    """The file's text in UTF-8: unpacked, with no byte-order mark and a line feed to end lines."""
-    content = path.read_bytes()
+def read_utf8(path: Path, *, growth: int = 2) -> bytes:
+    """The file's text in UTF-8: unpacked, with no byte-order mark and a line feed to end lines.
+
+    Args:
+        path: The file.
+        growth: The bytes of memory that the caller will need for each byte of text.
+    """
     try:
-        if content.startswith(_GZIP):
-            content = gzip.decompress(content)
+        content = _unpacked(path, growth)
         if (encoding := _encoding(content, path)) != "utf-8":
             content = content.decode(encoding).encode()
     except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError) as error:
@@ -46,7 +53,39 @@ def read_utf8(path: Path) -> bytes:
         content = content.replace(b"\r\n", b"\n")
         if content.count(b"\r") > content.count(b"\n"):  # old Macintosh line ends
             content = content.replace(b"\r", b"\n")
-    return content
+    fenced = _CODE_FENCE.fullmatch(content)  # as it is copied from a chat or a README
+    return fenced[1] if fenced else content
+
+
+def check_line_lengths(content: bytes, path: Path) -> None:
+    """Refuse a line that is too long to be one row."""
+    start = 0
+    while len(content) - start > MAX_LINE_BYTES:
+        if (end := content.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)) < 0:
+            number = content.count(b"\n", 0, start) + 1
+            length = content.find(b"\n", start) % (len(content) + 1) - start
+            raise InputError(
+                f"{path}, line {number}: it has {in_bytes(length)}, and the limit is "
+                f"{in_bytes(MAX_LINE_BYTES)}. Give each row a line of its own."
+            )
+        start = end + 1
+
+
+def _unpacked(path: Path, growth: int) -> bytes:
+    purpose, remedy = f"Reading {path}", "Use a part of it."
+    require_memory(growth * path.stat().st_size, purpose, remedy)
+    content = path.read_bytes()
+    if not content.startswith(_GZIP):
+        return content
+    # Counted first, since the size that a gzip file states is only right up to 4 GB.
+    size = 0
+    with gzip.open(io.BytesIO(content)) as file:
+        while block := file.read(_BLOCK):
+            size += len(block)
+            require_unpackable(size, path, "If that is right, unpack it first.")
+        require_memory(growth * size, purpose, remedy)
+        file.seek(0)
+        return file.read(size)
 
 
 def _encoding(content: bytes, path: Path) -> str:

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -12,8 +13,10 @@ from typing import Any
 import polars as pl
 
 from lindley.core.errors import InputError
+from lindley.core.formulas import FORMULA_START, is_formula, restore_text
+from lindley.core.limits import require_memory
 from lindley.datasets._cells import without_blank_rows
-from lindley.datasets._decoding import read_utf8
+from lindley.datasets._decoding import check_line_lengths, read_utf8
 from lindley.datasets._header import ROWS_EXAMINED, column_names, extent, find_header
 
 # A tie goes to the first: commas also occur inside numbers and texts.
@@ -22,12 +25,20 @@ _NO_SEPARATOR = "\x1f"
 _SHORT_ROW_WEIGHT = 0.9
 _ROWS_THAT_SHOW_A_TABLE = 5
 _LONGEST_CELL = 2**31 - 1
+_BYTES_A_CELL, _BYTES_A_COLUMN = 40, 6000
+_GUARDED = re.compile(f"'{FORMULA_START}".encode())
 _QUOTED = r'^"(?:[^"]|"")*"$'
 
 
-def read_delimited(path: Path, choose: Callable[[list[str]], list[str]]) -> pl.DataFrame:
-    """The columns that `choose` takes from the header's names, as text, without blank rows."""
+def read_delimited(path: Path) -> pl.DataFrame:
+    """The data rows as text, without blank ones."""
     content = read_utf8(path)
+    check_line_lengths(content, path)
+    cells = without_blank_rows(_cells(content, path))
+    return _without_guards(cells) if _GUARDED.search(content) else cells
+
+
+def _cells(content: bytes, path: Path) -> pl.DataFrame:
     with _long_cells():
         separator = find_separator(content) or _NO_SEPARATOR
         quoted = separator != "\t" or not _has_only_full_lines(content)
@@ -35,16 +46,28 @@ def read_delimited(path: Path, choose: Callable[[list[str]], list[str]]) -> pl.D
         sample = [(row, reader.line_num) for row in islice(reader, ROWS_EXAMINED)]
         header, lines_to_data = sample[find_header([row for row, _ in sample], str(path))]
         names = column_names(header if quoted else list(_unquote(pl.Series(header))), str(path))
-        chosen = choose(names)
+        n_lines = content.count(b"\n")
+        require_memory(
+            len(content) + (_BYTES_A_CELL * n_lines + _BYTES_A_COLUMN) * len(names),
+            f"Reading the {n_lines:,} lines and {len(names):,} columns of {path}",
+            "Use a part of it, or give numbers as an .npz.",
+        )
         # polars would take a quote that follows a space for part of the cell.
         if not (quoted and _has_spaced_quotes(content, separator)):
             # An OSError comes where it takes a header such as `x^2` for compressed data.
             with suppress(pl.exceptions.PolarsError, OSError):
-                cells = _regular_rows(content, separator, names, lines_to_data, quoted=quoted)
-                return without_blank_rows(cells)[chosen]
+                return _regular_rows(content, separator, names, lines_to_data, quoted=quoted)
         rows = _irregular_rows(content, separator, len(names), lines_to_data, path)
-        cells = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
-        return without_blank_rows(cells)[chosen]
+        return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+
+
+def _without_guards(cells: pl.DataFrame) -> pl.DataFrame:
+    """Undo `guard_text`. If any formula lacks its quote, those of the others are the user's own."""
+    is_bare = is_formula(pl.all()) & ~pl.all().str.starts_with("'")
+    if any(cells.select(is_bare.any()).row(0)):
+        return cells
+    names = restore_text(pl.DataFrame({"name": cells.columns})).to_series()
+    return restore_text(cells).rename(dict(zip(cells.columns, names, strict=True)))
 
 
 @contextmanager
@@ -115,7 +138,6 @@ def _unquote(cells: pl.Series) -> pl.Series:
 def _regular_rows(
     content: bytes, separator: str, names: list[str], skipped: int, *, quoted: bool
 ) -> pl.DataFrame:
-    # Every column is read, since polars overlooks surplus cells when it is asked for only some.
     cells = pl.read_csv(
         content,
         separator=separator,

@@ -1,11 +1,13 @@
 """Universal Dependencies treebanks, downloaded once into the cache."""
 
+import io
 import json
 import os
 import re
 import time
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 import pooch
 from filelock import FileLock
@@ -13,6 +15,7 @@ from filelock import FileLock
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, LindleyError, notify
 from lindley.core.files import atomic, cache_folder
+from lindley.core.limits import require_unpackable
 from lindley.datasets._languages import LANGUAGES
 
 _ADDRESS = "https://raw.githubusercontent.com/UniversalDependencies"
@@ -97,13 +100,25 @@ def _fetch_all(address: str, code: str, folder: Path) -> list[Path]:
             folder.rmdir()
 
 
+class _BoundedFile(io.BufferedWriter):
+    """Stops a download that does not end before the disk is full."""
+
+    def __init__(self, path: Path, address: str) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._address = address
+
+    def write(self, content: Any, /) -> int:
+        require_unpackable(self.tell() + len(content), self._address, "It is no treebank.")
+        return super().write(content)
+
+
 def _fetch(address: str, file: Path) -> bool:
     """Download `file` whole, and say whether the server has it."""
     pauses = list(_PAUSES_SECONDS)
     while True:
         try:
-            with atomic(file) as scratch:
-                pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(address, str(scratch), None)
+            with atomic(file) as scratch, _BoundedFile(scratch, address) as bounded:
+                pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(address, bounded, None)
             return True
         except OSError as error:
             if not hasattr(error, "response"):  # the disk's fault, not the network's

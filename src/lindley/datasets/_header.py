@@ -1,10 +1,12 @@
 """Finding a table's header among titles and blank rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import multimode
 
 from lindley.core.errors import InputError, notify
+from lindley.core.limits import MAX_COLUMNS
 
 ROWS_EXAMINED = 100
 UNNAMED = "Unnamed: "
@@ -44,16 +46,21 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int:
 
 def column_names(header: Sequence[str], origin: str) -> list[str]:
     """The header's cells, trimmed, with a name for each that has none."""
+    if len(header) > MAX_COLUMNS:
+        raise InputError(
+            f"{origin} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}. Give wider "
+            "data as an .npz."
+        )
     names = [cell.strip().encode(errors="replace").decode() for cell in header]
     if patterns := [name for name in names if _POLARS_PATTERN.fullmatch(name)]:
         raise InputError(f"A column of {origin} cannot be named {patterns[0]!r}. Rename it.")
+    counts = Counter(filter(None, names))
     for position in [position for position, name in enumerate(names) if not name]:
         name = f"{UNNAMED}{position}"
-        while name in names:  # pandas has saved its index more than once
+        while name in counts:  # pandas has saved its index more than once
             name += ".1"
         names[position] = name
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
+    if twice := next((name for name, count in counts.items() if count > 1), None):
         raise InputError(
             f"{origin} has two columns named {twice!r}. Its first row must be a header that "
             "gives each column a name of its own."

@@ -23,7 +23,7 @@ from lindley.datasets._treebank import conllu_files, treebank_rows
 Source: TypeAlias = Any
 """Whatever `load` takes."""
 
-_TABLE_OPTIONS = ("label", "text", "id", "group", "split", "ignore")
+_TABLE_OPTIONS = ("label", "text", "id", "group", "split", "ignore", "decimal", "sheet")
 _KINDS = (
     "a folder of CoNLL-U files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
     "(.csv, .tsv, .parquet, .jsonl, .xlsx)"
@@ -79,8 +79,9 @@ def locate(source: object) -> tuple[str, Path]:
 
 
 def _read(source: Source, options: DataOptions) -> Rows:
+    sheet = options.get("sheet")
     if is_frame(source):
-        return _with_index(table_rows(read_frame(source), "data", options), source)
+        return _with_index(table_rows(read_frame(source, sheet), "data", options), source)
     if not isinstance(source, str | os.PathLike):
         _refuse(options, _TABLE_OPTIONS, "arrays")
         return array_rows(_named_arrays(source), "data")
@@ -93,7 +94,7 @@ def _read(source: Source, options: DataOptions) -> Rows:
         return array_rows(read_arrays(path), name)
     if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
         raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")
-    return table_rows(read_frame(path), name, options)
+    return table_rows(read_frame(path, sheet), name, options)
 
 
 def _named_arrays(source: Source) -> Mapping[str, Any]:

@@ -15,6 +15,8 @@ class DataOptions(TypedDict, total=False):
         group: A table's column that is equal for rows that are not independent.
         split: A table's column that says `train`, `dev` or `test`.
         ignore: A table's columns that are not features, as a list or separated by commas.
+        decimal: A table's decimal mark, `.` or `,`, where its numbers do not show it.
+        sheet: The sheet of a workbook.
         test: Test data of the same kind, which take the place of the source's own.
     """
 
@@ -25,4 +27,6 @@ class DataOptions(TypedDict, total=False):
     group: str | None
     split: str | None
     ignore: str | Sequence[str] | None
+    decimal: str | None
+    sheet: str | None
     test: Any

@@ -27,6 +27,7 @@ _INDEX = re.compile(
 _ID = re.compile(r"(?i:(.*[\W_])?(uu)?id|id[\W_].*)|.*[a-z]I[dD]")
 _ROLE_LIKE = re.compile(r"(?i)labels?|class|target|groups?|fold|split")
 _ROWS_THAT_SHOW_COUNTING = 8
+_ROWS_THAT_SHOW_RISING = 12
 _NAMES_LISTED = 6
 
 
@@ -52,7 +53,9 @@ def table_rows(table: pl.DataFrame, name: str, options: DataOptions) -> Rows:
     return Rows(
         name=name,
         task=roles.get("label", "label"),
-        items=_texts(columns["text"], inputs) if "text" in columns else _features(inputs, name),
+        items=_texts(columns["text"], inputs)
+        if "text" in columns
+        else _features(inputs, name, options.get("decimal")),
         splits=_splits(columns["split"])
         if "split" in columns
         else np.full(len(table), Split.TRAIN),
@@ -111,8 +114,9 @@ def _texts(column: pl.Series, others: list[pl.Series]) -> Items:
     return Texts(tuple(texts.fill_null("")))
 
 
-def _features(columns: list[pl.Series], name: str) -> Items:
-    columns = with_plain_numbers(pl.DataFrame(columns)).get_columns()
+def _features(columns: list[pl.Series], name: str, decimal: str | None) -> Items:
+    if decimal != ",":
+        columns = with_plain_numbers(pl.DataFrame(columns)).get_columns()
     if empty := [column.name for column in columns if _is_empty(column)]:
         notify(f"Not used, being blank throughout: {_listed(empty)}.")
         columns = [column for column in columns if column.name not in empty]
@@ -124,9 +128,12 @@ def _features(columns: list[pl.Series], name: str) -> Items:
             f"hold(s) text, such as {as_text(wordy[0]).drop_nulls()[0][:40]!r}. Say what each is "
             "with --text, --label, --id, --group or --split, or leave it out with --ignore."
         )
-    values = as_numbers(pl.DataFrame(columns))
+    values = as_numbers(pl.DataFrame(columns), decimal)
     names = tuple(column.name for column in columns)
     if values.shape[1] != len(names):
+        for column in columns:
+            if not column.dtype.is_nested():
+                _notice_doubtful_features(as_numbers(column.to_frame(), decimal), (column.name,))
         return Numbers(values)
     _notice_doubtful_features(values, names)
     if len(values) > 3 and values[-1].any() and np.allclose(values[-1], values[:-1].sum(axis=0)):
@@ -146,6 +153,8 @@ def _notice_doubtful_features(values: Floats, names: tuple[str, ...]) -> None:
             hint = "--label, --group or --ignore"
         elif _counts_rows(column):
             hint = "--id or --ignore: it only numbers the rows"
+        elif _rises_like_ids(column):
+            hint = "--id or --ignore: its whole numbers rise with every row"
         else:
             continue
         notify(f"The column {name!r} is used as a feature. If it is none, name it with {hint}.")
@@ -156,6 +165,13 @@ def _counts_rows(column: Floats) -> bool:
     if len(column) < _ROWS_THAT_SHOW_COUNTING or column[0] % 1:
         return False
     return bool(np.ptp(column) == len(column) - 1 and (np.diff(np.sort(column)) == 1).all())
+
+
+def _rises_like_ids(column: Floats) -> bool:
+    """Whether the values could be row numbers from which some rows were removed."""
+    if len(column) < _ROWS_THAT_SHOW_RISING or column[0] % 1:
+        return False
+    return bool((np.diff(column) > 0).all() and not (column % 1).any())
 
 
 def _split_names(column: pl.Series) -> pl.Series:

@@ -14,10 +14,10 @@ from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
+from lindley.core.limits import MAX_CLASSES, MAX_RARE_CLASSES, require_memory
 from lindley.datasets._cells import as_text, columns_named, folded
 from lindley.datasets._dataset import Dataset
 
-MAX_CLASSES = 2000
 _MANY_CLASSES = 50
 _BYTES_JOINED_IN_MEMORY = 1 << 28
 
@@ -105,12 +105,14 @@ def _blank(n: int) -> pl.Series:
 def _label_set(labels: pl.Series, rows: Rows) -> tuple[str, ...]:
     distinct = labels.unique()
     found = f"{rows.task!r} has {len(distinct):,} different labels in {len(labels):,} rows"
-    if len(distinct) > MAX_CLASSES:
+    are_rare = 2 * len(distinct) > len(labels)
+    if len(distinct) > (MAX_RARE_CLASSES if are_rare else MAX_CLASSES):
         raise InputError(
-            f"{found}, and the limit is {MAX_CLASSES:,}. Labels are classes, not ids, texts or "
-            "measurements: choose others with --label, or put them into bins."
+            f"{found}. The limit is {MAX_CLASSES:,}, or {MAX_RARE_CLASSES:,} with fewer than two "
+            "rows for each. Labels are classes, not ids, texts or measurements: choose others "
+            "with --label, or put them into bins."
         )
-    if len(distinct) > max(_MANY_CLASSES, len(labels) / 2):
+    if are_rare and len(distinct) > _MANY_CLASSES:
         notify(f"{found}. Each is taken for a class, even if it is an id or a measurement.")
     distinct = distinct.sort()
     if not (numbers := distinct.cast(pl.Float64, strict=False)).has_nulls():
@@ -123,11 +125,11 @@ def _label_set(labels: pl.Series, rows: Rows) -> tuple[str, ...]:
 def _notice_similar(classes: list[str]) -> None:
     spellings = defaultdict(list)
     for name in classes:
-        spellings[folded(name)].append(repr(name))
+        spellings[folded(name).rstrip(".") or name].append(repr(name))
     if similar := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
         notify(
-            f"These labels differ only in case or spaces, and count as different classes: "
-            f"{'; '.join(similar[:5])}. If they are the same, spell them alike."
+            f"These labels differ only in case or spaces, or a full stop, and count as different "
+            f"classes: {'; '.join(similar[:5])}. If they are the same, spell them alike."
         )
 
 
@@ -173,6 +175,11 @@ def _concatenate(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     """One array of both, which lies on disk if a large one did."""
     is_mapped = isinstance(first, np.memmap) or isinstance(second, np.memmap)
     if not is_mapped or first.nbytes + second.nbytes <= _BYTES_JOINED_IN_MEMORY:
+        require_memory(
+            first.nbytes + second.nbytes,
+            "Joining the training and test inputs",
+            "Give them as an uncompressed .npz, which stays on disk.",
+        )
         return np.concatenate([first, second])
     dtype, shape = np.result_type(first, second), (len(first) + len(second), *first.shape[1:])
     with tempfile.TemporaryFile() as file:

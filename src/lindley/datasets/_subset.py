@@ -13,8 +13,9 @@ import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, require_extra
+from lindley.core.errors import InputError, notify, require_extra
 from lindley.core.files import StrPath, atomic
+from lindley.core.formulas import guard_text
 from lindley.core.items import ImageFiles, Sentences
 from lindley.datasets._arrays import read_arrays
 from lindley.datasets._conllu import read_conllu
@@ -30,12 +31,16 @@ from lindley.datasets._tables import (
     read_frame,
 )
 from lindley.datasets._treebank import conllu_splits, sentence_of
+from lindley.datasets._workbooks import write_workbook
 
 
-def subset_writer(source: Source, dataset: Dataset, out: StrPath) -> Callable[[Ints], None]:
+def subset_writer(
+    source: Source, dataset: Dataset, out: StrPath, sheet: str | None = None
+) -> Callable[[Ints], None]:
     """A function that writes training examples of `dataset` to `out`, in the source's order.
 
     The destination is checked now, so that no work is wasted on one that cannot be written.
+    `sheet` is the one that `dataset` was read from.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("Only data from a file can be written again; index yours with `rows`.")
@@ -53,7 +58,8 @@ def subset_writer(source: Source, dataset: Dataset, out: StrPath) -> Callable[[I
         _require_suffix(path, suffix)
         if suffix == ".xlsx":
             require_extra("excel", "Writing a workbook", "xlsxwriter")
-        write = partial(_write_arrays if suffix in (".npz", ".npy") else _write_table, origin)
+        is_table = suffix not in (".npz", ".npy")
+        write = partial(_write_table, origin, sheet) if is_table else partial(_write_arrays, origin)
     if origin.is_dir() and path.resolve().is_relative_to(origin.resolve()):
         raise InputError(
             f"{path} lies in {origin}, and would become part of the data. Move it out."
@@ -105,7 +111,7 @@ def _write_arrays(origin: Path, rows: Ints, path: Path) -> None:
             np.savez(file, allow_pickle=False, **kept)
 
 
-def _write_table(origin: Path, rows: Ints, path: Path) -> None:
+def _write_table(origin: Path, sheet: str | None, rows: Ints, path: Path) -> None:
     suffix = suffix_of(path)
     if suffix in JSON_SUFFIXES:
         records = list(json_records(origin))
@@ -114,15 +120,25 @@ def _write_table(origin: Path, rows: Ints, path: Path) -> None:
             "[" + ",\n".join(lines) + "]\n" if suffix == ".json" else "\n".join(lines) + "\n", path
         )
         return
-    table: pl.DataFrame = read_frame(origin)[rows]
-    if suffix not in (".xlsx", *PARQUET_SUFFIXES):
-        _write_text(table.write_csv(separator=find_separator(read_utf8(origin)) or ","), path)
-        return
-    with atomic(path) as scratch:
-        if suffix == ".xlsx":
-            table.write_excel(scratch)
-        else:
+    table = read_frame(origin, sheet)[rows]
+    if suffix == ".xlsx":
+        write_workbook(table, path, sheet)
+    elif suffix in PARQUET_SUFFIXES:
+        with atomic(path) as scratch:
             table.write_parquet(scratch)
+    else:
+        _write_delimited(table, find_separator(read_utf8(origin)) or ",", path)
+
+
+def _write_delimited(table: pl.DataFrame, separator: str, path: Path) -> None:
+    header = pl.DataFrame([table.columns], schema=table.schema, orient="row")
+    guarded = guard_text(lines := pl.concat([header, table]))
+    if not guarded.equals(lines):
+        notify(
+            f"In {path}, a quote stands before each text that a spreadsheet would run as a "
+            "formula. Lindley reads such a text without it; other programs do not."
+        )
+    _write_text(guarded.write_csv(separator=separator, include_header=False), path)
 
 
 def _write_text(text: str, path: Path) -> None:

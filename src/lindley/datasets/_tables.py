@@ -3,18 +3,20 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from lindley.core.errors import InputError, notify, require_extra
-from lindley.datasets._cells import as_text, find_column, series_of, without_blank_rows
-from lindley.datasets._decoding import read_utf8, suffix_of
+from lindley.core.errors import InputError, notify
+from lindley.core.limits import require_memory
+from lindley.datasets._cells import as_text, series_of
+from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of
 from lindley.datasets._delimited import read_delimited
-from lindley.datasets._header import ROWS_EXAMINED, UNNAMED, column_names, find_header
+from lindley.datasets._header import ROWS_EXAMINED, UNNAMED, column_names
+from lindley.datasets._workbooks import read_workbook
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -29,36 +31,29 @@ TABLE_SUFFIXES = (
     *WORKBOOK_SUFFIXES,
 )
 
-_Choose = Callable[[list[str]], list[str]]
+_MEMORY_FOR_A_JSON_BYTE = 8
+_BYTES_A_CELL = 16
 
 
-def read_table(source: Any, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    """A table's data rows, with every cell as trimmed text and a blank as null.
+def read_table(source: Any) -> pl.DataFrame:
+    """`read_frame`, with every cell as trimmed text and a blank as null."""
+    return pl.DataFrame([as_text(column, warn=True) for column in read_frame(source)])
+
+
+def read_frame(source: Any, sheet: str | None = None) -> pl.DataFrame:
+    """A table's data rows, in the types that its format has, under trimmed names.
 
     Args:
         source: A CSV, TSV, Parquet, JSONL or Excel file, or a polars or pandas frame.
-        columns: The columns to read, by default all. They are found whatever their case, and come
-            back under the names given here.
+        sheet: The sheet of a workbook; by default the largest.
     """
-    if columns is None:
-        frame = read_frame(source)
-        return pl.DataFrame([as_text(column, warn=True) for column in frame])
-    frame = read_frame(
-        source, lambda names: list(dict.fromkeys(find_column(name, names) for name in columns))
+    is_workbook = (
+        isinstance(source, str | os.PathLike) and suffix_of(Path(source)) in WORKBOOK_SUFFIXES
     )
-    return pl.DataFrame(
-        [
-            as_text(frame[find_column(name, frame.columns)], warn=True).alias(name)
-            for name in dict.fromkeys(columns)
-        ]
-    )
-
-
-def read_frame(source: Any, choose: _Choose = list) -> pl.DataFrame:
-    """A table's data rows, in the types that its format has, under trimmed names."""
+    if sheet is not None and not is_workbook:
+        raise InputError("--sheet applies only to workbooks; leave it out.")
     if is_frame(source):
-        frame = _from_frame(source)
-        return frame[choose(frame.columns)]
+        return _from_frame(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a table's path or a data frame, not {type(source).__name__}.")
     path = Path(source).expanduser()
@@ -66,7 +61,7 @@ def read_frame(source: Any, choose: _Choose = list) -> pl.DataFrame:
         raise InputError(f"There is no file {path}; give the path of a table.")
     reader = _READERS.get(suffix_of(path), read_delimited)
     try:
-        frame = reader(path, choose)
+        frame = read_workbook(path, sheet) if is_workbook else reader(path)
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} cannot be read as a table ({reason}). Save it again.") from error
@@ -89,18 +84,27 @@ def _from_frame(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
-def _read_parquet(path: Path, choose: _Choose) -> pl.DataFrame:
+def _read_parquet(path: Path) -> pl.DataFrame:
     table = pl.scan_parquet(path, glob=False)
-    stored = table.collect_schema().names()
-    names = column_names(stored, str(path))
-    renamed = table.rename(dict(zip(stored, names, strict=True)))
-    return renamed.select(pl.selectors.by_name(choose(names))).collect()
+    names = column_names(table.collect_schema().names(), str(path))
+    n_rows, top = table.select(pl.len()).collect().item(), table.head(ROWS_EXAMINED).collect()
+    top = top.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
+    require_memory(
+        n_rows * max(2 * top.estimated_size() / max(len(top), 1), _BYTES_A_CELL * len(names)),
+        f"Reading the {n_rows:,} rows of {path}",
+        "Use a part of it.",
+    )
+    frame = table.collect()
+    frame.columns = names
+    return frame
 
 
 def json_records(path: Path) -> Iterator[dict[str, Any]]:
     """The objects of a file that has one on each line, or one array of them."""
-    content = read_utf8(path)
+    content = read_utf8(path, growth=_MEMORY_FOR_A_JSON_BYTE)
     is_array = content.lstrip().startswith(b"[")
+    if not is_array:
+        check_line_lengths(content, path)
     for number, line in enumerate([content] if is_array else content.split(b"\n"), start=1):
         try:
             records = json.loads(line if is_array else b"[%b]" % line)
@@ -111,46 +115,21 @@ def json_records(path: Path) -> Iterator[dict[str, Any]]:
         yield from records
 
 
-def _read_json_lines(path: Path, choose: _Choose) -> pl.DataFrame:
+def _read_json_lines(path: Path) -> pl.DataFrame:
     records = list(json_records(path))
     keys = list(dict.fromkeys(key for record in records for key in record))
-    key_of = dict(zip(column_names(keys, str(path)), keys, strict=True))
+    names = column_names(keys, str(path))
+    require_memory(
+        _BYTES_A_CELL * len(records) * len(keys),
+        f"Reading the {len(records):,} rows and {len(keys):,} different keys of {path}",
+        "Give every row the same keys.",
+    )
     return pl.DataFrame(
         [
-            series_of([record.get(key_of[name]) for record in records], name)
-            for name in choose(list(key_of))
+            series_of([record.get(key) for record in records], name)
+            for key, name in zip(keys, names, strict=True)
         ]
     )
-
-
-def _read_workbook(path: Path, choose: _Choose) -> pl.DataFrame:
-    require_extra("excel", "Reading a workbook", "fastexcel")
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(path)
-        tops = [
-            book.load_sheet(
-                name, header_row=None, skip_rows=0, n_rows=ROWS_EXAMINED, dtypes="string"
-            )
-            for name in book.sheet_names
-        ]
-        filled = [top for top in tops if top.height and top.visible == "visible"] or tops
-        top = max(filled, key=lambda sheet: sheet.total_height * sheet.width)
-        if len(filled) > 1:
-            notify(f"{path} has {len(filled)} sheets; only the largest, {top.name!r}, is read.")
-        rows = top.to_polars().fill_null("").rows()
-        header = find_header(rows, str(path))
-        # Read again with types, since numbers read as text are rounded.
-        sheet = book.load_sheet(top.name, header_row=header, schema_sample_rows=None)
-        frame = sheet.to_polars()
-    except fastexcel.FastExcelError as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(
-            f"{path} cannot be read as a workbook ({reason}). Save it again."
-        ) from error
-    frame.columns = column_names(rows[header], str(path))
-    return without_blank_rows(frame)[choose(frame.columns)]
 
 
 def _without_leftovers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
@@ -177,5 +156,4 @@ def _without_leftovers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
 _READERS = {
     **dict.fromkeys(PARQUET_SUFFIXES, _read_parquet),
     **dict.fromkeys(JSON_SUFFIXES, _read_json_lines),
-    **dict.fromkeys(WORKBOOK_SUFFIXES, _read_workbook),
 }

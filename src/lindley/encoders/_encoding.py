@@ -8,6 +8,7 @@ import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.items import ImageFiles, Items, Sentences, Texts
+from lindley.core.limits import require_memory
 
 Encode: TypeAlias = Callable[[Ints], Floats]
 """From rows of the items to their vectors, `[row, feature]`."""
@@ -45,10 +46,20 @@ def kind_of(items: Items) -> Kind:
     return "images" if isinstance(items, ImageFiles) else "numbers"
 
 
+def require_room_for_vectors(n_rows: int, width: int) -> None:
+    """Refuse to make float32 vectors that cannot fit."""
+    require_memory(
+        4 * n_rows * width,
+        f"Holding {n_rows:,} vectors of {width:,} numbers",
+        "Use fewer rows, or a narrower representation.",
+    )
+
+
 def in_chunks(encode: Encode, width: int, row_size: int) -> Encode:
     """`encode`, in float32 and bounded memory, where the work on a row takes `row_size` numbers."""
 
     def chunked(rows: Ints) -> Floats:
+        require_room_for_vectors(len(rows), width)
         vectors = np.empty((len(rows), width), np.float32)
         for chunk in row_chunks(len(rows), max(width, row_size)):
             with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.

@@ -1,5 +1,6 @@
 """Vectors that the user brings: arrays, .npy files and functions."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from scipy import sparse
 from lindley.core.arrays import first_non_finite_row
 from lindley.core.errors import InputError
 from lindley.core.items import Items, Numbers, Sentences, Texts
+from lindley.core.limits import require_memory
 
 
 def read_array(path: Path) -> NDArray[Any]:
@@ -26,6 +28,10 @@ def read_array(path: Path) -> NDArray[Any]:
 
 def as_vectors(given: Any, name: str) -> NDArray[Any]:
     """An array, tensor, frame or sparse matrix as finite `[row, feature]`, uncopied if possible."""
+    if sparse.issparse(given):
+        n_bytes = math.prod(given.shape) * given.dtype.itemsize
+        require_memory(n_bytes, f"{name}, made dense,", "Reduce its width, as by TruncatedSVD.")
+        given = given.toarray()
     try:
         values = _as_array(given)
         if values.dtype.hasobject:
@@ -80,8 +86,6 @@ def _join_sentences(result: Any, items: Sentences, name: str) -> Any:
 
 
 def _as_array(given: Any) -> NDArray[Any]:
-    if sparse.issparse(given):
-        given = given.toarray()
-    elif hasattr(given, "detach"):  # A torch tensor, perhaps with gradients or in bfloat16.
+    if hasattr(given, "detach"):  # A torch tensor, perhaps with gradients or in bfloat16.
         given = given.detach().cpu().float().numpy()
     return np.asarray(given)

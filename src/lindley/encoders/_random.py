@@ -8,7 +8,7 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest, file_digest
 from lindley.core.items import ImageFiles, Items, Numbers
 from lindley.core.seeds import stream
-from lindley.encoders._encoding import Encode
+from lindley.encoders._encoding import Encode, require_room_for_vectors
 from lindley.encoders._words import bags_of_words, mean_of_words
 
 
@@ -19,6 +19,7 @@ def random_vectors(items: Items, width: int, seed: int) -> Encode:
     """
 
     def draw(names: Sequence[str]) -> Floats:
+        require_room_for_vectors(len(names), width)
         vectors = np.empty((len(names), width), np.float32)
         for vector, name in zip(vectors, names, strict=True):
             stream(seed, "random vector", name).standard_normal(dtype=np.float32, out=vector)

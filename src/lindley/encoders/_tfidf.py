@@ -8,6 +8,7 @@ import numpy as np
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
 from lindley.core.items import Sentences, Texts
+from lindley.core.limits import require_memory
 from lindley.encoders._encoding import Encoding
 from lindley.encoders._words import split_words
 
@@ -17,6 +18,7 @@ _NARROWEST = 8
 # With about as many axes as texts, the fitted texts get an axis each and look unlike all new
 # ones, so that a learner is confident on them and wrong on the test split.
 _TEXTS_FOR_AN_AXIS = 4
+_BYTES_A_CHARACTER = 24
 
 
 def tfidf(items: Sentences | Texts, fit_rows: Ints) -> Encoding:
@@ -34,6 +36,11 @@ def tfidf(items: Sentences | Texts, fit_rows: Ints) -> Encoding:
         analyzer=_terms, max_features=_MOST_TERMS, sublinear_tf=True, dtype=np.float32
     )
     width = min(_WIDEST, max(_NARROWEST, len(set(fitted)) // _TEXTS_FOR_AN_AXIS))
+    require_memory(
+        _BYTES_A_CHARACTER * sum(map(len, texts)) + 12 * width * len(texts),
+        f"tfidf of {len(texts):,} texts",
+        "Use fewer or shorter texts.",
+    )
     _, spreads, axes = randomized_svd(
         weigher.fit_transform(fitted), width, n_iter=4, random_state=0
     )

@@ -14,6 +14,7 @@ import numpy as np
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.items import Sentences, Texts
+from lindley.core.limits import MAX_LINE_BYTES, in_bytes
 from lindley.encoders._encoding import Encoding
 from lindley.encoders._fasttext import MAGIC, read_fasttext
 from lindley.encoders._words import bags_of_words, mean_of_words
@@ -131,7 +132,9 @@ def _text_entries(
 ) -> Iterator[tuple[bytes, Floats]]:
     # Splitting a whole line is the slow part, and its first field rules most lines out.
     beginnings = {field for word in wanted for field in word.split()[:1]}
-    for number, line in enumerate(file, first_line):
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), first_line):
+        if len(line) == MAX_LINE_BYTES:
+            raise ValueError(f"line {number} passes the limit of {in_bytes(MAX_LINE_BYTES)}")
         if beginnings.isdisjoint(line.split(maxsplit=1)[:1]):
             continue
         word, *numbers = line.rsplit(maxsplit=width)
@@ -148,6 +151,8 @@ def _binary_entries(
     block, position = b"", 0
     for index in range(n_words):
         while (space := block.find(b" ", position)) < 0 or space + 4 * width >= len(block):
+            if len(block) - position > MAX_LINE_BYTES:
+                raise ValueError(f"word {index:,} passes the limit of {in_bytes(MAX_LINE_BYTES)}")
             if not (more := file.read(_BLOCK)):
                 raise ValueError(f"it ends after {index:,} of {n_words:,} words of {width} numbers")
             block, position = block[position:] + more, 0

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lindley.core.items import Sentences, Texts
+from lindley.encoders._encoding import require_room_for_vectors
 
 
 class _Spaced(dict[int, str]):
@@ -54,6 +55,7 @@ def bags_of_words(items: Sentences | Texts) -> Bags:
 
 def mean_of_words(counts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
     """`[row, feature]`, from `[row, type]` and `[type, feature]`; zeros for a row of no words."""
+    require_room_for_vectors(counts.shape[0], vectors.shape[1])
     total: np.ndarray = counts @ vectors
     total /= np.maximum(counts.sum(axis=1), 1)[:, None]
     return total

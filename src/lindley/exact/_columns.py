@@ -1,8 +1,11 @@
 """One variable of a sparse table. Outcomes are text, so that Python and the shell agree."""
 
 import re
+import unicodedata
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,7 +17,8 @@ from lindley.core.errors import InputError, notify
 
 BLANK = ""
 
-_TRAILING_ZEROS = re.compile(r"^([+-]?\d+)(?:\.0*|(\.\d*[1-9])0*)$")
+_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)([.,][0-9]*)?(e[+-]?[0-9]{1,3})?")
+_PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,8 @@ class Column:
         """Encode a sequence: numbers by size, then texts. A missing value is an outcome too."""
         text = _text(name, values).fill_null(BLANK)
         outcomes = text.unique().sort()
+        if not outcomes.equals(outcomes.str.normalize("NFC")):  # macOS decomposes accents
+            return cls.of(name, text.str.normalize("NFC"))
         outcomes = outcomes[outcomes.cast(pl.Float64, strict=False).to_numpy().argsort(stable=True)]
         column = cls(tuple(outcomes), text.cast(pl.Enum(outcomes)).to_physical().to_numpy())
         column._point_out_oddities(name)
@@ -53,7 +59,7 @@ class Column:
         return type(self)(tuple(outcomes), np.r_[self.codes, np.array(codes)[lower.codes]])
 
     @cached_property
-    def _by_spelling(self) -> dict[str, list[int]]:
+    def _by_spelling(self) -> dict[Hashable, list[int]]:
         codes = defaultdict(list)
         for code, outcome in enumerate(self.outcomes):
             codes[_spelling(outcome)].append(code)
@@ -67,15 +73,24 @@ class Column:
                 'A blank counts as an outcome of its own, written "".'
             )
         twins = next((codes for codes in self._by_spelling.values() if len(codes) > 1), None)
-        if twins:
+        if twins := twins or self._with_and_without_full_stop():
             first, second = (self.outcomes[code] for code in twins[:2])
             notify(f"{name!r} holds both {first!r} and {second!r}; they count as two outcomes.")
 
+    def _with_and_without_full_stop(self) -> list[int] | None:
+        for code, outcome in enumerate(self.outcomes):
+            other = self.find(outcome[:-1]) if outcome[1:].endswith(".") else None
+            if other is not None and other != code:
+                return [other, code]
+        return None
 
-def _spelling(outcome: str) -> str:
-    """Equal for `1` and `1.0`, or `True` and `true`, but not for `7` and `007`."""
-    spelling = _TRAILING_ZEROS.sub(r"\1\2", outcome.strip().casefold())
-    return "0" if spelling == "-0" else spelling
+
+def _spelling(outcome: str) -> Hashable:
+    """Equal for `1`, `1.0` and `1,0`, or `True` and `true`, but not for `7` and `007`."""
+    spelling = unicodedata.normalize("NFKC", outcome).strip().casefold()
+    if _NUMBER.fullmatch(spelling) and not _PERHAPS_THOUSANDS.fullmatch(spelling):
+        return Decimal(spelling.replace(",", "."))
+    return spelling
 
 
 def _text(name: str, values: Any) -> pl.Series:

@@ -1,8 +1,8 @@
 """The labels so far: the data's own, and those filled into earlier picks."""
 
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +12,8 @@ import polars as pl
 from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.datasets import MAX_CLASSES, DataOptions, Dataset, read_table
-from lindley.store import restore_text
+from lindley.core.limits import MAX_CLASSES
+from lindley.datasets import DataOptions, Dataset, read_table
 from lindley.study._label_matching import Matcher, loosely
 from lindley.study._picks_file import describe
 
@@ -88,6 +88,9 @@ class _Classes:
     def __init__(self, own: Sequence[str], named: Sequence[str]) -> None:
         self.names = list(own)
         self._positions = {name: position for position, name in enumerate(own)}
+        self._spellings: dict[Hashable, list[str]] = defaultdict(list)
+        for name in own:
+            self._spellings[loosely(name)].append(name)
         self._expected: Sequence[str] = ()
         for name in named:
             self.find(name, "--classes")
@@ -99,7 +102,7 @@ class _Classes:
         return self._positions[label]
 
     def _place(self, label: str, origin: str) -> int:
-        alike = [name for name in self.names if loosely(name) == loosely(label)]
+        alike = self._spellings[loosely(label)]
         if len(alike) == 1:
             notify(
                 f"The label {label!r} in {origin} is read as {alike[0]!r}: they differ only in "
@@ -115,13 +118,19 @@ class _Classes:
                 f"The label {label!r} in {origin} is not among --classes, and becomes a new class. "
                 "If it is a slip, correct it and run again."
             )
+        elif similar := self._spellings[loosely(label.rstrip("."))]:
+            notify(
+                f"The label {label!r} in {origin} is much like {similar[0]!r}, but becomes a new "
+                "class. If it is a slip, correct it and run again."
+            )
+        alike.append(label)
         self.names.append(label)
         return len(self.names) - 1
 
 
 def _read_lines(source: Any, origin: str, dataset: Dataset, options: DataOptions) -> pl.DataFrame:
     """The columns under the names that picks have. Only picks keep their unlabelled lines."""
-    table = restore_text(read_table(source))
+    table = read_table(source)
     by_name = {loosely(column.name): column for column in table}
     in_data = {"label": dataset.task, "id": options.get("id"), "text": options.get("text")}
     found = {}

@@ -8,15 +8,20 @@ from functools import cached_property
 
 import polars as pl
 
+from lindley.core.formulas import FORMULA_START
 from lindley.datasets import folded
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,99}([.,][0-9]{1,99})?([eE][+-]?[0-9]{1,3})?")
+_GUARD = re.compile(f"^'+(?={FORMULA_START})")
 _DIGITS_OF_A_SPREADSHEET = 15
 
 
 def loosely(text: str) -> Hashable:
-    """Equal for spellings that differ only in case, spaces, or the way a number is written."""
-    return _number(text) if _NUMBER.fullmatch(text) else folded(text)
+    """Equal for spellings that differ only in case, spaces, or the way a number is written.
+
+    The quote before a formula does not count either, since a workbook or a frame may have kept it.
+    """
+    return _number(text) if _NUMBER.fullmatch(text) else folded(_GUARD.sub("", text))
 
 
 class Matcher:

@@ -15,7 +15,6 @@ from lindley.core.items import ImageFiles, Sentences, Texts
 from lindley.core.units import per_nat
 from lindley.datasets import Dataset, as_text, read_table, sentence_of
 from lindley.selection import Picks
-from lindley.store import restore_text
 
 _FIRST_COLUMNS = ["rank", "row", "id", "score"]
 
@@ -95,7 +94,7 @@ def _in_context(items: Sentences, item_rows: Ints) -> list[str]:
 def _read_earlier(path: Path) -> pl.DataFrame:
     with muted_notices():
         try:
-            table = restore_text(read_table(path))
+            table = read_table(path)
         except InputError:
             return pl.DataFrame()
     return pl.DataFrame({column.name.lower(): column for column in table})

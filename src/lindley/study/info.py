@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import InputError, muted_notices, notify
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import as_numbers, find_column, read_table
+from lindley.datasets import as_numbers, as_text, find_column, read_frame
 from lindley.exact import Joint, Quantity, parse
 
 _WEIGHT_NAMES = {"count", "counts", "freq", "frequency", "p", "prob", "probability", "weight"}
+_TOTAL = re.compile(r"(?i)total|^sum|^all$")
 _MANY_ROWS = 50
 
 
@@ -57,6 +59,8 @@ def info(
     weight: str | None = None,
     belief: Any = None,
     names: Sequence[str] | Mapping[str, Sequence[object]] | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
     unit: Unit = "bits",
 ) -> Information:
     """Evaluate expressions such as `"I[Rain; Sky=grey | Season]"` on a table.
@@ -69,6 +73,8 @@ def info(
         belief: The q of `H_q` and `I_q`: the name of a column of `table` that holds its
             weights, or a second table, which is read with the same `weight` and `names`.
         names: For an array, the name of each axis, or a mapping from each name to its outcomes.
+        decimal: The decimal mark of the weights, `.` or `,`, where they do not show it.
+        sheet: The sheet of `table`, if it is a workbook; by default the largest.
         unit: bits or nats.
     """
     per_nat(unit)
@@ -77,38 +83,40 @@ def info(
     parsed = dict(zip(expressions, [parse(text) for text in expressions], strict=True))
     variables = list(dict.fromkeys(name for each in parsed.values() for name in each.names))
 
-    source = _read(table, weight, names)
+    source = _read(table, weight, names, sheet)
     has_columns = isinstance(source, pl.DataFrame) or isinstance(table, Mapping)
     if weight is not None and belief is None and not has_columns:
         raise InputError("`weight` names a column, but an array or a Joint has none; leave it out.")
-    truth = _joint(source, variables, weight)
+    truth = _joint(source, variables, weight, decimal)
     if isinstance(source, pl.DataFrame) and weight is None:
         _point_out_unused_weights(source, [*variables, belief])
         for expression in parsed.values():
-            _point_out_sparse_samples(_columns(source, expression.names))
+            _point_out_sparse_samples(source, expression.names)
 
     of_q = [m for each in parsed.values() for m in each.measures if m.believed]
     believed = None
     if of_q and belief is not None:
         needed = list(dict.fromkeys(term.name for measure in of_q for term in measure.terms))
         if isinstance(source, pl.DataFrame) and _is_column(belief, source.columns):
-            believed = _joint(source, needed, belief)
+            believed = _joint(source, needed, belief, decimal)
         elif isinstance(table, Mapping) and _is_column(belief, table):
             believed = Joint.from_frame(table, belief)
         else:
-            believed = _joint(_read(belief, weight, names), needed, weight)
+            believed = _joint(_read(belief, weight, names), needed, weight, decimal)
     elif belief is not None:
         notify("No expression uses the belief; write H_q or I_q for that.")
     return Information(unit, {text: truth.evaluate(e, believed) for text, e in parsed.items()})
 
 
-def _read(table: Any, weight: str | None, names: Any) -> Joint | pl.DataFrame:
+def _read(
+    table: Any, weight: str | None, names: Any, sheet: str | None = None
+) -> Joint | pl.DataFrame:
     if isinstance(table, Joint):
         return table
     if isinstance(table, Mapping):
         return Joint.from_frame(table, weight)
     if isinstance(table, str | os.PathLike | pl.LazyFrame) or hasattr(table, "columns"):
-        return read_table(table)
+        return read_frame(table, sheet)
     if names is None:
         raise InputError(
             "An array is read as probabilities or counts, and needs `names` for its axes. "
@@ -126,7 +134,9 @@ def _is_column(belief: object, columns: Container[str]) -> bool:
     return belief in columns or not (Path(belief).suffix or Path(belief).exists())
 
 
-def _joint(source: Joint | pl.DataFrame, variables: list[str], weight: str | None) -> Joint:
+def _joint(
+    source: Joint | pl.DataFrame, variables: list[str], weight: str | None, decimal: str | None
+) -> Joint:
     if isinstance(source, Joint):
         return source
     columns = _columns(source, variables)
@@ -135,7 +145,9 @@ def _joint(source: Joint | pl.DataFrame, variables: list[str], weight: str | Non
     weight = find_column(weight, source.columns)
     if weight in (find_column(name, source.columns) for name in variables):
         raise InputError(f"{weight!r} holds the weights, so it cannot be a variable too.")
-    return Joint.from_frame(columns.with_columns(_weights(source[weight])), weight)
+    weights = _weights(source[weight], decimal)
+    _point_out_total(columns, weights)
+    return Joint.from_frame(columns.with_columns(weights), weight)
 
 
 def _columns(frame: pl.DataFrame, variables: list[str]) -> pl.DataFrame:
@@ -146,17 +158,26 @@ def _columns(frame: pl.DataFrame, variables: list[str]) -> pl.DataFrame:
                 f"The table has no column {name!r}. Write {name.upper()} for the variable, or "
                 f"{name.upper()}=OUTCOME for one of its outcomes."
             )
-    return pl.DataFrame({name: frame[find_column(name, frame.columns)] for name in variables})
+    found = {name: frame[find_column(name, frame.columns)] for name in variables}
+    return pl.DataFrame({name: as_text(column, warn=True) for name, column in found.items()})
 
 
-def _weights(column: pl.Series) -> pl.Series:
-    weights = as_numbers(column.to_frame())[:, 0]
+def _weights(column: pl.Series, decimal: str | None) -> pl.Series:
+    weights = as_numbers(column.to_frame(), decimal)[:, 0]
     if len(negative := np.flatnonzero(weights < 0)):
         raise InputError(
             f"Row {negative[0]} (counting data rows from 0) of column {column.name!r} holds the "
             f"negative weight {weights[negative[0]]:g}. Give a count or a probability."
         )
     return pl.Series(column.name, weights)
+
+
+def _point_out_total(outcomes: pl.DataFrame, weights: pl.Series) -> None:
+    if len(weights) < 3 or not math.isclose(weights[-1], weights[:-1].sum(), rel_tol=1e-3):
+        return
+    # Half of the weight may well be on the last row, as in 1/4, 1/4, 1/2.
+    if any(cell is None or _TOTAL.search(cell) for cell in outcomes.row(-1)):
+        notify("The last row's weight is the sum of the others. If it is a total, remove it.")
 
 
 def _point_out_unused_weights(frame: pl.DataFrame, used: list[object]) -> None:
@@ -166,9 +187,11 @@ def _point_out_unused_weights(frame: pl.DataFrame, used: list[object]) -> None:
             notify(f"Each row counts once. If {name!r} holds their weights, give --weight {name}.")
 
 
-def _point_out_sparse_samples(samples: pl.DataFrame) -> None:
-    if len(samples) < _MANY_ROWS:
+def _point_out_sparse_samples(frame: pl.DataFrame, variables: list[str]) -> None:
+    if len(frame) < _MANY_ROWS:
         return
+    with muted_notices():  # they were raised when the table was made
+        samples = _columns(frame, variables)
     alone = int(samples.hash_rows().is_unique().sum())
     if 2 * alone > len(samples):
         notify(

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lindley.cli._data_options import data_flag
 from lindley.cli._display import show_line
 from lindley.cli._options import Unit
 
@@ -28,13 +29,17 @@ def info(
             metavar="COLUMN|TABLE", help="The q of H_q: a column of weights, or a second table."
         ),
     ] = None,
+    decimal: Annotated[str | None, data_flag("decimal")] = None,
+    sheet: Annotated[str | None, data_flag("sheet")] = None,
     unit: Unit = "bits",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every digit.")] = False,
 ) -> None:
     """Compute entropies and information exactly, on a table of samples or counts."""
     from lindley.study.info import info
 
-    values = info(table, *expressions, weight=weight, belief=belief, unit=unit)
+    values = info(
+        table, *expressions, weight=weight, belief=belief, decimal=decimal, sheet=sheet, unit=unit
+    )
     if as_json:
         typer.echo(json.dumps(values.to_dict()))
     else:
