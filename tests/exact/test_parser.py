@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mutations import mutations
 
 from lindley import InputError
 from lindley.exact import Joint, parse, search
@@ -84,6 +85,26 @@ def test_any_text_gives_a_result_or_our_own_error(text):
     for claim in (text, f"H[X] <= {text}", f"I[{text}; Y] == 0"):
         with suppress(InputError):
             assert search(claim, 3, np.random.default_rng(0))[1] > 0
+
+
+VALID = "-2 * (H[X, Y=1 | 'X'=0] - 1/4 I_q(X; Y)) + 1e-3 I[X; Y; X | Y=0]"
+EXTREME = ["(" * 1500, "(" * 40, ")" * 40, "9" * 400, "1e999", "e-999", "/0", "; X" * 11, "\ud800"]
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+@settings(max_examples=300)
+@given(
+    text=mutations(VALID, st.sampled_from(["", *PIECES, *EXTREME]) | st.text(max_size=2)),
+    factor=st.sampled_from(["", "1e308", "1e-320", "0", "9" * 308]),
+    depth=st.sampled_from([1, 1, 1, 30, 1900]),
+)
+def test_a_damaged_expression_gives_a_result_or_our_own_error(text, factor, depth):
+    text = factor + "(" * depth + text + ")" * depth
+    with suppress(InputError):
+        quantity = TABLE.evaluate(text, belief=TABLE)
+        assert parse(str(quantity.expression)).names == quantity.expression.names
+    with suppress(InputError):
+        assert search(f"{text} <= {factor or 1}", 2, np.random.default_rng(0))[1] > 0
 
 
 @settings(max_examples=200)
