@@ -10,7 +10,8 @@ from polars.testing import assert_frame_equal
 
 from lindley import InputError
 from lindley.core.files import atomic
-from lindley.store import Run, claim_folder, read_run, restore_text, write_csv, write_run
+from lindley.core.formulas import restore_text
+from lindley.store import Run, claim_folder, read_run, write_csv, write_run
 from lindley.store._run import FORMAT_VERSION
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -108,6 +108,15 @@ def test_workers_give_the_curves_and_notices_of_a_local_run(data, elsewhere, alo
     assert not list(cache_folder.glob("scratch/*"))
 
 
+def test_workers_give_the_trials_of_a_local_run(data, elsewhere, tmp_path, monkeypatch):
+    options = {"budget": 4, "trials": 2, "method": "variance", "agent": "linear", "progress": False}
+    with monkeypatch.context() as patch:
+        patch.setattr("lindley.study._simulation_plan.pick", lambda *_, **__: pytest.fail("here"))
+        result = lindley.simulate(data, **options, **elsewhere)
+    monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path))
+    assert_same(result.curves, lindley.simulate(data, **options).curves)
+
+
 def test_progress_threads_warnings_and_errors_of_a_worker(elsewhere, monkeypatch, tmp_path):
     shown, seen = [], tmp_path / "seen"
 
@@ -221,6 +230,25 @@ def test_a_scheduler_that_does_not_answer_exits_with_2(cli, tmp_path, monkeypatc
     assert f"No Dask scheduler answers at {address}" in outcome.err
 
 
+@pytest.mark.extra
+def test_a_scheduler_without_workers_is_awaited_until_it_is_lost(data, monkeypatch):
+    def close_it(_):
+        if cluster.scheduler.tasks:
+            cluster.close()
+        return []
+
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(_pools, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(_workers, "shares_done", close_it)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, **loopback) as cluster,
+        pytest.warns(LindleyWarning, match="no workers yet"),
+        pytest.raises(LindleyError, match="connection to the scheduler was lost"),
+    ):
+        lindley.probe(data, scheduler=cluster.scheduler_address, **QUICK)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -243,8 +271,8 @@ def test_an_agent_that_cannot_be_sent_gets_a_message(data):
 
 def test_stored_notices_are_raised_again_without_computing():
     def run(compute):
+        units = [WorkUnit((), "0" * 64, 1, "")]
         with collect_notices() as notices, pytest.warns(LindleyWarning):
-            units = [WorkUnit((), "0" * 64, 1, "")]
             _workers.IN_PROCESS.run("kind", compute, units, title="", progress=False)
         return notices
 

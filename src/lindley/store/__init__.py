@@ -1,7 +1,7 @@
 """What Lindley keeps on disk: the cache, and the results of runs."""
 
 from lindley.store._cache import Cache, Entry, EntryInfo, write_array
-from lindley.store._csv import restore_text, write_csv
+from lindley.store._csv import write_csv
 from lindley.store._run import Run, claim_folder, read_run, write_run
 
 __all__ = [
@@ -11,7 +11,6 @@ __all__ = [
     "Run",
     "claim_folder",
     "read_run",
-    "restore_text",
     "write_array",
     "write_csv",
     "write_run",

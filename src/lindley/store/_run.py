@@ -13,8 +13,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.errors import InputError
-from lindley.core.files import atomic, explain_full_disk
-from lindley.store._csv import restore_text, write_csv
+from lindley.core.files import atomic, explain_full_disk, refuse_input
+from lindley.core.formulas import restore_text
+from lindley.store._csv import write_csv
 
 FORMAT_VERSION = 1
 
@@ -62,14 +63,18 @@ def claim_folder(
     provenance: Mapping[str, Any] | None = None,
     *,
     force: bool,
+    inputs: Sequence[object] = (),
 ) -> None:
     """Make `folder` before the work starts, refusing it if it holds another study's results.
 
-    The provenance tells apart representations and agents that go by the same names.
+    The provenance tells apart representations and agents that go by the same names. Not even
+    `force` allows a file of a run to replace one of `inputs`.
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder.")
     folder.mkdir(parents=True, exist_ok=True)
+    for file in [_table_path(folder, "curves"), *folder.glob("details/*")]:
+        refuse_input(file, inputs)
     if force:
         return
     remedy = "Choose another folder, or replace them with --force."

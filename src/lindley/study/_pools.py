@@ -146,14 +146,16 @@ def dask_pool(scheduler: Scheduler) -> Iterator[Pool]:
             "a distributed.Client."
         )
     try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(  # type: ignore[no-untyped-call]
+            scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler} ({error}). Give the address that `dask "
             "scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from error
     with client:
-        if not client.nthreads():
+        if not client.nthreads():  # type: ignore[no-untyped-call]
             message = f"The scheduler at {scheduler} has no workers yet; the run waits for one."
             warnings.warn(message, LindleyWarning, stacklevel=1)
         yield _Cluster(client)
@@ -181,6 +183,7 @@ class _Cluster:
     def explained(self) -> Iterator[None]:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
 
         resume = "Finished work is cached, so the same command goes on from there."
         try:
@@ -190,7 +193,7 @@ class _Cluster:
                 "Several workers died on the same unit of work, perhaps for lack of memory. "
                 f"Give them a higher --memory-limit. {resume}"
             ) from error
-        except (CancelledError, ClosedClientError) as error:
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
             raise LindleyError(f"The connection to the scheduler was lost. {resume}") from error
 
 

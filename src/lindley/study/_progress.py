@@ -20,6 +20,7 @@ class Advance(Protocol):
 @contextmanager
 def progress_bar(description: str, total: float, *, show: bool) -> Iterator[Advance]:
     """Yield a function that records work done, in the units of `total`."""
+    description = "".join(each if each.isprintable() else "?" for each in description)
     if len(description) > _LONGEST_TITLE:
         # The end of a model's name holds its layer, which is what tells the bars apart.
         description = "..." + description[3 - _LONGEST_TITLE :]

@@ -123,7 +123,10 @@ def probe(
         settings = _settings(plan) | {"epsilon": epsilon, "unit": unit}
         provenance = _provenance(plan)
         if out is not None:
-            claim_folder(Path(out), "probe", settings, dataset.digest, provenance, force=force)
+            inputs = [data, data_options.get("test")]
+            claim_folder(
+                Path(out), "probe", settings, dataset.digest, provenance, force=force, inputs=inputs
+            )
         statistics = ProbeTables(plan, run_plan(plan, workers, progress=progress), scale, epsilon)
         tables = statistics.tables()
         if preset:
