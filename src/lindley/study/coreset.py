@@ -84,7 +84,11 @@ def coreset(
         dropped_path = None
         if clean and path is not None:
             dropped_path = claim_picks(dropped_file(path), read, dataset, force=force)
-        write_subset = None if subset is None else subset_writer(data, dataset, subset)
+        write_subset = (
+            None
+            if subset is None
+            else subset_writer(data, dataset, subset, data_options.get("sheet"))
+        )
         if subset is not None:
             _claim_subset(Path(subset).expanduser(), [path, dropped_path], read, force=force)
 

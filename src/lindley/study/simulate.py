@@ -160,7 +160,15 @@ def simulate(
             jobs=workers.local_jobs,
         )
         if out is not None:
-            claim_folder(Path(out), "simulate", settings, dataset.digest, provenance, force=force)
+            claim_folder(
+                Path(out),
+                "simulate",
+                settings,
+                dataset.digest,
+                provenance,
+                inputs=[data, data_options.get("test")],
+                force=force,
+            )
         plan = SimulationPlan(
             dataset, representation, agent, methods, trials, rounds, fixed_initial
         )
