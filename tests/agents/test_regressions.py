@@ -42,7 +42,9 @@ def test_every_prefix_equals_kernel_ridge_on_it(problem):
     for n, regression in zip(sizes, regressions, strict=True):
         scorer = regression.scorer()
         expected = refit(kernel_ridge(), inputs[:n], labels[:n], inputs[60:])
-        np.testing.assert_allclose(scorer.scores(scorer.basis(inputs[60:]))[0], expected, atol=1e-3)
+        np.testing.assert_allclose(
+            scorer.scores(scorer.basis(inputs[60:], {}))[0], expected, atol=1e-3
+        )
 
 
 def test_leaving_blocks_out_in_closed_form_equals_refitting(problem):

@@ -14,7 +14,7 @@ from lindley.agents._feature_regression import FeatureModel, feature_regressions
 from lindley.agents._kernels import FeatureMap
 from lindley.agents._predictor import Predictor
 from lindley.agents._scaling import Scaling
-from lindley.agents._scores import BASIS_WIDTH, Regression
+from lindley.agents._scores import BASIS_WIDTH, KnownFeatures, Regression
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
@@ -57,9 +57,12 @@ class CalibratedAgent:
         """The belief after the first n examples, for each rising size, and its predictive."""
         beliefs = self._beliefs(examples, sizes, rngs)
         exact = [next(beliefs) for n in sizes if n <= self.exact_limit]
-        yield from zip(exact, _predict(exact, inputs), strict=True)
+        yield from zip(exact, _predict(exact, inputs, {}), strict=True)
+        known: KnownFeatures = {}
+        if len(sizes) > len(exact) + 1:
+            known = {each.features: each.features(self.scaling(inputs)) for each in self.models}
         for belief in beliefs:
-            yield belief, belief.log_predictive(inputs)
+            yield belief, _predict([belief], inputs, known)[0]
 
     def features(self, inputs: NDArray[Any], /) -> Floats:
         """`[example, feature]`, float32; inner products approximate the prior covariance."""
@@ -111,7 +114,7 @@ class CalibratedBelief:
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
         """Log-probabilities, `[example, label]`."""
-        return _predict([self], inputs)[0]
+        return _predict([self], inputs, {})[0]
 
     def sample(self, n: int, rng: np.random.Generator, /) -> FeatureDraws:
         """`n` fixed functions whose mean is near the predictive."""
@@ -126,7 +129,9 @@ class CalibratedBelief:
         return np.arange(len(self.examples)), np.tile(others, (len(self.examples), 1))
 
 
-def _predict(beliefs: Sequence[CalibratedBelief], inputs: NDArray[Any]) -> list[Floats]:
+def _predict(
+    beliefs: Sequence[CalibratedBelief], inputs: NDArray[Any], known: KnownFeatures
+) -> list[Floats]:
     """Each belief's predictive. They are from one regression's prefixes, so they share a basis."""
     predictives = [
         np.tile(log_marginal(each.examples.labels, each.examples.n_classes), (len(inputs), 1))
@@ -140,7 +145,8 @@ def _predict(beliefs: Sequence[CalibratedBelief], inputs: NDArray[Any]) -> list[
     if informed:
         for rows in row_chunks(len(inputs), BASIS_WIDTH):
             scaled = beliefs[0].agent.scaling(inputs[rows])
-            basis, hashes = informed[0][0].scorer.basis(scaled), signatures(scaled)
+            known_here = {each: features[rows] for each, features in known.items()}
+            basis, hashes = informed[0][0].scorer.basis(scaled, known_here), signatures(scaled)
             for predictor, predictive in informed:
                 predictive[rows] = predictor.log_predictive(basis, hashes)
     return predictives

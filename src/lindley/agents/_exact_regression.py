@@ -7,7 +7,7 @@ import numpy as np
 
 from lindley.agents._copies import label_counts
 from lindley.agents._kernels import Kernel, covariances, inverse_cholesky, training_covariances
-from lindley.agents._scores import HeldOutScores, centred
+from lindley.agents._scores import HeldOutScores, KnownFeatures, centred
 from lindley.core.arrays import Floats, Ints
 from lindley.core.threads import one_thread, threads_for
 
@@ -46,7 +46,7 @@ class ExactScorer:
     inputs: Floats
     weights: Floats
 
-    def basis(self, scaled: Floats) -> list[Floats]:
+    def basis(self, scaled: Floats, known: KnownFeatures, /) -> list[Floats]:
         """Each expert's covariance with all of `inputs`."""
         return covariances(self.kernels, scaled, self.inputs)
 

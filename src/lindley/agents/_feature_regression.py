@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import linalg
 
+from lindley.agents._hidden_layer import HiddenLayer
 from lindley.agents._kernels import FeatureMap, cholesky
 from lindley.agents._residuals import ResidualModel
-from lindley.agents._scores import BASIS_WIDTH, HeldOutScores, centred
+from lindley.agents._scores import BASIS_WIDTH, HeldOutScores, KnownFeatures, centred
 from lindley.agents._softmax import softmax_weights
 from lindley.core.arrays import Floats, Ints, row_chunks
 
@@ -17,6 +18,8 @@ _ENOUGH_HELD_OUT = 3000
 _LARGEST_FOLD = 8000
 _STEPS_FROM_ZERO = 16
 _STEPS_FROM_FOLDS = 6
+# With fewer, a hidden layer gained less than 0.01 bits on the dev split of English-EWT.
+_FEWEST_FOR_A_NETWORK = 40_000
 # Brings logits to the size of the least-squares scores, which share their prior.
 _LOGIT_SCALE = 0.2
 
@@ -30,12 +33,14 @@ class FeatureModel:
         noise: The noise variance of least squares.
         softmax_penalty: The prior precision of a softmax regression.
         residuals: A process on what least squares leaves.
+        hidden_layer: A small network on the inputs, in the softmax's place if examples are many.
     """
 
     features: FeatureMap
     noise: float
     softmax_penalty: float | None = None
     residuals: ResidualModel | None = None
+    hidden_layer: HiddenLayer | None = None
 
     @property
     def least_squares(self) -> list[bool]:
@@ -71,9 +76,9 @@ class FeatureScorer:
 
     parts: list[tuple[FeatureMap, Floats]]
 
-    def basis(self, scaled: Floats) -> list[Floats]:
+    def basis(self, scaled: Floats, known: KnownFeatures, /) -> list[Floats]:
         """The features under each map."""
-        return [features(scaled) for features, _ in self.parts]
+        return [known[each] if each in known else each(scaled) for each, _ in self.parts]
 
     def scores(self, basis: list[Floats]) -> Floats:
         """`[expert, example, label]`."""
@@ -96,7 +101,9 @@ class FeatureRegression:
             rows = np.flatnonzero(folds == fold)
             scorer = self._fit_without(rows)
             for chunk in row_chunks(len(rows), BASIS_WIDTH):
-                scores.append(scorer.scores(scorer.basis(self.problems[0].inputs[rows[chunk]])))
+                known = {each.model.features: each.features[rows[chunk]] for each in self.problems}
+                basis = scorer.basis(self.problems[0].inputs[rows[chunk]], known)
+                scores.append(scorer.scores(basis))
             scored = np.concatenate([scored, rows])
             if len(scored) >= _ENOUGH_HELD_OUT and len(np.unique(blocks[scored])) >= _FOLDS:
                 break
@@ -108,7 +115,8 @@ class FeatureRegression:
         return self._fit_without(np.arange(0))
 
     def _fit_without(self, left_out: Ints) -> FeatureScorer:
-        return FeatureScorer([part for each in self.problems for part in each.solve(left_out)])
+        parts = [part for each in self.problems for part in each.solve(left_out, self.rng)]
+        return FeatureScorer(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,22 +127,39 @@ class _Problem:
     one_hot: Floats
     gram: Floats
     _fold_softmaxes: list[Floats] = field(default_factory=list)
+    _fold_networks: list[tuple[FeatureMap, Floats]] = field(default_factory=list)
 
-    def solve(self, left_out: Ints) -> Iterator[tuple[FeatureMap, Floats]]:
+    def solve(
+        self, left_out: Ints, rng: np.random.Generator
+    ) -> Iterator[tuple[FeatureMap, Floats]]:
         model, gram = self.model, self.gram - _gram(self.features[left_out])
         one_hot = self.one_hot.copy()
         one_hot[left_out] = 0
         targets = centred(one_hot, one_hot.sum(axis=0))
         upper = cholesky(gram.copy(), model.noise).T
         weights = [linalg.cho_solve((upper, False), self.features.T @ targets, check_finite=False)]
-        if model.softmax_penalty is not None:
-            softmax = self._softmax(one_hot, gram, model.softmax_penalty, is_fold=len(left_out) > 0)
+        is_fold = len(left_out) > 0
+        layer = model.hidden_layer if len(one_hot) >= _FEWEST_FOR_A_NETWORK else None
+        if model.softmax_penalty is not None and layer is None:
+            softmax = self._softmax(one_hot, gram, model.softmax_penalty, is_fold=is_fold)
             weights.append(_LOGIT_SCALE * softmax)
         yield model.features, np.stack(weights).astype(np.float32)
+        if layer is not None:
+            yield self._network(layer, one_hot, rng, is_fold=is_fold)
         if model.residuals is not None:
             residuals = targets - self.features @ weights[0].astype(np.float32)
             residuals[left_out] = 0
             yield model.residuals.fit(self.inputs, residuals)
+
+    def _network(
+        self, layer: HiddenLayer, one_hot: Floats, rng: np.random.Generator, *, is_fold: bool
+    ) -> tuple[FeatureMap, Floats]:
+        """The final fit is the mean of the folds' networks; one more would double the cost."""
+        if is_fold or not self._fold_networks:
+            self._fold_networks.append(layer.fit(self.inputs, one_hot, rng))
+        maps, weights = zip(*self._fold_networks[-1 if is_fold else 0 :], strict=True)
+        mean = np.vstack(weights) / np.float32(len(weights))
+        return lambda rows: np.hstack([each(rows) for each in maps]), _LOGIT_SCALE * mean[None]
 
     def _softmax(self, one_hot: Floats, gram: Floats, penalty: float, *, is_fold: bool) -> Floats:
         """The final fit starts from the folds' mean; a fold's must not, for that saw its labels."""

@@ -10,6 +10,7 @@ from lindley.agents._calibrated import CalibratedAgent, CalibratedBelief
 from lindley.agents._copies import signatures
 from lindley.agents._exact_regression import Process
 from lindley.agents._feature_regression import FeatureModel
+from lindley.agents._hidden_layer import HiddenLayer
 from lindley.agents._kernels import Kernel, NystromFeatures, affine_features, neighbour_distance
 from lindley.agents._residuals import ResidualModel
 from lindley.agents._scaling import Scaling
@@ -46,18 +47,18 @@ class _Settings:
     def _with_geometry(self, scaling: Scaling, landmarks: Floats) -> CalibratedAgent:
         raise NotImplementedError
 
-    def _linear_model(self, landmarks: Floats) -> FeatureModel:
+    def _linear_model(self, landmarks: Floats, layer: HiddenLayer | None = None) -> FeatureModel:
         is_narrow = landmarks.shape[1] <= self.n_landmarks
         features = affine_features if is_narrow else NystromFeatures(_LINEAR, landmarks)
-        return FeatureModel(features, noise=0.5, softmax_penalty=0.05)
+        return FeatureModel(features, noise=0.5, softmax_penalty=0.05, hidden_layer=layer)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GP(_Settings):
     """The default agent: Gaussian processes on one-hot labels, calibrated by leaving groups out.
 
-    It combines a linear, a wide radial and a narrow radial kernel. `docs/agents.md` states the
-    prior, the likelihood and the approximations.
+    It combines a linear, a wide radial and a narrow radial kernel, and from 40,000 examples also a
+    small network. `docs/agents.md` states the prior, the likelihood and the approximations.
 
     Attributes:
         exact_limit: The most examples that are fitted exactly, at a cubic cost.
@@ -74,7 +75,7 @@ class GP(_Settings):
             self.exact_limit,
             processes=(Process(_LINEAR, noise=1.0), wide, narrow),
             models=(
-                self._linear_model(landmarks),
+                self._linear_model(landmarks, HiddenLayer()),
                 FeatureModel(
                     NystromFeatures(blend, landmarks),
                     wide.noise,

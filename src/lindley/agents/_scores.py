@@ -1,12 +1,17 @@
 """What the calibrated agents need of a regression, exact or on features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
+from lindley.agents._kernels import FeatureMap
 from lindley.core.arrays import Bools, Floats, Ints
 
 BASIS_WIDTH = 5000
 """About how many numbers a basis holds for each example, for choosing the size of chunks."""
+
+KnownFeatures: TypeAlias = Mapping[FeatureMap, Floats]
+"""What some feature maps give for the rows in question, so that it is not computed again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +34,8 @@ class HeldOutScores:
 class Scorer(Protocol):
     """Fitted experts. A score is 0 for a label that is as likely as it is overall."""
 
-    def basis(self, scaled: Floats) -> list[Floats]:
-        """The costly part of scoring, which scorers of nested subsets share."""
+    def basis(self, scaled: Floats, known: KnownFeatures, /) -> list[Floats]:
+        """The costly part of scoring, which exact scorers of nested subsets share."""
         ...
 
     def scores(self, basis: list[Floats]) -> Floats:

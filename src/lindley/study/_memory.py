@@ -35,6 +35,8 @@ def require_room_to_probe(
     vectors = 4 * width * (n_train + n_test) * len(parts)  # joining copies them
     held_at_once = sum(n <= agent.exact_limit for n in sizes) if _is_built_in(agent) else 0
     predictions = 8 * n_test * n_classes * (held_at_once + 2)
+    if _is_built_in(agent) and len(sizes) > held_at_once + 1:
+        predictions += 4 * n_test * _n_features(agent, width)  # kept from size to size
     require_memory(
         jobs * (vectors + predictions + _fitting(agent, sizes, width, n_classes)),
         f"Probing {_shape(n_train + n_test, width, n_classes, jobs)}",
@@ -108,9 +110,13 @@ def _fitting(agent: Agent, sizes: Sequence[int], width: int, n_classes: int) -> 
     kernels = max(20 * max(exact, default=0) ** 2, 8 * solved**2)
     calibration = n_classes * (200 * solved + 180 * n_classes * (largest > 1))
     earlier_fits = sum(n_classes * (60 * n + 8 * n_classes) for n in exact if n < largest)
-    n_features = agent.n_landmarks * isinstance(agent, GP) + min(width, agent.n_landmarks)
-    beyond_exact = (largest > solved) * largest * (4 * n_features + 40 * n_classes)
+    beyond_exact = (largest > solved) * largest * (4 * _n_features(agent, width) + 40 * n_classes)
     return inputs + kernels + calibration + earlier_fits + beyond_exact
+
+
+def _n_features(agent: GP | Linear, width: int) -> int:
+    """Of all the regressions beyond the exact limit."""
+    return agent.n_landmarks * isinstance(agent, GP) + min(width, agent.n_landmarks)
 
 
 def _scoring(method: str, n_pool: int, n_classes: int, draws: int) -> int:
