@@ -1,24 +1,22 @@
 """Set the results beside the published ones: the figures and tables of docs/probing-paper.md.
 
-Run: LINDLEY_DATA=FOLDER python experiments/probing/compare.py
+Run: LINDLEY_DATA=FOLDER python -m experiments.probing.compare
 
 Each function in `TABLES` gives the rows of the table between the page's two marks of its name.
 """
 
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
 import polars as pl
-from figures import draw_smoothed, draw_task
-from run import LANGUAGES, REPRESENTATIONS, RESULTS, TASKS, read_published
 
+from experiments.files import DOCS, Rows, rewrite_page
+from experiments.probing.figures import draw_smoothed, draw_task
+from experiments.probing.run import LANGUAGES, REPRESENTATIONS, RESULTS, TASKS, read_published
 from lindley.probing import Estimate, mean_of_repeats, sample_complexity
 
-DOCS = Path(__file__).parents[2] / "docs"
 POINT = ["language", "task", "representation", "n"]
 PANELS = [{"language": language, "task": task} for language, task in product(LANGUAGES, TASKS)]
-Rows = Iterator[tuple[object, ...]]
 
 
 def read_results(kind: str) -> pl.DataFrame:
@@ -223,24 +221,12 @@ def fasttext() -> Rows:
 TABLES = (coverage, replay, default_agent, albert, random_vectors, convergence, negative, fasttext)
 
 
-def markdown(rows: Rows) -> str:
-    """The rows as a table, the first being its head."""
-    head, *body = ("| " + " | ".join(map(str, row)) + " |\n" for row in rows)
-    return "".join([head, "|" + "---|" * (head.count("|") - 1) + "\n", *body])
-
-
 def main() -> None:
     """Draw the figures, and rewrite the page's tables."""
     for task in TASKS:
         draw_task(PUBLISHED, CURVES, task, DOCS / "figures" / f"probing-{task}.png")
     draw_smoothed(PUBLISHED, CURVES, DOCS / "figures" / "probing-smoothed.png")
-    page = DOCS / "probing-paper.md"
-    text = page.read_text(encoding="utf-8")
-    for table in TABLES:
-        mark = f"<!-- {table.__name__} -->"
-        before, _, after = text.split(mark)
-        text = f"{before}{mark}\n\n{markdown(table())}\n{mark}{after}"
-    page.write_text(text, encoding="utf-8")
+    rewrite_page("probing-paper.md", TABLES)
 
 
 if __name__ == "__main__":

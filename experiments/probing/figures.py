@@ -7,8 +7,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from run import LANGUAGES, TASKS
 
+from experiments.probing.run import LANGUAGES, TASKS
 from lindley.probing import pareto_envelope, smoothed_curve
 
 COLOURS = {

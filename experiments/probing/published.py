@@ -1,6 +1,6 @@
 """Gather the authors' results into the one table that the experiment reads.
 
-Run: LINDLEY_DATA=FOLDER python experiments/probing/published.py CLONE
+Run: LINDLEY_DATA=FOLDER python -m experiments.probing.published CLONE
 
 CLONE is a clone of github.com/rycolab/bayesian-mi.
 """
@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 import polars as pl
-from run import data_folder
+
+from experiments.files import data_folder
 
 TASKS = {"pos_tag": "upos", "dep_label": "deprel"}
 

@@ -1,13 +1,12 @@
 """The experiment of Pimentel & Cotterell 2021, with their agent and with gp.
 
-Run: LINDLEY_DATA=FOLDER python experiments/probing/run.py [--full] [--device cuda]
+Run: LINDLEY_DATA=FOLDER python -m experiments.probing.run [--full] [--device cuda]
 
 docs/probing-paper.md says what the folder holds. Each finished study is added to the tables in
 results/, and what is there is not run again. compare.py draws them.
 """
 
 import argparse
-import os
 import time
 from collections.abc import Iterator
 from itertools import product
@@ -16,6 +15,7 @@ from pathlib import Path
 import polars as pl
 
 import lindley
+from experiments.files import data_folder, write_table
 from lindley.agents.networks import Architecture, PaperMLP
 from lindley.datasets import load_pimentel2021
 
@@ -37,13 +37,6 @@ MODELS = {
 REPRESENTATIONS = (*MODELS, "fasttext", "random")
 # Without --full, paper-mlp runs on mbert alone, at every so many sizes of these.
 SCALED = {("marathi", "upos"): 1, ("marathi", "deprel"): 1, ("english", "upos"): 7}
-
-
-def data_folder() -> Path:
-    """Where the treebanks and the published results lie."""
-    if not os.environ.get("LINDLEY_DATA"):
-        raise SystemExit("Set LINDLEY_DATA to the folder that docs/probing-paper.md describes.")
-    return Path(os.environ["LINDLEY_DATA"])
 
 
 def read_published() -> pl.DataFrame:
@@ -127,9 +120,7 @@ def add_rows(path: Path, rows: pl.DataFrame, keys: list[str]) -> None:
         return
     if path.exists():
         rows = pl.concat([pl.read_csv(path, schema=rows.schema), rows])
-    scratch = path.with_suffix(".part")
-    rows.unique(keys, keep="last").sort(keys).write_csv(scratch, float_precision=4)
-    scratch.replace(path)
+    write_table(rows.unique(keys, keep="last").sort(keys), path)
 
 
 def complete(agent: str, language: str, task: str, options: argparse.Namespace) -> None:
@@ -166,7 +157,6 @@ def main() -> None:
     options = parser.parse_args()
     if options.every is not None and options.every < 1:
         parser.error("--every needs a whole number from 1 up")
-    RESULTS.mkdir(exist_ok=True)
     for agent, language, task in product(options.agent, options.language, options.task):
         complete(agent, language, task, options)
 

@@ -1,13 +1,12 @@
 """Every selection method on MNIST and CIFAR-10: the figures of docs/selection.md.
 
-Run: LINDLEY_DATA=FOLDER python experiments/selection/run.py [METHOD...]
+Run: LINDLEY_DATA=FOLDER python -m experiments.selection.run [METHOD...]
 
 The folder holds mnist.npz and cifar10-dinov2.npz. Finished trials are cached, so an interrupted
 run goes on where it stopped. The tables are written beside this file. With methods named,
 only their studies are run, and only their rows replaced.
 """
 
-import os
 import sys
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import numpy as np
 import polars as pl
 
 import lindley
+from experiments.files import data_folder, write_table
 
 DATA = {"mnist": "edges", "cifar10-dinov2": "raw"}
 SIZES = [20, 50, 100]
@@ -53,7 +53,7 @@ def store(title: str, settings: dict, table: pl.DataFrame) -> None:
     if path.exists():
         others = pl.read_csv(path, schema=rows.schema).join(rows, on=key, how="anti")
         rows = pl.concat([others, rows])
-    rows.sort(key, maintain_order=True).write_csv(path, float_precision=4)
+    write_table(rows.sort(key, maintain_order=True), path)
 
 
 def main(methods: list[str]) -> None:
@@ -62,7 +62,7 @@ def main(methods: list[str]) -> None:
         if methods and not any(each in methods for each in np.atleast_1d(study["method"])):
             continue
         for name, rep in DATA.items():
-            path = Path(os.environ["LINDLEY_DATA"], f"{name}.npz")
+            path = data_folder() / f"{name}.npz"
             result = lindley.simulate(path, rep=rep, **{"budget": 100} | study)
             print(result, flush=True)
             shown = ("budget", "batch_size", "label_noise", "trials")
