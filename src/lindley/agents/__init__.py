@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from lindley.agents._contract import check_agent
 from lindley.agents._gp import GP, Linear
-from lindley.agents._registry import resolve_agent
+from lindley.agents._registry import resolve_agent as resolve_agent
 from lindley.agents._sklearn_agent import SklearnAgent
 
 if TYPE_CHECKING:
     from lindley.agents._sklearn_classifier import AgentClassifier
 
-__all__ = ["GP", "AgentClassifier", "Linear", "SklearnAgent", "check_agent", "resolve_agent"]
+__all__ = ["GP", "AgentClassifier", "Linear", "SklearnAgent", "check_agent"]
 
 
 def __getattr__(name: str) -> type["AgentClassifier"]:

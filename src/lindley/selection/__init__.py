@@ -5,18 +5,18 @@
 """
 
 from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive_entropy
-from lindley.selection._cleaning import ENSEMBLE_SIZE, Suspects, suspects
+from lindley.selection._cleaning import ENSEMBLE_SIZE as ENSEMBLE_SIZE
+from lindley.selection._cleaning import Suspects, suspects
 from lindley.selection._csd import batchcsd, csd, information_gain
 from lindley.selection._methods import LABEL_AWARE, METHODS, rank
 from lindley.selection._pick import pick
-from lindley.selection._predictions import Form, Predictions
+from lindley.selection._predictions import Form as Form
+from lindley.selection._predictions import Predictions
 from lindley.selection._ranking import Picks
 
 __all__ = [
-    "ENSEMBLE_SIZE",
     "LABEL_AWARE",
     "METHODS",
-    "Form",
     "Picks",
     "Predictions",
     "Suspects",

@@ -18,7 +18,7 @@ from lindley.datasets import DataOptions, Dataset, Source, for_evaluation, load
 from lindley.selection import LABEL_AWARE, METHODS
 from lindley.store import Run, claim_folder
 from lindley.study._memory import require_room_to_pick
-from lindley.study._provenance import describe_agent, describe_data, versions
+from lindley.study._provenance import describe_data, describe_provenance
 from lindley.study._represent import RepresentationSpec, represent_one
 from lindley.study._result import Result
 from lindley.study._simulation_plan import Rounds, SimulationPlan, run_trials
@@ -143,11 +143,7 @@ def simulate(
             "targets": targets,
             "unit": unit,
         }
-        provenance = {
-            "versions": versions(),
-            "representations": {representation.name: dict(representation.provenance)},
-            "agents": {agent_name: describe_agent(agent)},
-        }
+        provenance = describe_provenance([representation], {agent_name: agent})
         require_room_to_pick(
             dataset,
             representation,

@@ -7,7 +7,18 @@ import typer
 
 from lindley.cli._data_options import with_data_options
 from lindley.cli._display import show_line
-from lindley.cli._options import Agent, Data, Device, Force, Jobs, Rep, Scheduler, Seed, Unit
+from lindley.cli._options import (
+    Agent,
+    Data,
+    Device,
+    Force,
+    Jobs,
+    OutPicks,
+    Rep,
+    Scheduler,
+    Seed,
+    Unit,
+)
 from lindley.cli._selection_summary import show_selection
 
 
@@ -15,7 +26,7 @@ from lindley.cli._selection_summary import show_selection
 def coreset(
     data: Data,
     budget: Annotated[int, typer.Option(metavar="B", help="How many rows to keep.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the picks.")],
+    out: OutPicks,
     subset: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="Also write the kept rows, in the format of DATA."),

@@ -8,7 +8,18 @@ import typer
 
 from lindley.cli._data_options import with_data_options
 from lindley.cli._display import show_line
-from lindley.cli._options import Agent, Data, Device, Force, Jobs, Rep, Scheduler, Seed, Unit
+from lindley.cli._options import (
+    Agent,
+    Data,
+    Device,
+    Force,
+    Jobs,
+    OutPicks,
+    Rep,
+    Scheduler,
+    Seed,
+    Unit,
+)
 from lindley.cli._selection_summary import show_selection
 
 
@@ -16,7 +27,7 @@ from lindley.cli._selection_summary import show_selection
 def select(
     data: Data,
     budget: Annotated[int, typer.Option(metavar="B", help="How many rows to pick.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the picks.")],
+    out: OutPicks,
     more_labels: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="LABELS")] = None,
     labels: Annotated[
         list[Path] | None,

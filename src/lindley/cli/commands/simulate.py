@@ -16,7 +16,9 @@ _METHOD_HELP = (
 @with_data_options
 def simulate(
     data: options.Data,
-    budget: Annotated[int, typer.Option(help="Labels to end with, the initial set included.")],
+    budget: Annotated[
+        int, typer.Option(metavar="B", help="Labels to end with, the initial set included.")
+    ],
     out: options.OutFolder,
     method: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_METHOD_HELP)] = None,
     rep: options.Rep = None,
