@@ -102,3 +102,13 @@ def test_python_takes_folders_runs_and_results(saved, words_run, simulate_run):
 def test_python_refuses_what_is_no_run(runs, message):
     with pytest.raises(InputError, match=message):
         lindley.report(runs)
+
+
+def test_a_tilde_is_the_home_folder(probe_run, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    Result(probe_run).save("~/run")
+    lindley.report("~/run", out="~/again")
+    assert {path.parent.name for path in tmp_path.glob("home/*/report.html")} == {"run", "again"}
+    assert not (tmp_path / "~").exists()

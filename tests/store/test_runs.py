@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,18 +69,25 @@ def test_curves_of_unknown_origin_need_force_unless_a_write_was_cut_short(tmp_pa
     def interrupt(source, target):
         if target == tmp_path / "results.json":
             raise KeyboardInterrupt
-        return replace(source, target)
+        return move(source, target)
 
     (tmp_path / "curves.csv").write_text("mine")
     with pytest.raises(InputError, match="study is unknown"):
         claim_folder(tmp_path, "probe", {}, "abc", force=False)
     write_run(RUN, tmp_path)
-    replace = Path.replace
+    move = Path.replace
     monkeypatch.setattr(Path, "replace", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write_run(RUN, tmp_path)
     assert not (tmp_path / "results.json").exists()
     claim_folder(tmp_path, "probe", {}, "abc", force=False)
+
+
+def test_a_run_takes_away_the_tables_of_the_one_it_replaces_and_no_other_file(tmp_path):
+    write_run(RUN, tmp_path)
+    (tmp_path / "details" / "notes.csv").write_text("mine")
+    write_run(replace(RUN, tables={"curves": TABLE}), tmp_path)
+    assert [file.name for file in tmp_path.glob("details/*.csv")] == ["notes.csv"]
 
 
 def test_a_write_removes_what_a_killed_one_left_of_the_same_file(tmp_path):
@@ -106,8 +114,9 @@ def test_a_stored_run_opens_whole_and_is_drawn(cli, sample, tmp_path):
     assert read_run(sample).data["name"] in (tmp_path / "report" / "report.html").read_text()
 
 
-def test_there_is_a_sample_of_the_present_format():
-    assert (SAMPLES / f"probe-{FORMAT_VERSION}" / "results.json").exists()
+@pytest.mark.parametrize("command", ["probe", "simulate"])
+def test_there_is_a_sample_of_the_present_format(command):
+    assert (SAMPLES / f"{command}-{FORMAT_VERSION}" / "results.json").exists()
 
 
 @given(st.text(alphabet="'=+-@\t a1.", min_size=1, max_size=5))

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.errors import InputError
-from lindley.core.files import atomic, explain_full_disk, refuse_input
+from lindley.core.files import StrPath, atomic, explain_full_disk, refuse_input
 from lindley.core.formulas import restore_text
 from lindley.store._csv import write_csv
 
@@ -56,7 +56,7 @@ class Run:
 
 
 def claim_folder(
-    folder: Path,
+    out: StrPath,
     command: str,
     settings: Mapping[str, Any],
     data_digest: str,
@@ -64,19 +64,24 @@ def claim_folder(
     *,
     force: bool,
     inputs: Sequence[object] = (),
-) -> None:
-    """Make `folder` before the work starts, refusing it if it holds another study's results.
+) -> Path:
+    """Make the folder `out` before the work starts, unless it holds another study's results.
 
     The provenance tells apart representations and agents that go by the same names. Not even
     `force` allows a file of a run to replace one of `inputs`.
     """
+    folder = Path(out).expanduser()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for file in [_table_path(folder, "curves"), *folder.glob("details/*")]:
         refuse_input(file, inputs)
-    if force:
-        return
+    if not force:
+        _refuse_other_study(folder, _identity(command, settings, data_digest, provenance or {}))
+    return folder
+
+
+def _refuse_other_study(folder: Path, identity: Mapping[str, Any]) -> None:
     remedy = "Choose another folder, or replace them with --force."
     if not (folder / _RESULTS).exists():
         if _table_path(folder, "curves").exists() and not (folder / _DRAFT).exists():
@@ -89,7 +94,7 @@ def claim_folder(
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         before = {}
-    now = json.loads(json.dumps(_identity(command, settings, data_digest, provenance or {})))
+    now = json.loads(json.dumps(identity))
     if changed := [name for name in now if before.get(name) != now[name]]:
         raise InputError(
             f"{folder} holds the results of another study (it differs in: {', '.join(changed)}). "
@@ -117,12 +122,22 @@ def write_run(run: Run, folder: Path) -> None:
     with explain_full_disk(folder):
         shutil.rmtree(draft, ignore_errors=True)
         _write_contents(run, draft)
-        (folder / _RESULTS).unlink(missing_ok=True)
+        for earlier in [folder / _RESULTS, *_saved_details(folder)]:
+            earlier.unlink(missing_ok=True)
         for file in [*draft.rglob("*.csv"), draft / _ARRAYS, draft / _RESULTS]:
             target = folder / file.relative_to(draft)
             target.parent.mkdir(exist_ok=True)
             file.replace(target)
     shutil.rmtree(draft)
+
+
+def _saved_details(folder: Path) -> list[Path]:
+    """The tables of the run that lies in `folder`, and not the user's own files beside them."""
+    try:
+        names = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))["tables"]
+        return [file for file in folder.glob("details/*.csv") if file.stem in names]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def _write_contents(run: Run, folder: Path) -> None:

@@ -3,6 +3,7 @@
 import math
 import platform
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -19,6 +20,7 @@ from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.core.version import __version__
 from lindley.datasets import Dataset
+from lindley.study._representation import Representation
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "torch", "transformers")
 
@@ -55,6 +57,17 @@ def agent_key(agent: Agent) -> str | None:
         )
     except TypeError:
         return None
+
+
+def describe_provenance(
+    representations: Iterable[Representation], agents: Mapping[str, Agent]
+) -> dict[str, Any]:
+    """What a saved run says it was computed with."""
+    return {
+        "versions": versions(),
+        "representations": {each.name: dict(each.provenance) for each in representations},
+        "agents": {name: describe_agent(agent) for name, agent in agents.items()},
+    }
 
 
 def describe_agent(agent: Agent) -> dict[str, Any]:

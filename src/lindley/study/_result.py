@@ -1,7 +1,6 @@
 """What `probe` and `simulate` return."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 from matplotlib.figure import Figure
@@ -39,9 +38,9 @@ class Result:
 
     def save(self, out: StrPath, *, force: bool = False) -> None:
         """Write the results and the report; with `force`, even over another study's."""
-        run, folder = self.run, Path(out)
-        claim_folder(
-            folder, run.command, run.settings, run.data["digest"], run.provenance, force=force
+        run = self.run
+        folder = claim_folder(
+            out, run.command, run.settings, run.data["digest"], run.provenance, force=force
         )
         write_run(run, folder)
         write_report([run], folder)

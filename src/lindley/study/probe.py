@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -22,7 +21,7 @@ from lindley.store import Run, claim_folder
 from lindley.study._probe_plan import ProbePlan, run_plan
 from lindley.study._probe_presets import Preset, procedure_of, trends_table
 from lindley.study._probe_tables import ProbeTables
-from lindley.study._provenance import describe_agent, describe_data, versions
+from lindley.study._provenance import describe_data, describe_provenance
 from lindley.study._represent import (
     RepresentationSpec,
     RepresentationSpecs,
@@ -121,11 +120,12 @@ def probe(
         if epsilon is None:
             epsilon = scale * _training_entropy(dataset) / 2
         settings = _settings(plan) | {"epsilon": epsilon, "unit": unit}
-        provenance = _provenance(plan)
+        baseline = [] if plan.given is None else [plan.given]
+        provenance = describe_provenance([*baseline, *plan.representations], agents)
         if out is not None:
             inputs = [data, data_options.get("test")]
             claim_folder(
-                Path(out), "probe", settings, dataset.digest, provenance, force=force, inputs=inputs
+                out, "probe", settings, dataset.digest, provenance, force=force, inputs=inputs
             )
         statistics = ProbeTables(plan, run_plan(plan, workers, progress=progress), scale, epsilon)
         tables = statistics.tables()
@@ -194,15 +194,6 @@ def _settings(plan: ProbePlan) -> dict[str, Any]:
         "given": None if plan.given is None else plan.given.name,
         "control": bool(plan.control),
         "seed": int(plan.seed),
-    }
-
-
-def _provenance(plan: ProbePlan) -> dict[str, Any]:
-    used = [*([] if plan.given is None else [plan.given]), *plan.representations]
-    return {
-        "versions": versions(),
-        "representations": {each.name: dict(each.provenance) for each in used},
-        "agents": {name: describe_agent(agent) for name, agent in plan.agents.items()},
     }
 
 

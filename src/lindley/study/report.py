@@ -62,7 +62,7 @@ def report(
         force: Write to `out` even if that replaces the report of a run that lies there.
     """
     sources = [runs] if isinstance(runs, str) or not isinstance(runs, Iterable) else list(runs)
-    folder = None if out is None else Path(out)
+    folder = None if out is None else Path(out).expanduser()
     if folder is not None and folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a report needs a folder.")
     if folder is not None and not _holds_run(folder) and len(sources) > 1:
@@ -90,7 +90,7 @@ def report(
 
 def _read(source: _Source) -> Run:
     if isinstance(source, str | os.PathLike):
-        return read_run(Path(source))
+        return read_run(Path(source).expanduser())
     run = getattr(source, "run", source)
     if not isinstance(run, Run):
         raise InputError(
@@ -109,7 +109,7 @@ def _without_repeats(sources: Sequence[_Source]) -> list[_Source]:
 
 
 def _place(source: _Source) -> Path | None:
-    return Path(source).resolve() if isinstance(source, str | os.PathLike) else None
+    return Path(source).expanduser().resolve() if isinstance(source, str | os.PathLike) else None
 
 
 def _holds_run(folder: Path) -> bool:
