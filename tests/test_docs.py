@@ -10,6 +10,8 @@ from threading import Thread
 
 import pytest
 
+import lindley
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -80,14 +82,42 @@ def test_shell_examples_use_flags_that_exist(cli, page, monkeypatch):
         assert set(re.findall(r" (--[a-z-]+)", rest)) <= set(offered), command
 
 
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def links(page):
+    """The file and the anchor of each link within the repository."""
+    for link in re.findall(r"\]\((?!https?:)([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        file, _, anchor = link.partition("#")
+        yield (page.parent / file if file else page).resolve(), anchor
+
+
+def test_every_page_and_figure_can_be_reached_from_the_readme():
+    reached, waiting = set(), {PAGES[0].resolve()}
+    while waiting:
+        reached |= waiting
+        pages = [file for file in waiting if file.suffix == ".md" and file.exists()]
+        waiting = {target for page in pages for target, _ in links(page)} - reached
+    assert {file.resolve() for file in [*PAGES, *ROOT.glob("docs/figures/*.png")]} <= reached
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
-    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    for file, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", prose):
-        target = page.parent / file if file else page
-        assert target.exists(), file
+    for target, anchor in links(page):
+        assert target.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
             assert anchor in [
                 re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
             ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    for file in re.findall(r"[` ]((?:\w+/)+\w+\.py)\b", page.read_text(encoding="utf-8")):
+        assert (ROOT / file).exists() or (ROOT / "src" / "lindley" / file).exists(), file
+
+
+def test_the_citation_is_of_this_release():
+    assert f"\nversion: {lindley.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -31,6 +31,7 @@ Scheduler = Annotated[
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers share the cache."),
 ]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+OutPicks = Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the picks.")]
 Seed = Annotated[int, typer.Option(help="Fixes every random choice.")]
 Unit = Annotated[units.Unit, typer.Option(help="The unit of information.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier results at --out.")]

@@ -30,29 +30,30 @@ _KINDS = (
 )
 
 
-def load(source: Source, **options: Unpack[DataOptions]) -> Dataset:
+def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
     """Read examples and their labels. A blank label means unlabelled.
 
     Args:
-        source: A CoNLL-U file or a folder of them; `ud:en_ewt@2.6`; a table's file or a data
+        data: A CoNLL-U file or a folder of them; `ud:en_ewt@2.6`; a table's file or a data
             frame; a folder of images; an `.npz` or a mapping with `x_train, y_train, x_test,
             y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
             `Dataset`. The inputs `x` are an array, a data frame, texts, or `Path`s of images.
-        **options: See `DataOptions`.
+        **data_options: How to read it: `task`, `label`, `text`, `id`, `group`, `split`, `ignore`,
+            `decimal`, `sheet` and `test`, which are the flags of those names.
     """
-    _refuse_unknown(options)
-    if isinstance(source, Dataset):
-        _refuse(options, tuple(options), "data that are already loaded")
-        return source
-    if isinstance(source, str | os.PathLike):
-        name, source = locate(source)
-        if conllu_files(source):
-            return assemble(treebank_rows(source, name, *task_and_test(options)))
-    _refuse(options, ("task",), "data other than treebanks")
-    rows = _read(source, options)
-    if (test := options.get("test")) is not None:
-        _refuse(options, ("split",), "data that come with --test")
-        rows = _with_test(rows, _read(test, options))
+    _refuse_unknown(data_options)
+    if isinstance(data, Dataset):
+        _refuse(data_options, tuple(data_options), "data that are already loaded")
+        return data
+    if isinstance(data, str | os.PathLike):
+        name, data = locate(data)
+        if conllu_files(data):
+            return assemble(treebank_rows(data, name, *task_and_test(data_options)))
+    _refuse(data_options, ("task",), "data other than treebanks")
+    rows = _read(data, data_options)
+    if (test := data_options.get("test")) is not None:
+        _refuse(data_options, ("split",), "data that come with --test")
+        rows = _with_test(rows, _read(test, data_options))
     return assemble(rows)
 
 

@@ -21,8 +21,8 @@ def read_array(path: Path) -> NDArray[Any]:
         return np.lib.format.open_memmap(path, mode="r")
     except (OSError, ValueError, EOFError) as error:
         raise InputError(
-            f"{path} cannot be read as an array of numbers ({error}). Save one of shape "
-            "[row, feature] with numpy.save."
+            f"{path} cannot be read as an array of numbers ({error}). Save one array with "
+            "numpy.save."
         ) from error
 
 

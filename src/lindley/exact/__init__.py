@@ -7,11 +7,11 @@ from lindley.exact._agent import Decomposition, ExactAgent, v_information
 from lindley.exact._beliefs import Beliefs
 from lindley.exact._dirichlet import Dirichlet
 from lindley.exact._divergences import cross_entropy, information_content, kl_divergence
-from lindley.exact._expression import Expression
+from lindley.exact._expression import Expression as Expression
 from lindley.exact._hypotheses import Hypotheses
 from lindley.exact._joint import Joint, Variable
 from lindley.exact._notation import H, I
-from lindley.exact._parser import parse
+from lindley.exact._parser import parse as parse
 from lindley.exact._quantity import Quantity
 from lindley.exact._search import CounterExample, search
 from lindley.exact._stirling import StirlingBound, stirling_bound
@@ -22,7 +22,6 @@ __all__ = [
     "Decomposition",
     "Dirichlet",
     "ExactAgent",
-    "Expression",
     "H",
     "Hypotheses",
     "I",
@@ -33,7 +32,6 @@ __all__ = [
     "cross_entropy",
     "information_content",
     "kl_divergence",
-    "parse",
     "search",
     "stirling_bound",
     "v_information",

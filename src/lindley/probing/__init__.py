@@ -1,36 +1,28 @@
 """Learning curves of Bayesian mutual information, and what follows from them. All in nats."""
 
-from lindley.probing._comparison import Crossing, Lead, crossings, leads
-from lindley.probing._control import control_labels, join_inputs
+from lindley.probing._comparison import Crossing as Crossing
+from lindley.probing._comparison import Lead as Lead
+from lindley.probing._comparison import crossings as crossings
+from lindley.probing._comparison import leads as leads
+from lindley.probing._control import control_labels as control_labels
+from lindley.probing._control import join_inputs as join_inputs
 from lindley.probing._curve import Curve, learning_curve
 from lindley.probing._intervals import Estimate, mean_of_repeats, mean_on_test
 from lindley.probing._lengths import sample_complexity, surplus_description_length, turns_positive
-from lindley.probing._pimentel2021 import (
-    pareto_envelope,
-    pimentel2021_curve,
-    pimentel2021_sizes,
-    smoothed_curve,
-)
-from lindley.probing._subsets import Order, choose_sizes, ordering
+from lindley.probing._pimentel2021 import pareto_envelope, smoothed_curve
+from lindley.probing._pimentel2021 import pimentel2021_curve as pimentel2021_curve
+from lindley.probing._pimentel2021 import pimentel2021_sizes as pimentel2021_sizes
+from lindley.probing._subsets import Order as Order
+from lindley.probing._subsets import choose_sizes as choose_sizes
+from lindley.probing._subsets import ordering as ordering
 
 __all__ = [
-    "Crossing",
     "Curve",
     "Estimate",
-    "Lead",
-    "Order",
-    "choose_sizes",
-    "control_labels",
-    "crossings",
-    "join_inputs",
-    "leads",
     "learning_curve",
     "mean_of_repeats",
     "mean_on_test",
-    "ordering",
     "pareto_envelope",
-    "pimentel2021_curve",
-    "pimentel2021_sizes",
     "sample_complexity",
     "smoothed_curve",
     "surplus_description_length",
