@@ -8,6 +8,8 @@ from hypothesis import settings
 
 from lindley.cli import main
 
+NO_DATA = "LINDLEY_DATA is not set"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -23,7 +25,12 @@ def pytest_make_collect_report():
 
 
 def fail_skip_in_ci(report):
-    if report.skipped and os.environ.get("LINDLEY_NO_SKIPS"):
+    # The real data may not be committed, so a fresh clone cannot be asked to have them.
+    if (
+        report.skipped
+        and os.environ.get("LINDLEY_NO_SKIPS")
+        and NO_DATA not in str(report.longrepr)
+    ):
         report.outcome = "failed"
         report.longrepr = f"LINDLEY_NO_SKIPS is set, and this test skipped: {report.longrepr}"
     return report
@@ -44,7 +51,7 @@ def cache_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("LINDLEY_DATA"):
-        pytest.skip("LINDLEY_DATA is not set")
+        pytest.skip(NO_DATA)
     return Path(os.environ["LINDLEY_DATA"]).resolve()
 
 
