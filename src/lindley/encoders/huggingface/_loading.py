@@ -16,6 +16,9 @@ from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._settings import Settings
 
 _UNUSED_WEIGHTS = ("pooler", "mask_token")
+_WEIGHTS = "model.safetensors"
+# In place of any kernel that the configuration names, which would be code from the Hub.
+_OWN_ATTENTION = {"attn_implementation": None}
 
 
 def load_network(settings: Settings, device: str | None) -> tuple[Any, list[str]]:
@@ -31,16 +34,20 @@ def load_network(settings: Settings, device: str | None) -> tuple[Any, list[str]
         seed = stream(settings.untrained_seed or 0, "model weights").integers(2**63)
         torch.default_generator.manual_seed(int(seed))
         if settings.untrained_seed is None:
+            _require_safetensors(settings.checkpoint, config)
             model, report = auto.from_pretrained(
                 **settings.checkpoint.arguments,
                 config=config,
                 dtype=torch.float32,
                 use_safetensors=True,
                 output_loading_info=True,
+                **_OWN_ATTENTION,
             )
             missing = report["missing_keys"]
         else:
-            model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
+            model = auto.from_config(
+                config, dtype=torch.float32, trust_remote_code=False, **_OWN_ATTENTION
+            )
             missing = []
     network = _tower(model, for_text, settings)
     used = {id(weight) for weight in network.parameters()}
@@ -52,6 +59,20 @@ def load_network(settings: Settings, device: str | None) -> tuple[Any, list[str]
     for each in (network.config, config):
         each.use_cache = False
     return network.eval().requires_grad_(False).to(target), new_weights
+
+
+def _require_safetensors(checkpoint: Checkpoint, config: Any) -> None:
+    """Whatever it is told, transformers reads a pickle that the configuration or an index names."""
+    name = getattr(config, "transformers_weights", None)
+    name = name or (_WEIGHTS if checkpoint.file(_WEIGHTS) else f"{_WEIGHTS}.index.json")
+    index = checkpoint.json(name) if name.endswith(".index.json") else None
+    files = index["weight_map"].values() if index else [name]
+    if not all(file.endswith(".safetensors") for file in files):
+        raise _unloadable(
+            checkpoint,
+            f"it has no {_WEIGHTS} with its weights, and pickled weights can run code "
+            "(save_pretrained converts a model that you trust)",
+        )
 
 
 def _tower(model: Any, for_text: bool, settings: Settings) -> Any:
@@ -119,17 +140,16 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
             ) from error
         if "trust_remote_code" in str(error):
             reason = "it needs code of its own, which Lindley does not run"
-        elif "model.safetensors" in str(error):
-            reason = (
-                "it has no model.safetensors, and pickled weights can run code (save_pretrained "
-                "converts a model that you trust)"
-            )
         else:
             reason = _first_line(error)
-        raise InputError(
-            f"{checkpoint.source} cannot be loaded: {reason}. Choose another model, or compute "
-            "its vectors yourself and give them as FILE.npy."
-        ) from error
+        raise _unloadable(checkpoint, reason) from error
+
+
+def _unloadable(checkpoint: Checkpoint, reason: str) -> InputError:
+    return InputError(
+        f"{checkpoint.source} cannot be loaded: {reason}. Choose another model, or compute its "
+        "vectors yourself and give them as FILE.npy."
+    )
 
 
 def _first_line(error: Exception) -> str:
