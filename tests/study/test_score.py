@@ -94,8 +94,8 @@ def test_draws_that_agree_are_not_ranked(cli, method, n_draws):
     ("arguments", "message"),
     [
         ("missing.npy --method bald", "No such file"),
-        ("notes.txt --method bald", "not an .npy file"),
-        ("objects.npy --method bald", "not an .npy file"),
+        ("notes.txt --method bald", "cannot be read as an array"),
+        ("objects.npy --method bald", "cannot be read as an array"),
         ("y.npy --method bald", "shape (6,)"),
         ("probs.npy --method blad", "Did you mean 'bald'"),
         ("probs.npy --method csd", "--labels"),

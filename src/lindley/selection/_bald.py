@@ -67,7 +67,8 @@ def epig(predictions: PredictionsLike, targets: PredictionsLike | None = None) -
             f"The targets have {targets.n_draws} draws and the examples {predictions.n_draws}; "
             "predict both with the same draws."
         )
-    weights, scores = predictions.weights, np.zeros(predictions.n_examples)
+    weights = predictions.weights
+    scores: Floats = np.zeros(predictions.n_examples)
     for rows in row_chunks(targets.n_examples, targets.n_draws * targets.n_labels):
         joint = targets.each(Block.by_label, np.arange(rows.start, rows.stop)) * weights
         joint = joint[joint.any(axis=1)]

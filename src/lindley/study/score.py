@@ -17,6 +17,7 @@ from lindley.core.items import Numbers
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
+from lindley.encoders import read_array
 from lindley.selection import Form, Picks, Predictions, batchbald, batchcsd, information_gain, rank
 from lindley.store import write_csv
 from lindley.study._picks_file import claim_picks, picks_table
@@ -115,14 +116,8 @@ def _rank(
 
 
 def _read(source: Any) -> Any:
-    if not isinstance(source, str | os.PathLike):
-        return source
-    try:
-        return np.lib.format.open_memmap(Path(source).expanduser(), mode="r")
-    except (ValueError, EOFError) as error:
-        raise InputError(
-            f"{source} is not an .npy file of numbers ({error}). Save one array with numpy.save."
-        ) from error
+    is_path = isinstance(source, str | os.PathLike)
+    return read_array(Path(source).expanduser()) if is_path else source
 
 
 def _bare_dataset(draws: Predictions, labels: Ints | None) -> Dataset:

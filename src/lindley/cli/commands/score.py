@@ -19,7 +19,7 @@ def score(
         typer.Argument(metavar="PROBS.npy", help="Probabilities, by example, draw and label."),
     ],
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD_HELP)],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the picks.")],
+    out: options.OutPicks,
     labels: Annotated[
         Path | None, typer.Option(metavar="Y.npy", help="Each example's label, counted from 0.")
     ] = None,
