@@ -1,75 +1,90 @@
-"""What extraction costs: its share of the machine's speed, and the memory of a layer sweep.
+"""Word vectors from BERT-base, as a share of the machine's rate of matrix products."""
 
-Run: LINDLEY_DATA=... python benchmarks/extraction.py
-"""
+from collections.abc import Iterator
 
-import argparse
-import os
-import resource
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+import numpy as np
+
+from benchmarks.harness import Bench, Benchmark, Finding, agreement, data_folder
 
 MODEL = "google-bert/bert-base-multilingual-cased"
-WIDTH, DEPTH = 768, 12
-OPERATIONS_A_PIECE = 2 * 12 * WIDTH**2 * DEPTH
+_WIDTH, _DEPTH = 768, 12
+# In the linear layers alone: attention and all the rest count as overhead.
+_OPERATIONS_A_PIECE = 2 * 12 * _WIDTH**2 * _DEPTH
+_SENTENCES, _CHECKED_SENTENCES = 400, 5
+_SIDE = 3072
 
 
-def sweep(treebank: Path) -> None:
-    """Probe every layer with a control, from an empty cache and then from a full one."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "lindley", "probe", treebank, "--rep", f"hf:{MODEL}@all"]
-        command += ["--control", "--repeats", "1", "--sizes", "3,10,30,100,300,1000,2000,all"]
-        command += ["--out", Path(folder, "run")]
-        for name in ("first run", "second run"):
-            start = time.perf_counter()
-            environment = {**os.environ, "LINDLEY_CACHE": folder}
-            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
-            print(f"sweep, {name}: {time.perf_counter() - start:.0f} s")
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(f"sweep, peak memory: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB")
-
-
-def speed(treebank: Path, n_sentences: int) -> None:
-    """The model's matrix products on real pieces, against the rate of large products."""
-    # Imported late: a child process starts with its parent's peak memory.
-    import torch
+def measure_bert(bench: Bench) -> Iterator[Finding]:
+    """English sentences in their usual shards, with tokenising and pooling."""
     from transformers import AutoTokenizer
 
-    import lindley
+    from lindley import load
+
+    treebank = load(data_folder() / "ud-2.6" / "UD_English-EWT")
+    sentences = treebank.items.sentences[: bench.scaled(_SENTENCES)]
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    n_pieces = sum(map(len, tokenizer([" ".join(words) for words in sentences])["input_ids"]))
+    ours = bench.run(f"Lindley, {n_pieces:,} pieces", word_vectors, sentences, repeats=2)
+    products = [
+        bench.run(f"{library}, one product of side {_SIDE:,}", product, library, repeats=6)
+        for library in ("NumPy", "torch")
+    ]
+    rate = n_pieces * _OPERATIONS_A_PIECE / ours.seconds
+    best = 2 * _SIDE**3 / min(run.seconds for run in products)
+    yield Finding(f"{rate / best:.0%} of {best / 1e9:.0f} GFLOP/s", rate >= 0.7 * best)
+    expected = _one_by_one(sentences[:_CHECKED_SENTENCES], tokenizer)
+    error = np.abs(ours.answer[: len(expected)] - expected).max()
+    yield agreement(error, 1e-4, "transformers on single sentences")
+
+
+def word_vectors(sentences: tuple):
+    """The last layer. Loading the model is no part of the work."""
     from lindley.core.items import Sentences
     from lindley.encoders.huggingface import Settings, load_encoder, locate
+    from lindley.study._shards import cut_into_shards
 
-    sentences = lindley.load(treebank).items.sentences[:n_sentences]
-    pieces = AutoTokenizer.from_pretrained(MODEL)([" ".join(words) for words in sentences])
-    n_pieces = sum(map(len, pieces["input_ids"]))
     encoder = load_encoder(Settings(locate(MODEL), "words"))
-    start = time.perf_counter()
-    encoder.encode(Sentences(sentences), [DEPTH], lambda _: None)
-    rate = n_pieces * OPERATIONS_A_PIECE / (time.perf_counter() - start)
 
-    matrix, best = torch.randn(2048, 2048), 0.0
-    for _ in range(10):
-        start = time.perf_counter()
-        matrix @ matrix
-        best = max(best, 2 * len(matrix) ** 3 / (time.perf_counter() - start))
-    print(f"{n_pieces:,} pieces at {rate / 1e9:.0f} GFLOP/s: {rate / best:.0%} of a matrix product")
+    def work():
+        shards = cut_into_shards(Sentences(sentences))
+        encodings = (encoder.encode(shard.items, [_DEPTH], lambda _: None) for shard in shards)
+        return np.concatenate([last.vectors for (last,) in encodings])
+
+    return work
 
 
-def main() -> None:
-    """Print both measurements."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--treebank", default="UD_Turkish-IMST")
-    parser.add_argument("--sentences", type=int, default=400, help="about one shard")
-    parser.add_argument("--no-sweep", action="store_true")
-    options = parser.parse_args()
-    treebank = Path(os.environ["LINDLEY_DATA"], "ud-2.6", options.treebank)
-    if not options.no_sweep:
-        sweep(treebank)
-    speed(treebank, options.sentences)
+def product(library: str):
+    """A large float32 product into memory that is already there."""
+    matrix = np.random.default_rng(0).standard_normal((_SIDE, _SIDE), np.float32)
+    operands, multiply = [matrix, matrix.copy(), matrix.copy()], np.matmul
+    if library == "torch":
+        import torch
+
+        operands, multiply = list(map(torch.from_numpy, operands)), torch.matmul
+    left, right, result = operands
+    return lambda: multiply(left, right, out=result).shape
 
 
-if __name__ == "__main__":
-    main()
+def _one_by_one(sentences: tuple, tokenizer) -> np.ndarray:
+    from transformers import AutoModel
+
+    from lindley.encoders.huggingface._loading import quietly
+
+    with quietly():
+        model = AutoModel.from_pretrained(MODEL).requires_grad_(False)
+    vectors = []
+    for words in sentences:
+        inputs = tokenizer(list(words), is_split_into_words=True, return_tensors="pt")
+        states, owners = model(**inputs).last_hidden_state[0].numpy(), np.array(inputs.word_ids())
+        vectors += [states[owners == word].mean(axis=0) for word in range(len(words))]
+    return np.array(vectors)
+
+
+BENCHMARKS = [
+    Benchmark(
+        "bert",
+        "Word vectors from BERT-base",
+        "70% of the machine's float32 matrix-product rate, counting real pieces only",
+        measure_bert,
+    )
+]
