@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from lindley.agents._hidden_layer import HiddenLayer
-from lindley.agents._kernels import FeatureMap, cholesky
+from lindley.agents._kernels import FeatureMap, affine_features, cholesky
 from lindley.agents._residuals import ResidualModel
 from lindley.agents._scores import BASIS_WIDTH, HeldOutScores, KnownFeatures, centred
 from lindley.agents._softmax import softmax_weights
@@ -59,7 +59,11 @@ def feature_regressions(
 ) -> Iterator["FeatureRegression"]:
     """The regression on the first n examples for each of `sizes`, growing each Gram matrix."""
     one_hot = np.eye(n_classes, dtype=np.float32)[labels]
-    features = [model.features(scaled) for model in models]
+    features = []
+    for model in models:
+        features.append(model.features(scaled))
+        if model.features is affine_features:  # They hold the inputs, so one copy can go.
+            scaled = features[-1][:, :-1]
     grams = [_gram(each[:0]) for each in features]
     for done, n, rng in zip([0, *sizes], sizes, rngs, strict=False):
         grams = [gram + _gram(each[done:n]) for gram, each in zip(grams, features, strict=True)]

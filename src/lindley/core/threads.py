@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the controller looks for it
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 _WORTH_THREADS = 5e8
 
@@ -41,6 +41,11 @@ def limited_threads(threads: int) -> Iterator[None]:
             torch.set_num_threads(threads)
         stack.enter_context(threadpool_limits(threads))
         yield
+
+
+def allowed_threads() -> int:
+    """As many as BLAS has, so that a worker's share and `OMP_NUM_THREADS` limit our own too."""
+    return min((int(each["num_threads"]) for each in threadpool_info()), default=1)
 
 
 @cache

@@ -1,5 +1,7 @@
 """The methods by name, and those among them that need nothing but predictions."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -28,10 +30,12 @@ def rank(
     budget: int | None,
     rng: np.random.Generator,
     labels: ArrayLike | None = None,
+    on_pick: Callable[[], object] | None = None,
 ) -> Picks:
     """The best `budget` examples by any method that needs no agent; all, if `budget` is None.
 
-    `csd` and `batchcsd` need `labels`. For `epig`, 256 random examples are the targets.
+    `csd` and `batchcsd` need `labels`. For `epig`, 256 random examples are the targets. The two
+    batch methods, which search for each pick in turn, call `on_pick` after it.
     """
     if method in FEATURE_METHODS:
         raise InputError(
@@ -43,14 +47,14 @@ def rank(
     predictions = as_predictions(predictions)
     budget = affordable(budget, predictions.n_examples)
     if method == "batchbald":
-        return batchbald(predictions, budget, rng)
+        return batchbald(predictions, budget, rng, on_pick=on_pick)
     if method == "powerbald":
         return powerbald(predictions, budget, rng)
     if method in LABEL_AWARE:
         if labels is None:
             raise InputError(f"{method} scores known labels, and none came; give --labels.")
         if method == "batchcsd":
-            return batchcsd(predictions, labels, budget, rng)
+            return batchcsd(predictions, labels, budget, rng, on_pick=on_pick)
         scores = csd(predictions, labels)
     elif method == "epig":
         targets = predictions.probabilities(

@@ -8,11 +8,10 @@ from typing import Any, Protocol, Self, TypeAlias, get_args, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from threadpoolctl import threadpool_info
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.threads import one_thread
+from lindley.core.threads import allowed_threads, one_thread
 from lindley.selection._block import Block
 from lindley.selection._block import Form as Form
 
@@ -109,7 +108,7 @@ class Predictions:
             run: Callable[..., Iterator[Floats]] = map
             # Whatever computes predictions on demand may not be safe to call from two threads.
             if self._is_stored and len(blocks) >= _BLOCKS_WORTH_THREADS:
-                run = stack.enter_context(ThreadPoolExecutor(_allowed_threads())).map
+                run = stack.enter_context(ThreadPoolExecutor(allowed_threads())).map
                 stack.enter_context(one_thread())
             for result in run(scored, blocks):
                 results.append(result)
@@ -177,11 +176,6 @@ def _arranged(values: Any, axes: str) -> Rows:
     if "draw" not in names:
         rows, names = np.asarray(rows)[..., None], (*names, "draw")
     return np.asarray(rows).transpose([names.index(name) for name in _AXES])
-
-
-def _allowed_threads() -> int:
-    """As many as BLAS has, so that a worker's share and `OMP_NUM_THREADS` limit these too."""
-    return min((int(each["num_threads"]) for each in threadpool_info()), default=1)
 
 
 def _checked_weights(weights: ArrayLike | None, n_draws: int) -> Floats:

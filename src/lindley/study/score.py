@@ -18,7 +18,7 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
 from lindley.encoders import read_array
-from lindley.selection import Form, Picks, Predictions, batchbald, batchcsd, information_gain, rank
+from lindley.selection import Form, Picks, Predictions, information_gain, rank
 from lindley.store import write_csv
 from lindley.study._picks_file import claim_picks, picks_table
 from lindley.study._progress import progress_bar
@@ -104,13 +104,16 @@ def _rank(
     n_examples = draws.n_examples
     n_picks = max(1, min(budget or n_examples, n_examples))
     with progress_bar("Scoring", 1, show=show) as advance:
-        if method == "batchbald":
-            picks = batchbald(draws, budget, rng, on_pick=lambda: advance(1 / n_picks))
-        elif method == "batchcsd" and labels is not None:
-            picks = batchcsd(draws, labels, budget, rng, on_pick=lambda: advance(1 / n_picks))
-        else:
-            watched = draws.watched(lambda n_read: advance(n_read / n_examples))
-            picks = rank(watched, method=method, budget=budget, rng=rng, labels=labels)
+        if method not in ("batchbald", "batchcsd"):
+            draws = draws.watched(lambda n_read: advance(n_read / n_examples))
+        picks = rank(
+            draws,
+            method=method,
+            budget=budget,
+            rng=rng,
+            labels=labels,
+            on_pick=lambda: advance(1 / n_picks),
+        )
         advance(1)  # A batch may be filled up without a search.
     return picks
 
