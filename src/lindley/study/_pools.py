@@ -183,7 +183,7 @@ class _Cluster:
     def explained(self) -> Iterator[None]:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         resume = "Finished work is cached, so the same command goes on from there."
         try:
