@@ -226,7 +226,7 @@ def test_a_curve_in_file_order_reads_its_vectors_once_and_copies_none(treebank, 
     monkeypatch.setattr(Representation, "inputs", inputs)
     options = {"sizes": ["all"], "order": "file", "repeats": 1, "progress": False}
     lindley.probe(treebank, rep="random:4", agent=Recording(), **options)
-    assert [len(vectors) for vectors in read if len(vectors) > 1] == [400, 405]
+    assert [len(vectors) for vectors in read if len(vectors) > 1] == [400, 400, 5]
 
 
 def test_two_agents_of_one_kind_need_names(data):
@@ -252,3 +252,33 @@ def test_bad_flags_exit_with_2_and_a_message(cli, npz, tmp_path, flags, message)
     outcome = cli("probe", npz, *flags, "--out", tmp_path / "run")
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("given", [None, "pca:1"])
+def test_an_agent_that_stops_early_only_once_adapted_gets_the_dev_split(data, given):
+    """The dropout networks with a `patience` are such agents."""
+    validations = []
+
+    class Patient:
+        def observe(self, examples, rng):
+            return Linear().observe(examples, rng)
+
+        def with_validation(self, validation):
+            validations.append(validation)
+            return self
+
+    class Settings:
+        observe = Patient.observe
+
+        def adapt(self, inputs, rng):
+            return Patient()
+
+    inputs, labels = data
+    splits = np.repeat(["train", "dev", "test"], [90, 20, 40])
+    table = pl.DataFrame({"x": inputs, "label": labels, "split": splits})
+    lindley.probe(table, agent=Settings(), given=given, sizes=[10], repeats=1, progress=False)
+    assert [each.inputs.shape for each in validations] == [
+        (20, width) for width in ([1, 4, 5] if given else [4])
+    ]
+    np.testing.assert_allclose(validations[bool(given)].inputs, inputs[90:110], rtol=1e-6)
+    assert all((each.labels == labels[90:110]).all() for each in validations)

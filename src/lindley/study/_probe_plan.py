@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 import numpy as np
 
 from lindley import probing
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
@@ -84,7 +84,9 @@ def run_plan(plan: ProbePlan, workers: Workers, *, progress: bool) -> dict[Curve
     if jobs := min(workers.local_jobs, len(units)):
         for view, agent in product(fitting.views, plan.agents.values()):
             require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
-    used = np.concatenate([plan.dataset.train, plan.dataset.test, fitting.dev])
+    used = np.r_[plan.dataset.train, plan.dataset.test]
+    if any(isinstance(agent, Validating) for agent in plan.agents.values()):
+        used = np.r_[used, plan.dataset.dev]
     for view in fitting.views:
         view.parts[-1].prepare(used)
     entries = workers.run(_CURVES, fitting.compute, units, title="Fitting", progress=progress)
@@ -104,22 +106,33 @@ class _View(NamedTuple):
 class _Inputs:
     """The vectors of a view, and the agents that have been adapted to them."""
 
-    def __init__(self, plan: ProbePlan, view: _View, dev: Ints) -> None:
-        self._plan = plan
+    def __init__(self, plan: ProbePlan, view: _View) -> None:
+        self._plan, self._parts = plan, view.parts
         self._adapted: dict[str, Agent] = {}
-        train, test = plan.dataset.train, plan.dataset.test
-        pairs = [(part.inputs(train), part.inputs(np.r_[test, dev])) for part in view.parts]
-        self.train, held_out = pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
-        self.test, self.dev = np.split(held_out, [len(test)])
-        # All the curves of a view share these, so no agent may change them.
-        for shared in (self.train, self.test, self.dev):
-            shared.flags.writeable = False
+        self.train, self.test = map(_shared, self._with_training(plan.dataset.test))
+
+    @cached_property
+    def dev(self) -> Floats:
+        """On demand, since some agents show that they stop early only once they are adapted."""
+        dev, is_joined = self._plan.dataset.dev, len(self._parts) > 1
+        return _shared(self._with_training(dev)[1] if is_joined else self._parts[0].inputs(dev))
 
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
             rng = stream(self._plan.seed, "adapt")
             self._adapted[name] = adapted(self._plan.agents[name], self.train, rng)
         return self._adapted[name]
+
+    def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:
+        train = self._plan.dataset.train
+        pairs = [(part.inputs(train), part.inputs(held_out)) for part in self._parts]
+        return pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
+
+
+def _shared(inputs: Floats) -> Floats:
+    """All the curves of a view share its inputs, so no agent may change them."""
+    inputs.flags.writeable = False
+    return inputs
 
 
 class _Fitting:
@@ -128,8 +141,6 @@ class _Fitting:
     def __init__(self, plan: ProbePlan) -> None:
         self._plan = plan
         self._loaded: dict[int, _Inputs] = {}
-        is_validated = any(isinstance(agent, Validating) for agent in plan.agents.values())
-        self.dev = plan.dataset.dev if is_validated else plan.dataset.test[:0]
         self.views = [] if plan.given is None else [_View([plan.given], ["given"])]
         for each in plan.representations:
             self.views.append(_View([each], ["task", "control"] if plan.control else ["task"]))
@@ -160,7 +171,7 @@ class _Fitting:
         plan, dataset = self._plan, self._plan.dataset
         if view not in self._loaded:
             self._loaded.clear()
-            self._loaded[view] = _Inputs(plan, self.views[view], self.dev)
+            self._loaded[view] = _Inputs(plan, self.views[view])
         inputs, labels = self._loaded[view], plan.labels(repeat, control=control)
         groups = None if dataset.groups is None else dataset.groups[dataset.train]
         pool = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
@@ -170,8 +181,8 @@ class _Fitting:
             measure = partial(probing.pimentel2021_curve, dev_labels=labels[dataset.dev])
         with collect_notices() as notices:
             agent = inputs.agent(name)
-            if isinstance(agent, Validating) and len(self.dev):
-                dev = Examples(inputs.dev, labels[self.dev], dataset.classes)
+            if isinstance(agent, Validating) and len(dataset.dev):
+                dev = Examples(inputs.dev, labels[dataset.dev], dataset.classes)
                 agent = agent.with_validation(dev)
             # A slice copies nothing.
             train = pool[: plan.sizes[-1]] if plan.order == "file" else pool[plan.subset(repeat)]
