@@ -24,7 +24,6 @@ CORE_MODULES = (
 )
 NETWORKS = "lindley.agents.networks"
 COMMANDS = typer.main.get_command(app).commands
-UNPUBLISHED = {"resolve_agent", "ENSEMBLE_SIZE", "Form"}
 
 # Users meet these without importing them: as `Dataset.items`, or by writing a method.
 _UNNAMED = (items.ImageFiles, items.Numbers, items.Sentences, items.Texts, Adaptive)
@@ -37,7 +36,7 @@ _WITHOUT_CONSTRUCTOR = {"Joint"}
 
 
 def public_names(module):
-    return sorted(set(import_module(module).__all__) - UNPUBLISHED - {"__version__"})
+    return sorted(set(import_module(module).__all__) - {"__version__"})
 
 
 def core_listing():
