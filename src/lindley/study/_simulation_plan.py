@@ -134,7 +134,6 @@ class SimulationPlan:
             labels[self.validation] = UNLABELLED
             dropped = self._dropped(labels, trial) if rounds.clean else np.arange(0)
             labels[dropped] = UNLABELLED
-            # Adapting anew lets the trials' spread cover the agent's own randomness.
             agent = self._learner(trial)
             picks = pick(
                 agent,
@@ -165,6 +164,7 @@ class SimulationPlan:
         )
 
     def _learner(self, trial: int) -> Agent:
+        """Adapting anew lets the trials' spread cover the agent's own randomness."""
         inputs, rows = self._inputs[0], self.validation
         agent = adapted(self.agent, inputs, stream(self.rounds.seed, "adapt", trial))
         if not (len(rows) and isinstance(agent, Validating)):
@@ -180,15 +180,13 @@ class SimulationPlan:
         def compute() -> Entry:
             rng = stream(self.rounds.seed, "clean", number)
             learner, classes = self._learner(number), self.dataset.classes
-            return Entry(
-                {"rows": suspects(learner, self._inputs[0], labels, classes, rng=rng).rows}, {}
-            )
+            found = suspects(learner, self._inputs[0], labels, classes, rng=rng)
+            return Entry({"rows": found.rows}, {})
 
         key = self._key("clean", labels, self.rounds.seed, number)
         description = f"{self.dataset.name} {self.dataset.task}: cleaning"
-        rows = (Cache().fetch(_TRIALS, key, compute, description) if key else compute()).arrays[
-            "rows"
-        ]
+        entry = Cache().fetch(_TRIALS, key, compute, description) if key else compute()
+        rows = entry.arrays["rows"]
         dropped = np.extract(~np.isin(rows, self.initial(trial)), rows)
         if (n_left := np.count_nonzero(labels != UNLABELLED) - len(dropped)) < self.rounds.budget:
             raise InputError(

@@ -169,6 +169,11 @@ def simulate(
             dataset, representation, agent, methods, trials, rounds, fixed_initial
         )
         done = run_trials(plan, workers, progress=progress)
+        if clean:
+            notify(
+                f"Cleaning read every label, and dropped {len(done['uniform', 0].dropped):,} of "
+                f"the {len(dataset.train):,} training rows in the first trial."
+            )
 
     curves, pictures = curves_table(plan, done, scale), thumbnails(plan, done)
     tables = {
