@@ -51,7 +51,7 @@ def picks_of(way: str, pool: lindley.Examples, rng: np.random.Generator) -> np.n
         budget=BUDGET,
         rng=rng,
         chosen=np.arange(N_INITIAL),
-        reveal_every=refit_every,
+        batch_size=refit_every,
     ).rows
 
 

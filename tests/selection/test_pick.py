@@ -61,18 +61,18 @@ def run(method, inputs, labels, *, agent=None, classes=CLASSES, budget=8, seed=0
     return pick(agent, inputs, labels, classes, method=method, budget=budget, rng=rng, **options)
 
 
-@pytest.mark.parametrize("reveal_every", [None, 1, 4])
+@pytest.mark.parametrize("batch_size", [None, 1, 4])
 @pytest.mark.parametrize("chosen", [[], [3, 20, 41]])
-def test_variance_is_greedy_refitting(chosen, reveal_every):
+def test_variance_is_greedy_refitting(chosen, batch_size):
     inputs, labels = blobs(60)
     agent = PlainRegression()
     picks = run(
-        "variance", inputs, labels, agent=agent, budget=12, chosen=chosen, reveal_every=reveal_every
+        "variance", inputs, labels, agent=agent, budget=12, chosen=chosen, batch_size=batch_size
     )
     rows = list(chosen)
     for step, (row, score) in enumerate(zip(*picks, strict=True)):
         mean, covariance = agent.refit(inputs, labels, rows)
-        if step % (reveal_every or 12) == 0:
+        if step % (batch_size or 12) == 0:
             doubt = _variance._doubt(mean)
         after = [agent.refit(inputs, labels, [*rows, each])[1].diagonal() for each in range(60)]
         merit = doubt * (covariance.trace() - np.sum(after, axis=1))
@@ -184,10 +184,10 @@ def test_label_free_methods_read_no_labels_outside_chosen(method):
 @pytest.mark.parametrize("method", LABEL_FREE)
 def test_replayed_rounds_read_only_the_labels_of_earlier_batches(method):
     inputs, labels = blobs(80)
-    rows = run(method, inputs, labels, budget=9, reveal_every=3).rows
+    rows = run(method, inputs, labels, budget=9, batch_size=3).rows
     changed = (labels + 1) % 4
     changed[rows[:6]] = labels[rows[:6]]
-    assert_array_equal(run(method, inputs, changed, budget=9, reveal_every=3).rows, rows)
+    assert_array_equal(run(method, inputs, changed, budget=9, batch_size=3).rows, rows)
 
 
 @pytest.mark.parametrize("method", LABEL_FREE)
@@ -220,7 +220,7 @@ def test_single_picks_keep_their_runners_up_and_so_find_the_best_of_the_whole_po
         np.arange(400) % 4,
         agent=PointEstimate(),
         budget=30,
-        reveal_every=1,
+        batch_size=1,
         candidates=40,
     )
     # With 40 fresh rows each time, the picks' mean place would be about 9 + 15.
@@ -265,7 +265,7 @@ def test_entropy_needs_no_posterior():
         ({"method": "lfit"}, "Did you mean 'lift'"),
         ({"budget": 0}, "from 1 up"),
         ({"budget": 2.5}, "whole number"),
-        ({"reveal_every": 0}, "batch size is 0"),
+        ({"batch_size": 0}, "batch size is 0"),
         ({"draws": 1}, "at least 2"),
         ({"chosen": [200]}, "200 rows"),
         ({"chosen": [-1]}, "counted from 0"),

@@ -75,7 +75,7 @@ def test_the_preset_on_the_command_line_trains_their_lenet(cli, tmp_path, monkey
     assert _simulation_presets._TRAINING["patience"] * 64 == 20 * 1024
     monkeypatch.setitem(_simulation_presets._TRAINING, "steps", 20)
     np.savez(tmp_path / "digits.npz", **DATA)
-    flags = "--preset kirsch2021 --budget 21 --trials 1 --draws 4".split()
+    flags = ["--preset", "kirsch2021", "--budget", "21", "--trials", "1", "--draws", "4"]
     outcome = cli("simulate", tmp_path / "digits.npz", *flags, "--out", tmp_path / "run")
     assert outcome.code == 0
     run = lindley.store.read_run(tmp_path / "run")
@@ -98,6 +98,13 @@ def test_cleaning_finds_wrong_labels_even_with_an_agent_that_memorises_them(agen
     assert (np.diff(found.scores) <= 0).all()
     wrong = np.isin(found.rows, WRONG)
     assert (found.suggested[wrong] == TRUTH[found.rows[wrong]]).mean() > 0.8
+
+
+def test_copies_in_a_group_do_not_vouch_for_their_wrong_label(rng):
+    inputs, labels, groups = (np.repeat(each, 3, axis=0) for each in (CLUSTERS, NOISY, range(300)))
+    agent = SklearnAgent(KNeighborsClassifier(1))
+    found = selection.suspects(agent, inputs, labels, "abc", rng=rng, groups=groups)
+    assert len(set(WRONG) - set(groups[found.rows])) <= 5
 
 
 def test_cleaning_leaves_most_of_every_class_when_nothing_can_be_learnt(rng):

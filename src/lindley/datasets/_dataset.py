@@ -55,6 +55,10 @@ class Dataset:
         """The positions of the labelled examples that are in neither `train` nor `test`."""
         return np.setdiff1d(np.flatnonzero(self.labels != UNLABELLED), np.r_[self.train, self.test])
 
+    def groups_of(self, examples: Ints) -> Ints | None:
+        """The groups of those examples, if the data have groups."""
+        return None if self.groups is None else self.groups[examples]
+
     @cached_property
     def digest(self) -> str:
         """Equal for data that give equal results."""

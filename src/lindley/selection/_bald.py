@@ -69,7 +69,7 @@ def epig(predictions: PredictionsLike, targets: PredictionsLike | None = None) -
         )
     weights = predictions.weights
     scores: Floats = np.zeros(predictions.n_examples)
-    for rows in row_chunks(targets.n_examples, targets.n_draws * targets.n_labels):
+    for rows in row_chunks(targets.n_examples, targets.n_draws * targets.n_classes):
         joint = targets.each(Block.by_label, np.arange(rows.start, rows.stop)) * weights
         joint = joint[joint.any(axis=1)]
         mass = joint.sum(axis=1)

@@ -41,6 +41,7 @@ def suspects(
     classes: Sequence[str],
     *,
     rng: np.random.Generator,
+    groups: Ints | None = None,
     on_fit: Callable[[], object] | None = None,
 ) -> Suspects:
     """The labelled rows that an ensemble of five contradicts, or is unsure of.
@@ -56,6 +57,7 @@ def suspects(
         labels: `[row]`, positions in `classes`, or `UNLABELLED`.
         classes: The label set.
         rng: The source of every random choice.
+        groups: `[row]`, equal for rows that are to be left out together.
         on_fit: Called after each member, to show progress.
     """
     rows = np.flatnonzero(labels != UNLABELLED)
@@ -65,13 +67,14 @@ def suspects(
             f"are {len(rows)} and {len(classes)}. Leave out --clean."
         )
     agent, given = adapted(agent, inputs, rng), labels[rows]
-    folds = np.empty(len(rows), dtype=np.intp)
-    folds[np.lexsort((rng.random(len(rows)), given))] = np.arange(len(rows)) % ENSEMBLE_SIZE
+    folds = _folds(given, None if groups is None else groups[rows], rng)
     mean = np.zeros((len(rows), len(classes)), dtype=np.float32)
     scores, suggested = np.empty(len(rows)), np.empty_like(given)
     for member in range(ENSEMBLE_SIZE):
         seen = rows[folds != member]
-        belief = agent.observe(Examples(inputs[seen], labels[seen], tuple(classes)), rng)
+        own_groups = None if groups is None else groups[seen]
+        examples = Examples(inputs[seen], labels[seen], tuple(classes), own_groups)
+        belief = agent.observe(examples, rng)
         for chunk in row_chunks(len(rows), inputs[:1].size + len(classes)):
             predicted = belief.log_predictive(inputs[rows[chunk]])
             mean[chunk] += np.exp(predicted) / ENSEMBLE_SIZE
@@ -86,6 +89,15 @@ def suspects(
     dropped = np.flatnonzero(contradicted | unsure)
     dropped = dropped[np.argsort(-scores[dropped], kind="stable")]
     return Suspects(rows[dropped], scores[dropped], suggested[dropped])
+
+
+def _folds(labels: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """Whole groups at random if there are enough of them, or else a fifth of every class."""
+    if groups is not None and len(names := np.unique(groups)) >= ENSEMBLE_SIZE:
+        return np.asarray(rng.permutation(len(names))[names.searchsorted(groups)] % ENSEMBLE_SIZE)
+    folds = np.empty(len(labels), dtype=np.intp)
+    folds[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % ENSEMBLE_SIZE
+    return folds
 
 
 def _highest(values: Floats, labels: Ints, share: float) -> Bools:

@@ -28,7 +28,7 @@ def pick(
     budget: int,
     rng: np.random.Generator,
     chosen: ArrayLike = (),
-    reveal_every: int | None = None,
+    batch_size: int | None = None,
     draws: int = 100,
     candidates: int | None = None,
     on_pick: Callable[[], object] | None = None,
@@ -45,7 +45,7 @@ def pick(
         budget: How many rows to pick, beyond `chosen`.
         rng: The source of every random choice.
         chosen: The rows that the learner has already, or whose labels are on their way.
-        reveal_every: Replay rounds of labelling: show the learner its picks' labels after each
+        batch_size: Replay rounds of labelling: show the learner its picks' labels after each
             batch of this size. By default the label-free methods pick one batch, `csd` refits
             after every pick, and `batchcsd` after 5. `lift` always knows its picks' labels; it
             refits only a network, for new features, by default after 10.
@@ -55,14 +55,14 @@ def pick(
     """
     if method not in METHODS:
         raise unknown_name("method", method, METHODS)
-    for name, count in (("batch size", reveal_every), ("number of candidates", candidates)):
+    for name, count in (("batch size", batch_size), ("number of candidates", candidates)):
         if count is not None and count < 1:
             raise InputError(f"The {name} is {count}; give a whole number from 1 up.")
     if draws < 2:
         raise InputError(f"The number of draws is {draws}; it takes at least 2 to disagree.")
     inputs, labels = np.asarray(inputs), np.asarray(labels)
     chosen = _checked_rows(chosen, len(inputs))
-    needs_labels = method in LABEL_AWARE or reveal_every is not None
+    needs_labels = method in LABEL_AWARE or batch_size is not None
     _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, len(inputs), classes)
     available = np.setdiff1d(np.arange(len(inputs)), chosen)
     if needs_labels:
@@ -73,7 +73,7 @@ def pick(
             )
         available = available[labels[available] != UNLABELLED]
     budget = affordable(budget, len(available))
-    batch_size = reveal_every or _REFIT_EVERY.get(method, budget)
+    batch_size = batch_size or _REFIT_EVERY.get(method, budget)
     pool = Pool(
         inputs, labels, tuple(classes), chosen, available, budget, batch_size, draws, candidates
     )

@@ -59,14 +59,14 @@ class Predictions:
             raise unknown_name("form", form, get_args(Form))
         self._values = _arranged(values, axes)
         self._form = form
-        self.n_examples, self.n_draws, self.n_labels = self._values.shape
+        self.n_examples, self.n_draws, self.n_classes = self._values.shape
         self.weights = _checked_weights(weights, self.n_draws)
         self._on_read: Callable[[int], object] = lambda _: None
         self._is_stored = isinstance(self._values, np.ndarray)
         self._allows_float32 = (
             isinstance(self._values, np.ndarray)
             and self._values.itemsize <= 4
-            and max(self.n_draws, self.n_labels) <= _LONGEST_FLOAT32_SUM
+            and max(self.n_draws, self.n_classes) <= _LONGEST_FLOAT32_SUM
         )
 
     def watched(self, on_read: Callable[[int], object]) -> Self:
@@ -79,7 +79,7 @@ class Predictions:
         """`rows` (by default all), in blocks small enough to read at once."""
         rows = np.arange(self.n_examples) if rows is None else rows
         fraction = _STORED_FRACTION if self._is_stored else _COMPUTED_FRACTION
-        for chunk in row_chunks(len(rows), fraction * self.n_draws * self.n_labels):
+        for chunk in row_chunks(len(rows), fraction * self.n_draws * self.n_classes):
             yield rows[chunk]
 
     def each(
@@ -127,11 +127,11 @@ class Predictions:
                 f"There are {self.n_examples} examples, but labels of shape {given.shape}; "
                 "give one label for each example."
             )
-        known = np.isin(given, np.arange(self.n_labels)) & (given.dtype.kind in "fiub")
+        known = np.isin(given, np.arange(self.n_classes)) & (given.dtype.kind in "fiub")
         if not known.all():
             raise InputError(
                 f"Example {known.argmin()} has the label {given.item(known.argmin())!r}; labels "
-                f"must be positions on the label axis, from 0 to {self.n_labels - 1}."
+                f"must be positions on the label axis, from 0 to {self.n_classes - 1}."
             )
         return given.astype(np.intp)
 

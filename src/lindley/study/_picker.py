@@ -78,10 +78,16 @@ class Picker:
     def suspects(self, labels: Ints) -> Suspects:
         """The positions among the training examples that cleaning drops."""
         self._require_room(len(labels), self.dataset.classes)
-        learner, classes, rng = self.learner, self.dataset.classes, stream(self.seed, "clean")
+        learner, dataset = self.learner, self.dataset
         with progress_bar("Cleaning", ENSEMBLE_SIZE, show=self.progress) as advance:
             return suspects(
-                learner, self.inputs, labels, classes, rng=rng, on_fit=lambda: advance(1)
+                learner,
+                self.inputs,
+                labels,
+                dataset.classes,
+                rng=stream(self.seed, "clean"),
+                groups=dataset.groups_of(dataset.train),
+                on_fit=lambda: advance(1),
             )
 
     def settings(self) -> dict[str, Any]:

@@ -173,7 +173,7 @@ class _Fitting:
             self._loaded.clear()
             self._loaded[view] = _Inputs(plan, self.views[view])
         inputs, labels = self._loaded[view], plan.labels(repeat, control=control)
-        groups = None if dataset.groups is None else dataset.groups[dataset.train]
+        groups = dataset.groups_of(dataset.train)
         pool = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
         test = Examples(inputs.test, labels[dataset.test], dataset.classes)
         measure = probing.learning_curve

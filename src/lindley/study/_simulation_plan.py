@@ -144,13 +144,13 @@ class SimulationPlan:
                 budget=rounds.budget - rounds.initial,
                 rng=stream(rounds.seed, "pick", method, trial),
                 chosen=initial,
-                reveal_every=rounds.batch_size,
+                batch_size=rounds.batch_size,
                 draws=rounds.draws,
                 candidates=rounds.candidates,
                 on_pick=on_step,
             )
-            rows, groups = np.concatenate([initial, picks.rows]), self.dataset.groups
-            groups = None if groups is None else groups[self.dataset.train[rows]]
+            rows = np.concatenate([initial, picks.rows])
+            groups = self.dataset.groups_of(self.dataset.train[rows])
             examples = Examples(inputs[rows], labels[rows], self.dataset.classes, groups)
             accuracy, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
         return Entry(asdict(Trial(*picks, accuracy, loss, dropped)), {"notices": notices})
@@ -180,7 +180,8 @@ class SimulationPlan:
         def compute() -> Entry:
             rng = stream(self.rounds.seed, "clean", number)
             learner, classes = self._learner(number), self.dataset.classes
-            found = suspects(learner, self._inputs[0], labels, classes, rng=rng)
+            groups = self.dataset.groups_of(self.dataset.train)
+            found = suspects(learner, self._inputs[0], labels, classes, rng=rng, groups=groups)
             return Entry({"rows": found.rows}, {})
 
         key = self._key("clean", labels, self.rounds.seed, number)

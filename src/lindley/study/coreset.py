@@ -104,7 +104,7 @@ def coreset(
         in_rounds = n_labelled and method not in LABEL_AWARE
         n_candidates = n_labelled or len(labels)
         picks = picker.pick(
-            labels, dataset.classes, n_candidates, reveal_every=_ROUND if in_rounds else None
+            labels, dataset.classes, n_candidates, batch_size=_ROUND if in_rounds else None
         )
 
         table = picks_table(dataset, picks, unit)

@@ -32,7 +32,7 @@ class Ranking(Selection):
         facts = self.summary
         return (
             f"{facts['method']} ranked {len(self.picks):,} of {facts['n_examples']:,} examples, "
-            f"from {facts['n_draws']:,} draw(s) over {facts['n_labels']:,} labels."
+            f"from {facts['n_draws']:,} draw(s) over {facts['n_classes']:,} labels."
         )
 
     def _repr_html_(self) -> str:
@@ -87,7 +87,7 @@ def score(
             table = table.with_columns(information_gain=pl.Series(gain, nan_to_null=True))
     if path is not None:
         write_csv(table, path)
-    sizes = {"n_examples": draws.n_examples, "n_draws": draws.n_draws, "n_labels": draws.n_labels}
+    sizes = {"n_examples": draws.n_examples, "n_draws": draws.n_draws, "n_classes": draws.n_classes}
     return Ranking(table, {"method": method, "seed": seed, **sizes}, unit, notices)
 
 
@@ -132,7 +132,7 @@ def _bare_dataset(draws: Predictions, labels: Ints | None) -> Dataset:
         items=Numbers(rows[:, None]),
         item_rows=rows[:, None],
         labels=np.full(len(rows), UNLABELLED) if labels is None else labels,
-        classes=tuple(map(str, range(draws.n_labels))),
+        classes=tuple(map(str, range(draws.n_classes))),
         groups=None,
         ids=None,
         train=rows,

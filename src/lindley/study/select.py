@@ -125,7 +125,7 @@ def _figures(picker: Picker, known: Labelling, scale: float) -> dict[str, float 
     if len(np.unique(known.labels[labelled])) < 2:
         return figures
     dataset = picker.dataset
-    groups = None if dataset.groups is None else dataset.groups[dataset.train][labelled]
+    groups = dataset.groups_of(dataset.train[labelled])
     examples = Examples(picker.inputs[labelled], known.labels[labelled], known.classes, groups)
     # A network would have to be trained again for each example left out.
     is_closed_form = isinstance(picker.learner, Featured)

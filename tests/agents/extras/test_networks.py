@@ -119,7 +119,7 @@ def test_token_ids_through_a_transformer(rng):
 @pytest.mark.parametrize(("n_features", "rate"), [(784, 0.5), (3 * 17 * 17, 0.2), (64, 0.98)])
 def test_lenets_short_cut_gives_the_draws_of_the_whole_network(n_features, rate, rng):
     inputs = rng.random((4, n_features))
-    agent = networks.LeNet(steps=1, rate=rate).adapt(inputs, rng)
+    agent = networks.LeNet(steps=1, dropout=rate).adapt(inputs, rng)
     belief = agent.observe(Examples.of(inputs, [0, 1, 2, 0]), rng)
     plain = networks.DropoutPosterior(nn.Sequential(belief._network))
     fast, slow = (each.sample(12, np.random.default_rng(0)) for each in (belief, plain))
@@ -195,7 +195,7 @@ def test_an_unusable_module_is_refused(module, message, examples, rng):
     ("agent", "message"),
     [
         (lambda: networks.LeNet(), "square images"),
-        (lambda: networks.LeNet(rate=1), "between 0 and 1"),
+        (lambda: networks.LeNet(dropout=1), "between 0 and 1"),
         (lambda: networks.DropoutMLP(hidden=()), "one or more"),
         (lambda: networks.DropoutMLP(steps=0), "positive"),
         (lambda: networks.DropoutMLP(smoothing=-1), "from 0 up"),

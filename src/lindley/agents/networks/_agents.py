@@ -56,21 +56,21 @@ class DropoutMLP(NetworkAgent):
 
     Attributes:
         hidden: The widths of the hidden layers.
-        rate: The share of units that are dropped.
+        dropout: The share of units that are dropped.
     """
 
     hidden: tuple[int, ...] = (256, 128)
-    rate: float = 0.5
+    dropout: float = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_rate(self.rate)
+        _check_rate(self.dropout)
         if min(self.hidden, default=0) < 1:
             raise InputError(f"The widths are {self.hidden}; give one or more, such as (128,).")
 
     def build(self, n_features: int, n_classes: int) -> nn.Module:
         """The perceptron."""
-        return perceptron(n_features, n_classes, self.hidden, self.rate)
+        return perceptron(n_features, n_classes, self.hidden, self.dropout)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,15 +78,15 @@ class _ImageAgent(NetworkAgent):
     """A network for square images as flat rows. As in Kirsch & Gal 2021, it is not smoothed.
 
     Attributes:
-        rate: The share of channels and units that are dropped.
+        dropout: The share of channels and units that are dropped.
     """
 
-    rate: float = 0.5
+    dropout: float = 0.5
     smoothing: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_rate(self.rate)
+        _check_rate(self.dropout)
 
     def fit_scaling(self, inputs: NDArray[Any]) -> Scaling:
         """One mean and one deviation for each colour, which keeps the images images."""
@@ -102,20 +102,20 @@ class _ImageAgent(NetworkAgent):
 
 @dataclass(frozen=True, kw_only=True)
 class LeNet(_ImageAgent):
-    """The MNIST network of Kirsch & Gal 2021, with dropout of channels and units at `rate`."""
+    """The MNIST network of Kirsch & Gal 2021, which drops whole channels."""
 
     def build(self, n_features: int, n_classes: int) -> nn.Module:
         """The network, padded if the images are smaller than 16 pixels."""
-        return LeNetModule(n_features, n_classes, self.rate)
+        return LeNetModule(n_features, n_classes, self.dropout)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResNet18(_ImageAgent):
-    """ResNet-18 from scratch, then one hidden layer with dropout at `rate` before and after it."""
+    """ResNet-18 from scratch, then one hidden layer with dropout before and after it."""
 
     def build(self, n_features: int, n_classes: int) -> nn.Module:
         """The network, with the first layer for CIFAR if the images have up to 64 pixels."""
-        return resnet18(n_features, n_classes, self.rate)
+        return resnet18(n_features, n_classes, self.dropout)
 
 
 def _check_rate(rate: float) -> None:
