@@ -14,16 +14,16 @@ pytestmark = pytest.mark.extra
 @pytest.fixture
 def cramp(torch, monkeypatch):
     """Make linear layers fail above so many examples; returns the sizes that they refuse."""
-    forward, refused = torch.nn.Linear.forward, []
+    call, refused = torch.nn.Linear.__call__, []
 
     def limit(n_examples):
         def cramped(self, inputs):
             if len(inputs) > n_examples:
                 refused.append(len(inputs))
                 raise torch.OutOfMemoryError("CUDA out of memory.")
-            return forward(self, inputs)
+            return call(self, inputs)
 
-        monkeypatch.setattr(torch.nn.Linear, "forward", cramped)
+        monkeypatch.setattr(torch.nn.Linear, "__call__", cramped)
         return refused
 
     return limit
