@@ -16,7 +16,9 @@ class _OneDnnLinear(nn.Linear):
 
 def onednn_is_quicker() -> bool:
     """It is on AMD processors with AVX-512, where torch's usual MKL runs a third slower."""
-    processor = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions cannot tell.
+    if not hasattr(torch.cpu, "get_capabilities"):  # Older versions cannot tell.
+        return False
+    processor = torch.cpu.get_capabilities()
     return (
         "AMD" in processor.get("cpu_name", "")
         and processor.get("avx512_f", False)
