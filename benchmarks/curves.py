@@ -13,7 +13,7 @@ from lindley.core.marginal import log_marginal
 from lindley.core.units import per_nat
 from lindley.datasets import Dataset, load_pimentel2021
 from lindley.probing import learning_curve, pimentel2021_sizes
-from lindley.study._represent import represent_one
+from lindley.representations._represent import represent_one
 
 
 def measure_marathi(bench: Bench) -> Iterator[Finding]:

@@ -41,7 +41,7 @@ def word_vectors(sentences: tuple):
     """The last layer. Loading the model is no part of the work."""
     from lindley.core.items import Sentences
     from lindley.encoders.huggingface import Settings, load_encoder, locate
-    from lindley.study._shards import cut_into_shards
+    from lindley.representations._shards import cut_into_shards
 
     encoder = load_encoder(Settings(locate(MODEL), "words"))
 

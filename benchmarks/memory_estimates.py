@@ -55,7 +55,7 @@ def measure(
     with (
         tempfile.TemporaryDirectory() as cache,
         mock.patch.dict(os.environ, LINDLEY_CACHE=cache),
-        mock.patch("lindley.study._memory.require_memory") as asked,
+        mock.patch("lindley.representations._memory.require_memory") as asked,
     ):
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
         before = resident("VmRSS")

@@ -13,7 +13,7 @@ _KILLED_WHILE_WRITING = """
 import os, signal, sys
 from lindley.cli import main
 from lindley.store import _cache
-from lindley.study import _shards
+from lindley.representations import _shards
 
 name, n_spared, *arguments = sys.argv[1:]
 write, written = _cache.write_array, []

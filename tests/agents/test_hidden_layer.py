@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from lindley.agents import GP, _feature_regression
-from lindley.agents._hidden_layer import HiddenLayer, _Adam
+from lindley.agents import GP
+from lindley.agents.gp import _feature_regression
+from lindley.agents.gp._hidden_layer import HiddenLayer, _Adam
 from lindley.core.examples import Examples
 
 

@@ -7,14 +7,14 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from lindley.agents._calibration import _Objective
-from lindley.agents._copies import counts_outside, signatures
-from lindley.agents._evidence import Evidence
-from lindley.agents._exact_regression import Process, exact_regressions
-from lindley.agents._feature_regression import FeatureModel, feature_regressions
-from lindley.agents._kernels import Kernel, NystromFeatures, affine_features
-from lindley.agents._residuals import ResidualModel
-from lindley.agents._softmax import softmax_weights
+from lindley.agents.gp._calibration import _Objective
+from lindley.agents.gp._copies import counts_outside, signatures
+from lindley.agents.gp._evidence import Evidence
+from lindley.agents.gp._exact_regression import Process, exact_regressions
+from lindley.agents.gp._feature_regression import FeatureModel, feature_regressions
+from lindley.agents.gp._kernels import Kernel, NystromFeatures, affine_features
+from lindley.agents.gp._residuals import ResidualModel
+from lindley.agents.gp._softmax import softmax_weights
 
 RADIAL = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 

@@ -3,7 +3,7 @@ import pytest
 
 from lindley.core.items import Sentences
 from lindley.datasets import Dataset, load
-from lindley.study._represent import represent
+from lindley.representations._represent import represent
 
 
 def as_dataset(data):

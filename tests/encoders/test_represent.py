@@ -5,7 +5,7 @@ import pytest
 
 from lindley import InputError, load
 from lindley.encoders.huggingface import Spec, parse_spec
-from lindley.study._represent import represent_all
+from lindley.representations._represent import represent_all
 
 NUMBERS = np.arange(64.0).reshape(4, 16) ** 2
 TEXTS = ["owls hunt", "mice run", "owls run", "mice hunt"]

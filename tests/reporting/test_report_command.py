@@ -5,8 +5,8 @@ import pytest
 import lindley
 from lindley import InputError, LindleyWarning
 from lindley.reporting import write_report
+from lindley.reporting._result import Result
 from lindley.store import write_run
-from lindley.study._result import Result
 
 FILES = {"report.html", "table.tex", "curves.png", "curves.pdf"}
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from lindley.agents import Linear
 from lindley.selection._pool import Pool
-from lindley.selection._regression import Regression, predictive_variance
+from lindley.selection._regression import OnlineRegression, predictive_variance
 
 
 @pytest.mark.parametrize("n_chosen", [0, 5, 30])
@@ -13,7 +13,7 @@ def test_the_predictive_variance_is_that_of_the_closed_form(n_chosen, rng):
     chosen, available = np.split(np.arange(60), [n_chosen])
     agent = Linear().adapt(inputs, rng)
     pool = Pool(inputs, labels, ("a", "b"), chosen, available, 2, 2, 2, None)
-    regression = Regression(agent, pool, np.arange(60), rng)
+    regression = OnlineRegression(agent, pool, np.arange(60), rng)
     features = regression.features(np.arange(60))
     for row in (58, 59):
         regression.observe(row, features[row])

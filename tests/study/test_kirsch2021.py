@@ -11,7 +11,7 @@ from lindley import InputError, selection
 from lindley.agents import Linear, SklearnAgent
 from lindley.core.marginal import log_marginal
 from lindley.datasets import read_table
-from lindley.study._simulation_presets import paper_initial, paper_validation
+from lindley.study.simulate._presets import paper_initial, paper_validation
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 
@@ -70,10 +70,10 @@ def test_all_trials_start_from_two_of_each_class_and_never_pick_a_validation_row
 @pytest.mark.extra
 def test_the_preset_on_the_command_line_trains_their_lenet(cli, tmp_path, monkeypatch):
     pytest.importorskip("torch")
-    from lindley.study import _simulation_presets
+    from lindley.study.simulate import _presets
 
-    assert _simulation_presets._TRAINING["patience"] * 64 == 20 * 1024
-    monkeypatch.setitem(_simulation_presets._TRAINING, "steps", 20)
+    assert _presets._TRAINING["patience"] * 64 == 20 * 1024
+    monkeypatch.setitem(_presets._TRAINING, "steps", 20)
     np.savez(tmp_path / "digits.npz", **DATA)
     flags = ["--preset", "kirsch2021", "--budget", "21", "--trials", "1", "--draws", "4"]
     outcome = cli("simulate", tmp_path / "digits.npz", *flags, "--out", tmp_path / "run")

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import lindley
 from lindley import GP, InputError, LindleyWarning, Linear, probing
-from lindley.study._representation import Representation
+from lindley.representations._representation import Representation
 
 QUICK = {"sizes": [0, 10, 60], "repeats": 2, "progress": False}
 
@@ -195,7 +195,7 @@ def test_another_study_s_results_need_force(data, tmp_path):
 
 @pytest.mark.parametrize("changed", ["rep", "agent"])
 def test_another_study_under_the_same_names_needs_force(data, tmp_path, changed, monkeypatch):
-    monkeypatch.setattr("lindley.study._result.write_report", lambda *_: None)
+    monkeypatch.setattr("lindley.reporting._result.write_report", lambda *_: None)
     first = {"rep": data[0], "agent": GP(), "out": tmp_path}
     other = {"rep": data[0] ** 2, "agent": GP(n_landmarks=9)}
     lindley.probe(data, **first, **QUICK)

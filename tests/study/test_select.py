@@ -7,7 +7,7 @@ from lindley import InputError, LindleyWarning
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 from lindley.datasets import read_table
-from lindley.study._standing import standing
+from lindley.labelling._estimate import standing
 
 pytestmark = pytest.mark.usefixtures("recwarn")  # expected notices stay out of the report
 

@@ -12,8 +12,8 @@ from lindley.agents import Linear
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 from lindley.store import read_run
-from lindley.study import _simulation_plan
-from lindley.study._simulation_tables import targets_table
+from lindley.study.simulate import _plan
+from lindley.study.simulate._tables import targets_table
 
 IMAGES, DIGITS = load_digits().images, load_digits().target
 DATA = {
@@ -135,7 +135,7 @@ def test_targets_by_first_touch_and_for_good():
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(monkeypatch, tmp_path):
-    pick, calls = _simulation_plan.pick, []
+    pick, calls = _plan.pick, []
 
     def interrupted_once(*arguments, method, **options):
         calls.append(method)
@@ -143,7 +143,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(monkeypatch, tmp_path):
             raise KeyboardInterrupt
         return pick(*arguments, method=method, **options)
 
-    monkeypatch.setattr(_simulation_plan, "pick", interrupted_once)
+    monkeypatch.setattr(_plan, "pick", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         simulate()
     resumed = simulate()

@@ -21,11 +21,11 @@ from lindley import InputError, LindleyError, LindleyWarning, Linear, probing
 from lindley.core import errors
 from lindley.core.errors import collect_notices, notify
 from lindley.core.items import ImageFiles, Sentences
+from lindley.execution import _executors, _workers
+from lindley.execution._staging import pack, unpack
+from lindley.execution._workers import WorkUnit, start_workers
+from lindley.representations._represent import represent_one
 from lindley.store import Entry
-from lindley.study import _pools, _workers
-from lindley.study._represent import represent_one
-from lindley.study._staging import pack, unpack
-from lindley.study._workers import WorkUnit, start_workers
 
 QUICK = {"sizes": [10, 60], "repeats": 4, "progress": False}
 
@@ -111,7 +111,7 @@ def test_workers_give_the_curves_and_notices_of_a_local_run(data, elsewhere, alo
 def test_workers_give_the_trials_of_a_local_run(data, elsewhere, tmp_path, monkeypatch):
     options = {"budget": 4, "trials": 2, "method": "variance", "agent": "linear", "progress": False}
     with monkeypatch.context() as patch:
-        patch.setattr("lindley.study._simulation_plan.pick", lambda *_, **__: pytest.fail("here"))
+        patch.setattr("lindley.study.simulate._plan.pick", lambda *_, **__: pytest.fail("here"))
         result = lindley.simulate(data, **options, **elsewhere)
     monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path))
     assert_same(result.curves, lindley.simulate(data, **options).curves)
@@ -221,7 +221,7 @@ def test_the_command_gives_the_same_file_though_a_worker_is_killed_holding_a_loc
 @pytest.mark.extra
 def test_a_scheduler_that_does_not_answer_exits_with_2(cli, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(_pools, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(_executors, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as unheard:  # Bound and not listening: nothing else can have the port.
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
@@ -238,7 +238,7 @@ def test_a_scheduler_without_workers_is_awaited_until_it_is_lost(data, monkeypat
         return []
 
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(_pools, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(_executors, "_CONNECT_SECONDS", 2)
     monkeypatch.setattr(_workers, "shares_done", close_it)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (

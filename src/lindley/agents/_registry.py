@@ -1,6 +1,6 @@
 """Agents by name."""
 
-from lindley.agents._gp import GP, Linear
+from lindley.agents.gp import GP, Linear
 from lindley.core.errors import InputError, require_extra, unknown_name
 from lindley.core.protocols import Agent
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from lindley.cli._display import show_line, show_table
 
 if TYPE_CHECKING:
-    from lindley.study._selection import Selection
+    from lindley.labelling import Selection
 
 
 def show_selection(selection: "Selection") -> None:
     """Print the first picks, and the summary."""
-    from lindley.study._selection import first_picks
+    from lindley.labelling import first_picks
 
     header, rows = first_picks(selection)
     if rows:

@@ -1,14 +1,16 @@
 """Reading treebanks, tables, arrays and images into one record."""
 
-from lindley.datasets._cells import as_numbers, as_text, find_column, folded
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._describe import describe
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._load import Source, load
 from lindley.datasets._options import DataOptions
 from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._subset import subset_writer
-from lindley.datasets._tables import read_frame, read_table
+from lindley.datasets._summary import describe_data
 from lindley.datasets._treebank import sentence_of
+from lindley.datasets.tables._cells import as_numbers, as_text, find_column, folded
+from lindley.datasets.tables._reading import read_frame, read_table
 
 __all__ = [
     "DataOptions",
@@ -16,6 +18,8 @@ __all__ = [
     "Source",
     "as_numbers",
     "as_text",
+    "describe",
+    "describe_data",
     "find_column",
     "folded",
     "for_evaluation",

@@ -16,10 +16,10 @@ from lindley.core.arrays import first_non_finite_row
 from lindley.core.errors import InputError, notify
 from lindley.core.items import ImageFiles, Items, Numbers, Texts
 from lindley.core.limits import require_memory
-from lindley.datasets._cells import as_text, series_of
-from lindley.datasets._roles import table_rows
 from lindley.datasets._rows import Rows, Split, join
-from lindley.datasets._tables import is_frame, read_frame
+from lindley.datasets.tables._cells import as_text, series_of
+from lindley.datasets.tables._reading import is_frame, read_frame
+from lindley.datasets.tables._roles import table_rows
 
 _KEYS = ("x", "y", "groups", "ids")
 _LAYOUTS = "x_train, y_train, x_test, y_test, or x, y and perhaps groups"

@@ -10,15 +10,15 @@ import numpy as np
 
 from lindley.core.errors import InputError, unknown_name
 from lindley.datasets._arrays import array_rows, read_arrays
-from lindley.datasets._cells import series_of
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import stem_of, suffix_of
 from lindley.datasets._images import image_rows
 from lindley.datasets._options import DataOptions
-from lindley.datasets._roles import table_rows
 from lindley.datasets._rows import Rows, Split, assemble, join
-from lindley.datasets._tables import TABLE_SUFFIXES, is_frame, read_frame
 from lindley.datasets._treebank import conllu_files, treebank_rows
+from lindley.datasets.tables._cells import series_of
+from lindley.datasets.tables._reading import TABLE_SUFFIXES, is_frame, read_frame
+from lindley.datasets.tables._roles import table_rows
 
 Source: TypeAlias = Any
 """Whatever `load` takes."""

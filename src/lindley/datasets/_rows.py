@@ -15,8 +15,8 @@ from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
 from lindley.core.limits import MAX_CLASSES, MAX_RARE_CLASSES, require_memory
-from lindley.datasets._cells import as_text, columns_named, folded
 from lindley.datasets._dataset import Dataset
+from lindley.datasets.tables._cells import as_text, columns_named, folded
 
 _MANY_CLASSES = 50
 _BYTES_JOINED_IN_MEMORY = 1 << 28

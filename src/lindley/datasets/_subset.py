@@ -21,17 +21,17 @@ from lindley.datasets._arrays import read_arrays
 from lindley.datasets._conllu import read_conllu
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import read_utf8, suffix_of
-from lindley.datasets._delimited import find_separator
 from lindley.datasets._load import Source, locate
-from lindley.datasets._tables import (
+from lindley.datasets._treebank import conllu_splits, sentence_of
+from lindley.datasets.tables._delimited import find_separator
+from lindley.datasets.tables._reading import (
     JSON_SUFFIXES,
     PARQUET_SUFFIXES,
     WORKBOOK_SUFFIXES,
     json_records,
     read_frame,
 )
-from lindley.datasets._treebank import conllu_splits, sentence_of
-from lindley.datasets._workbooks import write_workbook
+from lindley.datasets.tables._workbooks import write_workbook
 
 
 def subset_writer(

@@ -5,8 +5,10 @@ from lindley.reporting._files import write_report
 from lindley.reporting._latex import render_latex
 from lindley.reporting._overview import findings
 from lindley.reporting._page import notebook_html, render_page
+from lindley.reporting._result import Result
 
 __all__ = [
+    "Result",
     "draw_curves",
     "findings",
     "notebook_html",

@@ -3,7 +3,7 @@
 import math
 
 from lindley.reporting._layers import sweeps_in
-from lindley.reporting._looks import BASELINE_METHOD, Curve
+from lindley.reporting._looks import BASELINE_METHOD, CurveKey
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import ranked
@@ -66,7 +66,7 @@ def _tie(view: ProbeView) -> str:
     return f"There is no clear difference from {tied}{ahead}."
 
 
-def _names(view: ProbeView, curves: set[Curve]) -> list[str]:
+def _names(view: ProbeView, curves: set[CurveKey]) -> list[str]:
     """What to call `curves` in a sentence: the layers of one model are named together."""
     sweeps = sweeps_in(view)
     alone = curves.difference(*(sweep.curves.values() for sweep in sweeps))

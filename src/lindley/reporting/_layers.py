@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from lindley.reporting._canvas import FAINT_INK, INK, choose_fonts, house_style, legible
 from lindley.reporting._chart import Chart, Trace
-from lindley.reporting._looks import Curve, Look, short_names, sweeps_of
+from lindley.reporting._looks import CurveKey, Look, short_names, sweeps_of
 from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._wording import abbreviated, counted, number
 
@@ -28,7 +28,7 @@ class Sweep:
 
     view: ProbeView
     name: str
-    curves: Mapping[int, Curve]
+    curves: Mapping[int, CurveKey]
 
     def values(self) -> np.ma.MaskedArray:
         """Bayesian MI, `[layer, size]`, masked where it is not finite."""
@@ -45,7 +45,7 @@ class Sweep:
         view, n = self.view, self.view.sizes[-1]
         best = min(self.curves.values(), key=view.ranking.index)
 
-        def point(layer: int, curve: Curve, measure: str) -> Row:
+        def point(layer: int, curve: CurveKey, measure: str) -> Row:
             tied = curve != best and not view.difference(best, curve, n)["clear"]
             hollow = tied and measure == "bayesian_mi"
             return view.at(curve, n, measure) | {"x": layer, "hollow": hollow}
@@ -70,7 +70,7 @@ def sweeps_in(view: ProbeView) -> list[Sweep]:
         Sweep(
             view,
             short_names(models)[model] + (f" ({agent})" if len(agents) > 1 else ""),
-            {layer: Curve(representation, agent) for representation, layer in layers.items()},
+            {layer: CurveKey(representation, agent) for representation, layer in layers.items()},
         )
         for model, layers in models.items()
         for agent in agents

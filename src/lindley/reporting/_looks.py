@@ -34,7 +34,7 @@ _METHODS = (
 )
 
 
-class Curve(NamedTuple):
+class CurveKey(NamedTuple):
     """What one curve of a `probe` run stands for."""
 
     representation: str
@@ -62,7 +62,7 @@ class Look:
     model: str | None = None
 
 
-def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
+def probe_looks(runs: Sequence[Run]) -> dict[CurveKey, Look]:
     """A colour for each representation, dashes for each agent, and a marker for each curve."""
     curves = list(dict.fromkeys(curve for run in runs for curve in curves_of(run)))
     representations = list(dict.fromkeys(curve.representation for curve in curves))
@@ -82,7 +82,7 @@ def probe_looks(runs: Sequence[Run]) -> dict[Curve, Look]:
             names[representation] + suffix,
             brief + suffix,
             colours[representation],
-            markers[Curve(representation, agent)],
+            markers[CurveKey(representation, agent)],
             dashes[agent],
             model if is_layer else None,
         )
@@ -119,9 +119,11 @@ def legend_note(looks: Iterable[Look]) -> str:
     return ""
 
 
-def curves_of(run: Run) -> list[Curve]:
+def curves_of(run: Run) -> list[CurveKey]:
     """The curves of a `probe` run, in the order in which they were asked for."""
-    return [Curve(*row) for row in dict.fromkeys(run.tables["bands"][list(Curve._fields)].rows())]
+    return [
+        CurveKey(*row) for row in dict.fromkeys(run.tables["bands"][list(CurveKey._fields)].rows())
+    ]
 
 
 def sweeps_of(runs: Sequence[Run]) -> dict[str, dict[str, int]]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from lindley.reporting._chart import Chart, Trace, on_same_axes
-from lindley.reporting._looks import Curve, Look
+from lindley.reporting._looks import CurveKey, Look
 from lindley.reporting._view import View, ranked
 
 Row: TypeAlias = dict[str, Any]
@@ -30,7 +30,7 @@ _TITLES = {
 }
 
 
-class ProbeView(View[Curve]):
+class ProbeView(View[CurveKey]):
     """A `probe` run. Rows that it returns have `value`, `low` and `high` in the report's unit."""
 
     @cached_property
@@ -44,21 +44,21 @@ class ProbeView(View[Curve]):
         return bool(self.run.settings["repeats"] == 1 or self.run.settings["order"] == "file")
 
     @cached_property
-    def ranking(self) -> list[Curve]:
+    def ranking(self) -> list[CurveKey]:
         """The curves by their information at the largest size, highest first."""
         return sorted(self.looks, key=lambda curve: -ranked(self.at(curve, self.sizes[-1])))
 
-    def at(self, curve: Curve, n: int, measure: str = "bayesian_mi") -> Row:
+    def at(self, curve: CurveKey, n: int, measure: str = "bayesian_mi") -> Row:
         """The estimate of `measure` at size `n`; all None where there is none."""
         return self._estimates.get((*curve, measure, n), dict.fromkeys(_ESTIMATE))
 
-    def difference(self, curve: Curve, other: Curve, n: int) -> Row:
+    def difference(self, curve: CurveKey, other: CurveKey, n: int) -> Row:
         """The paired difference `curve - other`, and whether it is `clear` of 0."""
         return self._differences.get(
             (*curve, *other, n), {**dict.fromkeys(_ESTIMATE), "clear": False}
         )
 
-    def clear_leader(self, n: int) -> Curve | None:
+    def clear_leader(self, n: int) -> CurveKey | None:
         """The curve that is clearly above every other at size `n`."""
         found = [lead for lead in self.leads if lead["n_from"] <= n <= lead["n_to"]]
         return found[0]["curve"] if found and found[0]["clear"] else None
@@ -69,7 +69,7 @@ class ProbeView(View[Curve]):
         if len(self.looks) == 1:
             return []
         rows = self.run.tables["leads"].sort("n_from").to_dicts()
-        return [row | {"curve": Curve(row["representation"], row["agent"])} for row in rows]
+        return [row | {"curve": CurveKey(row["representation"], row["agent"])} for row in rows]
 
     def information_chart(self) -> Chart:
         """Bayesian MI against the number of labels, under its ceiling."""
@@ -89,9 +89,9 @@ class ProbeView(View[Curve]):
         """The Pareto envelopes and the smoothed curves, if the run has them for several sizes."""
         if "trends" not in self.run.tables or len(self.sizes) == 1:
             return []
-        rows = self.run.tables["trends"].partition_by(*Curve._fields, as_dict=True)
+        rows = self.run.tables["trends"].partition_by(*CurveKey._fields, as_dict=True)
 
-        def trace(curve: Curve, column: str) -> Trace:
+        def trace(curve: CurveKey, column: str) -> Trace:
             value = pl.col(column) * self.scale
             return Trace(
                 self.looks[curve], rows[curve].select(x="n", value=value, low=None, high=None)
@@ -131,7 +131,7 @@ class ProbeView(View[Curve]):
 
     def _traces(self, measure: str) -> list[Trace]:
         rows = self._bands.filter(measure=measure).rename({"n": "x"}).sort("x")
-        points = rows.partition_by(*Curve._fields, as_dict=True)
+        points = rows.partition_by(*CurveKey._fields, as_dict=True)
         return [
             Trace(look, points[curve])
             for curve, look in self.looks.items()
@@ -146,7 +146,7 @@ class ProbeView(View[Curve]):
 
     @cached_property
     def _estimates(self) -> dict[tuple[Any, ...], Row]:
-        key = [*Curve._fields, "measure", "n"]
+        key = [*CurveKey._fields, "measure", "n"]
         return self._bands.rows_by_key(key, named=True, unique=True)
 
     @cached_property
@@ -158,7 +158,7 @@ class ProbeView(View[Curve]):
             pl.col(_ESTIMATE) * self.scale, clear=((low > 0) | (high < 0)).fill_null(False)
         )
         turned = table.with_columns(value=-pl.col("value"), low=-high, high=-low)
-        first, second = list(Curve._fields), [f"other_{name}" for name in Curve._fields]
+        first, second = list(CurveKey._fields), [f"other_{name}" for name in CurveKey._fields]
         return {
             **table.rows_by_key([*first, *second, "n"], named=True, unique=True),
             **turned.rows_by_key([*second, *first, "n"], named=True, unique=True),

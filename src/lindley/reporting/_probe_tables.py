@@ -6,7 +6,7 @@ from itertools import combinations, groupby
 
 import polars as pl
 
-from lindley.reporting._looks import Curve
+from lindley.reporting._looks import CurveKey
 from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
 from lindley.reporting._wording import MISSING, counted, gap, number, percent, size_range
@@ -23,11 +23,11 @@ def summary_table(view: ProbeView) -> Table:
     header = [Cell(""), *(Cell(counted(n, "label")) for n in sizes)]
     header.append(Cell("Accuracy", note=f"at {sizes[-1]:,}"))
 
-    def cell(curve: Curve, n: int) -> Cell:
+    def cell(curve: CurveKey, n: int) -> Cell:
         row = view.at(curve, n)
         return Cell(number(row["value"]), ends_of(row), strong=view.clear_leader(n) == curve)
 
-    def accuracy(curve: Curve) -> Cell:
+    def accuracy(curve: CurveKey) -> Cell:
         row = view.at(curve, sizes[-1], "accuracy")
         return Cell(percent(row["value"]), ends_of(row, shares=True))
 
@@ -40,7 +40,7 @@ def summary_table(view: ProbeView) -> Table:
 
 def leads_table(view: ProbeView) -> Table:
     """Each curve that leads clearly somewhere, and at which sizes; then where none does."""
-    stretches: dict[Curve | None, list[str]] = {}
+    stretches: dict[CurveKey | None, list[str]] = {}
     for leader, group in groupby(view.sizes, view.clear_leader):
         sizes = list(group)
         ends = dict.fromkeys(f"{n:,}" for n in (sizes[0], sizes[-1]))
@@ -60,8 +60,8 @@ def crossings_table(view: ProbeView) -> Table:
     rows = [
         [
             Cell(size_range(row["n_before"], row["n_after"])),
-            name_cell(view.looks[Curve(row["representation"], row["agent"])]),
-            name_cell(view.looks[Curve(row["other_representation"], row["other_agent"])]),
+            name_cell(view.looks[CurveKey(row["representation"], row["agent"])]),
+            name_cell(view.looks[CurveKey(row["other_representation"], row["other_agent"])]),
         ]
         for row in view.run.tables["crossings"].sort("n_after", "n_before").to_dicts()
     ]
@@ -96,10 +96,10 @@ def lengths_table(view: ProbeView) -> Table:
         "turns_positive": Cell("Turns positive", note="labels"),
     }
     table = view.run.tables["lengths"]
-    found = table.rows_by_key([*Curve._fields, "measure"], named=True, unique=True)
+    found = table.rows_by_key([*CurveKey._fields, "measure"], named=True, unique=True)
     measures = [measure for measure in columns if measure in table["measure"]]
 
-    def cell(curve: Curve, measure: str) -> Cell:
+    def cell(curve: CurveKey, measure: str) -> Cell:
         if (row := found.get((*curve, measure))) is None or row["value"] is None:
             return Cell(MISSING)
         is_length = measure.endswith("dl")
@@ -128,7 +128,7 @@ def lengths_table(view: ProbeView) -> Table:
 def labels_table(view: ProbeView) -> Table:
     """Information and accuracy at the largest size, for the commonest test labels."""
     table = view.run.tables["by_label"].filter(pl.col("n") == view.sizes[-1], pl.col("count") > 0)
-    found = table.rows_by_key([*Curve._fields, "label"], named=True, unique=True)
+    found = table.rows_by_key([*CurveKey._fields, "label"], named=True, unique=True)
     counts = table.unique("label", maintain_order=True).select("label", "count")
     commonest = counts.sort("count", descending=True, maintain_order=True).head(MOST_LABELS)
     largest = _largest(row["bayesian_mi"] for row in found.values())
@@ -145,7 +145,7 @@ def labels_table(view: ProbeView) -> Table:
     return Table([Cell("Label"), Cell("In test"), *map(name_cell, view.looks.values())], rows)
 
 
-def _differences(view: ProbeView, pairs: list[tuple[Curve, Curve]]) -> Table:
+def _differences(view: ProbeView, pairs: list[tuple[CurveKey, CurveKey]]) -> Table:
     found = [[view.difference(*pair, n) for n in view.sizes] for pair in pairs]
     largest = _largest(row["value"] for rows in found for row in rows)
 

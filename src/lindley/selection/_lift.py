@@ -7,7 +7,7 @@ import numpy as np
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
-from lindley.selection._regression import Candidates, Regression
+from lindley.selection._regression import Candidates, OnlineRegression
 
 # The first picks matter most and are estimated worst, so the shortlist starts long and shrinks.
 _SHORTLIST_RANGE = (32, 128)
@@ -28,7 +28,7 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     A wrong label raises that loss, so it is passed over. Every candidate is screened by a
     second-order estimate, and the best few are tried exactly.
     """
-    regression = Regression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
+    regression = OnlineRegression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
     consensus = _consensus(regression)
     misfit = np.mean(
         (regression.target_features @ consensus).argmax(axis=1) != pool.labels[regression.targets]
@@ -53,7 +53,7 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
         del candidates  # before the next shard's features are made
 
 
-def _consensus(regression: Regression) -> Floats:
+def _consensus(regression: OnlineRegression) -> Floats:
     """The weights, `[feature, label]`, after the labels of all the targets."""
     features, codes = regression.target_features, regression.codes(regression.targets)
     precision = features.T @ features + regression.noise * np.eye(features.shape[1])
@@ -73,7 +73,7 @@ def _plausible(outputs: Floats, labels: Ints) -> Bools:
     return plausible
 
 
-def _eligible(regression: Regression, candidates: Candidates, plausible: Bools) -> Bools:
+def _eligible(regression: OnlineRegression, candidates: Candidates, plausible: Bools) -> Bools:
     """The candidates for the next pick. A restriction that would leave none is waived."""
     labels, n_classes = regression.pool.labels, len(regression.pool.classes)
     # Once little is left to gain, even a wrong label can nudge the fit the right way.
@@ -91,7 +91,7 @@ def _eligible(regression: Regression, candidates: Candidates, plausible: Bools) 
 class _Targets:
     """The labelled rows that judge a pick, through a softmax of the regression's outputs."""
 
-    def __init__(self, regression: Regression, pool: Pool) -> None:
+    def __init__(self, regression: OnlineRegression, pool: Pool) -> None:
         self._regression = regression
         self._features = regression.target_features
         self._labels = pool.labels[regression.targets]

@@ -16,7 +16,7 @@ _DIRECTIONS = 64
 _SHARD_NUMBERS = 2**27
 
 
-class Regression:
+class OnlineRegression:
     """The posterior over the weights of an agent's features, and the rows that it is meant for.
 
     Attributes:
@@ -116,7 +116,7 @@ class Candidates:
         variance: The predictive variance of each one's label, noise included.
     """
 
-    def __init__(self, regression: Regression, rows: Ints, rng: np.random.Generator) -> None:
+    def __init__(self, regression: OnlineRegression, rows: Ints, rng: np.random.Generator) -> None:
         self._regression = regression
         seen = np.array(regression.seen, dtype=np.intp)
         self.repeats = Repeats(regression.pool.inputs, rows, seen, rng)
@@ -132,7 +132,7 @@ class Candidates:
         return _squared_norms(self._target_covariance)
 
     def take(self, candidate: int) -> tuple[Floats, Floats]:
-        """Observe a candidate; return `Regression.observe`'s step, and its product with each."""
+        """Observe a candidate; return the regression's step, and its product with each."""
         step = self._regression.observe(int(self.rows[candidate]), self.features[candidate])
         moved = self.features @ step
         self.variance -= moved**2
@@ -142,7 +142,7 @@ class Candidates:
         return step, moved
 
 
-def predictive_variance(regression: Regression, features: Floats) -> Floats:
+def predictive_variance(regression: OnlineRegression, features: Floats) -> Floats:
     """The variance of the label of each `[row, feature]`, noise included."""
     variance = np.empty(len(features))
     if len(regression.seen) > features.shape[1] // 4:
@@ -158,7 +158,7 @@ def predictive_variance(regression: Regression, features: Floats) -> Floats:
     return variance + regression.noise
 
 
-def _fall(regression: Regression) -> Floats:
+def _fall(regression: OnlineRegression) -> Floats:
     """U, `[feature, seen row]`, where the covariance is I − UUᵀ: thin while few rows are seen."""
     seen = regression.features(np.array(regression.seen, dtype=np.intp)).astype(np.float64)
     factor = np.linalg.cholesky(seen @ seen.T + regression.noise * np.eye(len(seen)))

@@ -6,7 +6,7 @@ from scipy.special import softmax
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
-from lindley.selection._regression import Candidates, Regression, predictive_variance
+from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance
 
 # Turns the regression's outputs into logits.
 _SHARPNESS = 6.0
@@ -19,7 +19,7 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
     spreads out. A pick's score is what its label tells about another row's, in nats for each of the
     regression's outputs.
     """
-    regression = Regression(agent, pool, np.union1d(pool.available, pool.chosen), rng)
+    regression = OnlineRegression(agent, pool, np.union1d(pool.available, pool.chosen), rng)
     target_variance = predictive_variance(regression, regression.target_features)
     weights = regression.weights()
     batch: list[int] = []

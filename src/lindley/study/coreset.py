@@ -13,13 +13,11 @@ from lindley.core.files import StrPath, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, load, subset_writer
+from lindley.execution import Scheduler, start_workers
+from lindley.labelling import Picker, Selection, claim_picks, class_counts, picks_table
+from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE, Picks, Suspects
 from lindley.store import write_csv
-from lindley.study._picker import Picker
-from lindley.study._picks_file import claim_picks, picks_table
-from lindley.study._represent import RepresentationSpec
-from lindley.study._selection import Selection, class_counts
-from lindley.study._workers import Scheduler, start_workers
 
 _ROUND = 10
 

@@ -12,10 +12,16 @@ from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, refuse_input
 from lindley.datasets import DataOptions, Dataset, Source, load
-from lindley.study._embedding_file import example_ids, origin_of, read_origin, write_embedding
-from lindley.study._memory import require_room_to_embed
-from lindley.study._represent import RepresentationSpec, represent_one
-from lindley.study._workers import Scheduler, start_workers
+from lindley.execution import Scheduler, start_workers
+from lindley.representations import (
+    RepresentationSpec,
+    example_ids,
+    origin_of,
+    read_origin,
+    represent_one,
+    require_room_to_embed,
+    write_embedding,
+)
 
 
 @dataclass(frozen=True, eq=False)

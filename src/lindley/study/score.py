@@ -18,11 +18,10 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
 from lindley.encoders import read_array
+from lindley.execution import progress_bar
+from lindley.labelling import Selection, claim_picks, picks_table
 from lindley.selection import Form, Picks, Predictions, information_gain, rank
 from lindley.store import write_csv
-from lindley.study._picks_file import claim_picks, picks_table
-from lindley.study._progress import progress_bar
-from lindley.study._selection import Selection
 
 
 class Ranking(Selection):

@@ -14,15 +14,22 @@ from lindley.core.protocols import Agent, Featured, adapted
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, load
+from lindley.execution import Scheduler, start_workers
+from lindley.labelling import (
+    Labelling,
+    Picker,
+    Selection,
+    Standing,
+    claim_picks,
+    class_counts,
+    gather_labels,
+    picks_table,
+    source_name,
+    standing,
+)
+from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE
 from lindley.store import write_csv
-from lindley.study._label_files import Labelling, gather_labels, source_name
-from lindley.study._picker import Picker
-from lindley.study._picks_file import claim_picks, picks_table
-from lindley.study._represent import RepresentationSpec
-from lindley.study._selection import Selection, class_counts
-from lindley.study._standing import Standing, standing
-from lindley.study._workers import Scheduler, start_workers
 
 
 def select(

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lindley import InputError, LindleyWarning, load
-from lindley.study import _extraction, _shards
+from lindley.representations import _extraction, _shards
 
 pytestmark = pytest.mark.extra
 

@@ -6,7 +6,7 @@ from processes import dask_client, kill_while_writing
 
 import lindley
 from lindley.encoders import huggingface
-from lindley.study import _shards
+from lindley.representations import _shards
 
 pytestmark = pytest.mark.extra
 

@@ -6,8 +6,8 @@ from typing import Any
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lindley.agents._kernels import affine_features
 from lindley.agents._scaling import Scaling
+from lindley.agents.gp._kernels import affine_features
 from lindley.agents.networks._modules import Staged
 from lindley.agents.networks._posterior import NetworkBelief
 from lindley.agents.networks._training import Training

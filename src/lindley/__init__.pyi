@@ -1,0 +1,63 @@
+from . import agents as agents
+from . import exact as exact
+from . import probing as probing
+from . import selection as selection
+from .agents import GP, AgentClassifier, Linear, SklearnAgent, check_agent
+from .core.errors import InputError, LindleyError, LindleyWarning
+from .core.examples import Examples
+from .core.protocols import Agent, Belief, Draws, Posterior
+from .core.version import __version__
+from .datasets import Dataset, load
+from .exact import H, I, Joint
+from .labelling import Selection
+from .reporting import Result
+from .store import Run
+from .study.check import Verdict, check
+from .study.coreset import coreset
+from .study.demo import demo
+from .study.embed import Embedding, embed
+from .study.info import Information, info
+from .study.probe import probe
+from .study.report import Report, report
+from .study.score import score
+from .study.select import select
+from .study.simulate import simulate
+
+__all__ = [
+    "GP",
+    "Agent",
+    "AgentClassifier",
+    "Belief",
+    "Dataset",
+    "Draws",
+    "Embedding",
+    "Examples",
+    "H",
+    "I",
+    "Information",
+    "InputError",
+    "Joint",
+    "LindleyError",
+    "LindleyWarning",
+    "Linear",
+    "Posterior",
+    "Report",
+    "Result",
+    "Run",
+    "Selection",
+    "SklearnAgent",
+    "Verdict",
+    "__version__",
+    "check",
+    "check_agent",
+    "coreset",
+    "demo",
+    "embed",
+    "info",
+    "load",
+    "probe",
+    "report",
+    "score",
+    "select",
+    "simulate",
+]

@@ -1,0 +1,28 @@
+"""What a saved run says of its data."""
+
+from typing import Any
+
+import numpy as np
+
+from lindley.core.entropy import entropy
+from lindley.core.items import Sentences
+from lindley.core.units import Unit, per_nat
+from lindley.datasets._dataset import Dataset
+
+
+def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
+    """What a saved run says of its data, which has a test split."""
+    groups, test = dataset.groups, dataset.test
+    group_name = "sentences" if isinstance(dataset.items, Sentences) else "groups"
+    frequencies = np.bincount(dataset.labels[test]) / len(test)
+    return {
+        "name": dataset.name,
+        "task": dataset.task,
+        "classes": list(dataset.classes),
+        "n_train": len(dataset.train),
+        "n_test": len(test),
+        "n_test_groups": len(test if groups is None else np.unique(groups[test])),
+        "group_name": "examples" if groups is None else group_name,
+        "label_entropy": per_nat(unit) * float(entropy(frequencies)),
+        "digest": dataset.digest,
+    }

@@ -1,0 +1,88 @@
+"""What a result was computed with."""
+
+import math
+import platform
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+from lindley.core.digests import digest, file_digest
+from lindley.core.protocols import Agent
+from lindley.core.version import __version__
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "torch", "transformers")
+
+
+def versions() -> dict[str, str]:
+    """The releases of Lindley, Python and those numerical libraries that are installed."""
+    found = {"lindley": __version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
+
+
+@cache
+def code_digest(*parts: str) -> str:
+    """A digest of some of Lindley's packages and files, so changed code gets no stale result."""
+    root = Path(str(resources.files("lindley")))
+    paths = [root / part for part in parts]
+    files = [file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])]
+    return digest([file_digest(file) for file in sorted(files)])
+
+
+def agent_key(agent: Agent) -> str | None:
+    """A digest of a built-in agent's settings and code.
+
+    It is None for an agent that holds the user's own code, which can change unnoticed, so that
+    its results are never cached.
+    """
+    if not is_dataclass(agent) or not type(agent).__module__.startswith("lindley."):
+        return None
+    try:
+        return digest(
+            type(agent).__name__, _settings(agent), code_digest("agents", "core"), versions()
+        )
+    except TypeError:
+        return None
+
+
+def describe_provenance(
+    representations: Mapping[str, Mapping[str, Any]], agents: Mapping[str, Agent]
+) -> dict[str, Any]:
+    """What a saved run says it was computed with, given each representation's own provenance."""
+    return {
+        "versions": versions(),
+        "representations": {name: dict(each) for name, each in representations.items()},
+        "agents": {name: describe_agent(agent) for name, agent in agents.items()},
+    }
+
+
+def describe_agent(agent: Agent) -> dict[str, Any]:
+    """An agent's class and settings, as JSON values."""
+    settings = {
+        name: value if isinstance(value, str | int | None) or _is_finite(value) else _repr(value)
+        for name, value in _settings(agent).items()
+    }
+    return {"class": type(agent).__name__, **settings}
+
+
+def _settings(agent: object) -> dict[str, Any]:
+    if is_dataclass(agent):
+        return {field.name: getattr(agent, field.name) for field in fields(agent)}
+    attributes = getattr(agent, "__dict__", {})
+    return {name: value for name, value in attributes.items() if not name.startswith("_")}
+
+
+def _repr(value: object) -> str:
+    """Without addresses in memory, which would make every run look like another study."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, float) and math.isfinite(value)

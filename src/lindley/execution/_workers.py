@@ -1,0 +1,143 @@
+"""The one runner of units of work: cached by key, and computed here, on local cores or on Dask."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lindley.core.errors import InputError, LindleyWarning, notify
+from lindley.execution._assignment import Assignment, WorkUnit, installation, shares_done
+from lindley.execution._executors import (
+    Executor,
+    ExecutorBrokenError,
+    Scheduler,
+    dask_executor,
+    process_executor,
+)
+from lindley.execution._progress import Advance, progress_bar
+from lindley.execution._staging import pack
+from lindley.store import Cache, Entry
+
+_POLL_SECONDS = 0.2
+
+
+class Workers:
+    """Where units of work are computed: in an executor, or else in this process."""
+
+    def __init__(self, executor: Executor | None = None) -> None:
+        self._executor = executor
+
+    @property
+    def local_jobs(self) -> int:
+        """How many processes of this machine compute at once; 0 with a scheduler."""
+        return self._executor.local_jobs if self._executor else 1
+
+    def run(
+        self,
+        kind: str,
+        compute: Callable[..., Entry],
+        units: Sequence[WorkUnit],
+        *,
+        title: str,
+        progress: bool,
+    ) -> list[Entry]:
+        """Each unit's entry, from the cache or computed, with its arrays in memory.
+
+        Args:
+            kind: Where in the cache the entries lie.
+            compute: Called with a unit's arguments and an `Advance`. A worker gets one copy for
+                all its units, so a bound method can share inputs between them. The messages
+                under `notices` in the facts of its entry are raised whenever that is used.
+            units: What to compute, in order.
+            title: For the progress bar.
+            progress: Show that bar.
+        """
+        cache, entries = Cache(), {}
+        for index, unit in enumerate(units):
+            if unit.key and (entry := cache.get(kind, unit.key)):
+                entries[index] = _in_memory(entry)
+        missing = {index: unit for index, unit in enumerate(units) if index not in entries}
+        cost = sum(unit.cost for unit in missing.values())
+        with progress_bar(title, cost, show=progress and cost > 0) as advance:
+            # A lone unit is quicker with all the cores, but a cluster may have what it needs.
+            if self._executor and len(missing) > (1 if self.local_jobs else 0):
+                try:
+                    for index, entry in _delegate(self._executor, kind, compute, missing, advance):
+                        entries[index] = _in_memory(entry)
+                except ExecutorBrokenError as error:
+                    warnings.warn(str(error), LindleyWarning, stacklevel=1)
+                    self._executor = None
+            for index, unit in missing.items():
+                if index not in entries:
+                    entries[index] = _in_memory(unit.fetch(cache, kind, compute, advance))
+        ordered = [entries[index] for index in range(len(units))]
+        for entry in ordered:
+            for notice in entry.facts.get("notices", ()):
+                notify(notice)
+        return ordered
+
+    def close(self) -> None:
+        """Leave the executor; whatever is still asked for is computed in this process."""
+        self._executor = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker that finds a shard damaged extracts it by itself.
+        return Workers, ()
+
+
+IN_PROCESS = Workers()
+
+
+@contextmanager
+def start_workers(jobs: int, scheduler: Scheduler | None) -> Iterator[Workers]:
+    """The workers that the `jobs` and `scheduler` of a command ask for."""
+    if not isinstance(jobs, int | np.integer) or jobs < 1:
+        raise InputError(f"--jobs is {jobs!r}; give a whole number from 1 up.")
+    if scheduler is None and jobs == 1:
+        yield IN_PROCESS
+        return
+    if scheduler is not None and jobs > 1:
+        raise InputError("Give --jobs or --scheduler, not both: a scheduler has its own workers.")
+    with process_executor(int(jobs)) if scheduler is None else dask_executor(scheduler) as executor:
+        workers = Workers(executor)
+        try:
+            yield workers
+        finally:
+            workers.close()
+
+
+def _delegate(
+    executor: Executor,
+    kind: str,
+    compute: Callable[..., Entry],
+    units: Mapping[int, WorkUnit],
+    advance: Advance,
+) -> Iterator[tuple[int, Entry]]:
+    """The entries that the executor computes, in order, so that notices come as in a local run."""
+    with Cache().scratch() as folder, executor.explained():
+        assign = partial(Assignment, folder.name, installation(), kind, pack(compute, folder))
+        assignments = {index: assign(index, unit) for index, unit in units.items()}
+        futures = {index: executor.submit(each) for index, each in assignments.items()}
+        shown = 0.0
+        try:
+            for index, future in futures.items():
+                while not future.done():
+                    time.sleep(_POLL_SECONDS)
+                    done = sum(units[each].cost * share for each, share in shares_done(folder))
+                    advance(done - shown)
+                    shown = done
+                future.result().relay()
+                if entry := assignments[index].entry():
+                    yield index, entry
+            advance(sum(unit.cost for unit in units.values()) - shown)
+        finally:
+            executor.cancel(list(futures.values()))
+
+
+def _in_memory(entry: Entry) -> Entry:
+    """A copy, since a sweep has more entries than a process may have files open."""
+    return Entry({name: np.array(array) for name, array in entry.arrays.items()}, entry.facts)

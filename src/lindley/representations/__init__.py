@@ -1,0 +1,35 @@
+"""From the specs that users write to the vectors of a data set."""
+
+from lindley.representations._embedding_file import (
+    example_ids,
+    origin_of,
+    read_origin,
+    write_embedding,
+)
+from lindley.representations._memory import (
+    require_room_to_embed,
+    require_room_to_pick,
+    require_room_to_probe,
+)
+from lindley.representations._represent import (
+    RepresentationSpec,
+    RepresentationSpecs,
+    represent_all,
+    represent_one,
+)
+from lindley.representations._representation import Representation
+
+__all__ = [
+    "Representation",
+    "RepresentationSpec",
+    "RepresentationSpecs",
+    "example_ids",
+    "origin_of",
+    "read_origin",
+    "represent_all",
+    "represent_one",
+    "require_room_to_embed",
+    "require_room_to_pick",
+    "require_room_to_probe",
+    "write_embedding",
+]

@@ -1,0 +1,112 @@
+"""The memory that a run will need, so that one that cannot fit is refused before it starts.
+
+The factors are bytes, fitted to the peaks that `benchmarks/memory_estimates.py` measures. Agents
+and methods state their own needs.
+"""
+
+from collections.abc import Sequence
+
+from lindley.core.limits import require_memory
+from lindley.core.protocols import Agent, MemoryAware, Workload, memory_of
+from lindley.datasets import Dataset
+from lindley.representations._representation import Representation
+
+_NARROWER = "a narrower representation, such as pca:256"
+_SELECTION_FEATURES = 1024
+_SELECTION_TARGETS = 8192
+_SHARD_BYTES = 4 * 2**27
+_KEPT_DRAWS_BYTES = 4 * 2**26
+_METHODS_WITHOUT_DRAWS = ("uniform", "entropy", "variance", "lift")
+
+
+def require_room_to_probe(
+    dataset: Dataset,
+    parts: Sequence[Representation],
+    agent: Agent,
+    sizes: Sequence[int],
+    *,
+    jobs: int = 1,
+) -> None:
+    """Refuse curves on `parts`, joined, that cannot fit with `jobs` processes at work."""
+    width, n_classes = sum(map(_width, parts)), len(dataset.classes)
+    n_train, n_test = len(dataset.train), len(dataset.test)
+    vectors = 4 * width * (n_train + n_test) * len(parts)  # joining copies them
+    work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=sizes, n_test=n_test)
+    require_memory(
+        jobs * (vectors + 16 * n_test * n_classes + memory_of(agent, work)),
+        f"Probing {_shape(n_train + n_test, width, n_classes, jobs)}",
+        f"Use smaller or fewer --sizes, {'fewer --jobs, ' * (jobs > 1)}fewer rows or classes, or "
+        f"{_NARROWER}.",
+    )
+
+
+def require_room_to_pick(
+    dataset: Dataset,
+    representation: Representation,
+    agent: Agent,
+    methods: Sequence[str],
+    *,
+    n_labels: int,
+    n_classes: int,
+    draws: int = 100,
+    is_tested: bool = False,
+    jobs: int = 1,
+) -> None:
+    """Refuse picks that cannot fit with `jobs` processes at work.
+
+    Args:
+        dataset: Its training examples are the pool.
+        representation: Gives their vectors.
+        agent: The learner.
+        methods: Those that will run, one after another.
+        n_labels: The most labels that the agent itself will be fitted to.
+        n_classes: The size of the label set.
+        draws: How many the methods that use them take.
+        is_tested: Whether the agent will predict the test split, as in `simulate`.
+        jobs: The processes on this machine.
+    """
+    width, n_pool = _width(representation), len(dataset.train)
+    n_test = len(dataset.test) if is_tested else 0
+    work = Workload(n_inputs=n_pool, width=width, n_classes=n_classes, sizes=[n_labels])
+    steps = [memory_of(agent, work) + 24 * n_test * n_classes]
+    if isinstance(agent, MemoryAware):
+        steps += [_scoring(method, n_pool, n_classes, draws) for method in methods]
+    require_memory(
+        jobs * (4 * width * (n_pool + n_test) + max(steps)),
+        f"Picking among {_shape(n_pool, width, n_classes, jobs)}",
+        f"Use {'fewer --jobs, ' * (jobs > 1)}fewer rows or classes, or {_NARROWER}.",
+    )
+
+
+def require_room_to_embed(dataset: Dataset, representation: Representation) -> None:
+    """Refuse to hold vectors that cannot fit."""
+    n_rows, width = len(dataset.train) + len(dataset.test), _width(representation)
+    require_memory(
+        4 * n_rows * width,
+        f"Holding {n_rows:,} rows of {width:,} features",
+        f"Embed the data in parts, or use {_NARROWER}.",
+    )
+
+
+def _width(representation: Representation) -> int:
+    """That of an example's input. Unless it is on record, one vector is computed to see."""
+    rows = representation.rows
+    stated = representation.provenance.get("width")
+    return int(stated or representation.source.vectors(rows[0, :1]).shape[1]) * int(rows.shape[1])
+
+
+def _scoring(method: str, n_pool: int, n_classes: int, draws: int) -> int:
+    """What a method needs beside the fit, with an agent that has features."""
+    if method not in _METHODS_WITHOUT_DRAWS:
+        kept = 4 * n_pool * draws * n_classes
+        weights = _SELECTION_FEATURES * draws * n_classes
+        return max(16 * weights, 4 * weights + kept * (kept <= _KEPT_DRAWS_BYTES))
+    if method in ("uniform", "entropy"):
+        return 0
+    row = 4 * (_SELECTION_FEATURES + 4 * n_classes)
+    return min(n_pool * row, _SHARD_BYTES) + 2 * min(n_pool, _SELECTION_TARGETS) * row
+
+
+def _shape(n_rows: int, width: int, n_classes: int, jobs: int) -> str:
+    processes = f" in {jobs} processes" if jobs > 1 else ""
+    return f"{n_rows:,} rows of {width:,} features and {n_classes:,} classes{processes}"

@@ -1,0 +1,117 @@
+"""From the specs that users write to representations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Ints
+from lindley.core.errors import InputError
+from lindley.core.files import StrPath
+from lindley.datasets import Dataset
+from lindley.execution import IN_PROCESS, Workers
+from lindley.representations._built_in import BuiltIn, default_spec
+from lindley.representations._extraction import represent_by_model
+from lindley.representations._given import represent_given
+from lindley.representations._representation import Representation
+
+RepresentationSpec: TypeAlias = StrPath | NDArray[Any] | Callable[[Any], Any] | None
+"""A spec such as `pca:50`, an array or its file, a function, or None for the data's default."""
+
+RepresentationSpecs: TypeAlias = (
+    RepresentationSpec | Sequence[RepresentationSpec] | Mapping[str, RepresentationSpec]
+)
+
+
+def represent(
+    dataset: Dataset,
+    spec: RepresentationSpec,
+    *,
+    fit_on: Ints,
+    seed: int,
+    device: str | None = None,
+    workers: Workers = IN_PROCESS,
+    progress: bool = True,
+    name: str | None = None,
+) -> list[Representation]:
+    """The representations that `spec` stands for: one, or one for each layer that it names.
+
+    Label-free steps are fitted on the examples `fit_on` alone. No vector is computed yet, except
+    by a function, since nothing but its result says what it does.
+    """
+    spec = default_spec(dataset) if spec is None else spec
+    if isinstance(spec, str) and spec.startswith("hf:"):
+        return represent_by_model(
+            dataset, spec, name, seed=seed, device=device, workers=workers, progress=progress
+        )
+    if not isinstance(spec, str) or _names_array_file(spec):
+        return [represent_given(dataset, spec, name)]
+    return [BuiltIn(dataset, spec, name or spec, fit_on, seed).representation()]
+
+
+def represent_one(
+    dataset: Dataset,
+    spec: RepresentationSpec,
+    *,
+    fit_on: Ints,
+    seed: int,
+    device: str | None = None,
+    workers: Workers = IN_PROCESS,
+    progress: bool = True,
+) -> Representation:
+    """`represent`, for commands that work with a single representation."""
+    found = represent(
+        dataset, spec, fit_on=fit_on, seed=seed, device=device, workers=workers, progress=progress
+    )
+    if len(found) > 1:
+        raise InputError(
+            f"{spec} names {len(found)} layers, but this command takes one, such as "
+            f"{found[-1].name}. To compare layers, use probe."
+        )
+    return found[0]
+
+
+def represent_all(
+    dataset: Dataset,
+    specs: RepresentationSpecs,
+    *,
+    fit_on: Ints,
+    seed: int,
+    device: str | None = None,
+    workers: Workers = IN_PROCESS,
+    progress: bool = True,
+) -> list[Representation]:
+    """Uniquely named representations from one spec, a list, or a mapping from names to specs.
+
+    One that is asked for twice is kept once. Different ones of the same name are numbered.
+    """
+    named: list[tuple[str | None, RepresentationSpec]]
+    if isinstance(specs, Mapping):
+        named = [(str(name), spec) for name, spec in specs.items()]
+    elif isinstance(specs, Sequence) and not isinstance(specs, str):
+        named = [(None, spec) for spec in specs]
+    else:
+        named = [(None, specs)]
+    unique: dict[str, Representation] = {}
+    for name, spec in named or [(None, None)]:
+        for each in represent(
+            dataset,
+            spec,
+            fit_on=fit_on,
+            seed=seed,
+            device=device,
+            workers=workers,
+            progress=progress,
+            name=name,
+        ):
+            free, number = each.name, 1
+            while free in unique and unique[free].key != each.key:
+                number += 1
+                free = f"{each.name} ({number})"
+            unique.setdefault(free, replace(each, name=free))
+    return list(unique.values())
+
+
+def _names_array_file(spec: str) -> bool:
+    return not spec.startswith("vectors:") and spec.lower().endswith((".npy", ".npz"))

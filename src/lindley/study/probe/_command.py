@@ -1,0 +1,207 @@
+"""`probe`: how many bits each representation yields about the labels, at every training size."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, Unpack
+
+import numpy as np
+import polars as pl
+
+from lindley.agents import resolve_agent
+from lindley.core.entropy import entropy
+from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.files import StrPath
+from lindley.core.items import Sentences
+from lindley.core.protocols import Agent
+from lindley.core.seeds import stream
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation
+from lindley.execution import Scheduler, describe_provenance, start_workers
+from lindley.probing import Order, choose_sizes
+from lindley.reporting import Result
+from lindley.representations import (
+    RepresentationSpec,
+    RepresentationSpecs,
+    represent_all,
+    represent_one,
+)
+from lindley.store import Run, claim_folder
+from lindley.study.probe._plan import ProbePlan, run_plan
+from lindley.study.probe._presets import Preset, procedure_of, trends_table
+from lindley.study.probe._tables import ProbeTables
+
+_Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
+
+
+def probe(
+    data: Source,
+    *,
+    rep: RepresentationSpecs = None,
+    agent: _Agents | None = None,
+    sizes: Iterable[int | Literal["all"]] | None = None,
+    repeats: int | None = None,
+    order: Order | None = None,
+    preset: Preset | None = None,
+    given: RepresentationSpec = None,
+    control: bool = False,
+    epsilon: float | None = None,
+    seed: int = 0,
+    unit: Unit = "bits",
+    device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
+    out: StrPath | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> Result:
+    """Learning curves of Bayesian mutual information (Pimentel & Cotterell 2021, eq. 11).
+
+    Every representation and agent learns from the same nested subsets and is measured on the same
+    test examples, so all differences are paired.
+
+    Args:
+        data: A path, `ud:NAME@VERSION`, arrays `(inputs, labels)` or a data frame; see `load`.
+        rep: A spec such as `hf:MODEL@all`, an array or a function; a list of them; or a mapping
+            from names to them.
+        agent: A name or an agent; a list of them; or a mapping from names to them. By default `gp`.
+        sizes: The numbers of labels; by default about 25, log-spaced from 1 to all.
+        repeats: The number of orderings of the training data; by default 5.
+        order: `random`, the default, or `file` for the first n examples as they stand.
+        preset: `pimentel2021` for the paper's filters, label sets and baseline. The four settings
+            above then default to its own: `paper-mlp` at 50 sizes, once, in file order.
+        given: A baseline; also measure what each representation adds to it.
+        control: Also learn a random label for each word type, and measure selectivity.
+        epsilon: The loss, in `unit`, that counts as good enough for SDL and sample complexity;
+            by default half the entropy of the training labels.
+        seed: Fixes every random choice.
+        unit: `bits` or `nats`.
+        device: Where encoders and network agents run, such as `cuda`.
+        jobs: How many processes share the work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
+        out: A folder for the results and the report.
+        force: Replace another study's results in `out`.
+        progress: Show progress bars on standard error.
+        **data_options: How to read `data`, such as `task` or `label`; see `load`.
+    """
+    scale, procedure = per_nat(unit), procedure_of(preset)
+    agents = _named_agents(procedure.agent if agent is None else agent, device)
+    repeats = procedure.repeats if repeats is None else repeats
+    if repeats < 1:
+        raise InputError(f"There are {repeats} repeats; ask for at least 1.")
+    if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
+        raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
+
+    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
+        if procedure.notice:
+            notify(procedure.notice)
+        dataset = for_evaluation(procedure.load(data, **data_options), stream(seed, "split"))
+        n_train = len(dataset.train)
+        how: dict[str, Any] = {
+            "seed": seed,
+            "device": device,
+            "workers": workers,
+            "progress": progress,
+        }
+        plan = ProbePlan(
+            dataset,
+            represent_all(dataset, rep, fit_on=dataset.train, **how),
+            agents,
+            procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
+            repeats,
+            procedure.order if order is None else order,
+            None if given is None else represent_one(dataset, given, fit_on=dataset.train, **how),
+            control,
+            seed,
+            preset,
+        )
+        _notice_limits(plan)
+        if epsilon is None:
+            epsilon = scale * _training_entropy(dataset) / 2
+        settings = _settings(plan) | {"epsilon": epsilon, "unit": unit}
+        baseline = [] if plan.given is None else [plan.given]
+        provenance = describe_provenance(
+            {each.name: each.provenance for each in [*baseline, *plan.representations]}, agents
+        )
+        if out is not None:
+            inputs = [data, data_options.get("test")]
+            claim_folder(
+                out, "probe", settings, dataset.digest, provenance, force=force, inputs=inputs
+            )
+        statistics = ProbeTables(plan, run_plan(plan, workers, progress=progress), scale, epsilon)
+        tables = statistics.tables()
+        if preset:
+            tables["trends"] = trends_table(tables["bands"])
+
+    result = Result(
+        Run(
+            command="probe",
+            settings=settings,
+            data=describe_data(dataset, unit),
+            provenance=provenance,
+            summary=_summary(tables, plan.sizes[-1]),
+            warnings=notices,
+            tables=tables,
+            arrays=statistics.arrays(),
+        )
+    )
+    if out is not None:
+        result.save(out, force=force)
+    return result
+
+
+def _named_agents(agents: _Agents, device: str | None) -> dict[str, Agent]:
+    if isinstance(agents, Mapping):
+        named = {str(name): resolve_agent(each, device=device)[1] for name, each in agents.items()}
+    else:
+        if isinstance(agents, str) or not isinstance(agents, Sequence):
+            agents = [agents]
+        named = {}
+        for each in agents:
+            name, settings = resolve_agent(each, device=device)
+            if named.setdefault(name, settings) != settings:
+                raise InputError(
+                    f"Two different agents are both called {name!r}. Name them: "
+                    "agent={'first': ..., 'second': ...}."
+                )
+    if not named:
+        raise InputError("No agent was given; leave `agent` out for the default, gp.")
+    return named
+
+
+def _notice_limits(plan: ProbePlan) -> None:
+    if plan.order == "file" and plan.repeats > 1:
+        notify(
+            "In file order every repeat has the same subsets, so the intervals do not cover the "
+            "choice of subset. One repeat is usually enough."
+        )
+    if plan.control and not isinstance(plan.dataset.items, Sentences):
+        notify("These examples are not words, so the control gives each input a random label.")
+
+
+def _training_entropy(dataset: Dataset) -> float:
+    return float(entropy(np.bincount(dataset.labels[dataset.train]) / len(dataset.train)))
+
+
+def _settings(plan: ProbePlan) -> dict[str, Any]:
+    return {
+        "task": plan.dataset.task,
+        "representations": [each.name for each in plan.representations],
+        "agents": list(plan.agents),
+        "sizes": list(plan.sizes),
+        "repeats": int(plan.repeats),
+        "order": plan.order,
+        "preset": plan.preset,
+        "given": None if plan.given is None else plan.given.name,
+        "control": bool(plan.control),
+        "seed": int(plan.seed),
+    }
+
+
+def _summary(tables: Mapping[str, pl.DataFrame], largest: int) -> dict[str, Any]:
+    at_largest = tables["bands"].filter(n=largest, measure="bayesian_mi").drop("measure")
+    return {
+        "bayesian_mi": at_largest.to_dicts(),
+        "leads": tables["leads"].to_dicts(),
+        "lengths": tables["lengths"].to_dicts(),
+    }

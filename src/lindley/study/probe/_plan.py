@@ -1,0 +1,196 @@
+"""The curves that a probing study needs, each a unit of work that is cached by itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from itertools import product
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
+
+import numpy as np
+
+from lindley import probing
+from lindley.core.arrays import Floats, Ints
+from lindley.core.digests import digest
+from lindley.core.errors import collect_notices
+from lindley.core.examples import Examples
+from lindley.core.items import Sentences, Texts
+from lindley.core.protocols import Agent, Validating, adapted
+from lindley.core.seeds import stream
+from lindley.datasets import Dataset
+from lindley.execution import Advance, Workers, WorkUnit, agent_key, code_digest
+from lindley.probing import Curve, Order
+from lindley.representations import Representation, require_room_to_probe
+from lindley.store import Entry
+from lindley.study.probe._presets import Preset
+
+Role: TypeAlias = Literal["task", "control", "joint", "given"]
+"""The real labels; the control's; the real labels from both `given` and the representation; or
+from `given` alone."""
+
+CurveName: TypeAlias = tuple[str, str, Role]
+"""A representation, an agent and a role."""
+
+_CURVES = "curves"
+# What a fit costs besides its examples, in examples: it makes the time left believable.
+_FIXED_COST = 200
+
+
+@dataclass(frozen=True, eq=False)
+class ProbePlan:
+    """Everything that determines a study's curves."""
+
+    dataset: Dataset
+    representations: Sequence[Representation]
+    agents: Mapping[str, Agent]
+    sizes: Sequence[int]
+    repeats: int
+    order: Order
+    given: Representation | None
+    control: bool
+    seed: int
+    preset: Preset | None = None
+
+    def subset(self, repeat: int) -> Ints:
+        """The positions in `dataset.train` that one repeat learns from, in order."""
+        order = probing.ordering(len(self.dataset.train), self.order, self.seed, repeat)
+        return order[: self.sizes[-1]]
+
+    @cached_property
+    def types(self) -> Ints:
+        """`[example]`, equal for the same word or text; other examples are each their own type."""
+        items, rows = self.dataset.items, self.dataset.item_rows[:, 0]
+        if not isinstance(items, Sentences | Texts):
+            return np.arange(len(rows))
+        names = items.words if isinstance(items, Sentences) else items.texts
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(names[row], len(numbers)) for row in rows])
+
+    def labels(self, repeat: int, *, control: bool) -> Ints:
+        """`[example]`; each repeat has a control task of its own, so intervals cover its draw."""
+        if not control:
+            return self.dataset.labels
+        training_labels = self.dataset.labels[self.dataset.train]
+        rng = stream(self.seed, "control", repeat)
+        return probing.control_labels(self.types, training_labels, rng)
+
+
+def run_plan(plan: ProbePlan, workers: Workers, *, progress: bool) -> dict[CurveName, list[Curve]]:
+    """Each curve's repeats, computed or from the cache."""
+    fitting = _Fitting(plan)
+    names, units = zip(*fitting.units(), strict=True)
+    if jobs := min(workers.local_jobs, len(units)):
+        for view, agent in product(fitting.views, plan.agents.values()):
+            require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
+    used = np.r_[plan.dataset.train, plan.dataset.test]
+    if any(isinstance(agent, Validating) for agent in plan.agents.values()):
+        used = np.r_[used, plan.dataset.dev]
+    for view in fitting.views:
+        view.parts[-1].prepare(used)
+    entries = workers.run(_CURVES, fitting.compute, units, title="Fitting", progress=progress)
+    curves: dict[CurveName, list[Curve]] = {}
+    for name, entry in zip(names, entries, strict=True):
+        curves.setdefault(name, []).append(Curve(**cast(Any, entry.arrays)))
+    return curves
+
+
+class _View(NamedTuple):
+    """One representation, or `given` joined with one, and the roles of its curves."""
+
+    parts: Sequence[Representation]
+    roles: Sequence[Role]
+
+
+class _Inputs:
+    """The vectors of a view, and the agents that have been adapted to them."""
+
+    def __init__(self, plan: ProbePlan, view: _View) -> None:
+        self._plan, self._parts = plan, view.parts
+        self._adapted: dict[str, Agent] = {}
+        self.train, self.test = map(_shared, self._with_training(plan.dataset.test))
+
+    @cached_property
+    def dev(self) -> Floats:
+        """On demand, since some agents show that they stop early only once they are adapted."""
+        dev, is_joined = self._plan.dataset.dev, len(self._parts) > 1
+        return _shared(self._with_training(dev)[1] if is_joined else self._parts[0].inputs(dev))
+
+    def agent(self, name: str) -> Agent:
+        if name not in self._adapted:
+            rng = stream(self._plan.seed, "adapt")
+            self._adapted[name] = adapted(self._plan.agents[name], self.train, rng)
+        return self._adapted[name]
+
+    def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:
+        train = self._plan.dataset.train
+        pairs = [(part.inputs(train), part.inputs(held_out)) for part in self._parts]
+        return pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
+
+
+def _shared(inputs: Floats) -> Floats:
+    """All the curves of a view share its inputs, so no agent may change them."""
+    inputs.flags.writeable = False
+    return inputs
+
+
+class _Fitting:
+    """A plan's curves as units of work. A process holds the inputs of one view at a time."""
+
+    def __init__(self, plan: ProbePlan) -> None:
+        self._plan = plan
+        self._loaded: dict[int, _Inputs] = {}
+        self.views = [] if plan.given is None else [_View([plan.given], ["given"])]
+        for each in plan.representations:
+            self.views.append(_View([each], ["task", "control"] if plan.control else ["task"]))
+            if plan.given is not None:
+                self.views.append(_View([plan.given, each], ["joint"]))
+
+    def units(self) -> Iterator[tuple[CurveName, WorkUnit]]:
+        plan, dataset = self._plan, self._plan.dataset
+        cost = sum(n + _FIXED_COST for n in plan.sizes)
+        agent_keys = {name: agent_key(agent) for name, agent in plan.agents.items()}
+        code = code_digest("probing", "study/probe/_plan.py")
+        for index, (parts, roles) in enumerate(self.views):
+            title = " with ".join(part.name for part in reversed(parts))
+            for agent, role, repeat in product(plan.agents, roles, range(plan.repeats)):
+                control = role == "control"
+                key = agent_keys[agent] and digest(
+                    dataset.digest,
+                    [part.key for part in parts],
+                    agent_keys[agent],
+                    [control, plan.sizes, plan.order, plan.seed, repeat, plan.preset],
+                    code,
+                )
+                description = f"{dataset.name} {dataset.task}: {title}, {agent}"
+                unit = WorkUnit((index, agent, control, repeat), key, cost, description)
+                yield (parts[-1].name, agent, role), unit
+
+    def compute(self, view: int, name: str, control: bool, repeat: int, advance: Advance) -> Entry:
+        plan, dataset = self._plan, self._plan.dataset
+        if view not in self._loaded:
+            self._loaded.clear()
+            self._loaded[view] = _Inputs(plan, self.views[view])
+        inputs, labels = self._loaded[view], plan.labels(repeat, control=control)
+        groups = dataset.groups_of(dataset.train)
+        pool = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
+        test = Examples(inputs.test, labels[dataset.test], dataset.classes)
+        measure = probing.learning_curve
+        if plan.preset:
+            measure = partial(probing.pimentel2021_curve, dev_labels=labels[dataset.dev])
+        with collect_notices() as notices:
+            agent = inputs.agent(name)
+            if isinstance(agent, Validating) and len(dataset.dev):
+                dev = Examples(inputs.dev, labels[dataset.dev], dataset.classes)
+                agent = agent.with_validation(dev)
+            # A slice copies nothing.
+            train = pool[: plan.sizes[-1]] if plan.order == "file" else pool[plan.subset(repeat)]
+            curve = measure(
+                agent,
+                train,
+                test,
+                plan.sizes,
+                seed=plan.seed,
+                repeat=repeat,
+                on_size=lambda n: advance(n + _FIXED_COST),
+            )
+        arrays = {field.name: getattr(curve, field.name) for field in fields(curve)}
+        return Entry(arrays, {"notices": notices})

@@ -1,0 +1,259 @@
+"""`simulate`: replay selection methods on labelled data, to see which would have paid."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import polars as pl
+
+from lindley.agents import resolve_agent
+from lindley.core.arrays import Ints
+from lindley.core.errors import InputError, collect_notices, notify, unknown_name
+from lindley.core.files import StrPath
+from lindley.core.protocols import Agent
+from lindley.core.seeds import stream
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation, load
+from lindley.execution import Scheduler, describe_provenance, start_workers
+from lindley.reporting import Result
+from lindley.representations import RepresentationSpec, represent_one, require_room_to_pick
+from lindley.selection import LABEL_AWARE, METHODS
+from lindley.store import Run, claim_folder
+from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
+from lindley.study.simulate._presets import (
+    PAPER_AGENT,
+    PAPER_METHODS,
+    SimulationPreset,
+    check_preset,
+    paper_initial,
+    paper_validation,
+    with_paper_training,
+)
+from lindley.study.simulate._tables import (
+    curves_table,
+    dropped_table,
+    picks_table,
+    targets_table,
+    thumbnails,
+)
+
+
+def simulate(
+    data: Source,
+    *,
+    budget: int,
+    method: str | Sequence[str] | None = None,
+    rep: RepresentationSpec = None,
+    agent: str | Agent | None = None,
+    trials: int = 5,
+    batch_size: int = 1,
+    initial: int | None = None,
+    label_noise: float = 0.0,
+    target: float | Sequence[float] | None = None,
+    every: int = 1,
+    draws: int = 100,
+    candidates: int | None = None,
+    clean: bool = False,
+    preset: SimulationPreset | None = None,
+    seed: int = 0,
+    unit: Unit = "bits",
+    device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
+    out: StrPath | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> Result:
+    """Test accuracy and Bayesian MI against the number of labels, for each way of picking them.
+
+    The training split is the pool. In each trial, all methods get the same initial set and the
+    same wrong labels.
+
+    Args:
+        data: A path, `ud:NAME@VERSION`, arrays `(inputs, labels)` or a data frame; see `load`.
+        budget: The number of labels to end with, the initial set included.
+        method: One or more of `lindley.selection.METHODS`; by default `variance` and `lift`.
+            `uniform` always runs too. `csd`, `batchcsd` and `lift` read every label in the pool.
+        rep: A spec such as `edges`, an array or a function.
+        agent: The learner that picks and is tested: a name or an agent; by default `gp`.
+        trials: How often to run each method.
+        batch_size: How many picks are made before the learner gets their labels.
+        initial: How many random labels to start with; by default none.
+        label_noise: The share of the training labels to change to another class.
+        target: Accuracies for which to count the labels needed; by default 0.9 and 0.95.
+        every: Test after this many batches, and at the end.
+        draws: How many posterior draws the methods that use them take.
+        candidates: Consider no more than this many random rows for any one pick, to save time.
+        clean: First drop the pool's rows that an ensemble of the agent contradicts or is unsure of.
+        preset: `kirsch2021` is the protocol of Kirsch & Gal 2021: their initial set, their
+            validation set, and their training for a network that is given by name. The defaults
+            become `lenet` on `raw` inputs, with `csd` and `bald`.
+        seed: Fixes every random choice.
+        unit: `bits` or `nats`.
+        device: Where encoders and network agents run, such as `cuda`.
+        jobs: How many processes share the work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
+        out: A folder for the results and the report.
+        force: Replace another study's results in `out`.
+        progress: Show progress bars on standard error.
+        **data_options: How to read `data`, such as `task` or `label`; see `load`.
+    """
+    check_preset(preset)
+    if preset:
+        method, rep = method or PAPER_METHODS, "raw" if rep is None else rep
+    scale, methods, targets = per_nat(unit), _methods(method), _targets(target)
+    agent_name, agent = _learner(agent, preset, device)
+    if trials < 1:
+        raise InputError(f"There are {trials} trials; ask for at least 1.")
+    rounds = Rounds(
+        budget=int(budget),
+        batch_size=int(batch_size),
+        initial=int(initial or 0),
+        label_noise=float(label_noise),
+        every=int(every),
+        draws=int(draws),
+        candidates=candidates and int(candidates),
+        clean=bool(clean),
+        preset=preset,
+        seed=int(seed),
+    )
+    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
+        dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
+        fixed_initial = paper_initial(dataset, seed) if preset and initial is None else None
+        rounds = _fitted(rounds, dataset, fixed_initial)
+        representation = represent_one(
+            dataset,
+            rep,
+            fit_on=dataset.train,
+            seed=seed,
+            device=device,
+            workers=workers,
+            progress=progress,
+        )
+        settings = {
+            "methods": methods,
+            "representation": representation.name,
+            "agent": agent_name,
+            "trials": int(trials),
+            **asdict(rounds),
+            "targets": targets,
+            "unit": unit,
+        }
+        provenance = describe_provenance(
+            {representation.name: representation.provenance}, {agent_name: agent}
+        )
+        require_room_to_pick(
+            dataset,
+            representation,
+            agent,
+            methods,
+            n_labels=len(dataset.train) if clean else rounds.budget,
+            n_classes=len(dataset.classes),
+            draws=rounds.draws,
+            is_tested=True,
+            jobs=workers.local_jobs,
+        )
+        if out is not None:
+            claim_folder(
+                Path(out),
+                "simulate",
+                settings,
+                dataset.digest,
+                provenance,
+                inputs=[data, data_options.get("test")],
+                force=force,
+            )
+        plan = SimulationPlan(
+            dataset, representation, agent, methods, trials, rounds, fixed_initial
+        )
+        done = run_trials(plan, workers, progress=progress)
+        if clean:
+            notify(
+                f"Cleaning read every label, and dropped {len(done['uniform', 0].dropped):,} of "
+                f"the {len(dataset.train):,} training rows in the first trial."
+            )
+
+    curves, pictures = curves_table(plan, done, scale), thumbnails(plan, done)
+    tables = {
+        "curves": curves,
+        "targets": targets_table(curves, targets),
+        "picks": picks_table(plan, done, scale),
+    }
+    if clean:
+        tables["dropped"] = dropped_table(plan, done)
+    result = Result(
+        Run(
+            command="simulate",
+            settings=settings,
+            data=describe_data(dataset, unit),
+            provenance=provenance,
+            summary=_summary(tables, methods, rounds.budget),
+            warnings=notices,
+            tables=tables,
+            arrays={} if pictures is None else {"thumbnails": pictures},
+        )
+    )
+    if out is not None:
+        result.save(out, force=force)
+    return result
+
+
+def _learner(
+    agent: str | Agent | None, preset: SimulationPreset | None, device: str | None
+) -> tuple[str, Agent]:
+    if agent is None:
+        agent = PAPER_AGENT if preset else "gp"
+    name, learner = resolve_agent(agent, device=device)
+    return name, with_paper_training(name, learner) if preset and name == agent else learner
+
+
+def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rounds:
+    """`rounds` with the size of a fixed initial set, and a budget that the pool can meet."""
+    n_pool = len(dataset.train)
+    if rounds.preset:
+        n_validation = len(paper_validation(dataset, rounds.seed))
+        n_pool -= n_validation
+        notify(
+            f"The preset {rounds.preset} takes {n_validation:,} training rows out of the pool, for "
+            "networks to stop early on. Compare its numbers only with others from this preset."
+        )
+    if rounds.budget > n_pool:
+        notify(f"The budget is {rounds.budget:,}, but there are only {n_pool:,} training examples.")
+    initial = rounds.initial if fixed_initial is None else len(fixed_initial)
+    return replace(rounds, budget=min(rounds.budget, n_pool), initial=initial)
+
+
+def _methods(method: str | Sequence[str] | None) -> list[str]:
+    asked = [method] if isinstance(method, str) else method or ("variance", "lift")
+    for name in asked:
+        if name not in METHODS:
+            raise unknown_name("method", name, METHODS)
+    return list(dict.fromkeys([*asked, "uniform"]))
+
+
+def _targets(target: float | Sequence[float] | None) -> list[float]:
+    if target is None:
+        return [0.9, 0.95]
+    targets = sorted(set(map(float, [target] if isinstance(target, int | float) else target)))
+    for each in targets:
+        if not 0 < each <= 1:
+            raise InputError(f"A target is {each:g}; give an accuracy up to 1, such as 0.9.")
+    return targets
+
+
+def _summary(tables: Mapping[str, pl.DataFrame], methods: list[str], budget: int) -> dict[str, Any]:
+    def means(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return table.group_by("method", maintain_order=True).agg(pl.mean(*columns))
+
+    final = means(tables["curves"].filter(n=budget), "accuracy", "bayesian_mi")
+    final = final.with_columns(
+        pl.when(pl.col("bayesian_mi").is_finite()).then("bayesian_mi"),
+        wrong=means(tables["picks"], "wrong")["wrong"],
+    )
+    return {
+        "label_aware": [method for method in methods if method in LABEL_AWARE],
+        "at_budget": final.to_dicts(),
+        "targets": tables["targets"].to_dicts(),
+    }

@@ -1,0 +1,225 @@
+"""The trials that a simulation needs, each a unit of work that is cached by itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from typing import TypeAlias
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.digests import digest
+from lindley.core.errors import InputError, collect_notices
+from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.protocols import Agent, Validating, adapted, observe_nested
+from lindley.core.seeds import stream
+from lindley.datasets import Dataset
+from lindley.execution import Advance, Workers, WorkUnit, agent_key, code_digest
+from lindley.representations import Representation
+from lindley.selection import pick, suspects
+from lindley.store import Cache, Entry
+from lindley.study.simulate._presets import SimulationPreset, paper_validation
+
+_TRIALS = "trials"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rounds:
+    """How labels are acquired and how often the learner is tested; see `simulate`."""
+
+    budget: int
+    batch_size: int
+    initial: int
+    label_noise: float
+    every: int
+    draws: int
+    candidates: int | None
+    clean: bool
+    preset: SimulationPreset | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        for name in ("budget", "batch_size", "every"):
+            if (count := getattr(self, name)) < 1:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} is {count}; give a whole number from 1 up.")
+        if not 0 <= self.initial < self.budget:
+            raise InputError(
+                f"The initial set has {self.initial} labels, and the budget of {self.budget} "
+                f"counts it; give from 0 to {self.budget - 1}."
+            )
+        if not 0 <= self.label_noise < 1:
+            raise InputError(
+                f"The label noise is {self.label_noise}; give a share below 1, such as 0.2."
+            )
+
+    @property
+    def sizes(self) -> list[int]:
+        """The numbers of labels at which the learner is tested."""
+        steps = range(self.initial, self.budget, self.batch_size * self.every)
+        return [*(n for n in steps if n > 0), self.budget]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One method's run.
+
+    Attributes:
+        rows: The picks, as positions in the training split, without the initial set.
+        scores: The score of each, in nats.
+        accuracy: On the test split, at each of `Rounds.sizes`.
+        loss: The mean log loss there, in nats.
+        dropped: The positions that cleaning took out of the pool, most suspect first.
+    """
+
+    rows: Ints
+    scores: Floats
+    accuracy: Floats
+    loss: Floats
+    dropped: Ints
+
+
+Trials: TypeAlias = dict[tuple[str, int], Trial]
+"""By method and trial."""
+
+
+@dataclass(frozen=True, eq=False)
+class SimulationPlan:
+    """Everything that determines a simulation. All methods share a trial's start and labels."""
+
+    dataset: Dataset
+    representation: Representation
+    agent: Agent
+    methods: Sequence[str]
+    trials: int
+    rounds: Rounds
+    fixed_initial: Ints | None = None
+
+    def initial(self, trial: int) -> Ints:
+        """The positions in the training split that a trial starts with."""
+        if self.fixed_initial is not None:
+            return self.fixed_initial
+        order = stream(self.rounds.seed, "initial", trial).permutation(len(self.dataset.train))
+        return order[~np.isin(order, self.validation)][: self.rounds.initial]
+
+    @cached_property
+    def validation(self) -> Ints:
+        """The positions in the training split that the preset keeps for stopping early."""
+        if self.rounds.preset is None:
+            return np.arange(0)
+        return paper_validation(self.dataset, self.rounds.seed)
+
+    def labels(self, trial: int) -> Ints:
+        """The training labels, of which a share have been changed to another class at random."""
+        rng, n_classes = stream(self.rounds.seed, "noise", trial), len(self.dataset.classes)
+        labels = self.dataset.labels[self.dataset.train]
+        wrong = rng.permutation(len(labels))[: round(self.rounds.label_noise * len(labels))]
+        labels[wrong] = (labels[wrong] + rng.integers(1, n_classes, len(wrong))) % n_classes
+        return labels
+
+    def key(self, method: str, trial: int) -> str | None:
+        """A trial's place in the cache; None if the agent's results cannot be cached."""
+        settings = asdict(self.rounds) | {"sizes": self.rounds.sizes}
+        if method == "uniform":  # It runs in every study, and these make no difference to it.
+            settings |= dict.fromkeys(("batch_size", "every", "draws", "candidates"))
+        return self._key(settings, self.fixed_initial, method, trial)
+
+    def compute(self, method: str, trial: int, advance: Advance) -> Entry:
+        """Run one trial, advancing by 1 after each pick and each test."""
+        rounds, inputs, on_step = self.rounds, self._inputs[0], partial(advance, 1)
+        with collect_notices() as notices:
+            initial, labels = self.initial(trial), self.labels(trial)
+            labels[self.validation] = UNLABELLED
+            dropped = self._dropped(labels, trial) if rounds.clean else np.arange(0)
+            labels[dropped] = UNLABELLED
+            agent = self._learner(trial)
+            picks = pick(
+                agent,
+                inputs,
+                labels,
+                self.dataset.classes,
+                method=method,
+                budget=rounds.budget - rounds.initial,
+                rng=stream(rounds.seed, "pick", method, trial),
+                chosen=initial,
+                batch_size=rounds.batch_size,
+                draws=rounds.draws,
+                candidates=rounds.candidates,
+                on_pick=on_step,
+            )
+            rows = np.concatenate([initial, picks.rows])
+            groups = self.dataset.groups_of(self.dataset.train[rows])
+            examples = Examples(inputs[rows], labels[rows], self.dataset.classes, groups)
+            accuracy, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
+        return Entry(asdict(Trial(*picks, accuracy, loss, dropped)), {"notices": notices})
+
+    def _key(self, *parts: object) -> str | None:
+        if (agent := agent_key(self.agent)) is None:
+            return None
+        code = code_digest("selection", "study/simulate/_plan.py")
+        return digest(
+            self.dataset.digest, self.representation.key, self.validation, agent, parts, code
+        )
+
+    def _learner(self, trial: int) -> Agent:
+        """Adapting anew lets the trials' spread cover the agent's own randomness."""
+        inputs, rows = self._inputs[0], self.validation
+        agent = adapted(self.agent, inputs, stream(self.rounds.seed, "adapt", trial))
+        if not (len(rows) and isinstance(agent, Validating)):
+            return agent
+        labels = self.labels(trial)[rows]
+        return agent.with_validation(Examples(inputs[rows], labels, self.dataset.classes))
+
+    def _dropped(self, labels: Ints, trial: int) -> Ints:
+        """What cleaning takes out of the pool. The initial set stays."""
+        # Without noise all trials have the same labels, so one ensemble serves them all.
+        number = trial if self.rounds.label_noise else 0
+
+        def compute() -> Entry:
+            rng = stream(self.rounds.seed, "clean", number)
+            learner, classes = self._learner(number), self.dataset.classes
+            groups = self.dataset.groups_of(self.dataset.train)
+            found = suspects(learner, self._inputs[0], labels, classes, rng=rng, groups=groups)
+            return Entry({"rows": found.rows}, {})
+
+        key = self._key("clean", labels, self.rounds.seed, number)
+        description = f"{self.dataset.name} {self.dataset.task}: cleaning"
+        entry = Cache().fetch(_TRIALS, key, compute, description) if key else compute()
+        rows = entry.arrays["rows"]
+        dropped = np.extract(~np.isin(rows, self.initial(trial)), rows)
+        if (n_left := np.count_nonzero(labels != UNLABELLED) - len(dropped)) < self.rounds.budget:
+            raise InputError(
+                f"The budget is {self.rounds.budget:,}, but cleaning leaves only {n_left:,} rows. "
+                "Lower it, or leave out --clean."
+            )
+        return dropped
+
+    def _test(
+        self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
+    ) -> Iterator[tuple[float, float]]:
+        truth, sizes = self.dataset.labels[self.dataset.test], self.rounds.sizes
+        # An agent may hold the predictions for all the sizes of one call at once.
+        for chunk in row_chunks(len(sizes), len(truth) * examples.n_classes // 4):
+            rngs = [stream(self.rounds.seed, "fit", trial, n) for n in sizes[chunk]]
+            for _, predicted in observe_nested(
+                agent, examples, sizes[chunk], self._inputs[1], rngs
+            ):
+                on_step()
+                own = predicted[np.arange(len(truth)), truth]
+                yield (predicted.argmax(axis=1) == truth).mean(), -own.mean(dtype=np.float64)
+
+    @cached_property
+    def _inputs(self) -> tuple[Floats, Floats]:
+        inputs = self.representation.inputs
+        return inputs(self.dataset.train), inputs(self.dataset.test)
+
+
+def run_trials(plan: SimulationPlan, workers: Workers, *, progress: bool) -> Trials:
+    """Every method's trials, computed or from the cache."""
+    plan.representation.prepare(np.concatenate([plan.dataset.train, plan.dataset.test]))
+    steps = plan.rounds.budget - plan.rounds.initial + len(plan.rounds.sizes)
+    description = f"{plan.dataset.name} {plan.dataset.task}: {plan.representation.name}"
+    pairs = [(method, trial) for method in plan.methods for trial in range(plan.trials)]
+    units = [WorkUnit(pair, plan.key(*pair), steps, description) for pair in pairs]
+    entries = workers.run(_TRIALS, plan.compute, units, title="Simulating", progress=progress)
+    return {pair: Trial(**entry.arrays) for pair, entry in zip(pairs, entries, strict=True)}

@@ -1,0 +1,125 @@
+"""From a simulation's trials to the tables and pictures of its report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError
+from lindley.core.items import ImageFiles, Numbers
+from lindley.core.marginal import log_marginal
+from lindley.encoders import pixels
+from lindley.study.simulate._plan import SimulationPlan, Trials
+
+_QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
+_THUMBNAILS = 30
+_THUMBNAIL_SIDE = 64
+
+
+def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
+    """Accuracy and Bayesian MI at each size; `scale` turns nats into the unit."""
+    entropies = [_uninformed_loss(plan, trials, trial) for trial in range(plan.trials)]
+    return pl.concat(
+        pl.DataFrame(
+            {
+                "method": method,
+                "trial": number,
+                "n": plan.rounds.sizes,
+                "accuracy": trial.accuracy,
+                "bayesian_mi": scale * (entropies[number] - trial.loss),
+            },
+            schema_overrides={"trial": pl.Int64},
+        )
+        for (method, number), trial in trials.items()
+    )
+
+
+def targets_table(curves: pl.DataFrame, targets: Sequence[float]) -> pl.DataFrame:
+    """Quartiles of the labels needed for each accuracy; null where they lie beyond the budget."""
+    rows = []
+    for (method,), curve in curves.group_by("method", maintain_order=True):
+        sizes = curve["n"].unique().sort().to_numpy()
+        accuracy = curve.sort("trial", "n")["accuracy"].to_numpy().reshape(-1, len(sizes))
+        for target in targets:
+            touches = accuracy >= target
+            stays = np.logical_and.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
+            for rule, met in (("first", touches), ("for_good", stays)):
+                needed = np.where(met, sizes, np.inf).min(axis=1)
+                quartiles = [_quantile(needed, share) for share in _QUARTILES.values()]
+                rows.append((method, target, rule, int(met.any(axis=1).sum()), *quartiles))
+    names = {"method": pl.String, "target": pl.Float64, "rule": pl.String, "reached": pl.Int64}
+    return pl.DataFrame(rows, names | dict.fromkeys(_QUARTILES, pl.Float64), orient="row")
+
+
+def picks_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
+    """Every pick, with the label that the learner was given."""
+    dataset, parts = plan.dataset, []
+    for (method, number), trial in trials.items():
+        rows, labels = dataset.train[trial.rows], plan.labels(number)[trial.rows]
+        columns = {
+            "method": method,
+            "trial": np.full(len(rows), number),
+            "rank": np.arange(1, len(rows) + 1),
+            "row": rows.astype(np.int64),
+            "id": [dataset.ids[row] if dataset.ids else str(row) for row in rows],
+            "label": [dataset.classes[label] for label in labels],
+            "wrong": labels != dataset.labels[rows],
+            "score": pl.Series(scale * trial.scores, nan_to_null=True),
+        }
+        parts.append(pl.DataFrame(columns))
+    return pl.concat(parts)
+
+
+def dropped_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
+    """The rows that cleaning took out of each trial's pool, most suspect first."""
+    dataset, parts = plan.dataset, []
+    for number in range(plan.trials):
+        dropped = trials["uniform", number].dropped
+        rows = dataset.train[dropped].astype(np.int64)
+        wrong = plan.labels(number)[dropped] != dataset.labels[rows]
+        parts.append(
+            pl.DataFrame({"trial": np.full(len(rows), number), "row": rows, "wrong": wrong})
+        )
+    return pl.concat(parts)
+
+
+def thumbnails(plan: SimulationPlan, trials: Trials) -> NDArray[np.uint8] | None:
+    """The first trial's first picks, `[method, pick, height, width, 3]`, if they are images."""
+    dataset, items = plan.dataset, plan.dataset.items
+    # Flat rows may be embeddings whose width happens to be a square.
+    if not (
+        isinstance(items, ImageFiles) or (isinstance(items, Numbers) and items.values.ndim > 2)
+    ):
+        return None
+    picks = np.array([trials[method, 0].rows[:_THUMBNAILS] for method in plan.methods])
+    rows = dataset.item_rows[dataset.train[picks.ravel()], 0]
+    try:
+        images = pixels(items, rows).read(rows)
+    except InputError:
+        return None
+    stride = -(-max(images.shape[1:3]) // _THUMBNAIL_SIDE)
+    shades = images[:, ::stride, ::stride].astype(np.float32)
+    shades = 255 * (shades - shades.min()) / (np.ptp(shades) or 1)
+    coloured = np.broadcast_to(shades.round().astype(np.uint8), (*shades.shape[:3], 3))
+    return coloured.reshape(*picks.shape, *coloured.shape[1:])
+
+
+def _uninformed_loss(plan: SimulationPlan, trials: Trials, trial: int) -> Floats:
+    """The test loss of the label frequencies among n random labels, for each size n.
+
+    All methods share it. Against the frequencies of its own picks, a method would gain bits by
+    picking the classes in the wrong proportions.
+    """
+    dataset = plan.dataset
+    rows = np.concatenate([plan.initial(trial), trials["uniform", trial].rows])
+    labels, truth = plan.labels(trial)[rows], dataset.labels[dataset.test]
+    marginals = (log_marginal(labels[:n], len(dataset.classes)) for n in plan.rounds.sizes)
+    return np.array([-marginal[truth].mean() for marginal in marginals])
+
+
+def _quantile(needed: Floats, share: float) -> float | None:
+    """Trials that never got there count as infinite, so that they are not quietly dropped."""
+    low, high = (np.quantile(needed, share, method=side) for side in ("lower", "higher"))
+    return None if np.isinf(high) else float(low + (high - low) * (share * (len(needed) - 1) % 1))
