@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, require_finite, row_chunks
 from lindley.core.errors import InputError
+from lindley.core.values import plain
 
 _SPREAD_RATIO = 2.0
 _DEVIATIONS_IN_RANGE = 8.0
 
 
+@plain("scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """Centres rows and brings their mean squared norm to 1.

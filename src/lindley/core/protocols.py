@@ -62,6 +62,15 @@ class Adaptive(Protocol):
 
 
 @runtime_checkable
+class SemiSupervised(Protocol):
+    """An adapted agent that can also learn from the shape of inputs that have no label."""
+
+    def with_pool(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> Agent:
+        """The same agent, knowing the pool's `inputs`. A second pool changes nothing."""
+        ...
+
+
+@runtime_checkable
 class Validating(Protocol):
     """An agent that, like those of the papers, stops its training early on validation data."""
 
@@ -123,6 +132,24 @@ class CrossValidated(Protocol):
         ...
 
 
+@runtime_checkable
+class Portable(Protocol):
+    """A belief that can be saved."""
+
+    def portable(self) -> Belief:
+        """A plain value with the same predictive, and nothing that predicting does not need."""
+        ...
+
+
+@runtime_checkable
+class Affine(Protocol):
+    """A portable belief whose logits may be an affine function of the input."""
+
+    def coefficients(self) -> tuple[Floats, Floats] | None:
+        """The weights, `[feature, label]`, and the bias, `[label]`; None if they are not."""
+        ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Workload:
     """The sizes of one piece of work for an agent.
@@ -161,6 +188,12 @@ def memory_of(agent: Agent, work: Workload) -> int:
 def adapted(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:
     """`agent` with its label-free steps, if it has any, fitted on `inputs`."""
     return agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent
+
+
+def with_pool(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:
+    """`agent`, adapted to `inputs` and, if it can learn from them too, given them as its pool."""
+    agent = adapted(agent, inputs, rng)
+    return agent.with_pool(inputs, rng) if isinstance(agent, SemiSupervised) else agent
 
 
 def observe_after(

@@ -13,11 +13,12 @@ from lindley.agents.gp._draws import FeatureDraws
 from lindley.agents.gp._exact_regression import Process, exact_regressions
 from lindley.agents.gp._feature_regression import FeatureModel, feature_regressions
 from lindley.agents.gp._kernels import FeatureMap
-from lindley.agents.gp._predictor import Predictor
+from lindley.agents.gp._predictor import Predictor, Validation
 from lindley.agents.gp._scores import BASIS_WIDTH, KnownFeatures, Regression
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
+from lindley.core.values import plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +80,10 @@ class CalibratedAgent:
             subset = examples[:n]
             # Until two labels differ, nothing ties labels to inputs.
             if len(np.unique(subset.labels)) < 2:
-                yield CalibratedBelief(self, subset, None)
+                yield CalibratedBelief(self, subset)
             else:
-                predictor = Predictor.fit(regression, subset, hashes[:n], memorises=self.memorises)
-                yield CalibratedBelief(self, subset, predictor)
+                fitted = Predictor.fit(regression, subset, hashes[:n], memorises=self.memorises)
+                yield CalibratedBelief(self, subset, *fitted)
 
     def _regressions(
         self, examples: Examples, sizes: Sequence[int], rngs: Sequence[np.random.Generator]
@@ -110,11 +111,17 @@ class CalibratedBelief:
 
     agent: CalibratedAgent
     examples: Examples
-    predictor: Predictor | None
+    predictor: Predictor | None = None
+    validation: Validation | None = None
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
         """Log-probabilities, `[example, label]`."""
-        return _predict([self], inputs, {})[0]
+        return self.portable().log_predictive(inputs)
+
+    def portable(self) -> "Predictive":
+        """The predictive alone."""
+        marginal = log_marginal(self.examples.labels, self.examples.n_classes)
+        return Predictive(self.agent.scaling, marginal, self.predictor)
 
     def sample(self, n: int, rng: np.random.Generator, /) -> FeatureDraws:
         """`n` fixed functions whose mean is near the predictive."""
@@ -123,10 +130,43 @@ class CalibratedBelief:
 
     def held_out(self) -> tuple[Ints, Floats]:
         """The examples that were held out with their groups, and log-probabilities for each."""
-        if self.predictor is not None:
-            return self.predictor.held_out()
+        if self.predictor is not None and self.validation is not None:
+            return self.predictor.held_out(self.validation)
         others = log_marginal(self.examples.labels[1:], self.examples.n_classes)
         return np.arange(len(self.examples)), np.tile(others, (len(self.examples), 1))
+
+
+@plain("gp.predictive")
+@dataclass(frozen=True, eq=False)
+class Predictive:
+    """What a `CalibratedBelief` predicts; without a predictor, the marginal."""
+
+    scaling: Scaling
+    log_marginal: Floats
+    predictor: Predictor | None
+
+    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
+        """Log-probabilities, `[example, label]`."""
+        predictive = np.tile(self.log_marginal, (len(inputs), 1))
+        if (predictor := self.predictor) is not None:
+            for rows in row_chunks(len(inputs), BASIS_WIDTH):
+                # BLAS sums in an order that depends on the batch, and float32 would show it.
+                scaled = self.scaling(inputs[rows]).astype(np.float64)
+                basis = predictor.scorer.basis(scaled, {})
+                predictive[rows] = predictor.log_predictive(basis, signatures(scaled))
+        return predictive
+
+    def coefficients(self) -> tuple[Floats, Floats] | None:
+        """The logits' weights, `[feature, label]`, and bias, if they are affine in the input."""
+        width, predictor = len(self.scaling.centre), self.predictor
+        if predictor is None:
+            return np.zeros((width, len(self.log_marginal))), self.log_marginal
+        if predictor.memorises:
+            return None
+        scores = predictor.scorer.scores(predictor.scorer.basis(np.eye(width + 1, width), {}))
+        logits = predictor.for_new.logits(scores, self.log_marginal)
+        weights = self.scaling.factor[:, None] * (logits[:-1] - logits[-1])
+        return weights, logits[-1] - self.scaling.centre @ weights
 
 
 def _predict(

@@ -10,6 +10,7 @@ from lindley.agents.gp._confusion import Confusion, fit_confusion
 from lindley.agents.gp._evidence import Evidence
 from lindley.core.arrays import Floats
 from lindley.core.threads import one_thread
+from lindley.core.values import plain
 
 # Gaussian priors. The experts' log-weights share one deviation and have one each.
 _TOTAL_WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 8.0, 0.5, 0.8
@@ -20,6 +21,7 @@ _UNDECIDED, _FEW_EXAMPLES = 0.6, 30
 _NULL_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
+@plain("gp.calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """`share * softmax(weights · scores + power * ln m + confusion) + (1 - share) * m`.

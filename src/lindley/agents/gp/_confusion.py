@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from lindley.agents.gp._evidence import Evidence
 from lindley.core.arrays import Floats
+from lindley.core.values import plain
 
 _MATRIX_DEVIATION = 0.25
 _REWEIGHTING_DEVIATION = 0.2
@@ -18,6 +19,7 @@ _PRIOR_LOG_ODDS = 3.0
 _STEPS = 12
 
 
+@plain("gp.confusion")
 @dataclass(frozen=True, eq=False)
 class Confusion:
     """A correction to the logits: `[source · scores, 1] @ matrix + reweighting · scores`."""

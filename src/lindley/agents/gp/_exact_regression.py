@@ -10,6 +10,7 @@ from lindley.agents.gp._kernels import Kernel, covariances, inverse_cholesky, tr
 from lindley.agents.gp._scores import HeldOutScores, KnownFeatures, centred
 from lindley.core.arrays import Floats, Ints
 from lindley.core.threads import one_thread, threads_for
+from lindley.core.values import plain
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def exact_regressions(
         yield ExactRegression(kernels, scaled, one_hot[:n], leading, weights)
 
 
+@plain("gp.exact")
 @dataclass(frozen=True, eq=False)
 class ExactScorer:
     """Posterior means; `weights`, `[expert, example, label]`, go with the first of `inputs`."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import linalg
 
-from lindley.agents.gp._hidden_layer import HiddenLayer
+from lindley.agents.gp._hidden_layer import HiddenLayer, Units
 from lindley.agents.gp._kernels import FeatureMap, affine_features, cholesky
 from lindley.agents.gp._residuals import ResidualModel
 from lindley.agents.gp._scores import BASIS_WIDTH, HeldOutScores, KnownFeatures, centred
 from lindley.agents.gp._softmax import softmax_weights
 from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.values import plain
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 3000
@@ -74,6 +75,7 @@ def feature_regressions(
         yield FeatureRegression(problems, rng)
 
 
+@plain("gp.features")
 @dataclass(frozen=True, eq=False)
 class FeatureScorer:
     """Experts that are each linear in some features, with weights `[expert, feature, label]`."""
@@ -131,7 +133,7 @@ class _Problem:
     one_hot: Floats
     gram: Floats
     _fold_softmaxes: list[Floats] = field(default_factory=list)
-    _fold_networks: list[tuple[FeatureMap, Floats]] = field(default_factory=list)
+    _fold_networks: list[tuple[Units, Floats]] = field(default_factory=list)
 
     def solve(
         self, left_out: Ints, rng: np.random.Generator
@@ -163,7 +165,10 @@ class _Problem:
             self._fold_networks.append(layer.fit(self.inputs, one_hot, rng))
         maps, weights = zip(*self._fold_networks[-1 if is_fold else 0 :], strict=True)
         mean = np.vstack(weights) / np.float32(len(weights))
-        return lambda rows: np.hstack([each(rows) for each in maps]), _LOGIT_SCALE * mean[None]
+        units = Units(
+            np.hstack([each.weights for each in maps]), np.hstack([each.bias for each in maps])
+        )
+        return units, _LOGIT_SCALE * mean[None]
 
     def _softmax(self, one_hot: Floats, gram: Floats, penalty: float, *, is_fold: bool) -> Floats:
         """The final fit starts from the folds' mean; a fold's must not, for that saw its labels."""

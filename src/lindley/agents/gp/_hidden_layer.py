@@ -7,13 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from lindley.agents.gp._kernels import FeatureMap
 from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
+from lindley.core.values import plain
 
 _BATCH_SIZE = 256
 _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.99, 1e-6
+
+
+@plain("gp.units")
+@dataclass(frozen=True, eq=False)
+class Units:
+    """ReLU units, with `weights` as `[feature, unit]`."""
+
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, scaled: Floats) -> Floats:
+        """`[example, unit]`."""
+        return np.maximum(scaled @ self.weights + self.bias, 0)
 
 
 @dataclass(frozen=True)
@@ -36,7 +49,7 @@ class HiddenLayer:
     @one_thread()
     def fit(
         self, scaled: Floats, one_hot: Floats, rng: np.random.Generator
-    ) -> tuple[FeatureMap, Floats]:
+    ) -> tuple[Units, Floats]:
         """The units, and the weights `[unit, label]` of logits to add to the log marginal.
 
         A row of `one_hot`, `[example, label]`, that is all zeros takes no part.
@@ -63,7 +76,7 @@ class HiddenLayer:
             for optimiser, gradient in zip(optimisers, gradients, strict=True):
                 optimiser.step(gradient, self.learning_rate * (1 - step / n_steps))
         inner *= gain
-        return lambda others: np.maximum(others @ inner + bias, 0), outer
+        return Units(inner, bias), outer
 
     def _batches(self, rows: Ints, rng: np.random.Generator) -> Iterator[Ints]:
         for _ in range(self.epochs):

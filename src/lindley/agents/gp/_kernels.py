@@ -10,6 +10,7 @@ from scipy import linalg
 
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.threads import one_thread, threads_for
+from lindley.core.values import plain
 
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 
@@ -25,6 +26,7 @@ _NEIGHBOUR_RANK = 5
 _SMALLEST_SQUARED_DISTANCE = 0.005
 
 
+@plain("gp.kernel")
 @dataclass(frozen=True)
 class Kernel:
     """`linear * a·b` plus `weight * exp(-rate * |a - b|²)` for each (weight, rate) in `radial`."""
@@ -76,11 +78,33 @@ def neighbour_distance(landmarks: Floats) -> float:
     return max(float(typical), _SMALLEST_SQUARED_DISTANCE)
 
 
-def affine_features(scaled: Floats) -> Floats:
+@plain("gp.affine")
+@dataclass(frozen=True)
+class AffineFeatures:
     """The inputs with a constant feature: exact for the linear kernel with an intercept."""
-    return np.hstack([scaled, np.ones((len(scaled), 1), dtype=scaled.dtype)])
+
+    def __call__(self, scaled: Floats) -> Floats:
+        """`[example, feature + 1]`."""
+        return np.hstack([scaled, np.ones((len(scaled), 1), dtype=scaled.dtype)])
 
 
+affine_features = AffineFeatures()
+
+
+@plain("gp.covariances")
+@dataclass(frozen=True, eq=False)
+class Covariances:
+    """The covariance with each of some inputs, as features."""
+
+    kernel: Kernel
+    inputs: Floats
+
+    def __call__(self, scaled: Floats) -> Floats:
+        """`[example, input]`."""
+        return covariances([self.kernel], scaled, self.inputs)[0]
+
+
+@plain("gp.nystrom")
 @dataclass(frozen=True, eq=False)
 class NystromFeatures:
     """Features whose inner products equal the kernel within the span of the landmarks."""
@@ -89,8 +113,8 @@ class NystromFeatures:
     landmarks: Floats
 
     def __call__(self, scaled: Floats) -> Floats:
-        """`[example, landmark]`, float32."""
-        features = np.empty((len(scaled), len(self.landmarks)), dtype=np.float32)
+        """`[example, landmark]`, in the precision of `scaled`."""
+        features = np.empty((len(scaled), len(self.landmarks)), dtype=scaled.dtype)
         for rows in row_chunks(*features.shape):
             [covariance] = covariances([self.kernel], scaled[rows], self.landmarks)
             np.matmul(covariance, self._whitening, out=features[rows])

@@ -12,10 +12,12 @@ from lindley.agents.gp._scores import HeldOutScores, Regression, Scorer
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
+from lindley.core.values import plain
 
 _FEWEST_SEEN = 10
 
 
+@plain("gp.predictor")
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """Turns a scorer's basis into probabilities.
@@ -31,18 +33,17 @@ class Predictor:
     memorises: bool
     for_new: Calibration
     for_seen: Calibration
-    validation: "_Validation"
 
     @classmethod
     def fit(
         cls, regression: Regression, examples: Examples, signatures: Ints, *, memorises: bool
-    ) -> Self:
+    ) -> tuple[Self, "Validation"]:
         """Calibrate `regression`; with `memorises`, an input's copies are one more expert."""
         groups = np.arange(len(examples)) if examples.groups is None else examples.groups
 
-        def validate(blocks: Ints) -> _Validation:
+        def validate(blocks: Ints) -> Validation:
             held_out = regression.held_out(np.unique(blocks, return_inverse=True)[1])
-            return _Validation.of(held_out, examples, signatures, memorises=memorises)
+            return Validation.of(held_out, examples, signatures, memorises=memorises)
 
         validation = validate(groups)
         new = validation.evidence[~validation.seen]
@@ -54,7 +55,7 @@ class Predictor:
 
         seen = validation.evidence[validation.seen]
         for_new = calibrate(new)
-        return cls(
+        predictor = cls(
             regression.scorer(),
             log_marginal(examples.labels, examples.n_classes),
             signatures,
@@ -62,8 +63,8 @@ class Predictor:
             memorises,
             for_new,
             calibrate(seen) if len(seen) >= _FEWEST_SEEN else for_new,
-            validation,
         )
+        return predictor, validation
 
     def log_predictive(self, basis: list[Floats], signatures: Ints) -> Floats:
         """Log-probabilities, `[example, label]`."""
@@ -76,19 +77,21 @@ class Predictor:
             log_predictive[seen] = self.for_seen.log_predictive(scores[:, seen], self.log_marginal)
         return log_predictive
 
-    def held_out(self) -> tuple[Ints, Floats]:
+    def held_out(self, validation: "Validation") -> tuple[Ints, Floats]:
         """The held-out examples, and log-probabilities for each."""
-        evidence, seen = self.validation.evidence, self.validation.seen
+        evidence, seen = validation.evidence, validation.seen
         # The confusion matrix has parameters enough to flatter the examples it was fitted on.
         for_seen, for_new = (
             replace(each, confusion=None).log_predictive(evidence.scores, evidence.log_marginal)
             for each in (self.for_seen, self.for_new)
         )
-        return self.validation.rows, np.where(seen[:, None], for_seen, for_new)
+        return validation.rows, np.where(seen[:, None], for_seen, for_new)
 
 
 @dataclass(frozen=True, eq=False)
-class _Validation:
+class Validation:
+    """The held-out examples, their scores, and whether each has a copy among the others."""
+
     rows: Ints
     evidence: Evidence
     seen: Bools
@@ -97,6 +100,8 @@ class _Validation:
     def of(
         cls, held_out: HeldOutScores, examples: Examples, signatures: Ints, *, memorises: bool
     ) -> Self:
+        """The validation by those scores."""
+
         def counts(keys: Ints) -> Floats:
             return counts_outside(
                 keys, held_out.blocks, examples.labels, examples.n_classes, held_out.rows

@@ -10,7 +10,12 @@ import numpy as np
 from scipy import linalg
 
 from lindley.agents.gp._exact_regression import Process
-from lindley.agents.gp._kernels import FeatureMap, cholesky, covariances, training_covariances
+from lindley.agents.gp._kernels import (
+    Covariances,
+    FeatureMap,
+    cholesky,
+    training_covariances,
+)
 from lindley.core.arrays import Floats
 
 
@@ -34,4 +39,4 @@ class ResidualModel:
         kernels, inputs = [self.process.kernel], scaled[hardest]
         upper = cholesky(training_covariances(kernels, inputs)[0], self.process.noise).T
         weights = linalg.cho_solve((upper, False), residuals[hardest], check_finite=False)
-        return lambda others: covariances(kernels, others, inputs)[0], weights[None]
+        return Covariances(self.process.kernel, inputs), weights[None]
