@@ -13,7 +13,6 @@ from transformers.utils import logging
 from lindley.core.errors import InputError, LindleyError
 from lindley.core.seeds import stream
 from lindley.encoders.huggingface._checkpoint import Checkpoint
-from lindley.encoders.huggingface._products import onednn_is_quicker, use_onednn
 from lindley.encoders.huggingface._settings import Settings
 
 _UNUSED_WEIGHTS = ("pooler", "mask_token")
@@ -59,8 +58,6 @@ def load_network(settings: Settings, device: str | None) -> tuple[Any, list[str]
     ]
     for each in (network.config, config):
         each.use_cache = False
-    if target.type == "cpu" and onednn_is_quicker():
-        use_onednn(network)
     return network.eval().requires_grad_(False).to(target), new_weights
 
 
