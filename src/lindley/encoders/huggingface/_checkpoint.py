@@ -9,11 +9,13 @@ from typing import Any
 
 from lindley.core.digests import digest, file_digest
 from lindley.core.errors import InputError, require_extra
+from lindley.core.values import plain
 
 _CONFIG = "config.json"
 _MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".spm", ".codes")
 
 
+@plain("hf.checkpoint")
 @dataclass(frozen=True)
 class Checkpoint:
     """One state of a model.
@@ -61,10 +63,11 @@ class Checkpoint:
 
 def locate(model: str) -> Checkpoint:
     """The present state of a folder, or of a model on the Hub; offline, the one last downloaded."""
-    require_extra("transformers", "A representation by hf:", "torch", "transformers")
+    _require_libraries()
     folder = Path(model).expanduser()
     if (folder / _CONFIG).is_file():
-        return Checkpoint(str(folder), _folder_digest(folder), on_hub=False)
+        # Absolute, since a worker or a later run has a working directory of its own.
+        return Checkpoint(str(folder.absolute()), _folder_digest(folder), on_hub=False)
     if folder.exists() or model.startswith((".", "/", "~")) or model.count("/") > 1:
         raise InputError(
             f"There is no {folder / _CONFIG}. Give the folder that save_pretrained wrote, or a "
@@ -75,6 +78,40 @@ def locate(model: str) -> Checkpoint:
     with _hub_errors(model), without_progress_bars():
         # The file lies in a folder named after the commit.
         return Checkpoint(model, Path(hf_hub_download(model, _CONFIG)).parent.name, on_hub=True)
+
+
+def require_revision(checkpoint: Checkpoint) -> None:
+    """Fail unless this very state of the model can still be had; another gives other vectors."""
+    _require_libraries()
+    source, revision = checkpoint.source, checkpoint.revision
+    if checkpoint.on_hub:
+        from huggingface_hub import errors, hf_hub_download
+
+        try:
+            with without_progress_bars():
+                hf_hub_download(source, _CONFIG, revision=revision)
+        except (errors.LocalEntryNotFoundError, errors.HfHubHTTPError) as error:
+            raise InputError(
+                f"Revision {revision} of {source} is needed, and no other gives the same vectors. "
+                "It has not been downloaded, and the Hugging Face Hub cannot be reached or does "
+                "not serve it. Check the connection and HF_HUB_OFFLINE; for a gated or private "
+                "model, run: hf auth login. If the revision was removed, fit again."
+            ) from error
+    elif not Path(source, _CONFIG).is_file():
+        raise InputError(
+            f"The folder {source} held revision {revision} of a model, and has no {_CONFIG} now. "
+            "Put the model back there, or fit again with its new place."
+        )
+    elif (found := _folder_digest(Path(source))) != revision:
+        raise InputError(
+            f"The model in {source} has changed: revision {revision} is needed, and its files now "
+            f"make revision {found}, which may give other vectors. Put the old files back, or fit "
+            "again."
+        )
+
+
+def _require_libraries() -> None:
+    require_extra("transformers", "A representation by hf:", "torch", "transformers")
 
 
 @contextmanager

@@ -24,7 +24,7 @@ _OWN_ATTENTION = {"attn_implementation": None}
 def load_network(settings: Settings, device: str | None) -> tuple[Any, list[str]]:
     """The network in evaluation mode, and the names of its weights that the checkpoint lacks."""
     target = _device(device)
-    for_text = settings.kind in ("words", "texts")
+    for_text = settings.for_text
     config = transformers.AutoConfig.from_pretrained(**settings.checkpoint.arguments)
     if hasattr(config, "mask_ratio"):
         config.mask_ratio = 0.0  # A masked autoencoder would hide patches at random.

@@ -1,17 +1,16 @@
-"""What determines a model's vectors, and the one door to the code that needs torch."""
+"""What determines a model's vectors."""
 
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
 
-from lindley.core.items import Items
-from lindley.encoders._encoding import Encoding, Kind
+from lindley.core.values import plain
+from lindley.encoders._encoding import Kind
 from lindley.encoders.huggingface._checkpoint import Checkpoint
 
 
+@plain("hf.settings")
 @dataclass(frozen=True)
 class Settings:
-    """A model, and how it is used.
+    """A model, and how it is used. It is the key of cached vectors, so it leaves out no choice.
 
     Attributes:
         checkpoint: The model.
@@ -27,29 +26,7 @@ class Settings:
     untrained_seed: int | None = None
     image_side: int | None = None
 
-
-class Encoder(Protocol):
-    """A loaded model."""
-
     @property
-    def facts(self) -> Mapping[str, Any]:
-        """JSON: its last layer `depth`, its `pooling`, and `new_weights` that it had to draw."""
-
-    def encode(
-        self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
-    ) -> list[Encoding]:
-        """The items at each of `layers`, in one pass; `advance` is told each share that is done."""
-
-
-def load_encoder(settings: Settings, device: str | None = None) -> Encoder:
-    """Load the model, on the CPU unless a torch `device` is named."""
-    from lindley.encoders.huggingface._loading import explained
-
-    with explained(settings.checkpoint):
-        if settings.kind in ("words", "texts"):
-            from lindley.encoders.huggingface._text import TextEncoder
-
-            return TextEncoder(settings, device)
-        from lindley.encoders.huggingface._vision import ImageEncoder
-
-        return ImageEncoder(settings, device)
+    def for_text(self) -> bool:
+        """Whether the model reads words or texts, and not images."""
+        return self.kind in ("words", "texts")

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lindley.core.errors import InputError, unknown_name
+from lindley.encoders._encoding import Kind
+from lindley.encoders.huggingface._checkpoint import Checkpoint
+from lindley.encoders.huggingface._settings import Settings
 
 _POOLINGS = ("mean", "first", "last")
 _SIDE = re.compile(r"([1-9][0-9]{0,3})px")
@@ -27,6 +30,16 @@ class Spec:
     def image_side(self) -> int | None:
         """The size in pixels at which the model is to see images, if not its own."""
         return next((int(found[1]) for found in map(_SIDE.fullmatch, self.options) if found), None)
+
+    def settings(self, checkpoint: Checkpoint, kind: Kind, seed: int) -> Settings:
+        """How this spec uses `checkpoint` on items of that `kind`. Only `+untrained` is seeded."""
+        return Settings(
+            checkpoint,
+            kind,
+            pooling=self.pooling or ("mean" if kind == "words" else None),
+            untrained_seed=seed if "untrained" in self.options else None,
+            image_side=self.image_side,
+        )
 
     def choose_layers(self, depth: int) -> tuple[int, ...]:
         """The layers asked for, in rising order, where 0 is the embedding and `depth` the last."""

@@ -1,0 +1,33 @@
+"""The one door to the code that needs torch."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+from lindley.core.items import Items
+from lindley.encoders._encoding import Encoding
+from lindley.encoders.huggingface._checkpoint import require_revision
+from lindley.encoders.huggingface._settings import Settings
+
+
+class Encoder(Protocol):
+    """A loaded model."""
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        """JSON: its last layer `depth`, its `pooling`, and `new_weights` that it had to draw."""
+
+    def encode(
+        self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
+    ) -> list[Encoding]:
+        """The items at each of `layers`, in one pass; `advance` is told each share that is done."""
+
+
+def load_encoder(settings: Settings, device: str | None = None) -> Encoder:
+    """Load exactly the checkpoint's revision, on the CPU unless a torch `device` is named."""
+    require_revision(settings.checkpoint)
+    from lindley.encoders.huggingface._loading import explained
+    from lindley.encoders.huggingface._text import TextEncoder
+    from lindley.encoders.huggingface._vision import ImageEncoder
+
+    with explained(settings.checkpoint):
+        return (TextEncoder if settings.for_text else ImageEncoder)(settings, device)

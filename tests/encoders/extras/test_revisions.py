@@ -1,0 +1,54 @@
+"""Settings that were saved load the very model that they name, or none."""
+
+import json
+import shutil
+
+import pytest
+
+from lindley import InputError
+from lindley.core.values import flatten, restore
+from lindley.encoders.huggingface import Checkpoint, Settings, load_encoder, locate, parse_spec
+
+pytestmark = pytest.mark.extra
+
+
+@pytest.fixture
+def saved(tiny):
+    """Settings that went through JSON, and their model."""
+    text, model, _ = tiny()
+    spec = parse_spec(f"{text}+first")
+    settings = spec.settings(locate(spec.model), "texts", seed=0)
+    restored = restore(json.loads(json.dumps(flatten(settings)[0])), {})
+    assert restored == settings
+    return restored, model
+
+
+def test_a_folder_whose_weights_changed_is_refused_with_both_revisions(saved):
+    settings, model = saved
+    assert load_encoder(settings).facts["pooling"] == "first"
+    model.embeddings.word_embeddings.weight[7] += 1
+    model.save_pretrained(settings.checkpoint.source)
+    now = locate(settings.checkpoint.source)
+    with pytest.raises(InputError, match=f"{settings.checkpoint.revision}.*{now.revision}"):
+        load_encoder(settings)
+
+
+def test_a_folder_that_is_gone_is_named(saved):
+    settings, _ = saved
+    shutil.rmtree(settings.checkpoint.source)
+    with pytest.raises(InputError, match=r"has no config\.json now"):
+        load_encoder(settings)
+
+
+def test_a_folder_is_found_again_from_another_working_directory(tiny, monkeypatch, tmp_path):
+    monkeypatch.chdir(tiny()[0].removeprefix("hf:"))
+    settings = Settings(locate("."), "texts")
+    monkeypatch.chdir(tmp_path)
+    assert load_encoder(settings).facts["depth"] == 3
+
+
+def test_a_revision_that_cannot_be_had_is_not_replaced_by_the_present_one(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    gone = Checkpoint("distilbert/distilgpt2", "a" * 40, on_hub=True)
+    with pytest.raises(InputError, match=r"Revision a{40} of distilbert/distilgpt2 is needed"):
+        load_encoder(Settings(gone, "texts"))
