@@ -2,19 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from lindley.core.arrays import Ints, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
+from lindley.encoders._pictures import opened, read_image
 
 _LONGEST_SIDE = 64
 _CHANNELS = (1, 3, 4)
@@ -37,7 +36,7 @@ def pixels(items: Numbers | ImageFiles, fit_rows: Ints) -> Pixels:
     sizes: Counter[tuple[int, int]] = Counter()
     mode = "L"
     for row in fit_rows:
-        with _opened(items.paths[row]) as image:
+        with opened(items.paths[row]) as image:
             on_its_side = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
             sizes[(image.height, image.width) if on_its_side else image.size] += 1
             if Image.getmodebase(image.mode) != "L":
@@ -88,26 +87,3 @@ def byte_images(items: Numbers) -> NDArray[np.uint8]:
     for rows in row_chunks(len(images), images[0].size):
         converted[rows] = np.rint(images[rows] * (255.0 if high <= 1 else 1.0))
     return converted
-
-
-def read_image(path: Path) -> Image.Image:
-    """The picture as a viewer shows it: upright, in RGB, and on white where it is transparent."""
-    with _opened(path) as stored:
-        image = ImageOps.exif_transpose(stored)
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255.
-            image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        return image.convert("RGB")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with Image.open(path) as image:
-            yield image
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(
-            f"{path} cannot be read as an image ({error}). Replace it, or move it away."
-        ) from error

@@ -7,7 +7,7 @@ from typing import Any
 
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Floats, Ints
-from lindley.core.errors import InputError, unknown_name
+from lindley.core.errors import InputError
 from lindley.core.protocols import Agent, adapted
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
@@ -18,7 +18,7 @@ from lindley.representations import (
     represent_one,
     require_room_to_pick,
 )
-from lindley.selection import ENSEMBLE_SIZE, METHODS, Picks, Suspects, pick, suspects
+from lindley.selection import ENSEMBLE_SIZE, Picks, Suspects, method_named, pick, suspects
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,8 +39,7 @@ class Picker:
     progress: bool
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise unknown_name("method", self.method, METHODS)
+        method_named(self.method)
         if not isinstance(self.budget, Integral) or self.budget < 1:
             raise InputError(f"The budget is {self.budget!r}; give a whole number from 1 up.")
 
@@ -60,7 +59,8 @@ class Picker:
     ) -> Picks:
         """Positions among the training examples, best first; `options` are those of `pick`."""
         total = min(self.budget, n_candidates)
-        refits = self.method not in ("uniform", "variance", "lift")
+        method = method_named(self.method)
+        refits = method.needs_agent and not method.searches
         self._require_room(
             len(options["chosen"]) if "chosen" in options else total * refits, classes
         )

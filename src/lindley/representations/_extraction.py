@@ -87,7 +87,7 @@ class _Model:
     def key(self) -> str:
         return digest(
             asdict(self.settings) | {"checkpoint": self.settings.checkpoint.revision},
-            code_digest("encoders/huggingface", "encoders/_images.py"),
+            code_digest("encoders/huggingface", "encoders/_images.py", "encoders/_pictures.py"),
             [metadata.version(library) for library in ("torch", "transformers")],
         )
 

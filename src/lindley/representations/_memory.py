@@ -10,13 +10,9 @@ from lindley.core.limits import require_memory
 from lindley.core.protocols import Agent, MemoryAware, Workload, memory_of
 from lindley.datasets import Dataset
 from lindley.representations._representation import Representation
+from lindley.selection import method_named
 
 _NARROWER = "a narrower representation, such as pca:256"
-_SELECTION_FEATURES = 1024
-_SELECTION_TARGETS = 8192
-_SHARD_BYTES = 4 * 2**27
-_KEPT_DRAWS_BYTES = 4 * 2**26
-_METHODS_WITHOUT_DRAWS = ("uniform", "entropy", "variance", "lift")
 
 
 def require_room_to_probe(
@@ -70,7 +66,7 @@ def require_room_to_pick(
     work = Workload(n_inputs=n_pool, width=width, n_classes=n_classes, sizes=[n_labels])
     steps = [memory_of(agent, work) + 24 * n_test * n_classes]
     if isinstance(agent, MemoryAware):
-        steps += [_scoring(method, n_pool, n_classes, draws) for method in methods]
+        steps += [method_named(name).memory(n_pool, n_classes, draws) for name in methods]
     require_memory(
         jobs * (4 * width * (n_pool + n_test) + max(steps)),
         f"Picking among {_shape(n_pool, width, n_classes, jobs)}",
@@ -93,18 +89,6 @@ def _width(representation: Representation) -> int:
     rows = representation.rows
     stated = representation.provenance.get("width")
     return int(stated or representation.source.vectors(rows[0, :1]).shape[1]) * int(rows.shape[1])
-
-
-def _scoring(method: str, n_pool: int, n_classes: int, draws: int) -> int:
-    """What a method needs beside the fit, with an agent that has features."""
-    if method not in _METHODS_WITHOUT_DRAWS:
-        kept = 4 * n_pool * draws * n_classes
-        weights = _SELECTION_FEATURES * draws * n_classes
-        return max(16 * weights, 4 * weights + kept * (kept <= _KEPT_DRAWS_BYTES))
-    if method in ("uniform", "entropy"):
-        return 0
-    row = 4 * (_SELECTION_FEATURES + 4 * n_classes)
-    return min(n_pool * row, _SHARD_BYTES) + 2 * min(n_pool, _SELECTION_TARGETS) * row
 
 
 def _shape(n_rows: int, width: int, n_classes: int, jobs: int) -> str:

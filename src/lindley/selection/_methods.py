@@ -1,26 +1,146 @@
-"""The methods by name, and those among them that need nothing but predictions."""
+"""The methods by name: what each needs, reads and costs."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, unknown_name
+from lindley.core.protocols import Featured
 from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive_entropy
 from lindley.selection._csd import batchcsd, csd
-from lindley.selection._pool import at_most
+from lindley.selection._lift import lift
+from lindley.selection._memory import Memory, for_draws, for_features, for_nothing
+from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import Picks, affordable, best_first
-
-LABEL_AWARE = ("csd", "batchcsd", "lift")
-"""The methods that read every label in the pool."""
-
-METHODS = ("uniform", "entropy", "bald", "powerbald", "batchbald", "epig", "variance", *LABEL_AWARE)
-"""Every method."""
-
-FEATURE_METHODS = ("variance", "lift")
+from lindley.selection._variance import variance
 
 _EPIG_TARGETS = 256
+
+
+class _Request(NamedTuple):
+    predictions: Predictions
+    labels: ArrayLike
+    budget: int
+    rng: np.random.Generator
+    on_pick: Callable[[], object] | None
+
+    def best(self, scores: Floats) -> Picks:
+        rows = best_first(scores, self.rng)[: self.budget]
+        return Picks(rows, scores[rows])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """One way to pick rows. It has either `ranks` or `searches`.
+
+    Attributes:
+        name: What users call it.
+        ranks: Gives the best rows from a model's predictions.
+        searches: Gives rows one by one, from a regression on the agent's features.
+        memory: What it needs beside the agent's fit.
+        needs_agent: False if its picks are the same for any learner.
+        needs_classes: Whether it needs two classes to tell apart.
+        needs_draws: Whether the predictions must be draws, rather than their mean.
+        reads_labels: Whether it reads the label of every row that it considers.
+        is_joint: Whether each pick of a batch is searched for, given the earlier ones.
+        refit_every: After how many picks the agent is fitted again; by default never.
+    """
+
+    name: str
+    ranks: Callable[[_Request], Picks] | None = None
+    searches: Callable[[Featured, Pool, np.random.Generator], PickStream] | None = None
+    memory: Memory = for_draws
+    needs_agent: bool = True
+    needs_classes: bool = True
+    needs_draws: bool = True
+    reads_labels: bool = False
+    is_joint: bool = False
+    refit_every: int | None = None
+
+
+def _epig(asked: _Request) -> Picks:
+    predictions = asked.predictions
+    targets = at_most(_EPIG_TARGETS, np.arange(predictions.n_examples), asked.rng)
+    return asked.best(epig(predictions, Predictions(predictions.probabilities(targets))))
+
+
+_ALL = (
+    Method(
+        name="uniform",
+        ranks=lambda asked: asked.best(np.full(asked.predictions.n_examples, np.nan)),
+        memory=for_nothing,
+        needs_agent=False,
+        needs_classes=False,
+        needs_draws=False,
+    ),
+    Method(
+        name="entropy",
+        ranks=lambda asked: asked.best(predictive_entropy(asked.predictions)),
+        memory=for_nothing,
+        needs_draws=False,
+    ),
+    Method(name="bald", ranks=lambda asked: asked.best(bald(asked.predictions))),
+    Method(
+        name="powerbald", ranks=lambda asked: powerbald(asked.predictions, asked.budget, asked.rng)
+    ),
+    Method(
+        name="batchbald",
+        ranks=lambda asked: batchbald(
+            asked.predictions, asked.budget, asked.rng, on_pick=asked.on_pick
+        ),
+        is_joint=True,
+    ),
+    Method(name="epig", ranks=_epig),
+    Method(
+        name="variance",
+        searches=variance,
+        memory=for_features,
+        needs_classes=False,
+        needs_draws=False,
+    ),
+    # These two refit as often as in Kirsch & Gal 2021.
+    Method(
+        name="csd",
+        ranks=lambda asked: asked.best(csd(asked.predictions, asked.labels)),
+        reads_labels=True,
+        refit_every=1,
+    ),
+    Method(
+        name="batchcsd",
+        ranks=lambda asked: batchcsd(
+            asked.predictions, asked.labels, asked.budget, asked.rng, on_pick=asked.on_pick
+        ),
+        reads_labels=True,
+        is_joint=True,
+        refit_every=5,
+    ),
+    Method(
+        name="lift",
+        searches=lift,
+        memory=for_features,
+        needs_draws=False,
+        reads_labels=True,
+        refit_every=10,
+    ),
+)
+
+METHODS = tuple(method.name for method in _ALL)
+"""Every method."""
+
+LABEL_AWARE = tuple(method.name for method in _ALL if method.reads_labels)
+"""The methods that read every label in the pool."""
+
+
+def method_named(name: str) -> Method:
+    """The record of one of `METHODS`."""
+    if name not in METHODS:
+        raise unknown_name("method", name, METHODS)
+    return _ALL[METHODS.index(name)]
 
 
 def rank(
@@ -37,33 +157,18 @@ def rank(
     `csd` and `batchcsd` need `labels`. For `epig`, 256 random examples are the targets. The two
     batch methods, which search for each pick in turn, call `on_pick` after it.
     """
-    if method in FEATURE_METHODS:
+    if method not in METHODS:
+        raise unknown_name("method", method, [each.name for each in _ALL if each.ranks])
+    record = method_named(method)
+    if record.ranks is None:
         raise InputError(
             f"{method} works on the examples' features, not on predictions; run it with "
-            f"`{'coreset' if method in LABEL_AWARE else 'select'}`."
+            f"`{'coreset' if record.reads_labels else 'select'}`."
         )
-    if method not in METHODS:
-        raise unknown_name("method", method, [m for m in METHODS if m not in FEATURE_METHODS])
     predictions = as_predictions(predictions)
     budget = affordable(budget, predictions.n_examples)
-    if method == "batchbald":
-        return batchbald(predictions, budget, rng, on_pick=on_pick)
-    if method == "powerbald":
-        return powerbald(predictions, budget, rng)
-    if method in LABEL_AWARE:
-        if labels is None:
-            raise InputError(f"{method} scores known labels, and none came; give --labels.")
-        if method == "batchcsd":
-            return batchcsd(predictions, labels, budget, rng, on_pick=on_pick)
-        scores = csd(predictions, labels)
-    elif method == "epig":
-        targets = predictions.probabilities(
-            at_most(_EPIG_TARGETS, np.arange(predictions.n_examples), rng)
-        )
-        scores = epig(predictions, Predictions(targets))
-    elif method == "uniform":
-        scores = np.full(predictions.n_examples, np.nan)
-    else:
-        scores = bald(predictions) if method == "bald" else predictive_entropy(predictions)
-    rows = best_first(scores, rng)[:budget]
-    return Picks(rows, scores[rows])
+    if record.reads_labels and labels is None:
+        raise InputError(f"{method} scores known labels, and none came; give --labels.")
+    return record.ranks(
+        _Request(predictions, () if labels is None else labels, budget, rng, on_pick)
+    )

@@ -6,16 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Ints, require_finite
-from lindley.core.errors import InputError, notify, unknown_name
+from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.protocols import Agent, adapted
-from lindley.selection._methods import FEATURE_METHODS, LABEL_AWARE, METHODS
+from lindley.core.protocols import Agent, with_pool
+from lindley.selection._methods import Method, method_named
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._ranking import Picks, affordable
 from lindley.selection._refitting import on_features, refitting
-
-# The first two are as in Kirsch & Gal 2021.
-_REFIT_EVERY = {"csd": 1, "batchcsd": 5, "lift": 10}
 
 
 def pick(
@@ -53,8 +50,7 @@ def pick(
         candidates: Consider no more than this many random rows for any one pick, to save time.
         on_pick: Called after each pick, to show progress.
     """
-    if method not in METHODS:
-        raise unknown_name("method", method, METHODS)
+    record = method_named(method)
     for name, count in (("batch size", batch_size), ("number of candidates", candidates)):
         if count is not None and count < 1:
             raise InputError(f"The {name} is {count}; give a whole number from 1 up.")
@@ -62,7 +58,7 @@ def pick(
         raise InputError(f"The number of draws is {draws}; it takes at least 2 to disagree.")
     inputs, labels = np.asarray(inputs), np.asarray(labels)
     chosen = _checked_rows(chosen, len(inputs))
-    needs_labels = method in LABEL_AWARE or batch_size is not None
+    needs_labels = record.reads_labels or batch_size is not None
     _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, len(inputs), classes)
     available = np.setdiff1d(np.arange(len(inputs)), chosen)
     if needs_labels:
@@ -73,27 +69,29 @@ def pick(
             )
         available = available[labels[available] != UNLABELLED]
     budget = affordable(budget, len(available))
-    batch_size = batch_size or _REFIT_EVERY.get(method, budget)
+    batch_size = batch_size or record.refit_every or budget
     pool = Pool(
         inputs, labels, tuple(classes), chosen, available, budget, batch_size, draws, candidates
     )
     picks = Picks(np.empty(budget, dtype=np.intp), np.empty(budget))
-    for rank, (row, score) in enumerate(_stream(method, agent, pool, rng) if budget else ()):
+    for rank, (row, score) in enumerate(_stream(record, agent, pool, rng) if budget else ()):
         picks.rows[rank], picks.scores[rank] = row, score
         if on_pick is not None:
             on_pick()
     return picks
 
 
-def _stream(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
-    if method not in ("uniform", "variance") and len(pool.classes) < 2:
-        notify(f"{method} needs at least two classes to tell apart, so these picks are random.")
-        method = "uniform"
-    if method == "uniform":
+def _stream(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
+    lacks_classes = method.needs_classes and len(pool.classes) < 2
+    if lacks_classes:
+        notify(
+            f"{method.name} needs at least two classes to tell apart, so these picks are random."
+        )
+    if lacks_classes or not method.needs_agent:
         return ((row, np.nan) for row in rng.permutation(pool.available)[: pool.budget])
     require_finite(pool.inputs)
-    agent = adapted(agent, pool.inputs, rng)
-    return (on_features if method in FEATURE_METHODS else refitting)(method, agent, pool, rng)
+    agent = with_pool(agent, pool.inputs, rng)
+    return (on_features if method.searches else refitting)(method, agent, pool, rng)
 
 
 def _checked_rows(chosen: ArrayLike, n_rows: int) -> Ints:

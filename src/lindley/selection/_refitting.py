@@ -10,17 +10,15 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.protocols import Agent, Belief, Featured, Posterior, observe_after
-from lindley.selection._lift import lift
-from lindley.selection._methods import LABEL_AWARE, rank
+from lindley.selection._methods import Method, rank
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions
-from lindley.selection._variance import variance
 
 # Predictions of up to this many numbers are kept, since batch methods read them again and again.
 _KEPT_NUMBERS = 2**26
 
 
-def refitting(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
+def refitting(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
     """Batches by `method`, each from a belief that has observed all earlier picks."""
     belief, runners_up = None, pool.available[:0]
     while pool.budget:
@@ -29,18 +27,19 @@ def refitting(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -
         rows = at_most(limit, np.setdiff1d(pool.available, runners_up), rng)
         rows = np.union1d(rows, runners_up)
         belief = observe_after(agent, belief, pool.examples(pool.chosen), rng)
-        labels = pool.labels[rows] if method in LABEL_AWARE else None
+        labels = pool.labels[rows] if method.reads_labels else None
         predictions = _predictions(method, belief, pool, rows, rng)
         ranked = min(size + _n_runners_up(method, pool), len(rows))
-        picks = rank(predictions, method=method, budget=ranked, rng=rng, labels=labels)
+        picks = rank(predictions, method=method.name, budget=ranked, rng=rng, labels=labels)
         batch, runners_up = np.split(rows[picks.rows], [size])
         yield from zip(batch.tolist(), picks.scores[:size].tolist(), strict=True)
         pool = pool.after(batch)
 
 
-def on_features(method: str, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
-    """`lift` or `variance`: on the agent's features, or else on those of each batch's belief."""
-    greedy, belief = lift if method == "lift" else variance, None
+def on_features(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
+    """A method that searches: on the agent's features, or else on those of each batch's belief."""
+    greedy, belief = method.searches, None
+    assert greedy is not None
     if isinstance(agent, Featured):
         yield from greedy(agent, pool, rng)
         return
@@ -50,9 +49,9 @@ def on_features(method: str, agent: Agent, pool: Pool, rng: np.random.Generator)
         belief = observe_after(agent, belief, observed, rng)
         if not isinstance(belief, Featured):
             raise InputError(
-                f"{method} needs features for its closed-form updates, and this agent has none. "
+                f"{method.name} needs features for its closed-form updates, and this agent has none. "
                 "Use the agent gp or linear, a dropout network, or the method "
-                f"{'csd' if method == 'lift' else 'powerbald'}."
+                f"{'csd' if method.reads_labels else 'powerbald'}."
             )
         size = min(pool.batch_size, pool.budget)
         rows = at_most(pool.candidates and max(pool.candidates, size), pool.available, rng)
@@ -63,13 +62,13 @@ def on_features(method: str, agent: Agent, pool: Pool, rng: np.random.Generator)
         pool = pool.after(np.array(batch))
 
 
-def _n_runners_up(method: str, pool: Pool) -> int:
+def _n_runners_up(method: Method, pool: Pool) -> int:
     """How many candidates stay for the next round.
 
     One label changes the ranking little, so keeping its top lets a few candidates a round find
     what a search of the whole pool would.
     """
-    if pool.candidates is None or pool.batch_size > 1 or method in ("batchbald", "batchcsd"):
+    if pool.candidates is None or pool.batch_size > 1 or method.is_joint:
         return 0
     return pool.candidates // 4
 
@@ -88,15 +87,15 @@ class _OnDemand:
 
 
 def _predictions(
-    method: str, belief: Belief, pool: Pool, rows: Ints, rng: np.random.Generator
+    method: Method, belief: Belief, pool: Pool, rows: Ints, rng: np.random.Generator
 ) -> Predictions:
-    if method == "entropy":
+    if not method.needs_draws:
         shape = (len(rows), 1, len(pool.classes))
         mean = _OnDemand(lambda x: belief.log_predictive(x)[:, None], pool.inputs, rows, shape)
         return Predictions(mean, form="log-probabilities")
     if not isinstance(belief, Posterior):
         raise InputError(
-            f"{method} needs draws from a posterior, and this agent gives a point estimate. Use "
+            f"{method.name} needs draws from a posterior, and this agent gives a point estimate. Use "
             "the agent gp, linear or a dropout network, or the method entropy."
         )
     draws = belief.sample(pool.draws, rng)

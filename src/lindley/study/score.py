@@ -20,7 +20,15 @@ from lindley.datasets import Dataset
 from lindley.encoders import read_array
 from lindley.execution import progress_bar
 from lindley.labelling import Selection, claim_picks, picks_table
-from lindley.selection import Form, Picks, Predictions, information_gain, rank
+from lindley.selection import (
+    METHODS,
+    Form,
+    Picks,
+    Predictions,
+    information_gain,
+    method_named,
+    rank,
+)
 from lindley.store import write_csv
 
 
@@ -103,7 +111,7 @@ def _rank(
     n_examples = draws.n_examples
     n_picks = max(1, min(budget or n_examples, n_examples))
     with progress_bar("Scoring", 1, show=show) as advance:
-        if method not in ("batchbald", "batchcsd"):
+        if method in METHODS and not method_named(method).is_joint:
             draws = draws.watched(lambda n_read: advance(n_read / n_examples))
         picks = rank(
             draws,
@@ -140,7 +148,7 @@ def _bare_dataset(draws: Predictions, labels: Ints | None) -> Dataset:
 
 
 def _refuse_arbitrary_order(method: str, picks: Picks, draws: Predictions) -> None:
-    if method not in ("uniform", "entropy") and not np.any(np.abs(picks.scores) > 0):
+    if method_named(method).needs_draws and not np.any(np.abs(picks.scores) > 0):
         raise InputError(
             f"The {draws.n_draws} draw(s) carry no disagreement that {method} could rank by. Give "
             "the predictions of several different models (for MC dropout, with dropout switched "

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Items, Numbers
 from lindley.encoders._encoding import Encoding
-from lindley.encoders._images import read_image
+from lindley.encoders._pictures import read_image
 from lindley.encoders.huggingface._layers import Layers, common_width
 from lindley.encoders.huggingface._loading import load_network, quietly
 from lindley.encoders.huggingface._settings import Settings

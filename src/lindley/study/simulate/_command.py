@@ -9,7 +9,7 @@ import polars as pl
 
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, collect_notices, notify, unknown_name
+from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.files import StrPath
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
@@ -18,7 +18,7 @@ from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_ev
 from lindley.execution import Scheduler, describe_provenance, start_workers
 from lindley.reporting import Result
 from lindley.representations import RepresentationSpec, represent_one, require_room_to_pick
-from lindley.selection import LABEL_AWARE, METHODS
+from lindley.selection import LABEL_AWARE, method_named
 from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
 from lindley.study.simulate._presets import (
@@ -227,10 +227,7 @@ def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rou
 
 def _methods(method: str | Sequence[str] | None) -> list[str]:
     asked = [method] if isinstance(method, str) else method or ("variance", "lift")
-    for name in asked:
-        if name not in METHODS:
-            raise unknown_name("method", name, METHODS)
-    return list(dict.fromkeys([*asked, "uniform"]))
+    return list(dict.fromkeys([*(method_named(name).name for name in asked), "uniform"]))
 
 
 def _targets(target: float | Sequence[float] | None) -> list[float]:

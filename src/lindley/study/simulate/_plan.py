@@ -16,7 +16,7 @@ from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.execution import Advance, Workers, WorkUnit, agent_key, code_digest
 from lindley.representations import Representation
-from lindley.selection import pick, suspects
+from lindley.selection import method_named, pick, suspects
 from lindley.store import Cache, Entry
 from lindley.study.simulate._presets import SimulationPreset, paper_validation
 
@@ -120,7 +120,7 @@ class SimulationPlan:
     def key(self, method: str, trial: int) -> str | None:
         """A trial's place in the cache; None if the agent's results cannot be cached."""
         settings = asdict(self.rounds) | {"sizes": self.rounds.sizes}
-        if method == "uniform":  # It runs in every study, and these make no difference to it.
+        if not method_named(method).needs_agent:  # These make no difference to its picks.
             settings |= dict.fromkeys(("batch_size", "every", "draws", "candidates"))
         return self._key(settings, self.fixed_initial, method, trial)
 
