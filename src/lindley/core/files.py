@@ -2,6 +2,8 @@
 
 import errno
 import os
+import stat
+import tempfile
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,12 +18,45 @@ from lindley.core.errors import InputError, LindleyError
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
+_BAD_PATH = (errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG)
+
+
+class UnwritableError(InputError, OSError):
+    """A file or folder cannot be written."""
 
 
 def cache_folder() -> Path:
     """`LINDLEY_CACHE` where it is set, and otherwise the user's cache folder."""
     chosen = os.environ.get("LINDLEY_CACHE")
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("lindley")
+
+
+def claim_file(out: StrPath, inputs: Iterable[object] = ()) -> Path:
+    """The path of an output file. Fails now, and not after the work, if it cannot be written.
+
+    Nothing is created, and none of `inputs` is ever accepted.
+    """
+    path = Path(out).expanduser()
+    with explain_unwritable(path):
+        refuse_input(path, inputs)
+        if path.exists():
+            path.open("rb+").close()  # Windows refuses this while a spreadsheet has the file open.
+            if not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+                raise PermissionError(errno.EACCES, "It is read-only")
+        _try_writing_in(path.parent)
+    return path
+
+
+def require_writable_folder(folder: Path) -> None:
+    """Fail unless files can be made in `folder`, which need not exist yet."""
+    with explain_unwritable(folder):
+        _try_writing_in(folder)
+
+
+def _try_writing_in(folder: Path) -> None:
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    tempfile.NamedTemporaryFile(dir=nearest, prefix=".partial-").close()
 
 
 @contextmanager
@@ -32,7 +67,7 @@ def atomic(path: Path) -> Iterator[Path]:
     """
     prefix = f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
     scratch = path.with_name(f"{prefix}{uuid.uuid4().hex}{path.suffix}")
-    with explain_full_disk(path.parent):
+    with explain_full_disk(path.parent), explain_unwritable(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         for leftover in path.parent.glob(f"{prefix}*"):
             leftover.unlink(missing_ok=True)
@@ -43,6 +78,23 @@ def atomic(path: Path) -> Iterator[Path]:
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def explain_unwritable(path: Path) -> Iterator[None]:
+    """Name `path`, and not a scratch file, if the system refuses a write inside the block."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NOT_ALLOWED + _BAD_PATH:
+            raise
+        if path.is_relative_to(cache_folder()):
+            remedy = "Move the cache with LINDLEY_CACHE."
+        elif error.errno in _NOT_ALLOWED:
+            remedy = "Close it if another program has it open, or choose another place."
+        else:
+            remedy = "Choose another name."
+        raise UnwritableError(f"{path} cannot be written ({error.strerror}). {remedy}") from error
 
 
 @contextmanager
