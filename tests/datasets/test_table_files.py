@@ -165,16 +165,38 @@ def test_a_single_column_keeps_its_commas(save):
     assert texts == ("Hello, you", "Bye", "Well, yes, no", "A, b")
 
 
-@pytest.mark.parametrize("content", ["The owl hunts\nMice hide\n", "1.5,2,a\n3,4,b\n"])
-def test_a_first_row_that_looks_like_data_is_not_lost_silently(save, content):
-    with pytest.warns(LindleyWarning, match="looks like data"):
-        read_table(save(content))
+SAYINGS = {
+    "cp1250": "Dziękuję bardzo za szybką przesyłkę",
+    "cp1251": "Съешь же ещё этих мягких французских булок",
+    "cp1252": "It’s a crème brûlée – for £5",
+    "cp1254": "Kargo çok hızlı geldi ve teşekkür ederim",
+}
 
 
-def test_another_code_page_is_detected_and_named(save):
-    text = "Съешь же ещё этих мягких французских булок да выпей чаю"
-    with pytest.warns(LindleyWarning, match="not UTF-8, and is read as cp1251"):
-        assert read_table(save(f"text,n\n{text},1\n".encode("cp1251")))["text"][0] == text
+@pytest.mark.parametrize("encoding", SAYINGS)
+@pytest.mark.parametrize("n_plain", [0, 25_000])
+def test_a_code_page_is_found_and_named_wherever_it_first_shows(save, encoding, n_plain):
+    lines = ["text,n", *["a line of the plainest letters that there are,0"] * n_plain]
+    path = save("\n".join([*lines, f"{SAYINGS[encoding]},1"]).encode(encoding))
+    with pytest.warns(LindleyWarning, match=f"not UTF-8, and is read as Windows-{encoding[2:]}"):
+        assert read_table(path)["text"][-1] == SAYINGS[encoding]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("BMI", "utf-8"),
+        ("BMI (kg/m²)", "utf-8"),
+        ("a +AOk- b ~{<:Ky~}", "utf-8"),
+        ("<meta charset=cp500>", "utf-8"),
+        ("größe", "utf-16-le"),
+        ("größe", "utf-16-be"),
+        ("größe", "utf-32"),
+    ],
+)
+def test_unicode_is_not_mistaken_for_something_else(save, name, encoding):
+    path = save(f"{name},label\n21,a\n24,b\n".encode(encoding))
+    assert read_table(path).columns == [name, "label"]
 
 
 def test_json_values_of_mixed_types_are_text(save):
@@ -235,11 +257,10 @@ def test_a_sheet_can_be_named(tmp_path, save, cli):
     [
         ("a.csv", "", "is empty"),
         ("a.csv", "x,label", "no data rows"),
-        ("a.csv", "1.5,2.5\n3,4\n", "not a header"),
         ("a.csv", "x,*\n1,2\n", "cannot be named"),
         ("a.csv", "x,x\n1,2\n", "two columns named 'x'"),
-        ("a.csv", "text,label\na,1\nb, c,2\nd,3\n", "line 3: 3 cells, but the header has 2"),
-        ("a.csv", "text,label\nb, c,2\nd, e,3\nf,1\n", "line 2: 3 cells, but the header has 2"),
+        ("a.csv", "text,label\na,1\nb, c,2\nd,3\n", "line 3: 3 cells, but the table has 2"),
+        ("a.csv", "text,label\nb, c,2\nd, e,3\nf,1\n", "line 2: 3 cells, but the table has 2"),
         ("a.csv", 'text,label\na,1\n"b,2\nc,3\n', "line 3: a quoted cell"),
         ("a.csv", 'x,label\n"1,234",a\n5,b\n', "decimals or thousands.* --decimal"),
         ("a.csv", gzip.compress(b"x\n1\n")[:-4], "cut short"),

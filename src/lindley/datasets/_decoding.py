@@ -5,23 +5,16 @@ import gzip
 import io
 import re
 import zlib
+from itertools import dropwhile
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import MAX_LINE_BYTES, in_bytes, require_memory, require_unpackable
 
 _GZIP = b"\x1f\x8b"
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SAMPLE = 1 << 16
 _BLOCK = 1 << 22
-_STRAY_NULLS = 0.02
 _CODE_FENCE = re.compile(rb"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
@@ -43,11 +36,11 @@ def read_utf8(path: Path, *, growth: int = 2) -> bytes:
         growth: The bytes of memory that the caller will need for each byte of text.
     """
     try:
-        content = _unpacked(path, growth)
-        if (encoding := _encoding(content, path)) != "utf-8":
-            content = content.decode(encoding).encode()
-    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError) as error:
+        content = _as_utf8(_unpacked(path, growth), path)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Save it again.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not text, or is cut short. Save it as UTF-8.") from error
     content = content.removeprefix(codecs.BOM_UTF8)
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n")
@@ -88,36 +81,24 @@ def _unpacked(path: Path, growth: int) -> bytes:
         return file.read(size)
 
 
-def _encoding(content: bytes, path: Path) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return encoding
-    sample = content[:_SAMPLE]
-    is_binary = sample.count(b"\0") > _STRAY_NULLS * len(sample)  # or UTF-16 without a mark
-    if not is_binary and (content.isascii() or _decodes(content, "utf-8")):
-        return "utf-8"
-    if not is_binary and _is_western(content):
-        guess = "Windows-1252"
-    elif (best := charset_normalizer.from_bytes(content).best()) is not None:
-        guess = best.encoding
-    else:
-        raise InputError(f"{path} is not text in any known encoding. Save it as UTF-8.")
-    notify(f"{path} is not UTF-8, and is read as {guess}. If letters look wrong, save it as UTF-8.")
-    return guess
-
-
-def _decodes(content: bytes, encoding: str) -> bool:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    try:
-        for start in range(0, len(content), _SAMPLE):
-            decoder.decode(content[start : start + _SAMPLE])
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _is_western(content: bytes) -> bool:
-    """Whether accented letters stand apart; on so few, a detector often picks a wrong code page."""
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", content)]
-    return sum(runs) <= 2 * len(runs) and _decodes(content, "cp1252")
+def _as_utf8(content: bytes, path: Path) -> bytes:
+    # chardet weighs only the first 16 kB that it is given, and plain ASCII tells it nothing.
+    telling = b"".join(
+        dropwhile(lambda line: line.isascii() and 0 not in line, io.BytesIO(content))
+    )
+    found = chardet.detect(
+        telling,
+        max_bytes=len(telling) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["cp1258"],  # hardly used, and short Polish passes for it
+        prefer_superset=True,
+    )
+    encoding = found["encoding"] or "utf-8"  # it takes a header such as `BMI` for a bitmap's
+    text = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    content = b"".join(block.encode() for block in iter(lambda: text.read(_BLOCK), ""))
+    if not encoding.lower().startswith("utf"):
+        notify(
+            f"{path} is not UTF-8, and is read as {encoding}. If letters look wrong, save it as "
+            "UTF-8."
+        )
+    return content

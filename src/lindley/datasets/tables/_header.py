@@ -1,4 +1,4 @@
-"""Finding a table's header among titles and blank rows."""
+"""Finding where a table starts, among titles and blank rows, and naming its columns."""
 
 import re
 from collections import Counter
@@ -14,7 +14,6 @@ UNNAMED = "Unnamed: "
 
 _TITLE_ROWS = 20
 _POLARS_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 
 def extent(row: Sequence[str]) -> int:
@@ -22,11 +21,13 @@ def extent(row: Sequence[str]) -> int:
     return max((position + 1 for position, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def find_header(rows: Sequence[Sequence[str]], origin: str) -> int:
-    """The position of the header among a table's first rows: the first as wide as the data."""
+def find_start(rows: Sequence[Sequence[str]], origin: str, *, no_header: bool) -> int:
+    """The position of the table's first row below any titles, which may be its header."""
     extents = [extent(row) for row in rows]
     if not any(extents):
-        raise InputError(f"{origin} is empty; a table needs a header and rows.")
+        raise InputError(f"{origin} is empty; a table needs rows.")
+    if no_header:
+        return next(position for position, width in enumerate(extents) if width)
     usual = max(*multimode(filter(None, extents)), min(2, max(extents[:_TITLE_ROWS])))
     header = next(position for position, width in enumerate(extents) if width >= usual)
     if header and 2 * sum(bool(cell.strip()) for cell in rows[header - 1]) > max(usual, 2):
@@ -38,10 +39,15 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int:
             break
     if titles := [" ".join(row).strip() for row in rows[:header] if extent(row)]:
         notify(
-            f"{origin}: {len(titles)} line(s) above the header are skipped ({titles[0][:40]!r})."
+            f"{origin}: {len(titles)} line(s) above the table are skipped ({titles[0][:40]!r}). If "
+            "they are data, give --no-header."
         )
-    _check_is_header([cell.strip() for cell in rows[header] if cell.strip()], origin)
     return header
+
+
+def numbered(width: int) -> list[str]:
+    """The names of columns that have no header."""
+    return [str(number) for number in range(1, width + 1)]
 
 
 def column_names(header: Sequence[str], origin: str) -> list[str]:
@@ -62,21 +68,7 @@ def column_names(header: Sequence[str], origin: str) -> list[str]:
         names[position] = name
     if twice := next((name for name, count in counts.items() if count > 1), None):
         raise InputError(
-            f"{origin} has two columns named {twice!r}. Its first row must be a header that "
-            "gives each column a name of its own."
+            f"{origin} has two columns named {twice!r}. Give each a name of its own; if the first "
+            "row is data, give --no-header."
         )
     return names
-
-
-def _check_is_header(cells: list[str], origin: str) -> None:
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    if numbers == [str(position) for position in range(len(numbers))]:
-        numbers = []  # pandas numbers the columns of an array
-    shown = ", ".join(cells[:4])[:60]
-    if len(numbers) == len(cells):
-        raise InputError(
-            f"{origin} starts with numbers ({shown}), not a header. Add a row of column names."
-        )
-    is_sentence = len(cells) == 1 and len(cells[0].split()) > 2
-    if is_sentence or 2 * len(numbers) >= len(cells):
-        notify(f"The header of {origin} looks like data ({shown}). If it is, add column names.")

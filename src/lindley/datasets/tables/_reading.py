@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,12 @@ TABLE_SUFFIXES = (
     ".tsv",
     ".tab",
     ".txt",
+    ".data",
+    ".dat",
+    ".train",
+    ".valid",
+    ".dev",
+    ".test",
     *PARQUET_SUFFIXES,
     *JSON_SUFFIXES,
     *WORKBOOK_SUFFIXES,
@@ -40,12 +46,17 @@ def read_table(source: Any) -> pl.DataFrame:
     return pl.DataFrame([as_text(column, warn=True) for column in read_frame(source)])
 
 
-def read_frame(source: Any, sheet: str | None = None) -> pl.DataFrame:
+def read_frame(
+    source: Any, sheet: str | None = None, *, no_header: bool = False, names: Collection[str] = ()
+) -> pl.DataFrame:
     """A table's data rows, in the types that its format has, under trimmed names.
 
     Args:
         source: A CSV, TSV, Parquet, JSONL or Excel file, or a polars or pandas frame.
         sheet: The sheet of a workbook; by default the largest.
+        no_header: The first row is data, even if it looks like a header. Columns without a header
+            are named `1`, `2` and so on.
+        names: The columns that the user has asked for. A first row with one of them is a header.
     """
     is_workbook = (
         isinstance(source, str | os.PathLike) and suffix_of(Path(source)) in WORKBOOK_SUFFIXES
@@ -59,9 +70,13 @@ def read_frame(source: Any, sheet: str | None = None) -> pl.DataFrame:
     path = Path(source).expanduser()
     if not path.exists() or path.is_dir():
         raise InputError(f"There is no file {path}; give the path of a table.")
-    reader = _READERS.get(suffix_of(path), read_delimited)
     try:
-        frame = read_workbook(path, sheet) if is_workbook else reader(path)
+        if is_workbook:
+            frame = read_workbook(path, sheet, no_header=no_header, names=names)
+        elif reader := _READERS.get(suffix_of(path)):
+            frame = reader(path)
+        else:
+            frame = read_delimited(path, no_header=no_header, names=names)
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} cannot be read as a table ({reason}). Save it again.") from error

@@ -4,6 +4,8 @@ import logging
 import re
 import zipfile
 import zlib
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +14,9 @@ import polars as pl
 from lindley.core.errors import InputError, notify, require_extra, unknown_name
 from lindley.core.files import atomic
 from lindley.core.limits import require_memory, require_unpackable
-from lindley.datasets.tables._cells import columns_named, without_blank_rows
-from lindley.datasets.tables._header import ROWS_EXAMINED, column_names, find_header
+from lindley.datasets.tables._cells import as_text, columns_named, without_blank_rows
+from lindley.datasets.tables._first_row import is_header
+from lindley.datasets.tables._header import ROWS_EXAMINED, column_names, find_start, numbered
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -26,7 +29,9 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 
-def read_workbook(path: Path, sheet: str | None) -> pl.DataFrame:
+def read_workbook(
+    path: Path, sheet: str | None, *, no_header: bool, names: Collection[str]
+) -> pl.DataFrame:
     """The data rows of `sheet`, or of the largest one, in the types of their cells."""
     require_extra("excel", "Reading a workbook", "fastexcel")
     import fastexcel
@@ -37,15 +42,19 @@ def read_workbook(path: Path, sheet: str | None) -> pl.DataFrame:
         book = fastexcel.read_excel(path)
         top = _largest(book, path) if sheet is None else _top(book, _find_sheet(sheet, book))
         rows = top.to_polars().fill_null("").rows()
-        header = find_header(rows, str(path))
-        # Read again with types, since numbers read as text are rounded.
-        frame = book.load_sheet(top.name, header_row=header, schema_sample_rows=None).to_polars()
+        start = find_start(rows, str(path), no_header=no_header)
+        header = rows[start]
+        if no_header or not is_header(header, rows[start + 1 :], str(path), names=names):
+            header = tuple(numbered(len(header)))
+        else:
+            start += 1
+        frame = _typed_rows(book, top.name, start)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(
             f"{path} cannot be read as a workbook ({reason}). Save it again."
         ) from error
-    frame.columns = column_names(rows[header], str(path))
+    frame.columns = column_names(header, str(path))
     return without_blank_rows(frame)
 
 
@@ -57,6 +66,19 @@ def write_workbook(table: pl.DataFrame, path: Path, sheet_name: str | None) -> N
         sheet = book.add_worksheet(sheet_name)
         sheet.add_write_handler(str, type(sheet).write_string)
         table.write_excel(book, sheet)
+
+
+def _typed_rows(book: "ExcelReader", name: str, start: int) -> pl.DataFrame:
+    """Read with types, since numbers read as text are rounded."""
+    below = partial(book.load_sheet, name, header_row=None, skip_rows=start)
+    typed, texts = below(schema_sample_rows=None).to_polars(), below(dtypes="string").to_polars()
+    # Among numbers, the reader takes words such as `NA` for blanks.
+    return pl.DataFrame(
+        [
+            column if column.count() >= text.count() else as_text(column).fill_null(text)
+            for column, text in zip(typed, texts, strict=True)
+        ]
+    )
 
 
 def _top(book: "ExcelReader", name: str) -> "ExcelSheet":
