@@ -15,6 +15,8 @@ from lindley.core.limits import MAX_LINE_BYTES, in_bytes, require_memory, requir
 
 _GZIP = b"\x1f\x8b"
 _BLOCK = 1 << 22
+# A column of `café` passes for Thai, and a little Polish for Vietnamese.
+_MISLEADING = ("cp874", "tis-620", "cp1258")
 _CODE_FENCE = re.compile(rb"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
@@ -90,7 +92,7 @@ def _as_utf8(content: bytes, path: Path) -> bytes:
         telling,
         max_bytes=len(telling) + 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=["cp1258"],  # hardly used, and short Polish passes for it
+        exclude_encodings=_MISLEADING,
         prefer_superset=True,
     )
     encoding = found["encoding"] or "utf-8"  # it takes a header such as `BMI` for a bitmap's
