@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
+import lindley
 from lindley import InputError
 from lindley.core.files import atomic
 from lindley.core.formulas import restore_text
@@ -58,6 +61,32 @@ def test_a_newer_or_damaged_run_is_explained(tmp_path):
         read_run(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "cut"),
+    [
+        ("details/arrays.npz", lambda old: b""),
+        ("details/arrays.npz", lambda old: old[:-30]),
+        ("details/bands.csv", lambda old: b""),
+        ("details/bands.csv", lambda old: old[:-5]),
+        ("details/bands.csv", lambda old: b"".join(old.splitlines(keepends=True)[:-1])),
+        ("details/bands.csv", None),
+        ("curves.csv", lambda old: old[: len(old) // 2]),
+        ("results.json", lambda old: old[:100]),
+        ("results.json", lambda old: b"[]"),
+        ("results.json", lambda old: old.replace(b'"bands"', b'"../bands"')),
+    ],
+)
+@pytest.mark.parametrize("release", ["first", "present"])
+def test_a_damaged_file_of_a_run_is_named(tmp_path, name, cut, release):
+    shutil.copytree(SAMPLES / "probe-1", tmp_path / "run")
+    if release == "present":
+        write_run(read_run(tmp_path / "run"), tmp_path / "run")
+    file = tmp_path / "run" / name
+    file.write_bytes(cut(file.read_bytes())) if cut else file.unlink()
+    with pytest.raises(InputError, match=re.escape(f"{file} is damaged")):
+        lindley.report(tmp_path / "run")
+
+
 def test_only_the_same_study_may_reuse_a_folder(tmp_path):
     write_run(RUN, tmp_path)
     claim_folder(tmp_path, "probe", {"sizes": (1, 2)}, "abc", force=False)
@@ -65,22 +94,10 @@ def test_only_the_same_study_may_reuse_a_folder(tmp_path):
         claim_folder(tmp_path, "probe", {"sizes": (1, 2)}, "other", force=False)
 
 
-def test_curves_of_unknown_origin_need_force_unless_a_write_was_cut_short(tmp_path, monkeypatch):
-    def interrupt(source, target):
-        if target == tmp_path / "results.json":
-            raise KeyboardInterrupt
-        return move(source, target)
-
+def test_curves_of_unknown_origin_need_force(tmp_path):
     (tmp_path / "curves.csv").write_text("mine")
     with pytest.raises(InputError, match="study is unknown"):
         claim_folder(tmp_path, "probe", {}, "abc", force=False)
-    write_run(RUN, tmp_path)
-    move = Path.replace
-    monkeypatch.setattr(Path, "replace", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        write_run(RUN, tmp_path)
-    assert not (tmp_path / "results.json").exists()
-    claim_folder(tmp_path, "probe", {}, "abc", force=False)
 
 
 def test_a_run_takes_away_the_tables_of_the_one_it_replaces_and_no_other_file(tmp_path):
@@ -106,7 +123,11 @@ def test_a_write_removes_what_a_killed_one_left_of_the_same_file(tmp_path):
 def test_a_stored_run_opens_whole_and_is_drawn(cli, sample, tmp_path):
     """Samples are never written again: they stand for the results that users already have."""
     write_run(read_run(sample), tmp_path / "again")
-    for file in [*sample.rglob("*.csv"), sample / "results.json"]:
+    before, after = (
+        json.loads((folder / "results.json").read_text()) for folder in (sample, tmp_path / "again")
+    )
+    assert before.items() <= after.items()
+    for file in sample.rglob("*.csv"):
         assert (tmp_path / "again" / file.relative_to(sample)).read_text() == file.read_text()
     with np.load(sample / "details" / "arrays.npz") as stored:
         np.testing.assert_equal(read_run(tmp_path / "again").arrays, dict(stored))

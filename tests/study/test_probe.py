@@ -195,7 +195,7 @@ def test_another_study_s_results_need_force(data, tmp_path):
 
 @pytest.mark.parametrize("changed", ["rep", "agent"])
 def test_another_study_under_the_same_names_needs_force(data, tmp_path, changed, monkeypatch):
-    monkeypatch.setattr("lindley.reporting._result.write_report", lambda *_: None)
+    monkeypatch.setattr("lindley.reporting._result.report_files", lambda *_: {})
     first = {"rep": data[0], "agent": GP(), "out": tmp_path}
     other = {"rep": data[0] ** 2, "agent": GP(n_landmarks=9)}
     lindley.probe(data, **first, **QUICK)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from lindley.core.errors import unknown_name
 from lindley.core.files import StrPath
 from lindley.reporting._figure import draw_curves
-from lindley.reporting._files import write_report
+from lindley.reporting._files import report_files
 from lindley.reporting._overview import findings
 from lindley.reporting._page import notebook_html
 from lindley.store import Run, claim_folder, write_run
@@ -45,8 +45,7 @@ class Result:
         folder = claim_folder(
             out, run.command, run.settings, run.data["digest"], run.provenance, force=force
         )
-        write_run(run, folder)
-        write_report([run], folder)
+        write_run(run, folder, report_files([run], folder))
 
     def __repr__(self) -> str:
         return "\n".join(findings([self.run])[0])

@@ -1,7 +1,8 @@
 """What Lindley keeps on disk: the cache, and the results of runs."""
 
 from lindley.store._cache import Cache, Entry, EntryInfo, write_array
-from lindley.store._csv import write_csv
+from lindley.store._csv import csv_text, write_csv
+from lindley.store._folder import replace_files, whole_file
 from lindley.store._run import Run, claim_folder, read_run, write_run
 
 __all__ = [
@@ -10,7 +11,10 @@ __all__ = [
     "EntryInfo",
     "Run",
     "claim_folder",
+    "csv_text",
     "read_run",
+    "replace_files",
+    "whole_file",
     "write_array",
     "write_csv",
     "write_run",

@@ -1,9 +1,11 @@
 """The saved results of a run: all that is needed to draw its report again."""
 
+import io
 import json
-import shutil
 import zipfile
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,15 +15,33 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.errors import InputError
-from lindley.core.files import StrPath, atomic, explain_full_disk, refuse_input
+from lindley.core.files import (
+    StrPath,
+    claim_file,
+    explain_full_disk,
+    refuse_input,
+    require_writable_folder,
+)
 from lindley.core.formulas import restore_text
-from lindley.store._csv import write_csv
+from lindley.store._csv import csv_text
+from lindley.store._folder import replace_files, whole_file
 
 FORMAT_VERSION = 1
 
 _RESULTS = "results.json"
-_DRAFT = ".partial-run"
 _ARRAYS = "details/arrays.npz"
+_REPORT = ("report.html", "table.tex", "curves.png", "curves.pdf")
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    pl.exceptions.PolarsError,
+)
 _COLUMN_TYPES: dict[str, type[pl.DataType]] = {
     "text": pl.String,
     "integer": pl.Int64,
@@ -73,9 +93,12 @@ def claim_folder(
     folder = Path(out).expanduser()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in [_table_path(folder, "curves"), *folder.glob("details/*")]:
+    require_writable_folder(folder)
+    for name in (_RESULTS, _table_name("curves"), *_REPORT, *_saved_details(folder)):
+        claim_file(folder / name, inputs)
+    for file in folder.glob("details/*"):
         refuse_input(file, inputs)
+    folder.mkdir(parents=True, exist_ok=True)
     if not force:
         _refuse_other_study(folder, _identity(command, settings, data_digest, provenance or {}))
     return folder
@@ -83,16 +106,16 @@ def claim_folder(
 
 def _refuse_other_study(folder: Path, identity: Mapping[str, Any]) -> None:
     remedy = "Choose another folder, or replace them with --force."
-    if not (folder / _RESULTS).exists():
-        if _table_path(folder, "curves").exists() and not (folder / _DRAFT).exists():
+    if not whole_file(folder, _RESULTS).exists():
+        if whole_file(folder, _table_name("curves")).exists():
             raise InputError(f"{folder} holds curves whose study is unknown. {remedy}")
         return
     try:
-        saved = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))
+        saved = _read_results(folder)
         before = _identity(
             saved["command"], saved["settings"], saved["data"]["digest"], saved["provenance"]
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except _DAMAGE:
         before = {}
     now = json.loads(json.dumps(identity))
     if changed := [name for name in now if before.get(name) != now[name]]:
@@ -113,38 +136,11 @@ def _identity(
     return identity
 
 
-def write_run(run: Run, folder: Path) -> None:
-    """Write `curves.csv`, `details/` and `results.json`, which never lies beside another's files.
-
-    Earlier results stay whole until all of these are written.
-    """
-    draft = folder / _DRAFT
+def write_run(run: Run, folder: Path, report: Mapping[str, bytes | None] | None = None) -> None:
+    """Write `curves.csv`, `details/`, `results.json` and the files of `report`, all or none."""
+    arrays = io.BytesIO()
     with explain_full_disk(folder):
-        shutil.rmtree(draft, ignore_errors=True)
-        _write_contents(run, draft)
-        for earlier in [folder / _RESULTS, *_saved_details(folder)]:
-            earlier.unlink(missing_ok=True)
-        for file in [*draft.rglob("*.csv"), draft / _ARRAYS, draft / _RESULTS]:
-            target = folder / file.relative_to(draft)
-            target.parent.mkdir(exist_ok=True)
-            file.replace(target)
-    shutil.rmtree(draft)
-
-
-def _saved_details(folder: Path) -> list[Path]:
-    """The tables of the run that lies in `folder`, and not the user's own files beside them."""
-    try:
-        names = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))["tables"]
-        return [file for file in folder.glob("details/*.csv") if file.stem in names]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
-
-
-def _write_contents(run: Run, folder: Path) -> None:
-    for name, table in run.tables.items():
-        write_csv(table, _table_path(folder, name))
-    with atomic(folder / _ARRAYS) as scratch:
-        np.savez_compressed(scratch, allow_pickle=False, **run.arrays)
+        np.savez_compressed(arrays, allow_pickle=False, **run.arrays)
     results = {
         "format_version": FORMAT_VERSION,
         "command": run.command,
@@ -154,53 +150,96 @@ def _write_contents(run: Run, folder: Path) -> None:
         "summary": run.summary,
         "warnings": run.warnings,
         "tables": {name: _describe_columns(table) for name, table in run.tables.items()},
+        "rows": {name: len(table) for name, table in run.tables.items()},
     }
-    with atomic(folder / _RESULTS) as scratch:
-        text = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False)
-        scratch.write_text(text + "\n", encoding="utf-8")
+    text = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False)
+    contents = {
+        **dict.fromkeys(_saved_details(folder)),
+        **{_table_name(name): csv_text(table).encode() for name, table in run.tables.items()},
+        _ARRAYS: arrays.getvalue(),
+        **(report or {}),
+        _RESULTS: f"{text}\n".encode(),
+    }
+    replace_files(folder, contents)
+
+
+def _saved_details(folder: Path) -> list[str]:
+    """The tables of the run that lies in `folder`, and not the user's own files beside them."""
+    try:
+        return [_table_name(name) for name in _read_results(folder)["tables"]]
+    except _DAMAGE:
+        return []
 
 
 def read_run(folder: Path) -> Run:
     """The run that `write_run` left in `folder`."""
-    if not (folder / _RESULTS).is_file():
+    if not whole_file(folder, _RESULTS).is_file():
         raise InputError(
             f"{folder} has no {_RESULTS}; give a folder that `probe` or `simulate` wrote."
         )
+    with _naming_damage(folder / _RESULTS):
+        results = _read_results(folder)
+        if results["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"The results in {folder} have format {results['format_version']}, and this "
+                f"release reads up to {FORMAT_VERSION}. Upgrade Lindley."
+            )
+        names = ("command", "settings", "data", "provenance", "summary", "warnings")
+        parts = {name: results[name] for name in names}
+        n_rows = results.get("rows", {})  # The first release did not count them.
+        tables = {
+            name: _read_table(folder, _table_name(name), columns, n_rows.get(name))
+            for name, columns in results["tables"].items()
+        }
+    if not n_rows and "bands" in tables:
+        with _naming_damage(folder / _table_name("bands")):
+            _require_every_band(tables["curves"], tables["bands"])
+    with _naming_damage(folder / _ARRAYS), whole_file(folder, _ARRAYS).open("rb") as file:
+        return Run(**parts, tables=tables, arrays=dict(np.load(file, allow_pickle=False)))
+
+
+def _read_results(folder: Path) -> Any:
+    return json.loads(whole_file(folder, _RESULTS).read_bytes())
+
+
+def _read_table(
+    folder: Path, name: str, columns: Mapping[str, str], n_rows: int | None
+) -> pl.DataFrame:
+    types = {column: _COLUMN_TYPES[kind] for column, kind in columns.items()}
+    with _naming_damage(folder / name):
+        content = whole_file(folder, name).read_bytes()
+        if not content.endswith(b"\n"):
+            raise ValueError("its last line is cut short")
+        table = pl.read_csv(content, schema_overrides=types)
+        if n_rows not in (None, len(table)):
+            raise ValueError(f"it has {len(table):,} rows, and was written with {n_rows:,}")
+        return restore_text(table.select(*(table[column] for column in types)))
+
+
+def _require_every_band(curves: pl.DataFrame, bands: pl.DataFrame) -> None:
+    """Where rows were not counted, the curves still show how many bands there must be."""
+    n_points = curves.select("representation", "agent", "n").n_unique()
+    measures = set(curves.columns) - {"task", "representation", "agent", "n", "repeat"}
+    if len(bands) < n_points * len(measures | set(bands["measure"])):
+        raise ValueError("it has fewer rows than the curves need")
+
+
+@contextmanager
+def _naming_damage(file: Path) -> Iterator[None]:
     try:
-        results = json.loads((folder / _RESULTS).read_text(encoding="utf-8"))
-        if results["format_version"] <= FORMAT_VERSION:
-            return _read_contents(folder, results)
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        zipfile.BadZipFile,
-        pl.exceptions.PolarsError,
-    ) as error:
-        raise InputError(
-            f"The results in {folder} are damaged ({error}). Run their command again."
-        ) from error
-    raise InputError(
-        f"The results in {folder} have format {results['format_version']}, and this release "
-        f"reads up to {FORMAT_VERSION}. Upgrade Lindley."
-    )
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        reason = f"it lacks {reason}" if isinstance(error, KeyError) else reason
+        raise InputError(f"{file} is damaged ({reason}). Run its command again.") from error
 
 
-def _read_contents(folder: Path, results: Mapping[str, Any]) -> Run:
-    tables = {}
-    for name, columns in results["tables"].items():
-        types = {column: _COLUMN_TYPES[kind] for column, kind in columns.items()}
-        table = pl.read_csv(_table_path(folder, name).read_bytes(), schema_overrides=types)
-        tables[name] = restore_text(table.select(*(table[column] for column in types)))
-    with np.load(folder / _ARRAYS, allow_pickle=False) as stored:
-        arrays = dict(stored)
-    parts = ("command", "settings", "data", "provenance", "summary", "warnings")
-    return Run(**{part: results[part] for part in parts}, tables=tables, arrays=arrays)
-
-
-def _table_path(folder: Path, name: str) -> Path:
-    return folder / "curves.csv" if name == "curves" else folder / "details" / f"{name}.csv"
+def _table_name(table: str) -> str:
+    if not table.isidentifier():  # Names come from `results.json`, and lead to files being removed.
+        raise ValueError(f"{table!r} is no name of a table")
+    return "curves.csv" if table == "curves" else f"details/{table}.csv"
 
 
 def _describe_columns(table: pl.DataFrame) -> dict[str, str]:

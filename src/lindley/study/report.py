@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from polars.exceptions import PolarsError
 
 from lindley.core.errors import InputError, notify
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, require_writable_folder
 from lindley.reporting import draw_curves, findings, notebook_html, render_latex, write_report
-from lindley.store import Run, read_run
+from lindley.store import Run, read_run, whole_file
 
 
 class _Result(Protocol):
@@ -65,6 +65,8 @@ def report(
     folder = None if out is None else Path(out).expanduser()
     if folder is not None and folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a report needs a folder.")
+    if folder is not None:
+        require_writable_folder(folder)
     if folder is not None and not _holds_run(folder) and len(sources) > 1:
         # `runs/* --out runs/all` names its own output the second time.
         sources = [source for source in sources if _place(source) != folder.resolve()]
@@ -83,7 +85,8 @@ def report(
         return Report(loaded, write_report(loaded, folder))
     except (LookupError, TypeError, PolarsError, UndefinedError) as error:
         raise InputError(
-            f"The results lack something that a report needs ({type(error).__name__}: {error}). "
+            f"The results in {', '.join(str(_place(each) or 'memory') for each in sources)} lack "
+            f"something that a report needs ({type(error).__name__}: {error}). "
             "If their files were edited or cut short, run their command again."
         ) from error
 
@@ -113,4 +116,4 @@ def _place(source: _Source) -> Path | None:
 
 
 def _holds_run(folder: Path) -> bool:
-    return (folder / "results.json").exists()
+    return whole_file(folder, "results.json").exists()
