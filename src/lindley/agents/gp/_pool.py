@@ -1,0 +1,132 @@
+"""Features that are alike for rows in one cluster of the pool. They need no label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from lindley.core.arrays import Floats, row_chunks
+from lindley.core.threads import threads_for
+from lindley.core.values import plain
+
+POOL_SAMPLE = 16_384
+"""The most rows that `PoolFeatures.fit` reads, so a caller need scale no more."""
+
+_ANCHORS = 2048
+_LLOYD_STEPS = 2
+_NEIGHBOURS = 7
+_WALK_STEPS = 12
+_WIDTH = 128
+# Cosines closer than this differ by rounding alone.
+_TIE = 1e-12
+
+
+@plain("gp.pool-features")
+@dataclass(frozen=True, eq=False)
+class PoolFeatures:
+    """Unit vectors whose inner products approximate a diffusion kernel on the pool.
+
+    The pool is summed up by k-means centres, the anchors, and two anchors are joined by the rows
+    that lie near both (an anchor graph, after Liu, He & Chang 2010). Noise on the anchors is
+    averaged along that graph until it is level within a cluster. Any row, from the pool or new,
+    takes the mean of its nearest anchors' values.
+
+    Attributes:
+        anchors: `[anchor, input feature + 1]`, on the sphere of `_on_sphere`.
+        values: `[anchor, feature]`.
+    """
+
+    anchors: Floats
+    values: Floats
+
+    @classmethod
+    def fit(cls, scaled: Floats, rng: np.random.Generator) -> Self:
+        """From a sample of `scaled`: centred rows whose typical norm is 1."""
+        sample = scaled[rng.permutation(len(scaled))[:POOL_SAMPLE]]
+        # Copies would be each other's only neighbours.
+        points = _on_sphere(
+            sample[list({row.tobytes(): i for i, row in enumerate(sample)}.values())]
+        )
+        anchors = _centres(points.astype(np.float32), min(_ANCHORS, len(points) // 2))
+        if len(anchors) < 2:
+            return cls(anchors, np.zeros((len(anchors), 1), dtype=np.float32))
+        values = _diffused_noise(_links(points, _unit(anchors)), rng)
+        return cls(anchors, values.astype(np.float32))
+
+    def __call__(self, scaled: Floats) -> Floats:
+        """`[example, feature]`, float32. A row with no nearest anchor gets zeros."""
+        features = np.zeros((len(scaled), self.values.shape[1]), dtype=np.float32)
+        if len(self.anchors) >= 2:
+            for rows in row_chunks(*scaled.shape):
+                links = _links(_on_sphere(scaled[rows]), self._precise_anchors)
+                features[rows] = _unit(links @ self.values)
+        return features
+
+    @cached_property
+    def _precise_anchors(self) -> Floats:
+        return _unit(self.anchors)
+
+
+def _on_sphere(scaled: Floats) -> Floats:
+    """Rows with a constant joined on, at norm 1.
+
+    Cosines then suit embeddings, as plain cosines do, yet tell apart rows that differ only in
+    length. However far out a row lies, it pulls on a centre no more than any other.
+    """
+    return _unit(np.column_stack([scaled, np.ones(len(scaled))]))
+
+
+def _centres(points: Floats, n_centres: int) -> Floats:
+    """Spherical k-means, started from the first points."""
+    centres = points[:n_centres]
+    for _ in range(_LLOYD_STEPS * (n_centres > 0)):
+        nearest = np.empty(len(points), dtype=np.intp)
+        with threads_for(points.size * n_centres):
+            for rows in row_chunks(len(points), n_centres):
+                nearest[rows] = (points[rows] @ centres.T).argmax(axis=1)
+        members = sparse.csr_array((np.ones(len(points)), (nearest, np.arange(len(points)))))
+        centres = _unit((members @ points)[np.unique(nearest)]).astype(np.float32)
+    return centres
+
+
+def _links(points: Floats, anchors: Floats) -> sparse.csr_array:
+    """Each point's weights on its nearest anchors, `[point, anchor]`, which sum to 1.
+
+    A weight is the anchor's lead over the nearest one that is left out. It therefore changes
+    smoothly with the point, and no tie has to be broken.
+    """
+    count = min(_NEIGHBOURS, (len(anchors) + 1) // 2)
+    nearest = np.empty((len(points), count + 1), dtype=np.intp)
+    cosines = np.empty(nearest.shape)
+    with threads_for(points.size * len(anchors)):
+        for rows in row_chunks(len(points), 4 * len(anchors)):
+            products = points[rows] @ anchors.T
+            nearest[rows] = np.argpartition(products, -count - 1, axis=1)[:, -count - 1 :]
+            cosines[rows] = np.take_along_axis(products, nearest[rows], axis=1)
+    weights = np.maximum(cosines[:, 1:] - cosines[:, :1] - _TIE, 0)
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), _TIE)
+    starts = count * np.arange(len(points) + 1)
+    return sparse.csr_array(
+        (weights.ravel(), nearest[:, 1:].ravel(), starts), shape=(len(points), len(anchors))
+    )
+
+
+def _diffused_noise(links: sparse.csr_array, rng: np.random.Generator) -> Floats:
+    """Centred unit rows, `[anchor, feature]`, after a walk from anchor to point to anchor."""
+    mass = np.maximum(links.sum(axis=0), _TIE)
+    joined = links.T @ links
+    values = rng.normal(size=(len(mass), _WIDTH))
+    for _ in range(_WALK_STEPS):
+        values = joined @ values / mass[:, None]
+        values -= np.average(values, axis=0, weights=mass)
+    return _unit(values)
+
+
+def _unit(rows: Floats) -> Floats:
+    """In float64. A row of zeros stays as it is."""
+    rows = rows.astype(np.float64)
+    norms = np.sqrt(np.einsum("rf,rf->r", rows, rows))
+    rows /= np.where(norms > 0, norms, 1)[:, None]
+    return rows
