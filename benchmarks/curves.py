@@ -12,8 +12,9 @@ from lindley import GP, Examples, load
 from lindley.core.marginal import log_marginal
 from lindley.core.units import per_nat
 from lindley.datasets import Dataset, load_pimentel2021
+from lindley.execution import Runtime
 from lindley.probing import learning_curve, pimentel2021_sizes
-from lindley.representations._represent import represent_one
+from lindley.representations import represent_one
 
 
 def measure_marathi(bench: Bench) -> Iterator[Finding]:
@@ -92,7 +93,7 @@ def mlp_fit(path: Path, patience: int):
 
 
 def _save_vectors(bench: Bench, dataset: Dataset, spec: str, splits: list[str]) -> Path:
-    representation = represent_one(dataset, spec, fit_on=dataset.train, seed=0)
+    representation = represent_one(dataset, spec, fit_on=dataset.train, seed=0, runtime=Runtime())
     whole = {split: getattr(dataset, split) for split in splits}
     kept = {split: rows[: bench.scaled(len(rows))] for split, rows in whole.items()}
     representation.prepare(np.concatenate(list(kept.values())))

@@ -9,7 +9,7 @@ from .core.protocols import Agent, Belief, Draws, Posterior
 from .core.version import __version__
 from .datasets import Dataset, load
 from .exact import H, I, Joint
-from .labelling import Selection
+from .labelling import Selection, Session
 from .reporting import Result
 from .store import Run
 from .study.check import Verdict, check
@@ -45,6 +45,7 @@ __all__ = [
     "Result",
     "Run",
     "Selection",
+    "Session",
     "SklearnAgent",
     "Verdict",
     "__version__",

@@ -3,6 +3,7 @@ import pytest
 
 from lindley.core.items import Sentences
 from lindley.datasets import Dataset, load
+from lindley.execution import Runtime
 from lindley.representations._represent import represent
 
 
@@ -19,10 +20,17 @@ def as_dataset(data):
 
 @pytest.fixture
 def representations():
-    def make(data, spec, fit_on=None, seed=0, **options):
+    def make(data, spec, fit_on=None, seed=0, name=None, **options):
         dataset = as_dataset(data)
         fit_on = dataset.train if fit_on is None else np.asarray(fit_on)
-        return represent(dataset, spec, fit_on=fit_on, seed=seed, **{"progress": False, **options})
+        return represent(
+            dataset,
+            spec,
+            fit_on=fit_on,
+            seed=seed,
+            name=name,
+            runtime=Runtime(**{"progress": False, **options}),
+        )
 
     return make
 

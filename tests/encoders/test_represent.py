@@ -5,6 +5,7 @@ import pytest
 
 from lindley import InputError, load
 from lindley.encoders.huggingface import Spec, parse_spec
+from lindley.execution import Runtime
 from lindley.representations._represent import represent_all
 
 NUMBERS = np.arange(64.0).reshape(4, 16) ** 2
@@ -18,7 +19,7 @@ TEXTS = ["owls hunt", "mice run", "owls run", "mice hunt"]
         ([["owls"]], "raw", "for numbers or images, but the data are words"),
         (NUMBERS, "tfidf", "for words or texts, but the data are numbers"),
         (NUMBERS, "edge", "Did you mean 'edges'"),
-        (NUMBERS, "raw:3", "Unknown representation"),
+        (NUMBERS, "raw:3", "takes nothing after a colon"),
         (NUMBERS, "facebook/dinov2-small", "Did you mean hf:facebook/dinov2-small"),
         *((NUMBERS, spec, "needs a width") for spec in ("pca", "pca:0", "pca:x", "random:-1")),
         (TEXTS, "vectors:absent.vec", "names no file"),
@@ -90,7 +91,7 @@ def test_an_arc_joins_its_dependent_to_its_head(encode, treebank):
     ],
 )
 def test_specs_become_uniquely_named_representations(specs, names):
-    found = represent_all(load(NUMBERS), specs, fit_on=np.arange(4), seed=0)
+    found = represent_all(load(NUMBERS), specs, fit_on=np.arange(4), seed=0, runtime=Runtime())
     assert [representation.name for representation in found] == names
 
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lindley import InputError, LindleyWarning
-from lindley.encoders import _word_vectors
+from lindley.encoders import _vector_files
 
 VECTORS = {
     "route 66": [1, 2, 3],
@@ -58,14 +58,16 @@ def test_files_are_read_by_content(encode, spec, content, expected, name, pack):
 
 
 def test_binary_entries_may_straddle_blocks(encode, spec, rng, monkeypatch):
-    monkeypatch.setattr(_word_vectors, "_BLOCK", 17)
+    monkeypatch.setattr(_vector_files, "_BLOCK", 17)
     vectors = {f"w{index}": rng.normal(size=3).astype(np.float32) for index in range(200)}
     assert_array_equal(encode([list(vectors)], spec(binary(vectors))), list(vectors.values()))
 
 
 def test_only_the_words_needed_are_kept(tmp_path):
     (tmp_path / "v").write_bytes(text(VECTORS))
-    assert _word_vectors._read(tmp_path / "v", {b"owls", b"route", b"bats"}).keys() == {b"owls"}
+    assert dict(
+        _vector_files.read_vectors(tmp_path / "v", {b"owls", b"route", b"bats"})
+    ).keys() == {b"owls"}
 
 
 def test_unknown_words_are_counted_on_every_run_and_case_is_a_fallback(encode, spec):

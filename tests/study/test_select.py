@@ -7,7 +7,7 @@ from lindley import InputError, LindleyWarning
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 from lindley.datasets import read_table
-from lindley.labelling._estimate import standing
+from lindley.labelling._estimate import leave_one_out
 
 pytestmark = pytest.mark.usefixtures("recwarn")  # expected notices stay out of the report
 
@@ -276,7 +276,7 @@ class Counting:
 
 def test_the_figures_match_a_calculation_by_hand(rng):
     examples = Examples.of(np.zeros((5, 1)), [0, 1, 0, 0, 0])
-    found = standing(Counting(), examples, np.arange(5) >= 2, rng)
+    found = leave_one_out(Counting(), examples, np.arange(5) >= 2, rng)
     now, before = np.array([4, 1, 4, 4, 4]) / 6, np.array([1 / 3, 1 / 3, 1 / 2, 1 / 2, 1 / 2])
     gain = np.log(now / before)
     assert (found.accuracy, found.bayesian_mi) == pytest.approx((0.8, 0))

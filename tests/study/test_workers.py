@@ -21,9 +21,8 @@ from lindley import InputError, LindleyError, LindleyWarning, Linear, probing
 from lindley.core import errors
 from lindley.core.errors import collect_notices, notify
 from lindley.core.items import ImageFiles, Sentences
-from lindley.execution import _executors, _workers
+from lindley.execution import Runtime, WorkUnit, _executors, _runtime
 from lindley.execution._staging import pack, unpack
-from lindley.execution._workers import WorkUnit, start_workers
 from lindley.representations._represent import represent_one
 from lindley.store import Entry
 
@@ -137,10 +136,10 @@ def test_progress_threads_warnings_and_errors_of_a_worker(elsewhere, monkeypatch
 
     def run(*numbers):
         units = [WorkUnit((number,), None, 10, "") for number in numbers]
-        return workers.run("numbers", compute, units, title="", progress=False)
+        return workers.run("numbers", compute, units)
 
     monkeypatch.setattr("rich.progress.Progress.advance", show)
-    with start_workers(**elsewhere) as workers:
+    with Runtime(**elsewhere, progress=False) as workers:
         with pytest.warns(FutureWarning, match="From a library"):
             entries = run(0, 1, 2)
         assert sum(shown) == pytest.approx(30)
@@ -181,9 +180,9 @@ def test_no_large_array_passes_through_the_scheduler(client, rng, monkeypatch):
 
 @pytest.mark.extra
 def test_a_worker_with_another_cache_or_other_code_is_refused(client, data, tmp_path, monkeypatch):
-    other = _workers.installation() | {"Lindley's source": "edited"}
+    other = _runtime.installation() | {"Lindley's source": "edited"}
     with monkeypatch.context() as patch:
-        patch.setattr(_workers, "installation", lambda: other)
+        patch.setattr(_runtime, "installation", lambda: other)
         with pytest.raises(LindleyError, match=r"another installation .* there, edited here"):
             lindley.probe(data, scheduler=client, **QUICK)
     set_cache(client, tmp_path)
@@ -239,7 +238,7 @@ def test_a_scheduler_without_workers_is_awaited_until_it_is_lost(data, monkeypat
 
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(_executors, "_CONNECT_SECONDS", 2)
-    monkeypatch.setattr(_workers, "shares_done", close_it)
+    monkeypatch.setattr(_runtime, "shares_done", close_it)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=0, **loopback) as cluster,
@@ -273,7 +272,7 @@ def test_stored_notices_are_raised_again_without_computing():
     def run(compute):
         units = [WorkUnit((), "0" * 64, 1, "")]
         with collect_notices() as notices, pytest.warns(LindleyWarning):
-            _workers.IN_PROCESS.run("kind", compute, units, title="", progress=False)
+            Runtime(progress=False).run("kind", compute, units)
         return notices
 
     assert run(lambda _: Entry({}, {"notices": ["Mind this."]})) == run(None) == ["Mind this."]
@@ -283,7 +282,7 @@ def test_stored_notices_are_raised_again_without_computing():
 def test_a_worker_s_copy_of_a_representation_gives_the_same_vectors(spec, tmp_path, rng):
     texts = [f"text {n} of many" for n in range(100)]
     dataset = lindley.load(texts if spec == "tfidf" else rng.random((100, 16, 16)))
-    original = represent_one(dataset, spec, fit_on=dataset.train, seed=0)
+    original = represent_one(dataset, spec, fit_on=dataset.train, seed=0, runtime=Runtime())
     copy = unpack(pack(original, tmp_path), tmp_path)
     np.testing.assert_array_equal(copy.inputs(dataset.train), original.inputs(dataset.train))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 from lindley.agents._contract import check_agent
+from lindley.agents._registry import AGENTS as AGENTS
 from lindley.agents._registry import resolve_agent as resolve_agent
 from lindley.agents._sklearn_agent import SklearnAgent
 from lindley.agents.gp import GP, Linear

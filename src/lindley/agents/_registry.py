@@ -12,6 +12,9 @@ _NETWORKS = {
     "resnet18": "ResNet18",
 }
 
+AGENTS = (*_PLAIN, *_NETWORKS)
+"""Every name."""
+
 
 def resolve_agent(agent: str | Agent, *, device: str | None = None) -> tuple[str, Agent]:
     """The name and the settings of an agent given as either; `device` is for networks by name."""
@@ -32,7 +35,7 @@ def _by_name(name: str, device: str | None) -> Agent:
     if name in _PLAIN:
         return _PLAIN[name]()
     if name not in _NETWORKS:
-        raise unknown_name("agent", name, [*_PLAIN, *_NETWORKS])
+        raise unknown_name("agent", name, AGENTS)
     require_extra("torch", f"The agent {name!r}", "torch")
     from lindley.agents import networks
 

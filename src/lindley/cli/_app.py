@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from lindley.cli._display import show_problem
+from lindley.cli._help import Command
 from lindley.cli.commands import (
     cache,
     check,
@@ -36,7 +37,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+        app.command(cls=Command, rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -7,11 +7,8 @@ import typer
 
 from lindley.core import units
 
-REPRESENTATION_HELP = (
-    "raw, random[:DIM], pca:DIM, edges, tfidf, vectors:PATH, FILE.npy or "
-    "hf:MODEL[@LAYERS][+OPTION]."
-).replace("[", r"\[")
-AGENT_HELP = "The learner: gp (the default), linear, paper-mlp, dropout-mlp, lenet or resnet18."
+REPRESENTATION_HELP = "{representations}."
+AGENT_HELP = "The learner, by default gp: {agents}."
 
 Data = Annotated[
     str,

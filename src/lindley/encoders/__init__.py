@@ -1,28 +1,29 @@
 """Turning numbers, words, texts and images into vectors."""
 
-from lindley.encoders._edges import edges
-from lindley.encoders._encoding import Encode, Encoding, count_notices, kind_of
-from lindley.encoders._given import as_vectors, call_encoder, read_array
-from lindley.encoders._images import byte_images, pixels
-from lindley.encoders._numbers import pca, raw
-from lindley.encoders._random import random_vectors
-from lindley.encoders._tfidf import tfidf
-from lindley.encoders._word_vectors import word_vectors
+from lindley.encoders._encoding import Encoding, Transform, count_notices, kind_of
+from lindley.encoders._given import UserFunction, as_vectors, call_encoder, read_array, take_rows
+from lindley.encoders._images import Pixels, byte_images
+from lindley.encoders._passages import Passages
+from lindley.encoders._pretrained import Pretrained
+from lindley.encoders._raw import Flat
+from lindley.encoders._registry import FORMS, built_in, default_spec
 
 __all__ = [
-    "Encode",
+    "FORMS",
     "Encoding",
+    "Flat",
+    "Passages",
+    "Pixels",
+    "Pretrained",
+    "Transform",
+    "UserFunction",
     "as_vectors",
+    "built_in",
     "byte_images",
     "call_encoder",
     "count_notices",
-    "edges",
+    "default_spec",
     "kind_of",
-    "pca",
-    "pixels",
-    "random_vectors",
-    "raw",
     "read_array",
-    "tfidf",
-    "word_vectors",
+    "take_rows",
 ]

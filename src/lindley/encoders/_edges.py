@@ -1,13 +1,17 @@
 """The energy of oriented edges: a representation of small images that needs no model."""
 
 import math
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints
-from lindley.core.items import ImageFiles, Numbers
-from lindley.encoders._encoding import Encode, in_chunks
-from lindley.encoders._images import pixels
+from lindley.core.items import ImageFiles, Items, Numbers
+from lindley.core.values import plain
+from lindley.encoders._built_in import BuiltIn
+from lindley.encoders._encoding import Encoding, in_chunks
+from lindley.encoders._images import Pixels
 
 _DIRECTIONS = 8
 _CELLS = 6
@@ -15,21 +19,42 @@ _CELL_SPREAD = 0.65
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-def edges(items: Numbers | ImageFiles, fit_rows: Ints) -> Encode:
+class Edges(BuiltIn):
     """288 numbers of norm 1 for an image of any size; a blank image gets zeros.
 
     The grey gradient is rectified along 8 directions, squared, averaged over 6 × 6 overlapping
     cells, and square-rooted.
     """
-    images = pixels(items, fit_rows)
-    height, width, channels = images.shape
 
-    def encode(rows: Ints) -> Floats:
-        chunk = images.read(rows).astype(np.float32)
-        return _edge_energy(chunk @ _LUMA if channels == 3 else chunk[..., 0])
+    form = "edges"
+    reads = ("numbers", "images")
 
-    # Small chunks stay in the processor's cache between the passes over them.
-    return in_chunks(encode, _DIRECTIONS * _CELLS**2, 64 * height * width)
+    def fit(self, items: Numbers | ImageFiles, rows: Ints) -> "EdgeEnergy":
+        """The size at which images are read."""
+        return EdgeEnergy(Pixels.fit(items, rows))
+
+    def provenance(self, items: Items) -> dict[str, Any]:
+        """The fitted steps."""
+        return {"fitted": ["image size"] if isinstance(items, ImageFiles) else []}
+
+
+@plain("edges")
+@dataclass(frozen=True, eq=False)
+class EdgeEnergy:
+    """`Edges`, for images that are read as `pixels`."""
+
+    pixels: Pixels
+
+    def __call__(self, items: Numbers | ImageFiles, rows: Ints, /) -> Encoding:
+        """The vectors."""
+        height, width, channels = self.pixels.shape
+
+        def encode(chunk: Ints) -> Floats:
+            images = self.pixels.read(items, chunk).astype(np.float32)
+            return _edge_energy(images @ _LUMA if channels == 3 else images[..., 0])
+
+        # Small chunks stay in the processor's cache between the passes over them.
+        return in_chunks(encode, rows, _DIRECTIONS * _CELLS**2, 64 * height * width)
 
 
 def _edge_energy(images: Floats) -> Floats:

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.items import ImageFiles, Items, Sentences, Texts
 from lindley.core.limits import require_memory
-
-Encode: TypeAlias = Callable[[Ints], Floats]
-"""From rows of the items to their vectors, `[row, feature]`."""
 
 Notices: TypeAlias = Mapping[str, Sequence[int]]
 """The rows that each message concerns. In a message, `{count}` stands for their number."""
@@ -25,6 +22,14 @@ class Encoding:
 
     vectors: Floats
     notices: Notices = field(default_factory=dict)
+
+
+class Transform(Protocol):
+    """A fitted representation: a plain value that applies to any items of the same kind."""
+
+    def __call__(self, items: Any, rows: Ints, /) -> Encoding:
+        """A new float32 vector for each of `rows`. The notices name rows of `items`."""
+        ...
 
 
 def count_notices(notices: Notices, rows: Ints) -> list[str]:
@@ -55,15 +60,11 @@ def require_room_for_vectors(n_rows: int, width: int) -> None:
     )
 
 
-def in_chunks(encode: Encode, width: int, row_size: int) -> Encode:
-    """`encode`, in float32 and bounded memory, where the work on a row takes `row_size` numbers."""
-
-    def chunked(rows: Ints) -> Floats:
-        require_room_for_vectors(len(rows), width)
-        vectors = np.empty((len(rows), width), np.float32)
-        for chunk in row_chunks(len(rows), max(width, row_size)):
-            with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
-                vectors[chunk] = encode(rows[chunk])
-        return vectors
-
-    return chunked
+def in_chunks(encode: Callable[[Ints], Floats], rows: Ints, width: int, row_size: int) -> Encoding:
+    """`encode(rows)`, in float32 and bounded memory, where a row takes `row_size` numbers."""
+    require_room_for_vectors(len(rows), width)
+    vectors = np.empty((len(rows), width), np.float32)
+    for chunk in row_chunks(len(rows), max(width, row_size)):
+        with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
+            vectors[chunk] = encode(rows[chunk])
+    return Encoding(vectors)

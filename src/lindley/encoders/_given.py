@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lindley.core.arrays import first_non_finite_row
+from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.errors import InputError
 from lindley.core.items import Items, Numbers, Sentences, Texts
 from lindley.core.limits import require_memory
+from lindley.encoders._encoding import Encoding
 
 
 def read_array(path: Path) -> NDArray[Any]:
@@ -49,6 +51,24 @@ def as_vectors(given: Any, name: str) -> NDArray[Any]:
             "if it was in half precision, use float32."
         )
     return values.reshape(len(values), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class UserFunction:
+    """A user's function as a transform. It is no plain value, so it cannot be saved."""
+
+    function: Callable[[Any], Any]
+    name: str
+
+    def __call__(self, items: Items, rows: Ints, /) -> Encoding:
+        """The vectors of `rows`, from one call on all the items."""
+        return Encoding(take_rows(call_encoder(self.function, items, self.name), rows))
+
+
+def take_rows(vectors: NDArray[Any], rows: Ints) -> Floats:
+    """Those rows, as float32."""
+    with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
+        return np.asarray(vectors[rows], np.float32)
 
 
 def call_encoder(function: Callable[[Any], Any], items: Items, name: str) -> NDArray[Any]:

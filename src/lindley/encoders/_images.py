@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from PIL import ExifTags, Image
 from lindley.core.arrays import Ints, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
+from lindley.core.values import plain
 from lindley.encoders._pictures import opened, read_image
 
 _LONGEST_SIDE = 64
@@ -20,37 +20,39 @@ _CHANNELS = (1, 3, 4)
 _QUARTER_TURNS = (5, 6, 7, 8)
 
 
+@plain("pixels")
 @dataclass(frozen=True)
 class Pixels:
-    """Images of one `shape`, `(height, width, channel)`, that are read when asked for."""
+    """A way to read images, all in one `shape`: `(height, width, channel)`."""
 
     shape: tuple[int, ...]
-    read: Callable[[Ints], NDArray[Any]]
 
+    @classmethod
+    def fit(cls, items: Numbers | ImageFiles, rows: Ints) -> Self:
+        """Files get the commonest size among `rows`, 64 a side at most."""
+        if isinstance(items, Numbers):
+            return cls(image_array(items).shape[1:])
+        sizes: Counter[tuple[int, int]] = Counter()
+        channels = 1
+        for row in rows:
+            with opened(items.paths[row]) as image:
+                on_its_side = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+                sizes[(image.height, image.width) if on_its_side else image.size] += 1
+                if Image.getmodebase(image.mode) != "L":
+                    channels = 3
+        commonest = sizes.most_common(1)[0][0]
+        shrink = min(1, _LONGEST_SIDE / max(commonest))
+        width, height = (max(1, round(side * shrink)) for side in commonest)
+        return cls((height, width, channels))
 
-def pixels(items: Numbers | ImageFiles, fit_rows: Ints) -> Pixels:
-    """The items as images. Files get the commonest size among `fit_rows`, 64 a side at most."""
-    if isinstance(items, Numbers):
-        images = image_array(items)
-        return Pixels(images.shape[1:], images.__getitem__)
-    sizes: Counter[tuple[int, int]] = Counter()
-    mode = "L"
-    for row in fit_rows:
-        with opened(items.paths[row]) as image:
-            on_its_side = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-            sizes[(image.height, image.width) if on_its_side else image.size] += 1
-            if Image.getmodebase(image.mode) != "L":
-                mode = "RGB"
-    commonest = sizes.most_common(1)[0][0]
-    shrink = min(1, _LONGEST_SIDE / max(commonest))
-    width, height = (max(1, round(side * shrink)) for side in commonest)
-    shape = (height, width, len(mode))
-
-    def read(rows: Ints) -> NDArray[np.uint8]:
+    def read(self, items: Numbers | ImageFiles, rows: Ints) -> NDArray[Any]:
+        """`[row, height, width, channel]`."""
+        if isinstance(items, Numbers):
+            return image_array(items)[rows]
+        height, width, channels = self.shape
+        mode = "L" if channels == 1 else "RGB"
         found = (read_image(items.paths[row]).convert(mode).resize((width, height)) for row in rows)
-        return np.array([np.asarray(image) for image in found]).reshape(len(rows), *shape)
-
-    return Pixels(shape, read)
+        return np.array([np.asarray(image) for image in found]).reshape(len(rows), *self.shape)
 
 
 def image_array(items: Numbers) -> NDArray[Any]:

@@ -1,16 +1,20 @@
 """TF-IDF of words and their character n-grams, made dense."""
 
 import unicodedata
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
-from lindley.core.items import Sentences, Texts
+from lindley.core.items import Items, Sentences, Texts
 from lindley.core.limits import require_memory
+from lindley.core.values import plain
+from lindley.encoders._built_in import BuiltIn
 from lindley.encoders._encoding import Encoding
-from lindley.encoders._words import split_words
+from lindley.encoders._words import split_words, texts_of
 
 _MOST_TERMS = 1 << 17
 _WIDEST = 256
@@ -21,34 +25,76 @@ _TEXTS_FOR_AN_AXIS = 4
 _BYTES_A_CHARACTER = 24
 
 
-def tfidf(items: Sentences | Texts, fit_rows: Ints) -> Encoding:
-    """Latent semantic vectors of norm 1 for every row, with all steps fitted on `fit_rows`."""
-    # Slow to import, and most runs do without.
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
+class Tfidf(BuiltIn):
+    """Latent semantic vectors of norm 1."""
 
-    texts = items.words if isinstance(items, Sentences) else items.texts
-    fitted = [texts[row] for row in fit_rows]
-    if not any(map(_terms, fitted)):
-        raise InputError("Every training text is blank. Name the column of texts with --text.")
-    weigher = TfidfVectorizer(
-        analyzer=_terms, max_features=_MOST_TERMS, sublinear_tf=True, dtype=np.float32
-    )
-    width = min(_WIDEST, max(_NARROWEST, len(set(fitted)) // _TEXTS_FOR_AN_AXIS))
+    form = "tfidf"
+    reads = ("words", "texts")
+
+    def fit(self, items: Sentences | Texts, rows: Ints) -> "LatentTerms":
+        """The terms, their weights, and the axes that they are projected on."""
+        from sklearn.utils.extmath import randomized_svd  # Slow to import; most runs do without.
+
+        texts = texts_of(items, rows)
+        if not any(map(_terms, texts)):
+            raise InputError("Every training text is blank. Name the column of texts with --text.")
+        width = min(_WIDEST, max(_NARROWEST, len(set(texts)) // _TEXTS_FOR_AN_AXIS))
+        _require_room(texts, width)
+        weigher = _weigher(max_features=_MOST_TERMS)
+        _, spreads, axes = randomized_svd(
+            weigher.fit_transform(texts), width, n_iter=4, random_state=0
+        )
+        axes = np.ascontiguousarray(axes[spreads > 1e-4 * spreads[0]].T)
+        return LatentTerms(tuple(weigher.get_feature_names_out()), weigher.idf_, axes)
+
+    def provenance(self, items: Items) -> dict[str, Any]:
+        """The fitted steps."""
+        return {"fitted": ["terms", "inverse document frequencies", "singular vectors"]}
+
+    def is_slow(self, items: Items) -> bool:
+        """It is."""
+        return True
+
+
+@plain("tfidf")
+@dataclass(frozen=True, eq=False)
+class LatentTerms:
+    """Terms, the inverse document frequency of each, and `axes` as `[term, feature]`."""
+
+    terms: tuple[str, ...]
+    idf: Floats
+    axes: Floats
+
+    def __call__(self, items: Sentences | Texts, rows: Ints, /) -> Encoding:
+        """The vectors; zeros for a row with no known term."""
+        from sklearn.preprocessing import normalize
+
+        texts = texts_of(items, rows)
+        _require_room(texts, self.axes.shape[1])
+        weights = self._weigher.transform(texts)
+        unknown = rows[np.diff(weights.indptr) == 0].tolist()
+        notices = {"{count} rows share no term with the training texts, and get zeros.": unknown}
+        return Encoding(normalize(weights @ self.axes), notices)
+
+    @cached_property
+    def _weigher(self) -> Any:
+        weigher = _weigher(vocabulary=self.terms)
+        weigher.idf_ = self.idf
+        return weigher
+
+
+def _weigher(**terms: object) -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(analyzer=_terms, sublinear_tf=True, dtype=np.float32, **terms)
+
+
+def _require_room(texts: list[str], width: int) -> None:
     require_memory(
         _BYTES_A_CHARACTER * sum(map(len, texts)) + 12 * width * len(texts),
         f"tfidf of {len(texts):,} texts",
         "Use fewer or shorter texts.",
     )
-    _, spreads, axes = randomized_svd(
-        weigher.fit_transform(fitted), width, n_iter=4, random_state=0
-    )
-    axes = axes[spreads > 1e-4 * spreads[0]]
-    weights = weigher.transform(texts)
-    unknown = np.flatnonzero(np.diff(weights.indptr) == 0).tolist()
-    notices = {"{count} rows share no term with the training texts, and get zeros.": unknown}
-    return Encoding(normalize(weights @ axes.T), notices)
 
 
 def _terms(text: str) -> list[str]:

@@ -1,162 +1,117 @@
-"""Static word vectors: fastText, word2vec and GloVe files, told apart by their content."""
+"""`vectors:PATH`: static word vectors, from a file that is named by its digest."""
 
-import codecs
-import gzip
-import io
-import itertools
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
-from lindley.core.arrays import Floats
+from lindley.core.arrays import Floats, Ints
+from lindley.core.digests import file_digest
 from lindley.core.errors import InputError
-from lindley.core.items import Sentences, Texts
-from lindley.core.limits import MAX_LINE_BYTES, in_bytes
+from lindley.core.items import Items, Sentences, Texts
+from lindley.core.values import plain
+from lindley.encoders._built_in import BuiltIn
 from lindley.encoders._encoding import Encoding
-from lindley.encoders._fasttext import MAGIC, read_fasttext
-from lindley.encoders._words import bags_of_words, mean_of_words
-
-_GZIP = b"\x1f\x8b"
-_LINES_SAMPLED = 20
-_BLOCK = 1 << 20
-
-_Table: TypeAlias = dict[bytes, Floats]
+from lindley.encoders._vector_files import read_vectors
+from lindley.encoders._words import Bags, bags_of_words, mean_of_words
 
 
-def word_vectors(items: Sentences | Texts, path: Path) -> Encoding:
-    """Each word's vector, or else that of its lower case; for a text, the mean over known words.
+@dataclass(frozen=True)
+class WordVectors(BuiltIn):
+    """Each word's vector, or else that of its lower case; for a text, the mean over known words."""
 
-    A row with no known word gets zeros. Only the vectors that the items need are kept.
-    """
-    bags = bags_of_words(items)
-    spellings = [(_encoded(word), _encoded(word.lower())) for word in bags.types]
-    table = _read(path, {spelling for pair in spellings for spelling in pair})
-    if not table:
+    form = "vectors:PATH"
+    reads = ("words", "texts")
+
+    path: Path
+    sha256: str
+
+    @classmethod
+    def parse(cls, argument: str | None, seed: int) -> Self:
+        """The file must exist."""
+        if not (path := Path(argument or "").expanduser()).is_file():
+            raise InputError(
+                f"vectors:{argument or ''} names no file. Write vectors:PATH, with the path of a "
+                "fastText, GloVe or word2vec file."
+            )
+        return cls(path, file_digest(path))
+
+    def fit(self, items: Sentences | Texts, rows: Ints) -> "WordLookup":
+        """Nothing is learnt, but the file must know some word of the data."""
+        bags = bags_of_words(items, np.arange(len(items)))
+        for _, vector in read_vectors(self.path, _wanted(bags)):
+            return WordLookup(str(self.path.absolute()), self.sha256, len(vector))
         raise InputError(
-            f"{path} has a vector for none of the {len(bags.types):,} different words in the "
+            f"{self.path} has a vector for none of the {len(bags.types):,} different words in the "
             "data. Give a file for this language, in UTF-8."
         )
-    found = [table.get(exact, table.get(lower)) for exact, lower in spellings]
-    known = np.array([vector is not None for vector in found])
-    vectors = np.stack([vector for vector in found if vector is not None])
-    n_known, n_unknown = bags.counts @ known, bags.counts @ ~known
-    if isinstance(items, Sentences):
-        concerned = {"{count} words are not in the file, and get zeros.": n_unknown > 0}
-    else:
-        concerned = {
-            "{count} texts have words that are not in the file, and are left out of their mean.": (
-                (n_unknown > 0) & (n_known > 0)
-            ),
-            "{count} texts have no word that is in the file, and get zeros.": n_known == 0,
-        }
-    notices = {message: np.flatnonzero(rows).tolist() for message, rows in concerned.items()}
-    return Encoding(mean_of_words(bags.counts[:, np.flatnonzero(known)], vectors), notices)
+
+    def provenance(self, items: Items) -> dict[str, Any]:
+        """The file's content, wherever it lies."""
+        return {"spec": "vectors", "fitted": [], "sha256": self.sha256}
+
+    def is_slow(self, items: Items) -> bool:
+        """It is, since the whole file is read."""
+        return True
 
 
-def _encoded(word: str) -> bytes:
-    return word.encode("utf-8", "replace")
+@plain("word-vectors")
+@dataclass(frozen=True, eq=False)
+class WordLookup:
+    """The vectors, `width` wide, of the file that had this digest at this path."""
 
+    path: str
+    sha256: str
+    width: int
 
-def _read(path: Path, wanted: set[bytes]) -> _Table:
-    with path.open("rb") as file:
-        zipped = file.read(2) == _GZIP
-    try:
-        with gzip.open(path) if zipped else path.open("rb") as file:
-            start = file.read(4)
-            file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
-            table = read_fasttext(file, wanted) if start == MAGIC else _read_list(file, wanted)
-    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(
-            f"{path} cannot be read as word vectors: {error}. Expected a whole fastText .bin or "
-            ".vec, GloVe or word2vec file, plain or gzipped; unpack any other archive first."
-        ) from error
-    for word, vector in table.items():
-        if not np.isfinite(vector).all():
+    def __call__(self, items: Sentences | Texts, rows: Ints, /) -> Encoding:
+        """The vectors; zeros for a row with no known word. Only those needed are kept."""
+        bags = bags_of_words(items, rows)
+        table = self._table(_wanted(bags))
+        found = [table.get(exact, table.get(lower)) for exact, lower in map(_spellings, bags.types)]
+        known = np.array([vector is not None for vector in found], bool)
+        vectors = np.array([each for each in found if each is not None], np.float32)
+        n_known, n_unknown = bags.counts @ known, bags.counts @ ~known
+        if isinstance(items, Sentences):
+            concerned = {"{count} words are not in the file, and get zeros.": n_unknown > 0}
+        else:
+            concerned = {
+                "{count} texts have words that are not in the file, which their mean leaves out.": (
+                    (n_unknown > 0) & (n_known > 0)
+                ),
+                "{count} texts have no word that is in the file, and get zeros.": n_known == 0,
+            }
+        return Encoding(
+            mean_of_words(bags.counts[:, np.flatnonzero(known)], vectors.reshape(-1, self.width)),
+            {message: rows[chosen].tolist() for message, chosen in concerned.items()},
+        )
+
+    def _table(self, wanted: set[bytes]) -> dict[bytes, Floats]:
+        table: dict[bytes, Floats] = {}
+        for word, vector in read_vectors(self._unchanged_file, wanted):
+            if not np.isfinite(table.setdefault(word, vector)).all():
+                raise InputError(
+                    f"{self.path} has NaN or an infinity in the vector of {word.decode()!r}. "
+                    "Remove that word, or train the vectors again."
+                )
+        return table
+
+    @cached_property
+    def _unchanged_file(self) -> Path:
+        path = Path(self.path)
+        if not path.is_file() or file_digest(path) != self.sha256:
             raise InputError(
-                f"{path} has NaN or an infinity in the vector of {word.decode()!r}. Remove that "
-                "word, or train the vectors again."
+                f"The word vectors that the model learnt from are no longer at {path}. Put the "
+                f"file with the SHA-256 {self.sha256} there, or fit the model again."
             )
-    return table
+        return path
 
 
-def _read_list(file: io.BufferedIOBase, wanted: set[bytes]) -> _Table:
-    """Read words with their numbers, as text or in binary, after a header of sizes or none."""
-    start = file.tell()
-    header = file.readline(_BLOCK).split()
-    has_header = len(header) == 2 and all(field.isdigit() for field in header)
-    start = file.tell() if has_header else start
-    file.seek(start)
-    sample = [line for _ in range(_LINES_SAMPLED) if (line := file.readline(_BLOCK)).strip()]
-    file.seek(start)
-    # The commonest count, since a word may itself end in a number.
-    counts = [_count_numbers(line) for line in sample]
-    width = max(sorted(set(counts)), key=counts.count, default=0)
-    if has_header:
-        n_words, stated = map(int, header)
-        if width < min(stated, 2):  # By chance, binary data may end a line with one number.
-            return _first_of_each(_binary_entries(file, n_words, stated), wanted)
-        if width != stated:
-            raise ValueError(f"its header says {stated} numbers a word, but its lines have {width}")
-    if not width:
-        raise ValueError("its lines are not words followed by numbers")
-    return _first_of_each(_text_entries(file, width, wanted, 1 + has_header), wanted)
+def _spellings(word: str) -> tuple[bytes, bytes]:
+    return word.encode("utf-8", "replace"), word.lower().encode("utf-8", "replace")
 
 
-def _count_numbers(line: bytes) -> int:
-    """How many numbers end the line, after at least one field for the word."""
-    fields: Sequence[bytes] = line.split()[1:]
-    return sum(1 for _ in itertools.takewhile(_is_number, reversed(fields)))
-
-
-def _is_number(field: bytes) -> bool:
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return True
-
-
-def _first_of_each(entries: Iterable[tuple[bytes, Floats]], wanted: set[bytes]) -> _Table:
-    table: _Table = {}
-    for word, vector in entries:
-        if word in wanted:
-            table.setdefault(word, vector)
-    return table
-
-
-def _text_entries(
-    file: io.BufferedIOBase, width: int, wanted: set[bytes], first_line: int
-) -> Iterator[tuple[bytes, Floats]]:
-    # Splitting a whole line is the slow part, and its first field rules most lines out.
-    beginnings = {field for word in wanted for field in word.split()[:1]}
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), first_line):
-        if len(line) == MAX_LINE_BYTES:
-            raise ValueError(f"line {number} passes the limit of {in_bytes(MAX_LINE_BYTES)}")
-        if beginnings.isdisjoint(line.split(maxsplit=1)[:1]):
-            continue
-        word, *numbers = line.rsplit(maxsplit=width)
-        if len(numbers) != width or not all(map(_is_number, numbers)):
-            raise ValueError(f"line {number} is not a word followed by {width} numbers")
-        with np.errstate(over="ignore"):
-            vector = np.array(numbers, np.float32)
-        yield word, vector
-
-
-def _binary_entries(
-    file: io.BufferedIOBase, n_words: int, width: int
-) -> Iterator[tuple[bytes, Floats]]:
-    block, position = b"", 0
-    for index in range(n_words):
-        while (space := block.find(b" ", position)) < 0 or space + 4 * width >= len(block):
-            if len(block) - position > MAX_LINE_BYTES:
-                raise ValueError(f"word {index:,} passes the limit of {in_bytes(MAX_LINE_BYTES)}")
-            if not (more := file.read(_BLOCK)):
-                raise ValueError(f"it ends after {index:,} of {n_words:,} words of {width} numbers")
-            block, position = block[position:] + more, 0
-        word, position = block[position:space].lstrip(b"\n"), space + 1 + 4 * width
-        yield word, np.frombuffer(block[space + 1 : position], "<f4")
-    if (block[position:] + file.read(_BLOCK)).strip():
-        raise ValueError(f"it does not hold the {n_words:,} words of {width} numbers that it says")
+def _wanted(bags: Bags) -> set[bytes]:
+    return {spelling for word in bags.types for spelling in _spellings(word)}

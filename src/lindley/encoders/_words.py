@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from lindley.core.arrays import Ints
 from lindley.core.items import Sentences, Texts
 from lindley.encoders._encoding import require_room_for_vectors
 
@@ -40,15 +41,19 @@ class Bags:
     counts: sparse.csr_array
 
 
-def bags_of_words(items: Sentences | Texts) -> Bags:
+def texts_of(items: Sentences | Texts, rows: Ints) -> list[str]:
+    """The word or the text of each row."""
+    texts = items.words if isinstance(items, Sentences) else items.texts
+    return [texts[row] for row in rows]
+
+
+def bags_of_words(items: Sentences | Texts, rows: Ints) -> Bags:
     """Count the words of each row: one for a row of sentences, any number for a text."""
-    if isinstance(items, Sentences):
-        rows = [[word] for word in items.words]
-    else:
-        rows = [split_words(text) for text in items.texts]
+    are_words = isinstance(items, Sentences)
+    bags = [[text] if are_words else split_words(text) for text in texts_of(items, rows)]
     types: dict[str, int] = {}
-    columns = [types.setdefault(word, len(types)) for row in rows for word in row]
-    starts = np.cumsum([0, *map(len, rows)])
+    columns = [types.setdefault(word, len(types)) for bag in bags for word in bag]
+    starts = np.cumsum([0, *map(len, bags)])
     entries = (np.ones(len(columns), np.float32), np.array(columns, np.int64), starts)
     return Bags(list(types), sparse.csr_array(entries, shape=(len(rows), len(types))))
 

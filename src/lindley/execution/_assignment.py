@@ -13,8 +13,9 @@ from typing import Any
 from lindley.core.digests import digest
 from lindley.core.errors import LindleyError, LindleyWarning, collect_notices, notify
 from lindley.core.threads import limited_threads
+from lindley.execution._code import source_digest
 from lindley.execution._progress import Advance
-from lindley.execution._provenance import code_digest, versions
+from lindley.execution._provenance import versions
 from lindley.execution._staging import unpack
 from lindley.store import Cache, Entry
 
@@ -50,7 +51,7 @@ class WorkUnit:
 
 
 @dataclass(frozen=True)
-class Remarks:
+class RaisedWarnings:
     """The notices and the other libraries' warnings that a unit raised in a worker."""
 
     notices: Sequence[str]
@@ -84,9 +85,9 @@ class Assignment:
     index: int
     unit: WorkUnit
 
-    def carry_out(self, threads: int) -> Remarks:
+    def carry_out(self, threads: int) -> RaisedWarnings:
         """Compute and store the unit, in a worker that may use so many threads."""
-        with _desk.lock:
+        with _worker.lock:
             self._check_worker()
             store, unit = self._stored()
             with (
@@ -94,13 +95,13 @@ class Assignment:
                 collect_notices() as notices,
             ):
                 try:
-                    compute = _desk.take(self.payload, self._folder)
+                    compute = _worker.take(self.payload, self._folder)
                     with limited_threads(threads):
                         unit.fetch(store, self.kind, compute, self._reporter())
                 finally:
-                    _desk.clear_when_idle()
+                    _worker.clear_when_idle()
         foreign = [each for each in raised if each.category is not LindleyWarning]
-        return Remarks(
+        return RaisedWarnings(
             notices, [(str(w.message), w.category, w.filename, w.lineno) for w in foreign]
         )
 
@@ -164,10 +165,10 @@ def shares_done(folder: Path) -> Iterator[tuple[int, float]]:
 @cache
 def installation() -> dict[str, str]:
     """What cache keys take for granted, and every worker must therefore share."""
-    return {**versions(), "Lindley's source": code_digest(".")[:8]}
+    return {**versions(), "Lindley's source": source_digest()[:8]}
 
 
-class _Desk:
+class _WorkerState:
     """A worker's present function, with the model or the inputs that it has loaded."""
 
     def __init__(self) -> None:
@@ -196,5 +197,5 @@ class _Desk:
             gc.collect()  # A network is full of reference cycles.
 
 
-_desk = _Desk()
+_worker = _WorkerState()
 _relayed: dict[Any, Any] = {}

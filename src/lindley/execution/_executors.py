@@ -19,7 +19,7 @@ from lindley.core.files import cache_folder
 if TYPE_CHECKING:
     from distributed import Client
 
-    from lindley.execution._assignment import Assignment, Remarks
+    from lindley.execution._assignment import Assignment, RaisedWarnings
 
 Scheduler: TypeAlias = Union[str, "Client"]
 """The address of a Dask scheduler, or a client of one."""
@@ -45,7 +45,7 @@ class Future(Protocol):
     def done(self) -> bool:
         """Whether `result` would return, or raise, at once."""
 
-    def result(self) -> "Remarks":
+    def result(self) -> "RaisedWarnings":
         """What the worker had to say; its error is raised."""
 
 
@@ -197,7 +197,7 @@ class _Cluster:
             raise LindleyError(f"The connection to the scheduler was lost. {resume}") from error
 
 
-def _carry_out_on_dask(assignment: "Assignment") -> "Remarks":
+def _carry_out_on_dask(assignment: "Assignment") -> "RaisedWarnings":
     from distributed import get_worker
 
     return assignment.carry_out(get_worker().state.nthreads)

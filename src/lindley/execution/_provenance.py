@@ -6,14 +6,13 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
-from functools import cache
-from importlib import metadata, resources
-from pathlib import Path
+from importlib import metadata
 from typing import Any
 
-from lindley.core.digests import digest, file_digest
+from lindley.core.digests import digest
 from lindley.core.protocols import Agent
 from lindley.core.version import __version__
+from lindley.execution._code import code_digest
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "torch", "transformers")
 
@@ -27,15 +26,6 @@ def versions() -> dict[str, str]:
     return found
 
 
-@cache
-def code_digest(*parts: str) -> str:
-    """A digest of some of Lindley's packages and files, so changed code gets no stale result."""
-    root = Path(str(resources.files("lindley")))
-    paths = [root / part for part in parts]
-    files = [file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])]
-    return digest([file_digest(file) for file in sorted(files)])
-
-
 def agent_key(agent: Agent) -> str | None:
     """A digest of a built-in agent's settings and code.
 
@@ -46,7 +36,10 @@ def agent_key(agent: Agent) -> str | None:
         return None
     try:
         return digest(
-            type(agent).__name__, _settings(agent), code_digest("agents", "core"), versions()
+            type(agent).__name__,
+            _settings(agent),
+            code_digest("lindley.agents", "lindley.core"),
+            versions(),
         )
     except TypeError:
         return None

@@ -1,21 +1,20 @@
 """The labelling loop: files of picks and labels, and the session between them."""
 
-from lindley.labelling._estimate import Standing, standing
-from lindley.labelling._label_files import Labelling, gather_labels, source_name
-from lindley.labelling._picker import Picker
+from lindley.labelling._label_files import gather_labels
+from lindley.labelling._picker import Picker, check_budget
 from lindley.labelling._picks_file import claim_picks, picks_table
 from lindley.labelling._selection import Selection, class_counts, first_picks
+from lindley.labelling._session import Session, label_sources
 
 __all__ = [
-    "Labelling",
     "Picker",
     "Selection",
-    "Standing",
+    "Session",
+    "check_budget",
     "claim_picks",
     "class_counts",
     "first_picks",
     "gather_labels",
+    "label_sources",
     "picks_table",
-    "source_name",
-    "standing",
 ]

@@ -11,7 +11,7 @@ from lindley.core.protocols import Agent, CrossValidated
 
 
 @dataclass(frozen=True)
-class Standing:
+class LeaveOneOut:
     """Leave-one-out figures, with information in nats an example.
 
     Attributes:
@@ -30,9 +30,9 @@ class Standing:
     added_information_error: float | None = None
 
 
-def standing(
+def leave_one_out(
     agent: Agent, examples: Examples, latest: Bools, rng: np.random.Generator
-) -> Standing | None:
+) -> LeaveOneOut | None:
     """The figures for `examples`, some of them the `latest`; None if none can be left out."""
     now = _held_out(agent, examples, np.ones_like(latest), rng)
     before = _held_out(agent, examples, ~latest, rng) if latest.any() else now
@@ -43,11 +43,11 @@ def standing(
     fit_without_inputs, _ = _judge(_held_out_marginal(examples)[judged], labels)
     so_far = float(right_now.mean()), float((fit_now - fit_without_inputs).mean())
     if not latest.any():
-        return Standing(*so_far)
+        return LeaveOneOut(*so_far)
     fit_before, right_before = _judge(before[judged], labels)
     gain = fit_now - fit_before
     error = gain.std() / np.sqrt(max(len(gain) - 1, 1))
-    return Standing(
+    return LeaveOneOut(
         *so_far, float((right_now - right_before).mean()), float(gain.mean()), float(error)
     )
 

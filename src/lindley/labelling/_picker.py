@@ -8,10 +8,10 @@ from typing import Any
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
-from lindley.core.protocols import Agent, adapted
+from lindley.core.protocols import Agent, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
-from lindley.execution import Workers, progress_bar
+from lindley.execution import Runtime
 from lindley.representations import (
     Representation,
     RepresentationSpec,
@@ -19,6 +19,12 @@ from lindley.representations import (
     require_room_to_pick,
 )
 from lindley.selection import ENSEMBLE_SIZE, Picks, Suspects, method_named, pick, suspects
+
+
+def check_budget(budget: int) -> None:
+    """Refuse a number of picks that is no count."""
+    if not isinstance(budget, Integral) or budget < 1:
+        raise InputError(f"The budget is {budget!r}; give a whole number from 1 up.")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,18 +36,13 @@ class Picker:
 
     dataset: Dataset
     method: str
-    budget: int
     rep: RepresentationSpec
     agent: str | Agent
     seed: int
-    device: str | None
-    workers: Workers
-    progress: bool
+    runtime: Runtime
 
     def __post_init__(self) -> None:
         method_named(self.method)
-        if not isinstance(self.budget, Integral) or self.budget < 1:
-            raise InputError(f"The budget is {self.budget!r}; give a whole number from 1 up.")
 
     @cached_property
     def inputs(self) -> Floats:
@@ -50,29 +51,26 @@ class Picker:
 
     @cached_property
     def learner(self) -> Agent:
-        """The agent, with its label-free steps fitted; the same in every round."""
-        _, agent = resolve_agent(self.agent, device=self.device)
-        return adapted(agent, self.inputs, stream(self.seed, "adapt"))
+        """The agent, with its label-free steps fitted on the pool; the same in every round."""
+        return with_pool(self._named_agent[1], self.inputs, stream(self.seed, "adapt"))
 
     def pick(
-        self, labels: Ints, classes: tuple[str, ...], n_candidates: int, **options: Any
+        self, labels: Ints, classes: tuple[str, ...], budget: int, n_candidates: int, **options: Any
     ) -> Picks:
         """Positions among the training examples, best first; `options` are those of `pick`."""
-        total = min(self.budget, n_candidates)
+        total = min(budget, n_candidates)
         method = method_named(self.method)
         refits = method.needs_agent and not method.searches
-        self._require_room(
-            len(options["chosen"]) if "chosen" in options else total * refits, classes
-        )
+        self.prepare(len(options["chosen"]) if "chosen" in options else total * refits, classes)
         learner = self.learner
-        with progress_bar("Picking", total, show=self.progress and total > 0) as advance:
+        with self.runtime.bar("Picking", total) as advance:
             return pick(
                 learner,
                 self.inputs,
                 labels,
                 classes,
                 method=self.method,
-                budget=self.budget,
+                budget=budget,
                 rng=stream(self.seed, "pick", n_candidates),
                 on_pick=lambda: advance(1),
                 **options,
@@ -80,9 +78,9 @@ class Picker:
 
     def suspects(self, labels: Ints) -> Suspects:
         """The positions among the training examples that cleaning drops."""
-        self._require_room(len(labels), self.dataset.classes)
+        self.prepare(len(labels), self.dataset.classes)
         learner, dataset = self.learner, self.dataset
-        with progress_bar("Cleaning", ENSEMBLE_SIZE, show=self.progress) as advance:
+        with self.runtime.bar("Cleaning", ENSEMBLE_SIZE) as advance:
             return suspects(
                 learner,
                 self.inputs,
@@ -99,29 +97,30 @@ class Picker:
             "data": self.dataset.name,
             "method": self.method,
             "representation": self._representation.name,
-            "agent": resolve_agent(self.agent, device=self.device)[0],
+            "agent": self._named_agent[0],
             "seed": self.seed,
         }
 
-    def _require_room(self, n_labels: int, classes: tuple[str, ...]) -> None:
-        _, agent = resolve_agent(self.agent, device=self.device)
-        require_room_to_pick(
-            self.dataset,
-            self._representation,
-            agent,
-            [self.method],
-            n_labels=n_labels,
-            n_classes=len(classes),
-        )
+    def prepare(self, n_labels: int, classes: tuple[str, ...]) -> None:
+        """Refuse a fit on so many labels that cannot be held, then extract the vectors."""
+        with self.runtime:
+            require_room_to_pick(
+                self.dataset,
+                self._representation,
+                self._named_agent[1],
+                [self.method],
+                n_labels=n_labels,
+                n_classes=len(classes),
+            )
+            self._representation.prepare(self.dataset.train)
+
+    @cached_property
+    def _named_agent(self) -> tuple[str, Agent]:
+        return resolve_agent(self.agent, device=self.runtime.device)
 
     @cached_property
     def _representation(self) -> Representation:
+        dataset = self.dataset
         return represent_one(
-            self.dataset,
-            self.rep,
-            fit_on=self.dataset.train,
-            seed=self.seed,
-            device=self.device,
-            workers=self.workers,
-            progress=self.progress,
+            dataset, self.rep, fit_on=dataset.train, seed=self.seed, runtime=self.runtime
         )

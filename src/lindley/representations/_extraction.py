@@ -4,10 +4,9 @@ import gc
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,10 @@ from lindley import encoders
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, notify
-from lindley.core.items import Numbers, Sentences
+from lindley.core.items import Numbers
 from lindley.datasets import Dataset
 from lindley.encoders import huggingface
-from lindley.execution import Advance, Workers, WorkUnit, code_digest
+from lindley.execution import Advance, Runtime, WorkUnit, code_digest
 from lindley.representations._representation import VECTORS, Notifier, Representation
 from lindley.representations._shards import Shard, cut_into_shards
 from lindley.store import Cache, Entry
@@ -31,28 +30,17 @@ def represent_by_model(
     name: str | None,
     *,
     seed: int,
-    device: str | None,
-    workers: Workers,
-    progress: bool,
+    runtime: Runtime,
 ) -> list[Representation]:
     """A representation for each layer that an `hf:` spec names, all sharing one extraction."""
     spec = huggingface.parse_spec(text)
     items = dataset.items
     if isinstance(items, Numbers):
         items = Numbers(encoders.byte_images(items))
-    checkpoint = huggingface.locate(spec.model)
-    if not checkpoint.on_hub:  # A worker has its own working directory.
-        checkpoint = replace(checkpoint, source=str(Path(checkpoint.source).absolute()))
-    settings = huggingface.Settings(
-        checkpoint,
-        encoders.kind_of(items),
-        spec.pooling or ("mean" if isinstance(items, Sentences) else None),
-        seed if "untrained" in spec.options else None,
-        spec.image_side,
-    )
-    model = _Model(settings, device, spec.written(), workers)
+    settings = spec.settings(huggingface.locate(spec.model), encoders.kind_of(items), seed)
+    model = _Model(settings, spec.written(), runtime)
     layers = spec.choose_layers(model.facts["depth"])
-    extraction = _Extraction(model, cut_into_shards(items), layers, dataset.name, progress)
+    extraction = _Extraction(model, cut_into_shards(items), layers, dataset.name)
     facts = {"revision": settings.checkpoint.revision, **model.facts, "fitted": []}
     if settings.untrained_seed is not None:
         facts["seed"] = seed
@@ -65,7 +53,7 @@ def represent_by_model(
             name=name + suffix if name else spec.written(shown),
             key=digest(key, layer),
             provenance={"spec": spec.written(shown), "layer": layer, **facts},
-            source=_Layer(extraction, layer),
+            source=_Layer(extraction, encoders.Pretrained(settings, layer, runtime.device)),
             rows=dataset.item_rows,
             model=None if shown is None else name or spec.written(),
             layer=shown,
@@ -79,15 +67,18 @@ class _Model:
     """A model that is in memory only while it is at work."""
 
     settings: huggingface.Settings
-    device: str | None
     name: str
-    workers: Workers
+    runtime: Runtime
 
     @cached_property
     def key(self) -> str:
         return digest(
             asdict(self.settings) | {"checkpoint": self.settings.checkpoint.revision},
-            code_digest("encoders/huggingface", "encoders/_images.py", "encoders/_pictures.py"),
+            code_digest(
+                "lindley.encoders.huggingface",
+                "lindley.encoders._images",
+                "lindley.encoders._pictures",
+            ),
             [metadata.version(library) for library in ("torch", "transformers")],
         )
 
@@ -96,7 +87,7 @@ class _Model:
         """Known by loading it once, which also shows a fault before any other work starts."""
         unit = WorkUnit((), self.key, 0, self.name)
         with self.at_work() as work:
-            (entry,) = self.workers.run(VECTORS, work.inspect, [unit], title="", progress=False)
+            (entry,) = self.runtime.run(VECTORS, work.inspect, [unit])
         return entry.facts
 
     def shard_key(self, shard: Shard, layers: int | Sequence[int]) -> str:
@@ -127,7 +118,7 @@ class _Pass:
 
     @cached_property
     def encoder(self) -> huggingface.Encoder:
-        return huggingface.load_encoder(self.model.settings, self.model.device)
+        return huggingface.load_encoder(self.model.settings, self.model.runtime.device)
 
     def inspect(self, advance: Advance) -> Entry:
         return Entry({}, self.encoder.facts)
@@ -170,13 +161,11 @@ class _Extraction:
         shards: Sequence[Shard],
         layers: Sequence[int],
         data_name: str,
-        progress: bool,
     ) -> None:
         self._model = model
         self._shards = shards
         self._layers = layers
         self._description = f"{model.name} of {data_name}"
-        self._progress = progress
         self._notifier = Notifier(model.name, shards[-1].stop)
 
     def prepare(self, rows: Ints) -> None:
@@ -222,9 +211,7 @@ class _Extraction:
             for index, shard in enumerate(shards)
         ]
         with model.at_work(shards, layers, description) as work:
-            return model.workers.run(
-                VECTORS, work.complete, units, title=model.name, progress=self._progress
-            )
+            return model.runtime.run(VECTORS, work.complete, units, model.name)
 
 
 @dataclass(frozen=True)
@@ -232,10 +219,10 @@ class _Layer:
     """One layer of an extraction, as a `VectorSource`."""
 
     extraction: _Extraction
-    layer: int
+    transform: encoders.Pretrained
 
     def prepare(self, rows: Ints) -> None:
         self.extraction.prepare(rows)
 
     def vectors(self, rows: Ints) -> Floats:
-        return self.extraction.vectors(rows, self.layer)
+        return self.extraction.vectors(rows, self.transform.layer)

@@ -1,6 +1,7 @@
 """Matching vectors that the user brings to the examples of a data set."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,14 @@ from lindley.core.digests import digest
 from lindley.core.errors import InputError
 from lindley.datasets import Dataset
 from lindley.representations._embedding_file import read_embedding
-from lindley.representations._representation import Computed, Representation
+from lindley.representations._representation import Representation
 
 
 def represent_given(dataset: Dataset, given: Any, name: str | None) -> Representation:
     """The representation by an array, the path of one, or a function of all the items."""
     rows = None
     origin: dict[str, Any] = {}
+    transform: encoders.Transform = encoders.Flat()  # New rows must come as vectors too.
     if isinstance(given, str | os.PathLike):
         spec, path = os.fspath(given), Path(given).expanduser()
         if not path.is_file():
@@ -31,6 +33,7 @@ def represent_given(dataset: Dataset, given: Any, name: str | None) -> Represent
     elif callable(given):
         spec = getattr(given, "__name__", type(given).__name__).strip("<>")
         vectors = encoders.call_encoder(given, dataset.items, name or spec)
+        transform = encoders.UserFunction(given, name or spec)
     else:
         spec = "array"
         vectors = encoders.as_vectors(given, name or "The array")
@@ -38,8 +41,23 @@ def represent_given(dataset: Dataset, given: Any, name: str | None) -> Represent
         rows = _match_rows(dataset, len(vectors), name or spec)
     content = digest(vectors)
     provenance = {"spec": spec, "fitted": [], "digest": content, **origin}
-    source = Computed(lambda: lambda chosen: _take(vectors, chosen))
+    source = GivenVectors(vectors, transform)
     return Representation(name or spec, digest(content, rows), provenance, source, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class GivenVectors:
+    """Vectors that exist already."""
+
+    values: NDArray[Any]
+    transform: encoders.Transform
+
+    def prepare(self, rows: Ints) -> None:
+        """Nothing is slow, and there is nothing to tell."""
+
+    def vectors(self, rows: Ints) -> Floats:
+        """A new float32 array, `[row, feature]`."""
+        return encoders.take_rows(self.values, rows)
 
 
 def _match_rows(dataset: Dataset, n_vectors: int, name: str) -> Ints:
@@ -55,8 +73,3 @@ def _match_rows(dataset: Dataset, n_vectors: int, name: str) -> Ints:
         f"{name} has {n_vectors:,} rows, but {dataset.name} has {n_items:,} {unit}s. Give a "
         f"vector for each {unit} of all splits, in the order of the data{other}."
     )
-
-
-def _take(vectors: NDArray[Any], rows: Ints) -> Floats:
-    with np.errstate(over="ignore"):  # `Representation.inputs` names the row.
-        return np.asarray(vectors[rows], np.float32)

@@ -10,9 +10,10 @@ from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
 from lindley.core.files import StrPath
 from lindley.datasets import Dataset
-from lindley.execution import IN_PROCESS, Workers
-from lindley.representations._built_in import BuiltIn, default_spec
+from lindley.encoders import default_spec
+from lindley.execution import Runtime
 from lindley.representations._extraction import represent_by_model
+from lindley.representations._fitted import represent_built_in
 from lindley.representations._given import represent_given
 from lindley.representations._representation import Representation
 
@@ -30,9 +31,7 @@ def represent(
     *,
     fit_on: Ints,
     seed: int,
-    device: str | None = None,
-    workers: Workers = IN_PROCESS,
-    progress: bool = True,
+    runtime: Runtime,
     name: str | None = None,
 ) -> list[Representation]:
     """The representations that `spec` stands for: one, or one for each layer that it names.
@@ -40,14 +39,12 @@ def represent(
     Label-free steps are fitted on the examples `fit_on` alone. No vector is computed yet, except
     by a function, since nothing but its result says what it does.
     """
-    spec = default_spec(dataset) if spec is None else spec
+    spec = default_spec(dataset.items) if spec is None else spec
     if isinstance(spec, str) and spec.startswith("hf:"):
-        return represent_by_model(
-            dataset, spec, name, seed=seed, device=device, workers=workers, progress=progress
-        )
+        return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
     if not isinstance(spec, str) or _names_array_file(spec):
         return [represent_given(dataset, spec, name)]
-    return [BuiltIn(dataset, spec, name or spec, fit_on, seed).representation()]
+    return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
 
 
 def represent_one(
@@ -56,14 +53,10 @@ def represent_one(
     *,
     fit_on: Ints,
     seed: int,
-    device: str | None = None,
-    workers: Workers = IN_PROCESS,
-    progress: bool = True,
+    runtime: Runtime,
 ) -> Representation:
     """`represent`, for commands that work with a single representation."""
-    found = represent(
-        dataset, spec, fit_on=fit_on, seed=seed, device=device, workers=workers, progress=progress
-    )
+    found = represent(dataset, spec, fit_on=fit_on, seed=seed, runtime=runtime)
     if len(found) > 1:
         raise InputError(
             f"{spec} names {len(found)} layers, but this command takes one, such as "
@@ -78,9 +71,7 @@ def represent_all(
     *,
     fit_on: Ints,
     seed: int,
-    device: str | None = None,
-    workers: Workers = IN_PROCESS,
-    progress: bool = True,
+    runtime: Runtime,
 ) -> list[Representation]:
     """Uniquely named representations from one spec, a list, or a mapping from names to specs.
 
@@ -100,9 +91,7 @@ def represent_all(
             spec,
             fit_on=fit_on,
             seed=seed,
-            device=device,
-            workers=workers,
-            progress=progress,
+            runtime=runtime,
             name=name,
         ):
             free, number = each.name, 1

@@ -1,16 +1,14 @@
 """A way of turning the examples of one data set into vectors."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.errors import InputError, notify
-from lindley.encoders import Encode, Encoding, count_notices
-from lindley.store import Cache, Entry
+from lindley.encoders import Transform, count_notices
 
 VECTORS = "vectors"
 """The kind of the cache entries that hold vectors."""
@@ -18,6 +16,10 @@ VECTORS = "vectors"
 
 class VectorSource(Protocol):
     """Where the vectors of a data set's rows come from."""
+
+    @property
+    def transform(self) -> Transform:
+        """What gives the same vectors for new items."""
 
     def prepare(self, rows: Ints) -> None:
         """Do any slow work for the sorted, distinct `rows`, and raise the notices about them."""
@@ -69,24 +71,6 @@ class Representation:
         return vectors.reshape(len(rows), rows.shape[1] * vectors.shape[1])
 
 
-@dataclass(frozen=True)
-class Computed:
-    """A source that is quick enough to be computed on each use, after being fitted once."""
-
-    fit: Callable[[], Encode]
-
-    def prepare(self, rows: Ints) -> None:
-        """Nothing is slow, and there is nothing to tell."""
-
-    def vectors(self, rows: Ints) -> Floats:
-        """A new float32 array, `[row, feature]`."""
-        return self._encode(rows)
-
-    @cached_property
-    def _encode(self) -> Encode:
-        return self.fit()
-
-
 class Notifier:
     """Raises notices with their counts, unless it has already covered those rows."""
 
@@ -103,29 +87,3 @@ class Notifier:
         for message in count_notices(notices, rows):
             notify(f"{self._name}: {message}")
         self._covered[rows] = True
-
-
-@dataclass(frozen=True)
-class Cached:
-    """A source that encodes all the rows at once, and keeps them in the cache."""
-
-    encode: Callable[[], Encoding]
-    key: str
-    description: str
-    notifier: Notifier
-
-    def prepare(self, rows: Ints) -> None:
-        """Encode the rows if the cache lacks them, and raise the notices about them."""
-        if not self.notifier.covers(rows):
-            self.notifier.tell(self._entry().facts, rows)
-
-    def vectors(self, rows: Ints) -> Floats:
-        """A new float32 array, `[row, feature]`."""
-        return np.asarray(self._entry().arrays["vectors"][rows])
-
-    def _entry(self) -> Entry:
-        def compute() -> Entry:
-            encoding = self.encode()
-            return Entry({"vectors": encoding.vectors}, encoding.notices)
-
-        return Cache().fetch(VECTORS, self.key, compute, self.description)

@@ -49,8 +49,8 @@ def on_features(method: Method, agent: Agent, pool: Pool, rng: np.random.Generat
         belief = observe_after(agent, belief, observed, rng)
         if not isinstance(belief, Featured):
             raise InputError(
-                f"{method.name} needs features for its closed-form updates, and this agent has none. "
-                "Use the agent gp or linear, a dropout network, or the method "
+                f"{method.name} needs features for its closed-form updates, and this agent has "
+                "none. Use the agent gp or linear, a dropout network, or the method "
                 f"{'csd' if method.reads_labels else 'powerbald'}."
             )
         size = min(pool.batch_size, pool.budget)
@@ -95,8 +95,8 @@ def _predictions(
         return Predictions(mean, form="log-probabilities")
     if not isinstance(belief, Posterior):
         raise InputError(
-            f"{method.name} needs draws from a posterior, and this agent gives a point estimate. Use "
-            "the agent gp, linear or a dropout network, or the method entropy."
+            f"{method.name} needs draws from a posterior, and this agent gives a point estimate. "
+            "Use the agent gp, linear or a dropout network, or the method entropy."
         )
     draws = belief.sample(pool.draws, rng)
     n_draws = draws.log_likelihood(pool.inputs[rows[:1]]).shape[1]

@@ -13,8 +13,15 @@ from lindley.core.files import StrPath, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, load, subset_writer
-from lindley.execution import Scheduler, start_workers
-from lindley.labelling import Picker, Selection, claim_picks, class_counts, picks_table
+from lindley.execution import Runtime, Scheduler
+from lindley.labelling import (
+    Picker,
+    Selection,
+    check_budget,
+    claim_picks,
+    class_counts,
+    picks_table,
+)
 from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE, Picks, Suspects
 from lindley.store import write_csv
@@ -64,19 +71,13 @@ def coreset(
         **data_options: How to read `data`.
     """
     per_nat(unit)
+    check_budget(budget)
+    runtime = Runtime(device, jobs, scheduler, progress)
     read = [data, data_options.get("test"), rep]
-    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
+    with collect_notices() as notices:
         dataset = load(data, **data_options)
         picker = Picker(
-            dataset=dataset,
-            method=method,
-            budget=budget,
-            rep=rep,
-            agent=agent,
-            seed=seed,
-            device=device,
-            workers=workers,
-            progress=progress,
+            dataset=dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
         path = None if out is None else claim_picks(out, read, dataset, force=force)
         dropped_path = None
@@ -102,7 +103,7 @@ def coreset(
         in_rounds = n_labelled and method not in LABEL_AWARE
         n_candidates = n_labelled or len(labels)
         picks = picker.pick(
-            labels, dataset.classes, n_candidates, batch_size=_ROUND if in_rounds else None
+            labels, dataset.classes, budget, n_candidates, batch_size=_ROUND if in_rounds else None
         )
 
         table = picks_table(dataset, picks, unit)

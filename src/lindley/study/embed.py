@@ -12,7 +12,7 @@ from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, refuse_input
 from lindley.datasets import DataOptions, Dataset, Source, load
-from lindley.execution import Scheduler, start_workers
+from lindley.execution import Runtime, Scheduler
 from lindley.representations import (
     RepresentationSpec,
     example_ids,
@@ -77,10 +77,11 @@ def embed(
         **data_options: How to read `data`.
     """
     path = None if out is None else _destination(out, [data, rep, data_options.get("test")])
-    with start_workers(jobs, scheduler) as workers:
+    with Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = load(data, **data_options)
-        how: dict[str, Any] = {"device": device, "workers": workers, "progress": progress}
-        representation = represent_one(dataset, rep, fit_on=dataset.train, seed=seed, **how)
+        representation = represent_one(
+            dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime
+        )
         origin = origin_of(dataset, representation)
         if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
             raise InputError(f"{path} holds something else. Choose another file, or add --force.")

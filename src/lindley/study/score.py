@@ -18,7 +18,7 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
 from lindley.encoders import read_array
-from lindley.execution import progress_bar
+from lindley.execution import Runtime
 from lindley.labelling import Selection, claim_picks, picks_table
 from lindley.selection import (
     METHODS,
@@ -86,7 +86,9 @@ def score(
     inputs = (predictions, labels, weights)
     path = None if out is None else claim_picks(out, inputs, dataset, force=force)
     with collect_notices() as notices:
-        picks = _rank(draws, method, budget, stream(seed, "score"), known, show=progress)
+        picks = _rank(
+            draws, method, budget, stream(seed, "score"), known, Runtime(progress=progress)
+        )
         _refuse_arbitrary_order(method, picks, draws)
         table = picks_table(dataset, picks, unit)
         if method == "csd" and weights is not None:
@@ -104,13 +106,12 @@ def _rank(
     budget: int | None,
     rng: np.random.Generator,
     labels: Ints | None,
-    *,
-    show: bool,
+    runtime: Runtime,
 ) -> Picks:
     """`rank` behind a bar, which counts a batch method's picks and any other's examples."""
     n_examples = draws.n_examples
     n_picks = max(1, min(budget or n_examples, n_examples))
-    with progress_bar("Scoring", 1, show=show) as advance:
+    with runtime.bar("Scoring", 1) as advance:
         if method in METHODS and not method_named(method).is_joint:
             draws = draws.watched(lambda n_read: advance(n_read / n_examples))
         picks = rank(

@@ -32,7 +32,7 @@ def coreset(
         typer.Option(metavar="PATH", help="Also write the kept rows, in the format of DATA."),
     ] = None,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="lift, csd, batchcsd, or any method of select.")
+        str, typer.Option(metavar="NAME", help="{label_aware_methods}; or any method of select.")
     ] = "lift",
     rep: Rep = None,
     agent: Agent = "gp",

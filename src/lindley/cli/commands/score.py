@@ -10,7 +10,7 @@ from lindley.cli._display import show_line
 from lindley.cli._selection_summary import show_selection
 from lindley.core.errors import InputError
 
-_METHOD_HELP = "entropy, bald, powerbald, batchbald, epig or uniform; with labels, csd or batchcsd."
+_METHOD_HELP = "{ranking_methods}."
 
 
 def score(

@@ -38,9 +38,7 @@ def select(
     ] = None,
     method: Annotated[
         str,
-        typer.Option(
-            metavar="NAME", help="variance, uniform, entropy, bald, powerbald, batchbald or epig."
-        ),
+        typer.Option(metavar="NAME", help="{label_free_methods}."),
     ] = "variance",
     rep: Rep = None,
     agent: Agent = "gp",

@@ -7,10 +7,7 @@ import typer
 from lindley.cli import _options as options
 from lindley.cli._data_options import with_data_options
 
-_METHOD_HELP = (
-    "Repeat to compare; by default variance and lift, and always uniform. Also entropy, bald, "
-    "powerbald, batchbald, epig, csd and batchcsd."
-)
+_METHOD_HELP = "Repeat to compare; by default variance and lift, and always uniform: {methods}."
 
 
 @with_data_options

@@ -16,7 +16,7 @@ from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation
-from lindley.execution import Scheduler, describe_provenance, start_workers
+from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.probing import Order, choose_sizes
 from lindley.reporting import Result
 from lindley.representations import (
@@ -27,7 +27,7 @@ from lindley.representations import (
 )
 from lindley.store import Run, claim_folder
 from lindley.study.probe._plan import ProbePlan, run_plan
-from lindley.study.probe._presets import Preset, procedure_of, trends_table
+from lindley.study.probe._presets import Preset, procedure_of
 from lindley.study.probe._tables import ProbeTables
 
 _Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
@@ -92,28 +92,23 @@ def probe(
     if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
         raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
 
-    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
+    with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         if procedure.notice:
             notify(procedure.notice)
         dataset = for_evaluation(procedure.load(data, **data_options), stream(seed, "split"))
         n_train = len(dataset.train)
-        how: dict[str, Any] = {
-            "seed": seed,
-            "device": device,
-            "workers": workers,
-            "progress": progress,
-        }
+        how: dict[str, Any] = {"fit_on": dataset.train, "seed": seed, "runtime": runtime}
         plan = ProbePlan(
             dataset,
-            represent_all(dataset, rep, fit_on=dataset.train, **how),
+            represent_all(dataset, rep, **how),
             agents,
             procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
             repeats,
             procedure.order if order is None else order,
-            None if given is None else represent_one(dataset, given, fit_on=dataset.train, **how),
+            None if given is None else represent_one(dataset, given, **how),
             control,
             seed,
-            preset,
+            procedure,
         )
         _notice_limits(plan)
         if epsilon is None:
@@ -128,10 +123,9 @@ def probe(
             claim_folder(
                 out, "probe", settings, dataset.digest, provenance, force=force, inputs=inputs
             )
-        statistics = ProbeTables(plan, run_plan(plan, workers, progress=progress), scale, epsilon)
+        statistics = ProbeTables(plan, run_plan(plan, runtime), scale, epsilon)
         tables = statistics.tables()
-        if preset:
-            tables["trends"] = trends_table(tables["bands"])
+        tables |= procedure.more_tables(tables["bands"])
 
     result = Result(
         Run(
@@ -191,7 +185,7 @@ def _settings(plan: ProbePlan) -> dict[str, Any]:
         "sizes": list(plan.sizes),
         "repeats": int(plan.repeats),
         "order": plan.order,
-        "preset": plan.preset,
+        "preset": plan.procedure.preset,
         "given": None if plan.given is None else plan.given.name,
         "control": bool(plan.control),
         "seed": int(plan.seed),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
@@ -17,11 +17,11 @@ from lindley.core.items import Sentences, Texts
 from lindley.core.protocols import Agent, Validating, adapted
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
-from lindley.execution import Advance, Workers, WorkUnit, agent_key, code_digest
+from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.probing import Curve, Order
 from lindley.representations import Representation, require_room_to_probe
 from lindley.store import Entry
-from lindley.study.probe._presets import Preset
+from lindley.study.probe._presets import Procedure
 
 Role: TypeAlias = Literal["task", "control", "joint", "given"]
 """The real labels; the control's; the real labels from both `given` and the representation; or
@@ -48,7 +48,7 @@ class ProbePlan:
     given: Representation | None
     control: bool
     seed: int
-    preset: Preset | None = None
+    procedure: Procedure
 
     def subset(self, repeat: int) -> Ints:
         """The positions in `dataset.train` that one repeat learns from, in order."""
@@ -74,11 +74,11 @@ class ProbePlan:
         return probing.control_labels(self.types, training_labels, rng)
 
 
-def run_plan(plan: ProbePlan, workers: Workers, *, progress: bool) -> dict[CurveName, list[Curve]]:
+def run_plan(plan: ProbePlan, runtime: Runtime) -> dict[CurveName, list[Curve]]:
     """Each curve's repeats, computed or from the cache."""
     fitting = _Fitting(plan)
     names, units = zip(*fitting.units(), strict=True)
-    if jobs := min(workers.local_jobs, len(units)):
+    if jobs := min(runtime.local_jobs, len(units)):
         for view, agent in product(fitting.views, plan.agents.values()):
             require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
     used = np.r_[plan.dataset.train, plan.dataset.test]
@@ -86,7 +86,7 @@ def run_plan(plan: ProbePlan, workers: Workers, *, progress: bool) -> dict[Curve
         used = np.r_[used, plan.dataset.dev]
     for view in fitting.views:
         view.parts[-1].prepare(used)
-    entries = workers.run(_CURVES, fitting.compute, units, title="Fitting", progress=progress)
+    entries = runtime.run(_CURVES, fitting.compute, units, "Fitting")
     curves: dict[CurveName, list[Curve]] = {}
     for name, entry in zip(names, entries, strict=True):
         curves.setdefault(name, []).append(Curve(**cast(Any, entry.arrays)))
@@ -148,7 +148,7 @@ class _Fitting:
         plan, dataset = self._plan, self._plan.dataset
         cost = sum(n + _FIXED_COST for n in plan.sizes)
         agent_keys = {name: agent_key(agent) for name, agent in plan.agents.items()}
-        code = code_digest("probing", "study/probe/_plan.py")
+        code = code_digest(probing.__name__, __name__)
         for index, (parts, roles) in enumerate(self.views):
             title = " with ".join(part.name for part in reversed(parts))
             for agent, role, repeat in product(plan.agents, roles, range(plan.repeats)):
@@ -157,7 +157,7 @@ class _Fitting:
                     dataset.digest,
                     [part.key for part in parts],
                     agent_keys[agent],
-                    [control, plan.sizes, plan.order, plan.seed, repeat, plan.preset],
+                    [control, plan.sizes, plan.order, plan.seed, repeat, plan.procedure.preset],
                     code,
                 )
                 description = f"{dataset.name} {dataset.task}: {title}, {agent}"
@@ -173,9 +173,7 @@ class _Fitting:
         groups = dataset.groups_of(dataset.train)
         pool = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
         test = Examples(inputs.test, labels[dataset.test], dataset.classes)
-        measure = probing.learning_curve
-        if plan.preset:
-            measure = partial(probing.pimentel2021_curve, dev_labels=labels[dataset.dev])
+        measure = plan.procedure.curve(labels[dataset.dev])
         with collect_notices() as notices:
             agent = inputs.agent(name)
             if isinstance(agent, Validating) and len(dataset.dev):

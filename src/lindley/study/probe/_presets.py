@@ -2,38 +2,72 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, TypeAlias
 
 import polars as pl
 
 from lindley import datasets, probing
+from lindley.core.arrays import Ints
 from lindley.core.errors import unknown_name
 from lindley.datasets import Dataset
-from lindley.probing import Order
+from lindley.probing import Curve, Order
 
 Preset: TypeAlias = Literal["pimentel2021"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Procedure:
-    """How a study reads its data, what its settings default to, and what its results must say."""
+    """How a study is done. The defaults are Lindley's own, and a preset changes some.
 
-    load: Callable[..., Dataset]
-    sizes: Callable[[int], Sequence[int]]
-    agent: str
-    order: Order
-    repeats: int
+    Attributes:
+        preset: Its name.
+        load: Reads the data.
+        sizes: Gives the default sizes, from the number of training examples.
+        agent: The default agent.
+        order: The default order.
+        repeats: The default number of repeats.
+        curve: Gives what measures a curve, from the labels of the dev split.
+        more_tables: Gives further tables by name, from the table of bands.
+        notice: What the results must say.
+    """
+
+    preset: Preset | None = None
+    load: Callable[..., Dataset] = datasets.load
+    sizes: Callable[[int], Sequence[int]] = lambda n: probing.choose_sizes(None, n)
+    agent: str = "gp"
+    order: Order = "random"
+    repeats: int = 5
+    curve: Callable[[Ints], Callable[..., Curve]] = lambda _: probing.learning_curve
+    more_tables: Callable[[pl.DataFrame], dict[str, pl.DataFrame]] = lambda _: {}
     notice: str | None = None
 
 
+def _trends(bands: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Each curve's Bayesian MI from N = 1 up, as the paper draws it."""
+    information = bands.filter(pl.col("n") > 0, measure="bayesian_mi")
+    curves = information.partition_by("representation", "agent") or [information]
+    trends = pl.concat(
+        curve.select("representation", "agent", "n", bayesian_mi="value").with_columns(
+            optimistic_envelope=probing.pareto_envelope(curve["value"]),
+            smoothed=probing.smoothed_curve(curve["n"], curve["value"]),
+        )
+        for curve in curves
+    )
+    return {"trends": trends}
+
+
 _PROCEDURES = {
-    None: Procedure(datasets.load, lambda n: probing.choose_sizes(None, n), "gp", "random", 5),
+    None: Procedure(),
     "pimentel2021": Procedure(
-        datasets.load_pimentel2021,
-        probing.pimentel2021_sizes,
-        "paper-mlp",
-        "file",
+        preset="pimentel2021",
+        load=datasets.load_pimentel2021,
+        sizes=probing.pimentel2021_sizes,
+        agent="paper-mlp",
+        order="file",
         repeats=1,
+        curve=lambda dev_labels: partial(probing.pimentel2021_curve, dev_labels=dev_labels),
+        more_tables=_trends,
         notice=(
             "The preset pimentel2021 follows the paper's code: it filters sentences and labels, "
             "takes the label set at N from the first N examples, dev and test, and adds 2 to each "
@@ -48,16 +82,3 @@ def procedure_of(preset: Preset | None) -> Procedure:
     if preset not in _PROCEDURES:
         raise unknown_name("preset", str(preset), filter(None, _PROCEDURES))
     return _PROCEDURES[preset]
-
-
-def trends_table(bands: pl.DataFrame) -> pl.DataFrame:
-    """Each curve's Bayesian MI from N = 1 up, as the paper draws it."""
-    information = bands.filter(pl.col("n") > 0, measure="bayesian_mi")
-    curves = information.partition_by("representation", "agent") or [information]
-    return pl.concat(
-        curve.select("representation", "agent", "n", bayesian_mi="value").with_columns(
-            optimistic_envelope=probing.pareto_envelope(curve["value"]),
-            smoothed=probing.smoothed_curve(curve["n"], curve["value"]),
-        )
-        for curve in curves
-    )

@@ -15,21 +15,13 @@ from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation, load
-from lindley.execution import Scheduler, describe_provenance, start_workers
+from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.reporting import Result
 from lindley.representations import RepresentationSpec, represent_one, require_room_to_pick
 from lindley.selection import LABEL_AWARE, method_named
 from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
-from lindley.study.simulate._presets import (
-    PAPER_AGENT,
-    PAPER_METHODS,
-    SimulationPreset,
-    check_preset,
-    paper_initial,
-    paper_validation,
-    with_paper_training,
-)
+from lindley.study.simulate._presets import Design, SimulationPreset, design_of
 from lindley.study.simulate._tables import (
     curves_table,
     dropped_table,
@@ -100,11 +92,9 @@ def simulate(
         progress: Show progress bars on standard error.
         **data_options: How to read `data`, such as `task` or `label`; see `load`.
     """
-    check_preset(preset)
-    if preset:
-        method, rep = method or PAPER_METHODS, "raw" if rep is None else rep
-    scale, methods, targets = per_nat(unit), _methods(method), _targets(target)
-    agent_name, agent = _learner(agent, preset, device)
+    design = design_of(preset)
+    scale, methods, targets = per_nat(unit), _methods(method or design.methods), _targets(target)
+    agent_name, agent = _learner(agent, design, device)
     if trials < 1:
         raise InputError(f"There are {trials} trials; ask for at least 1.")
     rounds = Rounds(
@@ -119,18 +109,16 @@ def simulate(
         preset=preset,
         seed=int(seed),
     )
-    with collect_notices() as notices, start_workers(jobs, scheduler) as workers:
+    with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
-        fixed_initial = paper_initial(dataset, seed) if preset and initial is None else None
+        fixed_initial = design.initial(dataset, seed) if initial is None else None
         rounds = _fitted(rounds, dataset, fixed_initial)
         representation = represent_one(
             dataset,
-            rep,
+            design.rep if rep is None else rep,
             fit_on=dataset.train,
             seed=seed,
-            device=device,
-            workers=workers,
-            progress=progress,
+            runtime=runtime,
         )
         settings = {
             "methods": methods,
@@ -153,7 +141,7 @@ def simulate(
             n_classes=len(dataset.classes),
             draws=rounds.draws,
             is_tested=True,
-            jobs=workers.local_jobs,
+            jobs=runtime.local_jobs,
         )
         if out is not None:
             claim_folder(
@@ -168,7 +156,7 @@ def simulate(
         plan = SimulationPlan(
             dataset, representation, agent, methods, trials, rounds, fixed_initial
         )
-        done = run_trials(plan, workers, progress=progress)
+        done = run_trials(plan, runtime)
         if clean:
             notify(
                 f"Cleaning read every label, and dropped {len(done['uniform', 0].dropped):,} of "
@@ -200,20 +188,16 @@ def simulate(
     return result
 
 
-def _learner(
-    agent: str | Agent | None, preset: SimulationPreset | None, device: str | None
-) -> tuple[str, Agent]:
-    if agent is None:
-        agent = PAPER_AGENT if preset else "gp"
+def _learner(agent: str | Agent | None, design: Design, device: str | None) -> tuple[str, Agent]:
+    agent = design.agent if agent is None else agent
     name, learner = resolve_agent(agent, device=device)
-    return name, with_paper_training(name, learner) if preset and name == agent else learner
+    return name, design.training(name, learner) if name == agent else learner
 
 
 def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rounds:
     """`rounds` with the size of a fixed initial set, and a budget that the pool can meet."""
     n_pool = len(dataset.train)
-    if rounds.preset:
-        n_validation = len(paper_validation(dataset, rounds.seed))
+    if n_validation := len(design_of(rounds.preset).validation(dataset, rounds.seed)):
         n_pool -= n_validation
         notify(
             f"The preset {rounds.preset} takes {n_validation:,} training rows out of the pool, for "
@@ -225,8 +209,8 @@ def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rou
     return replace(rounds, budget=min(rounds.budget, n_pool), initial=initial)
 
 
-def _methods(method: str | Sequence[str] | None) -> list[str]:
-    asked = [method] if isinstance(method, str) else method or ("variance", "lift")
+def _methods(method: str | Sequence[str]) -> list[str]:
+    asked = [method] if isinstance(method, str) else method
     return list(dict.fromkeys([*(method_named(name).name for name in asked), "uniform"]))
 
 

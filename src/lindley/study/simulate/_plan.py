@@ -11,14 +11,14 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.core.protocols import Agent, Validating, adapted, observe_nested
+from lindley.core.protocols import Agent, Validating, observe_nested, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
-from lindley.execution import Advance, Workers, WorkUnit, agent_key, code_digest
+from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.representations import Representation
 from lindley.selection import method_named, pick, suspects
 from lindley.store import Cache, Entry
-from lindley.study.simulate._presets import SimulationPreset, paper_validation
+from lindley.study.simulate._presets import SimulationPreset, design_of
 
 _TRIALS = "trials"
 
@@ -105,9 +105,7 @@ class SimulationPlan:
     @cached_property
     def validation(self) -> Ints:
         """The positions in the training split that the preset keeps for stopping early."""
-        if self.rounds.preset is None:
-            return np.arange(0)
-        return paper_validation(self.dataset, self.rounds.seed)
+        return design_of(self.rounds.preset).validation(self.dataset, self.rounds.seed)
 
     def labels(self, trial: int) -> Ints:
         """The training labels, of which a share have been changed to another class at random."""
@@ -156,7 +154,7 @@ class SimulationPlan:
     def _key(self, *parts: object) -> str | None:
         if (agent := agent_key(self.agent)) is None:
             return None
-        code = code_digest("selection", "study/simulate/_plan.py")
+        code = code_digest("lindley.selection", __name__)
         return digest(
             self.dataset.digest, self.representation.key, self.validation, agent, parts, code
         )
@@ -164,7 +162,7 @@ class SimulationPlan:
     def _learner(self, trial: int) -> Agent:
         """Adapting anew lets the trials' spread cover the agent's own randomness."""
         inputs, rows = self._inputs[0], self.validation
-        agent = adapted(self.agent, inputs, stream(self.rounds.seed, "adapt", trial))
+        agent = with_pool(self.agent, inputs, stream(self.rounds.seed, "adapt", trial))
         if not (len(rows) and isinstance(agent, Validating)):
             return agent
         labels = self.labels(trial)[rows]
@@ -214,12 +212,12 @@ class SimulationPlan:
         return inputs(self.dataset.train), inputs(self.dataset.test)
 
 
-def run_trials(plan: SimulationPlan, workers: Workers, *, progress: bool) -> Trials:
+def run_trials(plan: SimulationPlan, runtime: Runtime) -> Trials:
     """Every method's trials, computed or from the cache."""
     plan.representation.prepare(np.concatenate([plan.dataset.train, plan.dataset.test]))
     steps = plan.rounds.budget - plan.rounds.initial + len(plan.rounds.sizes)
     description = f"{plan.dataset.name} {plan.dataset.task}: {plan.representation.name}"
     pairs = [(method, trial) for method in plan.methods for trial in range(plan.trials)]
     units = [WorkUnit(pair, plan.key(*pair), steps, description) for pair in pairs]
-    entries = workers.run(_TRIALS, plan.compute, units, title="Simulating", progress=progress)
+    entries = runtime.run(_TRIALS, plan.compute, units, "Simulating")
     return {pair: Trial(**entry.arrays) for pair, entry in zip(pairs, entries, strict=True)}

@@ -1,7 +1,8 @@
-"""The protocol of Kirsch & Gal 2021, as a preset of `simulate`."""
+"""What a preset changes in a simulation."""
 
-from dataclasses import replace
-from typing import Any, Literal, TypeAlias, cast, get_args
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -12,9 +13,6 @@ from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 
 SimulationPreset: TypeAlias = Literal["kirsch2021"]
-
-PAPER_AGENT = "lenet"
-PAPER_METHODS = ("csd", "bald")
 
 # At most 120 epochs of 1,024 rows in batches of 64, with a patience of 20.
 _TRAINING: dict[str, Any] = {"steps": 120 * 16, "epochs": 0, "patience": 20 * 16}
@@ -29,10 +27,25 @@ _MNIST_INITIAL = (
 )
 
 
-def check_preset(preset: str | None) -> None:
-    """Fail unless `preset` is None, or one of `simulate`."""
-    if preset is not None and preset not in get_args(SimulationPreset):
-        raise unknown_name("preset", preset, get_args(SimulationPreset))
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """How a simulation is done. The defaults are Lindley's own, and a preset changes some.
+
+    Attributes:
+        agent: The default agent.
+        methods: The default methods.
+        rep: The default representation; None for that of the data.
+        training: Changes the settings of an agent that was given by name.
+        initial: Gives the training positions that every trial starts with, unless they are random.
+        validation: Gives those that leave the pool, for networks to stop early on.
+    """
+
+    agent: str = "gp"
+    methods: tuple[str, ...] = ("variance", "lift")
+    rep: str | None = None
+    training: Callable[[str, Agent], Agent] = lambda _, agent: agent
+    initial: Callable[[Dataset, int], Ints | None] = lambda *_: None
+    validation: Callable[[Dataset, int], Ints] = lambda *_: np.arange(0)
 
 
 def with_paper_training(name: str, agent: Agent) -> Agent:
@@ -60,3 +73,23 @@ def paper_validation(dataset: Dataset, seed: int) -> Ints:
     others = np.setdiff1d(np.arange(n_train), paper_initial(dataset, seed))
     size = min(_N_VALIDATION, int(_MOST_VALIDATION * n_train))
     return np.sort(stream(seed, "validation").permutation(others)[:size])
+
+
+_DESIGNS = {
+    None: Design(),
+    "kirsch2021": Design(
+        agent="lenet",
+        methods=("csd", "bald"),
+        rep="raw",
+        training=with_paper_training,
+        initial=paper_initial,
+        validation=paper_validation,
+    ),
+}
+
+
+def design_of(preset: SimulationPreset | None) -> Design:
+    """The design of a preset; for None, Lindley's own."""
+    if preset not in _DESIGNS:
+        raise unknown_name("preset", str(preset), filter(None, _DESIGNS))
+    return _DESIGNS[preset]

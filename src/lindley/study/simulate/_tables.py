@@ -10,7 +10,7 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
 from lindley.core.marginal import log_marginal
-from lindley.encoders import pixels
+from lindley.encoders import Pixels
 from lindley.study.simulate._plan import SimulationPlan, Trials
 
 _QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
@@ -96,7 +96,7 @@ def thumbnails(plan: SimulationPlan, trials: Trials) -> NDArray[np.uint8] | None
     picks = np.array([trials[method, 0].rows[:_THUMBNAILS] for method in plan.methods])
     rows = dataset.item_rows[dataset.train[picks.ravel()], 0]
     try:
-        images = pixels(items, rows).read(rows)
+        images = Pixels.fit(items, rows).read(items, rows)
     except InputError:
         return None
     stride = -(-max(images.shape[1:3]) // _THUMBNAIL_SIDE)

@@ -3,9 +3,10 @@
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,11 +26,50 @@ from lindley.store import Cache, Entry
 _POLL_SECONDS = 0.2
 
 
-class Workers:
-    """Where units of work are computed: in an executor, or else in this process."""
+@dataclass(eq=False)
+class Runtime:
+    """Where a command's work runs. Its workers exist inside a `with` block; outside, this process.
 
-    def __init__(self, executor: Executor | None = None) -> None:
-        self._executor = executor
+    Attributes:
+        device: Where encoders and networks run, such as `cuda`.
+        jobs: How many processes share the work on this machine.
+        scheduler: The address of a Dask scheduler, or a client of one, to do the work.
+        progress: Whether to show progress bars.
+    """
+
+    device: str | None = None
+    jobs: int = 1
+    scheduler: Scheduler | None = None
+    progress: bool = True
+    _executor: Executor | None = field(default=None, init=False)
+    _running: ExitStack = field(default_factory=ExitStack, init=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.jobs, int | np.integer) or self.jobs < 1:
+            raise InputError(f"--jobs is {self.jobs!r}; give a whole number from 1 up.")
+        if self.scheduler is not None and self.jobs > 1:
+            raise InputError(
+                "Give --jobs or --scheduler, not both: a scheduler has its own workers."
+            )
+
+    def __enter__(self) -> Self:
+        if self.scheduler is not None:
+            self._executor = self._running.enter_context(dask_executor(self.scheduler))
+        elif self.jobs > 1:
+            self._executor = self._running.enter_context(process_executor(int(self.jobs)))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor = None
+        self._running.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker that finds a shard damaged extracts it by itself.
+        return Runtime, (self.device, 1, None, False)
+
+    def bar(self, title: str, total: float) -> AbstractContextManager[Advance]:
+        """A progress bar for work of this size, if there is any and bars are wanted."""
+        return progress_bar(title, total, show=self.progress and total > 0)
 
     @property
     def local_jobs(self) -> int:
@@ -41,9 +81,7 @@ class Workers:
         kind: str,
         compute: Callable[..., Entry],
         units: Sequence[WorkUnit],
-        *,
-        title: str,
-        progress: bool,
+        title: str = "",
     ) -> list[Entry]:
         """Each unit's entry, from the cache or computed, with its arrays in memory.
 
@@ -54,7 +92,6 @@ class Workers:
                 under `notices` in the facts of its entry are raised whenever that is used.
             units: What to compute, in order.
             title: For the progress bar.
-            progress: Show that bar.
         """
         cache, entries = Cache(), {}
         for index, unit in enumerate(units):
@@ -62,7 +99,7 @@ class Workers:
                 entries[index] = _in_memory(entry)
         missing = {index: unit for index, unit in enumerate(units) if index not in entries}
         cost = sum(unit.cost for unit in missing.values())
-        with progress_bar(title, cost, show=progress and cost > 0) as advance:
+        with self.bar(title, cost) as advance:
             # A lone unit is quicker with all the cores, but a cluster may have what it needs.
             if self._executor and len(missing) > (1 if self.local_jobs else 0):
                 try:
@@ -79,35 +116,6 @@ class Workers:
             for notice in entry.facts.get("notices", ()):
                 notify(notice)
         return ordered
-
-    def close(self) -> None:
-        """Leave the executor; whatever is still asked for is computed in this process."""
-        self._executor = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A worker that finds a shard damaged extracts it by itself.
-        return Workers, ()
-
-
-IN_PROCESS = Workers()
-
-
-@contextmanager
-def start_workers(jobs: int, scheduler: Scheduler | None) -> Iterator[Workers]:
-    """The workers that the `jobs` and `scheduler` of a command ask for."""
-    if not isinstance(jobs, int | np.integer) or jobs < 1:
-        raise InputError(f"--jobs is {jobs!r}; give a whole number from 1 up.")
-    if scheduler is None and jobs == 1:
-        yield IN_PROCESS
-        return
-    if scheduler is not None and jobs > 1:
-        raise InputError("Give --jobs or --scheduler, not both: a scheduler has its own workers.")
-    with process_executor(int(jobs)) if scheduler is None else dask_executor(scheduler) as executor:
-        workers = Workers(executor)
-        try:
-            yield workers
-        finally:
-            workers.close()
 
 
 def _delegate(

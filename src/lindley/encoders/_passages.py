@@ -1,0 +1,58 @@
+"""What a pretrained model reads at once: a sentence, a text or an image."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lindley.core.arrays import Ints
+from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
+from lindley.encoders._images import byte_images
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    """Items, cut where a model's context ends. A sentence has a row for each word; the rest one.
+
+    Attributes:
+        items: With numbers as images of bytes.
+        starts: The first row of each passage, and after those the number of rows.
+    """
+
+    items: Items
+    starts: Ints
+
+    @classmethod
+    def of(cls, items: Items) -> Self:
+        """The passages of `items`."""
+        if isinstance(items, Sentences):
+            return cls(items, np.cumsum([0, *map(len, items.sentences)]))
+        if isinstance(items, Numbers):
+            items = Numbers(byte_images(items))
+        return cls(items, np.arange(len(items) + 1))
+
+    def holding(self, rows: Ints) -> Ints:
+        """The passage of each row."""
+        return self.starts.searchsorted(rows, side="right") - 1
+
+    def lengths(self, passages: Ints) -> Ints:
+        """The number of rows in each."""
+        return self.starts[passages + 1] - self.starts[passages]
+
+    def rows_of(self, passages: Ints) -> Ints:
+        """All the rows of those passages, one passage after another."""
+        lengths = self.lengths(passages)
+        shifts = self.starts[passages] - (lengths.cumsum() - lengths)
+        return np.asarray(np.arange(lengths.sum()) + shifts.repeat(lengths))
+
+    def take(self, passages: Ints) -> Items:
+        """Those passages alone."""
+        match self.items:
+            case Sentences(sentences):
+                return Sentences(tuple(sentences[each] for each in passages))
+            case Texts(texts):
+                return Texts(tuple(texts[each] for each in passages))
+            case ImageFiles(paths):
+                return ImageFiles(tuple(paths[each] for each in passages))
+            case Numbers(values):
+                return Numbers(values[passages])

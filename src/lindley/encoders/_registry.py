@@ -1,0 +1,54 @@
+"""The representations that need no model, by name."""
+
+from pathlib import Path
+
+from lindley.core.errors import InputError, unknown_name
+from lindley.core.items import Items
+from lindley.encoders._built_in import BuiltIn
+from lindley.encoders._edges import Edges
+from lindley.encoders._encoding import Kind, kind_of
+from lindley.encoders._pca import PCA
+from lindley.encoders._random import Random
+from lindley.encoders._raw import Raw
+from lindley.encoders._tfidf import Tfidf
+from lindley.encoders._word_vectors import WordVectors
+
+_ALL: tuple[type[BuiltIn], ...] = (Raw, Random, PCA, Edges, Tfidf, WordVectors)
+
+FORMS = (*(each.form for each in _ALL), "FILE.npy", "hf:MODEL[@LAYERS][+OPTION]")
+"""Every way to write a representation."""
+
+_BY_NAME = {each.form.partition(":")[0].rstrip("["): each for each in _ALL}
+_DEFAULTS: dict[Kind, str] = {"numbers": "raw", "images": "raw", "texts": "tfidf"}
+_SUGGESTIONS: dict[Kind, str] = {
+    "numbers": "raw, pca:50 or, for images, edges",
+    "images": "hf:facebook/dinov2-small, edges or raw",
+    "texts": "tfidf or hf:sentence-transformers/all-MiniLM-L6-v2",
+    "words": "hf:google-bert/bert-base-multilingual-cased, vectors:cc.en.300.bin or random",
+}
+
+
+def default_spec(items: Items) -> str:
+    """The representation for those who name none."""
+    if (kind := kind_of(items)) not in _DEFAULTS:
+        raise InputError(
+            f"There is no default representation for {kind}. Name one with --rep, such as "
+            f"{_SUGGESTIONS[kind]}."
+        )
+    return _DEFAULTS[kind]
+
+
+def built_in(spec: str, items: Items, seed: int) -> BuiltIn:
+    """The settings that `spec` names, after checking that they suit `items`."""
+    name, colon, argument = spec.partition(":")
+    if name not in _BY_NAME:
+        if "/" in spec or Path(spec).suffix:
+            prefix = "vectors" if Path(spec).is_file() else "hf"
+            raise InputError(f"Unknown representation {spec!r}. Did you mean {prefix}:{spec}?")
+        raise unknown_name("representation", spec, FORMS)
+    if (kind := kind_of(items)) not in (reads := _BY_NAME[name].reads):
+        raise InputError(
+            f"{spec} is for {' or '.join(reads)}, but the data are {kind}. "
+            f"Try {_SUGGESTIONS[kind]}."
+        )
+    return _BY_NAME[name].parse(argument if colon else None, seed)

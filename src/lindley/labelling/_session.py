@@ -1,0 +1,151 @@
+"""The labelling loop: ask what to label, record the answers, and see how far labelling has come."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from typing import Any, Unpack
+
+import numpy as np
+
+from lindley.agents import GP
+from lindley.core.errors import InputError, collect_notices
+from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.protocols import Agent, Featured, with_pool
+from lindley.core.seeds import stream
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import DataOptions, Source, load
+from lindley.execution import Runtime, Scheduler
+from lindley.labelling._estimate import LeaveOneOut, leave_one_out
+from lindley.labelling._label_files import gather_labels, source_name
+from lindley.labelling._label_matching import loosely
+from lindley.labelling._picker import Picker, check_budget
+from lindley.labelling._picks_file import picks_table
+from lindley.labelling._selection import Selection, class_counts
+from lindley.representations import RepresentationSpec
+from lindley.selection import method_named
+
+
+def label_sources(labels: Any) -> list[Any]:
+    """The `labels` of a command as a list of files and data frames."""
+    if isinstance(labels, list | tuple):
+        return list(labels)
+    return [] if labels is None else [labels]
+
+
+class Session:
+    """A pool with its labels so far. The vectors are computed once, and serve every round.
+
+    `select` is one round of it, and takes the same arguments.
+
+    Attributes:
+        dataset: The data, whose training examples are the pool.
+    """
+
+    def __init__(
+        self,
+        data: Source,
+        labels: Any = None,
+        *,
+        classes: str | Sequence[object] | None = None,
+        method: str = "variance",
+        rep: RepresentationSpec = None,
+        agent: str | Agent = "gp",
+        seed: int = 0,
+        unit: Unit = "bits",
+        device: str | None = None,
+        jobs: int = 1,
+        scheduler: Scheduler | None = None,
+        progress: bool = True,
+        **data_options: Unpack[DataOptions],
+    ) -> None:
+        per_nat(unit)
+        if method_named(method).reads_labels:
+            raise InputError(
+                f"{method} reads the label of each example that it considers, so it cannot say "
+                "what to label. Use it with coreset, or leave out --method."
+            )
+        runtime, sources = Runtime(device, jobs, scheduler, progress), label_sources(labels)
+        self.dataset = load(data, **data_options)
+        self._picker = Picker(
+            dataset=self.dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
+        )
+        known = gather_labels(self.dataset, sources, _class_names(classes), data_options)
+        if not sources and (known.labels != UNLABELLED).all():
+            raise InputError(
+                f"Every training row of {self.dataset.name} has a label, so none is left to pick. "
+                "Leave blank those to pick from; to choose among labelled rows, use coreset."
+            )
+        self._unit, self._classes, self._labels = unit, known.classes, known.labels
+        self._offered, self._latest = known.passed, known.latest
+        self._latest_source = source_name(sources[-1], len(sources)) if sources else None
+        self._is_new_round = True
+
+    def next(self, n: int) -> Selection:
+        """The `n` rows most worth labelling. None is offered twice, answered or not."""
+        check_budget(n)
+        chosen = np.flatnonzero((self._labels != UNLABELLED) | self._offered)
+        n_candidates = len(self._labels) - len(chosen)
+        with collect_notices() as notices:
+            picks = self._picker.pick(self._labels, self._classes, n, n_candidates, chosen=chosen)
+            table = picks_table(self.dataset, picks, self._unit)
+        self._offered[picks.rows], self._is_new_round = True, True
+        summary = {**self._picker.settings(), "n_candidates": n_candidates}
+        return Selection(table, summary, self._unit, notices)
+
+    def record(self, row: int, label: object) -> None:
+        """Give a row of the data, as in the picks' `row`, this label; None takes its label away.
+
+        A label that differs from a known class only in case or spaces counts as that class.
+        """
+        positions = np.flatnonzero(self.dataset.item_rows[self.dataset.train, 0] == row)
+        if not len(positions):
+            raise InputError(
+                f"{self.dataset.name} has no training row {row!r}; give a pick's `row`."
+            )
+        if self._is_new_round:
+            self._latest[:], self._latest_source, self._is_new_round = False, "this round", False
+        name, position = "" if label is None or label != label else str(label).strip(), positions[0]
+        is_latest = self._latest[position] or self._labels[position] == UNLABELLED
+        self._labels[position] = self._class_of(name) if name else UNLABELLED
+        self._latest[position] = is_latest and bool(name)
+
+    def estimate(self) -> dict[str, Any]:
+        """The counts of labels and the leave-one-out figures, as in `select`'s summary."""
+        figures = dict.fromkeys(field.name for field in fields(LeaveOneOut))
+        if found := self._leave_one_out():
+            scale = per_nat(self._unit)
+            for name, value in asdict(found).items():
+                figures[name] = (
+                    value if value is None or name.endswith("accuracy") else value * scale
+                )
+        return {
+            "labels": class_counts(self._labels, self._classes),
+            "latest": self._latest_source,
+            "n_latest": int(self._latest.sum()),
+            **figures,
+        }
+
+    def _class_of(self, name: str) -> int:
+        if name not in self._classes:
+            alike = [each for each in self._classes if loosely(each) == loosely(name)]
+            if len(alike) == 1:
+                return self._classes.index(alike[0])
+            self._classes += (name,)
+        return self._classes.index(name)
+
+    def _leave_one_out(self) -> LeaveOneOut | None:
+        picker, labelled = self._picker, self._labels != UNLABELLED
+        if len(np.unique(self._labels[labelled])) < 2:
+            return None
+        picker.prepare(int(labelled.sum()), self._classes)
+        groups = self.dataset.groups_of(self.dataset.train[labelled])
+        examples = Examples(picker.inputs[labelled], self._labels[labelled], self._classes, groups)
+        rng = stream(picker.seed, "estimate")
+        # A network would have to be trained again for each example left out.
+        is_closed_form = isinstance(picker.learner, Featured)
+        judge = picker.learner if is_closed_form else with_pool(GP(), picker.inputs, rng)
+        return leave_one_out(judge, examples, self._latest[labelled], rng)
+
+
+def _class_names(classes: str | Sequence[object] | None) -> list[str]:
+    listed = classes.split(",") if isinstance(classes, str) else () if classes is None else classes
+    return [name for each in listed if (name := str(each).strip())]

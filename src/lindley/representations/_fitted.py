@@ -1,0 +1,84 @@
+"""The representations that need no model, fitted to a data set."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lindley import encoders
+from lindley.core.arrays import Floats, Ints
+from lindley.core.digests import digest
+from lindley.core.errors import InputError
+from lindley.core.items import Items
+from lindley.datasets import Dataset
+from lindley.encoders import Transform
+from lindley.execution import code_digest
+from lindley.representations._representation import VECTORS, Notifier, Representation
+from lindley.store import Cache, Entry
+
+
+def represent_built_in(
+    dataset: Dataset, spec: str, name: str, fit_on: Ints, seed: int
+) -> Representation:
+    """The representation `spec`, which is fitted on the examples `fit_on` when it is first used."""
+    items, rows = dataset.items, dataset.item_rows
+    settings = encoders.built_in(spec, items, seed)
+    fit_rows = np.unique(rows[fit_on]).astype(np.int64)
+    provenance: dict[str, Any] = {"spec": spec, **settings.provenance(items)}
+    if provenance["fitted"]:
+        if not len(fit_rows):
+            raise InputError(f"{spec} is fitted on the training rows, and there are none.")
+        provenance["fitted_on"] = {"rows": len(fit_rows), "digest": digest(fit_rows)}
+    key = digest(items.digest, provenance, code_digest("lindley.encoders"))
+    source = _Computed(items, lambda: settings.fit(items, fit_rows))
+    if settings.is_slow(items):
+        description = f"{provenance['spec']} of {dataset.name}"
+        source = _Cached(items, source.fit, key, description, Notifier(name, len(items)))
+    return Representation(name, digest(key, rows), provenance, source, rows)
+
+
+class _Computed:
+    """Vectors that are quick enough to be computed on each use."""
+
+    def __init__(self, items: Items, fit: Callable[[], Transform]) -> None:
+        self._items, self.fit = items, fit
+
+    @cached_property
+    def transform(self) -> Transform:
+        return self.fit()
+
+    def prepare(self, rows: Ints) -> None:
+        """Nothing is slow, and there is nothing to tell."""
+
+    def vectors(self, rows: Ints) -> Floats:
+        return self.transform(self._items, rows).vectors
+
+
+class _Cached(_Computed):
+    """Vectors that are computed for all the rows at once, and kept in the cache."""
+
+    def __init__(
+        self,
+        items: Items,
+        fit: Callable[[], Transform],
+        key: str,
+        description: str,
+        notifier: Notifier,
+    ) -> None:
+        super().__init__(items, fit)
+        self._key, self._description, self._notifier = key, description, notifier
+
+    def prepare(self, rows: Ints) -> None:
+        if not self._notifier.covers(rows):
+            self._notifier.tell(self._entry().facts, rows)
+
+    def vectors(self, rows: Ints) -> Floats:
+        return np.asarray(self._entry().arrays["vectors"][rows])
+
+    def _entry(self) -> Entry:
+        def compute() -> Entry:
+            encoding = self.transform(self._items, np.arange(len(self._items)))
+            return Entry({"vectors": encoding.vectors}, encoding.notices)
+
+        return Cache().fetch(VECTORS, self._key, compute, self._description)
