@@ -379,3 +379,21 @@ def test_a_memory_mapped_tensor_is_never_read_whole(tmp_path, rng, monkeypatch):
     tracemalloc.stop()
     close(scores, expected)
     assert peak < probs.nbytes / 10
+
+
+@pytest.mark.parametrize("form", ["logits", "probabilities", "log-probabilities"])
+def test_a_single_output_is_a_binary_model(form, rng):
+    logits, labels = 3 * rng.normal(size=(20, 6, 1)), rng.integers(2, size=20)
+    both = softmax(np.concatenate([0 * logits, logits], axis=2), axis=2)
+    outputs = {"probabilities": both[..., 1:], "log-probabilities": np.log(both[..., 1:])}
+    single = Predictions(outputs.get(form, logits), form=form)
+    assert_allclose(predictive_entropy(single), entropy(both.mean(axis=1), axis=1))
+    assert_allclose(bald(single), bald(both))
+    assert_allclose(csd(single, labels), csd(both, labels))
+    assert_allclose(epig(single, single), epig(both, both))
+
+
+@pytest.mark.parametrize("form", ["probabilities", "log-probabilities"])
+def test_a_binary_models_logits_do_not_pass_for_probabilities(form):
+    with pytest.raises(InputError, match=r"example 1, draw 0 .* outside 0 to 1.*--logits"):
+        bald(Predictions([[[0.0], [0.0]], [[2.5], [0.0]]], form=form))

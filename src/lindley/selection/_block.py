@@ -38,6 +38,8 @@ class Block:
     @classmethod
     def checked(cls, rows: Ints, values: Floats, form: Form) -> Self:
         """The block of `values`, which are the predictions for `rows`."""
+        if values.shape[2] == 1:
+            values = _with_other_label(rows, values, form)
         with np.errstate(over="ignore", invalid="ignore"):
             if form == "logits":
                 highest = values.max(axis=2)
@@ -87,6 +89,18 @@ class Block:
     def _over_draws(self, values: Floats, weights: Floats) -> Floats:
         shares = weights.astype(values.dtype) / self.totals
         return np.asarray((shares[:, None] @ values)[:, 0], dtype=np.float64)
+
+
+def _with_other_label(rows: Ints, values: Floats, form: Form) -> Floats:
+    """A binary model's one output, which is for label 1, with that for label 0 before it."""
+    if form == "logits":
+        return np.concatenate([np.zeros_like(values), values], axis=2)
+    least, most = (0, 1) if form == "probabilities" else (-np.inf, 0)
+    outside = (values < least) | (values > most)
+    _refuse(outside[:, :, 0], rows, f"hold a probability outside 0 to 1. {_HINT}")
+    with np.errstate(divide="ignore"):
+        other = 1 - values if form == "probabilities" else np.log(-np.expm1(values))
+    return np.concatenate([other, values], axis=2)
 
 
 def _require_distributions(mass: Floats, totals: Floats, rows: Ints) -> None:

@@ -41,7 +41,8 @@ class Predictions:
 
     Args:
         values: An array, perhaps memory-mapped, or a tensor. A draw is one fixed function, such as
-            a member of an ensemble: the same for every example.
+            a member of an ensemble: the same for every example. A label axis of length 1 is a
+            binary model's output for label 1.
         form: What the values are. Rounded probabilities are renormalised.
         axes: The order of the values' axes. Without `draw`, they are a single draw.
         weights: The probability of each draw; by default they weigh the same.
@@ -59,7 +60,8 @@ class Predictions:
             raise unknown_name("form", form, get_args(Form))
         self._values = _arranged(values, axes)
         self._form = form
-        self.n_examples, self.n_draws, self.n_classes = self._values.shape
+        self.n_examples, self.n_draws, n_outputs = self._values.shape
+        self.n_classes = max(n_outputs, 2)
         self.weights = _checked_weights(weights, self.n_draws)
         self._on_read: Callable[[int], object] = lambda _: None
         self._is_stored = isinstance(self._values, np.ndarray)
