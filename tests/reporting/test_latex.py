@@ -49,6 +49,7 @@ def test_many_runs_are_split_into_floats_that_fit_a_page(probe_run):
         (r"\input{x}", r"\textbackslash{}input\{x\}"),
         ("[1] a--b\n\nc", "{[}1{]} a-{}-b  c"),
         ("Türkçe", "Türkçe"),
+        ("\x1b[2J", r"\textbackslash{}x1b{[}2J"),
     ],
 )
 def test_escapes(text, latex):
@@ -57,5 +58,5 @@ def test_escapes(text, latex):
 
 @given(st.text("\\{}$&#%^_~[]\n\0a"))
 def test_no_special_character_is_left_bare(text):
-    harmless = r"\\text[a-z]+{}|\\[{}$&#%_]|{[\[\]]}|[a ]"
+    harmless = r"\\text[a-z]+{}|\\[{}$&#%_]|{[\[\]]}|[a ]|x00"
     assert re.sub(harmless, "", escape(text)) == ""

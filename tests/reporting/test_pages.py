@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from lindley.reporting import findings, notebook_html, render_page
+from lindley.reporting import draw_curves, findings, notebook_html, render_latex, render_page
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +146,14 @@ def test_a_merged_page_has_every_finding_and_says_when_it_converts(
     assert all(finding in text for _, finding in findings(runs))
     assert "saved in different units" in text
     assert " nats (" not in text
+
+
+def test_control_characters_are_spelt_out_everywhere(run_command, blobs):
+    name, shown = "a\x1b[2J\x00\x9b\u202e", r"a\x1b[2J\x00\x9b\u202e"
+    data = blobs[0], np.array([name, "b", "c"])[blobs[1]]
+    run = run_command("probe", data, rep={name: "raw"}, sizes=[40], repeats=1, agent="linear")
+    page, legend = render_page([run]), draw_curves([run]).subfigs[0].legends[0]
+    assert f"<span>{shown}</span>" in page
+    assert legend.get_texts()[0].get_text() == shown
+    assert shown in findings([run])[0][1]
+    assert (page + notebook_html(run) + render_latex([run])).replace("\n", "").isprintable()

@@ -8,6 +8,7 @@ from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
 from lindley.reporting._probe_tables import lengths_table, summary_table
 from lindley.reporting._table import Cell, Table
+from lindley.reporting._wording import visible
 from lindley.store import Run
 
 _Block: TypeAlias = tuple[str, Table]
@@ -80,7 +81,9 @@ def latex_of(overview: Overview) -> str:
 
 def escape(text: str) -> str:
     """`text` as LaTeX that prints it."""
-    printable = "".join(character if character.isprintable() else " " for character in text)
+    printable = "".join(
+        character if character.isprintable() else " " for character in visible(text)
+    )
     return re.sub(r"([-',])(?=\1)", "\\1\0", printable).translate(_ESCAPES).replace("\0", "{}")
 
 

@@ -12,7 +12,7 @@ from lindley.reporting._looks import Look, curves_of, method_looks, probe_looks,
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import View
-from lindley.reporting._wording import exact_percent, setting
+from lindley.reporting._wording import exact_percent, setting, visible
 from lindley.store import Run
 
 _MOST_COLUMNS = 3
@@ -118,7 +118,7 @@ class Overview:
 
 def findings(runs: Sequence[Run]) -> list[tuple[str, str]]:
     """For each run: its title, and what it found in a sentence or two."""
-    return [(view.title, finding(view)) for view in Overview.of(runs).views]
+    return [(visible(view.title), visible(finding(view))) for view in Overview.of(runs).views]
 
 
 def _looks_of(views: Sequence[View[Any]]) -> list[Look]:

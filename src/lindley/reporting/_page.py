@@ -33,14 +33,17 @@ def page_of(overview: Overview) -> str:
     """The page of `overview`."""
     first, *others = overview.views
     name = "merged" if others else first.run.command
-    return _templates().get_template(f"{name}.html").render(overview=overview, view=first)
+    return _render(name, overview)
 
 
 def notebook_html(*runs: Run) -> str:
     """A fragment for a notebook cell: the finding, the warnings, the curves and their table."""
-    overview = Overview.of(runs)
-    template = _templates().get_template("notebook.html")
-    return template.render(overview=overview, view=overview.views[0])
+    return _render("notebook", Overview.of(runs))
+
+
+def _render(name: str, overview: Overview) -> str:
+    template = _templates().get_template(f"{name}.html")
+    return _wording.visible(template.render(overview=overview, view=overview.views[0]))
 
 
 @cache
