@@ -1,11 +1,13 @@
+import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from lindley import InputError, LindleyError, LindleyWarning
 from lindley.core import limits
-from lindley.datasets import _download, load
+from lindley.datasets import _download, _fetching, load
 
 RELEASE = "/UD_English-EWT/r2.6/en_ewt-ud-"
 
@@ -21,6 +23,8 @@ class Handler(BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "stall":
             self.server.finished.wait(5)
+        elif isinstance(content, int):
+            self.send_error(content)
         elif fault == "busy" or content is None:
             self.send_error(503 if fault else 404)
         else:
@@ -42,7 +46,7 @@ def server(monkeypatch):
         server.asked, server.faults, server.finished = [], [], threading.Event()
         monkeypatch.setenv("LINDLEY_UD_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(_download, "_PAUSES_SECONDS", (0, 0))
+        monkeypatch.setattr(time, "sleep", lambda _: None)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.finished.set()
@@ -62,7 +66,7 @@ def test_a_treebank_is_downloaded_once_and_listed_in_the_cache(server, cli):
 
 @pytest.mark.parametrize("fault", ["busy", "cut", "stall"])
 def test_a_failed_download_is_tried_again(server, monkeypatch, fault):
-    monkeypatch.setattr(_download, "_TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(_fetching, "_TIMEOUT_SECONDS", 0.5)
     server.faults = [fault]
     assert load("ud:en_ewt@2.6").items.words == ("train", "dev", "test")
 
@@ -96,6 +100,97 @@ def test_any_repository_can_be_named_and_train_may_come_in_parts(server):
     }
     with pytest.warns(LindleyWarning, match="in parts"):
         assert load("ud:UD_Old_Toy-Ab/qq_ab@2.9").items.words == splits
+
+
+PARTS = ["train-ca", "train-new", "train-wt2", "train-wt10", "dev", "test"]
+CZECH = "/UD_Czech-PDTC/r2.17/"
+
+
+def publish(server, folder, code, splits):
+    names = [f"{code}-ud-{split}.conllu" for split in splits]
+    server.files = {
+        folder + name: sentence(split) for name, split in zip(names, splits, strict=True)
+    }
+    return names
+
+
+@pytest.fixture
+def github(server, monkeypatch):
+    """Let the server stand in for both of GitHub's hosts."""
+    monkeypatch.delenv("LINDLEY_UD_URL")
+    monkeypatch.setattr(_download, "_FILES", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr(_download, "_LISTS", f"http://127.0.0.1:{server.server_port}/api")
+
+    def list_files(repository, release, names):
+        entries = json.dumps([{"name": name, "type": "file"} for name in ["README.md", *names]])
+        server.files[f"/api/{repository}/contents?ref={release}"] = entries.encode()
+
+    return list_files
+
+
+@pytest.mark.filterwarnings("error::lindley.LindleyWarning")
+def test_all_parts_that_the_host_lists_are_trained_on(server, github):
+    names = publish(server, CZECH, "cs_pdtc", PARTS)
+    github("UD_Czech-PDTC", "r2.17", [*names, "cs_pdt-ud-train-ft.conllu"])
+    dataset = load("ud:cs_pdtc@2.17")
+    assert (list(dataset.items.words), len(dataset.train)) == (PARTS, 4)
+    server.asked.clear()
+    load("ud:cs_pdtc@2.17")
+    assert not server.asked
+
+
+def test_an_early_release_names_its_files_by_language_alone(server, github):
+    github(
+        "UD_English-EWT", "r2.1", publish(server, "/UD_English-EWT/r2.1/", "en", ["train", "test"])
+    )
+    assert load("ud:en_ewt@2.1").items.words == ("train", "test")
+    assert load("ud:UD_English-EWT/en@2.1").items.words == ("train", "test")
+
+
+def test_a_refused_list_is_said_and_asked_for_again(server, github):
+    names = publish(server, CZECH, "cs_pdtc", PARTS)
+    server.files["/api/UD_Czech-PDTC/contents?ref=r2.17"] = 403
+    with pytest.warns(LindleyWarning, match="may be incomplete.*train-ca.*train-wt2"):
+        assert len(load("ud:cs_pdtc@2.17").train) == 2
+    server.faults = ["busy"] * 3
+    with pytest.warns(LindleyWarning, match="in the cache are used, and may be incomplete"):
+        assert len(load("ud:cs_pdtc@2.17").train) == 2
+    github("UD_Czech-PDTC", "r2.17", names)
+    assert len(load("ud:cs_pdtc@2.17").train) == 4
+
+
+def test_a_mirrors_index_is_its_list_and_mends_an_old_download_without_parts(server, cache_folder):
+    names = publish(server, CZECH, "cs_pdtc", PARTS)
+    server.files[CZECH] = "".join(f'<a href="{name}">{name}</a>' for name in names).encode()
+    load("ud:cs_pdtc@2.17")
+    [record] = cache_folder.glob("downloads/*/entry.json")
+    entry = json.loads(record.read_text())
+    del entry["complete"]
+    for name in names[:4]:
+        (record.parent / name).unlink()
+        del entry["sizes"][name]
+    record.write_text(json.dumps(entry))
+    server.faults = ["busy"] * 3
+    with pytest.raises(LindleyError, match="could not be downloaded"):
+        load("ud:cs_pdtc@2.17")
+    assert list(load("ud:cs_pdtc@2.17").items.words) == PARTS
+
+
+def test_a_download_is_not_served_for_another_repository(server):
+    for name in ("One", "Two"):
+        server.files |= {
+            f"/UD_{name}-A/r2.9/q_a-ud-{s}.conllu": sentence(name) for s in ("train", "test")
+        }
+        assert load(f"ud:UD_{name}-A/q_a@2.9").items.words == (name, name)
+
+
+@pytest.mark.parametrize(("code", "name"), [("oge_x", "Old_Georgian-X"), ("gsw_x", "Alemannic-X")])
+def test_a_new_or_renamed_language_is_looked_up(server, code, name):
+    publish(server, f"/UD_{name}/r2.18/", code, ["train", "test"])
+    server.files["/docs-automation/master/codes_and_flags.yaml"] = (
+        b"Alemannic:\n  flag: CH\n  lcode: gsw\nOld Georgian:\n  flag: GE\n  lcode: 'oge'\n"
+    )
+    assert load(f"ud:{code}@2.18").name == name
 
 
 @pytest.mark.parametrize(

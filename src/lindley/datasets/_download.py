@@ -1,133 +1,155 @@
 """Universal Dependencies treebanks, downloaded once into the cache."""
 
-import io
 import json
 import os
 import re
-import time
-from http import HTTPStatus
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import pooch
-from filelock import FileLock
+from typing import Any, NamedTuple
 
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, LindleyError, notify
 from lindley.core.files import atomic, cache_folder
-from lindley.core.limits import require_unpackable
+from lindley.core.locks import locked
+from lindley.datasets._fetching import fetch, fetch_page
 from lindley.datasets._languages import LANGUAGES
 
-_ADDRESS = "https://raw.githubusercontent.com/UniversalDependencies"
+_FILES = "https://raw.githubusercontent.com/UniversalDependencies"
+_LISTS = "https://api.github.com/repos/UniversalDependencies"
+_CATALOGUE = "docs-automation/master/codes_and_flags.yaml"
+_CATALOGUE_ENTRY = re.compile(r"^(\w[\w ]*):\s*\n(?: .*\n)*? +lcode: *['\"]?(\w+)", re.MULTILINE)
 _SPEC = re.compile(
-    r"ud:(?:(?:UD_)?(?P<repository>\w+-\w+)/)?(?P<language>[a-z]+)_(?P<treebank>[a-z0-9]+)"
+    r"ud:(?:(?:UD_)?(?P<repository>\w+(?:-\w+)?)/)?(?P<code>[a-z]+(?:_[a-z0-9]+)?)"
     r"@(?P<version>\d+\.\d+)",
     re.ASCII,
 )
-_TIMEOUT_SECONDS = 30
-_PAUSES_SECONDS = (1, 3)
-# GitHub limits the size of a file, so the largest training sets come in parts.
-_TRAIN_PARTS = {
-    "cs_pdt": ("c", "l", "m", "v", "ca", "ct", "la", "lt", "ma", "mt", "va"),
-    "de_hdt": ("a", "b", "a-1", "a-2", "b-1", "b-2"),
+_FILE_NAME = re.compile(r"\b[a-z0-9_]+-ud-(?:train|dev|test)[a-z0-9-]*\.conllu(?![\w.])")
+# GitHub limits the size of a file, so the largest training sets come in parts. These are the
+# names to ask for where a host does not list its files.
+_KNOWN_PARTS = {
+    "cs_pdt": "c l m v ca ct la lt ma mt va",
+    "cs_pdtc": "ca ct ft la lt ma mt st va wt0 wt1 wt2",
+    "de_hdt": "a b a-1 a-2 b-1 b-2",
 }
-_USUAL_PARTS = ("a", "b", "c", "d", "e")
+_USUAL_PARTS = "a b c d e"
+
+
+class _Treebank(NamedTuple):
+    repository: str | None
+    code: str
+    version: str
 
 
 def download_treebank(spec: str) -> tuple[str, Path]:
     """The name and the folder of a treebank such as `ud:en_ewt@2.6`."""
-    name, code, version = _parse(spec)
-    base = os.environ.get("LINDLEY_UD_URL") or _ADDRESS
-    address = f"{base.rstrip('/')}/UD_{name}/r{version}"
-    folder = cache_folder() / "downloads" / digest("ud", code, version)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not _is_whole(folder):
-            sizes = {file.name: file.stat().st_size for file in _fetch_all(address, code, folder)}
-            with atomic(folder / "entry.json") as scratch:
-                manifest = {
-                    "description": f"ud:{code}@{version}",
-                    "address": address,
-                    "sizes": sizes,
-                }
-                scratch.write_text(json.dumps(manifest), encoding="utf-8")
-    return name, folder
-
-
-def _parse(spec: str) -> tuple[str, str, str]:
     if not (found := _SPEC.fullmatch(spec)):
         raise InputError(
             f"{spec!r} names no treebank. Give the start of its files' names and a release, "
             "such as ud:en_ewt@2.6."
         )
-    language, treebank, version = found.group("language", "treebank", "version")
-    code = f"{language}_{treebank}"
-    if not found["repository"] and language not in LANGUAGES:
-        raise InputError(
-            f"The language {language!r} is not known. Name the repository as well: "
-            f"ud:UD_Language-{treebank.upper()}/{code}@{version}."
-        )
+    treebank = _Treebank(**found.groupdict())
+    folder = cache_folder() / "downloads" / digest("ud", treebank.code, treebank.version)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with locked(folder.with_suffix(".lock")):
+        if (entry := _intact_entry(folder, treebank)) is None:
+            shutil.rmtree(folder, ignore_errors=True)
+            entry = _download(treebank, folder)
+        elif not entry.get("complete", f"{treebank.code}-ud-train.conllu" in entry["sizes"]):
+            try:
+                entry = _download(treebank, folder)
+            except LindleyError as error:
+                if "complete" not in entry:  # from Lindley's first release, which missed parts
+                    raise
+                notify(f"The files in the cache are used, and may be incomplete: {error}")
+    return treebank.repository or _repository(entry), folder
+
+
+def _repository(entry: dict[str, Any]) -> str:
+    return str(entry["address"]).split("/")[-2].removeprefix("UD_")
+
+
+def _intact_entry(folder: Path, treebank: _Treebank) -> dict[str, Any] | None:
+    """The record of an earlier download, if it is of this repository and its files are whole."""
+    try:
+        entry: dict[str, Any] = json.loads((folder / "entry.json").read_text(encoding="utf-8"))
+        is_whole = all((folder / name).stat().st_size == n for name, n in entry["sizes"].items())
+        repository = _repository(entry).lower()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return entry if is_whole and (treebank.repository or repository).lower() == repository else None
+
+
+def _download(treebank: _Treebank, folder: Path) -> dict[str, Any]:
+    mirror = os.environ.get("LINDLEY_UD_URL", "").rstrip("/")
+    base, release = mirror or _FILES, f"r{treebank.version}"
+    tried = []
+    for name in _repositories(treebank, base):
+        address = f"{base}/UD_{name}/{release}"
+        index = f"{address}/" if mirror else f"{_LISTS}/UD_{name}/contents?ref={release}"
+        files, is_complete = _fetch_files(address, index, treebank.code, folder)
+        if files:
+            entry = {
+                "description": f"ud:{treebank.code}@{treebank.version}",
+                "address": address,
+                "sizes": {file: (folder / file).stat().st_size for file in files},
+                "complete": is_complete,
+            }
+            with atomic(folder / "entry.json") as scratch:
+                scratch.write_text(json.dumps(entry), encoding="utf-8")
+            return entry
+        tried.append(address)
+    if folder.is_dir() and not any(folder.iterdir()):
+        folder.rmdir()
+    language = treebank.code.partition("_")[0]
+    cause = (
+        f"There is no {treebank.code} at {' or '.join(tried)}. Is it part of that release?"
+        if tried
+        else f"The language {language!r} is not known."
+    )
+    raise InputError(
+        f"{cause} Name the repository and the start of its files' names, as in "
+        "ud:UD_Old_French-SRCMF/fro_srcmf@2.6 or, up to release 2.1, ud:UD_English-EWT/en@2.1."
+    )
+
+
+def _repositories(treebank: _Treebank, base: str) -> Iterator[str]:
+    """The repository's name: as given, by our list of languages, and then by UD's own."""
+    if treebank.repository:
+        yield treebank.repository
+        return
+    language, _, corpus = treebank.code.partition("_")
     # GitHub ignores the case of a repository's name, so ParTUT is found as PARTUT.
-    return found["repository"] or f"{LANGUAGES[language]}-{treebank.upper()}", code, version
+    ending = f"-{corpus.upper()}" if corpus else ""
+    if known := LANGUAGES.get(language):
+        yield known + ending
+    for name, code in _CATALOGUE_ENTRY.findall(fetch_page(f"{base}/{_CATALOGUE}")):
+        if code == language and name.replace(" ", "_") != known:
+            yield name.replace(" ", "_") + ending
 
 
-def _is_whole(folder: Path) -> bool:
-    try:
-        sizes = json.loads((folder / "entry.json").read_text(encoding="utf-8"))["sizes"]
-        return all((folder / name).stat().st_size == size for name, size in sizes.items())
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
+def _fetch_files(address: str, index: str, code: str, folder: Path) -> tuple[list[str], bool]:
+    """The names of the files that were fetched, and whether none can be missing."""
 
+    def fetched(*splits: str) -> list[str]:
+        names = [f"{code}-ud-{split}.conllu" for split in splits]
+        return [name for name in names if fetch(f"{address}/{name}", folder / name)]
 
-def _fetch_all(address: str, code: str, folder: Path) -> list[Path]:
-    def fetch(*splits: str) -> list[Path]:
-        files = [folder / f"{code}-ud-{split}.conllu" for split in splits]
-        return [file for file in files if _fetch(f"{address}/{file.name}", file)]
-
-    try:
-        if not (test := fetch("test")):  # every treebank has one
-            raise InputError(
-                f"There is no {code}-ud-test.conllu at {address}. Check the treebank's name, and "
-                "that it is part of that release."
-            )
-        parts = [f"train-{part}" for part in _TRAIN_PARTS.get(code, _USUAL_PARTS)]
-        if not (train := fetch("train")) and (train := fetch(*parts)):
-            names = ", ".join(file.name for file in train)
-            notify(f"The training data come in parts, and these were found: {names}.")
-        return train + fetch("dev") + test
-    finally:
-        if folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
-
-
-class _BoundedFile(io.BufferedWriter):
-    """Stops a download that does not end before the disk is full."""
-
-    def __init__(self, path: Path, address: str) -> None:
-        super().__init__(io.FileIO(path, "w"))
-        self._address = address
-
-    def write(self, content: Any, /) -> int:
-        require_unpackable(self.tell() + len(content), self._address, "It is no treebank.")
-        return super().write(content)
-
-
-def _fetch(address: str, file: Path) -> bool:
-    """Download `file` whole, and say whether the server has it."""
-    pauses = list(_PAUSES_SECONDS)
-    while True:
-        try:
-            with atomic(file) as scratch, _BoundedFile(scratch, address) as bounded:
-                pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(address, bounded, None)
-            return True
-        except OSError as error:
-            if not hasattr(error, "response"):  # the disk's fault, not the network's
-                raise
-            if getattr(error.response, "status_code", None) == HTTPStatus.NOT_FOUND:
-                return False
-            if not pauses:
-                raise LindleyError(
-                    f"{address} could not be downloaded ({type(error).__name__}). Try again, set "
-                    "LINDLEY_UD_URL to a mirror, or give a folder of CoNLL-U files."
-                ) from error
-            time.sleep(pauses.pop(0))
+    # Most treebanks need no list, of which GitHub gives only 60 an hour.
+    if (test := fetched("test")) and (train := fetched("train")):
+        return test + train + fetched("dev"), True
+    if listed := sorted(set(_FILE_NAME.findall(fetch_page(index)))):
+        # A release from before the treebank was renamed has its files under the old name.
+        files = [name for name in listed if name.startswith(f"{code}-")] or listed
+        for name in files:
+            if not fetch(f"{address}/{name}", folder / name):
+                raise LindleyError(f"{index} lists {name}, but it is not at {address}.")
+        return files, True
+    if not test:
+        return [], False
+    parts = fetched(*(f"train-{part}" for part in _KNOWN_PARTS.get(code, _USUAL_PARTS).split()))
+    notify(
+        f"{index} gave no list of files, so training data that come in parts may be incomplete. "
+        f"Parts found: {', '.join(parts) or 'none'}."
+    )
+    return test + parts + fetched("dev"), False
