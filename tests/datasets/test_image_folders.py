@@ -61,3 +61,34 @@ def test_other_files_are_not_skipped_silently(tmp_path):
         load(folder_of(tmp_path, "cat/a.heic"))
     with pytest.warns(LindleyWarning, match=r"1 file.*a\.heic"):
         load(folder_of(tmp_path, "cat/b.png"))
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ("seg_train", "seg_test"),
+        ("seg_train/seg_train", "seg_test/seg_test"),
+        ("Training Set", "Test Set"),
+        ("TrainImages", "TestImages"),
+        ("train2017", "final-test"),
+        ("train", "test_set"),
+    ],
+)
+def test_a_word_of_a_folders_name_says_its_split(tmp_path, train, test):
+    names = (f"{train}/sea/1.png", f"{test}/forest/2.png", "seg_pred/seg_pred/3.png")
+    dataset = load(folder_of(tmp_path, *names[: 3 if train.startswith("seg") else 2]))
+    assert set(labels(dataset, dataset.train)) - {None} == {"sea"}
+    assert labels(dataset, dataset.test) == ["forest"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["freight_train/1.png", "test_tube/2.png"],
+        ["freight_train/old/1.png", "steam_train/old/2.png"],
+        ["freight_train/old/1.png", "bus/2.png"],
+    ],
+)
+def test_classes_may_have_such_words_too(tmp_path, names):
+    classes = load(folder_of(tmp_path, *names)).classes
+    assert set(classes) == {name.split("/")[0] for name in names}
