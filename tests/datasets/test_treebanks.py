@@ -10,7 +10,7 @@ from mutations import mutations
 from lindley import InputError, LindleyWarning
 from lindley.agents import GP
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.datasets import for_evaluation, load, load_pimentel2021, sentence_of
+from lindley.datasets import for_evaluation, load, load_pimentel2021, sentence_of, subset_writer
 
 
 def word(number, form, upos="NOUN", head=0, deprel="root", feats="_", xpos="_"):
@@ -246,3 +246,32 @@ def test_real_treebanks_have_their_known_counts_and_faults(real_data, rng):
         assert len(load(real_data / "ud-2.6/UD_Marathi-UFAL").train) == 2997
     with pytest.warns(LindleyWarning, match="12 of the 983 test sentences"):
         for_evaluation(load(real_data / "ud-2.6/UD_Turkish-IMST"), rng)
+
+
+PLUS = (
+    "# global.columns = FORM ID XPOS UPOS DEPREL HEAD PARSEME:MWE\n# sent_id = a\n"
+    "#owls\t1\tNNS\tNOUN\tnsubj\t2\t*\nhunt\t2\tVB\tVERB\troot\t0\t*\n\n"
+)
+
+
+@pytest.mark.parametrize("read", [load, load_pimentel2021])
+def test_conllu_plus_gives_columns_by_name(tmp_path, read):
+    (path := tmp_path / "a.conllup").write_text(PLUS * 2)
+    assert names(read(path)) == ["NOUN", "VERB"] * 2
+    arcs = read(path, task="deprel")
+    assert (arcs.items.sentences[0], arcs.item_rows[0].tolist()) == (("#owls", "hunt"), [0, 1])
+    assert arcs.ids[0] == "a#1"
+
+
+def test_kept_sentences_keep_their_columns(tmp_path):
+    (path := tmp_path / "a.conllup").write_text(PLUS * 2)
+    subset_writer(path, load(path), tmp_path / "b.conllup")(np.array([3]))
+    assert (tmp_path / "b.conllup").read_text() == PLUS
+
+
+def test_conllu_plus_needs_forms_and_no_ids(tmp_path):
+    (path := tmp_path / "a.conllu").write_text("# global.columns = UPOS FORM\nINTJ\tWow\nX\t!\n")
+    assert load(path).items.words == ("Wow", "!")
+    path.write_text("# global.columns = ID UPOS\n1\tX\n")
+    with pytest.raises(InputError, match="must include FORM"):
+        load(path)

@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 import zlib
-from itertools import dropwhile
+from itertools import takewhile
 from pathlib import Path
 
 import chardet
@@ -85,9 +85,8 @@ def _unpacked(path: Path, growth: int) -> bytes:
 
 def _as_utf8(content: bytes, path: Path) -> bytes:
     # chardet weighs only the first 16 kB that it is given, and plain ASCII tells it nothing.
-    telling = b"".join(
-        dropwhile(lambda line: line.isascii() and 0 not in line, io.BytesIO(content))
-    )
+    plain = takewhile(_is_plain, io.BytesIO(content))
+    telling = content[sum(map(len, plain)) :]
     found = chardet.detect(
         telling,
         max_bytes=len(telling) + 1,
@@ -104,3 +103,7 @@ def _as_utf8(content: bytes, path: Path) -> bytes:
             "UTF-8."
         )
     return content
+
+
+def _is_plain(line: bytes) -> bool:
+    return line.isascii() and b"\0" not in line

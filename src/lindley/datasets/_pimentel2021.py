@@ -10,7 +10,7 @@ import numpy as np
 
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
-from lindley.datasets._conllu import Sentence, Word, read_conllu
+from lindley.datasets._conllu import Sentence, Word, read_conllu, standard_rows
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._load import Source, locate, task_and_test
 from lindley.datasets._options import DataOptions
@@ -53,7 +53,7 @@ def load_pimentel2021(source: Source, **options: Unpack[DataOptions]) -> Dataset
 
 def _read_filtered(path: Path) -> Iterator[Sentence]:
     for sentence in read_conllu(path):
-        rows = [line.split("\t") for line in sentence.lines.split("\n") if not line.startswith("#")]
+        rows = standard_rows(sentence)
         if len(rows) <= _MOST_ROWS:
             yield sentence._replace(words=[_filtered(each) for each in _nodes(sentence, rows)])
 

@@ -5,9 +5,10 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,29 +19,33 @@ from lindley.core.files import StrPath, atomic
 from lindley.core.formulas import guard_text
 from lindley.core.items import ImageFiles, Sentences
 from lindley.datasets._arrays import read_arrays
-from lindley.datasets._conllu import read_conllu
+from lindley.datasets._conllu import COLUMNS, read_conllu
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import read_utf8, suffix_of
 from lindley.datasets._load import Source, locate
 from lindley.datasets._treebank import conllu_splits, sentence_of
+from lindley.datasets.tables._arff import arff_lines
 from lindley.datasets.tables._delimited import find_separator
+from lindley.datasets.tables._fasttext import fasttext_lines, is_fasttext
+from lindley.datasets.tables._header import header_rows
+from lindley.datasets.tables._json import json_records
 from lindley.datasets.tables._reading import (
     JSON_SUFFIXES,
     PARQUET_SUFFIXES,
     WORKBOOK_SUFFIXES,
-    json_records,
-    read_frame,
+    frame_for,
+    read_parquet,
 )
 from lindley.datasets.tables._workbooks import write_workbook
 
 
 def subset_writer(
-    source: Source, dataset: Dataset, out: StrPath, sheet: str | None = None
+    source: Source, dataset: Dataset, out: StrPath, sheet: str | None = None, **options: Any
 ) -> Callable[[Ints], None]:
     """A function that writes training examples of `dataset` to `out`, in the source's order.
 
     The destination is checked now, so that no work is wasted on one that cannot be written.
-    `sheet` is the one that `dataset` was read from.
+    `sheet` and `options` are those with which `dataset` was read.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("Only data from a file can be written again; index yours with `rows`.")
@@ -51,15 +56,20 @@ def subset_writer(
             raise InputError(f"The kept images need a new or empty folder, and {path} is neither.")
         write = partial(_copy_images, origin, items)
     elif isinstance(items, Sentences):
-        _require_suffix(path, ".conllu")
+        _require_suffix(path, ".conllup" if suffix_of(path) == ".conllup" else ".conllu")
         write = partial(_write_sentences, origin, items)
     else:
         suffix = ".xlsx" if suffix_of(origin) in WORKBOOK_SUFFIXES else suffix_of(origin)
         _require_suffix(path, suffix)
         if suffix == ".xlsx":
             require_extra("excel", "Writing a workbook", "xlsxwriter")
+        options["sheet"] = sheet
         is_table = suffix not in (".npz", ".npy")
-        write = partial(_write_table, origin, sheet) if is_table else partial(_write_arrays, origin)
+        write = (
+            partial(_write_table, origin, options, len(items))
+            if is_table
+            else partial(_write_arrays, origin)
+        )
     if origin.is_dir() and path.resolve().is_relative_to(origin.resolve()):
         raise InputError(
             f"{path} lies in {origin}, and would become part of the data. Move it out."
@@ -90,8 +100,15 @@ def _copy_images(origin: Path, items: ImageFiles, rows: Ints, path: Path) -> Non
 def _write_sentences(origin: Path, items: Sentences, rows: Ints, path: Path) -> None:
     """Whole sentences, since a word alone is no CoNLL-U."""
     sentences = [sentence for file in conllu_splits(origin) for sentence in read_conllu(file)]
-    kept = np.unique(sentence_of(items, rows))
-    _write_text("".join(f"{sentences[each].lines}\n\n" for each in kept), path)
+    kept = [sentences[each] for each in np.unique(sentence_of(items, rows))]
+    blocks = []
+    columns: tuple[str, ...] = COLUMNS
+    for sentence in kept:
+        if sentence.columns != columns:
+            columns = sentence.columns
+            blocks.append(f"# global.columns = {' '.join(columns)}\n")
+        blocks.append(f"{sentence.lines}\n\n")
+    _write_text("".join(blocks), path)
 
 
 def _write_arrays(origin: Path, rows: Ints, path: Path) -> None:
@@ -111,34 +128,52 @@ def _write_arrays(origin: Path, rows: Ints, path: Path) -> None:
             np.savez(file, allow_pickle=False, **kept)
 
 
-def _write_table(origin: Path, sheet: str | None, rows: Ints, path: Path) -> None:
+def _write_table(
+    origin: Path, options: dict[str, Any], n_rows: int, rows: Ints, path: Path
+) -> None:
+    def kept(table: pl.DataFrame) -> pl.DataFrame:
+        if table.height != n_rows:
+            raise InputError(
+                f"{origin} had {n_rows:,} rows and now has {table.height:,}. Run again."
+            )
+        return table[rows]
+
+    def kept_lines(lines: Iterable[str]) -> list[str]:
+        return kept(pl.DataFrame({"line": list(lines)}))["line"].to_list()
+
     suffix = suffix_of(path)
     if suffix in JSON_SUFFIXES:
-        records = list(json_records(origin))
-        lines = [json.dumps(records[row]) for row in rows]
-        _write_text(
-            "[" + ",\n".join(lines) + "]\n" if suffix == ".json" else "\n".join(lines) + "\n", path
-        )
-        return
-    table = read_frame(origin, sheet)[rows]
-    if suffix == ".xlsx":
-        write_workbook(table, path, sheet)
+        lines = kept_lines(map(json.dumps, json_records(origin)))
+        _write_lines(["[" + ",\n".join(lines) + "]"] if suffix == ".json" else lines, path)
+    elif suffix == ".arff":
+        header, numbered_lines = arff_lines(origin)
+        _write_lines(header + kept_lines(numbered_lines.values()), path)
     elif suffix in PARQUET_SUFFIXES:
         with atomic(path) as scratch:
-            table.write_parquet(scratch)
+            kept(read_parquet(origin)).write_parquet(scratch)
+    elif suffix == ".xlsx":
+        write_workbook(kept(frame_for(origin, options)), path, options["sheet"])
+    elif is_fasttext(content := read_utf8(origin)):
+        _write_lines(kept_lines(fasttext_lines(content)), path)
     else:
-        _write_delimited(table, find_separator(read_utf8(origin)) or ",", path)
+        _write_delimited(kept(frame_for(origin, options)), find_separator(content), path)
 
 
-def _write_delimited(table: pl.DataFrame, separator: str, path: Path) -> None:
-    header = pl.DataFrame([table.columns], schema=table.schema, orient="row")
+def _write_delimited(table: pl.DataFrame, separator: str | None, path: Path) -> None:
+    header = pl.DataFrame(header_rows(table), schema=table.schema, orient="row")
     guarded = guard_text(lines := pl.concat([header, table]))
     if not guarded.equals(lines):
         notify(
             f"In {path}, a quote stands before each text that a spreadsheet would run as a "
             "formula. Lindley reads such a text without it; other programs do not."
         )
-    _write_text(guarded.write_csv(separator=separator, include_header=False), path)
+    if separator is None and suffix_of(path) != ".csv":  # one text a line, or numbers and spaces
+        separator = " " if table.width > 1 else "\t"
+    _write_text(guarded.write_csv(separator=separator or ",", include_header=False), path)
+
+
+def _write_lines(lines: list[str], path: Path) -> None:
+    _write_text("".join(f"{line}\n" for line in lines), path)
 
 
 def _write_text(text: str, path: Path) -> None:

@@ -24,7 +24,7 @@ def conllu_files(path: Path) -> list[Path]:
     return [
         file
         for file in found
-        if suffix_of(file) in (".conllu", ".conll")
+        if suffix_of(file) in (".conllu", ".conllup", ".conll")
         and (file == path or not file.name.startswith("."))
         and not (file.suffix == ".gz" and file.with_suffix("") in found)
     ]

@@ -15,7 +15,7 @@ import polars as pl
 from lindley.core.errors import InputError
 from lindley.core.formulas import FORMULA_START, is_formula, restore_text
 from lindley.core.limits import require_memory
-from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of
+from lindley.datasets._decoding import suffix_of
 from lindley.datasets.tables._cells import without_blank_rows
 from lindley.datasets.tables._first_row import (
     NUMBER,
@@ -46,10 +46,10 @@ _GUARDED = re.compile(f"'{FORMULA_START}".encode())
 _QUOTED = r'^"(?:[^"]|"")*"$'
 
 
-def read_delimited(path: Path, *, no_header: bool, names: Collection[str]) -> pl.DataFrame:
+def read_delimited(
+    content: bytes, path: Path, *, no_header: bool, names: Collection[str]
+) -> pl.DataFrame:
     """The data rows as text, without blank ones."""
-    content = read_utf8(path)
-    check_line_lengths(content, path)
     with _long_cells():
         cells = without_blank_rows(_cells(content, path, no_header, names))
     return _without_guards(cells) if _GUARDED.search(content) else cells

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import multimode
 
+import polars as pl
+
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import MAX_COLUMNS
 
@@ -48,6 +50,11 @@ def find_start(rows: Sequence[Sequence[str]], origin: str, *, no_header: bool) -
 def numbered(width: int) -> list[str]:
     """The names of columns that have no header."""
     return [str(number) for number in range(1, width + 1)]
+
+
+def header_rows(table: pl.DataFrame) -> list[list[str]]:
+    """The header with which to write `table` again: none, if it came without one."""
+    return [] if table.columns == numbered(table.width) else [table.columns]
 
 
 def column_names(header: Sequence[str], origin: str) -> list[str]:

@@ -16,7 +16,13 @@ from lindley.core.files import atomic
 from lindley.core.limits import require_memory, require_unpackable
 from lindley.datasets.tables._cells import as_text, columns_named, without_blank_rows
 from lindley.datasets.tables._first_row import is_header
-from lindley.datasets.tables._header import ROWS_EXAMINED, column_names, find_start, numbered
+from lindley.datasets.tables._header import (
+    ROWS_EXAMINED,
+    column_names,
+    find_start,
+    header_rows,
+    numbered,
+)
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -62,10 +68,13 @@ def write_workbook(table: pl.DataFrame, path: Path, sheet_name: str | None) -> N
     """Write `table` whole, with each text as a text: never as a formula or a link."""
     import xlsxwriter  # type: ignore[import-untyped]
 
-    with atomic(path) as scratch, xlsxwriter.Workbook(scratch, {"nan_inf_to_errors": True}) as book:
+    options = {"nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with atomic(path) as scratch, xlsxwriter.Workbook(scratch, options) as book:
         sheet = book.add_worksheet(sheet_name)
         sheet.add_write_handler(str, type(sheet).write_string)
-        table.write_excel(book, sheet)
+        # Plain cells: an Excel table with the columns `t` and `T` would be left out in silence.
+        for number, row in enumerate([*header_rows(table), *table.iter_rows()]):
+            sheet.write_row(number, 0, row)
 
 
 def _typed_rows(book: "ExcelReader", name: str, start: int) -> pl.DataFrame:
