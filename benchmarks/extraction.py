@@ -40,14 +40,16 @@ def measure_bert(bench: Bench) -> Iterator[Finding]:
 def word_vectors(sentences: tuple):
     """The last layer. Loading the model is no part of the work."""
     from lindley.core.items import Sentences
+    from lindley.encoders import Passages
     from lindley.encoders.huggingface import Settings, load_encoder, locate
-    from lindley.representations._shards import cut_into_shards
+    from lindley.representations._shards import cut
 
     encoder = load_encoder(Settings(locate(MODEL), "words"))
 
     def work():
-        shards = cut_into_shards(Sentences(sentences))
-        encodings = (encoder.encode(shard.items, [_DEPTH], lambda _: None) for shard in shards)
+        passages = Passages.of(Sentences(sentences))
+        shards = map(passages.take, cut(passages, np.arange(len(sentences))))
+        encodings = (encoder.encode(shard, [_DEPTH], lambda _: None) for shard in shards)
         return np.concatenate([last.vectors for (last,) in encodings])
 
     return work

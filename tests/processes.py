@@ -25,7 +25,7 @@ def write_or_die(array, path):
         os.truncate(path, 100)
         os.kill(os.getpid(), signal.SIGKILL)
 
-_cache.write_array, _shards._SHARD_WORDS = write_or_die, 2
+_cache.write_array, _shards._SHARD_ROWS["words"] = write_or_die, 2
 main(arguments)
 """
 

@@ -1,12 +1,17 @@
 """What a pretrained model reads at once: a sentence, a text or an image."""
 
+import hashlib
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
 from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
+from lindley.encoders._encoding import Kind, kind_of
 from lindley.encoders._images import byte_images
 
 
@@ -30,6 +35,25 @@ class Passages:
         if isinstance(items, Numbers):
             items = Numbers(byte_images(items))
         return cls(items, np.arange(len(items) + 1))
+
+    @property
+    def kind(self) -> Kind:
+        """That of the items."""
+        return kind_of(self.items)
+
+    def digests(self) -> NDArray[np.bytes_]:
+        """16 bytes for each passage, equal for equal content in any data set."""
+        contents: Iterable[bytes]
+        match self.items:
+            case Sentences(sentences):
+                contents = (json.dumps(words).encode() for words in sentences)
+            case Texts(texts):
+                contents = (text.encode("utf-8", "surrogatepass") for text in texts)
+            case ImageFiles(paths):
+                contents = (path.read_bytes() for path in paths)
+            case Numbers(images):
+                contents = (str(image.shape).encode() + image.tobytes() for image in images)
+        return np.array([hashlib.sha256(each).digest()[:16] for each in contents], "S16")
 
     def holding(self, rows: Ints) -> Ints:
         """The passage of each row."""

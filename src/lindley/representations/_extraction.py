@@ -1,26 +1,22 @@
-"""Vectors from a Hugging Face model, extracted once into shards of the cache."""
+"""Vectors from a Hugging Face model, extracted once for each passage, into the cache."""
 
 import gc
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import metadata
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from lindley import encoders
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, notify
-from lindley.core.items import Numbers
 from lindley.datasets import Dataset
-from lindley.encoders import huggingface
+from lindley.encoders import Encoding, Passages, Pretrained, huggingface
 from lindley.execution import Advance, Runtime, WorkUnit, code_digest
 from lindley.representations._representation import VECTORS, Notifier, Representation
-from lindley.representations._shards import Shard, cut_into_shards
+from lindley.representations._shards import Shard, ShardIndex
 from lindley.store import Cache, Entry
 
 
@@ -34,13 +30,11 @@ def represent_by_model(
 ) -> list[Representation]:
     """A representation for each layer that an `hf:` spec names, all sharing one extraction."""
     spec = huggingface.parse_spec(text)
-    items = dataset.items
-    if isinstance(items, Numbers):
-        items = Numbers(encoders.byte_images(items))
-    settings = spec.settings(huggingface.locate(spec.model), encoders.kind_of(items), seed)
+    passages = Passages.of(dataset.items)
+    settings = spec.settings(huggingface.locate(spec.model), passages.kind, seed)
     model = _Model(settings, spec.written(), runtime)
     layers = spec.choose_layers(model.facts["depth"])
-    extraction = _Extraction(model, cut_into_shards(items), layers, dataset.name)
+    extraction = _Extraction(model, passages, layers, dataset.name)
     facts = {"revision": settings.checkpoint.revision, **model.facts, "fitted": []}
     if settings.untrained_seed is not None:
         facts["seed"] = seed
@@ -53,13 +47,23 @@ def represent_by_model(
             name=name + suffix if name else spec.written(shown),
             key=digest(key, layer),
             provenance={"spec": spec.written(shown), "layer": layer, **facts},
-            source=_Layer(extraction, encoders.Pretrained(settings, layer, runtime.device)),
+            source=_Layer(extraction, Pretrained(settings, layer, runtime.device)),
             rows=dataset.item_rows,
             model=None if shown is None else name or spec.written(),
             layer=shown,
         )
 
     return [representation(layer) for layer in layers]
+
+
+def extracted(
+    transform: Pretrained, dataset: Dataset, runtime: Runtime
+) -> Callable[[Ints], Encoding]:
+    """`transform` of the data's rows, by way of the cache. All that it lacks is extracted now."""
+    model = _Model(transform.settings, f"hf:{transform.settings.checkpoint.source}", runtime)
+    extraction = _Extraction(model, Passages.of(dataset.items), [transform.layer], dataset.name)
+    extraction.prepare(np.unique(dataset.item_rows))
+    return lambda rows: Encoding(extraction.vectors(rows, transform.layer))
 
 
 @dataclass(frozen=True)
@@ -86,35 +90,29 @@ class _Model:
     def facts(self) -> Mapping[str, Any]:
         """Known by loading it once, which also shows a fault before any other work starts."""
         unit = WorkUnit((), self.key, 0, self.name)
-        with self.at_work() as work:
+        with _Pass(self) as work:
             (entry,) = self.runtime.run(VECTORS, work.inspect, [unit])
         return entry.facts
-
-    def shard_key(self, shard: Shard, layers: int | Sequence[int]) -> str:
-        """The key of one layer's vectors, or of the receipt for several."""
-        return digest(self.key, shard.items.digest, layers)
-
-    @contextmanager
-    def at_work(
-        self, shards: Sequence[Shard] = (), layers: Sequence[int] = (), description: str = ""
-    ) -> Iterator["_Pass"]:
-        """Yield a pass over `shards`, and free the model afterwards if that loaded it."""
-        work = _Pass(self, shards, layers, description)
-        try:
-            yield work
-        finally:
-            if vars(work).pop("encoder", None) is not None:
-                gc.collect()  # A network is full of reference cycles.
 
 
 @dataclass(frozen=True)
 class _Pass:
-    """The work that needs the model, which is loaded in whichever process first does some."""
+    """The work that needs the model, which is loaded in whichever process first does some.
+
+    Leaving a `with` block frees it.
+    """
 
     model: _Model
-    shards: Sequence[Shard]
-    layers: Sequence[int]
-    description: str
+    passages: Passages | None = None
+    shards: Sequence[tuple[Shard, Ints]] = ()
+    description: str = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if vars(self).pop("encoder", None) is not None:
+            gc.collect()  # A network is full of reference cycles.
 
     @cached_property
     def encoder(self) -> huggingface.Encoder:
@@ -124,49 +122,35 @@ class _Pass:
         return Entry({}, self.encoder.facts)
 
     def complete(self, index: int, advance: Advance) -> Entry:
-        """Write the layers that the cache lacks of one shard, and return its receipt."""
-        shard, cache = self.shards[index], Cache()
-        missing, notices = [], {}
-        for layer in self.layers:
-            if (entry := cache.get(VECTORS, self.model.shard_key(shard, layer))) is None:
-                missing.append(layer)
-            else:
-                notices = dict(entry.facts)
-        size = shard.stop - shard.start
-        if not missing:
-            advance(size)
-            return Entry({}, notices)
-        encodings = self.encoder.encode(shard.items, missing, lambda share: advance(share * size))
-        for layer, encoding in zip(missing, encodings, strict=True):
-            if (row := first_non_finite_row(encoding.vectors)) is not None:
+        """Write the layers of one shard, and return its receipt."""
+        assert self.passages is not None
+        shard, chosen = self.shards[index]
+        items, cache = self.passages.take(chosen), Cache()
+        encodings = self.encoder.encode(
+            items, shard.layers, lambda share: advance(share * len(items))
+        )
+        for layer, encoding in zip(shard.layers, encodings, strict=True):
+            if (place := first_non_finite_row(encoding.vectors)) is not None:
                 raise InputError(
-                    f"{self.model.name} gives NaN or an infinity for row {shard.start + row} at "
-                    f"layer {layer}, even in float32. Its weights are probably damaged."
+                    f"{self.model.name} gives NaN or an infinity for row "
+                    f"{self.passages.rows_of(chosen)[place]} at layer {layer}, even in float32. "
+                    "Its weights are probably damaged."
                 )
-            entry = Entry({"vectors": encoding.vectors}, encoding.notices)
-            cache.put(VECTORS, self.model.shard_key(shard, layer), entry, self.description)
-        return Entry({}, encodings[0].notices)
+            cache.put(
+                VECTORS, shard.key(layer), Entry({"vectors": encoding.vectors}), self.description
+            )
+        return shard.receipt(encodings[0].notices)
 
 
 class _Extraction:
-    """Some layers of one model over one data set.
-
-    The cache has an entry for each shard and layer. A receipt for each shard says that all these
-    layers were written and repeats their notices, so that a later run need not open them.
-    """
+    """Some layers of one model over one data set."""
 
     def __init__(
-        self,
-        model: _Model,
-        shards: Sequence[Shard],
-        layers: Sequence[int],
-        data_name: str,
+        self, model: _Model, passages: Passages, layers: Sequence[int], data_name: str
     ) -> None:
-        self._model = model
-        self._shards = shards
-        self._layers = layers
+        self._model, self._passages, self._layers = model, passages, layers
         self._description = f"{model.name} of {data_name}"
-        self._notifier = Notifier(model.name, shards[-1].stop)
+        self._notifier = Notifier(model.name, passages.starts[-1])
 
     def prepare(self, rows: Ints) -> None:
         if self._notifier.covers(rows):
@@ -176,42 +160,51 @@ class _Extraction:
                 f"{self._model.name}: the checkpoint lacks {len(new)} of the model's weights, such "
                 f"as {new[0]}. They were drawn at random, so the model is partly untrained."
             )
-        shards = [shard for shard, _ in self._locate(rows)]
-        notices: dict[str, list[int]] = defaultdict(list)
-        for shard, receipt in zip(shards, self._extract(shards), strict=True):
-            for message, concerned in receipt.facts.items():
-                notices[message].extend(shard.start + row for row in concerned)
-        self._notifier.tell(notices, rows)
+        self._extract(rows)
+        self._notifier.tell(self._index.notices(rows), rows)
 
     def vectors(self, rows: Ints, layer: int) -> Floats:
         """Copied out shard by shard, so that no more than one of them is mapped at a time."""
-        cache, key, vectors = Cache(), self._model.shard_key, None
-        for shard, places in self._locate(rows):
-            while (entry := cache.get(VECTORS, key(shard, layer))) is None:
+        if not len(rows):
+            return self.vectors(np.zeros(1, int), layer)[:0]
+        self._extract(rows)
+        cache, vectors = Cache(), None
+        for shard, places, inside in self._index.locate(rows, layer):
+            if (entry := cache.get(VECTORS, shard.key(layer))) is None:
                 # It was damaged or removed after its receipt was written.
-                cache.discard(VECTORS, key(shard, self._layers))
-                self._extract([shard])
-            stored = entry.arrays["vectors"]
+                cache.discard(VECTORS, shard.receipt_key)
+                self._index.forget(shard)
+                found = self.vectors(rows[places], layer)
+            else:
+                found = entry.arrays["vectors"][inside]
             if vectors is None:
-                vectors = np.empty((len(rows), stored.shape[1]), np.float32)
-            vectors[places] = stored[rows[places] - shard.start]
-        return self.vectors(np.zeros(1, int), layer)[:0] if vectors is None else vectors
+                vectors = np.empty((len(rows), found.shape[1]), np.float32)
+            vectors[places] = found
+        assert vectors is not None
+        return vectors
 
-    def _locate(self, rows: Ints) -> Iterator[tuple[Shard, Ints]]:
-        """Each shard that holds any of `rows`, and where in `rows` those are."""
-        owners = np.searchsorted([shard.stop for shard in self._shards], rows, side="right")
-        for index in np.unique(owners):
-            yield self._shards[index], np.flatnonzero(owners == index)
+    @cached_property
+    def _index(self) -> ShardIndex:
+        key, cache = self._model.key, Cache()
+        index = ShardIndex(key, self._passages, self._passages.digests(), self._layers)
+        for receipt_key in cache.keys(VECTORS, Shard.receipts_of(key)):
+            # The model's facts lie under its own key, which starts in the same way.
+            if receipt_key != key and (receipt := cache.get(VECTORS, receipt_key)):
+                index.add(receipt)
+        return index
 
-    def _extract(self, shards: Sequence[Shard]) -> list[Entry]:
-        """Write whatever the cache lacks of `shards`, and return their receipts."""
-        model, layers, description = self._model, self._layers, self._description
+    def _extract(self, rows: Ints) -> None:
+        """Write whatever the cache lacks of `rows`."""
+        if not (shards := list(self._index.missing(rows))):
+            return
+        model, description = self._model, self._description
         units = [
-            WorkUnit((index,), model.shard_key(shard, layers), len(shard.items), description)
-            for index, shard in enumerate(shards)
+            WorkUnit((number,), shard.receipt_key, int(shard.lengths.sum()), description)
+            for number, (shard, _) in enumerate(shards)
         ]
-        with model.at_work(shards, layers, description) as work:
-            return model.runtime.run(VECTORS, work.complete, units, model.name)
+        with _Pass(model, self._passages, shards, description) as work:
+            for receipt in model.runtime.run(VECTORS, work.complete, units, model.name):
+                self._index.add(receipt)
 
 
 @dataclass(frozen=True)
@@ -219,7 +212,7 @@ class _Layer:
     """One layer of an extraction, as a `VectorSource`."""
 
     extraction: _Extraction
-    transform: encoders.Pretrained
+    transform: Pretrained
 
     def prepare(self, rows: Ints) -> None:
         self.extraction.prepare(rows)

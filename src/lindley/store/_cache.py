@@ -69,6 +69,14 @@ class Cache:
             self.discard(kind, key)
             return None
 
+    def keys(self, kind: str, start: str) -> list[str]:
+        """The keys that begin with `start`, oldest first."""
+        written = {}
+        for manifest in (self.folder / kind).glob(f"{start}*/{_MANIFEST}"):
+            with suppress(FileNotFoundError):  # Another run has just discarded it.
+                written[manifest.parent.name] = manifest.stat().st_mtime_ns
+        return sorted(written, key=lambda key: (written[key], key))
+
     def discard(self, kind: str, key: str) -> None:
         """Have the entry count as absent."""
         (self.folder / kind / key / _MANIFEST).unlink(missing_ok=True)

@@ -9,13 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
+import lindley
 from lindley import InputError, LindleyWarning, load
+from lindley.core.items import Sentences
 from lindley.representations import _extraction, _shards
 
 pytestmark = pytest.mark.extra
 
 SENTENCES = [["a", "\xad"], ["b", "c"], ["\xad", "d"], ["e", "f"]]
+LETTERS = str.maketrans("0123456789", "abcdefghij")
 
 
 @pytest.fixture
@@ -29,7 +33,7 @@ def passes(monkeypatch, transformers):
         seen.append((" ".join(items.words), list(layers)))
         return original(self, items, layers, advance)
 
-    monkeypatch.setattr(_shards, "_SHARD_WORDS", 2)
+    monkeypatch.setitem(_shards._SHARD_ROWS, "words", 2)
     monkeypatch.setattr(TextEncoder, "encode", encode)
     return seen
 
@@ -68,12 +72,74 @@ def test_an_interrupted_extraction_goes_on_where_it_stopped(
     assert_array_equal(resumed, encode(words, spec))
 
 
-def test_appended_texts_reuse_the_shards_before_them(encode, tiny, monkeypatch, cache_folder):
-    monkeypatch.setattr(_shards, "_SHARD_TEXTS", 2)
-    spec, texts = tiny()[0], ["a", "b c", "d", "e", "f"]
-    before = encode(texts[:4], spec)
-    assert_array_equal(encode(texts, spec)[:4], before)
-    assert len(list(cache_folder.rglob("vectors.npy"))) == 3
+@pytest.fixture
+def encoded(monkeypatch, transformers):
+    """The number of rows in each pass through a model, of texts or of images."""
+    from lindley.encoders.huggingface._text import TextEncoder
+    from lindley.encoders.huggingface._vision import ImageEncoder
+
+    counts = []
+    for kind in (TextEncoder, ImageEncoder):
+
+        def encode(self, items, *rest, original=kind.encode):
+            counts.append(len(items))
+            return original(self, items, *rest)
+
+        monkeypatch.setattr(kind, "encode", encode)
+    return counts
+
+
+def test_a_text_is_encoded_once_whichever_file_or_split_it_comes_in(tiny, encoded, rng, tmp_path):
+    spec, texts = tiny()[0], [" ".join(f"{n:03}".translate(LETTERS)) for n in range(75)]
+
+    def embed(name, chosen, **options):
+        (tmp_path / name).write_text("text\n" + "\n".join(chosen))
+        return lindley.embed(tmp_path / name, rep=spec, progress=False, **options).arrays
+
+    first = embed("first.csv", texts[:60] + texts[:5])["x"]
+    order = rng.permutation(70)
+    grown = embed("grown.csv", [texts[row] for row in order])["x"]
+    tested = embed("other.csv", texts[65:], test=tmp_path / "first.csv")
+    assert encoded == [60, 10, 5]
+    assert_array_equal(grown[order.argsort()][:60], first[:60])
+    assert_array_equal(tested["x_test"], first)
+    assert_array_equal(first[60:], first[:5])
+
+
+def test_an_image_is_encoded_once_wherever_its_file_lies(encode, encoded, rng, tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(4)]
+    for path in paths:
+        Image.fromarray(rng.integers(256, size=(8, 8, 3), dtype=np.uint8)).save(path)
+    spec = "hf:facebook/dinov2-small@1+28px"
+    before = encode(paths[:3], spec)
+    moved = paths[0].rename(tmp_path / "moved.png")
+    assert_array_equal(encode([paths[3], paths[2], moved], spec)[1:], before[[2, 0]])
+    assert encoded == [3, 1]
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+def test_cached_words_are_those_of_a_fresh_pass_after_any_history(
+    representations, tiny, passes, rng
+):
+    spec, sentences = (
+        tiny()[0],
+        [list(rng.choice(list("abc"), rng.integers(1, 4))) for _ in range(12)],
+    )
+    for layers in ("1", "1,2", "0,2", "all", "3"):
+        chosen = [sentences[each] for each in rng.integers(12, size=6)]
+        items = Sentences(tuple(map(tuple, chosen)))
+        rows = rng.integers(len(items), size=5)
+        for each in representations(chosen, f"{spec}@{layers}"):
+            fresh = each.source.transform(items, rows).vectors
+            np.testing.assert_allclose(each.inputs(rows), fresh, atol=1e-5)
+
+
+def test_a_notice_counts_each_copy_of_a_sentence_from_another_data_set(encode, tiny):
+    spec, *_ = tiny()
+    with pytest.warns(LindleyWarning, match="2 of 8 words are deleted"):
+        encode(SENTENCES, spec)
+    with pytest.warns(LindleyWarning, match="3 of 7 words are deleted"):
+        encode([["g"], *[SENTENCES[2]] * 3], spec)
 
 
 def test_a_damaged_shard_is_extracted_again(encode, tiny, passes, cache_folder):

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.extra
 
 @pytest.fixture
 def spec(tiny, monkeypatch):
-    monkeypatch.setattr(_shards, "_SHARD_WORDS", 2)
+    monkeypatch.setitem(_shards._SHARD_ROWS, "words", 2)
     return tiny()[0]
 
 
