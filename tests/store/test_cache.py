@@ -1,10 +1,12 @@
+import errno
+import os
 from concurrent.futures import ThreadPoolExecutor
 from socket import gethostname
 
 import numpy as np
 import pytest
 
-from lindley import LindleyWarning
+from lindley import InputError, LindleyWarning
 from lindley.core.digests import digest
 from lindley.store import Cache, Entry
 
@@ -54,6 +56,25 @@ def test_scratch_folders_of_dead_runs_are_removed_and_those_in_use_are_not(cli, 
         cli("cache", "clear")
         assert (in_use.exists(), remote.exists()) == (True, False)
     assert not list(in_use.parent.iterdir())
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_the_cache_works_on_a_file_system_without_locks(fetch, calls, monkeypatch, code):
+    def no_locks(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    with Cache().scratch() as in_use:
+        assert fetch().arrays["values"][-1] == fetch().arrays["values"][-1] == 999
+        assert in_use.exists()
+    assert len(calls) == 1
+
+
+def test_a_cache_that_cannot_be_written_is_named_with_the_remedy(fetch, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(InputError, match=r"cache.* cannot be written.*LINDLEY_CACHE"):
+        fetch()
 
 
 def test_the_second_writer_of_an_entry_leaves_it_whole(fetch):

@@ -50,7 +50,7 @@ def claim_file(out: StrPath, inputs: Iterable[object] = ()) -> Path:
 
 def require_writable_folder(folder: Path) -> None:
     """Fail unless files can be made in `folder`, which need not exist yet."""
-    with explain_unwritable(folder):
+    with explain_full_disk(folder), explain_unwritable(folder):
         _try_writing_in(folder)
 
 

@@ -1,8 +1,9 @@
 """The labelling loop: files of picks and labels, and the session between them."""
 
+from lindley.labelling._digests import row_digests, sealed
 from lindley.labelling._label_files import gather_labels
 from lindley.labelling._picker import Picker, check_budget
-from lindley.labelling._picks_file import claim_picks, picks_table
+from lindley.labelling._picks_file import claim_picks, holds_picks, picks_table
 from lindley.labelling._selection import Selection, class_counts, first_picks
 from lindley.labelling._session import Session, label_sources
 
@@ -15,6 +16,9 @@ __all__ = [
     "class_counts",
     "first_picks",
     "gather_labels",
+    "holds_picks",
     "label_sources",
     "picks_table",
+    "row_digests",
+    "sealed",
 ]

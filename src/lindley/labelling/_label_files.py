@@ -4,17 +4,26 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.limits import MAX_CLASSES
-from lindley.datasets import DataOptions, Dataset, describe, read_table
-from lindley.labelling._label_matching import Matcher, loosely
+from lindley.datasets import DataOptions, Dataset, describe
+from lindley.labelling._label_matching import Doubt, Match, Matcher
+from lindley.labelling._lines import Line, read_lines
+from lindley.labelling._spelling import loosely
+
+_DOUBTS = {
+    Doubt.MOVED: "are now in other rows of {data}, and were found by their id or content",
+    Doubt.EQUAL_ROWS: "have moved among equal rows of {data}. Each label goes to one of those rows",
+    Doubt.EDITED: "have other content than {data} has for their id. Their labels are used",
+    Doubt.UNCHECKED: "were picked from another form of {data}. Their rows cannot be checked",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,25 +51,26 @@ def gather_labels(
     labels = dataset.labels[dataset.train]
     passed, latest = np.zeros((2, len(labels)), dtype=bool)
     if sources:
-        matcher = Matcher(describe(dataset, dataset.train), has_ids=dataset.ids is not None)
+        described = describe(dataset, dataset.train)
+        matcher = Matcher(dataset, described)
+        # An image's id is its path inside the data, which holds wherever they lie.
+        shown = described.drop("row", "id", "label", "file", strict=False).columns
     for number, source in enumerate(sources, start=1):
         origin = source_name(source, number)
-        lines = _read_lines(source, origin, dataset, options)
-        matched = _match(lines, matcher, origin, dataset.name)
+        lines = read_lines(source, origin, dataset, shown, options)
+        matched = _accept(matcher.match(lines), origin, dataset)
         # The commonest spelling of a new class comes first, and so becomes its name.
-        for label, _ in Counter(
-            line["label"] for _, line in matched if line["label"]
-        ).most_common():
+        for label, _ in Counter(line.label for _, line in matched if line.label).most_common():
             classes.find(label, origin)
         was_blank = labels == UNLABELLED
         changes = []
         for position, line in matched:
-            if line["label"] is None:
+            if line.label is None:
                 passed[position] = True
                 continue
-            old, labels[position] = labels[position], classes.find(line["label"], origin)
+            old, labels[position] = labels[position], classes.find(line.label, origin)
             if old not in (UNLABELLED, labels[position]):
-                changes.append(f"{_called(line)}: {classes.names[old]!r} to {line['label']!r}")
+                changes.append(f"{line}: {classes.names[old]!r} to {line.label!r}")
         if changes:
             notify(
                 f"{origin} changes {len(changes)} earlier label(s), and the later one counts "
@@ -127,57 +137,31 @@ class _Classes:
         return len(self.names) - 1
 
 
-def _read_lines(source: Any, origin: str, dataset: Dataset, options: DataOptions) -> pl.DataFrame:
-    """The columns under the names that picks have. Only picks keep their unlabelled lines."""
-    table = read_table(source)
-    by_name = {loosely(column.name): column for column in table}
-    in_data = {"label": dataset.task, "id": options.get("id"), "text": options.get("text")}
-    found = {}
-    for role in ("rank", "row", "id", "text", "label"):
-        names = [loosely(name) for name in (role, in_data.get(role)) if name]
-        if present := [name for name in names if name in by_name]:
-            found[role] = by_name[present[0]]
-    if "label" not in found or not found.keys() & {"row", "id"}:
+def _accept(matches: list[Match], origin: str, dataset: Dataset) -> list[tuple[int, Line]]:
+    """The lines that were found, once the user has heard of those that were not or are in doubt."""
+    lost = [each.line for each in matches if each.position is None]
+    foreign = [each.line for each in matches if _may_be_foreign(each, dataset)]
+    if 2 * len(misfits := lost + foreign) > len(matches):
         raise InputError(
-            f"{origin} has the columns {', '.join(table.columns)}, but labels need `label`, and "
-            "`row` or `id`. Give picks with their `label` column filled in."
-        )
-    lines = pl.DataFrame(found)
-    if not lines["label"].count():
-        notify(f"{origin} has no labels. Fill in its `label` column, and save it.")
-    return lines if "rank" in found else lines.drop_nulls("label")
-
-
-def _match(
-    lines: pl.DataFrame, matcher: Matcher, origin: str, data_name: str
-) -> list[tuple[int, dict[str, Any]]]:
-    found = [(matcher.find(line), line) for line in lines.iter_rows(named=True)]
-    lost = [line for position, line in found if position is None]
-    matched = [(position, line) for position, line in found if position is not None]
-    edited = [line for position, line in matched if matcher.contradicts(position, line.get("text"))]
-    if 2 * len(misfits := lost + edited) > len(found):
-        raise InputError(
-            f"{origin} does not belong to {data_name}: {len(misfits)} of its {len(found)} lines "
-            f"fit no training row there, such as {_called(misfits[0])}. Give the data, and "
-            "the --id, that it was picked from."
+            f"{origin} does not belong to {dataset.name}: {len(misfits)} of its {len(matches)} "
+            f"lines fit no training row there, such as {misfits[0]}. Give the data, and the "
+            "options, that it was picked from. If you are sure of its rows or ids, keep only "
+            "those columns and `label`."
         )
     if lost:
         notify(
-            f"{len(lost)} line(s) of {origin} fit no training row of {data_name}, and are skipped, "
-            f"such as {_called(lost[0])}."
+            f"{len(lost)} line(s) of {origin} fit no training row of {dataset.name}, and are "
+            f"skipped, such as {lost[0]}."
         )
-    if moved := sum(matcher.has_moved(position, line.get("row")) for position, line in matched):
-        notify(
-            f"{moved} line(s) of {origin} are now in other rows of {data_name}, and were found by "
-            "their id or text."
-        )
-    if edited:
-        notify(
-            f"{len(edited)} line(s) of {origin} have another text than {data_name} has for their "
-            f"id, such as {_called(edited[0])}. Their labels are used."
-        )
-    return matched
+    for doubt, wording in _DOUBTS.items():
+        if lines := [each.line for each in matches if each.doubt is doubt]:
+            what = wording.format(data=dataset.name)
+            notify(f"{len(lines)} line(s) of {origin}, such as {lines[0]}, {what}.")
+    return [(each.position, each.line) for each in matches if each.position is not None]
 
 
-def _called(line: dict[str, Any]) -> str:
-    return f"id {line['id']!r}" if line.get("id") else f"row {line.get('row')!r}"
+def _may_be_foreign(match: Match, dataset: Dataset) -> bool:
+    """Whether the id alone is weak evidence: the text differs, or any data could have that id."""
+    number = loosely(match.line.id or "")
+    is_counter = isinstance(number, Decimal) and number <= len(dataset)
+    return match.doubt is Doubt.EDITED and (is_counter or "text" in match.line.cells)

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from lindley.core.examples import UNLABELLED
 
 _PICKS_SHOWN = 10
 _CLASSES_SHOWN = 20
-_TEXT_SHOWN = 60
+_TEXT_SHOWN, _CELL_SHOWN = 60, 20
+_LINE, _GAP = 83, 3  # 80 characters: the last column needs no gap
+_ALWAYS_SHOWN = ("rank", "row", "id", "score", "text", "label", "information_gain")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +63,35 @@ def first_picks(selection: Selection) -> tuple[list[str], list[list[str]]]:
     top = selection.picks.head(_PICKS_SHOWN)
     if top["id"].equals(top["row"].cast(pl.String)):
         top = top.drop("id")
-    top = top.drop("file", strict=False)  # the id is its short form
-    top = pl.DataFrame([column for column in top if column.count()])
-    header = [selection.unit if name == "score" else name for name in top.columns]
-    return header, [[_shown(cell) for cell in row] for row in top.rows()]
+    top = top.drop("digest", "file", strict=False)  # The id is the file's short form.
+    columns = {
+        column.name: [_shown(cell, column.name) for cell in column]
+        for column in top
+        if column.count()
+    }
+    left_out = _beyond_the_line(columns)
+    header, cells = [], []
+    for name, column in columns.items():
+        if name not in left_out:
+            header.append(selection.unit if name == "score" else _shown(name, name))
+            cells.append(column)
+        elif name == left_out[0]:
+            header.append(f"+{len(left_out)}")
+            cells.append(["..."] * len(top))
+    return header, [list(row) for row in zip(*cells, strict=True)]
+
+
+def _beyond_the_line(columns: Mapping[str, list[str]]) -> list[str]:
+    """The columns of the data that do not fit into a line of the terminal."""
+    widths = {
+        name: _GAP + max(map(len, [_shown(name, name), *cells])) for name, cells in columns.items()
+    }
+    room = _LINE - sum(widths.pop(name, 0) for name in _ALWAYS_SHOWN)
+    if sum(widths.values()) > room:
+        room -= _GAP + len("+999")
+    return [
+        name for name, end in zip(widths, accumulate(widths.values()), strict=True) if end > room
+    ]
 
 
 def findings(selection: Selection) -> list[str]:
@@ -107,11 +135,12 @@ def _listed(counts: Mapping[str, int]) -> str:
     return f"{sum(counts.values()):,} ({', '.join(named)})"
 
 
-def _shown(cell: object) -> str:
+def _shown(cell: object, column: str) -> str:
     if isinstance(cell, float):
         return f"{cell:.4f}"
     text = "" if cell is None else " ".join(str(cell).split())
-    return text if len(text) <= _TEXT_SHOWN else f"{text[: _TEXT_SHOWN - 3]}..."
+    limit = _TEXT_SHOWN if column in _ALWAYS_SHOWN else _CELL_SHOWN
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
 def _cells(tag: str, cells: Sequence[str]) -> str:

@@ -16,10 +16,10 @@ from lindley.datasets import DataOptions, Source, load
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling._estimate import LeaveOneOut, leave_one_out
 from lindley.labelling._label_files import gather_labels, source_name
-from lindley.labelling._label_matching import loosely
 from lindley.labelling._picker import Picker, check_budget
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._selection import Selection, class_counts
+from lindley.labelling._spelling import loosely
 from lindley.representations import RepresentationSpec
 from lindley.selection import method_named
 

@@ -20,7 +20,8 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from lindley.core.errors import notify
-from lindley.core.files import atomic, cache_folder, explain_full_disk
+from lindley.core.files import atomic, cache_folder, explain_full_disk, require_writable_folder
+from lindley.core.locks import locked
 
 _MANIFEST = "entry.json"
 _SCRATCH = "scratch"
@@ -150,17 +151,19 @@ class Cache:
 
     @contextmanager
     def _lock(self, kind: str, name: str) -> Iterator[None]:
-        """Keep other runs out. The system frees the lock of a process that is killed."""
+        """Keep other runs out. Without locks they may compute the same entry, and one is kept."""
+        require_writable_folder(self.folder / kind)
         with explain_full_disk(self.folder):
             (self.folder / kind).mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / kind / f"{name}.lock"):
+            with locked(self.folder / kind / f"{name}.lock"):
                 yield
 
     def _sweep(self, machine: str) -> None:
         """Remove the scratch folders whose runs have died."""
         for folder in (self.folder / _SCRATCH).glob(machine):
             if _SCRATCH_NAME.fullmatch(folder.name):
-                with suppress(OSError):  # It is in use, or another user's.
+                # It may be in use or another user's, or there may be no locks to tell by.
+                with suppress(OSError, NotImplementedError):
                     with FileLock(f"{folder}.lock", blocking=False):
                         pass
                     _remove_scratch(folder)

@@ -9,7 +9,7 @@ import polars as pl
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath, refuse_input
+from lindley.core.files import StrPath, claim_file, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, load, subset_writer
@@ -20,7 +20,9 @@ from lindley.labelling import (
     check_budget,
     claim_picks,
     class_counts,
+    holds_picks,
     picks_table,
+    sealed,
 )
 from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE, Picks, Suspects
@@ -97,7 +99,8 @@ def coreset(
         if clean:
             found = picker.suspects(labels)
             dropped, labels[found.rows] = _dropped_table(dataset, found, unit), UNLABELLED
-            if dropped_path is not None:
+            if dropped_path is not None:  # claimed again: it may have been edited meanwhile
+                claim_picks(dropped_path, read, dataset, force=force)
                 write_csv(dropped, dropped_path, for_spreadsheet=True)
         n_labelled = int(np.count_nonzero(labels != UNLABELLED))
         in_rounds = n_labelled and method not in LABEL_AWARE
@@ -108,7 +111,7 @@ def coreset(
 
         table = picks_table(dataset, picks, unit)
         if path is not None:
-            write_csv(table, path, for_spreadsheet=True)
+            write_csv(table, claim_picks(path, read, dataset, force=force), for_spreadsheet=True)
         if write_subset is not None:
             write_subset(dataset.train[picks.rows])
         kept = class_counts(labels[picks.rows], dataset.classes)
@@ -146,7 +149,7 @@ def _dropped_table(dataset: Dataset, found: Suspects, unit: Unit) -> pl.DataFram
         for other, own in zip(found.suggested, given, strict=True)
     ]
     table = picks_table(dataset, Picks(found.rows, found.scores), unit)
-    return table.with_columns(pl.Series("suggested", names, pl.String))
+    return sealed(table.with_columns(pl.Series("suggested", names, pl.String)))
 
 
 def _claim_subset(
@@ -155,5 +158,9 @@ def _claim_subset(
     refuse_input(path, inputs)
     if any(each is not None and path.resolve() == each.resolve() for each in outputs):
         raise InputError(f"--out and --subset are both {path}; give each a file of its own.")
+    if not path.is_dir():
+        claim_file(path)
+    if path.is_file() and holds_picks(path):
+        raise InputError(f"{path} holds picks, and is never overwritten. Choose another --subset.")
     if path.is_file() and not force:
         raise InputError(f"{path} exists. Choose another --subset, or replace it with --force.")

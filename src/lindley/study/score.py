@@ -90,7 +90,7 @@ def score(
             draws, method, budget, stream(seed, "score"), known, Runtime(progress=progress)
         )
         _refuse_arbitrary_order(method, picks, draws)
-        table = picks_table(dataset, picks, unit)
+        table = picks_table(dataset, picks, unit, digests=False)
         if method == "csd" and weights is not None:
             gain = scale * information_gain(draws, dataset.labels)[picks.rows]
             table = table.with_columns(information_gain=pl.Series(gain, nan_to_null=True))

@@ -1,0 +1,98 @@
+"""The `digest` column, by which a line finds its row again and a file shows that it is untouched.
+
+In `r5d1c0e97a24f08b3-91c4e2d0`:
+
+    r            keeps a spreadsheet from reading a number; `a` if the row is one of a bare array
+    5d1c0e97a2   the row's content, roughly: the same after the data are saved with fewer digits
+    4f08b3       the row's exact content
+    91c4e2d0     the seal, a checksum of the whole file
+
+Users keep these files, so the way in which a digest is computed must never change.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Ints, row_chunks
+from lindley.core.digests import file_digest
+from lindley.core.items import ImageFiles, Numbers
+from lindley.datasets import Dataset, describe, folded
+from lindley.store import csv_text
+
+DIGEST = re.compile(r"[ar][0-9a-f]{16}")
+ROUGH, EXACT = slice(1, 11), slice(1, 17)
+
+_SEAL = re.compile(f"{DIGEST.pattern}(-[0-9a-f]{{8}})")
+
+
+def row_digests(dataset: Dataset, examples: Ints) -> pl.Series:
+    """A digest of each example's input. It does not depend on the row, the id or the label."""
+    contents = _contents(dataset, examples)
+    kind = kind_of(dataset)
+    digests = [kind + _hash(rough, 5) + _hash(exact, 3) for rough, exact in contents]
+    return pl.Series("digest", digests, pl.String)
+
+
+def kind_of(dataset: Dataset) -> str:
+    """The first letter of the data's digests."""
+    return "a" if isinstance(dataset.items, Numbers) and dataset.items.columns is None else "r"
+
+
+def sealed(table: pl.DataFrame) -> pl.DataFrame:
+    """`table` with a checksum of all its cells after each digest, in place of an earlier one.
+
+    A sealed file may be overwritten until it is edited, so never seal a person's answers.
+    """
+    bare = table.with_columns(pl.col("digest").str.head(EXACT.stop))
+    return bare.with_columns(pl.col("digest") + _seal_of(csv_text(bare)))
+
+
+def has_whole_seal(content: str) -> bool:
+    """Whether this CSV text is that of a sealed table, with not one cell changed."""
+    found = _SEAL.search(content)
+    return found is not None and _seal_of(content.replace(found[1], "")) == found[1]
+
+
+def _seal_of(content: str) -> str:
+    # Version control may change the line ends, and nothing else.
+    return "-" + _hash(content.replace("\r", "").encode(), 4)
+
+
+def _hash(content: bytes, n_bytes: int) -> str:
+    return hashlib.blake2b(content, digest_size=n_bytes).hexdigest()
+
+
+def _contents(dataset: Dataset, examples: Ints) -> Iterator[tuple[bytes, bytes]]:
+    """Each example's rough and exact content."""
+    rows = dataset.item_rows[examples, 0]
+    match dataset.items:
+        case Numbers(values):
+            for chunk in row_chunks(len(rows), values[:1].size):
+                exact = values[rows[chunk]].reshape(-1, values[:1].size).astype("<f8") + 0.0
+                yield from zip(map(bytes, _rounded(exact)), map(bytes, exact), strict=True)
+        case ImageFiles(paths):
+            for row in rows:
+                content = file_digest(paths[row]).encode()
+                yield content, content
+        case _:  # A word is shown in its sentence, which tells it from the same word elsewhere.
+            for text in describe(dataset, examples).to_series(2).fill_null(""):
+                yield folded(text).encode(), text.encode()
+
+
+def _rounded(values: NDArray[Any]) -> NDArray[Any]:
+    """`[row, feature]` to about 4 digits, and up to 7 where few features must tell rows apart.
+
+    The whole part is always kept: times and counts may differ in their last digit alone.
+    """
+    n_bits = min(12 + 24 // values.shape[1], 22)
+    is_large = np.abs(values) >= 2**n_bits
+    fraction, exponent = np.frexp(np.where(is_large, 0, values).astype(np.float32))
+    steps = np.rint(np.ldexp(fraction.astype(np.float64), n_bits))
+    rounded = np.where(is_large, np.rint(values), np.ldexp(steps, exponent - n_bits))
+    return np.asarray(rounded + 0.0, "<f8")  # The sum turns -0 into 0.
