@@ -16,6 +16,7 @@ _FLAGS = {
     "ignore": ("COLUMNS", "Columns that are not features, separated by commas."),
     "decimal": ("MARK", "The decimal mark, . or , where the numbers do not show it."),
     "sheet": ("NAME", "The sheet of a workbook. Default: the largest."),
+    "no_header": (None, "The first row is data, and the columns are named 1, 2 and so on."),
     "test": ("FILE", "Test data, in the same form as DATA."),
 }
 
@@ -23,7 +24,9 @@ _FLAGS = {
 def data_flag(name: str) -> Any:
     """The option `--name`, for an `Annotated` parameter."""
     metavar, text = _FLAGS[name]
-    return typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Data")
+    return typer.Option(
+        f"--{name.replace('_', '-')}", metavar=metavar, help=text, rich_help_panel="Data"
+    )
 
 
 def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -35,9 +38,9 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[str | None, data_flag(name)],
+            annotation=Annotated[str | None if metavar else bool | None, data_flag(name)],
         )
-        for name in _FLAGS
+        for name, (metavar, _) in _FLAGS.items()
     ]
     command.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in [*own, *shared]}

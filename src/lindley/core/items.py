@@ -1,13 +1,19 @@
 """The raw material that data sets hold and encoders turn into vectors, one for each row."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
+from lindley.core.arrays import Ints, row_chunks
 from lindley.core.digests import digest, file_digest
+
+ColumnType: TypeAlias = Literal["number", "category", "date", "text", "vector"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +21,8 @@ class Numbers:
     """Rows of finite numbers: `[row, feature]`, or images as `[row, height, width(, colour)]`.
 
     Attributes:
-        values: The numbers, perhaps memory-mapped, in the type they were stored in.
+        values: The numbers, perhaps memory-mapped, in the type they were stored in. Only where new
+            rows are read like an earlier table can there be NaN, for a blank cell.
         columns: The features' names, where they come from a table.
     """
 
@@ -30,12 +37,65 @@ class Numbers:
         """Equal for equal content."""
         return digest("numbers", self.values)
 
+    def row_keys(self, rows: Ints) -> list[str]:
+        """A key for each of `rows`, equal for equal content in any process."""
+        values = np.asarray(self.values)
+        chunks = (values[rows[chunk]] for chunk in row_chunks(len(rows), values[:1].size))
+        return [key for chunk in chunks for key in _keys(_as_floats(chunk))]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column of a `Table`.
+
+    Attributes:
+        name: As in the table's header.
+        type: What its cells are.
+        values: Numbers; dates as seconds since 1970; or vectors, `[row, element]`: all with NaN
+            for a blank. For categories and texts, positions in `words`.
+        words: The distinct categories or texts, sorted, with `""` for a blank.
+    """
+
+    name: str
+    type: ColumnType
+    values: NDArray[Any]
+    words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of several types, or with blank cells."""
+
+    columns: tuple[Column, ...]
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for equal content."""
+        return digest("table", [(each.type, each.values, each.words) for each in self.columns])
+
+    def row_keys(self, rows: Ints) -> list[str]:
+        """A key for each of `rows`, equal for equal content. Numbers get those of `Numbers`."""
+        keys = []
+        for chunk in row_chunks(len(rows), sum(each.values[:1].size for each in self.columns)):
+            blocks = [_fixed_width(column, rows[chunk]) for column in self.columns]
+            keys += _keys(np.hstack(blocks))
+        return keys
+
 
 @dataclass(frozen=True, eq=False)
 class Sentences:
-    """Words in their sentences; each word is a row."""
+    """Words in their sentences; each word is a row.
+
+    Attributes:
+        sentences: The words.
+        spaces: Whether a space follows each word, where the source says so. Not in `digest`.
+    """
 
     sentences: tuple[tuple[str, ...], ...]
+    spaces: tuple[tuple[bool, ...], ...] | None = None
 
     def __len__(self) -> int:
         return sum(map(len, self.sentences))
@@ -65,6 +125,10 @@ class Texts:
         """Equal for equal content."""
         return digest("texts", self.texts)
 
+    def row_keys(self, rows: Ints) -> list[str]:
+        """A key for each of `rows`, equal for equal content: the text itself."""
+        return [self.texts[row] for row in rows]
+
 
 @dataclass(frozen=True, eq=False)
 class ImageFiles:
@@ -80,5 +144,29 @@ class ImageFiles:
         """Equal for equal content, wherever the files lie."""
         return digest("images", [file_digest(path) for path in self.paths])
 
+    def row_keys(self, rows: Ints) -> list[str]:
+        """A key for each of `rows`, equal for equal content: the digest of the file."""
+        return [file_digest(self.paths[row]) for row in rows]
 
-Items: TypeAlias = Numbers | Sentences | Texts | ImageFiles
+
+Items: TypeAlias = Numbers | Table | Sentences | Texts | ImageFiles
+
+
+def _keys(rows: Iterable[Any]) -> list[str]:
+    return [hashlib.sha256(row).hexdigest()[:32] for row in rows]
+
+
+def _as_floats(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """The bytes of each row as float64, with one spelling for zero and one for NaN."""
+    floats = values.astype("<f8", order="C").reshape(len(values), -1) + 0.0
+    floats[np.isnan(floats)] = np.nan
+    return np.asarray(floats.view(np.uint8))
+
+
+def _fixed_width(column: Column, rows: Ints) -> NDArray[np.uint8]:
+    """`[row, byte]`: the cells, with a word as its digest."""
+    if not column.words:
+        return _as_floats(column.values[rows])
+    present, positions = np.unique(column.values[rows], return_inverse=True)
+    digests = b"".join(hashlib.sha256(column.words[each].encode()).digest() for each in present)
+    return np.frombuffer(digests, np.uint8).reshape(len(present), -1).take(positions, axis=0)

@@ -1,11 +1,12 @@
 """Reading treebanks, tables, arrays and images into one record."""
 
 from lindley.datasets._dataset import Dataset
-from lindley.datasets._describe import describe
+from lindley.datasets._describe import RESERVED_COLUMNS, describe
 from lindley.datasets._evaluation import for_evaluation
-from lindley.datasets._load import Source, load
+from lindley.datasets._load import Source, load, load_like
 from lindley.datasets._options import DataOptions
 from lindley.datasets._pimentel2021 import load_pimentel2021
+from lindley.datasets._schema import Schema
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
 from lindley.datasets._treebank import sentence_of
@@ -13,8 +14,10 @@ from lindley.datasets.tables._cells import as_numbers, as_text, find_column, fol
 from lindley.datasets.tables._reading import read_frame, read_table
 
 __all__ = [
+    "RESERVED_COLUMNS",
     "DataOptions",
     "Dataset",
+    "Schema",
     "Source",
     "as_numbers",
     "as_text",
@@ -24,6 +27,7 @@ __all__ = [
     "folded",
     "for_evaluation",
     "load",
+    "load_like",
     "load_pimentel2021",
     "read_frame",
     "read_table",

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from lindley.core.arrays import Ints
 from lindley.core.digests import digest
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Items
+from lindley.datasets._schema import Schema
+
+_UNSTATED = Schema("numbers", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,8 @@ class Dataset:
         train: The positions of the training examples, in file order; all, if there are no splits.
         test: The positions of the test examples; empty where the source has no test split.
             Dev examples are in neither.
+        schema: How the inputs were read; by default, what `items` tell.
+        written: Some of a table's columns as its source wrote them, for people to read.
     """
 
     name: str
@@ -40,6 +46,12 @@ class Dataset:
     ids: tuple[str, ...] | None
     train: Ints
     test: Ints
+    schema: Schema = _UNSTATED
+    written: pl.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        if self.schema is _UNSTATED:
+            object.__setattr__(self, "schema", Schema.of(self.items, self.task))
 
     def __len__(self) -> int:
         return len(self.labels)

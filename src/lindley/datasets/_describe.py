@@ -10,11 +10,19 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Sentences, Texts
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._treebank import sentence_of
-from lindley.datasets.tables._cells import as_text
+from lindley.datasets.tables._cells import as_text, folded
+
+RESERVED_COLUMNS = (
+    *("rank", "row", "id", "score", "label", "digest", "source", "text", "file"),
+    *("predicted", "confidence", "low", "high", "given", "suggested", "chance_wrong"),
+)
+"""The names with a meaning in Lindley's files. A table's column of such a name gets a prefix."""
+
+_PREFIX = "data_"
 
 
 def describe(dataset: Dataset, examples: Ints) -> pl.DataFrame:
-    """`row, id`, then `text` or `file` if there is one, and `label`: the examples for people."""
+    """`row, id`, then the `text`, the `file` or a table's columns, and `label`: for people."""
     rows = dataset.item_rows[examples, 0]
     ids = rows.astype(str) if dataset.ids is None else [dataset.ids[each] for each in examples]
     columns = {"id": ids}
@@ -27,8 +35,21 @@ def describe(dataset: Dataset, examples: Ints) -> pl.DataFrame:
             columns["file"] = [os.fsencode(paths[row]).decode(errors="replace") for row in rows]
     labels = dataset.labels[examples]
     columns["label"] = ["" if each == UNLABELLED else dataset.classes[each] for each in labels]
-    texts_of = (as_text(pl.Series(name, cells, pl.String)) for name, cells in columns.items())
-    return pl.DataFrame([pl.Series("row", rows, pl.Int64), *texts_of])
+    *first, last = (as_text(pl.Series(name, cells, pl.String)) for name, cells in columns.items())
+    written = [] if dataset.written is None else _renamed(dataset.written[rows])
+    return pl.DataFrame([pl.Series("row", rows, pl.Int64), *first, *written, last])
+
+
+def _renamed(table: pl.DataFrame) -> list[pl.Series]:
+    """The columns as text, under names that no reader could take for ours, or for each other."""
+    taken, columns = set(RESERVED_COLUMNS), []
+    for column in table:
+        name = column.name
+        while folded(name) in taken:
+            name = _PREFIX + name
+        taken.add(folded(name))
+        columns.append(as_text(column).alias(name))
+    return columns
 
 
 def _in_context(items: Sentences, item_rows: Ints) -> list[str]:

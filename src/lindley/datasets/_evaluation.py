@@ -8,7 +8,7 @@ import numpy as np
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.items import ImageFiles, Numbers, Sentences, Texts
+from lindley.core.items import ImageFiles, Numbers, Sentences, Table, Texts
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._treebank import sentence_of
 
@@ -101,10 +101,5 @@ def _contents(dataset: Dataset, examples: Ints) -> list[Hashable]:
     match dataset.items:
         case Sentences(sentences):
             return [sentences[each] for each in np.unique(sentence_of(dataset.items, rows))]
-        case Texts(texts):
-            return [texts[row] for row in rows]
-        case ImageFiles(paths):
-            return [hash(paths[row].read_bytes()) for row in rows]
-        case Numbers(values):
-            plain = np.asarray(values)
-            return [hash(plain[row].tobytes()) for row in rows]
+        case Texts() | ImageFiles() | Numbers() | Table():
+            return [*dataset.items.row_keys(rows)]

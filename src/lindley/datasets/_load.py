@@ -15,15 +15,26 @@ from lindley.datasets._decoding import stem_of, suffix_of
 from lindley.datasets._images import image_rows
 from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Rows, Split, assemble, join
+from lindley.datasets._schema import Schema
 from lindley.datasets._treebank import conllu_files, treebank_rows
 from lindley.datasets.tables._cells import series_of
-from lindley.datasets.tables._reading import TABLE_SUFFIXES, is_frame, read_frame
+from lindley.datasets.tables._reading import TABLE_SUFFIXES, frame_for, is_frame
 from lindley.datasets.tables._roles import table_rows
 
 Source: TypeAlias = Any
 """Whatever `load` takes."""
 
-_TABLE_OPTIONS = ("label", "text", "id", "group", "split", "ignore", "decimal", "sheet")
+_TABLE_OPTIONS = (
+    "label",
+    "text",
+    "id",
+    "group",
+    "split",
+    "ignore",
+    "decimal",
+    "sheet",
+    "no_header",
+)
 _KINDS = (
     "a folder of CoNLL-U files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
     "(.csv, .tsv, .parquet, .jsonl, .xlsx)"
@@ -57,6 +68,17 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
     return assemble(rows)
 
 
+def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions]) -> Dataset:
+    """Read new rows as the data with that `schema` were read."""
+    if schema.kind == "words":
+        data_options = {"task": schema.task, **data_options}
+    dataset = load(source, **data_options)
+    found = dataset.schema
+    if (found.kind, found.fields, found.shape) != (schema.kind, schema.fields, schema.shape):
+        raise InputError(f"{dataset.name} has other inputs than the training data had.")
+    return dataset
+
+
 def task_and_test(options: DataOptions) -> tuple[str, Path | None]:
     """The two options that a treebank takes; any other is refused."""
     _refuse_unknown(options)
@@ -80,9 +102,8 @@ def locate(source: object) -> tuple[str, Path]:
 
 
 def _read(source: Source, options: DataOptions) -> Rows:
-    sheet = options.get("sheet")
     if is_frame(source):
-        return _with_index(table_rows(read_frame(source, sheet), "data", options), source)
+        return _with_index(table_rows(frame_for(source, options), "data", options), source)
     if not isinstance(source, str | os.PathLike):
         _refuse(options, _TABLE_OPTIONS, "arrays")
         return array_rows(_named_arrays(source), "data")
@@ -95,7 +116,7 @@ def _read(source: Source, options: DataOptions) -> Rows:
         return array_rows(read_arrays(path), name)
     if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
         raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")
-    return table_rows(read_frame(path, sheet), name, options)
+    return table_rows(frame_for(path, options), name, options)
 
 
 def _named_arrays(source: Source) -> Mapping[str, Any]:
@@ -131,5 +152,5 @@ def _refuse_unknown(options: DataOptions) -> None:
 
 def _refuse(options: DataOptions, names: tuple[str, ...], kind: str) -> None:
     for name in names:
-        if options.get(name) is not None:
-            raise InputError(f"--{name} does not apply to {kind}; leave it out.")
+        if (value := options.get(name)) is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}; leave it out.")

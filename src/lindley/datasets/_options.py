@@ -17,6 +17,7 @@ class DataOptions(TypedDict, total=False):
         ignore: A table's columns that are not features, as a list or separated by commas.
         decimal: A table's decimal mark, `.` or `,`, where its numbers do not show it.
         sheet: The sheet of a workbook.
+        no_header: A table's first row is data. Its columns are then named 1, 2 and so on.
         test: Test data of the same kind, which take the place of the source's own.
     """
 
@@ -29,4 +30,5 @@ class DataOptions(TypedDict, total=False):
     ignore: str | Sequence[str] | None
     decimal: str | None
     sheet: str | None
+    no_header: bool | None
     test: Any

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -16,6 +16,7 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
 from lindley.core.limits import MAX_CLASSES, MAX_RARE_CLASSES, require_memory
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import as_text, columns_named, folded
 
 _MANY_CLASSES = 50
@@ -52,6 +53,8 @@ class Rows:
     groups: pl.Series | None = None
     ids: pl.Series | None = None
     item_rows: Ints | None = None
+    schema: Schema | None = None
+    written: pl.DataFrame | None = None
 
 
 def assemble(rows: Rows) -> Dataset:
@@ -73,6 +76,8 @@ def assemble(rows: Rows) -> Dataset:
         ids=None if rows.ids is None else tuple(as_text(rows.ids).fill_null("")),
         train=np.flatnonzero(rows.splits == Split.TRAIN),
         test=np.flatnonzero(rows.splits == Split.TEST),
+        schema=rows.schema or Schema.of(rows.items, rows.task),
+        written=rows.written,
     )
 
 
@@ -95,7 +100,13 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
 
     items = _join_items(first.items, second.items, f"{first.name} and its test data")
     labels, groups, ids = map(joined, ("labels", "groups", "ids"))
-    return Rows(first.name, first.task, items, splits, labels, groups, ids)
+    written = None
+    if first.written is not None and second.written is not None:
+        parts = (pl.DataFrame(map(as_text, each)) for each in (first.written, second.written))
+        written = pl.concat(parts, how="diagonal")[:, : first.written.width]
+    return replace(
+        first, items=items, splits=splits, labels=labels, groups=groups, ids=ids, written=written
+    )
 
 
 def _blank(n: int) -> pl.Series:

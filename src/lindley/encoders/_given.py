@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.errors import InputError
-from lindley.core.items import Items, Numbers, Sentences, Texts
+from lindley.core.items import Items, Numbers, Sentences, Table, Texts
 from lindley.core.limits import require_memory
 from lindley.encoders._encoding import Encoding
 
@@ -74,11 +75,13 @@ def take_rows(vectors: NDArray[Any], rows: Ints) -> Floats:
 def call_encoder(function: Callable[[Any], Any], items: Items, name: str) -> NDArray[Any]:
     """The vectors, `[row, feature]`, that a user's function gives for all the items at once.
 
-    It gets an array, or a list of texts, of paths, or of sentences as lists of words. For
-    sentences it may also return one `[word, feature]` array for each.
+    It gets an array, a polars frame of a mixed table, or a list of texts, of paths, or of sentences
+    as lists of words. For sentences it may also return one `[word, feature]` array for each.
     """
     if isinstance(items, Numbers):
         result = function(np.array(items.values))
+    elif isinstance(items, Table):
+        result = function(_as_frame(items))
     elif isinstance(items, Sentences):
         result = _join_sentences(function([list(each) for each in items.sentences]), items, name)
     else:
@@ -90,6 +93,20 @@ def call_encoder(function: Callable[[Any], Any], items: Items, name: str) -> NDA
             "each row (in a treebank, for each word)."
         )
     return vectors
+
+
+def _as_frame(table: Table) -> pl.DataFrame:
+    """The columns in polars' own types, with null for a blank."""
+    columns = []
+    for column in table.columns:
+        if column.words:
+            cells = pl.Series(column.words).replace("", None).gather(column.values)
+        else:
+            cells = pl.Series(column.values, nan_to_null=True)
+        if column.type == "date":
+            cells = (cells * 1e3).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+        columns.append(cells.alias(column.name))
+    return pl.DataFrame(columns)
 
 
 def _join_sentences(result: Any, items: Sentences, name: str) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
-from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
+from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Table, Texts
 from lindley.encoders._encoding import Kind, kind_of
 from lindley.encoders._images import byte_images
 
@@ -24,12 +24,13 @@ class Passages:
         starts: The first row of each passage, and after those the number of rows.
     """
 
-    items: Items
+    items: Numbers | Sentences | Texts | ImageFiles
     starts: Ints
 
     @classmethod
     def of(cls, items: Items) -> Self:
         """The passages of `items`."""
+        assert not isinstance(items, Table)  # No pretrained model reads one.
         if isinstance(items, Sentences):
             return cls(items, np.cumsum([0, *map(len, items.sentences)]))
         if isinstance(items, Numbers):

@@ -7,8 +7,8 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints
-from lindley.core.digests import digest, file_digest
-from lindley.core.items import ImageFiles, Items, Numbers
+from lindley.core.digests import digest
+from lindley.core.items import ImageFiles, Items, Numbers, Table
 from lindley.core.seeds import stream
 from lindley.core.values import plain
 from lindley.encoders._built_in import BuiltIn, parse_width
@@ -49,8 +49,8 @@ class Random(BuiltIn):
         """The vectors."""
         if isinstance(items, Numbers):
             return Encoding(self._draw([digest(items.values[row].astype(float)) for row in rows]))
-        if isinstance(items, ImageFiles):
-            return Encoding(self._draw([file_digest(items.paths[row]) for row in rows]))
+        if isinstance(items, ImageFiles | Table):
+            return Encoding(self._draw(items.row_keys(rows)))
         bags = bags_of_words(items, rows)
         return Encoding(mean_of_words(bags.counts, self._draw(bags.types)))
 

@@ -29,6 +29,7 @@ _ROLE_LIKE = re.compile(r"(?i)labels?|class|target|groups?|fold|split")
 _ROWS_THAT_SHOW_COUNTING = 8
 _ROWS_THAT_SHOW_RISING = 12
 _NAMES_LISTED = 6
+_COLUMNS_SHOWN = 30
 
 
 def table_rows(table: pl.DataFrame, name: str, options: DataOptions) -> Rows:
@@ -62,7 +63,13 @@ def table_rows(table: pl.DataFrame, name: str, options: DataOptions) -> Rows:
         labels=columns.get("label"),
         groups=columns.get("group"),
         ids=columns.get("id"),
+        written=None if "text" in columns else _readable(inputs),
     )
+
+
+def _readable(columns: list[pl.Series]) -> pl.DataFrame | None:
+    shown = [column for column in columns if not column.dtype.is_nested()][:_COLUMNS_SHOWN]
+    return pl.DataFrame(shown) if shown else None
 
 
 def _ignored(names: str | Sequence[str] | None, columns: list[str]) -> list[str]:

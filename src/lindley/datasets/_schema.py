@@ -1,0 +1,72 @@
+"""How a data set's inputs were read, so that new rows can be read the same way."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from lindley.core.items import ColumnType, ImageFiles, Items, Numbers, Sentences, Table, Texts
+from lindley.core.values import plain
+
+
+@plain("schema.field")
+@dataclass(frozen=True)
+class Field:
+    """How one column of inputs is read.
+
+    Attributes:
+        name: As in the table's header.
+        type: What its cells are.
+        notation: What settles a cell that could be read in two ways: a number's decimal mark, or
+            a date's order, `dmy` or `mdy`.
+        width: The length of its vectors.
+    """
+
+    name: str
+    type: ColumnType
+    notation: str | None = None
+    width: int | None = None
+
+
+@plain("schema")
+@dataclass(frozen=True)
+class Schema:
+    """What `load_like` needs to know of the training data.
+
+    Attributes:
+        kind: The kind of the items.
+        task: A treebank's task, or what the labels are called.
+        fields: The columns of inputs, if the data were a table. For `texts`, that is one column.
+        shape: The shape of a row of `numbers`.
+        label: The table's column of labels.
+        id: The table's column of ids.
+        header: All the table's columns, by which those of a file without a header are known.
+        no_header: Whether files are known to have no header.
+    """
+
+    kind: Literal["numbers", "table", "texts", "words", "images"]
+    task: str
+    fields: tuple[Field, ...] = ()
+    shape: tuple[int, ...] | None = None
+    label: str | None = None
+    id: str | None = None
+    header: tuple[str, ...] = ()
+    no_header: bool = False
+
+    @classmethod
+    def of(cls, items: Items, task: str) -> Self:
+        """As much as the items themselves tell."""
+        match items:
+            case Numbers(values, names):
+                fields = tuple(Field(name, "number") for name in names or ())
+                return cls("numbers", task, fields, values.shape[1:])
+            case Table(columns):
+                fields = tuple(
+                    Field(each.name, each.type, width=(*each.values.shape, None)[1])
+                    for each in columns
+                )
+                return cls("table", task, fields)
+            case Texts():
+                return cls("texts", task)
+            case Sentences():
+                return cls("words", task)
+            case ImageFiles():
+                return cls("images", task)
