@@ -81,6 +81,7 @@ def test_a_header_is_kept_without_a_warning(tmp_path, name, header):
     [
         [["Thanks"], *ROWS["lines.csv"][1]],
         [["rare", TEXTS[0] + " now"], *ROWS["sms.tsv"][1]],
+        [["400", "402", "404", "406"], *ROWS["aligned.dat"][1]],
         [["Ada", "Leeds"], ["Bo", "York"]],
         [["0", "1"], ["1", "1"], ["0", "0"]],
     ],

@@ -21,6 +21,7 @@ _USUAL_NAME = re.compile(
     r"|document|input|utterance|headline|abstract)s?|unnamed:\d+"
 )
 _FIGURE = re.compile(r"\W{0,2}\d[\d\WTZ]*")  # also amounts, dates and times
+_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _BLANK = frozenset({"", "?", "-", "na", "n/a", "nan", "null", "none"})
 _LONGEST_NAME = 30
 _MOST = 0.9
@@ -66,11 +67,13 @@ def is_header(
         is_data = False
         is_doubtful = all(each.isdecimal() for _, cells in columns for each in cells)
     elif len(numbers) == len(filled):
-        is_data = True
+        is_data = not (abstaining and all(_is_far(cell, cells) for cell, cells in columns if cell))
     elif len(set(filled)) < len(filled):  # no header could be used
         is_data = for_data > for_header
     else:
-        is_data = not for_header and (for_data > 0 or is_list)
+        is_data = not for_header and (
+            for_data > 0 or (is_list and not _SNAKE_CASE.fullmatch(first[0]))
+        )
     shown = ", ".join(filled[:4])[:60]
     if is_data:
         notify(
