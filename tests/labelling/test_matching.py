@@ -73,8 +73,11 @@ def test_picks_of_other_rows_are_refused(kind):
         lambda table: table.cast(pl.Float32),
         lambda table: pl.read_csv(io.StringIO(table.write_csv(float_precision=9))),
         lambda table: table.rename(str.upper),
+        lambda table: table.select("c", "a", "b"),
+        lambda table: table.with_columns(d=pl.col("a") * 2),
+        lambda table: table.drop("b"),
     ],
-    ids=["float32", "fewer digits", "renamed"],
+    ids=["float32", "fewer digits", "renamed", "reordered", "new column", "column removed"],
 )
 def test_labels_are_found_in_a_sorted_table_that_was_saved_again(save):
     table, order = POOLS["table"], range(11, -1, -1)
@@ -154,6 +157,18 @@ def test_a_models_labels_are_skipped():
     labels = labels.with_columns(source=pl.Series(["person", "Model", None, None]))
     found, notices = gathered(ARRAY, labels)
     assert (found, "1 line(s)" in notices) == ({0: "a", 2: "c"}, True)
+
+
+def test_the_datas_columns_are_never_taken_for_ours():
+    data = pl.DataFrame(
+        {"id": [*"pqr"], "label": [7, 8, 9], "rank": [3, 1, 2], "score": [0.5, 0.1, 0.2]}
+    ).with_columns(kind=None)
+    picks = answers(data, [2, 0], label="kind")
+    assert picks.columns[5:] == ["data_label", "data_rank", "data_score", "label"]
+    assert gathered(data, picks, label="kind") == (expected(range(3), [0, 2]), "")
+    assert gathered(data, picks.with_columns(label=None), label="kind")[0] == {}
+    copy = data.with_columns(kind=pl.Series([None, "a", None]))
+    assert gathered(data, copy, label="kind") == ({1: "a"}, "")
 
 
 def test_labels_in_a_column_named_source_all_count():

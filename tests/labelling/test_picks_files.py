@@ -142,6 +142,24 @@ def test_released_picks_of_numbers_give_their_labels():
     assert set(left) == set(range(6)) - set(pl.read_csv(RELEASED / "coreset.csv")["row"])
 
 
+def test_the_terminal_shows_as_many_columns_as_fit_a_line(cli, tmp_path):
+    pl.DataFrame(np.eye(20) / 3).write_csv(tmp_path / "wide.csv")
+    shown = cli("select", tmp_path / "wide.csv", "--budget", 3, "--out", tmp_path / "p.csv").out
+    table = shown.splitlines()[:5]
+    assert max(map(len, table)) <= 80
+    n_shown = table[0].count("column_")
+    assert n_shown >= 2
+    assert table[0].split()[-1] == f"+{20 - n_shown}"
+    assert read_table(tmp_path / "p.csv").width == 20 + 6
+
+
+def test_a_header_that_looks_like_a_formula_is_disarmed(tmp_path):
+    data = pl.DataFrame({"=1+1": [1, 5, 2, 9], "b": [0, 1, 1, 0]})
+    for _ in range(2):
+        select(data, out=tmp_path / "p.csv")
+    assert ",'=1+1," in (tmp_path / "p.csv").read_text()
+
+
 def test_the_terminal_shows_no_digest():
     header, rows = first_picks(select(TICKETS))
     assert (header, len(rows)) == (["rank", "row", "text"], 4)

@@ -12,7 +12,7 @@ Users keep these files, so the way in which a digest is computed must never chan
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints, row_chunks
 from lindley.core.digests import file_digest
-from lindley.core.items import ImageFiles, Numbers
+from lindley.core.items import Column, ImageFiles, Numbers, Table
 from lindley.datasets import Dataset, describe, folded
 from lindley.store import csv_text
 
@@ -74,15 +74,40 @@ def _contents(dataset: Dataset, examples: Ints) -> Iterator[tuple[bytes, bytes]]
     match dataset.items:
         case Numbers(values):
             for chunk in row_chunks(len(rows), values[:1].size):
-                exact = values[rows[chunk]].reshape(-1, values[:1].size).astype("<f8") + 0.0
-                yield from zip(map(bytes, _rounded(exact)), map(bytes, exact), strict=True)
+                numbers = values[rows[chunk]].reshape(-1, values[:1].size)
+                yield from _as_bytes(numbers, numbers)
+        case Table(columns):
+            for chunk in row_chunks(len(rows), sum(each.values[:1].size for each in columns)):
+                rough, exact = (
+                    np.column_stack([_as_numbers(each, rows[chunk], spell) for each in columns])
+                    for spell in (folded, str)
+                )
+                yield from _as_bytes(rough, exact)
         case ImageFiles(paths):
             for row in rows:
                 content = file_digest(paths[row]).encode()
                 yield content, content
         case _:  # A word is shown in its sentence, which tells it from the same word elsewhere.
-            for text in describe(dataset, examples).to_series(2).fill_null(""):
+            for text in describe(dataset, examples)["text"].fill_null(""):
                 yield folded(text).encode(), text.encode()
+
+
+def _as_numbers(column: Column, rows: Ints, spell: Callable[[str], str]) -> NDArray[Any]:
+    """The cells, with each word as a whole number, which rounding leaves alone."""
+    if not column.words:
+        return column.values[rows].astype(np.float64)
+    present, positions = np.unique(column.values[rows], return_inverse=True)
+    numbers = [int(_hash(spell(column.words[each]).encode(), 6), 16) for each in present]
+    return np.array(numbers, np.float64)[positions]
+
+
+def _as_bytes(rough: NDArray[Any], exact: NDArray[Any]) -> Iterator[tuple[bytes, bytes]]:
+    def canonical(values: NDArray[Any]) -> NDArray[Any]:
+        # NaN and 0 can each be spelled in several ways. No cell is infinite.
+        return np.asarray(np.where(np.isnan(values), np.inf, values + 0.0), "<f8")
+
+    rounded = _rounded(rough.astype(np.float64))
+    return zip(map(bytes, canonical(rounded)), map(bytes, canonical(exact)), strict=True)
 
 
 def _rounded(values: NDArray[Any]) -> NDArray[Any]:
@@ -94,5 +119,4 @@ def _rounded(values: NDArray[Any]) -> NDArray[Any]:
     is_large = np.abs(values) >= 2**n_bits
     fraction, exponent = np.frexp(np.where(is_large, 0, values).astype(np.float32))
     steps = np.rint(np.ldexp(fraction.astype(np.float64), n_bits))
-    rounded = np.where(is_large, np.rint(values), np.ldexp(steps, exponent - n_bits))
-    return np.asarray(rounded + 0.0, "<f8")  # The sum turns -0 into 0.
+    return np.where(is_large, np.rint(values), np.ldexp(steps, exponent - n_bits))
