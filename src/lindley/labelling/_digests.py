@@ -119,4 +119,4 @@ def _rounded(values: NDArray[Any]) -> NDArray[Any]:
     is_large = np.abs(values) >= 2**n_bits
     fraction, exponent = np.frexp(np.where(is_large, 0, values).astype(np.float32))
     steps = np.rint(np.ldexp(fraction.astype(np.float64), n_bits))
-    return np.where(is_large, np.rint(values), np.ldexp(steps, exponent - n_bits))
+    return np.asarray(np.where(is_large, np.rint(values), np.ldexp(steps, exponent - n_bits)))
