@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from lindley import InputError, LindleyWarning
-from lindley.datasets import for_evaluation, load
+from lindley.datasets import describe_data, for_evaluation, load
 
 
 @pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
@@ -52,3 +52,60 @@ def test_a_given_split_is_examined(rng, test, message):
 def test_data_that_cannot_be_evaluated_are_explained(rng, source, message):
     with pytest.raises(InputError, match=message):
         for_evaluation(load(source), rng)
+
+
+def split_counts(labels, groups=None, seed=0):
+    inputs = np.arange(len(labels))
+    source = (inputs, labels) if groups is None else (inputs, labels, groups)
+    dataset = for_evaluation(load(source), np.random.default_rng(seed))
+    return [
+        np.bincount(dataset.labels[split], minlength=len(dataset.classes))
+        for split in (dataset.train, dataset.test)
+    ]
+
+
+@given(st.lists(st.integers(2, 40), min_size=2, max_size=9), st.integers(0, 99))
+def test_each_class_gives_a_fifth_and_stays_in_both_splits(counts, seed):
+    train, test = split_counts(np.repeat(np.arange(len(counts)), counts), seed=seed)
+    assert min(*train, *test) >= 1
+    assert (np.abs(test - np.array(counts) / 5) < 1).all()
+
+
+@pytest.mark.parametrize("n_rows", [2, 3, 7])
+def test_equal_classes_stay_equal_so_doubting_the_frequencies_gains_nothing(n_rows):
+    train, test = split_counts(np.repeat(np.arange(300), n_rows))
+    assert (set(train), set(test)) == ({n_rows - 1}, {1})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_class_in_two_of_many_groups_is_learnt_and_tested(seed):
+    labels = np.arange(400) % 2
+    labels[[3, 250]] = 2
+    train, test = split_counts(labels, np.arange(400) // 4, seed)
+    assert (train[2], test[2], test.sum()) == (1, 1, 80)
+
+
+def test_a_class_of_one_example_stays_in_training_with_a_warning():
+    with pytest.warns(LindleyWarning, match=r"too rarely to be held out as well \('2'\)"):
+        train, _ = split_counts(np.r_[np.arange(50) % 2, 2])
+    assert train[2] == 1
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+def test_labels_that_never_repeat_still_get_a_test_split():
+    assert split_counts(np.arange(50))[1].sum() == 10
+
+
+def test_a_shift_in_the_labels_is_told(rng):
+    train = np.arange(200), np.arange(200) < 20
+    test = 200 + np.arange(100), np.arange(100) < 90
+    with pytest.warns(LindleyWarning, match=r"is 10.0% of the training data and 90.0% of the test"):
+        dataset = for_evaluation(load(train, test=test), rng)
+    assert describe_data(dataset, "bits")["label_shift"]
+
+
+@pytest.mark.parametrize(("n_classes", "n_test"), [(2, 10), (10, 30), (100, 100), (3, 5000)])
+def test_chance_is_not_called_a_shift(n_classes, n_test, rng):
+    for _ in range(10):
+        train, test = ((np.arange(n), rng.integers(n_classes, size=n)) for n in (500, n_test))
+        assert not describe_data(load(train, test=test), "bits")["label_shift"]

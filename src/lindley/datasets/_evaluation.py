@@ -4,22 +4,28 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtrc
 
 from lindley.core.arrays import Ints
+from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Numbers, Sentences, Table, Texts
+from lindley.core.marginal import log_dirichlet_predictive
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._hold_out import held_out
 from lindley.datasets._treebank import sentence_of
 
-_TEST_SHARE = 0.2
 _NAMES_LISTED = 10
+# A shift matters once it costs the baseline this share of the test labels' entropy.
+_MATERIAL_SHIFT = 0.1
+_SHIFT_P_VALUE = 0.001
 
 
 def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     """`dataset` with only labelled examples in `train` and `test`.
 
-    Where it has no test split, about a fifth of the examples become one, in whole groups.
+    Where it has no test split, about a fifth of each class becomes one, in whole groups.
     """
     train, test = (
         part[dataset.labels[part] != UNLABELLED] for part in (dataset.train, dataset.test)
@@ -31,6 +37,7 @@ def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
         train, test = _hold_out(dataset, train, rng)
     dataset = replace(dataset, train=train, test=test)
     _notice_unseen_labels(dataset)
+    _notice_label_shift(dataset)
     _notice_overlap(dataset)
     return dataset
 
@@ -57,25 +64,64 @@ def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
 
 def _hold_out(dataset: Dataset, examples: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
     groups = examples if dataset.groups is None else dataset.groups[examples]
-    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
+    if np.ptp(groups) == 0:
         raise InputError(
             f"The labelled examples of {dataset.name} form one group, so no test split can be "
             "made. Give test data with --test."
         )
-    order = rng.permutation(len(sizes))
-    misses = np.abs(sizes[order].cumsum()[:-1] - _TEST_SHARE * len(examples))
-    is_test = np.isin(group_of, order[: misses.argmin() + 1])
+    labels = dataset.labels[examples]
+    is_test = held_out(labels, groups, rng)
+    if len(untested := np.setdiff1d(labels, labels[is_test])):
+        notify(
+            f"{len(untested):,} label(s) occur too rarely to be held out as well "
+            f"({_names(dataset, untested)}), so the results say nothing about them."
+        )
     return examples[~is_test], examples[is_test]
+
+
+def _names(dataset: Dataset, labels: Ints) -> str:
+    return ", ".join(repr(dataset.classes[label]) for label in labels[:_NAMES_LISTED])
 
 
 def _notice_unseen_labels(dataset: Dataset) -> None:
     unseen = np.setdiff1d(dataset.labels[dataset.test], dataset.labels[dataset.train])
     if len(unseen):
-        names = ", ".join(repr(dataset.classes[label]) for label in unseen[:_NAMES_LISTED])
         notify(
-            f"{len(unseen)} label(s) occur only in the test split ({names}). They are in the label "
-            "set at every size, so their loss is finite."
+            f"{len(unseen)} label(s) occur only in the test split ({_names(dataset, unseen)}). "
+            "They are in the label set at every size, so their loss is finite."
+        )
+
+
+def has_label_shift(dataset: Dataset) -> bool:
+    """Whether the labels' frequencies differ between train and test, much and beyond chance."""
+    counts = _label_counts(dataset)
+    tested = counts[1] / counts[1].sum()
+    test_entropy = float(entropy(tested))
+    excess = -tested @ log_dirichlet_predictive(counts[0]) - test_entropy
+    if excess <= _MATERIAL_SHIFT * test_entropy:
+        return False
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    occurs = counts.any(axis=0)
+    pearson = (np.square(counts - expected)[:, occurs] / expected[:, occurs]).sum()
+    return bool(chdtrc(max(occurs.sum() - 1, 1), pearson) < _SHIFT_P_VALUE)
+
+
+def _label_counts(dataset: Dataset) -> Ints:
+    """`[split, label]`, for train and test."""
+    splits, n_classes = (dataset.train, dataset.test), len(dataset.classes)
+    return np.stack([np.bincount(dataset.labels[each], minlength=n_classes) for each in splits])
+
+
+def _notice_label_shift(dataset: Dataset) -> None:
+    if has_label_shift(dataset):
+        counts = _label_counts(dataset)
+        train, test = counts / counts.sum(axis=1, keepdims=True)
+        label = (test - train).argmax()
+        notify(
+            f"The labels’ frequencies differ between the splits: {dataset.classes[label]!r} is "
+            f"{train[label]:.1%} of the training data and {test[label]:.1%} of the test data. "
+            "Guessing from the training frequencies then does badly, so Bayesian MI can count "
+            "bits that do not come from the inputs."
         )
 
 

@@ -8,6 +8,7 @@ from lindley.core.entropy import entropy
 from lindley.core.items import Sentences
 from lindley.core.units import Unit, per_nat
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._evaluation import has_label_shift
 
 
 def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
@@ -24,5 +25,6 @@ def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
         "n_test_groups": len(test if groups is None else np.unique(groups[test])),
         "group_name": "examples" if groups is None else group_name,
         "label_entropy": per_nat(unit) * float(entropy(frequencies)),
+        "label_shift": has_label_shift(dataset),
         "digest": dataset.digest,
     }
