@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lindley.probing import Estimate, mean_of_repeats, mean_on_test
+from lindley.probing import Estimate, Results, mean_of_repeats, mean_on_new_data, mean_on_test
 
 
 def test_one_repeat_of_single_examples_is_student_s_interval(rng):
@@ -48,3 +48,51 @@ def test_too_little_data_gives_no_interval_rather_than_a_narrow_one():
     assert mean_on_test(values, np.array([0, 0])) == Estimate(2.0)
     assert mean_on_test(values, np.array([0, 1]), values > 9) == Estimate(None)
     assert mean_of_repeats(np.array([2.0])) == Estimate(2.0)
+
+
+@pytest.mark.parametrize("n", [10, 50, 90, 100])
+def test_coverage_holds_over_training_sets_however_much_the_subsets_overlap(n, rng):
+    """The learner's result is the mean of its examples, whose expectation is 0."""
+    groups = np.arange(50)
+
+    def covers():
+        train, test = rng.normal(size=100), 0.01 * rng.normal(size=50)
+
+        def results(size, share):
+            means = [rng.permutation(train)[:size].mean() for _ in range(5)]
+            return Results(np.add.outer(means, test), share=share)
+
+        own, halves = (results(n, 0), results(50, 0.5)) if n > 50 else (results(n, n / 100), None)
+        return mean_on_new_data(own, groups, neutral=0, halves=halves).sign == 0
+
+    assert 0.92 <= np.mean([covers() for _ in range(400)]) <= 0.985
+
+
+@pytest.mark.parametrize("n_test", [10, 30, 100])
+def test_an_easy_task_is_covered_though_its_test_set_may_hold_no_mistake(n_test, rng):
+    log_odds = 4 * (2 + rng.normal(size=(300, n_test)))
+    nodes, weights = np.polynomial.hermite_e.hermegauss(80)
+    true_loss = np.average(np.logaddexp(0, -4 * (2 + nodes)), weights=weights)
+    for samples, truth, neutral in (
+        (np.logaddexp(0, -log_odds), true_loss, np.log(2)),
+        (log_odds > 0, stats.norm.cdf(2), 0.5),
+    ):
+        groups = np.arange(n_test)
+        found = [mean_on_new_data(Results(each[None]), groups, neutral=neutral) for each in samples]
+        assert np.mean([each.low <= truth <= each.high for each in found]) >= 0.93
+
+
+@pytest.mark.parametrize(("group_size", "n_groups"), [(1, 30), (6, 5)])
+def test_no_mistake_gives_wilson_s_interval_for_the_groups(group_size, n_groups):
+    groups = np.arange(30) // group_size
+    found = mean_on_new_data(Results(np.ones((5, 30))), groups, neutral=0.5)
+    expected = stats.binomtest(n_groups, n_groups).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_reversing_a_difference_reverses_its_interval(rng):
+    values, groups = rng.exponential(size=(5, 40)), np.arange(40) // 2
+    forth, back = (
+        mean_on_new_data(Results(each, share=0.3), groups, neutral=0) for each in (values, -values)
+    )
+    assert (forth.low, forth.high) == pytest.approx((-back.high, -back.low))

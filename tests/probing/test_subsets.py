@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lindley import InputError, LindleyWarning
-from lindley.probing import choose_sizes, control_labels, ordering
+from lindley.probing import choose_sizes, control_labels, ordering, random_half
 
 
 @given(st.integers(1, 10**7))
@@ -38,3 +38,12 @@ def test_control_labels_follow_the_type_at_the_training_frequencies(rng):
     labels = control_labels(np.arange(20_000) % 10_000, np.array([0, 0, 0, 2]), rng)
     np.testing.assert_array_equal(labels[:10_000], labels[10_000:])
     np.testing.assert_allclose(np.bincount(labels) / len(labels), [0.75, 0, 0.25], atol=0.02)
+
+
+def test_a_half_takes_whole_groups_and_differs_between_repeats():
+    groups = np.arange(103) % 20
+    first, second = (random_half(103, groups, 0, repeat) for repeat in range(2))
+    assert len(set(first)) == len(first) == 51
+    assert set(first) != set(second)
+    taken = np.bincount(groups[first], minlength=20)
+    assert ((taken > 0) & (taken < np.bincount(groups))).sum() <= 1

@@ -101,3 +101,9 @@ def test_a_tables_sizes_are_measured_ones_and_end_with_the_largest(sizes):
     assert shown == sorted(set(shown) & set(sizes))
     assert len(shown) <= 4
     assert shown[-1] == sizes[-1]
+
+
+def test_a_gap_within_the_spread_of_the_trials_is_said_to_be_in_doubt(simulate_run):
+    accuracy = 0.5 + 0.2 * pl.col("trial") + 0.01 * (pl.col("method") == "variance")
+    curves = simulate_run.tables["curves"].with_columns(accuracy=accuracy)
+    assert "the gap may be chance" in finding(with_tables(simulate_run, curves=curves))

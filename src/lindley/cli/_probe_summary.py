@@ -23,9 +23,9 @@ def show_probe(run: Run, folder: Path) -> None:
     steps = np.linspace(len(sizes) - 1, 0, min(len(sizes), _SIZES_SHOWN + 1)).round().astype(int)
     shown = sorted(sizes[step] for step in steps[:_SIZES_SHOWN])
     [(title, finding)] = findings([run])
-    interval = "95% interval"
+    interval = "± the longer side of the 95% interval"
     if run.settings["repeats"] == 1 or run.settings["order"] == "file":
-        interval += " for the test sample alone, since the training subsets do not vary"
+        interval += ", for the test sample alone, since the training subsets do not vary"
     show_line(title)
     for measure, name in _MEASURES.items():
         bands = run.tables["bands"].filter(measure=measure)
@@ -41,5 +41,6 @@ def show_probe(run: Run, folder: Path) -> None:
 
 
 def _cell(estimate: dict[str, Any]) -> str:
-    margin = "" if estimate["high"] is None else f" ±{estimate['high'] - estimate['value']:.2f}"
-    return f"{estimate['value']:z.2f}{margin}"
+    value, low, high = (estimate[name] for name in ("value", "low", "high"))
+    margin = "" if high is None else f" ±{max(high - value, value - low):.2f}"
+    return f"{value:z.2f}{margin}"

@@ -8,6 +8,8 @@ from lindley.probing._control import control_labels as control_labels
 from lindley.probing._control import join_inputs as join_inputs
 from lindley.probing._curve import Curve, learning_curve
 from lindley.probing._intervals import Estimate, mean_of_repeats, mean_on_test
+from lindley.probing._intervals import Results as Results
+from lindley.probing._intervals import mean_on_new_data as mean_on_new_data
 from lindley.probing._lengths import sample_complexity, surplus_description_length, turns_positive
 from lindley.probing._pimentel2021 import pareto_envelope, smoothed_curve
 from lindley.probing._pimentel2021 import pimentel2021_curve as pimentel2021_curve
@@ -15,6 +17,7 @@ from lindley.probing._pimentel2021 import pimentel2021_sizes as pimentel2021_siz
 from lindley.probing._subsets import Order as Order
 from lindley.probing._subsets import choose_sizes as choose_sizes
 from lindley.probing._subsets import ordering as ordering
+from lindley.probing._subsets import random_half as random_half
 
 __all__ = [
     "Curve",

@@ -1,10 +1,11 @@
-"""95% intervals that cover both the choice of training subset and the test sample."""
+"""95% intervals that cover the test sample, the training subset and the training set itself."""
 
+import math
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from lindley.core.arrays import Bools, Floats, Ints
 
@@ -41,42 +42,69 @@ class Estimate:
         return replace(self, low=max(self.low, least), high=min(self.high, most))
 
 
+class Results(NamedTuple):
+    """What learners that were trained on equally large subsets scored on one test set.
+
+    Attributes:
+        values: `[repeat, test example]`, pointwise results or their differences between two curves.
+        among: `[repeat, test example]`, the examples to count; by default all.
+        share: How much of the training set each random subset holds. 0 takes that set as given.
+    """
+
+    values: Floats | Bools
+    among: Bools | None = None
+    share: float = 0.0
+
+
 def mean_on_test(values: Floats | Bools, groups: Ints, among: Bools | None = None) -> Estimate:
     """The mean of `values`, `[repeat, test example]`, over repeats and examples.
 
     Repeats and test groups are two crossed random samples. The variance is what resampling both
     would give, in closed form: the two-way clustered variance of Cameron, Gelbach & Miller 2011.
     Student's t, with Satterthwaite's degrees of freedom, allows for there being few repeats.
+    The training set that the repeats draw from is taken as given.
 
     Args:
         values: Pointwise results, or their differences between two curves.
         groups: `[test example]`, numbered from 0; a group is resampled whole.
         among: `[repeat, test example]`, the examples to count; by default all.
     """
-    counted = np.ones(values.shape, dtype=bool) if among is None else among
-    if not counted.any():
-        return Estimate(None)
-    mean = float(values[counted].mean())
-    influence = np.where(counted, values - mean, 0) / counted.sum()
-    cells = np.stack([np.bincount(groups, weights=row) for row in influence])
-    cells = cells[:, np.bincount(groups, weights=counted.any(axis=0)) > 0]
-    n_repeats, n_groups = cells.shape
-    if n_groups < 2:
-        return Estimate(mean)
+    spread = _Spread.of(Results(values, among), groups)
+    return Estimate(None) if spread is None else spread.interval()
 
-    by_group = _variance_of_sum(cells.sum(axis=0))
-    if n_repeats == 1:
-        return _interval(mean, by_group, n_groups - 1)
-    by_repeat = _variance_of_sum(cells.sum(axis=1))
-    residuals = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
-    # Both variances above include this one, of a repeat on a group.
-    shared = np.square(residuals).sum() * cells.size / ((n_repeats - 1) * (n_groups - 1))
-    variance = by_group + by_repeat - min(shared, by_group, by_repeat)
-    if variance == 0:
-        return Estimate(mean, mean, mean)
-    spread = (by_group / variance) ** 2 / (n_groups - 1)
-    spread += (by_repeat / variance) ** 2 / (n_repeats - 1)
-    return _interval(mean, variance, max(1 / spread, min(n_repeats, n_groups) - 1))
+
+def mean_on_new_data(
+    results: Results, groups: Ints, *, neutral: float, halves: Results | None = None
+) -> Estimate:
+    """The mean of `results`, with an interval for other training and test sets like these.
+
+    It adds two things to `mean_on_test`. Subsets of n among N examples overlap, so their variance
+    misses that of the training set, which is at most n / (N − n) times as large (Hoeffding's bound
+    for U-statistics). And the test set may lack the rare examples that would move the mean most,
+    so each end also allows for the share of them that Wilson's interval allows after seeing none.
+
+    Args:
+        results: The results at one size.
+        groups: `[test example]`, numbered from 0; a group is resampled whole.
+        neutral: A value that is neither good nor bad. A missing example may be as extreme as any
+            that was seen, or lie as far beyond this value as the mean lies before it.
+        halves: The results from random halves of the training set, for sizes above a half. Near N
+            the subsets hardly differ, but halves vary about as much as whole sets would.
+    """
+    if (spread := _Spread.of(results, groups)) is None:
+        return Estimate(None)
+    training = spread if halves is None else _Spread.of(halves, groups)
+    estimate, mean = spread.interval(training), spread.mean
+    if estimate.high is None:
+        return estimate
+    extremes = (*spread.extremes, 2 * neutral - mean)
+    squared_quantile = float(ndtri(_UPPER_TAIL)) ** 2
+    missing = squared_quantile / (spread.n_effective + squared_quantile)
+    below, above = (
+        math.hypot(estimate.high - mean, missing * (end - mean))
+        for end in (min(extremes), max(extremes))
+    )
+    return Estimate(mean, mean - below, mean + above)
 
 
 def mean_of_repeats(values: Floats) -> Estimate:
@@ -87,8 +115,78 @@ def mean_of_repeats(values: Floats) -> Estimate:
     return _interval(mean, _variance_of_sum(values / len(values)), len(values) - 1)
 
 
+@dataclass(frozen=True)
+class _Spread:
+    """A mean over repeats and test groups, and the parts of its variance.
+
+    Attributes:
+        shared: The variance from a repeat on a group, which `by_group` and `by_repeat` both hold.
+        extremes: The lowest and the highest result of an example, averaged over the repeats.
+        n_effective: The number of independent examples that the test groups are worth.
+    """
+
+    mean: float
+    share: float
+    n_repeats: int
+    n_groups: int
+    by_group: float
+    by_repeat: float
+    shared: float
+    extremes: tuple[float, float]
+    n_effective: float
+
+    @classmethod
+    def of(cls, results: Results, groups: Ints) -> Self | None:
+        """None where no example counts."""
+        values, among, share = results
+        counted = np.ones(values.shape, dtype=bool) if among is None else among
+        if not (tested := counted.any(axis=0)).any():
+            return None
+        mean = float(values[counted].mean())
+        deviations = np.where(counted, values - mean, 0)
+        influence = deviations / counted.sum()
+        cells = np.stack([np.bincount(groups, weights=row) for row in influence])
+        cells = cells[:, np.bincount(groups, weights=tested) > 0]
+        n_repeats, n_groups = cells.shape
+        by_group, by_repeat = (_variance_of_sum(cells.sum(axis=axis)) for axis in (0, 1))
+        residuals = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
+        shared = np.square(residuals).sum() * cells.size / max((n_repeats - 1) * (n_groups - 1), 1)
+
+        by_example = mean + deviations.sum(axis=0)[tested] / counted.sum(axis=0)[tested]
+        if_independent = _variance_of_sum(influence.sum(axis=0)[tested])
+        worth = len(by_example) * min(if_independent / by_group, 1) if by_group else 0
+        return cls(
+            mean=mean,
+            share=share,
+            n_repeats=n_repeats,
+            n_groups=n_groups,
+            by_group=by_group,
+            by_repeat=by_repeat,
+            shared=min(float(shared), by_group, by_repeat),
+            extremes=(float(by_example.min()), float(by_example.max())),
+            n_effective=max(worth, n_groups),
+        )
+
+    def interval(self, training: Self | None = None) -> Estimate:
+        """Student's interval; the subsets behind `training` tell how the training set varies."""
+        if self.n_groups < 2:
+            return Estimate(self.mean)
+        variance = self.by_group + self.by_repeat - self.shared
+        between_repeats = self.by_repeat
+        if training is not None and training.share:
+            factor = training.n_repeats * training.share / (1 - training.share)
+            variance += factor * (training.by_repeat - training.shared)
+            between_repeats += factor * training.by_repeat
+        if variance == 0 or self.n_repeats == 1:
+            return _interval(self.mean, variance, self.n_groups - 1)
+        spread = (self.by_group / variance) ** 2 / (self.n_groups - 1)
+        spread += (between_repeats / variance) ** 2 / (self.n_repeats - 1)
+        fewest = min(self.n_repeats, self.n_groups) - 1
+        return _interval(self.mean, variance, max(1 / spread, fewest))
+
+
 def _variance_of_sum(terms: Floats) -> float:
-    return float(len(terms) * terms.var(ddof=1))
+    return float(len(terms) * terms.var(ddof=1)) if len(terms) > 1 else 0.0
 
 
 def _interval(mean: float, variance: float, degrees_of_freedom: float) -> Estimate:

@@ -41,3 +41,14 @@ def ordering(n_examples: int, order: Order, seed: int, repeat: int) -> Ints:
     if order == "file":
         return np.arange(n_examples)
     return stream(seed, "order", repeat).permutation(n_examples)
+
+
+def random_half(n_examples: int, groups: Ints | None, seed: int, repeat: int) -> Ints:
+    """The positions of half the examples, drawn by whole groups; at most one group is cut."""
+    rng = stream(seed, "half", repeat)
+    order = rng.permutation(n_examples)
+    if groups is not None:
+        names, group_of = np.unique(groups[order], return_inverse=True)
+        order = order[rng.permutation(len(names))[group_of].argsort(kind="stable")]
+    # An agent may take any stretch of its examples for a random sample.
+    return rng.permutation(order[: n_examples // 2])

@@ -4,7 +4,7 @@ import math
 
 from lindley.reporting._layers import sweeps_in
 from lindley.reporting._looks import BASELINE_METHOD, CurveKey
-from lindley.reporting._probe import ProbeView
+from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import ranked
 from lindley.reporting._wording import (
@@ -18,44 +18,93 @@ from lindley.reporting._wording import (
     size_range,
 )
 
+_FEWEST_TEST_GROUPS = 40
+
 
 def finding(view: ProbeView | SimulationView) -> str:
     """The finding of either kind of run."""
     sentences = _of_probe(view) if isinstance(view, ProbeView) else _of_simulation(view)
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, _small_test(view)]))
 
 
 def _of_probe(view: ProbeView) -> list[str]:
     n, (best, *others) = view.sizes[-1], view.ranking
     look, top = view.looks[best], view.at(best, n)
     name = f"{look.brief} of {look.model}" if look.model else look.name
-    opening, amount = f"With {counted(n, 'label')},", f"{number(top['value'])} {view.unit}"
-    if top["low"] is None or not math.isfinite(top["low"]):
-        verb = "has the highest mean:" if others else "yields"
-        return [f"{opening} {name} {verb} {amount}, with no interval."]
-    amount += f" (95% interval {number(top['low'])} to {number(top['high'])})"
+    pool = " and the unlabelled training inputs" if view.run.settings.get("pool") else ""
+    opening = f"With {counted(n, 'label')}{pool},"
+    is_ahead = view.clear_leader(n) == best
+    comparison = [_lead(view) if is_ahead else _tie(view), _earlier_lead(view)] if others else []
+    caveat = "" if view.covers_training_set else "Other training data could give another result."
+    if view.has_label_shift:
+        return [f"{opening} {name} {_loss(view)}.", *comparison, _shift(view), caveat]
+    amount = _amount(top, view.unit)
+    if not _has_interval(top):
+        return [f"{opening} {name} {'has the highest mean:' if others else 'yields'} {amount}."]
     if top["low"] <= 0:
         verb = "does worse than" if top["high"] < 0 else "does not clearly beat"
         subject = f"even the best, {name}," if others else name
-        return [f"{opening} {subject} {verb} guessing from the labels’ frequencies: {amount}."]
+        return [
+            f"{opening} {subject} {verb} guessing from the labels’ frequencies: {amount}.",
+            caveat,
+        ]
     whole = "out of a possible" if top["value"] <= view.ceiling else "where the labels’ entropy is"
-    amount += f" {whole} {number(view.ceiling)}"
-    if not others:
-        return [f"{opening} {name} yields {amount}."]
-    if view.clear_leader(n) == best:
-        return [f"{opening} {name} yields the most: {amount}.", _lead(view), _earlier_lead(view)]
-    return [f"{opening} {name} has the highest mean: {amount}.", _tie(view), _earlier_lead(view)]
+    verb = "has the highest mean:" if others else "yields"
+    if is_ahead and view.covers_training_set:
+        verb = "yields the most:"
+    return [
+        f"{opening} {name} {verb} {amount} {whole} {number(view.ceiling)}.",
+        *comparison,
+        caveat,
+    ]
+
+
+def _has_interval(row: Row) -> bool:
+    return row["low"] is not None and math.isfinite(row["low"])
+
+
+def _amount(row: Row, unit: str) -> str:
+    if not _has_interval(row):
+        return f"{number(row['value'])} {unit}, with no interval"
+    interval = f"95% interval {number(row['low'])} to {number(row['high'])}"
+    return f"{number(row['value'])} {unit} ({interval})"
+
+
+def _loss(view: ProbeView) -> str:
+    """The loss does not depend on the baseline, which a shift in the labels misleads."""
+    loss = _amount(view.at(view.ranking[0], view.sizes[-1], "conditional_entropy"), view.unit)
+    verb = "has the lowest mean loss:" if len(view.looks) > 1 else "has a loss of"
+    return f"{verb} {loss}, against {number(view.ceiling)} for knowing only the test’s frequencies"
+
+
+def _shift(view: ProbeView) -> str:
+    information = number(view.at(view.ranking[0], view.sizes[-1])["value"])
+    return (
+        f"Do not credit the inputs with its Bayesian MI of {information} {view.unit}: the labels’ "
+        "frequencies differ between training and test, and that shift alone adds "
+        f"{number(view.baseline_excess)} {view.unit} to the baseline."
+    )
+
+
+def _small_test(view: ProbeView | SimulationView) -> str:
+    n_groups, name = view.run.data["n_test_groups"], view.run.data["group_name"]
+    if n_groups >= _FEWEST_TEST_GROUPS:
+        return ""
+    size = counted(n_groups, name.removesuffix("s"))
+    return f"A test set of {size} is too small for more than a rough result."
 
 
 def _lead(view: ProbeView) -> str:
     best, second = view.ranking[:2]
     margin = gap(view.difference(best, second, view.sizes[-1])["value"])
-    ahead = f"It is {margin} {view.unit} ahead of {view.looks[second].brief}"
+    ahead = f"is {margin} {view.unit} ahead of {view.looks[second].brief}"
+    if not view.covers_training_set:
+        return f"With these training data it {ahead}."
     since = view.leads[-1]["n_from"]
     if since == view.sizes[-1]:
-        return f"{ahead}."
+        return f"It {ahead}."
     extent = "at every size" if since == view.sizes[0] else f"from {counted(since, 'label')} on"
-    return f"{ahead}, and leads clearly {extent}."
+    return f"It {ahead}, and leads clearly {extent}."
 
 
 def _tie(view: ProbeView) -> str:
@@ -103,6 +152,7 @@ def _of_simulation(view: SimulationView) -> list[str]:
         f"{opening} {best} reaches {percent(last[best]['value'])} accuracy, against "
         f"{percent(baseline['value'])} for uniform picks ({trials}).",
         _labels_needed(view, best),
+        _overlap(last[best], baseline) if settings["trials"] > 1 else "",
     ]
     if best in view.label_aware:
         caveat = f"But {best} reads every label in the pool"
@@ -110,6 +160,11 @@ def _of_simulation(view: SimulationView) -> list[str]:
             caveat += f"; {blind[0]}, which does not, reaches {percent(last[blind[0]]['value'])}"
         sentences.append(f"{caveat}.")
     return sentences
+
+
+def _overlap(first: Row, second: Row) -> str:
+    is_apart = first["low"] > second["high"] or second["low"] > first["high"]
+    return "" if is_apart else "At the end their trials overlap, so the gap may be chance."
 
 
 def _labels_needed(view: SimulationView, method: str) -> str:

@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
+from lindley.reporting._probe import ProbeView
 from lindley.reporting._probe_tables import lengths_table, summary_table
 from lindley.reporting._table import Cell, Table
-from lindley.reporting._wording import visible
+from lindley.reporting._wording import listed, visible
 from lindley.store import Run
 
 _Block: TypeAlias = tuple[str, Table]
@@ -58,13 +59,13 @@ def latex_of(overview: Overview) -> str:
             [(view.title, summary_table(view)) for view in probes],
             f"Bayesian mutual information in {unit} by the number of training labels, and "
             "accuracy, with the ends of 95% intervals. Bold: above every other row of its block, "
-            "by paired 95% intervals.",
+            f"by paired 95% intervals. {_coverage(probes)}",
         ),
         *_floats(
             [(view.title, lengths_table(view)) for view in probes],
             "Description lengths, and the training sizes at which the loss falls to ε and Bayesian "
             "mutual information turns positive, with the ends of 95% intervals. ≥ and ≤ mark "
-            "bounds.",
+            "bounds. The intervals of MDL take the training set as given.",
         ),
         *_floats(
             [(view.title, view.accuracy_table()) for view in simulations],
@@ -77,6 +78,16 @@ def latex_of(overview: Overview) -> str:
         ),
     ]
     return "\n".join([_PREAMBLE, *floats])
+
+
+def _coverage(probes: Sequence[ProbeView]) -> str:
+    titles: dict[str, list[str]] = {}
+    for view in probes:
+        titles.setdefault(view.coverage, []).append(view.title)
+    return " ".join(
+        f"The intervals {f'of {listed(names)} ' if len(titles) > 1 else ''}cover {coverage}."
+        for coverage, names in titles.items()
+    )
 
 
 def escape(text: str) -> str:

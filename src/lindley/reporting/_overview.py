@@ -29,6 +29,7 @@ _EVIDENT = {
     "budget",
     "targets",
     "epsilon",
+    "pool",
 }
 
 
@@ -153,6 +154,8 @@ def _subject(run: Run, is_mixed: bool) -> str:
         parts.append(run.data["task"])
     if run.command == "simulate" and is_mixed:
         parts.append("selection")
+    if run.command == "probe" and run.settings.get("pool"):
+        parts.append("with unlabelled inputs")
     if noise := run.settings.get("label_noise"):
         parts.append(f"{exact_percent(noise)} wrong labels")
     return " · ".join(parts)

@@ -43,6 +43,32 @@ class ProbeView(View[CurveKey]):
         """Whether the intervals leave out the choice of training subset."""
         return bool(self.run.settings["repeats"] == 1 or self.run.settings["order"] == "file")
 
+    @property
+    def covers_training_set(self) -> bool:
+        """Whether the intervals allow for other training data; those of older runs do not."""
+        return not self.has_one_ordering and "half_loss" in self.run.arrays
+
+    @property
+    def coverage(self) -> str:
+        """What the intervals cover, to end a sentence with."""
+        test = f"the sample of test {self.run.data['group_name']}"
+        if self.covers_training_set:
+            return f"the drawing of the training data and {test}"
+        if self.has_one_ordering:
+            return f"{test} alone, since the training data are taken in one order"
+        return f"the choice of training subset and {test}, but not the drawing of the training set"
+
+    @property
+    def has_label_shift(self) -> bool:
+        """Whether the labels are far more or less frequent in the test than in training."""
+        # An older run did not check, but a gross shift shows in its baseline.
+        return bool(self.run.data.get("label_shift", self.baseline_excess > self.ceiling / 2))
+
+    @property
+    def baseline_excess(self) -> float:
+        """How far the loss without inputs lies above the ceiling, at the largest size."""
+        return ranked(self.at(self.ranking[0], self.sizes[-1], "entropy")) - self.ceiling
+
     @cached_property
     def ranking(self) -> list[CurveKey]:
         """The curves by their information at the largest size, highest first."""

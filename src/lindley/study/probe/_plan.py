@@ -14,7 +14,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
 from lindley.core.items import Sentences, Texts
-from lindley.core.protocols import Agent, Validating, adapted
+from lindley.core.protocols import Agent, Validating, adapted, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
@@ -49,6 +49,21 @@ class ProbePlan:
     control: bool
     seed: int
     procedure: Procedure
+    pool: bool = False
+
+    @property
+    def has_random_repeats(self) -> bool:
+        """Whether the repeats show how results vary with the training data."""
+        return self.repeats > 1 and self.order == "random"
+
+    def needs_halves(self, n: int) -> bool:
+        """Whether subsets of size `n` overlap too much to show that, so that halves must."""
+        return self.has_random_repeats and 2 * n > len(self.dataset.train)
+
+    def half(self, repeat: int) -> Ints:
+        """The positions in `dataset.train` of one repeat's random half."""
+        train = self.dataset.train
+        return probing.random_half(len(train), self.dataset.groups_of(train), self.seed, repeat)
 
     def subset(self, repeat: int) -> Ints:
         """The positions in `dataset.train` that one repeat learns from, in order."""
@@ -74,10 +89,17 @@ class ProbePlan:
         return probing.control_labels(self.types, training_labels, rng)
 
 
-def run_plan(plan: ProbePlan, runtime: Runtime) -> dict[CurveName, list[Curve]]:
+class Fits(NamedTuple):
+    """Each curve's repeats: at the plan's sizes, and on random halves if any size needs them."""
+
+    curves: dict[CurveName, list[Curve]]
+    halves: dict[CurveName, list[Curve]]
+
+
+def run_plan(plan: ProbePlan, runtime: Runtime) -> Fits:
     """Each curve's repeats, computed or from the cache."""
     fitting = _Fitting(plan)
-    names, units = zip(*fitting.units(), strict=True)
+    names, halved, units = zip(*fitting.units(), strict=True)
     if jobs := min(runtime.local_jobs, len(units)):
         for view, agent in product(fitting.views, plan.agents.values()):
             require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
@@ -87,10 +109,11 @@ def run_plan(plan: ProbePlan, runtime: Runtime) -> dict[CurveName, list[Curve]]:
     for view in fitting.views:
         view.parts[-1].prepare(used)
     entries = runtime.run(_CURVES, fitting.compute, units, "Fitting")
-    curves: dict[CurveName, list[Curve]] = {}
-    for name, entry in zip(names, entries, strict=True):
+    fits = Fits({}, {})
+    for name, half, entry in zip(names, halved, entries, strict=True):
+        curves = fits.halves if half else fits.curves
         curves.setdefault(name, []).append(Curve(**cast(Any, entry.arrays)))
-    return curves
+    return fits
 
 
 class _View(NamedTuple):
@@ -117,7 +140,8 @@ class _Inputs:
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
             rng = stream(self._plan.seed, "adapt")
-            self._adapted[name] = adapted(self._plan.agents[name], self.train, rng)
+            prepare = with_pool if self._plan.pool else adapted
+            self._adapted[name] = prepare(self._plan.agents[name], self.train, rng)
         return self._adapted[name]
 
     def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:
@@ -144,34 +168,44 @@ class _Fitting:
             if plan.given is not None:
                 self.views.append(_View([plan.given, each], ["joint"]))
 
-    def units(self) -> Iterator[tuple[CurveName, WorkUnit]]:
+    def units(self) -> Iterator[tuple[CurveName, bool, WorkUnit]]:
+        """Each unit, with its curve and whether it is the fit on a random half."""
         plan, dataset = self._plan, self._plan.dataset
-        cost = sum(n + _FIXED_COST for n in plan.sizes)
+        halves = (False, True) if plan.needs_halves(plan.sizes[-1]) else (False,)
         agent_keys = {name: agent_key(agent) for name, agent in plan.agents.items()}
         code = code_digest(probing.__name__, __name__)
         for index, (parts, roles) in enumerate(self.views):
             title = " with ".join(part.name for part in reversed(parts))
-            for agent, role, repeat in product(plan.agents, roles, range(plan.repeats)):
-                control = role == "control"
+            for agent, role, half, repeat in product(
+                plan.agents, roles, halves, range(plan.repeats)
+            ):
+                control, sizes = role == "control", self._sizes(half)
                 key = agent_keys[agent] and digest(
                     dataset.digest,
                     [part.key for part in parts],
                     agent_keys[agent],
-                    [control, plan.sizes, plan.order, plan.seed, repeat, plan.procedure.preset],
+                    [control, half, sizes, plan.order, plan.seed, repeat],
+                    [plan.procedure.preset, plan.pool],
                     code,
                 )
+                cost = sum(n + _FIXED_COST for n in sizes)
                 description = f"{dataset.name} {dataset.task}: {title}, {agent}"
-                unit = WorkUnit((index, agent, control, repeat), key, cost, description)
-                yield (parts[-1].name, agent, role), unit
+                unit = WorkUnit((index, agent, control, half, repeat), key, cost, description)
+                yield (parts[-1].name, agent, role), half, unit
 
-    def compute(self, view: int, name: str, control: bool, repeat: int, advance: Advance) -> Entry:
+    def _sizes(self, half: bool) -> Sequence[int]:
+        return [len(self._plan.dataset.train) // 2] if half else self._plan.sizes
+
+    def compute(
+        self, view: int, name: str, control: bool, half: bool, repeat: int, advance: Advance
+    ) -> Entry:
         plan, dataset = self._plan, self._plan.dataset
         if view not in self._loaded:
             self._loaded.clear()
             self._loaded[view] = _Inputs(plan, self.views[view])
         inputs, labels = self._loaded[view], plan.labels(repeat, control=control)
         groups = dataset.groups_of(dataset.train)
-        pool = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
+        train = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
         test = Examples(inputs.test, labels[dataset.test], dataset.classes)
         measure = plan.procedure.curve(labels[dataset.dev])
         with collect_notices() as notices:
@@ -180,12 +214,14 @@ class _Fitting:
                 dev = Examples(inputs.dev, labels[dataset.dev], dataset.classes)
                 agent = agent.with_validation(dev)
             # A slice copies nothing.
-            train = pool[: plan.sizes[-1]] if plan.order == "file" else pool[plan.subset(repeat)]
+            rows: Ints | slice = slice(plan.sizes[-1])
+            if plan.order != "file":
+                rows = plan.half(repeat) if half else plan.subset(repeat)
             curve = measure(
                 agent,
-                train,
+                train[rows],
                 test,
-                plan.sizes,
+                self._sizes(half),
                 seed=plan.seed,
                 repeat=repeat,
                 on_size=lambda n: advance(n + _FIXED_COST),

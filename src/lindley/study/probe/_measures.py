@@ -1,0 +1,139 @@
+"""What a study's curves measure on each test example, and the means with their intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.items import Sentences
+from lindley.probing import Estimate, Results, mean_on_new_data
+from lindley.study.probe._plan import CurveName, Fits, ProbePlan
+
+Pair: TypeAlias = tuple[str, str]
+"""A representation and an agent."""
+
+Band: TypeAlias = list[Estimate]
+
+HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
+
+_LOSSES = ("entropy", "conditional_entropy")
+_SHARES = ("accuracy", "control_accuracy")
+_POSSIBLE = {
+    **dict.fromkeys(_LOSSES, (0.0, np.inf)),
+    **dict.fromkeys(_SHARES, (0.0, 1.0)),
+    "selectivity_accuracy": (-1.0, 1.0),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Pointwise results are `[repeat, step, test example]`.
+
+    There is a step for each size, and then one for the random halves if the plan has any.
+
+    Attributes:
+        plan: The study.
+        fits: Its curves.
+        scale: The factor from nats to the user's unit.
+    """
+
+    plan: ProbePlan
+    fits: Fits
+    scale: float
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """The curves that the study compares."""
+        return list(product((each.name for each in self.plan.representations), self.plan.agents))
+
+    @cached_property
+    def test_groups(self) -> Ints:
+        """`[test example]`, numbered from 0; without groups, each example is its own."""
+        groups, test = self.plan.dataset.groups, self.plan.dataset.test
+        return np.unique(test if groups is None else groups[test], return_inverse=True)[1]
+
+    @property
+    def uniform_loss(self) -> float:
+        """The loss of giving every label the same probability."""
+        return self.scale * float(np.log(len(self.plan.dataset.classes)))
+
+    def loss(self, name: CurveName) -> Floats:
+        """One curve's pointwise loss."""
+        loss: Floats = self.scale * self._stacked(name, "loss")
+        return loss
+
+    def pointwise(self, pair: Pair) -> dict[str, Floats]:
+        """Every measure, by its column in `curves.csv`."""
+
+        def stacked(name: CurveName) -> tuple[Floats, Floats, Floats]:
+            marginal = self.scale * self._stacked(name, "marginal_loss")
+            return marginal, self.loss(name), self._stacked(name, "correct").astype(np.float64)
+
+        marginal, loss, correct = stacked((*pair, "task"))
+        measures = dict(zip(HEADLINE, (marginal, loss, marginal - loss, correct), strict=True))
+        if self.plan.control:
+            control_marginal, control_loss, control_correct = stacked((*pair, "control"))
+            measures["control_bayesian_mi"] = control_marginal - control_loss
+            measures["control_accuracy"] = control_correct
+            measures["selectivity"] = measures["bayesian_mi"] - measures["control_bayesian_mi"]
+            measures["selectivity_accuracy"] = correct - control_correct
+        if self.plan.given is not None:
+            given_loss = self.loss((self.plan.given.name, pair[1], "given"))
+            measures["added_information"] = given_loss - self.loss((*pair, "joint"))
+        return measures
+
+    def bands(self, pair: Pair) -> dict[str, Band]:
+        """Every measure at every size; for words, also on the seen and the unseen ones."""
+        measures = self.pointwise(pair)
+        bands = {name: self.band(name, values) for name, values in measures.items()}
+        if self._seen is not None:
+            for name in ("bayesian_mi", "accuracy"):
+                bands[f"{name}_seen"] = self.band(name, measures[name], self._seen)
+                bands[f"{name}_unseen"] = self.band(name, measures[name], ~self._seen)
+        return bands
+
+    def band(self, measure: str, values: Floats, among: Bools | None = None) -> Band:
+        """The mean at each size of a measure's pointwise `values`, over those `among`."""
+        plan, n_train = self.plan, len(self.plan.dataset.train)
+        neutral = self.uniform_loss if measure in _LOSSES else 0.5 if measure in _SHARES else 0.0
+
+        def results(step: int, share: float = 0.0) -> Results:
+            return Results(values[:, step], None if among is None else among[:, step], share)
+
+        def estimate(step: int, n: int) -> Estimate:
+            if plan.needs_halves(n):
+                own, halves = results(step), results(-1, 0.5)
+            else:
+                own, halves = results(step, n / n_train if plan.has_random_repeats else 0), None
+            return mean_on_new_data(own, self.test_groups, neutral=neutral, halves=halves)
+
+        limits = _POSSIBLE.get(measure, (-np.inf, np.inf))
+        return [estimate(step, n).within(*limits) for step, n in enumerate(plan.sizes)]
+
+    def _stacked(self, name: CurveName, field: str) -> NDArray[Any]:
+        parts = [each[name] for each in (self.fits.curves, self.fits.halves) if name in each]
+        return np.hstack([np.stack([getattr(curve, field) for curve in part]) for part in parts])
+
+    @cached_property
+    def _seen(self) -> Bools | None:
+        """Whether the test word is among the training words of that step."""
+        plan, dataset = self.plan, self.plan.dataset
+        if not isinstance(dataset.items, Sentences):
+            return None
+
+        def seen(subset: Ints, sizes: Sequence[int]) -> Bools:
+            first_seen = np.full(plan.types.max() + 1, np.inf)
+            types, first = np.unique(plan.types[dataset.train[subset]], return_index=True)
+            first_seen[types] = first
+            return first_seen[plan.types[dataset.test]] < np.array(sizes)[:, None]
+
+        repeats = range(plan.repeats)
+        parts = [np.stack([seen(plan.subset(repeat), plan.sizes) for repeat in repeats])]
+        if self.fits.halves:
+            parts.append(np.stack([seen(half, [len(half)]) for half in map(plan.half, repeats)]))
+        return np.hstack(parts)
