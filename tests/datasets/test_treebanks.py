@@ -275,3 +275,17 @@ def test_conllu_plus_needs_forms_and_no_ids(tmp_path):
     path.write_text("# global.columns = ID UPOS\n1\tX\n")
     with pytest.raises(InputError, match="must include FORM"):
         load(path)
+
+
+def test_spaces_are_as_written_also_around_multiword_tokens(treebank):
+    def tight(line):
+        return line[:-1] + "Note=x|SpaceAfter=No"
+
+    forms = ["Do", "n't", "de", "le", ",", "go", "!"]
+    lines = [word(number, form, head="_") for number, form in enumerate(forms, start=1)]
+    lines[5] = tight(lines[5])
+    lines.insert(2, tight(word("3-4", "du", head="_")))
+    lines.insert(0, word("1-2", "Don't", head="_"))
+    [spaces] = load(treebank(train=[lines])).items.spaces
+    written = "".join(form + " " * space for form, space in zip(forms, spaces, strict=True))
+    assert written == "Don't de le, go! "

@@ -62,7 +62,10 @@ def treebank_rows(
     return Rows(
         name=name,
         task=task,
-        items=Sentences(tuple(tuple(word.form for word in each.words) for each in sentences)),
+        items=Sentences(
+            tuple(tuple(word.form for word in each.words) for each in sentences),
+            tuple(tuple(word.space_after for word in each.words) for each in sentences),
+        ),
         splits=np.array([split for _, split in read], dtype=np.int64)[groups[kept]],
         labels=pl.Series(task, [label_of(words[row]) for row in kept], pl.String),
         groups=pl.Series(groups[kept]),
