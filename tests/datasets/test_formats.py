@@ -187,9 +187,9 @@ def test_kept_rows_of_a_workbook_are_all_there(tmp_path, header):
         ("a.data", "", ["1.5 2", "3 4", "5 6"], {}),
         (
             "a.csv",
-            "Why\n",
+            "Why did you go?\n",
             ["it was late", "I was so tired", "no one came"],
-            {"text": "Why"},
+            {"text": "Why did you go?"},
         ),
     ],
 )

@@ -5,7 +5,6 @@ import gzip
 import io
 import re
 import zlib
-from itertools import takewhile
 from pathlib import Path
 
 import chardet
@@ -84,26 +83,22 @@ def _unpacked(path: Path, growth: int) -> bytes:
 
 
 def _as_utf8(content: bytes, path: Path) -> bytes:
-    # chardet weighs only the first 16 kB that it is given, and plain ASCII tells it nothing.
-    plain = takewhile(_is_plain, io.BytesIO(content))
-    telling = content[sum(map(len, plain)) :]
-    found = chardet.detect(
-        telling,
-        max_bytes=len(telling) + 1,
+    encoding = chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=_MISLEADING,
         prefer_superset=True,
-    )
-    encoding = found["encoding"] or "utf-8"  # it takes a header such as `BMI` for a bitmap's
-    text = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
-    content = b"".join(block.encode() for block in iter(lambda: text.read(_BLOCK), ""))
-    if not encoding.lower().startswith("utf"):
+    )["encoding"]
+    if encoding is None:
+        raise InputError(
+            f"{path} does not look like text. If it is, save it as UTF-8 with a byte-order mark "
+            "(CSV UTF-8 in Excel)."
+        )
+    utf8 = content.decode(encoding).encode()
+    if utf8 != content and not encoding.lower().startswith("utf"):
         notify(
             f"{path} is not UTF-8, and is read as {encoding}. If letters look wrong, save it as "
             "UTF-8."
         )
-    return content
-
-
-def _is_plain(line: bytes) -> bool:
-    return line.isascii() and b"\0" not in line
+    return utf8
