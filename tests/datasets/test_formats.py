@@ -138,6 +138,18 @@ def test_stray_quotes_in_one_column_swallow_no_rows(save, name):
     assert list(load(save(name, "\n".join(["text", *texts]))).items.texts) == texts
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'text\n"great screen\nit measures 27"\n'),
+        ("a.tsv", 'text\tlabel\n"a\t1\nb"\t2\nc\n'),
+    ],
+)
+def test_quotes_that_may_have_joined_rows_are_named(save, name, content):
+    with pytest.warns(LindleyWarning, match="join several lines into one cell, first in row 0"):
+        read_frame(save(name, content))
+
+
 def workbook(path, rows):
     options = {"default_date_format": "d/m/yy", "strings_to_formulas": False}
     with pytest.importorskip("xlsxwriter").Workbook(path, options) as book:

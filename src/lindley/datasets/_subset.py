@@ -25,7 +25,7 @@ from lindley.datasets._decoding import read_utf8, suffix_of
 from lindley.datasets._load import Source, locate
 from lindley.datasets._treebank import conllu_splits, sentence_of
 from lindley.datasets.tables._arff import arff_lines
-from lindley.datasets.tables._delimited import find_separator
+from lindley.datasets.tables._dialect import find_separator
 from lindley.datasets.tables._fasttext import fasttext_lines, is_fasttext
 from lindley.datasets.tables._header import header_rows
 from lindley.datasets.tables._json import json_records
