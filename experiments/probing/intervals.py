@@ -6,6 +6,8 @@ Each run draws new training and test data. A second call goes on where the first
 """
 
 import argparse
+import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +36,7 @@ def separation(bits: float) -> float:
 
 def measure(agent: str, n_train: int, gap: float, run: int) -> dict[str, object]:
     """One run's difference, with its interval and with one that takes the training set as given."""
-    rng = np.random.default_rng([n_train, round(100 * gap), run])
+    rng = np.random.default_rng([n_train, run])
     labels = rng.integers(2, size=n_train + N_TEST)
     signal = np.outer(2 * labels - 1, np.ones(WIDTH) / np.sqrt(WIDTH))
     views = {
@@ -60,10 +62,12 @@ def main() -> None:
     rows = pl.read_csv(RESULTS).to_dicts() if RESULTS.exists() else []
     done = {(row["agent"], row["n_train"], row["gap"], row["run"]) for row in rows}
     for run in range(options.runs):
-        for case in CASES:
-            if (options.agent, *case, run) not in done:
-                rows.append(measure(options.agent, *case, run))
-                write_table(pl.DataFrame(rows), RESULTS)
+        # The cases of one run share their first representation's fits, and later runs need none.
+        with tempfile.TemporaryDirectory() as os.environ["LINDLEY_CACHE"]:
+            for case in CASES:
+                if (options.agent, *case, run) not in done:
+                    rows.append(measure(options.agent, *case, run))
+                    write_table(pl.DataFrame(rows), RESULTS)
     by_case = pl.DataFrame(rows).group_by("agent", "n_train", "gap", maintain_order=True)
     print(by_case.agg(pl.col("value", "clear", "if_given").mean(), runs=pl.len()))
 

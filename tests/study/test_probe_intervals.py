@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.special import log_softmax
 
@@ -98,3 +99,16 @@ def test_a_run_with_the_pool_says_so_and_is_told_from_those_without():
     assert pool_title == f"{title} · with unlabelled inputs"
     assert "unlabelled" not in finding
     assert pool_finding.startswith("With 60 labels and the unlabelled training inputs,")
+
+
+def test_an_earlier_lead_is_told_only_if_it_lasts():
+    run = probe(0, [3, 0.5], n_test=500, sizes=range(1, 21)).run
+
+    def finding(n_sizes):
+        rows = [(1, n_sizes, "b", True), (n_sizes + 1, 20, "a", True)]
+        leads = pl.DataFrame(rows, ["n_from", "n_to", "representation", "clear"], orient="row")
+        leads = leads.with_columns(agent=pl.lit(run.settings["agents"][0]))
+        return findings([replace(run, tables={**run.tables, "leads": leads})])[0][1]
+
+    assert "instead" not in finding(2)
+    assert finding(3).endswith("With 1 to 3 labels, b leads instead.")

@@ -19,6 +19,7 @@ from lindley.reporting._wording import (
 )
 
 _FEWEST_TEST_GROUPS = 40
+_SHORTEST_LEAD = 0.1  # As a share of the sizes.
 
 
 def finding(view: ProbeView | SimulationView) -> str:
@@ -74,7 +75,7 @@ def _loss(view: ProbeView) -> str:
     """The loss does not depend on the baseline, which a shift in the labels misleads."""
     loss = _amount(view.at(view.ranking[0], view.sizes[-1], "conditional_entropy"), view.unit)
     verb = "has the lowest mean loss:" if len(view.looks) > 1 else "has a loss of"
-    return f"{verb} {loss}, against {number(view.ceiling)} for knowing only the test’s frequencies"
+    return f"{verb} {loss}, against {number(view.ceiling)} from the test labels’ frequencies alone"
 
 
 def _shift(view: ProbeView) -> str:
@@ -129,7 +130,13 @@ def _names(view: ProbeView, curves: set[CurveKey]) -> list[str]:
 
 def _earlier_lead(view: ProbeView) -> str:
     """The last clear lead of another curve than the one that ends highest."""
-    earlier = [lead for lead in view.leads if lead["clear"] and lead["curve"] != view.ranking[0]]
+
+    def is_lasting(lead: Row) -> bool:
+        # Among many sizes, a few look clear by chance.
+        n_sizes = sum(lead["n_from"] <= n <= lead["n_to"] for n in view.sizes)
+        return bool(lead["clear"] and n_sizes > _SHORTEST_LEAD * len(view.sizes))
+
+    earlier = [lead for lead in view.leads if is_lasting(lead) and lead["curve"] != view.ranking[0]]
     # With few labels, a lead in one ordering is mostly the luck of that ordering.
     if not earlier or view.has_one_ordering:
         return ""

@@ -26,7 +26,7 @@ _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "p", ">", "*", "d", "h", "H"
 _DASHES = ((), (4.0, 1.6), (1.0, 1.4), (5.0, 1.4, 1.0, 1.4), (8.0, 2.0), (2.0, 3.0))
 _RAMPS = ("Blues", "Oranges", "Greens", "Purples", "Greys")
 _MOST_LAYERS_WITHOUT_RAMP = 4
-_PREFIX = re.compile(r"^(hf|vectors):(.*[/\\](?=[^@+]))?|^.*[/\\](?=.*\.npy$)")
+_PREFIX = re.compile(r"^(hf|vectors):(.*[/\\](?=[^@+]))?|^.*[/\\](?=.*\.np[yz]$)")
 # A fixed order gives a method the same look in every report, and the usual ones the best colours.
 _METHODS = (
     *(BASELINE_METHOD, "variance", "lift", "bald", "csd"),
