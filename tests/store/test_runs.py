@@ -140,6 +140,14 @@ def test_there_is_a_sample_of_the_present_format(command):
     assert (SAMPLES / f"{command}-{FORMAT_VERSION}" / "results.json").exists()
 
 
+@pytest.mark.parametrize(("last", "mark"), [("e", ""), ("é", "\ufeff")])
+def test_a_long_table_is_written_in_pieces(tmp_path, monkeypatch, last, mark):
+    monkeypatch.setattr("lindley.store._csv._CELLS_AT_ONCE", 2)
+    table = pl.DataFrame({"n": range(5), "text": [*"abcd", last]})
+    write_csv(table, tmp_path / "a.csv", for_spreadsheet=True)
+    assert (tmp_path / "a.csv").read_bytes().decode() == mark + table.write_csv()
+
+
 @given(st.text(alphabet="'=+-@\t a1.", min_size=1, max_size=5))
 def test_text_survives_and_is_never_a_formula(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "guarded.csv"

@@ -20,7 +20,6 @@ from lindley.selection import Picks
 _UNSEALED_HEADER = re.compile(
     r"rank,row,id,score(,text|,file)?,label(,suggested|,information_gain)?\r?\n"
 )
-_HEADERS_OF_ANSWERS = ({"row", "rank"}, {"row", "id"}, {"row", "label"}, {"id", "label"})
 _LINES_THAT_MAY_BE_A_HEADER = 20
 _BYTES_EXAMINED = 1 << 20
 
@@ -64,11 +63,16 @@ def claim_picks(
     if (earlier := _read_untouched(path, dataset)) is not None:
         if n_labels := _count_new_labels(earlier, dataset):
             raise InputError(f"{path} holds {n_labels} label(s) that the data do not, {remedy}")
-    elif holds_picks(path) or _has_header(path, *_HEADERS_OF_ANSWERS):
+    elif holds_answers(path) or _has_header(path, {"row", "id"}):
         raise InputError(f"{path} holds {_what_was_typed(path)}, {remedy}")
     elif not force:
         raise InputError(f"{path} is not a file of picks. Choose another --out, or add --force.")
     return path
+
+
+def holds_answers(path: Path) -> bool:
+    """Whether a person may have typed labels into the file: it holds picks, or is one of labels."""
+    return holds_picks(path) or _has_header(path, {"row", "label"}, {"id", "label"})
 
 
 def holds_picks(path: Path) -> bool:

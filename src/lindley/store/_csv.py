@@ -1,11 +1,15 @@
 """CSV files in which text stays text when a spreadsheet opens them."""
 
+import codecs
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
 from lindley.core.files import atomic
 from lindley.core.formulas import guard_text
+
+_CELLS_AT_ONCE = 1_000_000
 
 
 def write_csv(table: pl.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:
@@ -17,13 +21,26 @@ def write_csv(table: pl.DataFrame, path: Path, *, for_spreadsheet: bool = False)
         for_spreadsheet: Start with a byte-order mark if any text needs one, since Excel
             otherwise misreads UTF-8.
     """
-    content = csv_text(table)
-    encoding = "utf-8-sig" if for_spreadsheet and not content.isascii() else "utf-8"
-    with atomic(path) as scratch:
-        scratch.write_bytes(content.encode(encoding))
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        if for_spreadsheet and not _is_ascii(table):
+            file.write(codecs.BOM_UTF8)
+        for piece in _pieces(table):
+            file.write(piece.encode())
 
 
 def csv_text(table: pl.DataFrame) -> str:
-    """What `write_csv` writes. The header is guarded too, since it may hold the user's names."""
+    """What `write_csv` writes."""
+    return "".join(_pieces(table))
+
+
+def _pieces(table: pl.DataFrame) -> Iterator[str]:
+    """The header, which may hold the user's names, and then a few rows at a time."""
     names = guard_text(pl.DataFrame({"name": table.columns}, {"name": pl.String}))["name"]
-    return guard_text(table).rename(dict(zip(table.columns, names, strict=True))).write_csv()
+    yield pl.DataFrame(schema=dict.fromkeys(names, pl.String)).write_csv()
+    for rows in table.iter_slices(_CELLS_AT_ONCE // table.width + 1):
+        yield guard_text(rows).write_csv(include_header=False)
+
+
+def _is_ascii(table: pl.DataFrame) -> bool:
+    texts = [pl.Series(table.columns), *table.select(pl.col(pl.String))]
+    return not any(each.str.contains("[[:^ascii:]]").any() for each in texts)
