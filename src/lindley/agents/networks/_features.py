@@ -13,6 +13,7 @@ from lindley.agents.networks._posterior import NetworkBelief
 from lindley.agents.networks._training import Training
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
+from lindley.core.protocols import Belief
 
 
 class TrainedBelief(NetworkBelief):
@@ -33,9 +34,15 @@ class TrainedBelief(NetworkBelief):
         trust: float,
         batch_size: int,
         typical_inputs: NDArray[Any],
+        input_scaling: Scaling,
     ) -> None:
         super().__init__(training.network, training.prepare, trust, batch_size, typical_inputs)
         self.training, self.n_examples = training, n_examples
+        self._input_scaling = input_scaling
+
+    def portable(self) -> Belief:
+        """The predictive alone."""
+        return self.saved(self._input_scaling)
 
     def features(self, inputs: NDArray[Any], /) -> Floats:
         """`[example, feature]`, float32: hidden units with dropout off, centred and scaled."""

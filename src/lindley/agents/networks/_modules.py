@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lindley.agents._saved_network import Blueprint
 from lindley.agents.networks._masks import Masks
 from lindley.core.errors import InputError
 
@@ -16,9 +17,9 @@ _LEAST_UNPADDED_SIDE = 16
 class Staged(nn.Module):
     """A stem without dropout, which all draws share, and a head."""
 
-    def __init__(self, stem: nn.Module, head: nn.Sequential) -> None:
+    def __init__(self, stem: nn.Module, head: nn.Sequential, blueprint: Blueprint) -> None:
         super().__init__()
-        self.stem, self.head = stem, head
+        self.stem, self.head, self.blueprint = stem, head, blueprint
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Logits, `[example, label]`."""
@@ -43,7 +44,8 @@ def perceptron(n_features: int, n_classes: int, hidden: tuple[int, ...], rate: f
     for n_in, n_out in zip((n_features, *hidden), hidden, strict=False):
         layers += [nn.Linear(n_in, n_out), nn.ReLU(), nn.Dropout(rate)]
     layers.append(nn.Linear(hidden[-1], n_classes))
-    return Staged(nn.Sequential(*layers[:2]), nn.Sequential(*layers[2:]))
+    blueprint = Blueprint("perceptron", n_features, n_classes, tuple(hidden))
+    return Staged(nn.Sequential(*layers[:2]), nn.Sequential(*layers[2:]), blueprint)
 
 
 def image_shape(n_features: int) -> tuple[int, int]:
@@ -80,6 +82,7 @@ class LeNetModule(Staged):
                 *(nn.Dropout2d(rate), nn.Flatten(), hidden, nn.ReLU()),
                 *(nn.Dropout(rate), output),
             ),
+            Blueprint("lenet", n_features, n_classes),
         )
         self._rate, self._padding = rate, padding
         self._thinned = second, hidden, output

@@ -11,12 +11,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from lindley.agents._saved_network import Blueprint
 from lindley.agents._scaling import Scaling
 from lindley.agents.networks._posterior import NetworkBelief
 from lindley.agents.networks._torch import seeded, usable_device
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.examples import Examples
+from lindley.core.protocols import Belief
 
 Prior: TypeAlias = Literal["decay", "gaussian"]
 
@@ -124,10 +126,15 @@ class PointBelief:
     """The prediction of one set of weights, which stands in for eq. 8."""
 
     _network: NetworkBelief
+    _scaling: Scaling
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
         """Log-probabilities, `[example, label]`."""
         return self._network.log_predictive(inputs)
+
+    def portable(self) -> Belief:
+        """The same, as a plain value."""
+        return self._network.saved(self._scaling)
 
 
 def _fit(
@@ -144,19 +151,24 @@ def _fit(
 
     architecture = settings.architecture_at(n, rng) if n else Architecture((), 0.0)
     with seeded(rng, device), torch.inference_mode(False), torch.enable_grad():
-        network = _perceptron(architecture, len(unscaled.centre), examples.n_classes).to(device)
+        network = PaperPerceptron(architecture, len(unscaled.centre), examples.n_classes).to(device)
         if n:
             held_out = None if validation is None else tensors(validation)
             _train(network, settings, tensors(examples), held_out)
-    return PointBelief(NetworkBelief(network, prepare, float(n > 0), _BATCH_SIZE))
+    return PointBelief(NetworkBelief(network, prepare, float(n > 0), _BATCH_SIZE), unscaled)
 
 
-def _perceptron(architecture: Architecture, n_features: int, n_classes: int) -> nn.Module:
-    widths = (n_features, *architecture.hidden)
-    layers: list[nn.Module] = [_Dropout(architecture.dropout)]
-    for n_in, n_out in zip(widths, architecture.hidden, strict=False):
-        layers += [nn.Linear(n_in, n_out), nn.ReLU(), _Dropout(architecture.dropout)]
-    return nn.Sequential(*layers, nn.Linear(widths[-1], n_classes)).float()
+class PaperPerceptron(nn.Sequential):
+    """The paper's network, with dropout on the input and after each ReLU."""
+
+    def __init__(self, architecture: Architecture, n_features: int, n_classes: int) -> None:
+        widths = (n_features, *architecture.hidden)
+        layers: list[nn.Module] = [_Dropout(architecture.dropout)]
+        for n_in, n_out in zip(widths, architecture.hidden, strict=False):
+            layers += [nn.Linear(n_in, n_out), nn.ReLU(), _Dropout(architecture.dropout)]
+        super().__init__(*layers, nn.Linear(widths[-1], n_classes))
+        self.blueprint = Blueprint("paper-mlp", n_features, n_classes, tuple(architecture.hidden))
+        self.float()
 
 
 class _Dropout(nn.Dropout):

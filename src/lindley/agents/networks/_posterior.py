@@ -14,6 +14,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from torch import Tensor, nn
 
+from lindley.agents._saved_network import Blueprint, SavedNetwork
+from lindley.agents._scaling import Scaling
 from lindley.agents._smoothing import smoothed
 from lindley.agents.networks._masks import Masks
 from lindley.agents.networks._modules import Staged
@@ -34,6 +36,7 @@ class NetworkBelief:
         trust: The weight of the network against the uniform distribution.
         batch_size: The rows in one forward pass.
         typical_inputs: Unlabelled rows on which to match the predictive to the draws.
+        sharpness: Without those, the factor on the predictive's logits.
     """
 
     def __init__(
@@ -43,7 +46,10 @@ class NetworkBelief:
         trust: float,
         batch_size: int,
         typical_inputs: NDArray[Any] | None = None,
+        *,
+        sharpness: float = 1.0,
     ) -> None:
+        self._given_sharpness = sharpness
         self._network, self._prepare = network.eval(), prepare
         self._trust, self._batch_size, self._typical_inputs = trust, batch_size, typical_inputs
 
@@ -64,12 +70,21 @@ class NetworkBelief:
             self._require_usable_draws(inputs[:2], seeds[0])
         return smoothed(self._with_dropout(inputs, seeds), self._trust)
 
+    def saved(self, scaling: Scaling) -> "SavedNetwork | NetworkBelief":
+        """The predictive as a plain value, given what `prepare` does; a user's network is none."""
+        blueprint = getattr(self._network, "blueprint", None)
+        if not isinstance(blueprint, Blueprint):
+            return self
+        state = self._network.state_dict()
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in state.items()}
+        return SavedNetwork(blueprint, arrays, scaling, self._sharpness, self._trust)
+
     @cached_property
     def _sharpness(self) -> float:
         """With dropout off a network is surer than its draws are together; this factor evens it."""
         rows = self._typical_inputs
         if rows is None or not len(rows) or not self._trust:
-            return 1.0
+            return self._given_sharpness
         target = np.exp(self._with_dropout(rows, tuple(range(_MATCHED_DRAWS)))).mean(axis=1)
         logits = self._without_dropout(rows).astype(np.float64).clip(min=-1e30)
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
+from lindley.agents._saved_network import Blueprint
 from lindley.agents.networks._modules import AsImages, Staged, image_shape
 
 _WIDTHS = (64, 64, 128, 256, 512)
@@ -27,6 +28,7 @@ def resnet18(n_features: int, n_classes: int, rate: float) -> Staged:
             *(nn.Dropout(rate), nn.Linear(width, width), nn.ReLU()),
             *(nn.Dropout(rate), nn.Linear(width, n_classes)),
         ),
+        Blueprint("resnet18", n_features, n_classes),
     )
 
 

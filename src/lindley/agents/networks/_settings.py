@@ -133,7 +133,7 @@ class ScaledAgent:
     def _belief(self, training: Training, examples: Examples) -> TrainedBelief:
         weight = trust(len(examples), examples.n_classes, self.settings.smoothing)
         return TrainedBelief(
-            training, len(examples), weight, _PREDICTION_BATCH, self.typical_inputs
+            training, len(examples), weight, _PREDICTION_BATCH, self.typical_inputs, self.scaling
         )
 
     def _tensor(self, inputs: NDArray[Any]) -> Tensor:
