@@ -2,7 +2,7 @@
 
 from lindley.labelling._digests import row_digests, sealed
 from lindley.labelling._label_files import gather_labels
-from lindley.labelling._picker import Picker, check_budget
+from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import claim_picks, holds_answers, holds_picks, picks_table
 from lindley.labelling._selection import Selection, class_counts, first_picks
 from lindley.labelling._session import Session, label_sources
@@ -22,4 +22,5 @@ __all__ = [
     "picks_table",
     "row_digests",
     "sealed",
+    "without_blank_texts",
 ]

@@ -1,13 +1,16 @@
 """The steps that `select` and `coreset` share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Floats, Ints
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
+from lindley.core.items import Texts
 from lindley.core.protocols import Agent, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
@@ -25,6 +28,19 @@ def check_budget(budget: int) -> None:
     """Refuse a number of picks that is no count."""
     if not isinstance(budget, Integral) or budget < 1:
         raise InputError(f"The budget is {budget!r}; give a whole number from 1 up.")
+
+
+def without_blank_texts(dataset: Dataset) -> Dataset:
+    """`dataset` with no blank text in its pool: there is nothing to read, or to learn from."""
+    if not isinstance(dataset.items, Texts):
+        return dataset
+    texts, rows = dataset.items.texts, dataset.item_rows[dataset.train, 0]
+    is_blank = np.array([not texts[row].strip() for row in rows])
+    if is_blank.all():
+        raise InputError("Every training text is blank. Name the column of texts with --text.")
+    if is_blank.any():
+        notify(f"{is_blank.sum():,} row(s) have a blank text, and are never picked.")
+    return replace(dataset, train=dataset.train[~is_blank])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any, Unpack
 
 import numpy as np
+import polars as pl
 
 from lindley.agents import GP
 from lindley.core.errors import InputError, collect_notices
@@ -12,11 +13,12 @@ from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.protocols import Agent, Featured, with_pool
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, load
+from lindley.datasets import DataOptions, Source, describe, load
 from lindley.execution import Runtime, Scheduler
+from lindley.labelling._digests import row_digests
 from lindley.labelling._estimate import LeaveOneOut, leave_one_out
 from lindley.labelling._label_files import gather_labels, source_name
-from lindley.labelling._picker import Picker, check_budget
+from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._selection import Selection, class_counts
 from lindley.labelling._spelling import loosely
@@ -64,7 +66,7 @@ class Session:
                 "what to label. Use it with coreset, or leave out --method."
             )
         runtime, sources = Runtime(device, jobs, scheduler, progress), label_sources(labels)
-        self.dataset = load(data, **data_options)
+        self.dataset = without_blank_texts(load(data, **data_options))
         self._picker = Picker(
             dataset=self.dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
@@ -78,6 +80,15 @@ class Session:
         self._offered, self._latest = known.passed, known.latest
         self._latest_source = source_name(sources[-1], len(sources)) if sources else None
         self._is_new_round = True
+
+    @property
+    def labels(self) -> pl.DataFrame:
+        """Every labelled row of the pool, as a table that `labels=` and `--labels` take."""
+        labelled = self._labels != UNLABELLED
+        examples = self.dataset.train[labelled]
+        names = pl.Series("label", self._classes, pl.String).gather(self._labels[labelled])
+        described = describe(self.dataset, examples).with_columns(names)
+        return described.insert_column(2, row_digests(self.dataset, examples))
 
     def next(self, n: int) -> Selection:
         """The `n` rows most worth labelling. None is offered twice, answered or not."""

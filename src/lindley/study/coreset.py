@@ -23,6 +23,7 @@ from lindley.labelling import (
     holds_picks,
     picks_table,
     sealed,
+    without_blank_texts,
 )
 from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE, Picks, Suspects
@@ -77,7 +78,7 @@ def coreset(
     runtime = Runtime(device, jobs, scheduler, progress)
     read = [data, data_options.get("test"), rep]
     with collect_notices() as notices:
-        dataset = load(data, **data_options)
+        dataset = without_blank_texts(load(data, **data_options))
         picker = Picker(
             dataset=dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
@@ -86,9 +87,7 @@ def coreset(
         if clean and path is not None:
             dropped_path = claim_picks(dropped_file(path), read, dataset, force=force)
         write_subset = (
-            None
-            if subset is None
-            else subset_writer(data, dataset, subset, data_options.get("sheet"))
+            None if subset is None else subset_writer(data, dataset, subset, **data_options)
         )
         if subset is not None:
             _claim_subset(Path(subset).expanduser(), [path, dropped_path], read, force=force)

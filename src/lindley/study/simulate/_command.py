@@ -16,6 +16,7 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation, load
 from lindley.execution import Runtime, Scheduler, describe_provenance
+from lindley.labelling import without_blank_texts
 from lindley.reporting import Result
 from lindley.representations import RepresentationSpec, represent_one, require_room_to_pick
 from lindley.selection import LABEL_AWARE, method_named
@@ -111,6 +112,7 @@ def simulate(
     )
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
+        dataset = without_blank_texts(dataset)
         fixed_initial = design.initial(dataset, seed) if initial is None else None
         rounds = _fitted(rounds, dataset, fixed_initial)
         representation = represent_one(
