@@ -46,6 +46,9 @@ def probe(
     control: Annotated[
         bool, typer.Option("--control", help="Also run a control task, and give selectivity.")
     ] = False,
+    pool: Annotated[
+        bool, typer.Option("--pool", help="Let the agent also learn from the unlabelled inputs.")
+    ] = False,
     epsilon: Annotated[
         float | None,
         typer.Option(help="The loss that is good enough; by default half the labels' entropy."),
@@ -72,6 +75,7 @@ def probe(
         preset=preset,
         given=given,
         control=control,
+        pool=pool,
         epsilon=epsilon,
         seed=seed,
         unit=unit,

@@ -44,6 +44,7 @@ def probe(
     preset: Preset | None = None,
     given: RepresentationSpec = None,
     control: bool = False,
+    pool: bool = False,
     epsilon: float | None = None,
     seed: int = 0,
     unit: Unit = "bits",
@@ -72,6 +73,8 @@ def probe(
             above then default to its own: `paper-mlp` at 50 sizes, once, in file order.
         given: A baseline; also measure what each representation adds to it.
         control: Also learn a random label for each word type, and measure selectivity.
+        pool: Let the agent also learn from the shape of all the training inputs, without their
+            labels. The gain over a run without it is what unlabelled data are worth.
         epsilon: The loss, in `unit`, that counts as good enough for SDL and sample complexity;
             by default half the entropy of the training labels.
         seed: Fixes every random choice.
@@ -109,6 +112,7 @@ def probe(
             control,
             seed,
             procedure,
+            pool,
         )
         _notice_limits(plan)
         if epsilon is None:
@@ -188,6 +192,7 @@ def _settings(plan: ProbePlan) -> dict[str, Any]:
         "preset": plan.procedure.preset,
         "given": None if plan.given is None else plan.given.name,
         "control": bool(plan.control),
+        "pool": bool(plan.pool) or None,  # as in the runs that were saved without this setting
         "seed": int(plan.seed),
     }
 
