@@ -10,13 +10,16 @@ from .core.version import __version__
 from .datasets import Dataset, load
 from .exact import H, I, Joint
 from .labelling import Selection, Session
+from .models import Model, load_model
 from .reporting import Result
 from .store import Run
 from .study.check import Verdict, check
 from .study.coreset import coreset
 from .study.demo import demo
 from .study.embed import Embedding, embed
+from .study.fit import fit
 from .study.info import Information, info
+from .study.predict import predict
 from .study.probe import probe
 from .study.report import Report, report
 from .study.score import score
@@ -40,6 +43,7 @@ __all__ = [
     "LindleyError",
     "LindleyWarning",
     "Linear",
+    "Model",
     "Posterior",
     "Report",
     "Result",
@@ -54,8 +58,11 @@ __all__ = [
     "coreset",
     "demo",
     "embed",
+    "fit",
     "info",
     "load",
+    "load_model",
+    "predict",
     "probe",
     "report",
     "score",

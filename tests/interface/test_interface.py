@@ -93,7 +93,7 @@ def test_the_manual_gives_a_command_its_flags_and_no_others(command):
         named |= mentioned(cell)
     for line in re.findall(r"^\| `--.*", sections["Shared flags"], re.MULTILINE):
         cell, *_, commands = line.strip("| ").split(" | ")
-        takes_data = "DATA" in commands and listing.COMMANDS[command].params[0].name == "data"
+        takes_data = "DATA" in commands and " DATA" in usage
         if takes_data or command in mentioned(commands):
             named |= mentioned(cell)
     assert {name for name in named if name.startswith("--")} == flags(command).keys()

@@ -16,7 +16,9 @@ from lindley.cli.commands import (
     coreset,
     demo,
     embed,
+    fit,
     info,
+    predict,
     probe,
     report,
     score,
@@ -32,6 +34,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo],
     "Compare representations": [probe.probe, embed.embed],
     "Choose examples": [select.select, coreset.coreset, score.score, simulate.simulate],
+    "Keep a model": [fit.fit, predict.predict],
     "Exact information": [info.info, check.check],
     "Results": [report.report, cache.cache],
 }

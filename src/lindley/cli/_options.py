@@ -32,3 +32,17 @@ OutPicks = Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for t
 Seed = Annotated[int, typer.Option(help="Fixes every random choice.")]
 Unit = Annotated[units.Unit, typer.Option(help="The unit of information.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier results at --out.")]
+Labels = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE...", help="Earlier picks with labels filled in, oldest first."),
+]
+MoreLabels = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="LABELS")]
+
+
+def label_files(labels: list[Path] | None, more: list[Path] | None) -> list[Path]:
+    """An option takes one word, so `--labels round*.csv` leaves the other files as arguments."""
+    if more and len(labels or ()) != 1:
+        raise typer.BadParameter(
+            f"{more[0]} belongs to no option. List all files of labels after one --labels."
+        )
+    return [*(labels or ()), *(more or ())]

@@ -1,5 +1,7 @@
 """Array types, and the chunking that bounds working memory."""
 
+import mmap
+import sys
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -22,10 +24,24 @@ def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
         yield slice(start, min(start + step, n_rows))
 
 
+def release_pages(values: NDArray[Any]) -> None:
+    """Let go of what has been read of a file that `values` maps, so that it is not counted as ours.
+
+    Otherwise one pass over a large file looks, to a job's memory limit, like holding all of it.
+    """
+    while isinstance(values.base, np.ndarray):
+        values = values.base
+    # In the mode "c", changes live in those pages alone.
+    is_shared = isinstance(values, np.memmap) and values.mode != "c"
+    if is_shared and isinstance(values.base, mmap.mmap) and sys.platform != "win32":
+        values.base.madvise(mmap.MADV_DONTNEED)
+
+
 def first_non_finite_row(values: NDArray[Any]) -> int | None:
     """The first row that holds NaN or an infinity, if any does."""
     for rows in row_chunks(len(values), values[:1].size):
         finite = np.isfinite(values[rows]).all(axis=tuple(range(1, values.ndim)))
+        release_pages(values)
         if not finite.all():
             return int(rows.start + finite.argmin())
     return None

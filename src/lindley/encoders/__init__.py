@@ -1,9 +1,10 @@
 """Turning numbers, words, texts and images into vectors."""
 
-from lindley.encoders._encoding import Encoding, Transform, count_notices, kind_of
+from lindley.encoders._encoding import Encoding, Rescaling, Transform, count_notices, kind_of
 from lindley.encoders._given import UserFunction, as_vectors, call_encoder, read_array, take_rows
 from lindley.encoders._images import Pixels, byte_images
 from lindley.encoders._passages import Passages
+from lindley.encoders._pca import Projection
 from lindley.encoders._pretrained import Pretrained
 from lindley.encoders._raw import Flat
 from lindley.encoders._registry import FORMS, built_in, default_spec
@@ -15,6 +16,8 @@ __all__ = [
     "Passages",
     "Pixels",
     "Pretrained",
+    "Projection",
+    "Rescaling",
     "Transform",
     "UserFunction",
     "as_vectors",

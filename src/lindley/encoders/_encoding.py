@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -30,6 +30,19 @@ class Transform(Protocol):
     def __call__(self, items: Any, rows: Ints, /) -> Encoding:
         """A new float32 vector for each of `rows`. The notices name rows of `items`."""
         ...
+
+
+@runtime_checkable
+class Rescaling(Protocol):
+    """A transform that gives `(x - centre) / scale` for the numbers x; either may be absent."""
+
+    @property
+    def centre(self) -> Floats | None:
+        """`[feature]`."""
+
+    @property
+    def scale(self) -> Floats | None:
+        """`[feature]`."""
 
 
 def count_notices(notices: Notices, rows: Ints) -> list[str]:

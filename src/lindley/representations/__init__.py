@@ -1,5 +1,6 @@
 """From the specs that users write to the vectors of a data set."""
 
+from lindley.representations._applying import applied
 from lindley.representations._embedding_file import (
     example_ids,
     origin_of,
@@ -8,6 +9,7 @@ from lindley.representations._embedding_file import (
 )
 from lindley.representations._memory import (
     require_room_to_embed,
+    require_room_to_fit,
     require_room_to_pick,
     require_room_to_probe,
 )
@@ -17,18 +19,21 @@ from lindley.representations._represent import (
     represent_all,
     represent_one,
 )
-from lindley.representations._representation import Representation
+from lindley.representations._representation import Representation, joined
 
 __all__ = [
     "Representation",
     "RepresentationSpec",
     "RepresentationSpecs",
+    "applied",
     "example_ids",
+    "joined",
     "origin_of",
     "read_origin",
     "represent_all",
     "represent_one",
     "require_room_to_embed",
+    "require_room_to_fit",
     "require_room_to_pick",
     "require_room_to_probe",
     "write_embedding",

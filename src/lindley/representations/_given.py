@@ -12,7 +12,7 @@ from lindley import encoders
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
-from lindley.datasets import Dataset
+from lindley.datasets import Dataset, Schema
 from lindley.representations._embedding_file import read_embedding
 from lindley.representations._representation import Representation
 
@@ -42,7 +42,11 @@ def represent_given(dataset: Dataset, given: Any, name: str | None) -> Represent
     content = digest(vectors)
     provenance = {"spec": spec, "fitted": [], "digest": content, **origin}
     source = GivenVectors(vectors, transform)
-    return Representation(name or spec, digest(content, rows), provenance, source, rows)
+    width = vectors.shape[1] * rows.shape[1]
+    schema = None if callable(given) else Schema("numbers", dataset.task, shape=(width,))
+    return Representation(
+        name or spec, digest(content, rows), provenance, source, rows, schema=schema
+    )
 
 
 @dataclass(frozen=True, eq=False)

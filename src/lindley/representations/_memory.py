@@ -74,6 +74,20 @@ def require_room_to_pick(
     )
 
 
+def require_room_to_fit(
+    dataset: Dataset, representation: Representation, agent: Agent, *, n_labels: int
+) -> None:
+    """Refuse a model on so many labels that cannot fit."""
+    width, n_classes = _width(representation), len(dataset.classes)
+    n_train, n_test = len(dataset.train), len(dataset.test)
+    work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=[n_labels])
+    require_memory(
+        4 * width * (n_train + n_test) + 16 * n_test * n_classes + memory_of(agent, work),
+        f"Learning from {_shape(n_train, width, n_classes, 1)}",
+        f"Use fewer rows or classes, or {_NARROWER}.",
+    )
+
+
 def require_room_to_embed(dataset: Dataset, representation: Representation) -> None:
     """Refuse to hold vectors that cannot fit."""
     n_rows, width = len(dataset.train) + len(dataset.test), _width(representation)

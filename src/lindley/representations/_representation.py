@@ -8,6 +8,7 @@ import numpy as np
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.errors import InputError, notify
+from lindley.datasets import Schema
 from lindley.encoders import Transform, count_notices
 
 VECTORS = "vectors"
@@ -40,6 +41,7 @@ class Representation:
         rows: `[example, part]`, the rows of `source` that are joined into an example's input.
         model: What the layers of one sweep share; None unless layers were asked for.
         layer: The layer in that sweep.
+        schema: The form that new rows must have, where they must come as vectors.
     """
 
     name: str
@@ -49,6 +51,7 @@ class Representation:
     rows: Ints = field(repr=False)
     model: str | None = None
     layer: int | None = None
+    schema: Schema | None = None
 
     def prepare(self, examples: Ints) -> None:
         """Extract what `examples` need in one pass, and raise the notices about them.
@@ -62,13 +65,17 @@ class Representation:
         """A new float32 array, `[example, feature]`."""
         self.prepare(examples)
         rows = self.rows[examples]
-        vectors = self.source.vectors(rows.ravel())
-        if (bad := first_non_finite_row(vectors)) is not None:
-            raise InputError(
-                f"{self.name} gives row {rows.flat[bad]} a vector that is not finite in float32. "
-                "Scale the values down, or choose another representation."
-            )
-        return vectors.reshape(len(rows), rows.shape[1] * vectors.shape[1])
+        return joined(self.source.vectors(rows.ravel()), rows, self.name)
+
+
+def joined(vectors: Floats, rows: Ints, name: str) -> Floats:
+    """The inputs of examples, from the vectors of their `rows`, `[example, part]`."""
+    if (bad := first_non_finite_row(vectors)) is not None:
+        raise InputError(
+            f"{name} gives row {rows.flat[bad]} a vector that is not finite in float32. "
+            "Scale the values down, or choose another representation."
+        )
+    return vectors.reshape(len(rows), rows.shape[1] * vectors.shape[1])
 
 
 class Notifier:

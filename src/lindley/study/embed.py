@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath, refuse_input
+from lindley.core.files import StrPath, claim_file
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.execution import Runtime, Scheduler
 from lindley.representations import (
@@ -107,8 +107,7 @@ def _destination(out: StrPath, inputs: list[object]) -> Path:
     path = Path(out).expanduser()
     if path.suffix.lower() != ".npz" or path.is_dir():
         raise InputError(f"The vectors go into an .npz file, not {path}. Give --out FILE.npz.")
-    refuse_input(path, inputs)
-    return path
+    return claim_file(path, inputs)
 
 
 def _labels(dataset: Dataset) -> NDArray[Any] | None:

@@ -1,7 +1,6 @@
 """`lindley select`."""
 
 import shlex
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -14,11 +13,14 @@ from lindley.cli._options import (
     Device,
     Force,
     Jobs,
+    Labels,
+    MoreLabels,
     OutPicks,
     Rep,
     Scheduler,
     Seed,
     Unit,
+    label_files,
 )
 from lindley.cli._selection_summary import show_selection
 
@@ -28,11 +30,8 @@ def select(
     data: Data,
     budget: Annotated[int, typer.Option(metavar="B", help="How many rows to pick.")],
     out: OutPicks,
-    more_labels: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="LABELS")] = None,
-    labels: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE...", help="Earlier picks with labels filled in, oldest first."),
-    ] = None,
+    more_labels: MoreLabels = None,
+    labels: Labels = None,
     classes: Annotated[
         str | None, typer.Option(metavar="A,B", help="The labels to expect.")
     ] = None,
@@ -53,12 +52,7 @@ def select(
     """Choose the unlabelled rows that are most worth labelling next."""
     from lindley.study import select as study
 
-    # An option takes one word, so the shell's `--labels round*.csv` leaves the rest as arguments.
-    if more_labels and len(labels or ()) != 1:
-        raise typer.BadParameter(
-            f"{more_labels[0]} belongs to no option. List all files of labels after one --labels."
-        )
-    files = [*(labels or ()), *(more_labels or ())]
+    files = label_files(labels, more_labels)
     result = study.select(
         data,
         budget=budget,
@@ -81,5 +75,6 @@ def select(
         listed = shlex.join(map(str, [*files, out]))
         show_line(
             f"Next: fill in the labels in {out}, and run again with a new --out and\n"
-            f"  --labels {listed}"
+            f"  --labels {listed}\n"
+            "When you have enough, lindley fit takes the same data and --labels, and saves a model."
         )

@@ -1,0 +1,23 @@
+"""Fitted models: predicting with them, and their files."""
+
+from lindley.models._findings import figures_on_test
+from lindley.models._model import (
+    Model,
+    claim_model,
+    load_model,
+    on_device,
+    probabilities_of,
+    read_for,
+    require_plain,
+)
+
+__all__ = [
+    "Model",
+    "claim_model",
+    "figures_on_test",
+    "load_model",
+    "on_device",
+    "probabilities_of",
+    "read_for",
+    "require_plain",
+]

@@ -1,0 +1,232 @@
+"""A fitted representation and a belief, which together classify new rows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.errors import InputError, notify
+from lindley.core.examples import UNLABELLED
+from lindley.core.files import StrPath, claim_file
+from lindley.core.items import Sentences
+from lindley.core.protocols import Belief
+from lindley.core.values import NotPlainError, flatten
+from lindley.datasets import DataOptions, Dataset, Schema, Source, load_like
+from lindley.encoders import Encoding, Transform, UserFunction
+from lindley.execution import Runtime
+from lindley.models._file import explained_damage, read_about, read_parts, write_model
+from lindley.models._findings import findings
+from lindley.models._linear import LinearForm, linear_form
+from lindley.representations import applied, joined
+
+_Part = TypeVar("_Part")
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# Four times the usual chunk, since a file of word vectors is read once for each.
+_CHUNKS_AT_ONCE = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What `fit` learnt. It refers neither to its training data nor to the cache.
+
+    Attributes:
+        classes: The labels, in the order of `predict_proba`'s columns.
+        summary: What it learnt from, and its figures on the test split.
+        provenance: Library versions, the representation with its revision, and the agent.
+        warnings: The notices that `fit` raised.
+    """
+
+    classes: tuple[str, ...]
+    summary: Mapping[str, Any]
+    provenance: Mapping[str, Any]
+    warnings: Sequence[str]
+    _schema: Schema
+    _transform: Transform
+    _belief: Belief
+
+    def predict(self, data: Source, **data_options: Unpack[DataOptions]) -> NDArray[Any]:
+        """The likeliest class of each example: as text, unless all are integers or booleans.
+
+        Args:
+            data: Whatever `lindley.load` takes, such as a list of texts, an array or a data frame.
+                Columns are matched by name. A treebank's model also takes lists of words.
+            **data_options: How to read `data`, where it differs from the training data.
+        """
+        chunks = probabilities_of(self, read_for(self, data, data_options))
+        return np.asarray(
+            _typed(self.classes)[np.concatenate([p.argmax(axis=1) for _, p in chunks])]
+        )
+
+    def predict_proba(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
+        """The probabilities, `[example, class]`, for the same arguments as `predict`."""
+        chunks = probabilities_of(self, read_for(self, data, data_options))
+        return np.concatenate([probabilities for _, probabilities in chunks])
+
+    @property
+    def weights(self) -> Floats:
+        """For the agent `linear`, `[class, feature]`: the logits are `x @ weights.T + bias`.
+
+        Here x is a table's or an array's own numbers, before any scaling or PCA, or else the
+        representation's vector. With two classes, the direction is `weights[1] - weights[0]`.
+        """
+        return self._linear_form.weights
+
+    @property
+    def bias(self) -> Floats:
+        """`[class]`, to go with `weights`."""
+        return self._linear_form.bias
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """What each column of `weights` belongs to, if the data were a table."""
+        return self._linear_form.names
+
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Write one file, with no pickle; with `force`, even over another model or file."""
+        parts = {"schema": self._schema, "transform": self._transform, "belief": self._belief}
+        parts = {name: _on_device(part, None) for name, part in parts.items()}
+        for part in parts.values():
+            require_plain(part)
+        about = {
+            name: getattr(self, name) for name in ("classes", "summary", "provenance", "warnings")
+        }
+        write_model(claim_model(path, self.provenance["key"], force=force), about, parts)
+
+    def __repr__(self) -> str:
+        return "\n".join(findings(self.summary))
+
+    @cached_property
+    def _linear_form(self) -> LinearForm:
+        return linear_form(self._schema, self._transform, self._belief, self.summary["agent"])
+
+
+def load_model(path: StrPath, *, device: str | None = None) -> Model:
+    """The model that `fit` or `Model.save` wrote.
+
+    Args:
+        path: Its file.
+        device: Where its encoder and its network run, such as `cuda`.
+    """
+    path = Path(path).expanduser()
+    about, parts = read_parts(path)
+    with explained_damage(path):
+        model = Model(
+            tuple(about["classes"]),
+            about["summary"],
+            about["provenance"],
+            about["warnings"],
+            parts["schema"],
+            parts["transform"],
+            parts["belief"],
+        )
+    return on_device(model, device)
+
+
+def on_device(model: Model, device: str | None) -> Model:
+    """`model`, with its encoder and its network on `device`; for None, where they are."""
+    if device is None:
+        return model
+    return replace(
+        model,
+        _transform=_on_device(model._transform, device),
+        _belief=_on_device(model._belief, device),
+    )
+
+
+def claim_model(out: StrPath, key: str, inputs: Sequence[object] = (), *, force: bool) -> Path:
+    """The path for the model with that key, once it is sure that writing there loses nothing."""
+    path = claim_file(out, inputs)
+    if force or not path.exists() or not path.stat().st_size:
+        return path
+    with suppress(InputError, LookupError, TypeError):
+        if read_about(path)["provenance"]["key"] == key:
+            return path
+    raise InputError(
+        f"{path} holds another model, or something else. Choose another file, or add --force."
+    )
+
+
+def require_plain(part: object) -> None:
+    """Refuse a transform or a belief that holds the user's own code."""
+    try:
+        flatten(part)
+    except NotPlainError as error:
+        what, remedy = "agent", "Use gp, linear or a built-in network"
+        if isinstance(part, UserFunction):
+            what, remedy = f"representation {part.name}", "Give its vectors as an array instead"
+        raise InputError(
+            f"This model cannot be saved: its {what} is code of your own or of another library, "
+            f"and a model file holds no code. {remedy}, or leave out `out` and use the model in "
+            "memory."
+        ) from error
+
+
+def read_for(model: Model, data: Source, options: DataOptions) -> Dataset:
+    """New rows, read as the model's training data were."""
+    if model._schema.kind == "words" and isinstance(data, list | tuple):
+        return _sentences(data, model._schema.task)
+    return load_like(data, model._schema, **options)
+
+
+def _sentences(sentences: Sequence[Any], task: str) -> Dataset:
+    if task == "deprel":
+        raise InputError("A model of arcs needs each word's head, so give it a CoNLL-U file.")
+    if not sentences or any(isinstance(words, str) or not len(words) for words in sentences):
+        raise InputError("A treebank's model takes a CoNLL-U file, or sentences as lists of words.")
+    items = Sentences(tuple(tuple(map(str, words)) for words in sentences))
+    rows = np.arange(len(items))
+    labels = np.full(len(rows), UNLABELLED)
+    return Dataset("data", task, items, rows[:, None], labels, (), None, None, rows, rows[:0])
+
+
+def probabilities_of(
+    model: Model, dataset: Dataset, runtime: Runtime | None = None
+) -> Iterator[tuple[Ints, Floats]]:
+    """All examples in order, a bounded number at a time, with their probabilities.
+
+    With a `runtime`, a pretrained model's vectors come by way of the cache and its workers.
+    """
+    return _chunks(model, dataset, applied(model._transform, dataset, runtime))
+
+
+def _chunks(
+    model: Model, dataset: Dataset, encode: Callable[[Ints], Encoding]
+) -> Iterator[tuple[Ints, Floats]]:
+    row_size = (model.summary["width"] + 8 * len(model.classes)) // _CHUNKS_AT_ONCE
+    counts: Counter[str] = Counter()
+    for chunk in row_chunks(len(dataset), row_size):
+        rows = dataset.item_rows[chunk]
+        encoding = encode(rows.ravel())
+        counts.update({message: len(set(each)) for message, each in encoding.notices.items()})
+        inputs = joined(encoding.vectors, rows, model.summary["representation"])
+        # A belief may work in float32, and these must sum to 1 in float64.
+        logs = np.asarray(model._belief.log_predictive(inputs), np.float64)
+        yield np.arange(chunk.start, chunk.stop), softmax(logs, axis=1)
+    for message, count in (+counts).items():
+        notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))
+
+
+def _on_device(part: _Part, device: str | None) -> _Part:
+    has_device = (
+        any(each.name == "device" for each in fields(part)) if is_dataclass(part) else False
+    )
+    return replace(part, device=device) if has_device else part  # type: ignore[type-var]
+
+
+def _typed(classes: Sequence[str]) -> NDArray[Any]:
+    """The classes as values that compare equal to the labels that they came from."""
+    if all(map(_WHOLE_NUMBER.fullmatch, classes)):
+        return np.array(list(map(int, classes)))
+    if sorted(name.lower() for name in classes) == ["false", "true"]:
+        return np.array([name.lower() == "true" for name in classes])
+    return np.array(classes, dtype=object)

@@ -1,0 +1,107 @@
+"""`lindley.predict`: a table of a model's predictions for new rows."""
+
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.errors import InputError
+from lindley.core.files import StrPath, claim_file
+from lindley.core.limits import require_memory
+from lindley.datasets import DataOptions, Dataset, Source, describe
+from lindley.execution import Runtime, Scheduler
+from lindley.labelling import holds_answers
+from lindley.models import Model, load_model, on_device, probabilities_of, read_for
+from lindley.store import write_csv
+
+
+def predict(
+    model: Model | StrPath,
+    data: Source,
+    *,
+    probabilities: bool = False,
+    out: StrPath | None = None,
+    device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> pl.DataFrame:
+    """`row, id, predicted, confidence` and the content of every example, whatever its split.
+
+    Args:
+        model: What `fit` returned, or its file.
+        data: Whatever `lindley.load` takes. Columns are matched by name, and labels are not read.
+        probabilities: Add a column `p_CLASS` for each class.
+        out: A CSV file for the table.
+        device: Where encoders and networks run, such as `cuda`.
+        jobs: How many processes share an encoder's work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
+        force: Replace a file at `out`, unless it holds picks or labels.
+        progress: Show progress bars.
+        **data_options: How to read `data`, where it differs from the training data.
+    """
+    read = [model, data, data_options.get("test")]
+    if out is not None:
+        _claim(out, read, force=force)
+    model = on_device(model if isinstance(model, Model) else load_model(model), device)
+    dataset, shown = read_for(model, data, data_options), model.classes if probabilities else ()
+    require_memory(
+        4 * len(dataset) * len(shown),
+        f"Holding the probabilities of {len(shown):,} classes for {len(dataset):,} rows",
+        "Leave out --probabilities, or predict the data in parts.",
+    )
+    parts = []
+    with Runtime(device, jobs, scheduler, progress) as runtime:
+        chunks = probabilities_of(model, dataset, runtime)
+        with runtime.bar("Predicting", len(dataset)) as advance:
+            for examples, predicted in chunks:
+                parts.append(_table(dataset, examples, predicted, model.classes, shown))
+                advance(len(examples))
+    table = pl.concat(parts, rechunk=False)
+    if out is not None:  # claimed again, since labels may have been saved there meanwhile
+        write_csv(table, _claim(out, read, force=force), for_spreadsheet=True)
+    return table
+
+
+def _table(
+    dataset: Dataset,
+    examples: Ints,
+    predicted: Floats,
+    classes: tuple[str, ...],
+    shown: tuple[str, ...],
+) -> pl.DataFrame:
+    described, predicted = describe(dataset, examples), predicted.astype(np.float32)
+    own = [pl.Series(f"p_{name}", column) for name, column in zip(shown, predicted.T, strict=False)]
+    taken = {each.name for each in own}
+    content = described.drop("row", "id", "label")
+    return pl.DataFrame(
+        [
+            described["row"],
+            described["id"],
+            pl.Series("predicted", classes).gather(predicted.argmax(axis=1)),
+            pl.Series("confidence", predicted.max(axis=1)),
+            *content.rename(lambda name: f"data_{name}" if name in taken else name),
+            *own,
+        ]
+    )
+
+
+def _claim(out: StrPath, inputs: list[object], *, force: bool) -> Path:
+    path = Path(out).expanduser()
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise InputError(f"Predictions go into a CSV file, not {path}. Give --out FILE.csv.")
+    if not claim_file(path, inputs).exists() or not path.stat().st_size:
+        return path
+    if holds_answers(path):
+        raise InputError(
+            f"{path} holds picks or labels, so it is never overwritten. Choose another --out."
+        )
+    if not force:
+        raise InputError(
+            f"{path} exists, and may have been edited. Choose another --out, or add --force."
+        )
+    return path
