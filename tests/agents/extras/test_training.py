@@ -136,18 +136,24 @@ class Cramped(nn.Sequential):
     """As if on a device with room for `limit` rows."""
 
     limit = 3
+    failure = torch.OutOfMemoryError()
 
     def forward(self, rows):
         if len(rows) > self.limit:
-            raise torch.OutOfMemoryError
+            raise self.failure
         return super().forward(rows)
 
 
-def test_predictions_halve_the_batch_when_the_device_runs_out_of_memory(rng, monkeypatch):
+@pytest.mark.parametrize("failure", [Cramped.failure, RuntimeError("MPS backend out of memory")])
+def test_predictions_halve_the_batch_when_the_device_runs_out_of_memory(rng, monkeypatch, failure):
+    monkeypatch.setattr(Cramped, "failure", failure)
     module, rows = own_network(4, 3), rng.normal(size=(20, 4))
     cramped = networks.DropoutPosterior(Cramped(*module))
     expected = networks.DropoutPosterior(module).log_predictive(rows)
     np.testing.assert_allclose(cramped.log_predictive(rows), expected, atol=1e-6)
     monkeypatch.setattr(Cramped, "limit", 0)
     with pytest.raises(InputError, match="even for one row"):
+        cramped.log_predictive(rows)
+    monkeypatch.setattr(Cramped, "failure", RuntimeError("shapes differ"))
+    with pytest.raises(RuntimeError, match="shapes differ"):
         cramped.log_predictive(rows)

@@ -120,7 +120,7 @@ class NetworkBelief:
             try:
                 with torch.no_grad():
                     parts.append(forward(self._prepare(rows)).cpu().numpy())
-            except torch.OutOfMemoryError as error:
+            except RuntimeError as error:
                 self._batch_size = halved(len(rows), error)
             else:
                 done += len(rows)

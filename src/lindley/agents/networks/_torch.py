@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lindley.core.devices import is_out_of_memory
 from lindley.core.errors import InputError
 
 
@@ -34,8 +35,10 @@ def seeded(rng: np.random.Generator, device: torch.device) -> Iterator[None]:
         yield
 
 
-def halved(n_rows: int, error: torch.OutOfMemoryError) -> int:
-    """How many rows to try at once, after `n_rows` did not fit into the device's memory."""
+def halved(n_rows: int, error: RuntimeError) -> int:
+    """How many rows to try at once, if `n_rows` did not fit in memory; other errors are raised."""
+    if not is_out_of_memory(error):
+        raise error
     if n_rows <= 1:
         raise InputError(
             "The device has too little memory for this network, even for one row at a time. "
