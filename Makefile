@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 THREADS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-core lint bench
+.PHONY: demo test test-core test-lowest lint bench
 
 demo: $(VENV)/.core
 	$(BIN)/lindley demo
@@ -14,9 +14,10 @@ test: $(VENV)/.dev
 	$(THREADS) $(BIN)/pytest $(PARALLEL) $(ARGS)
 
 # The core promises to work without torch, so it is tested in an environment that has none.
-test-core: $(VENV)-core/.tests
-	! $(VENV)-core/bin/python -c "import torch" 2>/dev/null
-	$(THREADS) $(VENV)-core/bin/pytest $(PARALLEL) \
+# test-lowest does the same with each dependency at the lower bound that pyproject.toml states.
+test-core test-lowest: test-%: $(VENV)-%/.tests
+	! $(VENV)-$*/bin/python -c "import torch" 2>/dev/null
+	$(THREADS) $(VENV)-$*/bin/pytest $(PARALLEL) \
 		-m "not extra" --ignore-glob "*/extras" $(ARGS)
 
 lint: $(VENV)/.dev
@@ -40,6 +41,15 @@ $(VENV)/.dev: $(VENV)/.core constraints.txt
 
 $(VENV)-core/.tests: $(VENV)-core/.core
 	$(VENV)-core/bin/python -m pip install --quiet --group test
+	touch $@
+
+$(VENV)-lowest/.tests: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet "pip>=25.1"
+	$(@D)/bin/python -c 'import sys, tomllib; \
+		print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
+		< pyproject.toml | sed 's/>=/==/' > $(@D)/bounds.txt
+	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/bounds.txt --editable . --group test
 	touch $@
 
 $(VENV)-bench/.peers: $(VENV)-bench/.core constraints.txt
