@@ -42,10 +42,17 @@ class Passages:
         """That of the items."""
         return kind_of(self.items)
 
-    def digests(self) -> NDArray[np.bytes_]:
-        """16 bytes for each passage, equal for equal content in any data set."""
+    def digests(self, *, as_written: bool = False) -> NDArray[np.bytes_]:
+        """16 bytes for each passage, equal for equal content in any data set.
+
+        The spaces between a sentence's words count only if it is read `as_written`.
+        """
         contents: Iterable[bytes]
         match self.items:
+            case Sentences(sentences, spaces) if spaces and as_written:
+                contents = (
+                    json.dumps(both).encode() for both in zip(sentences, spaces, strict=True)
+                )
             case Sentences(sentences):
                 contents = (json.dumps(words).encode() for words in sentences)
             case Texts(texts):
@@ -73,8 +80,11 @@ class Passages:
     def take(self, passages: Ints) -> Items:
         """Those passages alone."""
         match self.items:
-            case Sentences(sentences):
-                return Sentences(tuple(sentences[each] for each in passages))
+            case Sentences(sentences, spaces):
+                return Sentences(
+                    tuple(sentences[each] for each in passages),
+                    spaces and tuple(spaces[each] for each in passages),
+                )
             case Texts(texts):
                 return Texts(tuple(texts[each] for each in passages))
             case ImageFiles(paths):

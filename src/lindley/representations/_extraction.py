@@ -39,6 +39,8 @@ def represent_by_model(
     if settings.untrained_seed is not None:
         facts["seed"] = seed
     key = digest(model.key, dataset.items.digest, dataset.item_rows)
+    if settings.as_written:  # The items' digest leaves the spaces out.
+        key = digest(key, passages.digests(as_written=True))
 
     def representation(layer: int) -> Representation:
         shown = None if spec.layers is None else layer
@@ -186,7 +188,8 @@ class _Extraction:
     @cached_property
     def _index(self) -> ShardIndex:
         key, cache = self._model.key, Cache()
-        index = ShardIndex(key, self._passages, self._passages.digests(), self._layers)
+        digests = self._passages.digests(as_written=self._model.settings.as_written)
+        index = ShardIndex(key, self._passages, digests, self._layers)
         for receipt_key in cache.keys(VECTORS, Shard.receipts_of(key)):
             # The model's facts lie under its own key, which starts in the same way.
             if receipt_key != key and (receipt := cache.get(VECTORS, receipt_key)):

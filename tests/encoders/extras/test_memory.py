@@ -11,16 +11,17 @@ from lindley.encoders.huggingface import Settings, load_encoder, locate
 pytestmark = pytest.mark.extra
 
 
-@pytest.fixture
-def cramp(torch, monkeypatch):
+@pytest.fixture(params=["CUDA", "MPS backend"])
+def cramp(request, torch, monkeypatch):
     """Make linear layers fail above so many examples; returns the sizes that they refuse."""
     call, refused = torch.nn.Linear.__call__, []
+    failure = torch.OutOfMemoryError if request.param == "CUDA" else RuntimeError
 
     def limit(n_examples):
         def cramped(self, inputs):
             if len(inputs) > n_examples:
                 refused.append(len(inputs))
-                raise torch.OutOfMemoryError("CUDA out of memory.")
+                raise failure(f"{request.param} out of memory.")
             return call(self, inputs)
 
         monkeypatch.setattr(torch.nn.Linear, "__call__", cramped)
@@ -33,10 +34,10 @@ def cramp(torch, monkeypatch):
 def case(request, tiny, transformers, rng):
     """A model's settings, and 13 inputs that make one batch."""
     spec, *_ = tiny("bert" if request.param == "words" else "vit", image_size=16, patch_size=8)
+    transformers.ViTImageProcessorPil(size={"height": 16, "width": 16}).save_pretrained(spec[3:])
     settings = Settings(locate(spec[3:]), request.param)
     if request.param == "words":
         return settings, Sentences(tuple(("a", c * (1 + (c < "c"))) for c in "abcdefghijklm"))
-    transformers.ViTImageProcessorPil(size={"height": 16, "width": 16}).save_pretrained(spec[3:])
     return settings, Numbers(rng.integers(0, 256, (13, 16, 16, 3), dtype=np.uint8))
 
 
@@ -65,6 +66,13 @@ def test_a_model_that_does_not_fit_gets_a_message(case, cramp):
     cramp(0)
     with pytest.raises(InputError, match="does not fit in the device's memory"):
         load_encoder(case[0])
+
+
+def test_another_failure_is_not_taken_for_a_lack_of_memory(case, torch, monkeypatch):
+    encoder = load_encoder(case[0])
+    monkeypatch.setattr(torch.nn.Linear, "__call__", lambda *_: torch.ones(2) @ torch.ones(3))
+    with pytest.raises(RuntimeError, match="inconsistent tensor size"):
+        vectors(encoder, case[1])
 
 
 def test_the_width_is_known_before_any_extraction(case):

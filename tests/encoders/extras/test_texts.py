@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lindley import InputError, LindleyWarning
+from lindley.encoders.huggingface import Checkpoint
 
 pytestmark = pytest.mark.extra
 
@@ -75,6 +77,87 @@ def test_a_recipe_that_cannot_be_followed_is_refused(encode, tiny):
     with pytest.raises(InputError, match=r"pooling by max_tokens.*\+mean"):
         encode(["ab"], spec)
     assert encode(["ab"], f"{spec}+mean").shape == (1, 16)
+
+
+def prompted(pooling, **text):
+    model = {"prompts": {"query": "q: ", "document": "d: "}, "default_prompt_name": "query"}
+    return recipe(pooling, **text) | {"config_sentence_transformers.json": model}
+
+
+@pytest.mark.parametrize(
+    ("mode", "include_prompt", "weights"),
+    [
+        ("mean", True, [1, 1, 1, 1, 1, 1]),
+        ("mean", False, [0, 0, 0, 1, 1, 1]),
+        ("weightedmean", False, [0, 0, 0, 4, 5, 6]),
+    ],
+)
+def test_a_default_prompt_starts_each_text_and_each_part_of_a_long_one(
+    encode, tiny, states, mode, include_prompt, weights
+):
+    pooling = {"pooling_mode": mode, "include_prompt": include_prompt}
+    spec, model, tokenizer = tiny(files=prompted(pooling, max_seq_length=6))
+    with pytest.warns(LindleyWarning, match="1 of 3 texts"):
+        whole, *parts = encode(["a b c d", "a b", "c d"], spec)
+    last = states(model, tokenizer.encode("q: a b"))[-1]
+    assert_allclose(parts[0], np.average(last, axis=0, weights=weights), **CLOSE)
+    assert_allclose(whole, np.mean(parts, axis=0), **CLOSE)
+
+
+def test_the_output_is_truncated_after_it_is_normalised(encode, tiny, states):
+    files = recipe({"pooling_mode": "cls"}, "Normalize")
+    files["config_sentence_transformers.json"] = {"truncate_dim": 5, "default_prompt_name": None}
+    spec, model, tokenizer = tiny(files=files)
+    first = states(model, tokenizer.encode("ab"))[-1, 0]
+    assert_allclose(encode(["ab"], spec)[0], first[:5] / np.linalg.norm(first), **CLOSE)
+    assert encode(["ab"], f"{spec}@2").shape == (1, 16)
+
+
+@pytest.mark.parametrize("width", [5, 16])
+def test_a_residual_is_added_to_a_projection(encode, tiny, states, rng, width):
+    from safetensors.numpy import save_file
+
+    files = recipe({"pooling_mode": "cls"}, "Dense")
+    files["2_Dense/config.json"] = {"use_residual": True, "module_input_name": "sentence_embedding"}
+    spec, model, tokenizer = tiny(files=files)
+    weight, residual = rng.normal(size=(2, width, 16)).astype("f4") / 4
+    weights = {"linear.weight": weight} | ({} if width == 16 else {"residual.weight": residual})
+    save_file(weights, Path(spec[3:], "2_Dense/model.safetensors"))
+    first = states(model, tokenizer.encode("ab"))[-1, 0]
+    expected = np.tanh(weight @ first) + (first if width == 16 else residual @ first)
+    assert_allclose(encode(["ab"], spec)[0], expected, **CLOSE)
+
+
+def modules(*types):
+    return [{"path": f"{index}_", "type": name} for index, name in enumerate(types)]
+
+
+TRANSFORMER, POOLING, DENSE = (
+    f"sentence_transformers.models.{kind}" for kind in ("Transformer", "Pooling", "Dense")
+)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "named"),
+    [
+        ("modules.json", modules(TRANSFORMER, DENSE, POOLING), "Transformer, Dense, Pooling"),
+        ("modules.json", modules("custom.Transformer", POOLING), "custom.Transformer"),
+        ("modules.json", modules(TRANSFORMER, POOLING), "lacks its config.json"),
+        ("1_Pooling/config.json", {"pooling_mode": "mean", "centred": False}, "centred"),
+        ("2_Normalize/config.json", {"module_input_name": "token_embeddings"}, "token_embeddings"),
+        ("config_sentence_transformers.json", {"whitening": 8}, "whitening = 8"),
+        ("sentence_bert_config.json", {"transformer_task": "fill-mask"}, "fill-mask"),
+        ("sentence_bert_config.json", {"modality_config": {"message": {}}}, "a chat template"),
+    ],
+)
+def test_what_might_change_the_vectors_is_refused_by_name(tmp_path, file, content, named):
+    from lindley.encoders.huggingface._recipe import read_recipe
+
+    for name, each in (recipe({"pooling_mode": "mean"}, "Normalize") | {file: content}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(json.dumps(each))
+    with pytest.raises(InputError, match=rf"{named}.*\+mean"):
+        read_recipe(Checkpoint(str(tmp_path), "", on_hub=False))
 
 
 def test_a_long_text_is_the_mean_of_its_parts(encode, tiny):

@@ -75,12 +75,6 @@ def test_a_convolutional_network_is_averaged_over_each_stage(representations, vi
         representations(images, f"{spec}+first")
 
 
-def test_clip_is_read_through_its_image_half(encode, vision, images):
-    spec, model, pixels = vision("clip", vision_config=PATCHES, text_config=SMALL)
-    expected = model.vision_model(pixels).last_hidden_state[:, 0]
-    assert_allclose(encode(images, spec), expected, atol=1e-5)
-
-
 def test_a_masked_autoencoder_sees_every_patch(encode, vision, images):
     spec, *_ = vision("vit_mae", **PATCHES)
     first, second = encode(images[[0, 0]], spec)

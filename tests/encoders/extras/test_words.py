@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lindley import LindleyWarning
+from lindley.core.items import Sentences
+from lindley.encoders.huggingface import load_encoder, locate, parse_spec
 from lindley.encoders.huggingface._pieces import Splitter
 
 pytestmark = pytest.mark.extra
@@ -59,6 +61,54 @@ def test_no_word_shifts_its_neighbours(tokenizers, name, odd):
     assert len(between) == len(odd)
     assert all(between)
     assert [tokenizer.decode(word).strip() for word in (first, last)] == ["the", "house"]
+
+
+@pytest.mark.parametrize("name", [BERT, GPT2, T5, ROBERTA])
+def test_as_written_the_pieces_are_those_of_the_text(tokenizers, name):
+    words = ["Hello", ",", "I", "do", "n't", "know", ".", '"']
+    spaces = [False, True, True, False, True, False, False, True]
+    (found,) = Splitter(tokenizers[name]).sentences([words], [spaces])
+    expected = tokenizers[name].encode("Hello, I don't know.\"", add_special_tokens=False)
+    assert [piece for word in found.words for piece in word] == expected
+    assert not found.deleted
+
+
+@pytest.mark.parametrize("limit", [64, 4])
+def test_a_piece_that_spans_two_written_words_counts_for_both(
+    tiny, tokenizers, states, monkeypatch, limit
+):
+    tokenizer = tokenizers[GPT2]
+    monkeypatch.setattr(tokenizer, "model_max_length", limit)
+    assert tokenizer.tokenize("Hi, I don't") == ["Hi", ",", "ĠI", "Ġdon", "'t"]
+    text, model, _ = tiny("gpt2", tokenizer)
+    spec = parse_spec(f"{text}@0+written")
+    encoder = load_encoder(spec.settings(locate(spec.model), "words", seed=0))
+    items = Sentences((("Hi", ",", "I", "do", "n't"),), spaces=((False, True, True, False, True),))
+    found = encoder.encode(items, [0], lambda _: None)[0].vectors
+    parts = ["Hi, I don't"] if limit == 64 else ["Hi, I", " don't"]
+    start = tokenizer.bos_token_id
+    hi, comma, i, don, t = np.concatenate(
+        [states(model, [start, *tokenizer.encode(part)])[0, 1:] for part in parts]
+    )
+    assert_allclose(found, [hi, comma, i, don, (don + t) / 2], **CLOSE)
+
+
+def test_treebanks_that_differ_only_in_spaces_differ_only_as_written(
+    representations, tiny, tokenizers, treebank
+):
+    spec, *_ = tiny("gpt2", tokenizers[GPT2])
+    rows, found = np.arange(3), []
+    for misc in ("_", "SpaceAfter=No"):
+        train = treebank / "xx-ud-train.conllu"
+        train.write_text(train.read_text().replace("root\t_\t_", f"root\t_\t{misc}"))
+        for option in ("", "+written"):
+            (each,) = representations(treebank, spec + option)
+            found.append((each.key, each.inputs(rows)))
+    keys, (*spaced, joined) = zip(*found, strict=True)
+    assert keys[0] == keys[2]
+    assert keys[1] != keys[3]
+    assert_allclose(spaced, [spaced[0]] * 3, **CLOSE)
+    assert not np.allclose(joined, spaced[0], atol=0.01)
 
 
 def test_a_tokenizer_without_offsets_keeps_the_spaces(transformers):

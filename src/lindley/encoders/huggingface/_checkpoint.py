@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,13 +47,28 @@ class Checkpoint:
         except errors.RemoteEntryNotFoundError:
             return None
         except errors.LocalEntryNotFoundError as error:
-            # Offline, the Hub's cache remembers which files the model was found to lack.
+            # The Hub's client remembers the files that a model lacks, for use offline. It takes a
+            # mirror's bare 404 for a failed connection, so those we remember ourselves.
+            cause = error.__cause__
+            if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
+                with suppress(OSError):
+                    self._mark_of_absence(name).touch()
+                return None
             if try_to_load_from_cache(self.source, name, revision=self.revision) is not None:
                 return None
+            with suppress(OSError):
+                if self._mark_of_absence(name).exists():
+                    return None
             raise InputError(
                 f"Whether {self.source} has a {name}, which would change its vectors, cannot be "
-                "told offline. Run once with a connection, or give the model's folder."
+                "told, since the Hugging Face Hub cannot be reached or does not say. Run once with "
+                "a connection, or give the model's folder."
             ) from error
+
+    def _mark_of_absence(self, name: str) -> Path:
+        from huggingface_hub import cached_assets_path
+
+        return cached_assets_path("lindley", "absent") / digest(self.source, self.revision, name)
 
     def json(self, name: str) -> Any:
         """The content of one of its JSON files; None if it has no such file."""

@@ -1,7 +1,7 @@
 """Running a network no further than the highest layer that is wanted."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -9,7 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from lindley.core.arrays import Floats
+from lindley.core.devices import is_out_of_memory
 from lindley.core.errors import InputError
+from lindley.encoders.huggingface._families import Embed
 
 
 class _FarEnoughError(Exception):
@@ -34,10 +36,18 @@ class Layers:
         self._blocks = next((s for s in stacks if self._is_fed(s, states[:-1], trial)), None)
 
     def __call__(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
-        """The states at `layers` on the CPU, `[example, position, feature]` for a transformer.
+        """The states at `layers` on the CPU, `[example, position, feature]` for a transformer."""
+        return self._in_parts(lambda part: self._states(part, layers), inputs)
 
-        If the device runs out of memory, this batch and all later ones are run in smaller parts.
-        """
+    def embedded(self, embed: Embed, inputs: Mapping[str, Any]) -> Tensor:
+        """What `embed` makes of the inputs, on the CPU. It must run on the network's device."""
+        return self._in_parts(lambda part: [embed(**self._moved(part))], inputs)[0]
+
+    @torch.inference_mode()
+    def _in_parts(
+        self, compute: Callable[[Mapping[str, Any]], list[Tensor]], inputs: Mapping[str, Any]
+    ) -> list[Tensor]:
+        """If the device runs out of memory, this batch and all later ones run in smaller parts."""
         batch = inputs[self._network.main_input_name]
         parts: list[list[Tensor]] = []
         done, each = 0, batch[0].numel()
@@ -46,9 +56,11 @@ class Layers:
             rows = slice(done, done + size)
             part = {k: v[rows] if isinstance(v, Tensor) else v for k, v in inputs.items()}
             try:
-                parts.append([state.cpu() for state in self._states(part, layers)])
+                parts.append([state.cpu() for state in compute(part)])
                 done += size
-            except torch.OutOfMemoryError as error:
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 if size == 1:
                     raise InputError(
                         f"The device {self.device} runs out of memory even on a single input, of "
@@ -82,9 +94,11 @@ class Layers:
         return [*output.hidden_states[:-1], output.last_hidden_state]
 
     def _run(self, inputs: Mapping[str, Any], **options: bool) -> Any:
-        moved = {k: v.to(self.device) if isinstance(v, Tensor) else v for k, v in inputs.items()}
         with torch.inference_mode():
-            return self._network(**moved, **options, return_dict=True)
+            return self._network(**self._moved(inputs), **options, return_dict=True)
+
+    def _moved(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {k: v.to(self.device) if isinstance(v, Tensor) else v for k, v in inputs.items()}
 
 
 def common_width(vectors: Sequence[Floats]) -> dict[str, int]:

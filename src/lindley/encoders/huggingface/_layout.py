@@ -19,8 +19,9 @@ class Layout:
         after: Those that end it.
         limit: The most pieces in a window, with those.
         pooling: How the pieces of a word or a text become one vector.
-        pools_start: Whether the pieces `before` count as part of a text.
+        pools_start: Whether the pieces `before` and the prompt count as part of a text.
         filler: The piece for a text that would otherwise have none.
+        prompt: The pieces that texts start with, which each part of a long one repeats.
     """
 
     before: Sequence[int]
@@ -29,25 +30,29 @@ class Layout:
     pooling: str
     pools_start: bool
     filler: int
+    prompt: Sequence[int] = ()
 
     def of_words(self, sentences: Sequence[WordPieces]) -> tuple[list[Window], Notices]:
         """Windows in which each word is a row."""
         windows: list[Window] = []
         deleted: list[int] = []
         too_long: list[int] = []
-        margins, first_row = (len(self.before), len(self.after)), 0
+        first_row = 0
         for sentence in sentences:
             lengths = [len(word) for word in sentence.words]
             word_rows = range(first_row, first_row + len(lengths))
             pieces = [piece for word in sentence.words for piece in word]
-            rows = np.repeat(word_rows, lengths)
-            weights = np.concatenate([pooling_weights(self.pooling, n) for n in lengths])
+            # A word that ends inside a piece also reads that one, which follows its own.
+            counts = np.add(lengths, sentence.ends_inside)
+            rows = np.repeat(word_rows, counts)
+            weights = np.concatenate([pooling_weights(self.pooling, n) for n in counts])
+            n_shared = np.cumsum(sentence.ends_inside) - sentence.ends_inside
+            positions = np.arange(len(rows)) - np.repeat(n_shared, counts)
             for span in spans(lengths, self._room):
-                read = np.zeros(len(pieces))
-                read[span.kept] = weights[span.kept]
-                inside = slice(span.start, span.stop)
-                targets = np.pad(rows[inside], margins), np.pad(read[inside], margins)
-                windows.append(Window(self._wrapped(pieces[inside]), *targets))
+                kept = (span.kept.start <= positions) & (positions < span.kept.stop)
+                wrapped = self._wrapped(pieces[span.start : span.stop])
+                places = positions[kept] - span.start + len(self.before)
+                windows.append(Window(wrapped, rows[kept], weights[kept], places))
             deleted.extend(word_rows[position] for position in sentence.deleted)
             if len(pieces) > self._room:
                 too_long.extend(word_rows)
@@ -61,16 +66,19 @@ class Layout:
     def of_texts(self, texts: Sequence[Sequence[int]]) -> tuple[list[Window], Notices]:
         """Windows in which each text is a row."""
         windows, too_long = [], []
-        n_unread = 0 if self.pools_start else len(self.before)
-        if_blank = [] if self._wrapped([])[n_unread:] else [self.filler]
+        n_unread = 0 if self.pools_start else len(self.before) + len(self.prompt)
+        if_blank = [] if self._wrapped(self.prompt)[n_unread:] else [self.filler]
         for row, pieces in enumerate(texts):
+            # A prompt's last space may have become part of the text's first piece.
+            n_repeated = min(_n_shared(self.prompt, pieces), self._room // 2)
+            prompt, rest = pieces[:n_repeated], pieces[n_repeated:]
             # Equal parts, so that no short remainder is read with little context.
-            n_parts = max(1, -(-len(pieces) // self._room))
-            for part in np.array_split(np.array(pieces or if_blank, np.int64), n_parts):
-                wrapped = self._wrapped(part.tolist())
-                weights = pooling_weights(self.pooling, len(wrapped) - n_unread) / n_parts
-                rows = np.full(len(wrapped), row)
-                windows.append(Window(wrapped, rows, np.pad(weights, (n_unread, 0))))
+            n_parts = max(1, -(-len(rest) // (self._room - n_repeated)))
+            for part in np.array_split(np.array(rest or if_blank, np.int64), n_parts):
+                wrapped = self._wrapped([*prompt, *part.tolist()])
+                skipped = min(n_unread, len(wrapped) - 1)
+                weights = pooling_weights(self.pooling, len(wrapped), skipped) / n_parts
+                windows.append(Window(wrapped, np.full(len(wrapped), row), weights))
             if n_parts > 1:
                 too_long.append(row)
         return windows, {
@@ -84,3 +92,9 @@ class Layout:
 
     def _wrapped(self, pieces: Sequence[int]) -> list[int]:
         return [*self.before, *pieces, *self.after]
+
+
+def _n_shared(first: Sequence[int], second: Sequence[int]) -> int:
+    """The length of the start that both have."""
+    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))

@@ -1,8 +1,10 @@
 """Loading the part of a model that we use: quietly, in float32, from safetensors only."""
 
+import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -10,55 +12,84 @@ import transformers
 from safetensors import SafetensorError
 from transformers.utils import logging
 
+from lindley.core.devices import is_out_of_memory
 from lindley.core.errors import InputError, LindleyError
 from lindley.core.seeds import stream
 from lindley.encoders.huggingface._checkpoint import Checkpoint
+from lindley.encoders.huggingface._families import Embed, model_class, own_embedding, tower
 from lindley.encoders.huggingface._settings import Settings
 
 _UNUSED_WEIGHTS = ("pooler", "mask_token")
 _WEIGHTS = "model.safetensors"
+_LONGEST_REASON = 600
 # In place of any kernel that the configuration names, which would be code from the Hub.
 _OWN_ATTENTION = {"attn_implementation": None}
 
 
-def load_network(settings: Settings, device: str | None) -> tuple[Any, list[str]]:
-    """The network in evaluation mode, and the names of its weights that the checkpoint lacks."""
+@dataclass(frozen=True)
+class Loaded:
+    """The parts of a model that we use, in evaluation mode.
+
+    Attributes:
+        network: The part that has the layers.
+        embed: Gives the model's own embedding, if it has one and the settings ask for it.
+        new_weights: The names of the network's weights that the checkpoint lacks.
+    """
+
+    network: Any
+    embed: Embed | None
+    new_weights: list[str]
+
+
+def load_network(settings: Settings, device: str | None) -> Loaded:
+    """Load the model, and move what is needed of it to the device."""
     target = _device(device)
-    for_text = settings.for_text
-    config = transformers.AutoConfig.from_pretrained(**settings.checkpoint.arguments)
+    model, missing = _load_model(settings)
+    network = tower(model, settings)
+    in_network = {id(weight) for weight in network.parameters()}
+    lacking = {name: id(weight) for name, weight in model.named_parameters() if name in missing}
+    new_weights = [
+        name
+        for name, weight in lacking.items()
+        if weight in in_network and not any(part in name for part in _UNUSED_WEIGHTS)
+    ]
+    # A classifier that was made from CLIP has lost the projection, and with it the embedding.
+    is_whole = in_network.issuperset(lacking.values())
+    embed = own_embedding(model, settings.for_text) if settings.own_embedding and is_whole else None
+    for each in (network, model):
+        each.config.use_cache = False
+    (model if embed else network).eval().requires_grad_(False).to(target)
+    return Loaded(network, embed, new_weights)
+
+
+def _load_model(settings: Settings) -> tuple[Any, Collection[str]]:
+    """The whole model, and the names of the weights that its checkpoint lacks."""
+    config = transformers.AutoConfig.from_pretrained(
+        **settings.checkpoint.arguments, **_OWN_ATTENTION
+    )
     if hasattr(config, "mask_ratio"):
         config.mask_ratio = 0.0  # A masked autoencoder would hide patches at random.
-    has_text_encoder = for_text and type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
-    auto = transformers.AutoModelForTextEncoding if has_text_encoder else transformers.AutoModel
+    family = model_class(config, settings.for_text)
+    if family is transformers.AutoModelForTextEncoding:
+        config.is_encoder_decoder = False  # Or T5Gemma would not load without its decoder.
     with torch.random.fork_rng(devices=[]):
         seed = stream(settings.untrained_seed or 0, "model weights").integers(2**63)
         torch.default_generator.manual_seed(int(seed))
-        if settings.untrained_seed is None:
-            _require_safetensors(settings.checkpoint, config)
-            model, report = auto.from_pretrained(
-                **settings.checkpoint.arguments,
-                config=config,
-                dtype=torch.float32,
-                use_safetensors=True,
-                output_loading_info=True,
-                **_OWN_ATTENTION,
-            )
-            missing = report["missing_keys"]
-        else:
-            model = auto.from_config(
-                config, dtype=torch.float32, trust_remote_code=False, **_OWN_ATTENTION
-            )
-            missing = []
-    network = _tower(model, for_text, settings)
-    used = {id(weight) for weight in network.parameters()}
-    new_weights = [
-        name
-        for name, weight in model.named_parameters()
-        if name in missing and id(weight) in used and not any(s in name for s in _UNUSED_WEIGHTS)
-    ]
-    for each in (network.config, config):
-        each.use_cache = False
-    return network.eval().requires_grad_(False).to(target), new_weights
+        if settings.untrained_seed is not None:
+            if issubclass(family, transformers.PreTrainedModel):
+                return family(config).float(), []
+            options = {"dtype": torch.float32, "trust_remote_code": False, **_OWN_ATTENTION}
+            return family.from_config(config, **options), []
+        _require_safetensors(settings.checkpoint, config)
+        model, report = family.from_pretrained(
+            **settings.checkpoint.arguments,
+            config=config,
+            dtype=torch.float32,
+            use_safetensors=True,
+            output_loading_info=True,
+            **_OWN_ATTENTION,
+        )
+    return model, report["missing_keys"]
 
 
 def _require_safetensors(checkpoint: Checkpoint, config: Any) -> None:
@@ -75,26 +106,12 @@ def _require_safetensors(checkpoint: Checkpoint, config: Any) -> None:
         )
 
 
-def _tower(model: Any, for_text: bool, settings: Settings) -> Any:
-    """The encoder of an encoder-decoder, or the half of a model like CLIP that reads our data."""
-    network = getattr(model, "text_model" if for_text else "vision_model", model)
-    if hasattr(network, "encoder") and hasattr(network, "decoder"):
-        network = network.encoder
-    if network.main_input_name != ("input_ids" if for_text else "pixel_values"):
-        example = "google-bert/bert-base-cased" if for_text else "facebook/dinov2-small"
-        raise InputError(
-            f"{settings.checkpoint.source} is no model for {'text' if for_text else 'images'}, "
-            f"and the data are {settings.kind}. Choose one such as {example}."
-        )
-    return network
-
-
 def _device(name: str | None) -> torch.device:
     try:
         return torch.empty(0, device=name or "cpu").device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(
-            f"The device {name!r} cannot be used ({_first_line(error)}). Choose cpu, or a device "
+            f"The device {name!r} cannot be used ({_gist(error)}). Choose cpu, or a device "
             "that this installation of torch supports, such as cuda, cuda:1 or mps."
         ) from error
 
@@ -129,11 +146,12 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
         ValueError,
         TypeError,
         KeyError,
+        AttributeError,
         ImportError,
         RuntimeError,
         SafetensorError,
     ) as error:
-        if isinstance(error, torch.OutOfMemoryError):
+        if is_out_of_memory(error):
             raise InputError(
                 f"{checkpoint.source} does not fit in the device's memory. Free some of it, choose "
                 "a smaller model, or use --device cpu."
@@ -141,7 +159,7 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
         if "trust_remote_code" in str(error):
             reason = "it needs code of its own, which Lindley does not run"
         else:
-            reason = _first_line(error)
+            reason = _gist(error)
         raise _unloadable(checkpoint, reason) from error
 
 
@@ -152,5 +170,7 @@ def _unloadable(checkpoint: Checkpoint, reason: str) -> InputError:
     )
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+def _gist(error: Exception) -> str:
+    """The first paragraph in one line. Some go on to list every model that transformers has."""
+    paragraph = str(error).strip().partition("\n\n")[0]
+    return textwrap.shorten(paragraph, _LONGEST_REASON).rstrip(".") or type(error).__name__

@@ -9,9 +9,17 @@ from typing import Any
 
 @dataclass(frozen=True)
 class WordPieces:
-    """The pieces of each word of a sentence, and the positions of the words that had none."""
+    """The pieces of a sentence.
+
+    Attributes:
+        words: For each word, the pieces that end in it.
+        ends_inside: For each word, whether the piece after those starts in it, as `don` does in
+            the first word of `do` `n't`.
+        deleted: The positions of the words that the tokenizer left nothing of.
+    """
 
     words: list[list[int]]
+    ends_inside: list[bool]
     deleted: list[int]
 
 
@@ -44,15 +52,17 @@ class Splitter:
         """The pieces of each text."""
         return [self._ordinary(pieces) for pieces in self._tokenize(texts)["input_ids"]]
 
-    def sentences(self, sentences: Sequence[Sequence[str]]) -> list[WordPieces]:
-        """The pieces of each sentence, written with a space between its words."""
+    def sentences(
+        self, sentences: Sequence[Sequence[str]], spaces: Sequence[Sequence[bool]] | None = None
+    ) -> list[WordPieces]:
+        """The pieces of each sentence. A space follows each word, unless `spaces` says not."""
+        spaces = spaces or [[True] * len(words) for words in sentences]
+        spaced = list(map(_with_spaces, sentences, spaces))
         if not self._tokenizer.is_fast:  # It gives no offsets.
-            spaced = ([words[0], *(f" {word}" for word in words[1:])] for words in sentences)
-            return [self._filled(self.texts(words)) for words in spaced]
-        texts = [" ".join(words) for words in sentences]
-        found = self._tokenize(texts, return_offsets_mapping=True)
-        aligned = map(_align, sentences, found["input_ids"], found["offset_mapping"])
-        return [self._filled([self._ordinary(word) for word in words]) for words in aligned]
+            return [self._filled(self.texts(words), [False] * len(words)) for words in spaced]
+        found = self._tokenize(["".join(words) for words in spaced], return_offsets_mapping=True)
+        aligned = map(_align, spaced, found["input_ids"], found["offset_mapping"])
+        return [self._filled(list(map(self._ordinary, words)), inside) for words, inside in aligned]
 
     def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
         return self._tokenizer(
@@ -65,9 +75,11 @@ class Splitter:
             **options,
         )
 
-    def _filled(self, words: list[list[int]]) -> WordPieces:
-        deleted = [position for position, pieces in enumerate(words) if not pieces]
-        return WordPieces([pieces or [self.filler] for pieces in words], deleted)
+    def _filled(self, words: list[list[int]], ends_inside: list[bool]) -> WordPieces:
+        deleted = [i for i, pieces in enumerate(words) if not pieces and not ends_inside[i]]
+        for position in deleted:
+            words[position] = [self.filler]
+        return WordPieces(words, ends_inside, deleted)
 
     def _ordinary(self, pieces: list[int]) -> list[int]:
         """Spell out special pieces, which a unigram vocabulary matches even when told not to."""
@@ -88,12 +100,22 @@ def _first_given(*pieces: int | None) -> int:
     return next(piece for piece in pieces if piece is not None)
 
 
+def _with_spaces(words: Sequence[str], spaces: Sequence[bool]) -> list[str]:
+    """Each word with the space before it, where a tokenizer counts it."""
+    return [" " * space + word for word, space in zip(words, [False, *spaces[:-1]], strict=True)]
+
+
 def _align(
     words: Sequence[str], pieces: Sequence[int], offsets: Sequence[tuple[int, int]]
-) -> list[list[int]]:
-    """Give each piece to the word of its last character. A space belongs to the word after it."""
-    spaces = list(accumulate((len(word) + 1 for word in words[:-1]), initial=-1))[1:]
+) -> tuple[list[list[int]], list[bool]]:
+    """Give each piece to the word of its last character, and mark words that end inside one."""
+    ends = list(accumulate(map(len, words[:-1])))
     aligned: list[list[int]] = [[] for _ in words]
+    ends_inside = [False] * len(words)
     for piece, (start, end) in zip(pieces, offsets, strict=True):
-        aligned[bisect_right(spaces, max(start, end - 1))].append(piece)
-    return aligned
+        word = bisect_right(ends, max(start, end - 1))
+        aligned[word].append(piece)
+        while word and start < ends[word - 1] and not words[word].startswith(" "):
+            word -= 1
+            ends_inside[word] = True
+    return aligned, ends_inside

@@ -1,6 +1,9 @@
-"""The steps that a sentence-transformers model documents for turning states into one vector."""
+"""The steps by which a sentence-transformers model turns a text into one vector.
 
-from collections.abc import Callable
+A setting that is not known here might change the vectors, so it is refused and never ignored.
+"""
+
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -24,80 +27,170 @@ _POOLINGS = {
     "weightedmean_tokens": "weightedmean",
     "lasttoken": "last",
 }
+_POOLING_FLAG = "pooling_mode_"
 _ACTIVATIONS: dict[str, _Step] = {"Identity": np.asarray, "Tanh": np.tanh}
+_ON_THE_POOLED_VECTOR = dict.fromkeys(
+    ("module_input_name", "module_output_name"), "sentence_embedding"
+)
+_ARCHITECTURES = ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
+_TOKEN_STATES = {"method": "forward", "method_output_name": "last_hidden_state"}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model's own pooling, the named steps after it, and how it wants its texts."""
+    """A model's own pooling, the named steps after it, and how it wants its texts.
+
+    Attributes:
+        pooling: How the states of a text's pieces become one vector.
+        steps: What is done to that vector, in order.
+        limit: The most pieces that it reads at once, if it says.
+        lower_case: Whether it reads texts in lower case.
+        prompt: What it puts before each text.
+        pools_prompt: Whether the prompt's pieces are pooled with the text's.
+    """
 
     pooling: str
     steps: tuple[tuple[str, _Step], ...]
     limit: int | None
     lower_case: bool
+    prompt: str
+    pools_prompt: bool
+
+    def prepare(self, text: str) -> str:
+        """The text as the model wants it."""
+        prompted = self.prompt + text
+        return prompted.lower() if self.lower_case else prompted
 
     def finish(self, vectors: Floats, *, trained_output: bool) -> Floats:
-        """Apply the steps. A projection has only been learnt for the trained last layer."""
+        """Apply the steps. Projecting and truncating were learnt for the last layer only."""
         for name, step in self.steps:
-            if trained_output or name != "Dense":
+            if trained_output or name == "Normalize":
                 vectors = step(vectors)
         return vectors
 
 
+class _UnsupportedError(Exception):
+    """Its argument names the part of a recipe that we cannot follow."""
+
+
 def read_recipe(checkpoint: Checkpoint) -> Recipe | None:
     """The recipe in `modules.json`; None for a model without one."""
-    with without_progress_bars():
-        if (modules := checkpoint.json("modules.json")) is None:
-            return None
-        pooling = None
-        steps: list[tuple[str, _Step]] = []
-        for module in modules:
-            kind, folder = module["type"].rpartition(".")[2], module["path"]
-            if kind == "Pooling":
-                pooling = _pooling(checkpoint, checkpoint.json(f"{folder}/config.json"))
-            elif kind == "Normalize":
-                steps.append((kind, _normalise))
-            elif kind == "Dense":
-                steps.append((kind, _dense(checkpoint, folder)))
-            elif kind != "Transformer":
-                raise _unsupported(checkpoint, f"a {kind} module")
-        if pooling is None:
-            raise _unsupported(checkpoint, "no pooling module")
-        text = checkpoint.json("sentence_bert_config.json") or {}
+    try:
+        with without_progress_bars():
+            modules = checkpoint.json("modules.json")
+            return None if modules is None else _recipe(checkpoint, modules)
+    except _UnsupportedError as error:
+        raise InputError(
+            f"{checkpoint.source} is a sentence-transformers model with {error}, which Lindley "
+            "cannot reproduce. Add +mean for plain pooling, or give its own vectors as FILE.npy."
+        ) from None
+
+
+def _recipe(checkpoint: Checkpoint, modules: list[dict[str, Any]]) -> Recipe:
+    kinds = [_kind(module["type"]) for module in modules]
+    if kinds[:2] != ["Transformer", "Pooling"] or not {"Dense", "Normalize"} >= set(kinds[2:]):
+        raise _UnsupportedError(f"the modules {', '.join(kinds)}")
+    pooling, pools_prompt = _pooling(checkpoint.json(f"{modules[1]['path']}/config.json"))
+    steps = [
+        (kind, (_dense if kind == "Dense" else _normalise)(checkpoint, module["path"]))
+        for kind, module in zip(kinds[2:], modules[2:], strict=True)
+    ]
+    model, text = _model_config(checkpoint), _transformer_config(checkpoint)
+    if width := model.get("truncate_dim"):
+        steps.append(("Truncate", lambda vectors: vectors[:, :width]))
+    prompt = (model.get("prompts") or {}).get(model.get("default_prompt_name")) or ""
     return Recipe(
-        pooling, tuple(steps), text.get("max_seq_length"), bool(text.get("do_lower_case"))
+        pooling,
+        tuple(steps),
+        text.get("max_seq_length"),
+        bool(text.get("do_lower_case")),
+        prompt,
+        pools_prompt or not prompt,
     )
 
 
-def _pooling(checkpoint: Checkpoint, config: dict[str, Any]) -> str:
-    prefix = "pooling_mode_"
-    flags = [
-        key.removeprefix(prefix) for key, on in config.items() if key.startswith(prefix) and on
-    ]
-    modes = config.get("pooling_mode") or flags
+def _kind(module_type: str) -> str:
+    """The name of one of the library's modules. Another's may do anything, and keeps its path."""
+    is_standard = module_type.startswith("sentence_transformers.")
+    return module_type.rpartition(".")[2] if is_standard else module_type
+
+
+def _require_known(
+    config: Mapping[str, Any], *, any_value: Collection[str], only: Mapping[str, Any]
+) -> None:
+    """Refuse a setting unless it is empty, may have any value, or has its only supported one."""
+    for name, value in config.items():
+        if name not in any_value and value not in (None, {}, [], only.get(name)):
+            raise _UnsupportedError(f"the setting {name} = {value!r}")
+
+
+def _model_config(checkpoint: Checkpoint) -> dict[str, Any]:
+    config = checkpoint.json("config_sentence_transformers.json") or {}
+    followed = ("prompts", "default_prompt_name", "truncate_dim")
+    harmless = ("__version__", "requirements", "similarity_fn_name")
+    _require_known(
+        config, any_value=followed + harmless, only={"model_type": "SentenceTransformer"}
+    )
+    return config
+
+
+def _transformer_config(checkpoint: Checkpoint) -> dict[str, Any]:
+    # Early releases named the file after the architecture.
+    files = (checkpoint.json(f"sentence_{name}_config.json") for name in _ARCHITECTURES)
+    config: dict[str, Any] = next((file for file in files if file is not None), {})
+    followed = ("max_seq_length", "do_lower_case", "modality_config")
+    harmless = ("unpad_inputs", "query_length", "document_length", "query_expansion")
+    _require_known(
+        config,
+        any_value=followed + harmless,
+        only={"transformer_task": "feature-extraction", "module_output_name": "token_embeddings"},
+    )
+    modalities = config.get("modality_config") or {}
+    if "message" in modalities:
+        raise _UnsupportedError("a chat template")
+    _require_known(modalities.get("text", {}), any_value=(), only=_TOKEN_STATES)
+    return config
+
+
+def _pooling(config: dict[str, Any] | None) -> tuple[str, bool]:
+    """The pooling, and whether it takes in a prompt."""
+    if config is None:
+        raise _UnsupportedError("a pooling module that lacks its config.json")
+    flags = [name for name in config if name.startswith(_POOLING_FLAG)]
+    widths = ("embedding_dimension", "word_embedding_dimension")
+    _require_known(config, any_value=("pooling_mode", "include_prompt", *flags, *widths), only={})
+    flagged = [name.removeprefix(_POOLING_FLAG) for name in flags if config[name]]
+    modes = config.get("pooling_mode") or flagged or "mean"
     mode = modes if isinstance(modes, str) else " and ".join(modes)
     if mode not in _POOLINGS:
-        raise _unsupported(checkpoint, f"pooling by {mode}")
-    return _POOLINGS[mode]
+        raise _UnsupportedError(f"pooling by {mode}")
+    return _POOLINGS[mode], config.get("include_prompt", True)
 
 
-def _normalise(vectors: Floats) -> Floats:
-    norms: Floats = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.maximum(norms, 1e-12)
+def _normalise(checkpoint: Checkpoint, folder: str) -> _Step:
+    config = checkpoint.json(f"{folder}/config.json") or {}
+    _require_known(config, any_value=(), only=_ON_THE_POOLED_VECTOR)
+    return lambda vectors: vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
 
 
 def _dense(checkpoint: Checkpoint, folder: str) -> _Step:
-    activation = checkpoint.json(f"{folder}/config.json")["activation_function"].rpartition(".")[2]
+    config = checkpoint.json(f"{folder}/config.json")
     path = checkpoint.file(f"{folder}/model.safetensors")
-    if path is None or activation not in _ACTIVATIONS:
-        raise _unsupported(checkpoint, f"a projection that is pickled or ends in {activation}")
+    if config is None or path is None:
+        raise _UnsupportedError("a projection that lacks its config.json or model.safetensors")
+    followed = ("in_features", "out_features", "bias", "activation_function", "use_residual")
+    _require_known(config, any_value=followed, only=_ON_THE_POOLED_VECTOR)
+    activation = config.get("activation_function", "Tanh").rpartition(".")[2]
+    if activation not in _ACTIVATIONS:
+        raise _UnsupportedError(f"a projection that ends in {activation}")
     weights = {name: tensor.to(torch.float32).numpy() for name, tensor in load_file(path).items()}
     matrix, bias = weights["linear.weight"].T, weights.get("linear.bias", 0)
-    return lambda vectors: _ACTIVATIONS[activation](vectors @ matrix + bias)
 
+    def project(vectors: Floats) -> Floats:
+        projected = _ACTIVATIONS[activation](vectors @ matrix + bias)
+        if not config.get("use_residual"):
+            return projected
+        same_width = vectors.shape == projected.shape
+        return projected + (vectors if same_width else vectors @ weights["residual.weight"].T)
 
-def _unsupported(checkpoint: Checkpoint, what: str) -> InputError:
-    return InputError(
-        f"{checkpoint.source} is a sentence-transformers model with {what}, which Lindley cannot "
-        "reproduce. Add +mean for plain pooling, or give its own vectors as FILE.npy."
-    )
+    return project

@@ -18,6 +18,9 @@ class Settings:
         pooling: `mean`, `first` or `last`; None for the model's own, or the usual one.
         untrained_seed: Draws fresh weights in place of the trained ones.
         image_side: The size in pixels at which it sees images; None for its own.
+        own_embedding: Whether a model that has an embedding of its own, as CLIP does, gives that
+            as its last layer, which is then the only one to ask for.
+        as_written: Whether words have a space between them only where their text had one.
     """
 
     checkpoint: Checkpoint
@@ -25,6 +28,8 @@ class Settings:
     pooling: str | None = None
     untrained_seed: int | None = None
     image_side: int | None = None
+    own_embedding: bool = False
+    as_written: bool = False
 
     @property
     def for_text(self) -> bool:

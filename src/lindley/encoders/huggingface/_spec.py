@@ -10,6 +10,7 @@ from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._settings import Settings
 
 _POOLINGS = ("mean", "first", "last")
+_OPTIONS = (*_POOLINGS, "untrained", "written")
 _SIDE = re.compile(r"([1-9][0-9]{0,3})px")
 
 
@@ -33,12 +34,17 @@ class Spec:
 
     def settings(self, checkpoint: Checkpoint, kind: Kind, seed: int) -> Settings:
         """How this spec uses `checkpoint` on items of that `kind`. Only `+untrained` is seeded."""
+        if "written" in self.options and kind != "words":
+            raise InputError(f"+written is for words in sentences; leave it out for {kind}.")
+        pooling = self.pooling or ("mean" if kind == "words" else None)
         return Settings(
             checkpoint,
             kind,
-            pooling=self.pooling or ("mean" if kind == "words" else None),
+            pooling=pooling,
             untrained_seed=seed if "untrained" in self.options else None,
             image_side=self.image_side,
+            own_embedding=self.layers is None and pooling is None,
+            as_written="written" in self.options,
         )
 
     def choose_layers(self, depth: int) -> tuple[int, ...]:
@@ -75,8 +81,8 @@ def parse_spec(text: str) -> Spec:
     for option in options:
         if "@" in option:
             raise InputError(f"In {text!r}, the layers come before the options: hf:MODEL@8+first.")
-        if option not in (*_POOLINGS, "untrained") and not _SIDE.fullmatch(option):
-            raise unknown_name("option", option, (*_POOLINGS, "untrained", "224px"))
+        if option not in _OPTIONS and not _SIDE.fullmatch(option):
+            raise unknown_name("option", option, (*_OPTIONS, "224px"))
     for rivals in ([o for o in options if o in _POOLINGS], list(filter(_SIDE.fullmatch, options))):
         if len(rivals) > 1:
             raise InputError(

@@ -35,40 +35,38 @@ class TextEncoder:
         if settings.image_side:
             raise InputError(f"+{settings.image_side}px is for images; leave it out for text.")
         checkpoint = settings.checkpoint
-        network, new_weights = load_network(settings, device)
-        tokenizer = _load_tokenizer(checkpoint, network)
+        loaded = load_network(settings, device)
+        tokenizer = _load_tokenizer(checkpoint, loaded.network)
         own_recipe = settings.kind == "texts" and settings.pooling is None
         self._recipe = recipe = read_recipe(checkpoint) if own_recipe else None
-        self._trained = settings.untrained_seed is None
+        self._settings = settings
         self._splitter = splitter = Splitter(tokenizer)
         self._pad = tokenizer.pad_token_id or 0
 
         trial = [*splitter.before, *splitter.sample, *splitter.after]
-        self._layers = Layers(network, self._inputs([trial]))
+        self._layers = Layers(loaded.network, self._inputs([trial]))
         on_cpu = self._layers.device.type == "cpu"
         self._overhead = _CPU_OVERHEAD if on_cpu else _ACCELERATOR_OVERHEAD
-        self._may_pad = self._ignores_padding(trial)
+        limit = _limit(loaded.network, (recipe and recipe.limit) or tokenizer.model_max_length)
+        self._embed = embed = None if recipe else loaded.embed
+        self._embed_inputs = {"input_ids", "attention_mask"} & set(tokenizer.model_input_names)
+        self._least_width = 0
+        self._may_pad = self._ignores_padding(trial, limit)
+        if embed and not self._may_pad:  # SigLIP reads its last position, and always had them all.
+            self._least_width, self._may_pad = limit, True
         # A decoder's first state is huge and says little, so a start piece takes that place and
-        # is not read. A model with a recipe was trained to do without.
-        needs_start = not recipe and self._is_decoder(trial)
+        # is not read. A model with a recipe or an embedding was trained to do without.
+        needs_start = not recipe and not embed and self._is_decoder(trial)
         self._layout = Layout(
             before=[splitter.start] if needs_start and not splitter.before else splitter.before,
             after=splitter.after,
-            limit=_limit(network, (recipe and recipe.limit) or tokenizer.model_max_length),
+            limit=limit,
             pooling=recipe.pooling if recipe else settings.pooling or "mean",
-            pools_start=not needs_start,
+            pools_start=recipe.pools_prompt if recipe else not needs_start,
             filler=splitter.filler,
+            prompt=splitter.texts([recipe.prepare("")])[0] if recipe else (),
         )
-        self.facts = {
-            "depth": self._layers.depth,
-            "pooling": self._layout.pooling,
-            "after_pooling": [name for name, _ in recipe.steps] if recipe else [],
-            "window": self._layout.limit,
-            "new_weights": new_weights,
-        }
-        states = self._layers(self._inputs([trial]), range(self._layers.depth + 1))
-        pooled = (state[:, 0].numpy() for state in states)
-        self.facts |= common_width([self._finish(v, layer) for layer, v in enumerate(pooled)])
+        self.facts = self._describe(trial) | {"new_weights": loaded.new_weights}
 
     def encode(
         self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
@@ -78,11 +76,11 @@ class TextEncoder:
         n_pieces = sum(len(window.pieces) for window in windows)
         sums: dict[int, Floats] = {}
         for batch in batches(windows, may_pad=self._may_pad, overhead=self._overhead):
-            inputs = self._inputs([window.pieces for window in batch])
+            inputs = self._inputs([window.pieces for window in batch], self._least_width)
             mask = inputs["attention_mask"].numpy()
-            rows, pool = pooling_matrix(batch, mask)
+            rows, pool = pooling_matrix(batch, mask.shape[1])
             with quietly():
-                states = self._layers(inputs, layers)
+                states = self._states(inputs, layers)
             for layer, state in zip(layers, states, strict=True):
                 if state.shape[:2] != mask.shape:
                     raise InputError(
@@ -95,23 +93,47 @@ class TextEncoder:
             advance(mask.sum() / n_pieces)
         return [Encoding(self._finish(sums[layer], layer), notices) for layer in layers]
 
+    def _describe(self, trial: list[int]) -> dict[str, Any]:
+        depth, recipe = self._layers.depth, self._recipe
+        layers = [depth] if self._embed else range(depth + 1)
+        states = self._states(self._inputs([trial]), layers)
+        pooled = (state[:, 0].numpy() for state in states)
+        return {
+            "depth": depth,
+            "pooling": "own" if self._embed else self._layout.pooling,
+            "after_pooling": [name for name, _ in recipe.steps] if recipe else [],
+            **({"prompt": recipe.prompt} if recipe and recipe.prompt else {}),
+            "window": self._layout.limit,
+            **common_width(list(map(self._finish, pooled, layers))),
+        }
+
     def _lay_out(self, items: Items) -> tuple[list[Window], Notices]:
         if isinstance(items, Sentences):
-            return self._layout.of_words(self._splitter.sentences(items.sentences))
+            spaces = items.spaces if self._settings.as_written else None
+            return self._layout.of_words(self._splitter.sentences(items.sentences, spaces))
         assert isinstance(items, Texts)
         texts = [text.strip() for text in items.texts]
-        if self._recipe and self._recipe.lower_case:
-            texts = [text.lower() for text in texts]
+        if self._recipe:
+            texts = list(map(self._recipe.prepare, texts))
         return self._layout.of_texts(self._splitter.texts(texts))
+
+    def _states(self, inputs: dict[str, torch.Tensor], layers: Sequence[int]) -> list[torch.Tensor]:
+        """`[window, piece, feature]`. A model's own embedding stands in for every state."""
+        if self._embed is None:
+            return self._layers(inputs, layers)
+        vectors = self._layers.embedded(self._embed, {k: inputs[k] for k in self._embed_inputs})
+        return [vectors[:, None].expand(*inputs["input_ids"].shape, -1)]
 
     def _finish(self, vectors: Floats, layer: int) -> Floats:
         if self._recipe is None:
             return vectors
-        trained_output = self._trained and layer == self._layers.depth
+        trained_output = self._settings.untrained_seed is None and layer == self._layers.depth
         return self._recipe.finish(vectors, trained_output=trained_output)
 
-    def _inputs(self, sequences: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
-        pieces, mask = padded(sequences, self._pad)
+    def _inputs(
+        self, sequences: Sequence[Sequence[int]], width: int = 0
+    ) -> dict[str, torch.Tensor]:
+        pieces, mask = padded(sequences, self._pad, width)
         return {"input_ids": torch.from_numpy(pieces), "attention_mask": torch.from_numpy(mask)}
 
     def _is_decoder(self, trial: list[int]) -> bool:
@@ -120,11 +142,11 @@ class TextEncoder:
         (states,) = self._layers(self._inputs([[*trial, trial[0]], [*trial, other_piece]]), [1])
         return _alike(states[0, :-1], states[1, :-1], tolerance=1e-6)
 
-    def _ignores_padding(self, trial: list[int]) -> bool:
+    def _ignores_padding(self, trial: list[int], limit: int) -> bool:
         """A model that mixes by convolution or by Fourier transform does not."""
         last = [self._layers.depth]
-        (alone,) = self._layers(self._inputs([trial]), last)
-        (together,) = self._layers(self._inputs([trial, trial + trial]), last)
+        (alone,) = self._states(self._inputs([trial]), last)
+        (together,) = self._states(self._inputs([trial], min(2 * len(trial), limit)), last)
         return _alike(alone[0], together[0, : len(trial)], tolerance=1e-4)
 
 

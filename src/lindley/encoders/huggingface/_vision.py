@@ -10,6 +10,7 @@ import torch
 import transformers
 from PIL import Image, ImageOps
 
+from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Items, Numbers
 from lindley.encoders._encoding import Encoding
@@ -26,8 +27,9 @@ class ImageEncoder:
     """A vision transformer or a convolutional network, behind its own preprocessing."""
 
     def __init__(self, settings: Settings, device: str | None) -> None:
-        network, new_weights = load_network(settings, device)
-        # Always Pillow, so that the vectors do not depend on whether torchvision is installed.
+        loaded = load_network(settings, device)
+        network, self._embed = loaded.network, loaded.embed
+        # Pillow where it can be, so that installing torchvision changes no vector.
         self._processor = transformers.AutoImageProcessor.from_pretrained(
             **settings.checkpoint.arguments, backend="pil"
         )
@@ -45,13 +47,20 @@ class ImageEncoder:
         trial = self._prepare(Image.new("RGB", (32, 32), "grey"))
         inputs = {"pixel_values": trial[None], **self._options}
         self._layers = Layers(network, inputs)
-        states = self._layers(inputs, range(self._layers.depth + 1))
+        if hasattr(network, "timm_model") and not self._embed:
+            (last,) = self._layers(inputs, [self._layers.depth])
+            if last.ndim != 4 or last.shape[1] != network.timm_model.num_features:
+                raise InputError(
+                    f"{settings.checkpoint.source} is a timm model, whose layers can be read only "
+                    "if it is convolutional. Leave out the layers and the pooling to get its own "
+                    "embedding."
+                )
         self.facts = {
             "depth": self._layers.depth,
-            "pooling": self._pooling,
+            "pooling": "own" if self._embed else self._pooling,
             "image_size": list(trial.shape[1:]),
-            "new_weights": new_weights,
-            **common_width([self._pool(state).numpy() for state in states]),
+            "new_weights": loaded.new_weights,
+            **common_width(self._vectors(trial[None], range(self._layers.depth + 1))),
         }
 
     def encode(
@@ -62,10 +71,15 @@ class ImageEncoder:
         pooled = []
         with quietly():
             for batch in _batches(map(self._prepare, _pictures(items))):
-                states = self._layers({"pixel_values": batch, **self._options}, layers)
-                pooled.append([self._pool(state).numpy().copy() for state in states])
+                pooled.append(self._vectors(batch, layers))
                 advance(len(batch) / len(items))
         return [Encoding(np.concatenate(parts)) for parts in zip(*pooled, strict=True)]
+
+    def _vectors(self, batch: torch.Tensor, layers: Sequence[int]) -> list[Floats]:
+        inputs = {"pixel_values": batch, **self._options}
+        if self._embed:
+            return [self._layers.embedded(self._embed, inputs).numpy()]
+        return [self._pool(state).numpy().copy() for state in self._layers(inputs, layers)]
 
     def _prepare(self, picture: Image.Image) -> torch.Tensor:
         """`[channel, height, width]`, sized and normalised."""

@@ -24,11 +24,15 @@ class Span:
 
 @dataclass(frozen=True)
 class Window:
-    """One input of the model: the state of each piece is added to a row, with a weight."""
+    """One input of the model. The states at `positions` are added to `rows`, with `weights`.
+
+    Without `positions`, there is a row and a weight for each piece.
+    """
 
     pieces: Sequence[int]
     rows: Ints
     weights: Floats
+    positions: Ints | None = None
 
 
 def spans(lengths: Sequence[int], room: int) -> Iterator[Span]:
@@ -51,16 +55,19 @@ def spans(lengths: Sequence[int], room: int) -> Iterator[Span]:
         done = kept.stop
 
 
-def pooling_weights(pooling: str, length: int) -> Floats:
-    """The weight of each of `length` pieces in their one vector."""
-    if pooling == "mean":
-        return np.full(length, 1 / length)
-    if pooling == "mean_sqrt_len_tokens":
-        return np.full(length, length**-0.5)
-    if pooling == "weightedmean":
-        return np.arange(1, length + 1) / (length * (length + 1) / 2)
+def pooling_weights(pooling: str, length: int, skipped: int = 0) -> Floats:
+    """The weight of each of `length` pieces in their one vector; the first `skipped` have none."""
     weights = np.zeros(length)
-    weights[{"first": 0, "last": -1}[pooling]] = 1
+    read = weights[skipped:]
+    if pooling == "mean":
+        read[:] = 1 / len(read)
+    elif pooling == "mean_sqrt_len_tokens":
+        read[:] = len(read) ** -0.5
+    elif pooling == "weightedmean":
+        places = np.arange(skipped, length) + 1
+        read[:] = places / places.sum()
+    else:
+        read[{"first": 0, "last": -1}[pooling]] = 1
     return weights
 
 
@@ -85,19 +92,21 @@ def batches(windows: Sequence[Window], *, may_pad: bool, overhead: int) -> list[
     return found
 
 
-def padded(sequences: Sequence[Sequence[int]], filler: int) -> tuple[Ints, Ints]:
+def padded(sequences: Sequence[Sequence[int]], filler: int, width: int = 0) -> tuple[Ints, Ints]:
     """Pieces and their mask, `[sequence, position]`. Padding on the right moves no position."""
     lengths = np.array([len(sequence) for sequence in sequences])
-    mask = np.arange(lengths.max()) < lengths[:, None]
+    mask = np.arange(max(width, lengths.max())) < lengths[:, None]
     pieces = np.full(mask.shape, filler, np.int64)
     pieces[mask] = np.concatenate(sequences)
     return pieces, mask.astype(np.int64)
 
 
-def pooling_matrix(batch: Sequence[Window], mask: Ints) -> tuple[Ints, sparse.csr_array]:
+def pooling_matrix(batch: Sequence[Window], width: int) -> tuple[Ints, sparse.csr_array]:
     """The rows that a batch adds to, and the matrix from its flattened states to those sums."""
     weights = np.concatenate([window.weights for window in batch]).astype(np.float32)
+    positions = [np.arange(len(w.pieces)) if w.positions is None else w.positions for w in batch]
+    columns = np.concatenate([index * width + each for index, each in enumerate(positions)])
     read = weights != 0
     rows, targets = np.unique(np.concatenate([w.rows for w in batch])[read], return_inverse=True)
-    entries = (weights[read], (targets, np.flatnonzero(mask)[read]))
-    return rows, sparse.csr_array(entries, shape=(len(rows), mask.size))
+    entries = (weights[read], (targets, columns[read]))
+    return rows, sparse.csr_array(entries, shape=(len(rows), len(batch) * width))
