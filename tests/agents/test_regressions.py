@@ -4,135 +4,167 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Ridge as PeerRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from lindley.agents.gp._calibration import _Objective
-from lindley.agents.gp._copies import counts_outside, signatures
-from lindley.agents.gp._evidence import Evidence
-from lindley.agents.gp._exact_regression import Process, exact_regressions
-from lindley.agents.gp._feature_regression import FeatureModel, feature_regressions
-from lindley.agents.gp._kernels import Kernel, NystromFeatures, affine_features
-from lindley.agents.gp._residuals import ResidualModel
-from lindley.agents.gp._softmax import softmax_weights
+from lindley.agents.gp import _panel
+from lindley.agents.gp._calibration import Evidence, _Objective
+from lindley.agents.gp._copies import Lookup, signatures
+from lindley.agents.gp._exact import Process
+from lindley.agents.gp._experts import HoldOut, Points, Stage
+from lindley.agents.gp._kernels import Kernel, NystromFeatures
+from lindley.agents.gp._linear import Ridge, Softmax, Subspace
+from lindley.agents.gp._processes import Processes
+from lindley.agents.gp._softmax import SoftmaxProblem
+from lindley.agents.gp._trees import Trees, columns_to_try
 
 RADIAL = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 
 
+def points_of(inputs):
+    inputs = inputs.astype(np.float32)
+    return Points(inputs, inputs[:, :0], signatures(inputs))
+
+
 @pytest.fixture
 def problem(rng):
-    labels = rng.integers(3, size=80)
-    inputs = (rng.normal(size=(80, 5)) + np.eye(3, 5)[labels]) / 2
-    return inputs.astype(np.float32), labels, rng.integers(15, size=80)
+    """Points, one-hot targets and blocks."""
+    one_hot = np.eye(3, dtype=np.float32)[rng.integers(3, size=80)]
+    inputs = (rng.normal(size=(80, 5)) + one_hot @ np.eye(3, 5)) / 2
+    return points_of(inputs), one_hot, np.r_[0, 0, rng.permutation(78) % 14 + 1]
 
 
-def refit(model, inputs, labels, at):
-    one_hot = np.eye(3)[labels]
-    return model.fit(inputs, one_hot - one_hot.mean(axis=0)).predict(at)
+def fits(expert, points, targets, blocks, sizes):
+    stages = [Stage(n, [HoldOut(blocks[:n], np.arange(n))]) for n in sizes]
+    return list(expert.fits(points, targets, stages))
 
 
-def kernel_ridge():
-    return KernelRidge(alpha=0.05, kernel="rbf", gamma=0.35)
+def refit(model, inputs, targets, at):
+    return model.fit(inputs, targets - targets.mean(axis=0)).predict(at)
 
 
-def test_every_prefix_equals_kernel_ridge_on_it(problem):
-    inputs, labels, _ = problem
-    sizes = [2, 17, 60]
-    regressions = exact_regressions([RADIAL], inputs[:60], labels[:60], 3, sizes)
-    for n, regression in zip(sizes, regressions, strict=True):
-        scorer = regression.scorer()
-        expected = refit(kernel_ridge(), inputs[:n], labels[:n], inputs[60:])
-        np.testing.assert_allclose(
-            scorer.scores(scorer.basis(inputs[60:], {}))[0], expected, atol=1e-3
-        )
+def whole(points):
+    return Subspace(points, limit=100, exact_limit=100)
 
 
-def test_leaving_blocks_out_in_closed_form_equals_refitting(problem):
-    inputs, labels, blocks = problem
-    regression = next(exact_regressions([RADIAL], inputs, labels, 3, [50, 80]))
-    inputs, labels, blocks = inputs[:50], labels[:50], blocks[:50]
-    scores = regression.held_out(blocks).scores[0]
-    for block in np.unique(blocks):
-        out = blocks == block
-        expected = refit(kernel_ridge(), inputs[~out], labels[~out], inputs[out])
-        np.testing.assert_allclose(scores[out], expected, atol=1e-3)
+@pytest.mark.parametrize("kind", ["radial", "linear"])
+def test_every_prefix_and_every_block_left_out_equals_refitting(problem, kind):
+    points, targets, blocks = problem
+    expert, peer = {
+        "radial": (
+            Processes((RADIAL,), (points,), 80),
+            KernelRidge(0.05, kernel="rbf", gamma=0.35),
+        ),
+        "linear": (Ridge((0.5,), (1.0,), whole(points)), PeerRidge(0.5, fit_intercept=False)),
+    }[kind]
+    sizes = [4, 17, 60]  # On both sides of the width, where `Ridge` changes its form.
+    for n, fit in zip(sizes, fits(expert, points, targets, blocks, sizes), strict=True):
+        inputs, own = points.scaled[:n], targets[:n]
+        expected = refit(peer, inputs, own, points.scaled[60:])
+        np.testing.assert_allclose(fit.scorer(points[60:])[0], expected, atol=1e-3)
+        for out in blocks[:n] == np.unique(blocks[:n])[:, None]:
+            expected = refit(peer, inputs[~out], own[~out], inputs[out])
+            np.testing.assert_allclose(fit.left_out[0][0, out], expected, atol=1e-3)
 
 
-def test_folds_keep_blocks_whole_and_equal_refitting(problem, rng):
-    inputs, labels, blocks = problem
-    model = FeatureModel(affine_features, noise=0.5)
-    _, regression = feature_regressions([model], inputs, labels, 3, [30, 80], [rng, rng])
-    held_out = regression.held_out(blocks)
-    assert all(len(set(held_out.blocks[blocks == block])) == 1 for block in set(blocks))
-    features = affine_features(inputs)
-    for fold in np.unique(held_out.blocks):
-        out, scored = held_out.blocks == fold, held_out.blocks[held_out.rows] == fold
-        ridge = Ridge(alpha=0.5, fit_intercept=False)
-        expected = refit(ridge, features[~out], labels[~out], features[held_out.rows[scored]])
-        np.testing.assert_allclose(held_out.scores[0, scored], expected, atol=1e-4)
+@pytest.mark.parametrize("n_landmarks", [0, 8])
+def test_cells_equal_a_process_whose_covariance_between_them_is_the_landmarks(problem, n_landmarks):
+    points, targets, blocks = problem
+    landmarks = points[:n_landmarks]
+    [fit] = fits(Processes((RADIAL,), (landmarks,), 16), points, targets, blocks, [60])
+    cells = fit.scorer.cells(points.scaled)
+    assert np.bincount(cells[:60]).tolist() == [15] * 4
+    features = NystromFeatures(RADIAL.kernel, landmarks, jitter=0.01)(points)
+    exact = rbf_kernel(points.scaled, gamma=0.35)
+    covariance = np.where(cells[:, None] == cells, exact, features @ features.T)
+
+    def expected(seen, at):
+        peer = KernelRidge(0.05, kernel="precomputed")
+        return refit(peer, covariance[seen][:, seen], targets[seen], covariance[at][:, seen])
+
+    train, test = np.arange(60), np.arange(60, 80)
+    np.testing.assert_allclose(fit.scorer(points[test])[0], expected(train, test), atol=1e-3)
+    for out in blocks[:60] == np.unique(blocks)[:, None]:
+        left_out = fit.left_out[0][0, out]
+        np.testing.assert_allclose(left_out, expected(train[~out], train[out]), atol=1e-3)
 
 
-def test_no_expert_sees_the_labels_of_its_own_fold(problem):
-    inputs, labels, blocks = problem
-    model = FeatureModel(affine_features, 0.5, 0.05, ResidualModel(RADIAL, 40))
+@pytest.mark.parametrize("largest_block", [2000, 3], ids=["closed form", "refitting"])
+def test_no_expert_sees_the_labels_of_the_block_that_it_scores(problem, largest_block, monkeypatch):
+    monkeypatch.setattr(_panel, "_LARGEST_BLOCK", largest_block)
+    points, targets, blocks = problem
+    experts = [
+        Ridge((0.5,), (1.0,), whole(points)),
+        Softmax(0.05, (1.0,), whole(points)),
+        Processes((RADIAL,), (points[:8],), 16),
+        Trees(),
+    ]
 
-    def held_out(labels):
-        rngs = [np.random.default_rng(0)]
-        return next(feature_regressions([model], inputs, labels, 3, [80], rngs)).held_out(blocks)
+    def left_out(targets):
+        return next(_panel.fit_panels(experts, points, targets, blocks, [80])).new.scores
 
-    before = held_out(labels)
-    in_last_fold = before.blocks == before.blocks[before.rows[-1]]
-    after = held_out(np.where(in_last_fold, (labels + 1) % 3, labels))
-    scored = in_last_fold[before.rows]
-    assert len(before.scores) == 3
-    np.testing.assert_array_equal(after.scores[:, scored], before.scores[:, scored])
-    assert not np.allclose(after.scores[:, ~scored], before.scores[:, ~scored], atol=0.01)
+    own = blocks == 3
+    before, after = left_out(targets), left_out(np.where(own[:, None], targets[::-1], targets))
+    assert before.shape == (4, 80, 3)
+    np.testing.assert_allclose(after[:, own], before[:, own], atol=1e-4)
+    assert (np.abs(after - before).max(axis=(1, 2)) > 0.01).all()
+
+
+def test_trees_fit_any_targets_and_find_the_exact_threshold(rng):
+    points = points_of(rng.uniform(size=(900, 3)))
+    targets = np.where(points.scaled[:, [1]] > 0.3, 5.0, -2.0)
+    [fit] = fits(Trees(), points, targets, np.arange(900), [600])
+    errors = fit.scorer(points[600:])[0] + targets[:600].mean() - targets[600:]
+    assert np.quantile(np.abs(errors), 0.98) < 0.7  # A tenth of the step.
+
+
+def test_trees_try_only_the_columns_of_a_wide_input_that_stand_out(rng):
+    inputs = rng.normal(size=(400, 300))
+    spread = inputs @ rng.normal(size=300)
+    for score, expected in ((inputs[:, 7], [7]), (spread, []), (rng.normal(size=400), [])):
+        assert columns_to_try(inputs, np.eye(2)[(score > 0) * 1]).tolist() == expected
+
+
+def test_the_lookup_equals_counting(problem, rng):
+    _, targets, blocks = problem
+    keys = rng.integers(4, size=80)
+    [fit] = fits(Lookup(), points_of(keys[:, None]), targets, blocks, [80])
+    for row in range(80):
+        others = blocks != blocks[row]
+        copies, mean = targets[others & (keys == keys[row])], targets[others].mean(axis=0)
+        expected = (copies.sum(axis=0) + mean) / (len(copies) + 1) - mean
+        np.testing.assert_allclose(fit.left_out[0][0, row], expected, atol=1e-6)
+    assert not fit.scorer(points_of(np.array([[9.0]]))).any()
 
 
 def test_softmax_converges_to_logistic_regression(rng):
     labels = np.arange(90) % 3
     features = (rng.normal(size=(90, 4)) + np.eye(3, 4)[labels]).astype(np.float32)
     one_hot, gram = np.eye(3, dtype=np.float32)[labels], (features.T @ features).astype(float)
-    weights = softmax_weights(features, one_hot, gram, 0.5, np.zeros((4, 3)), steps=100)
+    weights = SoftmaxProblem(features, one_hot, gram, 0.5).weights(np.arange(90), steps=100)
     peer = LogisticRegression(C=2, fit_intercept=False, tol=1e-8).fit(features, labels)
     probabilities = softmax(features @ weights, axis=1)
     np.testing.assert_allclose(probabilities, peer.predict_proba(features), atol=2e-3)
 
 
 def test_nystrom_features_give_the_kernel_with_their_landmarks(problem):
-    inputs = problem[0]
-    features = NystromFeatures(RADIAL.kernel, inputs[:30])(inputs)
-    expected = rbf_kernel(inputs, inputs[:30], gamma=0.35)
+    points = problem[0]
+    features = NystromFeatures(RADIAL.kernel, points[:30])(points)
+    expected = rbf_kernel(points.scaled, points.scaled[:30], gamma=0.35)
     np.testing.assert_allclose(features @ features[:30].T, expected, atol=2e-3)
 
 
-def test_counts_outside_a_block_equal_counting(problem, rng):
-    _, labels, blocks = problem
-    keys = rng.choice([-(2**62), 5, 2**62], size=80)
-    expected = [
-        np.bincount(labels[(keys == keys[row]) & (blocks != blocks[row])], minlength=3)
-        for row in range(80)
-    ]
-    np.testing.assert_array_equal(counts_outside(keys, blocks, labels, 3, np.arange(80)), expected)
-
-
 def test_signatures_tell_rows_apart_but_not_their_rounded_copies(problem):
-    inputs = problem[0]
+    inputs = problem[0].scaled
     assert len(set(signatures(inputs))) == len(inputs)
     assert (signatures(inputs * np.float32(1 + 1e-6)) == signatures(inputs)).mean() > 0.95
 
 
 def test_calibration_gradient_equals_finite_differences(rng):
     scores, counts = rng.normal(size=(2, 40, 3)) / 4, rng.integers(9, size=(40, 3)).astype(float)
-    objective = _Objective(Evidence(scores, np.ones(2, bool), counts, rng.integers(3, size=40)))
+    evidence = Evidence(scores, counts, rng.integers(3, size=40))
+    objective = _Objective(evidence, np.array([1.0, 2.0]), affine=False)
     point, steps = rng.normal(size=4), 1e-6 * np.eye(4)
     numeric = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-6 for step in steps]
     np.testing.assert_allclose(objective(point)[1], numeric, rtol=1e-5)
-
-
-def test_a_fold_keeps_the_same_share_of_residuals_as_the_final_fit(problem, rng):
-    inputs, residuals = problem[0], rng.normal(size=(80, 3)).astype(np.float32)
-    model = ResidualModel(RADIAL, n_examples=40)
-    assert model.fit(inputs, residuals)[1].shape == (1, 40, 3)
-    residuals[:20] = 0
-    assert model.fit(inputs, residuals)[1].shape == (1, 30, 3)

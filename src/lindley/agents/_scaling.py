@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, require_finite, row_chunks
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
+from lindley.core.fences import TAIL, Fences
 from lindley.core.values import plain
 
 _SPREAD_RATIO = 2.0
 _DEVIATIONS_IN_RANGE = 8.0
+_SAMPLE = 16_384
 
 
 @plain("scaling")
@@ -51,17 +53,70 @@ class Scaling:
 
     def __call__(self, inputs: NDArray[Any]) -> Floats:
         """Scaled float32 rows."""
-        _check_shape(inputs)
-        if inputs.shape[1] != len(self.centre):
-            raise InputError(
-                f"The inputs have {inputs.shape[1]} features, but the agent learnt from "
-                f"{len(self.centre)}. Use the same representation for both."
-            )
+        _check_width(inputs, len(self.centre))
         scaled = np.empty(inputs.shape, dtype=np.float32)
         for rows in row_chunks(*inputs.shape):
             scaled[rows] = (inputs[rows] - self.centre) * self.factor
         require_finite(scaled)
         return scaled
+
+
+@plain("scaling.robust")
+@dataclass(frozen=True, eq=False)
+class RobustScaling:
+    """A `Scaling` that wild cells and junk rows do not move, and which holds them at `fences`."""
+
+    fences: Fences
+    inner: Scaling
+
+    @classmethod
+    def fit(cls, inputs: NDArray[Any], rng: np.random.Generator) -> Self:
+        """The scaling for `inputs`, `[example, feature]`, with a warning if a cell is wild."""
+        _check_shape(inputs)
+        require_finite(inputs)
+        if len(inputs) == 0:
+            return cls(Fences(*np.zeros((2, inputs.shape[1]))), Scaling.fit(inputs))
+        sample = inputs[np.sort(rng.permutation(len(inputs))[:_SAMPLE])]
+        sample = sample.astype(np.result_type(sample, np.float32), copy=False)
+        fences, chunks = Fences.fit(sample), list(row_chunks(*sample.shape))
+        n_beyond = np.concatenate([(fences(sample[at]) != sample[at]).sum(axis=1) for at in chunks])
+        if n_beyond.any():
+            # Junk rows show in the dense columns, but would be the bulk of the sparse ones.
+            sample = sample[n_beyond <= np.quantile(n_beyond, 1 - TAIL, method="lower")]
+            fences = Fences.fit(sample)
+            for rows in row_chunks(*sample.shape):
+                sample[rows] = fences(sample[rows])
+        _warn_of_wild_cell(inputs, fences)
+        return cls(fences, Scaling.fit(sample))
+
+    def __call__(self, inputs: NDArray[Any]) -> Floats:
+        """Scaled float32 rows."""
+        _check_width(inputs, len(self.inner.centre))
+        require_finite(inputs)
+        scaled = np.empty(inputs.shape, dtype=np.float32)
+        for rows in row_chunks(*inputs.shape):
+            scaled[rows] = (self.fences(inputs[rows]) - self.inner.centre) * self.inner.factor
+        return scaled
+
+
+def _warn_of_wild_cell(inputs: NDArray[Any], fences: Fences) -> None:
+    if (cell := fences.wildest(inputs)) is not None:
+        row, column = cell
+        notify(
+            f"Column {column} of the inputs is {inputs[cell]:.6g} in training row {row} (both "
+            f"from 0), while most of its values lie from {fences.low[column]:.3g} to "
+            f"{fences.high[column]:.3g}. The agent reads such cells as merely far out. If one "
+            "stands for a missing value or is a mistake, mend it."
+        )
+
+
+def _check_width(inputs: NDArray[Any], width: int) -> None:
+    _check_shape(inputs)
+    if inputs.shape[1] != width:
+        raise InputError(
+            f"The inputs have {inputs.shape[1]} features, but the agent learnt from {width}. "
+            "Use the same representation for both."
+        )
 
 
 def _check_shape(inputs: NDArray[Any]) -> None:

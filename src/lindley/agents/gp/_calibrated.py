@@ -1,51 +1,87 @@
-"""The machinery behind `GP` and `Linear`: regressions whose scores are calibrated held-out."""
+"""An adapted `GP` or `Linear`, and its beliefs."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents._scaling import Scaling
-from lindley.agents.gp._copies import signatures
 from lindley.agents.gp._draws import FeatureDraws
-from lindley.agents.gp._exact_regression import Process, exact_regressions
-from lindley.agents.gp._feature_regression import FeatureModel, feature_regressions
-from lindley.agents.gp._kernels import FeatureMap
-from lindley.agents.gp._predictor import Predictor, Validation
-from lindley.agents.gp._scores import BASIS_WIDTH, KnownFeatures, Regression
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.agents.gp._experts import Expert, Points
+from lindley.agents.gp._panel import LeftOut, fit_panels
+from lindley.agents.gp._pool import POOL_SAMPLE, PoolFeatures
+from lindley.agents.gp._predictor import Predictive, Predictor, View, predict_nested
+from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
-from lindley.core.marginal import log_marginal
-from lindley.core.values import plain
+from lindley.core.marginal import log_dirichlet_predictive, log_marginal
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What an agent believes before any label.
+
+    Attributes:
+        experts: The regressions that it weighs.
+        features: Those of the one regression that stands for all in draws and selection.
+        noise: That regression's noise variance.
+    """
+
+    experts: tuple[Expert, ...]
+    features: Callable[[Points], Floats]
+    noise: float
+
+
+class Settings(Protocol):
+    """What tells `GP` and `Linear` apart."""
+
+    @property
+    def exact_limit(self) -> int:
+        """The most examples that are fitted exactly."""
+        ...
+
+    @property
+    def _is_affine(self) -> bool: ...
+
+    def _prior(self, landmarks: Points) -> Prior: ...
 
 
 @dataclass(frozen=True, eq=False)
 class CalibratedAgent:
-    """An adapted `GP` or `Linear`.
+    """An agent whose label-free steps are fixed: its `view`, and some scaled training inputs."""
 
-    Attributes:
-        scaling: Applied to every input first.
-        exact_limit: The most examples that are fitted exactly.
-        processes: The experts up to that limit.
-        models: The experts beyond it.
-        memorises: Whether the labels of an input's copies are one more expert.
-        feature_map: The features of the one regression that stands for all in draws and selection.
-        noise: That regression's noise variance.
-    """
+    settings: Settings
+    view: View
+    landmarks: Floats
 
-    scaling: Scaling
-    exact_limit: int
-    processes: tuple[Process, ...]
-    models: tuple[FeatureModel, ...]
-    memorises: bool
-    feature_map: FeatureMap
-    noise: float
+    @cached_property
+    def prior(self) -> Prior:
+        """The experts, and the features."""
+        return self.settings._prior(self.view.of_scaled(self.landmarks))
+
+    @property
+    def noise(self) -> float:
+        """The noise variance of the regression on `features`."""
+        return self.prior.noise
+
+    def features(self, inputs: NDArray[Any], /) -> Floats:
+        """`[example, feature]`, float32; inner products approximate the prior covariance."""
+        return self.prior.features(self.view(inputs))
+
+    def with_pool(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> Self:
+        """The same agent, with one more expert that knows the clusters of `inputs`.
+
+        Clusters are not linear in the input, so `Linear` stays as it is.
+        """
+        if self.view.pool is not None or self.settings._is_affine:
+            return self
+        sample = self.view.scaling(inputs[np.sort(rng.permutation(len(inputs))[:POOL_SAMPLE])])
+        return replace(self, view=replace(self.view, pool=PoolFeatures.fit(sample, rng)))
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> "CalibratedBelief":
         """The belief after `examples`."""
-        return next(self._beliefs(examples, [len(examples)], [rng]))
+        return next(self._beliefs(examples, [len(examples)]))
 
     def observe_nested(
         self,
@@ -56,72 +92,47 @@ class CalibratedAgent:
         /,
     ) -> Iterator[tuple["CalibratedBelief", Floats]]:
         """The belief after the first n examples, for each rising size, and its predictive."""
-        beliefs = self._beliefs(examples, sizes, rngs)
-        exact = [next(beliefs) for n in sizes if n <= self.exact_limit]
-        yield from zip(exact, _predict(exact, inputs, {}), strict=True)
-        known: KnownFeatures = {}
-        if len(sizes) > len(exact) + 1:
-            known = {each.features: each.features(self.scaling(inputs)) for each in self.models}
+        beliefs, points = self._beliefs(examples, sizes), self.view(inputs)
+        if exact := [next(beliefs) for n in sizes if n <= self.settings.exact_limit]:
+            predictives = predict_nested([each.predictive for each in exact], points)
+            yield from zip(exact, predictives, strict=True)
         for belief in beliefs:
-            yield belief, _predict([belief], inputs, known)[0]
+            yield belief, predict_nested([belief.predictive], points)[0]
 
-    def features(self, inputs: NDArray[Any], /) -> Floats:
-        """`[example, feature]`, float32; inner products approximate the prior covariance."""
-        return self.feature_map(self.scaling(inputs))
-
-    def _beliefs(
-        self, examples: Examples, sizes: Sequence[int], rngs: Sequence[np.random.Generator]
-    ) -> Iterator["CalibratedBelief"]:
+    def _beliefs(self, examples: Examples, sizes: Sequence[int]) -> Iterator["CalibratedBelief"]:
         examples = examples[: max(sizes, default=0)]
-        hashes = np.empty(len(examples), dtype=np.int64)
-        for rows in row_chunks(len(examples), len(self.scaling.centre)):
-            hashes[rows] = signatures(self.scaling(examples.inputs[rows]))
-        for n, regression in zip(sizes, self._regressions(examples, sizes, rngs), strict=True):
-            subset = examples[:n]
-            # Until two labels differ, nothing ties labels to inputs.
-            if len(np.unique(subset.labels)) < 2:
-                yield CalibratedBelief(self, subset)
-            else:
-                fitted = Predictor.fit(regression, subset, hashes[:n], memorises=self.memorises)
-                yield CalibratedBelief(self, subset, *fitted)
-
-    def _regressions(
-        self, examples: Examples, sizes: Sequence[int], rngs: Sequence[np.random.Generator]
-    ) -> Iterator[Regression]:
-        small = [n for n in sizes if n <= self.exact_limit]
-        if small:
-            first = examples[: small[-1]]
-            yield from exact_regressions(
-                self.processes, self.scaling(first.inputs), first.labels, first.n_classes, small
-            )
-        if large := sizes[len(small) :]:
-            yield from feature_regressions(
-                self.models,
-                self.scaling(examples.inputs),
-                examples.labels,
-                examples.n_classes,
-                large,
-                rngs[len(small) :],
+        points, one_hot = self.view(examples.inputs), _one_hot(examples)
+        # Until two labels differ, nothing ties labels to inputs.
+        n_blind = sum(len(np.unique(examples.labels[:n])) < 2 for n in sizes)
+        panels = fit_panels(self.prior.experts, points, one_hot, _groups(examples), sizes[n_blind:])
+        for step, n in enumerate(sizes):
+            blind = Predictive(self.view, log_marginal(examples.labels[:n], examples.n_classes))
+            if step < n_blind:
+                yield CalibratedBelief(self, examples[:n], blind)
+                continue
+            fitted, affine = next(panels), self.settings._is_affine
+            predictor = Predictor.fit(fitted, one_hot[:n], points.hashes[:n], affine=affine)
+            yield CalibratedBelief(
+                self, examples[:n], replace(blind, predictor=predictor), fitted.seen
             )
 
 
 @dataclass(frozen=True, eq=False)
 class CalibratedBelief:
-    """The posterior of a `CalibratedAgent`; without a predictor, the Dirichlet marginal."""
+    """The posterior of a `CalibratedAgent`, with the experts' scores of its `left_out` examples."""
 
     agent: CalibratedAgent
     examples: Examples
-    predictor: Predictor | None = None
-    validation: Validation | None = None
+    predictive: Predictive
+    left_out: LeftOut | None = None
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
         """Log-probabilities, `[example, label]`."""
-        return self.portable().log_predictive(inputs)
+        return self.predictive.log_predictive(inputs)
 
-    def portable(self) -> "Predictive":
+    def portable(self) -> Predictive:
         """The predictive alone."""
-        marginal = log_marginal(self.examples.labels, self.examples.n_classes)
-        return Predictive(self.agent.scaling, marginal, self.predictor)
+        return self.predictive
 
     def sample(self, n: int, rng: np.random.Generator, /) -> FeatureDraws:
         """`n` fixed functions whose mean is near the predictive."""
@@ -130,63 +141,15 @@ class CalibratedBelief:
 
     def held_out(self) -> tuple[Ints, Floats]:
         """The examples that were held out with their groups, and log-probabilities for each."""
-        if self.predictor is not None and self.validation is not None:
-            return self.predictor.held_out(self.validation)
-        others = log_marginal(self.examples.labels[1:], self.examples.n_classes)
-        return np.arange(len(self.examples)), np.tile(others, (len(self.examples), 1))
+        one_hot, predictor = _one_hot(self.examples), self.predictive.predictor
+        if predictor is None or self.left_out is None:
+            return np.arange(len(one_hot)), log_dirichlet_predictive(one_hot.sum(axis=0) - one_hot)
+        return self.left_out.hold_out.rows, predictor.held_out(self.left_out, one_hot)
 
 
-@plain("gp.predictive")
-@dataclass(frozen=True, eq=False)
-class Predictive:
-    """What a `CalibratedBelief` predicts; without a predictor, the marginal."""
-
-    scaling: Scaling
-    log_marginal: Floats
-    predictor: Predictor | None
-
-    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
-        """Log-probabilities, `[example, label]`."""
-        predictive = np.tile(self.log_marginal, (len(inputs), 1))
-        if (predictor := self.predictor) is not None:
-            for rows in row_chunks(len(inputs), BASIS_WIDTH):
-                # BLAS sums in an order that depends on the batch, and float32 would show it.
-                scaled = self.scaling(inputs[rows]).astype(np.float64)
-                basis = predictor.scorer.basis(scaled, {})
-                predictive[rows] = predictor.log_predictive(basis, signatures(scaled))
-        return predictive
-
-    def coefficients(self) -> tuple[Floats, Floats] | None:
-        """The logits' weights, `[feature, label]`, and bias, if they are affine in the input."""
-        width, predictor = len(self.scaling.centre), self.predictor
-        if predictor is None:
-            return np.zeros((width, len(self.log_marginal))), self.log_marginal
-        if predictor.memorises:
-            return None
-        scores = predictor.scorer.scores(predictor.scorer.basis(np.eye(width + 1, width), {}))
-        logits = predictor.for_new.logits(scores, self.log_marginal)
-        weights = self.scaling.factor[:, None] * (logits[:-1] - logits[-1])
-        return weights, logits[-1] - self.scaling.centre @ weights
+def _one_hot(examples: Examples) -> Floats:
+    return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), dtype=np.float32)
 
 
-def _predict(
-    beliefs: Sequence[CalibratedBelief], inputs: NDArray[Any], known: KnownFeatures
-) -> list[Floats]:
-    """Each belief's predictive. They are from one regression's prefixes, so they share a basis."""
-    predictives = [
-        np.tile(log_marginal(each.examples.labels, each.examples.n_classes), (len(inputs), 1))
-        for each in beliefs
-    ]
-    informed = [
-        (belief.predictor, predictive)
-        for belief, predictive in zip(beliefs, predictives, strict=True)
-        if belief.predictor is not None
-    ]
-    if informed:
-        for rows in row_chunks(len(inputs), BASIS_WIDTH):
-            scaled = beliefs[0].agent.scaling(inputs[rows])
-            known_here = {each: features[rows] for each, features in known.items()}
-            basis, hashes = informed[0][0].scorer.basis(scaled, known_here), signatures(scaled)
-            for predictor, predictive in informed:
-                predictive[rows] = predictor.log_predictive(basis, hashes)
-    return predictives
+def _groups(examples: Examples) -> Ints:
+    return np.arange(len(examples)) if examples.groups is None else examples.groups

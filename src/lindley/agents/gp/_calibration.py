@@ -1,106 +1,213 @@
-"""Learning from held-out scores how to turn the experts' scores into probabilities."""
+"""Learning from left-out scores how to turn the experts' scores into probabilities of classes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import optimize
 from scipy.special import expit, log_softmax, softmax
 
-from lindley.agents.gp._confusion import Confusion, fit_confusion
-from lindley.agents.gp._evidence import Evidence
-from lindley.core.arrays import Floats
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-# Gaussian priors. The experts' log-weights share one deviation and have one each.
-_TOTAL_WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 8.0, 0.5, 0.8
-_MARGINAL_POWER, _POWER_DEVIATION = 0.3, 0.4
+# Gaussian priors, as (mean, deviation). The log-weights share a deviation and have one each.
+_WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 2.0, 0.5, 0.8
+_POWER, _POWER_DEVIATION = 0.3, 0.4
 _OUTLIER_LOG_ODDS, _OUTLIER_DEVIATION = -3.5, 1.2
+_CONFUSION_DEVIATION = 0.25
+# An expert's vote tells no smaller probabilities apart; least squares gets them wrong.
+_SMALL_PROBABILITY = 0.05
+# With this many classes, the inputs are as likely to say something as not, before any label.
+_EVEN_ODDS_CLASSES = 20
+
 _DEVIATIONS_SEARCHED = 10.0
-_UNDECIDED, _FEW_EXAMPLES = 0.6, 30
-_NULL_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_CONFUSION_STEPS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Examples that were left out.
+
+    Attributes:
+        scores: `[expert, example, label]`, from fits without them.
+        counts: `[example, label]`, the labels that each of those fits had.
+        labels: The examples' own labels.
+    """
+
+    scores: Floats
+    counts: Floats
+    labels: Ints
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Bools) -> Self:
+        return type(self)(self.scores[:, rows], self.counts[rows], self.labels[rows])
+
+    @cached_property
+    def log_marginal(self) -> Floats:
+        """`[example, label]`, the Dirichlet marginal, left out like the scores."""
+        return log_dirichlet_predictive(self.counts)
+
+    def at_labels(self, values: Floats) -> Floats:
+        """Each example's entry of `values`, `[example, label]`, for its own label."""
+        return values[np.arange(len(self)), self.labels]
+
+    def loss(self, logits: Floats, trust: float) -> tuple[float, Floats, Floats]:
+        """The log loss of `trust * softmax(logits) + (1 - trust) * marginal`.
+
+        With it come its gradient by logit, and each label's chance of being from the softmax.
+        """
+        probabilities = np.exp(logits - logits.max(axis=1, keepdims=True))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        informed = trust * self.at_labels(probabilities)
+        likelihood = informed + (1 - trust) * np.exp(self.at_labels(self.log_marginal))
+        inliers = informed / likelihood
+        probabilities[np.arange(len(self)), self.labels] -= 1
+        probabilities *= inliers[:, None]
+        return float(-np.log(likelihood).sum()), probabilities, inliers
 
 
 @plain("gp.calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`share * softmax(weights · scores + power * ln m + confusion) + (1 - share) * m`.
+    """`trust * softmax(logits) + (1 - trust) * m`, where m is the Dirichlet marginal.
 
-    Here m is the Dirichlet marginal.
+    Attributes:
+        affine: Whether the logits are affine in the scores; else the experts vote in logarithms.
+        weights: Of each expert's vote in the logits.
+        power: The weight of ln m in the logits.
+        trust: The chance that the inputs say anything, and that a label follows from them.
+        confusion: `[label + 1, label]`, what the weighted scores and a constant add to the logits.
+            With it a class that lies between two others is known by both of their scores.
     """
 
+    affine: bool
     weights: Floats
     power: float
-    share: float
-    confusion: Confusion | None = None
+    trust: float
+    confusion: Floats | None = None
 
     def logits(self, scores: Floats, log_marginal: Floats) -> Floats:
         """The softmax's argument, `[example, label]`."""
-        logits: Floats = np.tensordot(self.weights, scores, 1) + self.power * log_marginal
-        return logits if self.confusion is None else logits + self.confusion(scores)
+        votes = _votes(scores, log_marginal, affine=self.affine)
+        logits: Floats = np.tensordot(self.weights, votes, 1) + self.power * log_marginal
+        if self.confusion is not None:
+            logits += np.tensordot(self.weights, scores, 1) @ self.confusion[:-1]
+            logits += self.confusion[-1]
+        return logits
 
     @one_thread()
     def log_predictive(self, scores: Floats, log_marginal: Floats) -> Floats:
         """Log-probabilities, `[example, label]`."""
         informed = softmax(self.logits(scores, log_marginal), axis=1)
-        mixed: Floats = np.log(self.share * informed + (1 - self.share) * np.exp(log_marginal))
+        mixed: Floats = np.log(self.trust * informed + (1 - self.trust) * np.exp(log_marginal))
         return mixed
 
 
 @one_thread()
-def calibrate(evidence: Evidence) -> Calibration:
+def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibration:
     """The most probable calibration, averaged with the hypothesis that inputs say nothing."""
-    objective = _Objective(evidence)
-    start = np.zeros(len(evidence.scores) + 2)
-    bounds = [(-_DEVIATIONS_SEARCHED, _DEVIATIONS_SEARCHED)] * len(start)
+    objective = _Objective(evidence, shares, affine=affine)
+    # A negative power would profit from leaving out, which makes an example's own class rarer.
+    bounds = [(-_POWER / _POWER_DEVIATION, (1 - _POWER) / _POWER_DEVIATION)]
+    bounds += [(-_DEVIATIONS_SEARCHED, _DEVIATIONS_SEARCHED)] * (len(shares) + 1)
+    start, options = np.zeros(len(bounds)), {"ftol": 1e-5}
     found = optimize.minimize(
-        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}
-    )
-    plain = objective.calibration(found.x)
-    logits = plain.logits(evidence.scores, evidence.log_marginal)
-    return replace(
-        plain,
-        share=plain.share * _chance_informative(evidence, -found.fun),
-        confusion=fit_confusion(evidence, logits, plain.weights, plain.share),
-    )
+        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
+    fitted, logits = objective.at(found)
+    chance = expit(_log_odds_informative(evidence, logits, fitted.trust) - found @ found / 2)
+    confusion = _confusion(evidence, logits, fitted)
+    return replace(fitted, trust=fitted.trust * chance, confusion=confusion)
 
 
-def _chance_informative(evidence: Evidence, log_posterior: float) -> float:
-    # The rival may flatten the marginal too, so that inputs get no credit for a better marginal.
-    flattened = (log_softmax(power * evidence.log_marginal, axis=1) for power in _NULL_POWERS)
-    rival = max(evidence.at_labels(each).sum() for each in flattened)
-    # The logarithm charges for the fitted parameters, as in the Bayesian information criterion.
-    n_examples = evidence.counts.sum(axis=1).mean() + 1
-    log_odds = 1 - 0.75 * np.log1p(n_examples) + log_posterior - rival
-    # An example whose class has few others says little against the inputs, however it fares.
-    # The first few well-spread picks are mostly such examples.
-    lonely = np.mean(3.0 ** -evidence.at_labels(evidence.counts))
-    undecided = _UNDECIDED * lonely / (1 + (n_examples / _FEW_EXAMPLES) ** 2)
-    return float(undecided + (1 - undecided) * expit(log_odds))
+def _votes(scores: Floats, log_marginal: Floats, *, affine: bool) -> Floats:
+    """The log-ratio of each expert's probability to the marginal's, scaled like the scores."""
+    if affine:
+        return scores
+    marginal = np.exp(log_marginal)
+    ratio = (np.maximum(marginal + scores, 0) + _SMALL_PROBABILITY) / (
+        marginal + _SMALL_PROBABILITY
+    )
+    votes: Floats = np.log(ratio) / 4
+    return votes
+
+
+def _log_odds_informative(evidence: Evidence, logits: Floats, trust: float) -> float:
+    """The log-odds that the scores tie labels to inputs.
+
+    Experts know only the classes that they have seen, so they are tested on choosing among those,
+    against a rival that may flatten the marginal as they can. With many small classes the flatter
+    marginal is itself worth much, and inputs would get the credit. So they must first earn as much.
+    """
+    n_classes = logits.shape[1]
+    is_testable = evidence.at_labels(evidence.counts) > 0
+    by_flattening = -np.log(n_classes) - evidence.at_labels(evidence.log_marginal)
+    stake = max(by_flattening.sum(), 0) * is_testable.sum() / max(len(evidence), 1)
+    evidence, logits = evidence[is_testable], logits[is_testable]
+
+    def among_seen(values: Floats) -> Floats:
+        return evidence.at_labels(log_softmax(np.where(evidence.counts > 0, values, -np.inf), 1))
+
+    rival = max((among_seen(power * evidence.log_marginal) for power in (0, 0.5, 1)), key=np.sum)
+    lead = np.log(trust * np.exp(among_seen(logits) - rival) + (1 - trust)).sum()
+    return float(np.log(_EVEN_ODDS_CLASSES / n_classes) + lead - stake)
+
+
+def _confusion(evidence: Evidence, logits: Floats, fitted: Calibration) -> Floats:
+    """The most probable correction to `logits`."""
+    n_classes = logits.shape[1]
+    design = np.c_[np.tensordot(fitted.weights, evidence.scores, 1), np.ones(len(evidence))]
+    # Along these axes the curvature is about 1, which lets a few steps suffice.
+    _, sizes, axes = np.linalg.svd(_CONFUSION_DEVIATION * design, full_matrices=False)
+    prior = 1 / (1 + sizes[:, None] ** 2 / n_classes)
+    axes = _CONFUSION_DEVIATION * (np.sqrt(prior) * axes).T
+    design = design @ axes
+
+    def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
+        point = flat.reshape(-1, n_classes)
+        loss, by_logit, _ = evidence.loss(logits + design @ point, fitted.trust)
+        return loss + (prior * point**2).sum() / 2, (design.T @ by_logit + prior * point).ravel()
+
+    start, options = np.zeros(len(prior) * n_classes), {"maxiter": _CONFUSION_STEPS, "ftol": 1e-4}
+    found = optimize.minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+    )
+    confusion: Floats = axes @ found.x.reshape(-1, n_classes)
+    return confusion
 
 
 class _Objective:
     """The negative log posterior and its gradient, in coordinates with a standard normal prior."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        covariance = _SHARED_DEVIATION**2 + _OWN_DEVIATION**2 * np.eye(len(evidence.scores))
+    def __init__(self, evidence: Evidence, shares: Floats, *, affine: bool) -> None:
+        self._evidence, self._shares, self._affine = evidence, shares, affine
+        votes = _votes(evidence.scores, evidence.log_marginal, affine=affine)
+        self._votes = np.asarray(votes, np.float64).reshape(len(shares), -1)
+        covariance = _SHARED_DEVIATION**2 + _OWN_DEVIATION**2 * np.eye(len(shares))
         self._root = np.linalg.cholesky(covariance)
 
-    def calibration(self, point: Floats) -> Calibration:
-        return Calibration(
-            weights=_TOTAL_WEIGHT / len(self._root) * np.exp(self._root @ point[2:]),
-            power=_MARGINAL_POWER + _POWER_DEVIATION * point[0],
-            share=expit(-_OUTLIER_LOG_ODDS - _OUTLIER_DEVIATION * point[1]),
+    def at(self, point: Floats) -> tuple[Calibration, Floats]:
+        """The calibration at `point`, and its logits for the evidence."""
+        calibration = Calibration(
+            self._affine,
+            weights=_WEIGHT * self._shares * np.exp(self._root @ point[2:]),
+            power=_POWER + _POWER_DEVIATION * point[0],
+            trust=expit(-_OUTLIER_LOG_ODDS - _OUTLIER_DEVIATION * point[1]),
         )
+        logits = calibration.power * self._evidence.log_marginal
+        return calibration, logits + (calibration.weights @ self._votes).reshape(logits.shape)
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
-        evidence, now = self._evidence, self.calibration(point)
-        logits = now.logits(evidence.scores, evidence.log_marginal)
-        loss, by_logit, inliers = evidence.loss(logits, now.share)
-        gradient = np.r_[
-            _POWER_DEVIATION * np.vdot(by_logit, evidence.log_marginal),
-            _OUTLIER_DEVIATION * (inliers - now.share).sum(),
-            self._root.T @ (now.weights * np.tensordot(evidence.scores, by_logit, 2)),
-        ]
-        return loss + float(point @ point) / 2, gradient + point
+        now, logits = self.at(point)
+        loss, by_logit, inliers = self._evidence.loss(logits, now.trust)
+        by_power = _POWER_DEVIATION * np.vdot(by_logit, self._evidence.log_marginal)
+        by_outliers = _OUTLIER_DEVIATION * (inliers - now.trust).sum()
+        by_weight = self._root.T @ (now.weights * (self._votes @ by_logit.ravel()))
+        return loss + float(point @ point) / 2, point + np.append(
+            [by_power, by_outliers], by_weight
+        )

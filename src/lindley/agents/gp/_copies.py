@@ -1,17 +1,19 @@
 """Inputs that occur more than once, and what their labels say."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, sums_by, with_ones
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.seeds import stream
 from lindley.core.threads import one_thread
+from lindley.core.values import plain
 
 _PROJECTIONS = 8
 _CELL = 1 / 128
-# Brings the lookup's log-ratios to the size of the regressions' scores, which share its prior.
-_LOOKUP_SCALE = 0.25
 
 
 @one_thread()
@@ -30,24 +32,45 @@ def _hash_functions(n_features: int) -> tuple[Floats, Ints]:
     return rng.normal(size=(n_features, _PROJECTIONS)), rng.integers(2**62, size=_PROJECTIONS)
 
 
-def label_counts(keys: Ints, labels: Ints, n_classes: int, wanted: Ints) -> Floats:
-    """`[wanted key, label]`, how many of the examples have that key and label."""
-    distinct, positions = np.unique(wanted, return_inverse=True)
-    matching = np.isin(keys, distinct)
-    cells = distinct.searchsorted(keys[matching]) * n_classes + labels[matching]
-    counts = np.bincount(cells, minlength=len(distinct) * n_classes).reshape(-1, n_classes)
-    return counts[positions].astype(np.float64)
+def copies_outside(hashes: Ints, values: Floats, out: HoldOut) -> Floats:
+    """For each row of the hold-out, the sum of `values` over its copies in other blocks."""
+    copy_of = np.unique(hashes, return_inverse=True)[1]
+    pairs = np.unique(copy_of * (out.blocks.max() + 1) + out.blocks, return_inverse=True)[1]
+    return sums_by(copy_of, values)[copy_of[out.rows]] - sums_by(pairs, values)[pairs[out.rows]]
 
 
-def counts_outside(keys: Ints, blocks: Ints, labels: Ints, n_classes: int, rows: Ints) -> Floats:
-    """For each of `rows`, the label counts of the examples with its key in other blocks."""
-    pairs = np.unique(keys, return_inverse=True)[1] * (blocks.max() + 1) + blocks
-    everywhere = label_counts(keys, labels, n_classes, keys[rows])
-    return everywhere - label_counts(pairs, labels, n_classes, pairs[rows])
+@plain("gp.lookup")
+@dataclass(frozen=True, eq=False)
+class LookupScorer:
+    """The `scores`, `[input, output]`, of the inputs with these sorted `hashes`; 0 for others."""
+
+    hashes: Ints
+    scores: Floats
+
+    def __call__(self, points: Points, /) -> Floats:
+        """Scores, `[1, example, output]`."""
+        at = self.hashes.searchsorted(points.hashes).clip(max=len(self.hashes) - 1)
+        return np.where((self.hashes[at] == points.hashes)[:, None], self.scores[at], 0)[None]
 
 
-def lookup_scores(copy_counts: Floats, log_marginal: Floats) -> Floats:
-    """How far the labels of an input's copies move a Dirichlet centred on the marginal."""
-    n_copies = copy_counts.sum(axis=1, keepdims=True)
-    log_ratio: Floats = np.log((copy_counts / np.exp(log_marginal) + 1) / (n_copies + 1))
-    return _LOOKUP_SCALE * log_ratio
+@dataclass(frozen=True)
+class Lookup:
+    """The expert that knows only copies: the mean of their targets and of one average target."""
+
+    shares: tuple[float] = (1.0,)
+
+    def fits(self, points: Points, targets: Floats, stages: Sequence[Stage], /) -> Iterator[Fit]:
+        """A fit for each of `stages`."""
+        for stage in stages:
+            hashes, own = points.hashes[: stage.n], with_ones(targets[: stage.n])
+            distinct, copy_of = np.unique(hashes, return_inverse=True)
+            scores = _shrunk(sums_by(copy_of, own), own.sum(axis=0, dtype=np.float64))
+            left_out = [
+                _shrunk(copies_outside(hashes, own, out), out.sums_outside(own))[None]
+                for out in stage.hold_outs
+            ]
+            yield Fit(LookupScorer(distinct, scores), left_out)
+
+
+def _shrunk(copy_sums: Floats, all_sums: Floats) -> Floats:
+    return centred(copy_sums / (copy_sums[:, -1:] + 1), all_sums)

@@ -1,20 +1,18 @@
 """Prior covariances on scaled inputs, and finite features that approximate them."""
 
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import linalg
 
-from lindley.core.arrays import Floats, row_chunks
+from lindley.agents.gp._experts import Points
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
 
-FeatureMap: TypeAlias = Callable[[Floats], Floats]
-
-_JITTER = 1e-4
 # Outweighs the rounding of float32 products, in proportion to a diagonal entry.
 _RELATIVE_JITTER = 4e-6
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
@@ -29,37 +27,43 @@ _SMALLEST_SQUARED_DISTANCE = 0.005
 @plain("gp.kernel")
 @dataclass(frozen=True)
 class Kernel:
-    """`linear * a·b` plus `weight * exp(-rate * |a - b|²)` for each (weight, rate) in `radial`."""
+    """A prior covariance, as the sum of three kinds of term.
+
+    Attributes:
+        linear: The weight of a·b.
+        radial: A (weight, rate) for each term `weight * exp(-rate * |a - b|²)`.
+        pooled: The weight of the inner product of the features in the pool.
+    """
 
     linear: float = 0.0
     radial: tuple[tuple[float, float], ...] = ()
+    pooled: float = 0.0
 
 
-def covariances(kernels: Sequence[Kernel], left: Floats, right: Floats) -> list[Floats]:
+def covariances(kernels: Sequence[Kernel], left: Points, right: Points) -> list[Floats]:
     """Each kernel's matrix `[left, right]`, from one matrix product."""
-    with threads_for(left.size * len(right)):
-        products = left @ right.T
-    distances = _squared_distances(left, right, products)
-    matrices: list[Floats] = []
-    for kernel in kernels:
-        matrix = kernel.linear * products
-        for weight, rate in kernel.radial:
-            term = np.maximum(distances * -rate, _SMALLEST_EXPONENT)
-            np.exp(term, out=term)
-            term *= weight
-            matrix += term
-        matrices.append(matrix)
+    with threads_for(left.scaled.size * len(right)):
+        products = left.scaled @ right.scaled.T
+        distances = _squared_distances(left.scaled, right.scaled, products)
+        matrices: list[Floats] = []
+        for kernel in kernels:
+            terms = [_radial(distances, weight, rate) for weight, rate in kernel.radial]
+            if kernel.linear:
+                terms.append(kernel.linear * products)
+            if kernel.pooled:
+                terms.append((kernel.pooled * left.pooled) @ right.pooled.T)
+            matrices.append(reduce(operator.iadd, terms))
     return matrices
 
 
-def training_covariances(kernels: Sequence[Kernel], scaled: Floats) -> list[Floats]:
+def training_covariances(kernels: Sequence[Kernel], points: Points) -> list[Floats]:
     """Each kernel's float32 matrix `[example, example]`, of which only the lower half is filled.
 
     It is computed in float64, since rounded distances can leave it without a Cholesky factor.
     """
-    precise = scaled.astype(np.float64)
-    matrices = [np.zeros((len(scaled),) * 2, dtype=np.float32) for _ in kernels]
-    for start in range(0, len(scaled), _BLOCK_ROWS):
+    precise = points.precise()
+    matrices = [np.zeros((len(points),) * 2, dtype=np.float32) for _ in kernels]
+    for start in range(0, len(points), _BLOCK_ROWS):
         stop = start + _BLOCK_ROWS
         blocks = covariances(kernels, precise[start:stop], precise[:stop])
         for matrix, block in zip(matrices, blocks, strict=True):
@@ -78,53 +82,35 @@ def neighbour_distance(landmarks: Floats) -> float:
     return max(float(typical), _SMALLEST_SQUARED_DISTANCE)
 
 
-@plain("gp.affine")
-@dataclass(frozen=True)
-class AffineFeatures:
+def affine_features(scaled: Floats) -> Floats:
     """The inputs with a constant feature: exact for the linear kernel with an intercept."""
-
-    def __call__(self, scaled: Floats) -> Floats:
-        """`[example, feature + 1]`."""
-        return np.hstack([scaled, np.ones((len(scaled), 1), dtype=scaled.dtype)])
+    return np.hstack([scaled, np.ones((len(scaled), 1), dtype=scaled.dtype)])
 
 
-affine_features = AffineFeatures()
-
-
-@plain("gp.covariances")
-@dataclass(frozen=True, eq=False)
-class Covariances:
-    """The covariance with each of some inputs, as features."""
-
-    kernel: Kernel
-    inputs: Floats
-
-    def __call__(self, scaled: Floats) -> Floats:
-        """`[example, input]`."""
-        return covariances([self.kernel], scaled, self.inputs)[0]
-
-
-@plain("gp.nystrom")
 @dataclass(frozen=True, eq=False)
 class NystromFeatures:
-    """Features whose inner products equal the kernel within the span of the landmarks."""
+    """Features whose inner products equal the kernel within the span of the landmarks.
+
+    `jitter` is added to the landmarks' variances; the larger it is, the less rounding shows.
+    """
 
     kernel: Kernel
-    landmarks: Floats
+    landmarks: Points
+    jitter: float = 1e-4
 
-    def __call__(self, scaled: Floats) -> Floats:
-        """`[example, landmark]`, in the precision of `scaled`."""
-        features = np.empty((len(scaled), len(self.landmarks)), dtype=scaled.dtype)
+    def __call__(self, points: Points) -> Floats:
+        """`[example, landmark]`, float32."""
+        features = np.empty((len(points), len(self.landmarks)), dtype=np.float32)
         for rows in row_chunks(*features.shape):
-            [covariance] = covariances([self.kernel], scaled[rows], self.landmarks)
-            np.matmul(covariance, self._whitening, out=features[rows])
+            [covariance] = covariances([self.kernel], points[rows], self.landmarks)
+            np.matmul(covariance, self.whitening, out=features[rows])
         return features
 
     @cached_property
-    def _whitening(self) -> Floats:
-        landmarks = self.landmarks.astype(np.float64)
-        [covariance] = covariances([self.kernel], landmarks, landmarks)
-        return inverse_cholesky(covariance, _JITTER).T.astype(np.float32)
+    def whitening(self) -> Floats:
+        """`[landmark, feature]`, which turns covariances with the landmarks into features."""
+        [covariance] = covariances([self.kernel], *[self.landmarks.precise()] * 2)
+        return inverse_cholesky(covariance, self.jitter).T.astype(np.float32)
 
 
 def cholesky(matrix: Floats, ridge: float) -> Floats:
@@ -147,6 +133,20 @@ def inverse_cholesky(matrix: Floats, ridge: float) -> Floats:
     with threads_for(len(matrix) ** 3 / 6):
         inverse: Floats = invert(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
     return inverse
+
+
+def inner_products(factor: Floats, members: Ints) -> Floats:
+    """`[block, member, member]`, between the rows of `factor` that `members` lists by block."""
+    part = factor[members]
+    return part @ part.transpose(0, 2, 1)
+
+
+def _radial(distances: Floats, weight: float, rate: float) -> Floats:
+    term = distances * -rate
+    np.maximum(term, _SMALLEST_EXPONENT, out=term)
+    np.exp(term, out=term)
+    term *= weight
+    return term
 
 
 def _squared_distances(left: Floats, right: Floats, products: Floats) -> Floats:

@@ -1,122 +1,154 @@
-"""A regression with its calibrations: one for new inputs, and one for inputs seen before."""
+"""What a belief predicts, as plain values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lindley.agents.gp._calibration import Calibration, calibrate
-from lindley.agents.gp._copies import counts_outside, label_counts, lookup_scores
-from lindley.agents.gp._evidence import Evidence
-from lindley.agents.gp._scores import HeldOutScores, Regression, Scorer
-from lindley.core.arrays import Bools, Floats, Ints
-from lindley.core.examples import Examples
-from lindley.core.marginal import log_dirichlet_predictive, log_marginal
+from lindley.agents._scaling import RobustScaling
+from lindley.agents.gp._calibration import Calibration, Evidence, calibrate
+from lindley.agents.gp._copies import signatures
+from lindley.agents.gp._exact import ExactScorer
+from lindley.agents.gp._experts import Points
+from lindley.agents.gp._kernels import covariances
+from lindley.agents.gp._linear import AffineScorer
+from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel
+from lindley.agents.gp._pool import PoolFeatures
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.values import plain
 
 _FEWEST_SEEN = 10
 
 
+@plain("gp.view")
+@dataclass(frozen=True, eq=False)
+class View:
+    """The label-free steps that turn inputs into points."""
+
+    scaling: RobustScaling
+    pool: PoolFeatures | None = None
+
+    def __call__(self, inputs: NDArray[Any]) -> Points:
+        """The points of `inputs`, `[example, feature]`."""
+        return self.of_scaled(self.scaling(inputs))
+
+    def of_scaled(self, scaled: Floats) -> Points:
+        """The points of inputs that are scaled already."""
+        pooled = scaled[:, :0] if self.pool is None else self.pool(scaled)
+        return Points(scaled, pooled, signatures(scaled))
+
+
 @plain("gp.predictor")
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Turns a scorer's basis into probabilities.
+    """The experts, with a calibration for new inputs and one for those whose hashes are `seen`."""
 
-    Copies of an input predict each other well, which says nothing of how well a new input is
-    predicted. Each kind is therefore calibrated on held-out examples of its own kind.
-    """
-
-    scorer: Scorer
-    log_marginal: Floats
-    signatures: Ints
-    labels: Ints
-    memorises: bool
+    panel: Panel
+    seen: Ints
     for_new: Calibration
     for_seen: Calibration
 
     @classmethod
-    def fit(
-        cls, regression: Regression, examples: Examples, signatures: Ints, *, memorises: bool
-    ) -> tuple[Self, "Validation"]:
-        """Calibrate `regression`; with `memorises`, an input's copies are one more expert."""
-        groups = np.arange(len(examples)) if examples.groups is None else examples.groups
+    def fit(cls, fitted: FittedPanel, one_hot: Floats, hashes: Ints, *, affine: bool) -> Self:
+        """Calibrate the experts on their left-out scores."""
 
-        def validate(blocks: Ints) -> Validation:
-            held_out = regression.held_out(np.unique(blocks, return_inverse=True)[1])
-            return Validation.of(held_out, examples, signatures, memorises=memorises)
+        def calibrated(left_out: LeftOut) -> Calibration:
+            evidence = _evidence(left_out, one_hot)[left_out.of_kind]
+            return calibrate(evidence, fitted.shares, affine=affine)
 
-        validation = validate(groups)
-        new = validation.evidence[~validation.seen]
-        _, first, copy_of = np.unique(signatures, return_index=True, return_inverse=True)
-        if len(first) > 2 * np.count_nonzero(np.bincount(copy_of) == 1):
-            # Few inputs occur once, so each must stand in for a new one, left out with its copies.
-            apart = validate(groups[first[copy_of]])
-            new = apart.evidence[np.isin(apart.rows, first)]
+        for_new = calibrated(fitted.new)
+        if np.count_nonzero(fitted.seen.of_kind) < _FEWEST_SEEN:
+            return cls(fitted.panel, hashes[:0], for_new, for_new)
+        return cls(fitted.panel, np.unique(hashes), for_new, calibrated(fitted.seen))
 
-        seen = validation.evidence[validation.seen]
-        for_new = calibrate(new)
-        predictor = cls(
-            regression.scorer(),
-            log_marginal(examples.labels, examples.n_classes),
-            signatures,
-            examples.labels,
-            memorises,
-            for_new,
-            calibrate(seen) if len(seen) >= _FEWEST_SEEN else for_new,
-        )
-        return predictor, validation
-
-    def log_predictive(self, basis: list[Floats], signatures: Ints) -> Floats:
-        """Log-probabilities, `[example, label]`."""
-        scores = self.scorer.scores(basis)
-        copy_counts = label_counts(self.signatures, self.labels, scores.shape[2], signatures)
-        if self.memorises:
-            scores = _with_lookup(scores, copy_counts, self.log_marginal)
-        log_predictive = self.for_new.log_predictive(scores, self.log_marginal)
-        if (seen := copy_counts.any(axis=1)).any():
-            log_predictive[seen] = self.for_seen.log_predictive(scores[:, seen], self.log_marginal)
+    def log_predictive(self, scores: Floats, hashes: Ints, log_marginal: Floats) -> Floats:
+        """Log-probabilities, `[example, label]`, for inputs with these scores and hashes."""
+        log_predictive = self.for_new.log_predictive(scores, log_marginal)
+        if (seen := np.isin(hashes, self.seen)).any():
+            log_predictive[seen] = self.for_seen.log_predictive(scores[:, seen], log_marginal)
         return log_predictive
 
-    def held_out(self, validation: "Validation") -> tuple[Ints, Floats]:
-        """The held-out examples, and log-probabilities for each."""
-        evidence, seen = validation.evidence, validation.seen
+    def held_out(self, left_out: LeftOut, one_hot: Floats) -> Floats:
+        """Log-probabilities for the examples that were left out with their groups."""
+        evidence = _evidence(left_out, one_hot)
         # The confusion matrix has parameters enough to flatter the examples it was fitted on.
         for_seen, for_new = (
             replace(each, confusion=None).log_predictive(evidence.scores, evidence.log_marginal)
             for each in (self.for_seen, self.for_new)
         )
-        return validation.rows, np.where(seen[:, None], for_seen, for_new)
+        return np.where(left_out.of_kind[:, None], for_seen, for_new)
 
 
+@plain("gp.predictive")
 @dataclass(frozen=True, eq=False)
-class Validation:
-    """The held-out examples, their scores, and whether each has a copy among the others."""
+class Predictive:
+    """What a belief predicts; without a predictor, the marginal."""
 
-    rows: Ints
-    evidence: Evidence
-    seen: Bools
+    view: View
+    log_marginal: Floats
+    predictor: Predictor | None = None
 
-    @classmethod
-    def of(
-        cls, held_out: HeldOutScores, examples: Examples, signatures: Ints, *, memorises: bool
-    ) -> Self:
-        """The validation by those scores."""
+    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
+        """Log-probabilities, `[example, label]`."""
+        predictive = np.tile(self.log_marginal, (len(inputs), 1))
+        if (predictor := self.predictor) is not None:
+            n_scores = len(predictor.for_new.weights) * len(self.log_marginal)
+            for rows in row_chunks(len(inputs), inputs[:1].size + n_scores):
+                # BLAS sums in an order that depends on the batch, and float32 would show it.
+                points = self.view(inputs[rows]).precise()
+                scores = predictor.panel(points)
+                predictive[rows] = predictor.log_predictive(
+                    scores, points.hashes, self.log_marginal
+                )
+        return predictive
 
-        def counts(keys: Ints) -> Floats:
-            return counts_outside(
-                keys, held_out.blocks, examples.labels, examples.n_classes, held_out.rows
+    def coefficients(self) -> tuple[Floats, Floats] | None:
+        """The logits' weights, `[feature, label]`, and bias, if they are affine in the input.
+
+        They hold for new inputs within the scaling's fences.
+        """
+        scaling, predictor = self.view.scaling.inner, self.predictor
+        if predictor is None:
+            return np.zeros((len(scaling.centre), len(self.log_marginal))), self.log_marginal
+        affine = [each for each in predictor.panel.scorers if isinstance(each, AffineScorer)]
+        if len(affine) < len(predictor.panel.scorers):
+            return None
+        # The scores of 0, and then of each unit vector.
+        scores = np.concatenate(
+            [np.hstack([each.bias, each.weights + each.bias]) for each in affine]
+        )
+        logits = predictor.for_new.logits(scores.astype(np.float64), self.log_marginal)
+        weights = scaling.factor[:, None] * (logits[1:] - logits[0])
+        return weights, logits[0] - scaling.centre @ weights
+
+
+def predict_nested(predictives: Sequence[Predictive], points: Points) -> list[Floats]:
+    """Log-probabilities from beliefs after ever longer prefixes, whose exact fits share work."""
+    results = [np.tile(each.log_marginal, (len(points), 1)) for each in predictives]
+    informed = [
+        (each.predictor, each.log_marginal, result)
+        for each, result in zip(predictives, results, strict=True)
+        if each.predictor is not None
+    ]
+    scorers = informed[-1][0].panel.scorers if informed else ()
+    longest = next((each for each in scorers if isinstance(each, ExactScorer)), None)
+    width = points.scaled.shape[1] + (len(longest.points) if longest else 0)
+    for rows in row_chunks(len(points), width + len(scorers) * results[0].shape[1]):
+        chunk = points[rows]
+        shared = covariances(longest.kernels, chunk, longest.points) if longest else []
+        for predictor, log_marginal, result in informed:
+            scores = [
+                each.weigh(shared) if isinstance(each, ExactScorer) else each(chunk)
+                for each in predictor.panel.scorers
+            ]
+            result[rows] = predictor.log_predictive(
+                np.concatenate(scores), chunk.hashes, log_marginal
             )
-
-        overall = counts(np.zeros_like(signatures))
-        scores: Floats = held_out.scores.astype(np.float64)
-        copy_counts = counts(signatures)
-        least_squares = held_out.least_squares
-        if memorises:
-            scores = _with_lookup(scores, copy_counts, log_dirichlet_predictive(overall))
-            least_squares = np.append(least_squares, False)
-        evidence = Evidence(scores, least_squares, overall, examples.labels[held_out.rows])
-        return cls(held_out.rows, evidence, np.asarray(copy_counts.any(axis=1)))
+    return results
 
 
-def _with_lookup(scores: Floats, copy_counts: Floats, log_marginal: Floats) -> Floats:
-    return np.concatenate([scores, lookup_scores(copy_counts, log_marginal)[None]])
+def _evidence(left_out: LeftOut, one_hot: Floats) -> Evidence:
+    out = left_out.hold_out
+    return Evidence(left_out.scores, out.sums_outside(one_hot), one_hot[out.rows].argmax(axis=1))

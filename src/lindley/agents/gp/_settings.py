@@ -1,35 +1,43 @@
 """The two agents that need neither a validation set nor torch: their priors."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents._scaling import Scaling
-from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief
-from lindley.agents.gp._copies import signatures
-from lindley.agents.gp._exact_regression import Process
-from lindley.agents.gp._feature_regression import FeatureModel
-from lindley.agents.gp._hidden_layer import HiddenLayer
-from lindley.agents.gp._kernels import Kernel, NystromFeatures, affine_features, neighbour_distance
+from lindley.agents._scaling import RobustScaling
+from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Prior
+from lindley.agents.gp._copies import Lookup, signatures
+from lindley.agents.gp._exact import Process
+from lindley.agents.gp._experts import Points
+from lindley.agents.gp._kernels import Kernel, NystromFeatures, neighbour_distance
+from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._memory import peak_bytes
-from lindley.agents.gp._residuals import ResidualModel
+from lindley.agents.gp._predictor import View
+from lindley.agents.gp._processes import Processes
+from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.protocols import Workload
 
-_LINEAR = Kernel(linear=1.0)
-_WIDE_RATE = 0.35
-_NARROW_RATE_PER_NEIGHBOUR = 1.5
-_SELECTION_LANDMARKS = 1024
+_WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
+_NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1
+_POOLED = Process(replace(_WIDE.kernel, pooled=0.7), _WIDE.noise, share=2.0)
+
+# The one regression that stands for all the experts in draws and selection.
+_SELECTION_LANDMARKS, _SELECTION_NOISE = 1024, 0.15
+_SELECTION_NARROW_WEIGHT, _SELECTION_POOL_WEIGHT = 0.1, 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Settings:
     exact_limit: int = 5000
     n_landmarks: int = 2048
+    _is_affine: ClassVar[bool]
 
     def __post_init__(self) -> None:
         if self.exact_limit < 1 or self.n_landmarks < 1:
@@ -41,10 +49,10 @@ class _Settings:
 
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> CalibratedAgent:
         """This agent with its scaling and landmarks fitted on `inputs`, `[example, feature]`."""
-        scaling = Scaling.fit(inputs)
+        scaling = RobustScaling.fit(inputs, rng)
         sample = scaling(inputs[rng.permutation(len(inputs))[: 4 * self.n_landmarks]])
         distinct = np.sort(np.unique(signatures(sample), return_index=True)[1])
-        return self._with_geometry(scaling, sample[distinct[: self.n_landmarks]])
+        return CalibratedAgent(self, View(scaling), sample[distinct[: self.n_landmarks]])
 
     def memory(self, work: Workload, /) -> int:
         """Its peak in bytes, beside the inputs and one set of predictions."""
@@ -55,68 +63,63 @@ class _Settings:
             n_features=self.n_landmarks * isinstance(self, GP) + min(work.width, self.n_landmarks),
         )
 
-    def _with_geometry(self, scaling: Scaling, landmarks: Floats) -> CalibratedAgent:
+    def _prior(self, landmarks: Points) -> Prior:
         raise NotImplementedError
 
-    def _linear_model(self, landmarks: Floats, layer: HiddenLayer | None = None) -> FeatureModel:
-        is_narrow = landmarks.shape[1] <= self.n_landmarks
-        features = affine_features if is_narrow else NystromFeatures(_LINEAR, landmarks)
-        return FeatureModel(features, noise=0.5, softmax_penalty=0.05, hidden_layer=layer)
+    def _subspace(self, landmarks: Points) -> Subspace:
+        return Subspace(landmarks, self.n_landmarks, self.exact_limit)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GP(_Settings):
-    """The default agent: Gaussian processes on one-hot labels, calibrated by leaving groups out.
+    """The default agent: experts on one-hot labels, weighed by how they predict left-out labels.
 
-    It combines a linear, a wide radial and a narrow radial kernel, and from 40,000 examples also a
-    small network. `docs/agents.md` states the prior, the likelihood and the approximations.
+    The experts are a linear, a wide and a narrow Gaussian process, boosted trees and a look-up of
+    copies. `docs/agents.md` states the prior, the likelihood and the approximations.
 
     Attributes:
         exact_limit: The most examples that are fitted exactly, at a cubic cost.
-        n_landmarks: The number of Nyström features that take over beyond that.
+        n_landmarks: The number of Nyström features that join cells of examples beyond that.
     """
 
-    def _with_geometry(self, scaling: Scaling, landmarks: Floats) -> CalibratedAgent:
-        narrow_rate = _NARROW_RATE_PER_NEIGHBOUR / neighbour_distance(landmarks)
-        wide = Process(Kernel(radial=((1.0, _WIDE_RATE),)), noise=0.05)
-        narrow = Process(Kernel(radial=((1.0, narrow_rate),)), noise=0.1)
-        blend = Kernel(radial=((1.0, _WIDE_RATE), (0.1, narrow_rate)))
-        return CalibratedAgent(
-            scaling,
-            self.exact_limit,
-            processes=(Process(_LINEAR, noise=1.0), wide, narrow),
-            models=(
-                self._linear_model(landmarks, HiddenLayer()),
-                FeatureModel(
-                    NystromFeatures(blend, landmarks),
-                    wide.noise,
-                    residuals=ResidualModel(narrow, self.exact_limit),
-                ),
-            ),
-            memorises=True,
-            feature_map=NystromFeatures(blend, landmarks[:_SELECTION_LANDMARKS]),
-            noise=0.15,
+    _is_affine: ClassVar[bool] = False
+
+    def _prior(self, landmarks: Points) -> Prior:
+        narrow_rate = _NARROW_RATE_PER_NEIGHBOUR / neighbour_distance(landmarks.scaled)
+        narrow = Process(Kernel(radial=((1.0, narrow_rate),)), _NARROW_NOISE)
+        smooth = (_WIDE, _POOLED) if landmarks.pooled.any() else (_WIDE,)
+        # The narrow process hardly reaches beyond a cell, so it needs no landmarks.
+        bridges = (landmarks[:0], *[landmarks] * len(smooth))
+        experts = (
+            Ridge(noises=(1.0,), shares=(1.0,), subspace=self._subspace(landmarks)),
+            Processes((narrow, *smooth), bridges, self.exact_limit),
+            Trees(),
+            Lookup(),
         )
+        blend = Kernel(radial=(*_WIDE.kernel.radial, (_SELECTION_NARROW_WEIGHT, narrow_rate)))
+        nystrom = NystromFeatures(blend, landmarks[:_SELECTION_LANDMARKS])
+        return Prior(experts, partial(_selection_features, nystrom), _SELECTION_NOISE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(_Settings):
-    """`GP` with the linear kernel alone: its logits are an affine function of the input.
+    """`GP` with linear experts alone: its logits are an affine function of the input.
 
     Attributes:
-        exact_limit: The most examples that are fitted by least squares alone; beyond it, a
-            softmax regression joins in.
+        exact_limit: The most examples that are fitted in all the dimensions of a wide input.
         n_landmarks: Wider inputs are projected on this many training inputs beyond that limit.
     """
 
-    def _with_geometry(self, scaling: Scaling, landmarks: Floats) -> CalibratedAgent:
-        model = self._linear_model(landmarks)
-        return CalibratedAgent(
-            scaling,
-            self.exact_limit,
-            processes=(Process(_LINEAR, noise=0.1), Process(_LINEAR, noise=2.0)),
-            models=(model,),
-            memorises=False,
-            feature_map=model.features,
-            noise=model.noise,
+    _is_affine: ClassVar[bool] = True
+
+    def _prior(self, landmarks: Points) -> Prior:
+        subspace = self._subspace(landmarks)
+        experts = (
+            Ridge(noises=(0.1, 2.0), shares=(2.0, 2.0), subspace=subspace),
+            Softmax(penalty=0.05, shares=(0.5,), subspace=subspace),
         )
+        return Prior(experts, subspace.features, noise=0.5)
+
+
+def _selection_features(nystrom: NystromFeatures, points: Points) -> Floats:
+    return np.hstack([nystrom(points), math.sqrt(_SELECTION_POOL_WEIGHT) * points.pooled])

@@ -1,10 +1,13 @@
-"""Softmax regression on many rows of features."""
+"""Softmax regression by preconditioned L-BFGS."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import optimize
 
-from lindley.agents.gp._kernels import cholesky
-from lindley.core.arrays import Floats, row_chunks
+from lindley.agents.gp._kernels import inverse_cholesky
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
 
@@ -12,46 +15,52 @@ from lindley.core.threads import one_thread
 _CURVATURE = 0.01
 
 
-@one_thread()
-def softmax_weights(
-    features: Floats, one_hot: Floats, gram: Floats, penalty: float, start: Floats, steps: int
-) -> Floats:
-    """Preconditioned L-BFGS steps towards the MAP weights of logits added to the log marginal.
+@dataclass(frozen=True, eq=False)
+class SoftmaxProblem:
+    """Logits that are linear in some features, and are added to the log marginal.
 
-    Args:
+    Attributes:
         features: `[example, feature]`, float32.
-        one_hot: `[example, label]`, float32; a row of zeros takes no part.
-        gram: `features.T @ features` over the rows that do.
+        one_hot: `[example, label]`, float32.
+        gram: `features.T @ features`, which only speeds the descent.
         penalty: The precision of the weights' Gaussian prior.
-        start: `[feature, label]`.
-        steps: How many to take.
     """
-    factor = cholesky(_CURVATURE * gram, penalty)
-    offset = log_dirichlet_predictive(one_hot.sum(axis=0)).astype(np.float32)
-    counted = one_hot.sum(axis=1, keepdims=True)
 
-    def weights_at(point: Floats) -> Floats:
-        step = linalg.solve_triangular(factor.T, point.reshape(start.shape), check_finite=False)
-        weights: Floats = start + step
-        return weights
+    features: Floats
+    one_hot: Floats
+    gram: Floats
+    penalty: float
 
-    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-        weights = weights_at(point)
-        loss, gradient = penalty / 2 * np.square(weights).sum(), penalty * weights
-        single = weights.astype(np.float32)
-        for rows in row_chunks(*features.shape):
-            logits = features[rows] @ single + offset
-            logits -= logits.max(axis=1, keepdims=True)
-            # The floor keeps subnormal numbers, which are very slow, out of the product below.
-            odds = np.exp(np.maximum(logits, -30))
-            total = odds.sum(axis=1, keepdims=True)
-            loss -= (one_hot[rows] * (logits - np.log(total))).sum(dtype=np.float64)
-            gradient += features[rows].T @ (counted[rows] / total * odds - one_hot[rows])
-        by_point = linalg.solve_triangular(factor.T, gradient, trans="T", check_finite=False)
-        return loss, by_point.ravel()
+    @one_thread()
+    def weights(self, rows: Ints, steps: int = 12) -> Floats:
+        """`[feature, label]`, some steps towards the most probable weights given `rows`."""
+        features, one_hot, axes = self.features[rows], self.one_hot[rows], self._axes
+        offset = log_dirichlet_predictive(one_hot.sum(axis=0)).astype(np.float32)
 
-    options = {"maxiter": steps}
-    found = optimize.minimize(
-        loss_and_gradient, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
-    )
-    return weights_at(found.x)
+        def weights_at(point: Floats) -> Floats:
+            return axes @ point.reshape(len(axes), -1).astype(np.float32)
+
+        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+            weights = weights_at(point)
+            gradient = self.penalty * weights
+            loss = (gradient * weights).sum(dtype=np.float64) / 2
+            for chunk in row_chunks(*features.shape):
+                logits = features[chunk] @ weights + offset
+                logits -= logits.max(axis=1, keepdims=True)
+                # The floor keeps subnormal numbers, which are very slow, out of the product below.
+                odds = np.exp(np.maximum(logits, -30))
+                total = odds.sum(axis=1, keepdims=True)
+                loss -= (one_hot[chunk] * (logits - np.log(total))).sum(dtype=np.float64)
+                gradient += features[chunk].T @ (odds / total - one_hot[chunk])
+            return float(loss), (axes.T @ gradient).ravel().astype(np.float64)
+
+        start, options = np.zeros(len(axes) * len(offset)), {"maxiter": steps, "maxcor": 5}
+        found = optimize.minimize(
+            loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+        )
+        return weights_at(found.x)
+
+    @cached_property
+    def _axes(self) -> Floats:
+        """Directions along which the curvature is about 1."""
+        return inverse_cholesky(_CURVATURE * self.gram, self.penalty).T.astype(np.float32)

@@ -1,0 +1,88 @@
+"""Exact Gaussian-process regression, for every prefix of some examples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lindley.agents.gp._experts import HoldOut, Points, Stage, centred, with_ones
+from lindley.agents.gp._kernels import (
+    Kernel,
+    covariances,
+    inner_products,
+    inverse_cholesky,
+    training_covariances,
+)
+from lindley.core.arrays import Floats, row_chunks
+from lindley.core.threads import one_thread, threads_for
+from lindley.core.values import plain
+
+
+@dataclass(frozen=True)
+class Process:
+    """A Gaussian process, the variance of its noise, and how much it counts before any label."""
+
+    kernel: Kernel
+    noise: float
+    share: float = 1.0
+
+
+@plain("gp.exact")
+@dataclass(frozen=True, eq=False)
+class ExactScorer:
+    """Covariances with `points`, times `weights`, `[kernel, point, output]`."""
+
+    kernels: tuple[Kernel, ...]
+    points: Points
+    weights: Floats
+
+    def __call__(self, points: Points, /) -> Floats:
+        """Scores, `[kernel, example, output]`."""
+        shape = len(self.kernels), len(points), self.weights.shape[2]
+        scores = np.empty(shape, points.scaled.dtype)
+        for rows in row_chunks(len(points), len(self.kernels) * len(self.points)):
+            scores[:, rows] = self.weigh(covariances(self.kernels, points[rows], self.points))
+        return scores
+
+    @one_thread()
+    def weigh(self, matrices: Sequence[Floats]) -> Floats:
+        """Scores from the covariances with points that start with this scorer's own."""
+        pairs = zip(matrices, self.weights, strict=True)
+        return np.stack([matrix[:, : len(weights)] @ weights for matrix, weights in pairs])
+
+
+def exact_fits(
+    processes: Sequence[Process], points: Points, targets: Floats, stages: Sequence[Stage]
+) -> Iterator[tuple[ExactScorer, list[Floats]]]:
+    """Each stage's scorer and left-out scores, from one factorisation for each process."""
+    if not stages:
+        return
+    points, targets = points[: stages[-1].n], with_ones(targets[: stages[-1].n])
+    kernels = tuple(process.kernel for process in processes)
+    matrices = training_covariances(kernels, points)
+    # The precision is `factor @ factor.T`, and row i of a factor holds all about example i.
+    factors = [inverse_cholesky(matrices.pop(0), process.noise).T.copy() for process in processes]
+    with threads_for(len(targets) * targets.size):
+        whitened = [factor.T @ targets for factor in factors]
+    for stage in stages:
+        n = stage.n
+        leading = [factor[:n, :n] for factor in factors]
+        with threads_for(n * targets[:n].size):
+            weights = np.stack([a @ b[:n] for a, b in zip(leading, whitened, strict=True)])
+        scorer = ExactScorer(kernels, points[:n], centred(weights, targets[:n].sum(axis=0)))
+        yield scorer, [_left_out(leading, weights, targets[:n], each) for each in stage.hold_outs]
+
+
+@one_thread()
+def _left_out(factors: list[Floats], weights: Floats, targets: Floats, out: HoldOut) -> Floats:
+    """Rasmussen & Williams (2006), eq. 5.12, by blocks."""
+
+    def precisions(factor: Floats, members: np.ndarray) -> Floats:
+        return inner_products(factor, out.rows[members])
+
+    residuals = [
+        out.solve(partial(precisions, factor), each[out.rows])
+        for factor, each in zip(factors, weights, strict=True)
+    ]
+    return centred(targets[out.rows] - np.stack(residuals), out.sums_outside(targets))
