@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Floats, require_finite, row_chunks
 from lindley.core.errors import InputError, notify
 from lindley.core.fences import TAIL, Fences
+from lindley.core.seeds import stream
 from lindley.core.values import plain
 
 _SPREAD_RATIO = 2.0
@@ -70,13 +71,13 @@ class RobustScaling:
     inner: Scaling
 
     @classmethod
-    def fit(cls, inputs: NDArray[Any], rng: np.random.Generator) -> Self:
+    def fit(cls, inputs: NDArray[Any]) -> Self:
         """The scaling for `inputs`, `[example, feature]`, with a warning if a cell is wild."""
         _check_shape(inputs)
         require_finite(inputs)
         if len(inputs) == 0:
             return cls(Fences(*np.zeros((2, inputs.shape[1]))), Scaling.fit(inputs))
-        sample = inputs[np.sort(rng.permutation(len(inputs))[:_SAMPLE])]
+        sample = inputs[np.sort(stream(0, "scaling").permutation(len(inputs))[:_SAMPLE])]
         sample = sample.astype(np.result_type(sample, np.float32), copy=False)
         fences, chunks = Fences.fit(sample), list(row_chunks(*sample.shape))
         n_beyond = np.concatenate([(fences(sample[at]) != sample[at]).sum(axis=1) for at in chunks])

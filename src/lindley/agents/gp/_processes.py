@@ -169,7 +169,8 @@ class _Posterior:
 
         def precisions(members: Ints) -> Floats:
             together = cell_of[members][:, :, None] == cell_of[members][:, None, :]
-            return together * inner_products(local, members) - inner_products(shared, members)
+            within: Floats = together * inner_products(local, members)
+            return within - inner_products(shared, members)
 
         residuals = out.solve(precisions, self._weights[out.rows])
         return centred(self._targets[out.rows] - residuals, out.sums_outside(self._targets))

@@ -49,7 +49,7 @@ class _Settings:
 
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> CalibratedAgent:
         """This agent with its scaling and landmarks fitted on `inputs`, `[example, feature]`."""
-        scaling = RobustScaling.fit(inputs, rng)
+        scaling = RobustScaling.fit(inputs)
         sample = scaling(inputs[rng.permutation(len(inputs))[: 4 * self.n_landmarks]])
         distinct = np.sort(np.unique(signatures(sample), return_index=True)[1])
         return CalibratedAgent(self, View(scaling), sample[distinct[: self.n_landmarks]])
