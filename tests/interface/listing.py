@@ -3,7 +3,6 @@
 import inspect
 import re
 import textwrap
-from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
@@ -93,7 +92,7 @@ def _member_lines(owner):
         function = getattr(member, "fget", None) or getattr(member, "func", member)
         is_ours = str(getattr(function, "__module__", "")).startswith("lindley.")
         if is_ours and (name == "__call__" or not name.startswith("_")):
-            is_value = isinstance(member, property | cached_property)
+            is_value = not callable(member)
             yield f"    .{name}{'' if is_value else _signature(member)}"
 
 

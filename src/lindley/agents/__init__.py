@@ -7,6 +7,7 @@ import lazy_loader
 from lindley.agents._contract import check_agent
 from lindley.agents._registry import AGENTS as AGENTS
 from lindley.agents._registry import resolve_agent as resolve_agent
+from lindley.agents._saved_network import SavedNetwork as SavedNetwork
 from lindley.agents._sklearn_agent import SklearnAgent
 from lindley.agents.gp import GP, Linear
 
