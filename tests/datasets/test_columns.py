@@ -27,6 +27,51 @@ def test_whole_numbers_are_the_same_labels_however_written(labels):
     assert (dataset.classes, dataset.labels.tolist()) == (("2", "10"), [1, 0, -1])
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [["bill"], [], ["ship"]],
+        ['["bill"]', "[]", "ship"],
+        ["['bill']", None, "['ship']"],
+    ],
+)
+def test_a_list_of_one_label_is_that_label_and_an_empty_list_is_none(labels):
+    dataset = load(table(x=[1, 5, 3], label=labels))
+    assert (dataset.classes, dataset.labels.tolist()) == (("bill", "ship"), [0, -1, 1])
+
+
+@pytest.mark.parametrize("labels", [["[MASK]", "[0, 10)"], ["C", "C#"], ["1", "1,5"], ["-1", "1"]])
+def test_labels_that_only_look_special_are_classes(labels):
+    assert sorted(load(table(x=[1, 5], label=labels)).classes) == sorted(labels)
+
+
+def test_a_nested_text_is_found_unless_there_are_two():
+    records = [{"data": {"text": "hi"}, "label": "a"}, {"data": {"text": "ho"}, "label": "b"}]
+    assert load(pl.DataFrame(records)).items.texts == ("hi", "ho")
+    with pytest.warns(LindleyWarning, match="'data.text', 'reply.text' as categories"):
+        load(pl.DataFrame([{**each, "reply": {"text": "no"}} for each in records]))
+
+
+def test_columns_can_be_named_by_number():
+    dataset = load(table(a=[1, 5], b=["p", "q"], c=[2, 3]), label=2, ignore="3")
+    assert (dataset.task, dataset.items.columns) == ("b", ("a",))
+
+
+@pytest.mark.parametrize(
+    ("lines", "classes"),
+    [
+        (["yes\tsee you at six", "no\tnot in this rain", "yes\tfine by me then"], ("no", "yes")),
+        (["1\tsee you at six", "0\tnot in this rain", "1\tfine by me then"], ("0", "1")),
+        (["5.1,3.5,daisy", "4.9,3.2,rose", "6.3,2.5,rose"], ("daisy", "rose")),
+    ],
+)
+def test_without_a_header_the_only_column_of_classes_is_the_label(tmp_path, lines, classes):
+    (tmp_path / "a.txt").write_text("\n".join(lines * 2))
+    with pytest.warns(LindleyWarning, match="is taken for the labels"):
+        dataset = load(tmp_path / "a.txt", no_header=True)
+    assert (len(dataset), dataset.classes) == (6, classes)
+
+
 def test_an_accent_is_the_same_composed_or_not():
     assert load(table(x=[1, 5], label=["caf\u00e9", "cafe\u0301"])).classes == ("café",)
 
@@ -73,6 +118,10 @@ def test_an_id_or_index_is_no_feature(name):
         ({"x": [1, 5, 2, 8], "z": [2, 2, 3, 7]}, "is the sum of the others"),
         ({"x": [1, 5], "label": ["cat", "Cat"]}, "'Cat' and 'cat'"),
         ({"x": [1, 5], "label": ["cat", "cat "]}, "differ only in spaces"),
+        ({"x": [1, 5, 3], "label": ["-1", "cat", "-1"]}, "-1 is a class, with 67%"),
+        ({"x": [1, 5], "label": [["a"], ["b", "a"]]}, "several labels, such as .*a.*b"),
+        ({"x": [1, 5], "label": ["a", "a#b"]}, "several labels, such as 'a#b'"),
+        ({"zip": [10115, 80331]}, "give --types 'zip=category'"),
         ({"x": np.ones(60), "label": np.arange(60) / 7}, "60 different labels in 60 rows"),
     ],
 )
@@ -82,24 +131,13 @@ def test_nothing_doubtful_passes_silently(columns, message):
 
 
 @pytest.mark.parametrize(
-    ("cells", "says"),
-    [
-        (["1", "2", None], "is blank"),
-        (["1", "2", "n/a"], "holds 'n/a'"),
-        (["1,5", "2", "inf"], "holds 'inf'"),
-        ([1, 2, np.inf], "holds 'inf'"),
-        ([1, 2, np.nan], "holds 'NaN'"),
-    ],
-)
-def test_a_value_that_is_no_finite_number_is_named(cells, says):
-    with pytest.raises(InputError, match=f"Row 2 .* of column 'b' {says}"):
-        load(table(a=[1, 5, 3], b=pl.Series(cells, strict=False)))
-
-
-@pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "'colour' of data hold.* --text.* --ignore"),
+        ({"types": "colour"}, "as in zip=category"),
+        ({"types": "colour=categry"}, "Did you mean 'category'"),
+        ({"types": {"color": "text"}}, "Did you mean 'colour'"),
+        ({"types": "colour=text", "label": "colour"}, "leave it out of --types"),
+        ({"ignore": "colour", "label": "colour"}, "leave it out of --ignore"),
         ({"label": "color"}, "Did you mean 'colour'"),
         ({"label": "colour", "text": "colour"}, "both the text and the label"),
         ({"split": "colour"}, "holds 'red'; a split is"),
@@ -124,7 +162,7 @@ def test_a_test_table_is_aligned_by_name_and_shares_labels_and_groups():
     dataset = load(train, test=test, group="site")
     assert dataset.items.values[dataset.test].tolist() == [[10, 30]]
     assert (dataset.classes, dataset.groups.tolist()) == (("x", "y", "z"), [0, 1, 1])
-    with pytest.raises(InputError, match="has the column 'b'"):
+    with pytest.raises(InputError, match=r"lacks the column\(s\) 'b'"):
         load(train, test=test.drop("B"), group="site")
 
 

@@ -16,7 +16,7 @@ TEXTS = ["owls hunt", "mice run", "owls run", "mice hunt"]
     ("data", "spec", "message"),
     [
         ([["owls"]], None, "no default representation for words.*hf:"),
-        ([["owls"]], "raw", "for numbers or images, but the data are words"),
+        ([["owls"]], "raw", "for numbers or mixed columns or images, but the data are words"),
         (NUMBERS, "tfidf", "for words or texts, but the data are numbers"),
         (NUMBERS, "edge", "Did you mean 'edges'"),
         (NUMBERS, "raw:3", "takes nothing after a colon"),

@@ -47,7 +47,7 @@ def test_picks_name_the_users_ids_and_rows(tmp_path, cli):
     (tmp_path / "a.csv").write_text("id,x,label\np,0,a\nq,1,\n\nr,5,b\ns,6,\nt,9,\n")
     assert cli("select", tmp_path / "a.csv", "--budget", 3, "--out", tmp_path / "p.csv").code == 0
     picks = read_table(tmp_path / "p.csv")
-    assert picks.columns == ["rank", "row", "id", "score", "x", "digest", "label"]
+    assert picks.columns == ["rank", "row", "id", "score", "digest", "x", "label"]
     assert picks["rank"].to_list() == ["1", "2", "3"]
     assert sorted(picks.select("row", "id").rows()) == [("1", "q"), ("3", "s"), ("4", "t")]
     assert picks["label"].count() == 0

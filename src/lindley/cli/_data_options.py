@@ -14,6 +14,11 @@ _FLAGS = {
     "group": ("COLUMN", "A column that is equal for rows that are not independent."),
     "split": ("COLUMN", "A column that says train, dev or test."),
     "ignore": ("COLUMNS", "Columns that are not features, separated by commas."),
+    "types": (
+        "COLUMN=TYPE,...",
+        "What columns hold: number, category, date (or dmy, mdy), text or vector. A column named "
+        "here is used even beside a text.",
+    ),
     "decimal": ("MARK", "The decimal mark, . or , where the numbers do not show it."),
     "sheet": ("NAME", "The sheet of a workbook. Default: the largest."),
     "no_header": (None, "The first row is data, and the columns are named 1, 2 and so on."),

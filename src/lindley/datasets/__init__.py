@@ -10,7 +10,8 @@ from lindley.datasets._schema import Schema
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
 from lindley.datasets._treebank import sentence_of
-from lindley.datasets.tables._cells import as_numbers, as_text, find_column, folded
+from lindley.datasets.tables._cells import as_text, find_column, folded
+from lindley.datasets.tables._numbers import as_numbers
 from lindley.datasets.tables._reading import read_frame, read_table
 
 __all__ = [

@@ -1,25 +1,23 @@
-"""Arrays: from Python, from `.npz`, and from `.npy`."""
+"""Arrays under the names `x` and `y`: from Python, from `.npz`, and from `.npy`."""
 
 import struct
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from lindley.core.arrays import first_non_finite_row
 from lindley.core.errors import InputError, notify
-from lindley.core.items import ImageFiles, Items, Numbers, Texts
 from lindley.core.limits import require_memory
+from lindley.datasets._containers import as_column, input_rows, notice_other_order
+from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Rows, Split, join
-from lindley.datasets.tables._cells import as_text, series_of
-from lindley.datasets.tables._reading import is_frame, read_frame
-from lindley.datasets.tables._roles import table_rows
+from lindley.datasets._schema import Schema
 
 _KEYS = ("x", "y", "groups", "ids")
 _LAYOUTS = "x_train, y_train, x_test, y_test, or x, y and perhaps groups"
@@ -52,8 +50,17 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
         ) from error
 
 
-def array_rows(arrays: Mapping[str, Any], name: str) -> Rows:
-    """The examples of `x, y, groups, ids`, or of those names with `_train` and `_test`."""
+def array_rows(
+    arrays: Mapping[str, Any], name: str, options: DataOptions, like: Schema | None
+) -> Rows:
+    """The examples of `x, y, groups, ids`, or of those names with `_train` and `_test`.
+
+    Args:
+        arrays: Arrays or other containers, by those names.
+        name: For titles and messages.
+        options: How to read an `x` that is a table.
+        like: The schema of the training data, if these rows are new.
+    """
     arrays = {str(key).lower(): values for key, values in arrays.items() if values is not None}
     suffixes = [suffix for suffix in ("_train", "_test") if f"x{suffix}" in arrays]
     if "x" in arrays and suffixes:
@@ -63,8 +70,11 @@ def array_rows(arrays: Mapping[str, Any], name: str) -> Rows:
     suffixes = suffixes or [""]
     if unused := arrays.keys() - {key + suffix for key in _KEYS for suffix in suffixes}:
         notify(f"Not used in {name}: {', '.join(sorted(unused))}. The names are {_LAYOUTS}.")
-    first, *rest = (_part(arrays, suffix, name) for suffix in suffixes)
-    return join(first, rest[0], np.concatenate([first.splits, rest[0].splits])) if rest else first
+    first = _part(arrays, suffixes[0], name, options, like)
+    if len(suffixes) == 1:
+        return first
+    test = _part(arrays, suffixes[1], name, options, first.read_as)
+    return join(first, test, np.concatenate([first.splits, test.splits]))
 
 
 def _stays_on_disk(member: zipfile.ZipInfo) -> bool:
@@ -88,75 +98,21 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) 
     return np.memmap(path, dtype, "r", offset, shape, "F" if is_fortran else "C")
 
 
-def _part(arrays: Mapping[str, Any], suffix: str, name: str) -> Rows:
-    items = _items(arrays[f"x{suffix}"], f"x{suffix}")
+def _part(
+    arrays: Mapping[str, Any], suffix: str, name: str, options: DataOptions, like: Schema | None
+) -> Rows:
+    rows = input_rows(arrays[f"x{suffix}"], f"x{suffix}", options, like)
+    n = len(rows.items)
     labels, groups, ids = (
-        _column(arrays[key + suffix], key + suffix, len(items)) if key + suffix in arrays else None
+        as_column(arrays[key + suffix], key + suffix, n) if key + suffix in arrays else None
         for key in _KEYS[1:]
     )
-    if labels is not None and labels.dtype.is_numeric():
-        _notice_minus_one(labels)
-    splits = np.full(len(items), Split.TEST if suffix == "_test" else Split.TRAIN)
-    return Rows(name, "label", items, splits, labels, groups, ids)
-
-
-def _items(inputs: Any, key: str) -> Items:
-    if is_frame(inputs):
-        return table_rows(read_frame(inputs), key, {}).items
-    if hasattr(inputs, "toarray"):
-        raise InputError(f"{key} is sparse; give a dense array, such as {key}.toarray().")
-    is_list = isinstance(inputs, list | tuple)
-    if is_list and inputs and all(isinstance(each, Path) for each in inputs):
-        return ImageFiles(tuple(inputs))
-    try:
-        # An array of text would give every text the room of the longest.
-        has_text = is_list and any(isinstance(each, str) for each in inputs)
-        values = np.array(inputs, dtype=object) if has_text else np.asanyarray(inputs)
-        if values.ndim == 1 and any(isinstance(each, str | bytes) for each in values[:100]):
-            return Texts(tuple(as_text(series_of(inputs, key)).fill_null("")))
-        if values.dtype.kind == "O" and values.ndim:
-            values = np.array(values.tolist(), dtype=np.float64)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"{key} needs texts, or numbers in rows of one length: {error}") from error
-    return _numbers(values, key)
-
-
-def _numbers(values: NDArray[Any], key: str) -> Numbers:
-    if values.dtype.kind not in "biuf" or not values.ndim or not values.size:
-        raise InputError(
-            f"{key} has shape {values.shape} and type {values.dtype}, but needs a row of real "
-            "numbers, or a text, for each example."
-        )
-    if np.ma.is_masked(values):
-        values = np.ma.filled(values.astype(np.float64), np.nan)
-    if not isinstance(values, np.memmap):
-        values = np.asarray(values)
-    if values.ndim == 1:
-        values = values[:, None]
-    if values.dtype.kind == "f" and (row := first_non_finite_row(values)) is not None:
-        column = int(np.isfinite(values[row]).argmin())
-        raise InputError(
-            f"Row {row}, column {column} of {key} (counting from 0) is {values[row].flat[column]}, "
-            "but needs a finite number. Correct it, or remove the row."
-        )
-    return Numbers(values)
-
-
-def _column(values: Any, key: str, n: int) -> pl.Series:
-    if not isinstance(values, pl.Series) and not (hasattr(values, "isna") and values.ndim == 1):
-        values = (
-            np.array(values, dtype=object)
-            if isinstance(values, list | tuple)
-            else np.asanyarray(values)
-        )
-    if values.shape not in ((n,), (n, 1)):
-        hint = " For one-hot labels, take the argmax of each row." if len(values.shape) == 2 else ""
-        raise InputError(
-            f"{key} has shape {values.shape}, but needs one value for each of {n} rows.{hint}"
-        )
-    return series_of(values.reshape(n) if len(values.shape) == 2 else values, key)
-
-
-def _notice_minus_one(labels: pl.Series) -> None:
-    if {-1, 0} <= set(labels.filter(labels <= 0).unique()) and labels.min() == -1:
-        notify(f"In {labels.name}, -1 is a class. Mark unlabelled rows with NaN, None or ''.")
+    notice_other_order(arrays[f"x{suffix}"], arrays.get(f"y{suffix}"))
+    return replace(
+        rows,
+        name=name,
+        splits=np.full(n, Split.TEST if suffix == "_test" else Split.TRAIN),
+        labels=rows.labels if labels is None and like is not None else labels,
+        groups=rows.groups if groups is None else groups,
+        ids=rows.ids if ids is None else ids,
+    )

@@ -8,33 +8,21 @@ from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from lindley.core.errors import InputError, unknown_name
+from lindley.core.errors import InputError
 from lindley.datasets._arrays import array_rows, read_arrays
+from lindley.datasets._containers import frame_rows, like_training
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import stem_of, suffix_of
 from lindley.datasets._images import image_rows
-from lindley.datasets._options import DataOptions
+from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse, refuse_unknown
 from lindley.datasets._rows import Rows, Split, assemble, join
 from lindley.datasets._schema import Schema
 from lindley.datasets._treebank import conllu_files, treebank_rows
-from lindley.datasets.tables._cells import series_of
-from lindley.datasets.tables._reading import TABLE_SUFFIXES, frame_for, is_frame
-from lindley.datasets.tables._roles import table_rows
+from lindley.datasets.tables._reading import TABLE_SUFFIXES, is_frame
 
 Source: TypeAlias = Any
 """Whatever `load` takes."""
 
-_TABLE_OPTIONS = (
-    "label",
-    "text",
-    "id",
-    "group",
-    "split",
-    "ignore",
-    "decimal",
-    "sheet",
-    "no_header",
-)
 _KINDS = (
     "a folder of CoNLL-U files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
     "(.csv, .tsv, .parquet, .jsonl, .xlsx)"
@@ -48,41 +36,53 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
         data: A CoNLL-U file or a folder of them; `ud:en_ewt@2.6`; a table's file or a data
             frame; a folder of images; an `.npz` or a mapping with `x_train, y_train, x_test,
             y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
-            `Dataset`. The inputs `x` are an array, a data frame, texts, or `Path`s of images.
+            `Dataset`. The inputs `x` are an array or tensor, a data frame, texts, or
+            `Path`s of images.
         **data_options: How to read it: `task`, `label`, `text`, `id`, `group`, `split`, `ignore`,
-            `decimal`, `sheet` and `test`, which are the flags of those names.
+            `types`, `decimal`, `sheet`, `no_header` and `test`, which are the flags of those names.
     """
-    _refuse_unknown(data_options)
+    refuse_unknown(data_options)
     if isinstance(data, Dataset):
-        _refuse(data_options, tuple(data_options), "data that are already loaded")
+        refuse(data_options, tuple(data_options), "data that are already loaded")
         return data
     if isinstance(data, str | os.PathLike):
         name, data = locate(data)
         if conllu_files(data):
             return assemble(treebank_rows(data, name, *task_and_test(data_options)))
-    _refuse(data_options, ("task",), "data other than treebanks")
+    refuse(data_options, ("task",), "data other than treebanks")
     rows = _read(data, data_options)
     if (test := data_options.get("test")) is not None:
-        _refuse(data_options, ("split",), "data that come with --test")
-        rows = _with_test(rows, _read(test, data_options))
+        refuse(data_options, ("split",), "data that come with --test")
+        schema = rows.read_as
+        rows = _with_test(rows, _read(test, _for_test(data_options, schema), schema))
     return assemble(rows)
 
 
 def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions]) -> Dataset:
-    """Read new rows as the data with that `schema` were read."""
-    if schema.kind == "words":
-        data_options = {"task": schema.task, **data_options}
-    dataset = load(source, **data_options)
-    found = dataset.schema
-    if (found.kind, found.fields, found.shape) != (schema.kind, schema.fields, schema.shape):
-        raise InputError(f"{dataset.name} has other inputs than the training data had.")
-    return dataset
+    """Read new rows as the data with that `schema` were read.
+
+    Columns are matched by name and read in their training types. Labels and splits are optional,
+    so `train` may be empty.
+    """
+    refuse_unknown(data_options)
+    refuse(data_options, ("test",), "new rows")
+    if isinstance(source, Dataset):
+        dataset = load(source, **data_options)
+        return replace(dataset, items=schema.fitting(dataset.items, dataset.name), schema=schema)
+    if isinstance(source, str | os.PathLike):
+        name, source = locate(source)
+        if conllu_files(source):
+            task = data_options.get("task") or (schema.task if schema.kind == "words" else None)
+            rows = treebank_rows(source, name, *task_and_test({**data_options, "task": task}))
+            return assemble(like_training(rows, schema), is_new=True)
+    refuse(data_options, ("task",), "data other than treebanks")
+    return assemble(_read(source, data_options, schema), is_new=True)
 
 
 def task_and_test(options: DataOptions) -> tuple[str, Path | None]:
     """The two options that a treebank takes; any other is refused."""
-    _refuse_unknown(options)
-    _refuse(options, _TABLE_OPTIONS, "a treebank")
+    refuse_unknown(options)
+    refuse(options, TABLE_OPTIONS, "a treebank")
     test = options.get("test")
     return options.get("task") or "upos", None if test is None else locate(test)[1]
 
@@ -101,22 +101,28 @@ def locate(source: object) -> tuple[str, Path]:
     return path.resolve().name.removeprefix("UD_") if path.is_dir() else stem_of(path), path
 
 
-def _read(source: Source, options: DataOptions) -> Rows:
+def _read(source: Source, options: DataOptions, like: Schema | None = None) -> Rows:
+    """The source's rows; where `like` is given, as the data with that schema were read."""
     if is_frame(source):
-        return _with_index(table_rows(frame_for(source, options), "data", options), source)
+        return frame_rows(source, "data", options, like)
     if not isinstance(source, str | os.PathLike):
-        _refuse(options, _TABLE_OPTIONS, "arrays")
-        return array_rows(_named_arrays(source), "data")
+        return array_rows(_named_arrays(source), "data", options, like)
     name, path = locate(source)
     if path.is_dir():
-        _refuse(options, _TABLE_OPTIONS, "a folder of images")
-        return image_rows(path)
+        refuse(options, TABLE_OPTIONS, "a folder of images")
+        rows = image_rows(path)
+        return rows if like is None else like_training(rows, like)
     if suffix_of(path) in (".npz", ".npy"):
-        _refuse(options, _TABLE_OPTIONS, "arrays")
-        return array_rows(read_arrays(path), name)
+        return array_rows(read_arrays(path), name, options, like)
     if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
         raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")
-    return table_rows(frame_for(path, options), name, options)
+    return frame_rows(path, name, options, like)
+
+
+def _for_test(options: DataOptions, schema: Schema) -> DataOptions:
+    """The options for test data. What the others have settled is in `schema`, by name."""
+    label = None if options.get("label") is None else schema.label
+    return {**options, "label": label, "text": None, "id": None, "types": None}
 
 
 def _named_arrays(source: Source) -> Mapping[str, Any]:
@@ -129,28 +135,9 @@ def _named_arrays(source: Source) -> Mapping[str, Any]:
     return dict(zip(("x", "y", "groups"), source, strict=False))
 
 
-def _with_index(rows: Rows, frame: Any) -> Rows:
-    """A pandas index names the rows, unless a column does."""
-    index = getattr(frame, "index", None)
-    if rows.ids is not None or index is None or np.array_equal(index, np.arange(len(index))):
-        return rows
-    return replace(rows, ids=series_of(list(index), "id"))
-
-
 def _with_test(rows: Rows, test: Rows) -> Rows:
     """`test` takes the place of the source's test split; all of it, unless it has one itself."""
     former = np.where(rows.splits == Split.TEST, Split.DEV, rows.splits)
     is_test = test.splits == Split.TEST
     added = np.where(is_test | ~is_test.any(), Split.TEST, Split.DEV)
     return join(rows, test, np.concatenate([former, added]))
-
-
-def _refuse_unknown(options: DataOptions) -> None:
-    for name in options.keys() - DataOptions.__annotations__.keys():
-        raise unknown_name("option", name, DataOptions.__annotations__)
-
-
-def _refuse(options: DataOptions, names: tuple[str, ...], kind: str) -> None:
-    for name in names:
-        if (value := options.get(name)) is not None and value is not False:
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}; leave it out.")

@@ -1,7 +1,14 @@
 """How to read a source: the options that every command taking data shares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
+
+from lindley.core.errors import InputError, unknown_name
+
+TABLE_OPTIONS = (
+    *("label", "text", "id", "group", "split", "ignore", "types"),
+    *("decimal", "sheet", "no_header"),
+)
 
 
 class DataOptions(TypedDict, total=False):
@@ -15,6 +22,8 @@ class DataOptions(TypedDict, total=False):
         group: A table's column that is equal for rows that are not independent.
         split: A table's column that says `train`, `dev` or `test`.
         ignore: A table's columns that are not features, as a list or separated by commas.
+        types: What columns hold, as a mapping or as `zip=category,age=number`: `number`,
+            `category`, `date`, `dmy`, `mdy`, `text` or `vector`. Each is used, even beside a text.
         decimal: A table's decimal mark, `.` or `,`, where its numbers do not show it.
         sheet: The sheet of a workbook.
         no_header: A table's first row is data. Its columns are then named 1, 2 and so on.
@@ -28,7 +37,21 @@ class DataOptions(TypedDict, total=False):
     group: str | None
     split: str | None
     ignore: str | Sequence[str] | None
+    types: str | Mapping[str, str] | None
     decimal: str | None
     sheet: str | None
     no_header: bool | None
     test: Any
+
+
+def refuse_unknown(options: DataOptions) -> None:
+    """Refuse a keyword that is no option."""
+    for name in options.keys() - DataOptions.__annotations__.keys():
+        raise unknown_name("option", name, DataOptions.__annotations__)
+
+
+def refuse(options: DataOptions, names: tuple[str, ...], kind: str) -> None:
+    """Refuse those of the options `names` that are given, as not being for this `kind` of data."""
+    for name in names:
+        if (value := options.get(name)) is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}; leave it out.")

@@ -1,7 +1,6 @@
 """What each reader returns, and how that becomes a `Dataset`."""
 
 import tempfile
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -11,15 +10,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
-from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Texts
-from lindley.core.limits import MAX_CLASSES, MAX_RARE_CLASSES, require_memory
+from lindley.core.items import Column, ImageFiles, Items, Numbers, Sentences, Table, Texts
+from lindley.core.limits import require_memory
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._labels import check_labels, classes_of, label_text
 from lindley.datasets._schema import Schema
-from lindley.datasets.tables._cells import as_text, columns_named, folded
+from lindley.datasets.tables._cells import as_text
 
-_MANY_CLASSES = 50
 _BYTES_JOINED_IN_MEMORY = 1 << 28
 
 
@@ -56,14 +55,27 @@ class Rows:
     schema: Schema | None = None
     written: pl.DataFrame | None = None
 
+    @property
+    def read_as(self) -> Schema:
+        """`schema`, or else what the items tell."""
+        return self.schema or Schema.of(self.items, self.task)
 
-def assemble(rows: Rows) -> Dataset:
-    """Number the labels and the groups. Labels that only dev examples have count as none."""
+
+def assemble(rows: Rows, *, is_new: bool = False) -> Dataset:
+    """Number the labels and the groups. Labels that only dev examples have count as none.
+
+    Args:
+        rows: What a reader returned.
+        is_new: Nothing is learnt from these rows, so any splits and labels will do.
+    """
     n = len(rows.splits)
-    if not n or not (rows.splits == Split.TRAIN).any():
+    if not n or not (is_new or (rows.splits == Split.TRAIN).any()):
         raise InputError(f"{rows.name} has no {'training ' if n else ''}rows to learn from.")
-    written = _blank(n) if rows.labels is None else _label_text(rows.labels)
-    classes = _label_set(written.filter(rows.splits != Split.DEV).drop_nulls(), rows)
+    written = _blank(n) if rows.labels is None else label_text(rows.labels)
+    used = written.filter(rows.splits != Split.DEV).drop_nulls()
+    if not is_new:
+        check_labels(used, rows.task, are_tags=isinstance(rows.items, Sentences))
+    classes = classes_of(used)
     positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
     return Dataset(
         name=rows.name,
@@ -76,21 +88,13 @@ def assemble(rows: Rows) -> Dataset:
         ids=None if rows.ids is None else tuple(as_text(rows.ids).fill_null("")),
         train=np.flatnonzero(rows.splits == Split.TRAIN),
         test=np.flatnonzero(rows.splits == Split.TEST),
-        schema=rows.schema or Schema.of(rows.items, rows.task),
+        schema=rows.read_as,
         written=rows.written,
     )
 
 
-def _label_text(labels: pl.Series) -> pl.Series:
-    """Labels as text. pandas saves whole numbers as `1.0` wherever one is blank: that is `1`."""
-    text = as_text(labels, warn=True).str.normalize("NFC")  # macOS decomposes accents in names
-    if text.str.contains(r"^-?\d+([.,]0)?$").all():
-        return text.str.replace(r"[.,]0$", "")
-    return text
-
-
 def join(first: Rows, second: Rows, splits: Ints) -> Rows:
-    """Two sources of one kind, one after the other, with a new split for each example."""
+    """Two sources that were read alike, one after the other, with a new split for each example."""
 
     def joined(field: str) -> pl.Series | None:
         parts = [(getattr(rows, field), len(rows.splits)) for rows in (first, second)]
@@ -98,12 +102,14 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
             return None
         return pl.concat(_blank(n) if part is None else as_text(part) for part, n in parts)
 
-    items = _join_items(first.items, second.items, f"{first.name} and its test data")
+    items = _join_items(first.items, second.items)
     labels, groups, ids = map(joined, ("labels", "groups", "ids"))
     written = None
     if first.written is not None and second.written is not None:
         parts = (pl.DataFrame(map(as_text, each)) for each in (first.written, second.written))
         written = pl.concat(parts, how="diagonal")[:, : first.written.width]
+    elif first.written is not None:
+        written = pl.concat([first.written, first.written.clear(len(second.splits))])
     return replace(
         first, items=items, splits=splits, labels=labels, groups=groups, ids=ids, written=written
     )
@@ -113,37 +119,6 @@ def _blank(n: int) -> pl.Series:
     return pl.Series(dtype=pl.String).extend_constant(None, n)
 
 
-def _label_set(labels: pl.Series, rows: Rows) -> tuple[str, ...]:
-    distinct = labels.unique()
-    found = f"{rows.task!r} has {len(distinct):,} different labels in {len(labels):,} rows"
-    are_rare = 2 * len(distinct) > len(labels)
-    if len(distinct) > (MAX_RARE_CLASSES if are_rare else MAX_CLASSES):
-        raise InputError(
-            f"{found}. The limit is {MAX_CLASSES:,}, or {MAX_RARE_CLASSES:,} with fewer than two "
-            "rows for each. Labels are classes, not ids, texts or measurements: choose others "
-            "with --label, or put them into bins."
-        )
-    if are_rare and len(distinct) > _MANY_CLASSES:
-        notify(f"{found}. Each is taken for a class, even if it is an id or a measurement.")
-    distinct = distinct.sort()
-    if not (numbers := distinct.cast(pl.Float64, strict=False)).has_nulls():
-        distinct = distinct.gather(np.argsort(numbers.to_numpy(), kind="stable"))
-    if not isinstance(rows.items, Sentences):  # tag sets do tell `n` from `N`
-        _notice_similar(distinct.to_list())
-    return tuple(distinct)
-
-
-def _notice_similar(classes: list[str]) -> None:
-    spellings = defaultdict(list)
-    for name in classes:
-        spellings[folded(name).rstrip(".") or name].append(repr(name))
-    if similar := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
-        notify(
-            f"These labels differ only in case or spaces, or a full stop, and count as different "
-            f"classes: {'; '.join(similar[:5])}. If they are the same, spell them alike."
-        )
-
-
 def _group_numbers(groups: pl.Series) -> Ints:
     """Groups numbered in order of appearance. A row with a blank is a group of its own."""
     table = as_text(groups).to_frame("group").with_row_index("row")
@@ -151,35 +126,29 @@ def _group_numbers(groups: pl.Series) -> Ints:
     return table.select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
 
 
-def _join_items(first: Items, second: Items, both: str) -> Items:
+def _join_items(first: Items, second: Items) -> Items:
     match first, second:
         case Texts(), Texts():
             return Texts(first.texts + second.texts)
         case ImageFiles(), ImageFiles():
             return ImageFiles(first.paths + second.paths)
         case Numbers(), Numbers():
-            values = _in_column_order(second, first.columns, both)
-            if values.shape[1:] != first.values.shape[1:]:
-                raise InputError(
-                    f"The rows of {both} have the shapes {first.values.shape[1:]} and "
-                    f"{values.shape[1:]}; they need the same."
-                )
-            return Numbers(_concatenate(first.values, values), first.columns)
-    kinds = " and ".join(type(items).__name__ for items in (first, second))
-    raise InputError(f"{both} hold different things ({kinds}); give both in the same form.")
+            return Numbers(_concatenate(first.values, second.values), first.columns)
+        case Table(), Table():
+            return Table(tuple(map(_join_columns, first.columns, second.columns)))
+    raise TypeError("Only items that were read alike can be joined.")
 
 
-def _in_column_order(numbers: Numbers, columns: tuple[str, ...] | None, both: str) -> NDArray[Any]:
-    if columns is None or numbers.columns is None or columns == numbers.columns:
-        return numbers.values
-    found = {name: columns_named(name, numbers.columns) for name in columns}
-    taken = [names[0] for names in found.values() if names]
-    odd = [name for name in columns if not found[name]]
-    if odd := odd + [name for name in numbers.columns if name not in taken]:
-        raise InputError(
-            f"Only one of {both} has the column {odd[0]!r}. Add it, or leave it out with --ignore."
-        )
-    return numbers.values[:, [numbers.columns.index(name) for name in taken]]
+def _join_columns(first: Column, second: Column) -> Column:
+    if not first.words:
+        return replace(first, values=np.concatenate([first.values, second.values]))
+    words = tuple(sorted({*first.words, *second.words}))
+    position = {word: at for at, word in enumerate(words)}
+    parts = [
+        np.array([position[word] for word in each.words], np.int32)[each.values]
+        for each in (first, second)
+    ]
+    return replace(first, values=np.concatenate(parts), words=words)
 
 
 def _concatenate(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:

@@ -3,8 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from lindley.core.errors import InputError
 from lindley.core.items import ColumnType, ImageFiles, Items, Numbers, Sentences, Table, Texts
 from lindley.core.values import plain
+
+_IN_WORDS = {
+    "numbers": "rows of numbers",
+    "table": "mixed columns",
+    "texts": "texts",
+    "words": "words in sentences",
+    "images": "image files",
+}
 
 
 @plain("schema.field")
@@ -70,3 +79,32 @@ class Schema:
                 return cls("words", task)
             case ImageFiles():
                 return cls("images", task)
+
+    def fitting(self, items: Items, name: str) -> Items:
+        """The `items` of the source `name`, with columns in our order, if they have this form."""
+        found = Schema.of(items, self.task)
+        if found.kind != self.kind:
+            raise InputError(
+                f"{name} holds {_IN_WORDS[found.kind]}, but the training data are "
+                f"{_IN_WORDS[self.kind]}. Give both in the same form."
+            )
+        order = self._positions_in(found.fields, name) if self.fields and found.fields else None
+        if isinstance(items, Table) and order is not None:
+            return Table(tuple(items.columns[at] for at in order))
+        if not isinstance(items, Numbers):
+            return items
+        values = items.values if order is None else items.values[:, order]
+        if values.shape[1:] != self.shape:
+            raise InputError(
+                f"The rows of the training data and of {name} have the shapes {self.shape} and "
+                f"{values.shape[1:]}; they need the same."
+            )
+        names = tuple(field.name for field in self.fields)
+        return Numbers(values, names if (len(names),) == self.shape else None)
+
+    def _positions_in(self, fields: tuple[Field, ...], name: str) -> list[int]:
+        found = {(each.name, each.type, each.width): at for at, each in enumerate(fields)}
+        for each in self.fields:
+            if (each.name, each.type, each.width) not in found:
+                raise InputError(f"{name} lacks the {each.type} column {each.name!r}; add it.")
+        return [found[each.name, each.type, each.width] for each in self.fields]

@@ -1,5 +1,6 @@
 """Turning numbers, words, texts and images into vectors."""
 
+from lindley.encoders._columns import FlatTable
 from lindley.encoders._encoding import Encoding, Rescaling, Transform, count_notices, kind_of
 from lindley.encoders._given import UserFunction, as_vectors, call_encoder, read_array, take_rows
 from lindley.encoders._images import Pixels, byte_images
@@ -13,6 +14,7 @@ __all__ = [
     "FORMS",
     "Encoding",
     "Flat",
+    "FlatTable",
     "Passages",
     "Pixels",
     "Pretrained",

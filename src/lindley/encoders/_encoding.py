@@ -7,13 +7,13 @@ from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.items import ImageFiles, Items, Sentences, Texts
+from lindley.core.items import ImageFiles, Items, Sentences, Table, Texts
 from lindley.core.limits import require_memory
 
 Notices: TypeAlias = Mapping[str, Sequence[int]]
 """The rows that each message concerns. In a message, `{count}` stands for their number."""
 
-Kind: TypeAlias = Literal["numbers", "words", "texts", "images"]
+Kind: TypeAlias = Literal["numbers", "mixed columns", "words", "texts", "images"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ def kind_of(items: Items) -> Kind:
         return "words"
     if isinstance(items, Texts):
         return "texts"
+    if isinstance(items, Table):
+        return "mixed columns"
     return "images" if isinstance(items, ImageFiles) else "numbers"
 
 
@@ -73,11 +75,18 @@ def require_room_for_vectors(n_rows: int, width: int) -> None:
     )
 
 
-def in_chunks(encode: Callable[[Ints], Floats], rows: Ints, width: int, row_size: int) -> Encoding:
+def in_chunks(
+    encode: Callable[[Ints], Floats | Encoding], rows: Ints, width: int, row_size: int
+) -> Encoding:
     """`encode(rows)`, in float32 and bounded memory, where a row takes `row_size` numbers."""
     require_room_for_vectors(len(rows), width)
     vectors = np.empty((len(rows), width), np.float32)
+    notices: dict[str, list[int]] = {}
     for chunk in row_chunks(len(rows), max(width, row_size)):
         with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
-            vectors[chunk] = encode(rows[chunk])
-    return Encoding(vectors)
+            part = encode(rows[chunk])
+            part = part if isinstance(part, Encoding) else Encoding(part)
+            vectors[chunk] = part.vectors
+        for message, concerned in part.notices.items():
+            notices.setdefault(message, []).extend(concerned)
+    return Encoding(vectors, notices)

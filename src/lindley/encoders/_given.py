@@ -1,6 +1,5 @@
 """Vectors that the user brings: arrays, .npy files and functions."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row
 from lindley.core.errors import InputError
 from lindley.core.items import Items, Numbers, Sentences, Table, Texts
-from lindley.core.limits import require_memory
+from lindley.core.tensors import as_array
 from lindley.encoders._encoding import Encoding
 
 
@@ -31,14 +29,12 @@ def read_array(path: Path) -> NDArray[Any]:
 
 def as_vectors(given: Any, name: str) -> NDArray[Any]:
     """An array, tensor, frame or sparse matrix as finite `[row, feature]`, uncopied if possible."""
-    if sparse.issparse(given):
-        n_bytes = math.prod(given.shape) * given.dtype.itemsize
-        require_memory(n_bytes, f"{name}, made dense,", "Reduce its width, as by TruncatedSVD.")
-        given = given.toarray()
     try:
-        values = _as_array(given)
+        values = np.asarray(as_array(given, name))
         if values.dtype.hasobject:
             values = values.astype(np.float64)
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not an array of numbers, [row, feature]: {error}") from error
     if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
@@ -120,9 +116,3 @@ def _join_sentences(result: Any, items: Sentences, name: str) -> Any:
                 f"{len(words)} words; return one vector for each word, all of one width."
             )
     return np.concatenate(blocks)
-
-
-def _as_array(given: Any) -> NDArray[Any]:
-    if hasattr(given, "detach"):  # A torch tensor, perhaps with gradients or in bfloat16.
-        given = given.detach().cpu().float().numpy()
-    return np.asarray(given)

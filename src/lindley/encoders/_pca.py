@@ -67,17 +67,12 @@ class Projection:
 
     def __call__(self, items: Items, rows: Ints, /) -> Encoding:
         """The components, with the notices of `base`."""
-        notices: dict[str, list[int]] = {}
 
-        def encode(chunk: Ints) -> Floats:
+        def encode(chunk: Ints) -> Encoding:
             encoding = self.base(items, chunk)
-            for message, concerned in encoding.notices.items():
-                notices.setdefault(message, []).extend(concerned)
-            return (encoding.vectors - self.mean) @ self.axes
+            return Encoding((encoding.vectors - self.mean) @ self.axes, encoding.notices)
 
-        return Encoding(
-            in_chunks(encode, rows, self.axes.shape[1], len(self.mean)).vectors, notices
-        )
+        return in_chunks(encode, rows, self.axes.shape[1], len(self.mean))
 
 
 def _base(items: Items) -> BuiltIn:

@@ -1,4 +1,4 @@
-"""`raw`: numbers and pixels as they are."""
+"""`raw`: numbers, columns and pixels as they are."""
 
 import math
 from dataclasses import dataclass
@@ -7,41 +7,56 @@ from typing import Any
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints
-from lindley.core.items import ImageFiles, Items, Numbers
+from lindley.core.items import ImageFiles, Items, Numbers, Table
 from lindley.core.values import plain
 from lindley.encoders._built_in import BuiltIn
+from lindley.encoders._columns import FlatTable, blank_notice, mean_and_deviation
 from lindley.encoders._encoding import Encoding, Transform, in_chunks
 from lindley.encoders._images import Pixels
+from lindley.encoders._tfidf import Tfidf
+
+_NUMBERS_EXAMINED = 1_000_000
+_FEWEST_ROWS_EXAMINED = 20
+# Beyond this ratio of offset to spread, float32 keeps fewer than three digits of the differences.
+_LARGE_OFFSET = 1e4
 
 
 class Raw(BuiltIn):
     """Each row flattened. A table's columns, whose units differ, are standardised."""
 
     form = "raw"
-    reads = ("numbers", "images")
+    reads = ("numbers", "mixed columns", "images")
 
-    def fit(self, items: Numbers | ImageFiles, rows: Ints) -> Transform:
-        """The images' size, or the columns' means and deviations."""
+    def fit(self, items: Numbers | Table | ImageFiles, rows: Ints) -> Transform:
+        """The images' size, what the columns hold, or the offsets that float32 cannot bear."""
         if isinstance(items, ImageFiles):
             return FlatPixels(Pixels.fit(items, rows))
+        if isinstance(items, Table):
+            return FlatTable.fit(items, rows)
         if items.columns is None:
-            return Flat()
-        fitted = items.values[rows].astype(np.float64, copy=False)
-        # A constant column's deviation is rounding noise, or 0, so it must not be divided by it.
-        scale = np.where(np.ptp(fitted, axis=0) > 0, fitted.std(axis=0), np.inf)
-        return Flat(fitted.mean(axis=0), scale)
+            return Flat(_large_offsets(items, rows))
+        return Flat(*mean_and_deviation(items.values[rows]))
 
     def provenance(self, items: Items) -> dict[str, Any]:
         """The fitted steps."""
-        if isinstance(items, Numbers):
-            return {"fitted": ["mean and deviation of columns"] if items.columns else []}
-        return {"fitted": ["image size"]}
+        if isinstance(items, ImageFiles):
+            return {"fitted": ["image size"]}
+        if isinstance(items, Numbers) and items.columns is None:
+            is_offset = _large_offsets(items, np.arange(len(items))) is not None
+            return {"fitted": ["large offsets"] if is_offset else []}
+        steps = ["categories"] if isinstance(items, Table) else []
+        steps += Tfidf().provenance(items)["fitted"] if self.is_slow(items) else []
+        return {"fitted": ["mean and deviation of columns", *steps]}
+
+    def is_slow(self, items: Items) -> bool:
+        """Whether there is a column of text."""
+        return isinstance(items, Table) and any(each.type == "text" for each in items.columns)
 
 
 @plain("raw.numbers")
 @dataclass(frozen=True, eq=False)
 class Flat:
-    """`(row - centre) / scale`, as far as those are given."""
+    """`(row - centre) / scale`, as far as those are given. A blank is at the centre."""
 
     centre: Floats | None = None
     scale: Floats | None = None
@@ -50,10 +65,18 @@ class Flat:
         """The flat rows."""
         width = math.prod(items.values.shape[1:])
 
-        def encode(chunk: Ints) -> Floats:
+        def encode(chunk: Ints) -> Floats | Encoding:
             flat = items.values[chunk].reshape(-1, width)
             flat = flat if self.centre is None else flat - self.centre
-            return flat if self.scale is None else flat / self.scale
+            if self.scale is None:
+                return flat
+            is_blank = np.isnan(flat)
+            notices = {
+                blank_notice(name): chunk[is_blank[:, at]].tolist()
+                for at, name in enumerate(items.columns or ())
+                if is_blank[:, at].any()
+            }
+            return Encoding(np.where(is_blank, 0, flat / self.scale), notices)
 
         return in_chunks(encode, rows, width, width)
 
@@ -71,3 +94,18 @@ class FlatPixels:
         return in_chunks(
             lambda chunk: self.pixels.read(items, chunk).reshape(-1, size), rows, size, size
         )
+
+
+def _large_offsets(items: Numbers, rows: Ints) -> Floats | None:
+    """The median of each feature that lies far from 0 for its spread, and 0 for the others."""
+    if np.can_cast(items.values.dtype, np.float32) or not len(rows):
+        return None
+    n_examined = max(_FEWEST_ROWS_EXAMINED, _NUMBERS_EXAMINED // items.values[0].size)
+    sample = items.values[rows[:: max(1, len(rows) // n_examined)]].astype(np.float64)
+    sample = sample.reshape(len(sample), -1)
+    median = np.median(sample, axis=0)
+    distance = np.abs(sample - median)
+    # Ties with the median are left out, so that a feature that seldom varies has a spread too.
+    is_near = (distance > 0) & (_LARGE_OFFSET * distance < np.abs(median))
+    is_offset = 2 * is_near.sum(axis=0) > np.count_nonzero(distance, axis=0)
+    return np.where(is_offset, median, 0) if is_offset.any() else None

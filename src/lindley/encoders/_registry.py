@@ -19,9 +19,15 @@ FORMS = (*(each.form for each in _ALL), "FILE.npy", "hf:MODEL[@LAYERS][+OPTION]"
 """Every way to write a representation."""
 
 _BY_NAME = {each.form.partition(":")[0].rstrip("["): each for each in _ALL}
-_DEFAULTS: dict[Kind, str] = {"numbers": "raw", "images": "raw", "texts": "tfidf"}
+_DEFAULTS: dict[Kind, str] = {
+    "numbers": "raw",
+    "mixed columns": "raw",
+    "images": "raw",
+    "texts": "tfidf",
+}
 _SUGGESTIONS: dict[Kind, str] = {
     "numbers": "raw, pca:50 or, for images, edges",
+    "mixed columns": "raw or pca:10, or name one column with --text and leave out --types",
     "images": "hf:facebook/dinov2-small, edges or raw",
     "texts": "tfidf or hf:sentence-transformers/all-MiniLM-L6-v2",
     "words": "hf:google-bert/bert-base-multilingual-cased, vectors:cc.en.300.bin or random",

@@ -1,23 +1,18 @@
-"""A table's columns: finding one by name, and reading its cells as text or as numbers."""
+"""A table's columns: finding one by name, and reading its cells as text."""
 
 import json
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from lindley.core.arrays import Floats, first_non_finite_row
-from lindley.core.errors import InputError, notify, unknown_name
+from lindley.core.errors import notify, unknown_name
 
-_SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
-_EITHER_MARK = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-_WITH_MARK = {
-    ".": r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$",
-    ",": r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$",
-}
+_BLANK = ["?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"]
+_BLANK_AMONG_FIGURES = [*_BLANK, "none", "-", "--", "–", "—", "."]
 
 
 def folded(name: str) -> str:
@@ -43,13 +38,33 @@ def find_column(name: str, columns: Sequence[str]) -> str:
     return found[0]
 
 
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """The first few names in quotes, and the number of the rest."""
+    quoted = [repr(name) for name in names]
+    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def cell_at(column: pl.Series, row: int) -> str:
+    """The start of a message about one cell."""
+    cell = as_text(column[row : row + 1]).item()
+    content = "is blank" if cell is None else f"holds {cell[:40]!r}"
+    return f"Row {row} (counting data rows from 0) of column {column.name!r} {content}"
+
+
+def settled(shown: set[str], usual: str | None) -> str | None:
+    """The notation that cells show; the `usual` one if they show none; None if they conflict."""
+    if not shown:
+        return usual
+    return next(iter(shown)) if len(shown) == 1 else None
+
+
 def series_of(values: Any, name: str) -> pl.Series:
     """A list, array or series as a column, with None, NaN and masked values as null."""
     if isinstance(values, pl.Series):
         return values.alias(name)
-    if hasattr(values, "isna"):  # pandas has missing values of its own
-        is_plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
-        values = values.to_numpy() if is_plain else values.astype(object).to_numpy(na_value=None)
+    if hasattr(values, "isna"):
+        return _from_pandas(values, name)
     if isinstance(values, np.ndarray) and not np.ma.is_masked(values):
         if values.dtype.kind in "biuf":
             return pl.Series(name, values.astype(values.dtype.newbyteorder("="), copy=False))
@@ -92,6 +107,18 @@ def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
     return text
 
 
+def filled_text(column: pl.Series, *, of_figures: bool = False) -> pl.Series:
+    """`as_text` for an input, in which `?`, `NA` and the like are blanks too.
+
+    Args:
+        column: Cells of any type.
+        of_figures: They are numbers or dates, among which `None` or a dash cannot be a category.
+    """
+    text = as_text(column)
+    marks = _BLANK_AMONG_FIGURES if of_figures else _BLANK
+    return text.set(text.str.to_lowercase().is_in(marks).fill_null(False), None)
+
+
 def without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
     """The rows in which some cell holds more than spaces."""
     blank = np.arange(table.height)
@@ -102,60 +129,21 @@ def without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
     return table.filter(~np.isin(np.arange(table.height), blank))
 
 
-def is_numeric(column: pl.Series) -> bool:
-    """Whether the column is meant to hold numbers, even if some of its cells do not."""
-    if _is_vectors(column) or column.dtype.is_numeric():
-        return True
-    text = _tidy(as_text(column).drop_nulls().head(1000))
-    return bool(2 * text.str.contains(r"^[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?$").sum() >= len(text))
-
-
-def with_plain_numbers(table: pl.DataFrame) -> pl.DataFrame:
-    """`table` with its text as floats, if that takes no more than a cast: the quick, usual case."""
-    cast = table.cast({pl.String: pl.Float64}, strict=False)
-    is_plain = all(
-        new.null_count() == old.null_count() for new, old in zip(cast, table, strict=True)
-    )
-    return cast if is_plain else table
-
-
-def as_numbers(table: pl.DataFrame, decimal: str | None = None) -> Floats:
-    """The cells as finite numbers, `[row, feature]`; a column of lists gives several features.
-
-    Decimal commas and separators of thousands are recognised. Where a column could be read either
-    way, the other columns decide, unless `decimal` does.
-    """
-    if decimal not in (None, *_WITH_MARK):
-        raise InputError(f"--decimal is {decimal!r}; give a point or a comma.")
-    is_single = all(getattr(dtype, "inner", dtype) == pl.Float32 for dtype in table.dtypes)
-    has_commas = any(
-        column.str.contains(",", literal=True).any()
-        for column in table
-        if column.dtype == pl.String
-    )
-    is_inferred = has_commas and decimal is None
-    marks = {column.name: _decimal_marks(column) for column in table} if is_inferred else {}
-    in_table = {decimal} if decimal else set().union(*marks.values())
-    blocks = []
-    for column in table:
-        if _is_vectors(column):
-            block = _vectors(column)
-        else:
-            block = _parse(column, marks.get(column.name) or in_table).to_numpy()[:, None]
-        if (row := first_non_finite_row(block)) is not None:
-            cell = as_text(column[row : row + 1]).item()
-            cell = "NaN" if column.dtype.is_float() and np.isnan(column[row] or 0) else cell
-            raise InputError(
-                f"Row {row} (counting data rows from 0) of column {column.name!r} "
-                f"{'is blank' if cell is None else f'holds {cell[:40]!r}'}, but needs a finite "
-                "number. Correct it, or remove the row or the column."
-            )
-        blocks.append(block)
-    return np.concatenate(blocks, axis=1, dtype=np.float32 if is_single else np.float64)
+def _from_pandas(values: Any, name: str) -> pl.Series:
+    """A series, index or array of pandas, which has missing values of its own."""
+    kind = values.dtype.kind if isinstance(values.dtype, np.dtype) else "O"
+    if kind in "biuf":
+        return series_of(values.to_numpy(), name)
+    if kind == "m":
+        return pl.Series(name, values.to_numpy().astype("timedelta64[us]"))
+    cells = np.array(values.astype(object))
+    cells[np.asarray(values.isna())] = None
+    column = series_of(cells, name)
+    return as_text(column).cast(pl.Categorical) if values.dtype == "category" else column
 
 
 def _plain(cell: Any) -> Any:
-    if isinstance(cell, np.generic | np.ndarray):
+    if hasattr(cell, "tolist"):  # an array or a tensor, perhaps of a single number
         cell = cell.tolist()
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
@@ -169,57 +157,3 @@ def _spelled(cell: Any) -> str | None:
         return json.dumps(cell, default=str)
     text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
     return text.encode(errors="replace").decode()
-
-
-def _is_vectors(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric()
-
-
-def _vectors(column: pl.Series) -> Floats:
-    lists = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
-    widths = lists.list.len().fill_null(0).to_numpy()
-    if len(uneven := np.flatnonzero(widths != widths.max())):
-        raise InputError(
-            f"Row {uneven[0]} (counting data rows from 0) of column {column.name!r} has "
-            f"{widths[uneven[0]]} numbers, and others have {widths.max()}. All need the same."
-        )
-    return lists.list.to_array(int(widths.max())).to_numpy()
-
-
-def _tidy(text: pl.Series) -> pl.Series:
-    cell = pl.first().str.replace("−", "-").str.replace("(?i)^true$", "1")
-    cell = cell.str.replace("(?i)^false$", "0")
-    unspaced = cell.str.replace_all(r"[\s'’]", "")
-    tidy = pl.when(cell.str.contains(_SPACED_THOUSANDS)).then(unspaced).otherwise(cell)
-    return text.to_frame().select(tidy).to_series()
-
-
-def _decimal_marks(column: pl.Series) -> set[str]:
-    """The marks that some cell can only be read with."""
-    if column.dtype != pl.String:
-        return set()
-    text = _tidy(as_text(column))
-    point, comma = (text.str.contains(pattern) for pattern in _WITH_MARK.values())
-    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
-
-
-def _parse(column: pl.Series, marks: set[str]) -> pl.Series:
-    """The cells as floats, null where one is no number."""
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        return column if column.dtype.is_float() else column.cast(pl.Float64)
-    text = as_text(column)
-    if marks != {","} and not (plain := text.cast(pl.Float64, strict=False)).has_nulls():
-        return plain
-    text = _tidy(text)
-    unclear = text.str.contains(_EITHER_MARK) & text.str.contains(",", literal=True)
-    if len(marks) != 1 and unclear.any():
-        row = unclear.arg_true()[0]
-        raise InputError(
-            f"Row {row} (counting data rows from 0) of column {column.name!r} holds {text[row]!r}, "
-            "whose comma could mark decimals or thousands. Say which with --decimal ',' or "
-            "--decimal '.'."
-        )
-    mark, thousands = ",." if marks == {","} else ".,"
-    digits = text.str.replace_all(thousands, "", literal=True).str.replace(",", ".", literal=True)
-    is_number = text.str.contains(_WITH_MARK[mark]).fill_null(False)
-    return digits.cast(pl.Float64, strict=False).set(~is_number, None)

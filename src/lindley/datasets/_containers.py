@@ -1,0 +1,171 @@
+"""Inputs and labels in the containers of Python, NumPy, pandas, polars, SciPy and torch."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lindley.core.arrays import first_non_finite_row
+from lindley.core.errors import InputError, notify
+from lindley.core.items import ImageFiles, Items, Numbers, Texts
+from lindley.core.tensors import as_array
+from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse
+from lindley.datasets._rows import Rows, Split
+from lindley.datasets._schema import Schema
+from lindley.datasets.tables._cells import as_text, series_of
+from lindley.datasets.tables._header import numbered
+from lindley.datasets.tables._json import named_frame
+from lindley.datasets.tables._new_rows import rows_like
+from lindley.datasets.tables._reading import frame_for, is_frame
+from lindley.datasets.tables._roles import table_rows
+
+
+def frame_rows(
+    source: Any, name: str, options: DataOptions, like: Schema | None, *, is_x: bool = False
+) -> Rows:
+    """The examples of a data frame or a table's file; of new ones, where `like` is given."""
+    if like is None or not (like.fields or like.kind == "texts"):
+        rows = table_rows(frame_for(source, options), name, options, is_x=is_x)
+        return _with_index(rows if like is None else like_training(rows, like), source)
+    reading = options.copy()
+    if reading.get("no_header") is None:
+        reading["no_header"] = like.no_header
+    reading["ignore"] = [field.name for field in like.fields]  # a row with these is the header
+    return _with_index(rows_like(frame_for(source, reading), name, like, options), source)
+
+
+def input_rows(inputs: Any, key: str, options: DataOptions, like: Schema | None) -> Rows:
+    """The examples of an `x`, which is called `key` in messages."""
+    values = inputs if is_frame(inputs) else _unwrapped(inputs, key, like)
+    if not isinstance(values, Items):
+        refuse(options, ("label", "split"), "inputs that come apart from their labels")
+        rows = frame_rows(values, key, options, like, is_x=True)
+        return replace(rows, task="label")
+    refuse(options, TABLE_OPTIONS, "arrays")
+    rows = Rows(key, "label", values, np.full(len(values), Split.TRAIN))
+    return _with_index(rows if like is None else like_training(rows, like), inputs)
+
+
+def like_training(rows: Rows, schema: Schema) -> Rows:
+    """Rows that were read without `schema`, if they are what it asks for."""
+    return replace(rows, items=schema.fitting(rows.items, rows.name), schema=schema)
+
+
+def as_column(values: Any, key: str, n: int) -> pl.Series:
+    """The labels, groups or ids of `n` rows."""
+    if isinstance(values, list | tuple) and len(values) == n:
+        column = series_of(values, key)
+        if column.dtype != pl.List or column.list.len().n_unique() > 1:
+            return column
+    if not isinstance(values, pl.Series) and not (hasattr(values, "isna") and values.ndim == 1):
+        is_list = isinstance(values, list | tuple)
+        values = np.array(values, dtype=object) if is_list else as_array(values, key)
+    if values.shape not in ((n,), (n, 1)):
+        hint = " For one-hot labels, take the argmax of each row." if len(values.shape) == 2 else ""
+        raise InputError(
+            f"{key} has shape {values.shape}, but needs one value for each of {n} rows.{hint}"
+        )
+    return series_of(values.reshape(n) if len(values.shape) == 2 else values, key)
+
+
+def notice_other_order(inputs: Any, labels: Any) -> None:
+    """Labels go with inputs by position, where pandas would match them by index."""
+    first, second = _index_of(inputs), _index_of(labels)
+    if first is None or second is None or first.equals(second):
+        return
+    if first.isin(second).all():
+        notify(
+            "x and y have the same index in different orders, and are paired by position. To pair "
+            "them by index, give y.loc[x.index]."
+        )
+
+
+def _index_of(container: Any) -> Any:
+    return container.index if hasattr(container, "iloc") else None
+
+
+def _with_index(rows: Rows, container: Any) -> Rows:
+    """A pandas index names the rows, unless a column does."""
+    index = _index_of(container)
+    if rows.ids is not None or index is None or np.array_equal(index, np.arange(len(index))):
+        return rows
+    return replace(rows, ids=series_of(list(index), "id"))
+
+
+def _unwrapped(inputs: Any, key: str, like: Schema | None) -> Items | pl.DataFrame:
+    """The items, or a table where the inputs are rows of one."""
+    if isinstance(inputs, pl.Series) or hasattr(inputs, "isna"):
+        column = series_of(inputs, key)
+        is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        is_paths = not isinstance(inputs, pl.Series) and _are_all(inputs, Path)
+        inputs = list(inputs) if is_paths else column.to_list() if is_text else column.to_numpy()
+    is_list = isinstance(inputs, list | tuple)
+    if is_list and _are_all(inputs, Path):
+        return ImageFiles(tuple(inputs))
+    if is_list and _are_all(inputs, dict):
+        names = dict.fromkeys(name for record in inputs for name in record)
+        cells = (series_of([record.get(name) for record in inputs], str(name)) for name in names)
+        return named_frame(list(cells), key)
+    try:
+        # An array of text would give every text the room of the longest.
+        if is_list and any(isinstance(each, str) for each in inputs):
+            return _texts(inputs, key)
+        values = as_array(inputs, key)
+        if values.ndim == 1 and any(isinstance(each, str | bytes) for each in values[:100]):
+            return _texts(values, key)
+        if values.ndim == 2 and values.size and _is_table(values, like):
+            rows = np.array(inputs, dtype=object) if is_list else values
+            return pl.DataFrame(map(series_of, rows.T, numbered(values.shape[1])))
+        if values.dtype.kind == "O" and values.ndim:
+            values = np.array(values.tolist(), dtype=np.float64)
+    except InputError:
+        raise
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{key} needs texts, or numbers in rows of one length: {error}") from error
+    return _numbers(values, key)
+
+
+def _are_all(cells: Any, kind: type) -> bool:
+    return len(cells) > 0 and all(isinstance(each, kind) for each in cells)
+
+
+def _texts(cells: Any, key: str) -> Texts:
+    return Texts(tuple(as_text(series_of(cells, key)).fill_null("")))
+
+
+def _is_table(values: NDArray[Any], like: Schema | None) -> bool:
+    """Whether `[row, column]` has words, or has blanks that only a table may have."""
+    if values.dtype.kind in "OUS":
+        try:
+            values = values.astype(np.float64) if values.dtype.kind == "O" else values
+        except (ValueError, TypeError):
+            return True
+    if values.dtype.kind in "US":
+        return True
+    if like is None or not like.fields or like.kind == "texts":
+        return False
+    return like.kind == "table" or first_non_finite_row(values) is not None
+
+
+def _numbers(values: NDArray[Any], key: str) -> Numbers:
+    if values.dtype.kind not in "biuf" or not values.ndim or not values.size:
+        raise InputError(
+            f"{key} has shape {values.shape} and type {values.dtype}, but needs a row of real "
+            "numbers, or a text, for each example."
+        )
+    if np.ma.is_masked(values):
+        values = np.ma.filled(values.astype(np.float64), np.nan)
+    if not isinstance(values, np.memmap):
+        values = np.asarray(values)
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.dtype.kind == "f" and (row := first_non_finite_row(values)) is not None:
+        column = int(np.isfinite(values[row]).argmin())
+        raise InputError(
+            f"Row {row}, column {column} of {key} (counting from 0) is {values[row].flat[column]}, "
+            "but needs a finite number. Correct it, or give a data frame, which may have blanks."
+        )
+    return Numbers(values)

@@ -1,0 +1,119 @@
+"""Cells as dates and times of day, in the usual spellings."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError
+from lindley.datasets.tables._cells import as_text, cell_at, settled
+
+ORDERS = ("dmy", "mdy")
+
+_TIME = (
+    r"(?i)(?:^|T|,?\s+(?:at\s+)?)(?<hour>[012]?[0-9]):(?<minute>[0-5][0-9])"
+    r"(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))?\s*(?:(?<half>[ap])\.?m\.?)?"
+    r"\s*(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?$"
+)
+_WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
+# Each format, and the shape of the cells that it is tried on.
+_CLEAR = {
+    "%Y %m %d": r"^[12]\d{3} \d\d? \d\d?$",
+    "%Y %m": r"^(19|20)\d\d \d\d$",
+    "%m %Y": r"^\d\d? (19|20)\d\d$",
+    "%d %B %Y": r"^\d\d? \pL+ \d{4}$",
+    "%d %B %y": r"^\d\d? \pL+ \d\d$",
+    "%B %d %Y": r"^\pL+ \d\d? \d{4}$",
+    "%Y %B %d": r"^\d{4} \pL+ \d\d?$",
+    "%B %Y": r"^\pL+ \d{4}$",
+    "%Y%m%d": r"^[12]\d{7}$",
+}
+_IN_ORDER = {
+    order: {f"{first} %Y": r"^\d\d? \d\d? \d{4}$", f"{first} %y": r"^\d\d? \d\d? \d\d$"}
+    for order, first in zip(ORDERS, ("%d %m", "%m %d"), strict=True)
+}
+
+
+def are_dates(text: pl.Series) -> pl.Series:
+    """Whether each cell is a date or a time of day, in one order of day and month or the other."""
+    day_first, month_first = (_seconds(text, order) for order in ORDERS)
+    return day_first.is_not_null() | month_first.is_not_null()
+
+
+def date_orders(columns: Sequence[pl.Series], earlier: Sequence[str | None]) -> list[str | None]:
+    """Each column's order of day and month, or None where it makes no difference.
+
+    The column's cells decide; else the other columns, and last the `earlier` orders.
+    """
+    readings = [_readings(column) for column in columns]
+    shown = [_orders_shown(*each) for each in readings]
+    in_table = set().union(*shown)
+    orders = []
+    for column, (day_first, month_first), own, usual in zip(
+        columns, readings, shown, earlier, strict=True
+    ):
+        order = settled(own or in_table, usual)
+        if order is None and len(unclear := day_first.ne_missing(month_first).arg_true()):
+            cells = as_text(column)
+            row = (cells == cells.unique(maintain_order=True)[unclear[0]]).arg_true()[0]
+            doubt = "others have day and month the other way round" if own else "either may lead"
+            raise InputError(
+                f"{cell_at(column, row)}, and of its day and month, {doubt}. Say which comes "
+                f"first with --types '{column.name}=dmy' or --types '{column.name}=mdy'."
+            )
+        orders.append(order)
+    return orders
+
+
+def read_dates(column: pl.Series, order: str | None) -> Floats:
+    """Seconds since 1970 by the local clock, with NaN where a cell is blank or no date."""
+    if column.dtype == pl.Datetime:
+        return (column.dt.replace_time_zone(None).dt.epoch("ms") / 1e3).to_numpy()
+    text = as_text(column)
+    distinct = text.drop_nulls().unique()
+    seconds = _seconds(distinct, order or ORDERS[0])
+    return text.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64).to_numpy()
+
+
+def _readings(column: pl.Series) -> list[pl.Series]:
+    """The days of the distinct cells whose order is open, in each order."""
+    text = pl.Series(dtype=pl.String) if column.dtype.is_temporal() else as_text(column)
+    if not text.str.contains(r"(^|\s)\d\d?\W+\d\d?\W+\d\d").any():
+        text = text.clear()
+    days = _day_part(text.unique(maintain_order=True))
+    return [_days(days, _IN_ORDER[order]) for order in ORDERS]
+
+
+def _orders_shown(day_first: pl.Series, month_first: pl.Series) -> set[str]:
+    """The orders that some cell can only be read in."""
+    pairs = zip(ORDERS, (day_first, month_first), (month_first, day_first), strict=True)
+    return {order for order, own, other in pairs if (own.is_not_null() & other.is_null()).any()}
+
+
+def _seconds(text: pl.Series, order: str) -> pl.Series:
+    day_part = _day_part(text)
+    days = _days(day_part, _CLEAR | _IN_ORDER[order])
+    time = text.str.extract_groups(_TIME).struct.unnest()
+    hour, minute, second = (pl.col(name).cast(pl.Float64) for name in ("hour", "minute", "second"))
+    is_late = pl.col("half").str.to_lowercase() == "p"
+    hour = pl.when(is_late.is_null()).then(hour).otherwise(hour % 12 + 12 * is_late)
+    in_day = time.select(3600 * hour + 60 * minute + second.fill_null(0)).to_series()
+    return in_day.zip_with(day_part.eq_missing(""), 86_400.0 * days + in_day.fill_null(0))
+
+
+def _day_part(text: pl.Series) -> pl.Series:
+    """Day, month and year as they come, with single spaces between them."""
+    day = text.str.replace(_TIME, "").str.replace(_WEEKDAY, "")
+    day = day.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", "$1").str.replace(r"(?i)\bsept\b", "sep")
+    is_version = day.str.contains(r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$").fill_null(False)
+    return day.set(is_version, None).str.replace_all(r"[\s,./-]+", " ").str.strip_chars()
+
+
+def _days(day_part: pl.Series, formats: dict[str, str]) -> pl.Series:
+    """Days since 1970, by the first format that fits."""
+    cell = pl.first()
+    tries = [
+        pl.when(cell.str.contains(shape)).then(cell).str.to_date(form, strict=False)
+        for form, shape in formats.items()
+    ]
+    return day_part.to_frame().select(pl.coalesce(tries).cast(pl.Int64)).to_series()

@@ -1,0 +1,149 @@
+"""A training table's inputs: which columns are used, as what, and what the user is told of it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError, notify
+from lindley.core.items import Column, Items, Table
+from lindley.datasets._schema import Field
+from lindley.datasets.tables._cells import listed
+from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
+from lindley.datasets.tables._types import are_codes, content_of, counts_rows, stated_field
+
+_ROLE_LIKE = re.compile(r"(?i)labels?|class|target|groups?|fold|split")
+_ROWS_THAT_SHOW_RISING = 12
+_NAMES_LISTED = 50
+_PLURALS = {
+    "number": "numbers",
+    "category": "categories",
+    "date": "dates",
+    "text": "text",
+    "vector": "vectors",
+}
+
+
+def read_features(
+    inputs: Sequence[pl.Series],
+    stated: Mapping[str, str],
+    name: str,
+    decimal: str | None,
+    *,
+    has_header: bool,
+) -> tuple[Items, list[Field]]:
+    """The items that the columns make, and how each column that is used was read.
+
+    Args:
+        inputs: The columns that have no other role.
+        stated: The types that the user gave, by column.
+        name: The table's name in messages.
+        decimal: The decimal mark, if the user gave it.
+        has_header: Whether names could tell the columns that only number the rows.
+    """
+    cells = {column.name: column for column in inputs}
+    fields, identifiers = _find_fields(cells, stated, name)
+    if len(fields) == 1 and fields[0].type == "text":
+        if identifiers:
+            notify(f"The text is {fields[0].name!r}. Not used, as ids: {listed(identifiers)}.")
+        return read_texts(cells[fields[0].name]), fields
+    fields = with_notations([cells[field.name] for field in fields], fields, decimal, fields)
+    read = [read_column(cells[field.name], field) for field in fields]
+    guessed = [each for each in read if each.type == "number" and each.name not in stated]
+    columns = {column.name: column for column in read}
+    # A table of nothing but numbers is taken at its word; in any other, some numbers are names.
+    if identifiers or not has_header or not _are_all_numbers(read):
+        for column in guessed:
+            if len(columns) > 1 and counts_rows(column.values) and column.values.min() <= 1:
+                identifiers.append(columns.pop(column.name).name)
+            elif are_codes(cells[column.name]):
+                columns[column.name] = read_column(
+                    cells[column.name], Field(column.name, "category")
+                )
+    used = list(columns.values())
+    for column in used:
+        if column.name not in stated:
+            _notice_doubtful(column, cells[column.name])
+    items = side_by_side(used) if _are_all_numbers(used) else Table(tuple(used))
+    if isinstance(items, Table) or identifiers:
+        _tell(used, identifiers, name)
+    _notice_total([column.values for column in used if column.type == "number"], name)
+    return items, [_as_read(each, columns[each.name]) for each in fields if each.name in columns]
+
+
+def _find_fields(
+    cells: Mapping[str, pl.Series], stated: Mapping[str, str], name: str
+) -> tuple[list[Field], list[str]]:
+    """The fields of the columns that are used, and the names of those that identify rows."""
+    contents = {each: stated.get(each) or content_of(column) for each, column in cells.items()}
+    if blank := [each for each, content in contents.items() if content == "blank"]:
+        notify(f"Not used, being blank throughout: {listed(blank)}.")
+    filled = {each: content for each, content in contents.items() if content != "blank"}
+    if len(filled) == 1 and not stated and not {"number", "vector"} & {*filled.values()}:
+        return [Field(next(iter(filled)), "text")], []
+    identifiers = [each for each, content in filled.items() if content == "identifier"]
+    fields = [stated_field(each, kind) for each, kind in filled.items() if kind != "identifier"]
+    if identifiers and not fields:
+        raise InputError(
+            f"Nearly every row of {name} has a value of its own in {listed(identifiers)}, as with "
+            "ids. Name the text with --text, or say what they hold with --types."
+        )
+    if not fields:
+        raise InputError(f"{name} has no column of inputs: it needs features, or a text.")
+    return fields, identifiers
+
+
+def _are_all_numbers(columns: Sequence[Column]) -> bool:
+    return all(
+        column.type in ("number", "vector") and not np.isnan(column.values).any()
+        for column in columns
+    )
+
+
+def _as_read(field: Field, column: Column) -> Field:
+    if column.type == "vector":
+        return replace(field, width=column.values.shape[1])
+    return field if column.type == field.type else Field(field.name, column.type)
+
+
+def _tell(columns: Sequence[Column], identifiers: Sequence[str], name: str) -> None:
+    names = {
+        plural: [column.name for column in columns if column.type == kind]
+        for kind, plural in _PLURALS.items()
+    } | {"ids, which are not used": list(identifiers)}
+    parts = [f"{listed(each, _NAMES_LISTED)} as {kind}" for kind, each in names.items() if each]
+    notify(f"Read from {name}: {'; '.join(parts)}. To change one, give --types COLUMN=TYPE.")
+
+
+def _notice_doubtful(column: Column, cells: pl.Series) -> None:
+    if _ROLE_LIKE.fullmatch(column.name):
+        hint = "If it is none, name it with --label, --group or --ignore"
+    elif column.type != "number":
+        return
+    elif counts_rows(column.values):
+        hint = "If it is none, name it with --id or --ignore: it only numbers the rows"
+    elif _rises_like_ids(column.values):
+        hint = "If it is none, name it with --id or --ignore: its whole numbers rise with every row"
+    elif are_codes(cells):
+        hint = f"If its numbers are codes, give --types '{column.name}=category'"
+    else:
+        return
+    notify(f"The column {column.name!r} is used as a feature. {hint}.")
+
+
+def _rises_like_ids(numbers: Floats) -> bool:
+    """Whether the values could be row numbers from which some rows were removed."""
+    if len(numbers) < _ROWS_THAT_SHOW_RISING or numbers[0] % 1:
+        return False
+    return bool((np.diff(numbers) > 0).all() and not (numbers % 1).any())
+
+
+def _notice_total(columns: Sequence[Floats], name: str) -> None:
+    last = np.nan_to_num([values[-1] for values in columns])
+    if not last.any() or len(columns[0]) <= 3:
+        return
+    if np.allclose(last, [np.nansum(values[:-1]) for values in columns]):
+        notify(f"The last row of {name} is the sum of the others. If it is a total, remove it.")

@@ -1,0 +1,124 @@
+"""What a column holds: as its cells suggest, or as the user says with `--types`."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError, unknown_name
+from lindley.core.items import ColumnType
+from lindley.datasets._schema import Field
+from lindley.datasets.tables._cells import as_text, filled_text
+from lindley.datasets.tables._dates import ORDERS, are_dates
+from lindley.datasets.tables._numbers import are_numbers, as_lists, as_plain_numbers, holds_lists
+
+Content: TypeAlias = ColumnType | Literal["identifier", "blank"]
+
+_CELLS_EXAMINED = 2000
+_STRAY_SHARE = 0.05
+_FEW_CATEGORIES = 10
+_MANY_CATEGORIES = 100
+_IDENTIFYING_SHARE = 2 / 3
+_ROWS_THAT_SHOW_COUNTING = 8
+_POSTAL = re.compile(r"(?i)(.*[\W_])?(zip|post(al)?[\W_]?code|zip[\W_]?code|plz)")
+# Names and titles capitalise their words, and running text does not.
+_RUNNING_WORD = r"\s[\p{Ll}\p{Lo}]|[\p{Han}\p{Hiragana}\p{Thai}]{3}"
+
+
+def stated_types(types: str | Mapping[str, str] | None) -> dict[str, str]:
+    """`zip=category,when=dmy` as a mapping from columns to types."""
+    if isinstance(types, str):
+        pairs = re.findall(r"([^=]+)=([^=,]*)(?:,|$)", types)
+        if not pairs or ",".join(map("=".join, pairs)) != types.rstrip(","):
+            raise InputError(f"--types is {types!r}; write it as in zip=category,age=number.")
+        types = dict(pairs)
+    stated = {str(name).strip(): str(kind).strip().lower() for name, kind in (types or {}).items()}
+    for kind in set(stated.values()).difference(known := (*get_args(ColumnType), *ORDERS)):
+        raise unknown_name("column type", kind, known)
+    return stated
+
+
+def stated_field(name: str, kind: str) -> Field:
+    """The field of a type from `stated_types`."""
+    if kind in ORDERS:
+        return Field(name, "date", kind)
+    return Field(name, next(each for each in get_args(ColumnType) if each == kind))
+
+
+def content_of(column: pl.Series) -> Content:
+    """What most of the column's cells are."""
+    if holds_lists(column):
+        return "vector" if as_lists(column).list.len().max() else "blank"
+    if column.dtype == pl.String and (plain := as_plain_numbers(column)) is not None:
+        column = plain
+    if column.dtype.is_float():
+        return "blank" if np.isnan(column.to_numpy()).all() else "number"
+    if column.null_count() == len(column):
+        return "blank"
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration):
+        return "number"
+    return "date" if column.dtype.is_temporal() else _content_of_text(column)
+
+
+def is_prose(text: pl.Series) -> bool:
+    """Whether the cells are running text rather than names or codes."""
+    running, spaces = (text.str.count_matches(each).sum() for each in (_RUNNING_WORD, r"\s+"))
+    return running >= 1.5 * text.count() or spaces >= 7 * text.count()
+
+
+def are_codes(column: pl.Series) -> bool:
+    """Whether a column of numbers stands for categories, as postal codes do."""
+    if column.dtype in (pl.Categorical, pl.Enum) or _POSTAL.fullmatch(column.name):
+        return True
+    if column.dtype != pl.String or not column.str.contains(r"^\s*0\d{3}").any():
+        return False
+    text = as_text(column).drop_nulls()
+    return text.str.contains(r"^\d+$").all() and text.str.len_bytes().n_unique() == 1
+
+
+def counts_rows(numbers: Floats) -> bool:
+    """Whether the values are consecutive whole numbers, in any order."""
+    if len(numbers) < _ROWS_THAT_SHOW_COUNTING or numbers[0] % 1:
+        return False
+    return bool(np.ptp(numbers) == len(numbers) - 1 and (np.diff(np.sort(numbers)) == 1).all())
+
+
+def _content_of_text(column: pl.Series) -> Content:
+    cells = filled_text(column, of_figures=True).drop_nulls()
+    if cells.is_empty():
+        return "blank"
+    sample = cells.gather_every(max(1, len(cells) // _CELLS_EXAMINED))
+    if _prevail(are_numbers(sample), sample):
+        return "number"
+    if _are_vectors(sample):
+        return "vector"
+    if sample.str.contains("[0-9]").any() and _prevail(are_dates(sample), sample):
+        return "date"
+    n_distinct = cells.n_unique()
+    is_unique = n_distinct >= max(_FEW_CATEGORIES, _IDENTIFYING_SHARE * len(column))
+    if is_prose(sample) and (n_distinct > min(_MANY_CATEGORIES, len(cells) / 2)):
+        return "text"
+    return "identifier" if is_unique else "category"
+
+
+def _prevail(fits: pl.Series, cells: pl.Series) -> bool:
+    """Whether the cells that do not fit are strays, and no sign that all the cells are words.
+
+    So they are if they are rare, or if they are a few words such as `unknown` among many values.
+    """
+    fits = fits.fill_null(False)
+    strays = cells.filter(~fits)
+    if len(strays) <= max(1, _STRAY_SHARE * len(cells)):
+        return 2 * len(strays) < len(cells)
+    return cells.filter(fits).n_unique() >= _FEW_CATEGORIES * strays.n_unique()
+
+
+def _are_vectors(cells: pl.Series) -> bool:
+    if not cells.str.contains("[", literal=True).any():
+        return False
+    lengths = as_lists(cells).list.len()
+    usual = lengths.filter(lengths > 0).mode().max()
+    return usual is not None and (lengths == usual).sum() >= (1 - _STRAY_SHARE) * len(cells)
