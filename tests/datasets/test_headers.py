@@ -106,3 +106,9 @@ def test_a_first_row_with_a_blank_end_is_no_title_under_the_flag(tmp_path):
 def test_a_repeated_name_names_the_flag(tmp_path):
     with pytest.raises(InputError, match="--no-header"):
         read_frame(write(tmp_path / "a.csv", ",", [["x", "x"], ["1", "2"]]))
+
+
+def test_a_row_of_units_is_named(tmp_path):
+    path = write(tmp_path / "a.csv", ",", [list("abcde"), ["cm", "cm", "-", "kg", ""], *FLOWERS])
+    with pytest.warns(LindleyWarning, match="has cm, cm, -, kg in its columns of numbers"):
+        read_frame(path)

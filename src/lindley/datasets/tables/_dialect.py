@@ -9,15 +9,8 @@ from itertools import islice
 from statistics import multimode
 from typing import Any
 
-from lindley.datasets.tables._first_row import (
-    NUMBER,
-    is_sentence,
-    is_usual_name,
-)
-from lindley.datasets.tables._header import (
-    ROWS_EXAMINED,
-    extent,
-)
+from lindley.datasets.tables._first_row import NUMBER, is_sentence, is_usual_name
+from lindley.datasets.tables._header import ROWS_EXAMINED, extent
 
 # A tie goes to the first: commas also occur inside numbers and texts.
 _SEPARATORS = "\t;|,"

@@ -7,8 +7,10 @@ from enum import Enum, auto
 from itertools import pairwise
 from math import isclose
 
+import polars as pl
+
 from lindley.core.errors import notify
-from lindley.datasets.tables._cells import folded
+from lindley.datasets.tables._cells import as_text, folded
 from lindley.datasets.tables._header import numbered
 
 ROWS_COMPARED = 1000
@@ -23,6 +25,7 @@ _USUAL_NAME = re.compile(
 _FIGURE = re.compile(r"\W{0,2}\d[\d\WTZ]*")  # also amounts, dates and times
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _BLANK = frozenset({"", "?", "-", "na", "n/a", "nan", "null", "none"})
+_ROWS_THAT_SHOW_NUMBERS = 3
 _LONGEST_NAME = 30
 _MOST = 0.9
 
@@ -86,6 +89,22 @@ def is_header(
             "--no-header."
         )
     return not is_data
+
+
+def notice_units(table: pl.DataFrame, origin: str) -> None:
+    """Warn of a first data row that has words wherever the rows below it have numbers."""
+    top = table.head(_ROWS_THAT_SHOW_NUMBERS + 1)[:, :_COLUMNS_COMPARED]
+    if top.height <= _ROWS_THAT_SHOW_NUMBERS:
+        return
+    columns = [
+        as_text(column).fill_null("").to_list() for column in top if not column.dtype.is_nested()
+    ]
+    above = [first for first, *cells in columns if all(map(NUMBER.fullmatch, cells))]
+    if len(above) > 1 and all(above) and not any(map(NUMBER.fullmatch, above)):
+        notify(
+            f"The first data row of {origin} has {', '.join(above[:4])[:60]} in its columns of "
+            "numbers, and is read as an example. If it holds units or names, remove it."
+        )
 
 
 def is_usual_name(cell: str) -> bool:

@@ -15,6 +15,7 @@ from lindley.datasets.tables._arff import read_arff
 from lindley.datasets.tables._cells import as_text
 from lindley.datasets.tables._delimited import read_delimited
 from lindley.datasets.tables._fasttext import is_fasttext, read_fasttext
+from lindley.datasets.tables._first_row import notice_units
 from lindley.datasets.tables._frames import from_frame
 from lindley.datasets.tables._frames import is_frame as is_frame
 from lindley.datasets.tables._header import ROWS_EXAMINED, UNNAMED, column_names
@@ -91,7 +92,9 @@ def read_frame(
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} cannot be read as a table ({reason}). Save it again.") from error
-    return _without_leftovers(frame, path)
+    frame = _without_leftovers(frame, path)
+    notice_units(frame, str(path))
+    return frame
 
 
 def _read_file(
