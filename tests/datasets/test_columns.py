@@ -62,13 +62,15 @@ def test_columns_can_be_named_by_number():
     [
         (["yes\tsee you at six", "no\tnot in this rain", "yes\tfine by me then"], ("no", "yes")),
         (["1\tsee you at six", "0\tnot in this rain", "1\tfine by me then"], ("0", "1")),
+        (["a\tsee you at six\t", "b\tnot in this rain\t", "a\tfine by me\t"], ("a", "b")),
         (["5.1,3.5,daisy", "4.9,3.2,rose", "6.3,2.5,rose"], ("daisy", "rose")),
     ],
 )
 def test_without_a_header_the_only_column_of_classes_is_the_label(tmp_path, lines, classes):
     (tmp_path / "a.txt").write_text("\n".join(lines * 2))
-    with pytest.warns(LindleyWarning, match="is taken for the labels"):
+    with pytest.warns(LindleyWarning, match="is taken for the labels|blank throughout"):
         dataset = load(tmp_path / "a.txt", no_header=True)
+    assert dataset.schema.kind != "table"
     assert (len(dataset), dataset.classes) == (6, classes)
 
 

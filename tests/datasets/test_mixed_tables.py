@@ -97,6 +97,7 @@ def test_a_table_of_nothing_but_numbers_is_taken_at_its_word():
     [
         (["(8.74)", "1,200.50", "−3"], [-8.74, 1200.5, -3]),
         (["$1,200.50", "-$3", "($2)"], [1200.5, -3, -2]),
+        (["8.74-", "\uff12\uff0e\uff15"], [-8.74, 2.5]),
         (["12,5 €", "3 €"], [12.5, 3]),
         (["12.5%", "100 %"], [0.125, 1]),
         (["TRUE", "false", ""], [1, 0, None]),
@@ -128,6 +129,16 @@ def test_one_frequent_word_among_many_numbers_is_blank():
     assert read([*map(str, range(5, 45, 2)), *["unknown"] * 15])[0] == "number"
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [([None, "-", None], "1 row.* blank in every feature"), (["Total", "9", None], "is the sum")],
+)
+def test_a_row_that_is_no_example_is_pointed_out(row, message):
+    rows = [["p", "1", "2"], ["q", "5", "1"], ["p", "3", "7"], row]
+    with pytest.warns(LindleyWarning, match=message):
+        load(pl.DataFrame(rows, orient="row"))
+
+
 def test_none_is_a_category_and_a_question_mark_is_a_blank():
     assert read(["None", "?", " big", "NA"]) == ("category", ["None", None, "big", None])
 
@@ -147,6 +158,7 @@ def test_none_is_a_category_and_a_question_mark_is_a_blank():
         ("3/15/2024 12:30 AM", (2024, 3, 15, 0, 30)),
         (dt.datetime(2024, 3, 15, 16, tzinfo=dt.UTC), (2024, 3, 15, 16)),
         ("2024-03", (2024, 3, 1)),
+        ("Mar 2024", (2024, 3, 1)),
         ("7:45", (1970, 1, 1, 7, 45)),
     ],
 )

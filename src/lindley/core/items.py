@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Ints, row_chunks
+from lindley.core.arrays import Bools, Ints, row_chunks
 from lindley.core.digests import digest, file_digest
 
 ColumnType: TypeAlias = Literal["number", "category", "date", "text", "vector"]
@@ -60,6 +60,12 @@ class Column:
     type: ColumnType
     values: NDArray[Any]
     words: tuple[str, ...] = ()
+
+    def blanks(self) -> Bools:
+        """Whether each cell is blank."""
+        if self.words:
+            return np.asarray((self.values == 0) & (self.words[0] == ""))
+        return np.asarray(np.isnan(self.values.reshape(len(self.values), -1)[:, 0]))
 
 
 @dataclass(frozen=True, eq=False)

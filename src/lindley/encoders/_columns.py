@@ -147,8 +147,7 @@ class _Fitted:
 def _fit_part(column: Column, rows: Ints) -> _Fitted:
     if not column.words:
         return _fit_figures(column, rows)
-    is_blank = column.words[0] == "" and not column.values[rows].any()
-    if column.type == "category" or is_blank:
+    if column.type == "category" or column.blanks()[rows].all():
         return _fit_categories(column, rows)
     terms = Tfidf().fit(Texts(column.words), column.values[rows])
     return _Fitted(_Terms(terms), _numbered(column.name, terms.axes.shape[1]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -70,7 +71,8 @@ def read_features(
     items = side_by_side(used) if _are_all_numbers(used) else Table(tuple(used))
     if isinstance(items, Table) or identifiers:
         _tell(used, identifiers, name)
-    _notice_total([column.values for column in used if column.type == "number"], name)
+    _notice_total(used, name)
+    _notice_blank_rows(used, name)
     return items, [_as_read(each, columns[each.name]) for each in fields if each.name in columns]
 
 
@@ -98,8 +100,7 @@ def _find_fields(
 
 def _are_all_numbers(columns: Sequence[Column]) -> bool:
     return all(
-        column.type in ("number", "vector") and not np.isnan(column.values).any()
-        for column in columns
+        column.type in ("number", "vector") and not column.blanks().any() for column in columns
     )
 
 
@@ -141,9 +142,18 @@ def _rises_like_ids(numbers: Floats) -> bool:
     return bool((np.diff(numbers) > 0).all() and not (numbers % 1).any())
 
 
-def _notice_total(columns: Sequence[Floats], name: str) -> None:
-    last = np.nan_to_num([values[-1] for values in columns])
-    if not last.any() or len(columns[0]) <= 3:
+def _notice_total(columns: Sequence[Column], name: str) -> None:
+    filled = [c.values for c in columns if c.type == "number" and not np.isnan(c.values[-1])]
+    last = np.array([values[-1] for values in filled])
+    if not last.any() or len(filled[0]) <= 3:
         return
-    if np.allclose(last, [np.nansum(values[:-1]) for values in columns]):
+    if np.allclose(last, [np.nansum(values[:-1]) for values in filled]):
         notify(f"The last row of {name} is the sum of the others. If it is a total, remove it.")
+
+
+def _notice_blank_rows(columns: Sequence[Column], name: str) -> None:
+    if len(rows := np.flatnonzero(reduce(np.logical_and, (each.blanks() for each in columns)))):
+        notify(
+            f"{len(rows):,} row(s) of {name} are blank in every feature, the first being row "
+            f"{rows[0]} (counting data rows from 0). If they are no examples, remove them."
+        )

@@ -61,6 +61,8 @@ def _with_training_names(table: pl.DataFrame, name: str, schema: Schema) -> pl.D
         unlabelled = [column for column in schema.header if column != schema.label]
         for names in (schema.header, unlabelled, features):
             if len(names) == table.width:
+                if list(names) != features and list(schema.header) != numbered(len(schema.header)):
+                    notify(f"The columns of {name} are taken for {listed(names)}, in that order.")
                 return table.rename(dict(zip(table.columns, names, strict=True)))
         raise InputError(
             f"{name} has {table.width:,} columns without names, but needs {len(features):,}: "
@@ -104,9 +106,9 @@ def _features(table: pl.DataFrame, name: str, schema: Schema, options: DataOptio
     numbers = side_by_side(columns)
     if numbers.columns is None:  # such features are used as they are, and no mean of them is kept
         for column, written in zip(columns, cells, strict=True):
-            if len(blank := np.argwhere(np.isnan(column.values))):
+            if len(blank := np.flatnonzero(column.blanks())):
                 raise InputError(
-                    f"{cell_at(written, int(blank[0, 0]))}, but needs a {column.type}, as in "
+                    f"{cell_at(written, int(blank[0]))}, but needs a {column.type}, as in "
                     "training. Correct it, or remove the row."
                 )
     return numbers

@@ -16,6 +16,8 @@ _WITH_MARK = {
 }
 _COMMA_OF_EITHER_KIND = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 _SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
+# The minus sign, and the full-width signs and digits of East Asian keyboards.
+_ASCII = {"−": "-"} | {chr(ord(each) + 0xFEE0): each for each in "-.,0123456789"}
 _CURRENCY = r"\s*\p{Sc}\s*"
 _ELEMENT = r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf)"
 _VECTOR = r"^(?:array\(|tensor\()?(\[(?:[\d\s,.eE+\-\[\]]|nan|inf)*\])(?:[^\[\]]*\))?$"
@@ -68,9 +70,9 @@ def read_numbers(column: pl.Series, mark: str | None) -> Floats:
         column = column.dt.total_microseconds() / 1e6
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return (column if column.dtype.is_float() else column.cast(pl.Float64)).to_numpy()
-    text = as_text(column)
-    if mark != "," and (plain := as_plain_numbers(text)) is not None:
+    if mark != "," and (plain := as_plain_numbers(column)) is not None:
         return plain.to_numpy()
+    text = as_text(column)
     tidy = _tidy(text)
     if mark is None and len(unclear := tidy.str.contains(_COMMA_OF_EITHER_KIND).arg_true()):
         raise InputError(
@@ -89,10 +91,12 @@ def read_numbers(column: pl.Series, mark: str | None) -> Floats:
     return np.where(text.str.ends_with("%").fill_null(False), numbers / 100, numbers)
 
 
-def as_plain_numbers(text: pl.Series) -> pl.Series | None:
-    """The text as floats, if that takes no more than a cast: the quick, usual case."""
-    numbers = text.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == text.null_count() else None
+def as_plain_numbers(column: pl.Series) -> pl.Series | None:
+    """A column of text as floats, if that takes no more than a cast: the quick, usual case."""
+    if column.dtype != pl.String:
+        return None
+    numbers = column.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == column.null_count() else None
 
 
 def as_lists(column: pl.Series) -> pl.Series:
@@ -131,10 +135,10 @@ def read_vectors(column: pl.Series, width: int | None) -> Floats:
 
 def _tidy(text: pl.Series) -> pl.Series:
     """The cells with nothing but a sign, digits, points and commas, if they are numbers."""
-    cell = pl.first().str.replace("−", "-").str.replace(r"\s*%$", "")
+    cell = pl.first().str.replace_many(_ASCII).str.replace(r"\s*%$", "")
     if text.str.extract(r"(\p{Sc})").drop_nulls().n_unique() == 1:  # several are not comparable
         cell = cell.str.replace(_CURRENCY, "")
-    cell = cell.str.replace(r"^\((.+)\)$", "-$1")  # as accountants write a loss
+    cell = cell.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")  # as accountants write a loss
     cell = cell.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
     tidy = text.to_frame().select(cell).to_series()
     is_spaced = tidy.str.contains(_SPACED_THOUSANDS).fill_null(False)

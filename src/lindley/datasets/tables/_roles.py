@@ -177,15 +177,16 @@ def _refuse_two_uses(
 
 def _likely_label(columns: Sequence[pl.Series], stated: Mapping[str, str]) -> str | None:
     """Where nothing has a name: the only column of classes, if it is the first or the last."""
-    texts = [as_text(column) for column in columns]
-    is_pair = len(texts) == 2 and any(map(is_prose, texts))
+    contents = {column.name: content_of(column) for column in columns}
+    filled = [column for column in columns if contents[column.name] != "blank"]
+    is_pair = len(filled) == 2 and any(is_prose(as_text(column)) for column in filled)
     classes = [
-        text.name
-        for text in texts
-        if 2 * text.n_unique() <= len(text) and not is_prose(text)
-        if is_pair or content_of(text) == "category"
+        column.name
+        for column in filled
+        if is_pair or contents[column.name] == "category"
+        if 2 * column.n_unique() <= len(column) and not is_prose(as_text(column))
     ]
-    if len(columns) > 1 and classes in ([columns[0].name], [columns[-1].name]):
+    if len(filled) > 1 and classes in ([filled[0].name], [filled[-1].name]):
         return None if classes[0] in stated else classes[0]
     return None
 

@@ -52,7 +52,7 @@ def content_of(column: pl.Series) -> Content:
     """What most of the column's cells are."""
     if holds_lists(column):
         return "vector" if as_lists(column).list.len().max() else "blank"
-    if column.dtype == pl.String and (plain := as_plain_numbers(column)) is not None:
+    if (plain := as_plain_numbers(column)) is not None:
         column = plain
     if column.dtype.is_float():
         return "blank" if np.isnan(column.to_numpy()).all() else "number"
