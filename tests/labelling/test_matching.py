@@ -1,6 +1,7 @@
 """A label reaches the row that the person saw, or none."""
 
 import io
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,14 @@ POOLS = {
     "offset": 1e9 + ARRAY / 100,
     "table": pl.DataFrame(ARRAY, list("abc")),
     "texts": pl.DataFrame({"text": [f"ticket {n}" for n in range(12)]}),
+    "mixed": pl.DataFrame(
+        {
+            "price": [None, *ARRAY[1:, 0]],
+            "port": ["Köln", "Oslo", None] * 4,
+            "paid": [True, False] * 6,
+            "day": [date(2024, 3, n + 13) for n in range(12)],
+        }
+    ),
 }
 
 
@@ -83,6 +92,28 @@ def test_labels_are_found_in_a_sorted_table_that_was_saved_again(save):
     table, order = POOLS["table"], range(11, -1, -1)
     labels, _ = gathered(save(table.reverse()), answers(table, [0, 4, 5]))
     assert labels == expected(order, [0, 4, 5])
+
+
+def test_a_mixed_table_and_its_picks_may_both_go_through_a_spreadsheet(tmp_path):
+    def through_a_spreadsheet(table, name):
+        table = table.with_columns(pl.col("paid").cast(pl.String).str.to_uppercase())
+        table = table.with_columns(
+            pl.col("day").cast(pl.String).str.to_date().dt.strftime("%d.%m.%Y")
+        )
+        content = table.write_csv(separator=";", decimal_comma=True, float_precision=9)
+        (tmp_path / name).write_bytes(content.encode("cp1252"))
+        return tmp_path / name
+
+    pool = through_a_spreadsheet(POOLS["mixed"].reverse(), "pool.csv")
+    picks = through_a_spreadsheet(answers(POOLS["mixed"], [0, 3, 5]), "picks.csv")
+    assert gathered(pool, picks)[0] == expected(range(11, -1, -1), [0, 3, 5])
+
+
+def test_a_blank_in_one_row_leaves_the_digests_of_the_others():
+    table = POOLS["table"]
+    with_blank = table.with_columns(table["a"].clone().scatter(0, None))
+    before, after = (row_digests(lindley.load(each), np.arange(12)) for each in (table, with_blank))
+    assert (before == after).to_list() == [False] + [True] * 11
 
 
 def test_an_edited_row_keeps_its_label_only_if_it_has_an_id():
@@ -146,6 +177,7 @@ def test_picks_of_texts_label_the_texts_vectors_with_a_warning():
     [
         (np.array([[0.1, -0.0, 1e12]] * 2), "aface6321600dc12a"),
         (["Grüße", "b"], "r5479b631e6c36ad9"),
+        (POOLS["mixed"], "r36aacf1f36b80d5c"),
     ],
 )
 def test_digests_stay_as_users_have_them(pool, digest):
@@ -162,9 +194,9 @@ def test_a_models_labels_are_skipped():
 def test_the_datas_columns_are_never_taken_for_ours():
     data = pl.DataFrame(
         {"id": [*"pqr"], "label": [7, 8, 9], "rank": [3, 1, 2], "score": [0.5, 0.1, 0.2]}
-    ).with_columns(kind=None)
+    ).with_columns(source=pl.Series(["person", "model", "model"]), kind=None)
     picks = answers(data, [2, 0], label="kind")
-    assert picks.columns[5:] == ["data_label", "data_rank", "data_score", "label"]
+    assert picks.columns[5:] == ["data_label", "data_rank", "data_score", "data_source", "label"]
     assert gathered(data, picks, label="kind") == (expected(range(3), [0, 2]), "")
     assert gathered(data, picks.with_columns(label=None), label="kind")[0] == {}
     copy = data.with_columns(kind=pl.Series([None, "a", None]))
@@ -175,6 +207,15 @@ def test_labels_in_a_column_named_source_all_count():
     data = pl.DataFrame({"id": [*"pq"], "text": [*"ab"], "source": [None, None]})
     labels = data.with_columns(source=pl.Series(["person", "model"]))
     assert gathered(data, labels, label="source")[0] == {0: "person", 1: "model"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [(["1.0", "2.0"], ["1", "2"]), (['["bill"]', "[]"], ["bill"]), (["cafe\u0301"], ["caf\u00e9"])],
+)
+def test_labels_are_read_as_the_datas_own_are(typed, read):
+    labels = pl.DataFrame({"row": range(len(typed)), "label": typed})
+    assert list(gathered(ARRAY, labels)[0].values()) == read
 
 
 def test_of_two_label_columns_the_filled_one_counts():

@@ -3,6 +3,7 @@
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._describe import RESERVED_COLUMNS, describe
 from lindley.datasets._evaluation import for_evaluation
+from lindley.datasets._labels import label_text
 from lindley.datasets._load import Source, load, load_like
 from lindley.datasets._options import DataOptions
 from lindley.datasets._pimentel2021 import load_pimentel2021
@@ -27,6 +28,7 @@ __all__ = [
     "find_column",
     "folded",
     "for_evaluation",
+    "label_text",
     "load",
     "load_like",
     "load_pimentel2021",

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from lindley.core.errors import InputError, notify
-from lindley.datasets import DataOptions, Dataset, folded, read_table
+from lindley.datasets import DataOptions, Dataset, folded, label_text, read_table
 from lindley.labelling._digests import DIGEST
 
 _PREFIX = "data_"
@@ -54,6 +54,7 @@ def read_lines(
             notify(
                 f"{by_model.sum():,} line(s) of {origin} are skipped: their `source` is `model`."
             )
+    table = table.with_columns(label_text(table[roles["label"]]))
     if not table[roles["label"]].count():
         notify(f"{origin} has no labels. Fill in its `label` column, and save it.")
     if "rank" not in roles or "given" in roles:  # An audit lists every row, and picks none.
