@@ -101,7 +101,7 @@ def test_a_mixed_table_and_its_picks_may_both_go_through_a_spreadsheet(tmp_path)
             pl.col("day").cast(pl.String).str.to_date().dt.strftime("%d.%m.%Y")
         )
         content = table.write_csv(separator=";", decimal_comma=True, float_precision=9)
-        (tmp_path / name).write_bytes(content.encode("cp1252"))
+        (tmp_path / name).write_bytes(content.encode("utf-8-sig"))
         return tmp_path / name
 
     pool = through_a_spreadsheet(POOLS["mixed"].reverse(), "pool.csv")
