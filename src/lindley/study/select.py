@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from lindley.core.errors import collect_notices
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit
 from lindley.datasets import DataOptions, Source
@@ -57,6 +58,8 @@ def select(
     """
     check_budget(budget)
     read = [data, data_options.get("test"), *label_sources(labels)]
+    if out is not None:
+        refuse_input(Path(out).expanduser(), read)
     with collect_notices() as notices:
         session = Session(
             data,
