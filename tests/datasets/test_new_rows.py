@@ -133,3 +133,8 @@ def test_test_data_join_the_training_table_in_its_types():
     grade = dataset.items.columns[1]
     assert [grade.words[each] for each in grade.values] == ["A", "2", "B", "3"]
     assert describe(dataset, dataset.test).rows() == [(3, None, "7", "3", "05/06/2024", "y")]
+
+
+def test_blanks_that_only_the_test_data_have_are_counted():
+    with pytest.warns(LindleyWarning, match="test data have 2 blank cell"):
+        load(NUMERIC, test=NUMERIC.with_columns(a=None))

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
+from lindley.core.items import Numbers
 from lindley.datasets._arrays import array_rows, read_arrays
 from lindley.datasets._containers import frame_rows, like_training
 from lindley.datasets._dataset import Dataset
@@ -137,6 +138,9 @@ def _named_arrays(source: Source) -> Mapping[str, Any]:
 
 def _with_test(rows: Rows, test: Rows) -> Rows:
     """`test` takes the place of the source's test split; all of it, unless it has one itself."""
+    items = test.items
+    if isinstance(items, Numbers) and items.columns and (n := np.isnan(items.values).sum()):
+        notify(f"The test data have {n:,} blank cell(s), which raw reads as the training mean.")
     former = np.where(rows.splits == Split.TEST, Split.DEV, rows.splits)
     is_test = test.splits == Split.TEST
     added = np.where(is_test | ~is_test.any(), Split.TEST, Split.DEV)

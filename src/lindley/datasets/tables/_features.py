@@ -14,6 +14,7 @@ from lindley.core.items import Column, Items, Table
 from lindley.datasets._schema import Field
 from lindley.datasets.tables._cells import listed
 from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
+from lindley.datasets.tables._numbers import as_plain_numbers
 from lindley.datasets.tables._types import are_codes, content_of, counts_rows, stated_field
 
 _ROLE_LIKE = re.compile(r"(?i)labels?|class|target|groups?|fold|split")
@@ -45,7 +46,8 @@ def read_features(
         decimal: The decimal mark, if the user gave it.
         has_header: Whether names could tell the columns that only number the rows.
     """
-    cells = {column.name: column for column in inputs}
+    written = {column.name: column for column in inputs}
+    cells = written if stated or decimal == "," else _with_plain_numbers(written)
     fields, identifiers = _find_fields(cells, stated, name)
     if len(fields) == 1 and fields[0].type == "text":
         if identifiers:
@@ -60,20 +62,30 @@ def read_features(
         for column in guessed:
             if len(columns) > 1 and counts_rows(column.values) and column.values.min() <= 1:
                 identifiers.append(columns.pop(column.name).name)
-            elif are_codes(cells[column.name]):
+            elif are_codes(written[column.name], column.values):
                 columns[column.name] = read_column(
-                    cells[column.name], Field(column.name, "category")
+                    written[column.name], Field(column.name, "category")
                 )
     used = list(columns.values())
     for column in used:
         if column.name not in stated:
-            _notice_doubtful(column, cells[column.name])
+            _notice_doubtful(column, written[column.name])
     items = side_by_side(used) if _are_all_numbers(used) else Table(tuple(used))
     if isinstance(items, Table) or identifiers:
         _tell(used, identifiers, name)
     _notice_total(used, name)
     _notice_blank_rows(used, name)
     return items, [_as_read(each, columns[each.name]) for each in fields if each.name in columns]
+
+
+def _with_plain_numbers(cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    """The columns as floats, if a cast reads them all. That spares a wide table many passes."""
+    numbers = {}
+    for name, column in cells.items():
+        if (plain := as_plain_numbers(column)) is None:
+            return cells
+        numbers[name] = plain
+    return numbers
 
 
 def _find_fields(
@@ -128,7 +140,7 @@ def _notice_doubtful(column: Column, cells: pl.Series) -> None:
         hint = "If it is none, name it with --id or --ignore: it only numbers the rows"
     elif _rises_like_ids(column.values):
         hint = "If it is none, name it with --id or --ignore: its whole numbers rise with every row"
-    elif are_codes(cells):
+    elif are_codes(cells, column.values):
         hint = f"If its numbers are codes, give --types '{column.name}=category'"
     else:
         return

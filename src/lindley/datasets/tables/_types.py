@@ -69,14 +69,15 @@ def is_prose(text: pl.Series) -> bool:
     return running >= 1.5 * text.count() or spaces >= 7 * text.count()
 
 
-def are_codes(column: pl.Series) -> bool:
-    """Whether a column of numbers stands for categories, as postal codes do."""
+def are_codes(column: pl.Series, numbers: Floats) -> bool:
+    """Whether a column, which was read as `numbers`, stands for categories, as postal codes do."""
     if column.dtype in (pl.Categorical, pl.Enum) or _POSTAL.fullmatch(column.name):
         return True
-    if column.dtype != pl.String or not column.str.contains(r"^\s*0\d{3}").any():
+    if column.dtype != pl.String or (numbers % 1 > 0).any():
         return False
     text = as_text(column).drop_nulls()
-    return text.str.contains(r"^\d+$").all() and text.str.len_bytes().n_unique() == 1
+    lengths = text.str.len_bytes()
+    return lengths.min() == lengths.max() and text.str.contains(r"^0[0-9]{3}").any()
 
 
 def counts_rows(numbers: Floats) -> bool:
