@@ -33,6 +33,7 @@ def test_whole_numbers_are_the_same_labels_however_written(labels):
         [["bill"], [], ["ship"]],
         ['["bill"]', "[]", "ship"],
         ["['bill']", None, "['ship']"],
+        ["('bill',)", None, "{'ship'}"],
     ],
 )
 def test_a_list_of_one_label_is_that_label_and_an_empty_list_is_none(labels):

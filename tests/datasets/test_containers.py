@@ -53,7 +53,8 @@ def test_pandas_arrays_are_lists(pd):
     for x in (pd.Series(texts).values, pd.Categorical(texts), pd.Index(texts), pd.array(texts)):
         for y in (pd.Categorical(labels), pd.array(labels, "Int64"), pd.Series(labels)):
             assert load((x, y)).digest == expected
-    assert load(pd.array([3, 1], "Int64")).items.values.tolist() == [[3], [1]]
+    for x in (pd.array([3, 1], "Int64"), pd.Categorical([3, 1]), pd.Series([3, 1.0], dtype=object)):
+        assert load(x).items.values.tolist() == [[3], [1]]
 
 
 @pytest.mark.extra

@@ -139,6 +139,13 @@ def test_a_row_that_is_no_example_is_pointed_out(row, message):
         load(pl.DataFrame(rows, orient="row"))
 
 
+def test_categories_that_are_spelt_nearly_alike_are_pointed_out():
+    with pytest.warns(
+        LindleyWarning, match=r"values of 'a' differ only in case.*'MALE' and 'male'"
+    ):
+        assert read(["male", "MALE"]) == ("category", ["male", "MALE"])
+
+
 def test_none_is_a_category_and_a_question_mark_is_a_blank():
     assert read(["None", "?", " big", "NA"]) == ("category", ["None", None, "big", None])
 
@@ -182,6 +189,7 @@ def test_day_and_month_are_never_guessed():
     "cells",
     [
         ["[0.1, 0.7]", "[-2, 1e-3]"],
+        ["(0.1, 0.7)", "(-2, 0.001)"],
         ["[ 0.1\n 0.7 ]", "[-2.  1.e-03]"],
         ["tensor([0.1, 0.7], device='cuda:0')", "array([-2, 0.001], dtype=float32)"],
     ],

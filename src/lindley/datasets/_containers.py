@@ -15,7 +15,7 @@ from lindley.core.tensors import as_array
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse
 from lindley.datasets._rows import Rows, Split
 from lindley.datasets._schema import Schema
-from lindley.datasets.tables._cells import as_text, series_of
+from lindley.datasets.tables._cells import as_text, pandas_cells, series_of
 from lindley.datasets.tables._header import numbered
 from lindley.datasets.tables._json import named_frame
 from lindley.datasets.tables._new_rows import rows_like
@@ -97,11 +97,8 @@ def _with_index(rows: Rows, container: Any) -> Rows:
 
 def _unwrapped(inputs: Any, key: str, like: Schema | None) -> Items | pl.DataFrame:
     """The items, or a table where the inputs are rows of one."""
-    if isinstance(inputs, pl.Series) or hasattr(inputs, "isna"):
-        column = series_of(inputs, key)
-        is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-        is_paths = not isinstance(inputs, pl.Series) and _are_all(inputs, Path)
-        inputs = list(inputs) if is_paths else column.to_list() if is_text else column.to_numpy()
+    if hasattr(inputs, "isna") and np.asarray(inputs).dtype.hasobject:
+        inputs = pandas_cells(inputs)
     is_list = isinstance(inputs, list | tuple)
     if is_list and _are_all(inputs, Path):
         return ImageFiles(tuple(inputs))

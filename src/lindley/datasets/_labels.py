@@ -3,7 +3,6 @@
 import ast
 import re
 import warnings
-from collections import defaultdict
 from contextlib import suppress
 
 import numpy as np
@@ -11,10 +10,11 @@ import polars as pl
 
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import MAX_CLASSES, MAX_RARE_CLASSES
-from lindley.datasets.tables._cells import as_text, folded, series_of
+from lindley.datasets.tables._cells import as_text, notice_similar, series_of
 
 _MANY_CLASSES = 50
 _LONGEST_LIST = 10_000
+_OPENING = r"^(\[|[({]')"
 _SEPARATOR = re.compile(r"\s*[#|;,]\s*")
 
 
@@ -55,14 +55,14 @@ def check_labels(labels: pl.Series, task: str, *, are_tags: bool) -> None:
     if are_rare and len(distinct) > _MANY_CLASSES:
         notify(f"{found}. Each is taken for a class, even if it is an id or a measurement.")
     if not are_tags:
-        _notice_similar(distinct)
+        notice_similar(distinct, "labels", "classes")
         _notice_several(distinct, task)
         _notice_minus_one(labels, distinct, task)
 
 
 def _without_lists(text: pl.Series) -> pl.Series:
     """`["bill"]` is `bill`, and `[]` is no label. A longer list is a class, in whatever order."""
-    cells = text.filter(text.str.starts_with("[")).unique()
+    cells = text.filter(text.str.contains(_OPENING)).unique()
     lists = {cell: found for cell in cells if (found := _as_list(cell)) is not None}
     if not lists:
         return text
@@ -71,29 +71,18 @@ def _without_lists(text: pl.Series) -> pl.Series:
 
 
 def _as_list(cell: str) -> list[object] | None:
-    """The list that JSON or Python would write like this."""
-    if cell.startswith("[") and len(cell) <= _LONGEST_LIST:
+    """The list, or the tuple or set of names, that JSON or Python would write like this."""
+    if re.match(_OPENING, cell) and len(cell) <= _LONGEST_LIST:
         with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
             with warnings.catch_warnings(action="ignore"):  # about escapes that Python lacks
                 found = ast.literal_eval(re.sub(r"""(['"])\s+\1""", r"\1, \1", cell))  # NumPy's
-            return found if isinstance(found, list) else None
+            return list(found) if isinstance(found, list | tuple | set) else None
     return None
 
 
 def _combination(labels: list[object]) -> list[object] | None:
     are_names = all(isinstance(each, str) for each in labels)  # numbers may be one-hot
     return (sorted(labels, key=str) if are_names else labels) or None
-
-
-def _notice_similar(classes: list[str]) -> None:
-    spellings = defaultdict(list)
-    for name in classes:
-        spellings[folded(name).rstrip(".") or name].append(repr(name))
-    if similar := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
-        notify(
-            f"These labels differ only in case or spaces, or a full stop, and count as different "
-            f"classes: {'; '.join(similar[:5])}. If they are the same, spell them alike."
-        )
 
 
 def _notice_several(classes: list[str], task: str) -> None:

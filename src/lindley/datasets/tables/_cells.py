@@ -3,6 +3,7 @@
 import json
 import math
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -36,6 +37,19 @@ def find_column(name: str, columns: Sequence[str]) -> str:
     if len(found) != 1:
         raise unknown_name("column", name, found or columns)
     return found[0]
+
+
+def notice_similar(names: Iterable[str], subject: str, plural: str) -> None:
+    """Point out labels or categories that are probably one, spelt in several ways."""
+    spellings = defaultdict(list)
+    for name in names:
+        spellings[folded(name).rstrip(".") or name].append(repr(name))
+    if similar := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+        notify(
+            f"These {subject} differ only in case or spaces, or a full stop, and count as "
+            f"different {plural}: {'; '.join(similar[:5])}. If they are the same, spell them "
+            "alike."
+        )
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
@@ -79,6 +93,13 @@ def series_of(values: Any, name: str) -> pl.Series:
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         pass
     return pl.Series(name, [_spelled(cell) for cell in cells], dtype=pl.String)
+
+
+def pandas_cells(values: Any) -> list[Any]:
+    """A series, index or array of pandas as a list, with None for its own missing values."""
+    cells = np.array(values.astype(object))
+    cells[np.asarray(values.isna())] = None
+    return list(cells)
 
 
 def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
@@ -130,15 +151,12 @@ def without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _from_pandas(values: Any, name: str) -> pl.Series:
-    """A series, index or array of pandas, which has missing values of its own."""
     kind = values.dtype.kind if isinstance(values.dtype, np.dtype) else "O"
     if kind in "biuf":
         return series_of(values.to_numpy(), name)
     if kind == "m":
         return pl.Series(name, values.to_numpy().astype("timedelta64[us]"))
-    cells = np.array(values.astype(object))
-    cells[np.asarray(values.isna())] = None
-    column = series_of(cells, name)
+    column = series_of(pandas_cells(values), name)
     return as_text(column).cast(pl.Categorical) if values.dtype == "category" else column
 
 

@@ -12,7 +12,7 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify
 from lindley.core.items import Column, Items, Table
 from lindley.datasets._schema import Field
-from lindley.datasets.tables._cells import listed
+from lindley.datasets.tables._cells import listed, notice_similar
 from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
 from lindley.datasets.tables._numbers import as_plain_numbers
 from lindley.datasets.tables._types import are_codes, content_of, counts_rows, stated_field
@@ -54,20 +54,19 @@ def read_features(
             notify(f"The text is {fields[0].name!r}. Not used, as ids: {listed(identifiers)}.")
         return read_texts(cells[fields[0].name]), fields
     fields = with_notations([cells[field.name] for field in fields], fields, decimal, fields)
-    read = [read_column(cells[field.name], field) for field in fields]
-    guessed = [each for each in read if each.type == "number" and each.name not in stated]
-    columns = {column.name: column for column in read}
+    used = [read_column(cells[field.name], field) for field in fields]
     # A table of nothing but numbers is taken at its word; in any other, some numbers are names.
-    if identifiers or not has_header or not _are_all_numbers(read):
-        for column in guessed:
-            if len(columns) > 1 and counts_rows(column.values) and column.values.min() <= 1:
-                identifiers.append(columns.pop(column.name).name)
-            elif are_codes(written[column.name], column.values):
-                columns[column.name] = read_column(
-                    written[column.name], Field(column.name, "category")
-                )
-    used = list(columns.values())
+    if identifiers or not has_header or not _are_all_numbers(used):
+        counters = [each.name for each in used if each.name not in stated and _is_counter(each)]
+        identifiers += counters[: len(used) - 1]
+        used = [
+            each if each.name in stated else _with_codes_as_categories(each, written[each.name])
+            for each in used
+            if each.name not in identifiers
+        ]
     for column in used:
+        if column.type == "category":
+            notice_similar(column.words, f"values of {column.name!r}", "categories")
         if column.name not in stated:
             _notice_doubtful(column, written[column.name])
     items = side_by_side(used) if _are_all_numbers(used) else Table(tuple(used))
@@ -75,7 +74,8 @@ def read_features(
         _tell(used, identifiers, name)
     _notice_total(used, name)
     _notice_blank_rows(used, name)
-    return items, [_as_read(each, columns[each.name]) for each in fields if each.name in columns]
+    by_name = {field.name: field for field in fields}
+    return items, [_as_read(by_name[column.name], column) for column in used]
 
 
 def _with_plain_numbers(cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
@@ -114,6 +114,17 @@ def _are_all_numbers(columns: Sequence[Column]) -> bool:
     return all(
         column.type in ("number", "vector") and not column.blanks().any() for column in columns
     )
+
+
+def _is_counter(column: Column) -> bool:
+    """Whether it numbers the rows from 0 or 1. Consecutive years are a feature."""
+    return column.type == "number" and counts_rows(column.values) and column.values.min() in (0, 1)
+
+
+def _with_codes_as_categories(column: Column, cells: pl.Series) -> Column:
+    if column.type == "number" and are_codes(cells, column.values):
+        return read_column(cells, Field(column.name, "category"))
+    return column
 
 
 def _as_read(field: Field, column: Column) -> Field:

@@ -20,7 +20,7 @@ _SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
 _ASCII = {"−": "-"} | {chr(ord(each) + 0xFEE0): each for each in "-.,0123456789"}
 _CURRENCY = r"\s*\p{Sc}\s*"
 _ELEMENT = r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf)"
-_VECTOR = r"^(?:array\(|tensor\()?(\[(?:[\d\s,.eE+\-\[\]]|nan|inf)*\])(?:[^\[\]]*\))?$"
+_VECTOR = r"^(?:array\(|tensor\()?([\[(](?:[\d\s,.eE+\-\[\]]|nan|inf)*[\])])(?:[^\[\]]*\))?$"
 
 
 def as_numbers(table: pl.DataFrame, decimal: str | None = None) -> Floats:

@@ -118,7 +118,7 @@ def _prevail(fits: pl.Series, cells: pl.Series) -> bool:
 
 
 def _are_vectors(cells: pl.Series) -> bool:
-    if not cells.str.contains("[", literal=True).any():
+    if not cells.str.contains(r"\[|^\(.*, ").any():
         return False
     lengths = as_lists(cells).list.len()
     usual = lengths.filter(lengths > 0).mode().max()
