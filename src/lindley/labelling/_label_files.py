@@ -47,7 +47,7 @@ def gather_labels(
     dataset: Dataset, sources: Sequence[Any], named: Sequence[str], options: DataOptions
 ) -> Labelling:
     """The data's labels, overlaid with each source's in turn; `named` are expected classes."""
-    classes = _Classes(dataset.classes, named)
+    classes = Classes(dataset.classes, named)
     labels = dataset.labels[dataset.train]
     passed, latest = np.zeros((2, len(labels)), dtype=bool)
     if sources:
@@ -58,7 +58,7 @@ def gather_labels(
     for number, source in enumerate(sources, start=1):
         origin = source_name(source, number)
         lines = read_lines(source, origin, dataset, shown, options)
-        matched = _accept(matcher.match(lines), origin, dataset)
+        matched = found_lines(matcher.match(lines), origin, dataset)
         # The commonest spelling of a new class comes first, and so becomes its name.
         for label, _ in Counter(line.label for _, line in matched if line.label).most_common():
             classes.find(label, origin)
@@ -91,7 +91,7 @@ def source_name(source: object, number: int) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else f"table {number}"
 
 
-class _Classes:
+class Classes:
     """The label set, which grows as labels turn up. A typed label takes a known one's spelling."""
 
     def __init__(self, own: Sequence[str], named: Sequence[str]) -> None:
@@ -137,7 +137,7 @@ class _Classes:
         return len(self.names) - 1
 
 
-def _accept(matches: list[Match], origin: str, dataset: Dataset) -> list[tuple[int, Line]]:
+def found_lines(matches: list[Match], origin: str, dataset: Dataset) -> list[tuple[int, Line]]:
     """The lines that were found, once the user has heard of those that were not or are in doubt."""
     lost = [each.line for each in matches if each.position is None]
     foreign = [each.line for each in matches if _may_be_foreign(each, dataset)]
