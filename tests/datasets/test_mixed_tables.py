@@ -80,8 +80,9 @@ def test_columns_beside_a_text_are_used_only_on_request():
 
 
 def test_a_text_beside_nothing_but_names_is_the_text():
-    frame = passengers().select("name", "remark", "label")
-    assert load(frame).items.texts == tuple(frame["remark"])
+    for other in ("name", "number"):
+        frame = passengers().select(other, "remark", "label")
+        assert load(frame).items.texts == tuple(frame["remark"])
     with pytest.raises(InputError, match=r"'name', 'ticket', as with ids.*--text"):
         load(passengers().select("name", "ticket"))
 

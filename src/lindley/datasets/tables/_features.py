@@ -49,10 +49,8 @@ def read_features(
     written = {column.name: column for column in inputs}
     cells = written if stated or decimal == "," else _with_plain_numbers(written)
     fields, identifiers = _find_fields(cells, stated, name)
-    if len(fields) == 1 and fields[0].type == "text":
-        if identifiers:
-            notify(f"The text is {fields[0].name!r}. Not used, as ids: {listed(identifiers)}.")
-        return read_texts(cells[fields[0].name]), fields
+    if [field.type for field in fields] == ["text"]:
+        return _only_text(cells[fields[0].name], identifiers)
     fields = with_notations([cells[field.name] for field in fields], fields, decimal, fields)
     used = [read_column(cells[field.name], field) for field in fields]
     # A table of nothing but numbers is taken at its word; in any other, some numbers are names.
@@ -64,9 +62,9 @@ def read_features(
             for each in used
             if each.name not in identifiers
         ]
+    if [column.type for column in used] == ["text"]:
+        return _only_text(cells[used[0].name], identifiers)
     for column in used:
-        if column.type == "category":
-            notice_similar(column.words, f"values of {column.name!r}", "categories")
         if column.name not in stated:
             _notice_doubtful(column, written[column.name])
     items = side_by_side(used) if _are_all_numbers(used) else Table(tuple(used))
@@ -110,6 +108,12 @@ def _find_fields(
     return fields, identifiers
 
 
+def _only_text(cells: pl.Series, identifiers: Sequence[str]) -> tuple[Items, list[Field]]:
+    if identifiers:
+        notify(f"The text is {cells.name!r}. Not used, as ids: {listed(identifiers)}.")
+    return read_texts(cells), [Field(cells.name, "text")]
+
+
 def _are_all_numbers(columns: Sequence[Column]) -> bool:
     return all(
         column.type in ("number", "vector") and not column.blanks().any() for column in columns
@@ -143,6 +147,8 @@ def _tell(columns: Sequence[Column], identifiers: Sequence[str], name: str) -> N
 
 
 def _notice_doubtful(column: Column, cells: pl.Series) -> None:
+    if column.type == "category":
+        notice_similar(column.words, f"values of {column.name!r}", "categories")
     if _ROLE_LIKE.fullmatch(column.name):
         hint = "If it is none, name it with --label, --group or --ignore"
     elif column.type != "number":
