@@ -1,5 +1,6 @@
 """Cutting the inputs into cells of near neighbours."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,35 +19,48 @@ _MARGIN = 1e-5
 @plain("gp.cells")
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A complete binary tree of hyperplanes, in which node i has children 2i + 1 and 2i + 2."""
+    """A binary tree of hyperplanes.
+
+    Attributes:
+        normals: `[node, feature]`.
+        cuts: The largest product with a node's normal that goes to its first child.
+        children: `[node, 2]`, a later node, or `~cell`.
+    """
 
     normals: Floats
     cuts: Floats
+    children: Ints
 
     @classmethod
     def fit(cls, scaled: Floats, size: int) -> tuple[Self, list[Ints]]:
-        """Halve the rows until no cell has more than `size`; also give each cell's rows."""
-        members: list[Ints] = [np.arange(len(scaled))]
-        normals, cuts, rng = [], [], fixed_chance()
-        while max(map(len, members)) > max(size, 2):
-            halves = []
-            for rows in members:
-                normal = _two_means_axis(scaled[rng.permutation(rows)[:_SAMPLE]])
-                heights = scaled[rows] @ normal
-                order, middle = np.argsort(heights, kind="stable"), len(rows) // 2
-                normals.append(normal)
-                cuts.append(heights[order[max(middle - 1, 0) : middle + 1]].mean() + _MARGIN)
-                halves += [rows[order[:middle]], rows[order[middle:]]]
-            members = halves
-        return cls(np.reshape(normals, (len(cuts), scaled.shape[1])), np.array(cuts)), members
+        """Cells of `size` rows and one of the rest, with the rows of each; needs two cells."""
+        members: list[Ints] = []
+        nodes: list[tuple[Floats, float, list[int]]] = []
+        rng = fixed_chance()
+
+        def split(rows: Ints) -> int:
+            if len(rows) <= size:
+                members.append(rows)
+                return ~(len(members) - 1)
+            normal = _two_means_axis(scaled[rng.permutation(rows)[:_SAMPLE]])
+            heights = scaled[rows] @ normal
+            order, middle = np.argsort(heights), math.ceil(len(rows) / size) // 2 * size
+            node = len(nodes)
+            nodes.append((normal, heights[order[middle - 1 : middle + 1]].mean() + _MARGIN, []))
+            nodes[node][2].extend([split(rows[order[:middle]]), split(rows[order[middle:]])])
+            return node
+
+        split(np.arange(len(scaled)))
+        return cls(*map(np.array, zip(*nodes, strict=True))), members
 
     def __call__(self, scaled: Floats) -> Ints:
         """The cell of each row."""
-        nodes = np.zeros(len(scaled), dtype=np.intp)
-        for _ in range(len(self.cuts).bit_length()):
-            heights = np.einsum("rf,rf->r", scaled, self.normals[nodes])
-            nodes = 2 * nodes + 1 + (heights > self.cuts[nodes])
-        return nodes - len(self.cuts)
+        places = np.zeros(len(scaled), dtype=np.intp)
+        while len(rows := np.flatnonzero(places >= 0)):
+            nodes = places[rows]
+            heights = np.einsum("rf,rf->r", scaled[rows], self.normals[nodes])
+            places[rows] = self.children[nodes, (heights > self.cuts[nodes]).astype(int)]
+        return ~places
 
 
 def _two_means_axis(sample: Floats) -> Floats:

@@ -24,7 +24,7 @@ from lindley.agents.gp._kernels import (
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.values import plain
 
-LARGEST_CELL = 1024
+_SMALLEST_CELL = 1024
 # What the landmarks miss is exact within a cell, so they can afford to be far from singular.
 _JITTER = 0.01
 
@@ -62,9 +62,10 @@ class Processes:
             for process, landmarks in zip(self.processes, self.landmarks, strict=True)
         ]
         features = [each(points) for each in maps]
-        size = min(self.exact_limit, LARGEST_CELL)
         for stage in stages:
-            cells, members = Cells.fit(points.scaled[: stage.n], size)
+            cells, members = Cells.fit(
+                points.scaled[: stage.n], cell_size(stage.n, self.exact_limit)
+            )
             parts, left_out = [], []
             for process, nystrom, each in zip(self.processes, maps, features, strict=True):
                 posterior = _Posterior(process, points, each, targets[: stage.n], members)
@@ -73,6 +74,11 @@ class Processes:
                 del posterior  # It holds a factor for every cell.
             scorer = CellScorer(cells, tuple(points[rows] for rows in members), tuple(parts))
             yield Fit(scorer, [np.stack(each) for each in zip(*left_out, strict=True)])
+
+
+def cell_size(n_examples: int, exact_limit: int) -> int:
+    """It shrinks gradually from `exact_limit`, so that a curve has no step and the cost no leap."""
+    return min(max(exact_limit**2 // n_examples, _SMALLEST_CELL), exact_limit)
 
 
 @plain("gp.cell_mean")
