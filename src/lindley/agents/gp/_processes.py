@@ -170,7 +170,7 @@ class _Posterior:
             scored = position[rows] >= 0
             at, factor = position[rows[scored]], root.T[scored]
             cell_of[at], local[at, : len(rows)] = cell, factor
-            shared[at] = (factor @ root) @ self._features[rows]
+            shared[at] = np.linalg.multi_dot([factor, root, self._features[rows]])
         shared = _lower_times(self._root, shared.T).T
 
         def precisions(members: Ints) -> Floats:

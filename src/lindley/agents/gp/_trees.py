@@ -19,7 +19,8 @@ _DEPTH, _SMALLEST_LEAF, _RATE = 4, 3, 0.2
 # A leaf's mean is shrunk as if it held this many more examples with a residual of 0.
 _LEAF_PRIOR = 4
 # These bound the cost.
-_MOST_COLUMNS, _MOST_ROWS, _MOST_OUTPUTS, _MOST_ROUNDS = 128, 3000, 8, 200
+_MOST_COLUMNS, _COLUMNS_PER_SPLIT = 128, 20
+_MOST_ROWS, _MOST_OUTPUTS, _MOST_ROUNDS = 3000, 8, 200
 _FALSE_ALARMS = 0.01
 
 
@@ -136,13 +137,14 @@ def _boost(
     n_examples, n_outputs = residuals.shape
     grower = DecisionTreeRegressor(
         max_depth=_DEPTH,
-        min_samples_leaf=_SMALLEST_LEAF,
-        max_features=min(len(columns), round(2 * math.sqrt(len(columns)))),
+        max_features=min(len(columns), _COLUMNS_PER_SPLIT),
         random_state=np.random.RandomState(rng.integers(2**32)),
     )
     trees = []
-    for _ in range(min(math.isqrt(n_examples) + 1, _MOST_ROUNDS)):
+    for step in range(min(math.isqrt(n_examples) + 1, _MOST_ROUNDS)):
         sample = rng.choice(n_examples, min(n_examples, _MOST_ROWS), replace=False)
+        # Small leaves find rare values. Large ones force central cuts, which find interactions.
+        grower.min_samples_leaf = max(_SMALLEST_LEAF, step % 2 * len(sample) // 2**_DEPTH)
         guide = residuals[sample]
         if n_outputs > _MOST_OUTPUTS:  # A random projection keeps the gains of splits, roughly.
             guide = guide @ rng.normal(size=(n_outputs, _MOST_OUTPUTS))

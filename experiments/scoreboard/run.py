@@ -1,0 +1,108 @@
+"""Score learners on twelve data sets, and write the tables of docs/agents.md.
+
+Run: LINDLEY_DATA=FOLDER python -m experiments.scoreboard.run [LEARNER...]
+
+Results are kept in results.csv beside this file, and only missing ones are computed. So an
+interrupted run goes on where it stopped, and a changed agent needs `--again`.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from experiments.files import data_folder, write_table
+from experiments.scoreboard import tables
+from experiments.scoreboard.ablations import ABLATIONS
+from experiments.scoreboard.data import TASKS, split
+from experiments.scoreboard.peers import PEERS, tuned
+from lindley import Examples
+from lindley.agents import resolve_agent
+from lindley.core.marginal import log_marginal
+from lindley.core.protocols import adapted, observe_nested
+from lindley.core.seeds import stream
+
+_KEY = ["learner", "data", "repeat"]
+# The draw of the labels matters most where they are few, which is also where repeats are cheap.
+_REPEATS, _ABLATION_REPEATS, _MOST_REPEATED, _MOST_ABLATED = 5, 3, 500, 2500
+
+
+def predictions(
+    learner: str, train: Examples, sizes: Sequence[int], inputs: np.ndarray
+) -> Iterator[np.ndarray]:
+    """The learner's log-probabilities for `inputs` at each size."""
+    if learner in PEERS:
+        yield from (tuned(learner, train[:n], inputs) for n in sizes)
+        return
+    rngs = [stream(0, "fit", n) for n in sizes]
+    if learner in ABLATIONS:
+        with ABLATIONS[learner](train.inputs) as agent:
+            yield from [each for _, each in observe_nested(agent, train, sizes, inputs, rngs)]
+        return
+    agent = adapted(resolve_agent(learner)[1], train.inputs, stream(0, "adapt"))
+    yield from (each for _, each in observe_nested(agent, train, sizes, inputs, rngs))
+
+
+def score(learner: str, train: Examples, sizes: Sequence[int], test: Examples) -> Iterator[dict]:
+    """For each size, Bayesian MI in bits, accuracy and mean confidence."""
+    for n, predictive in zip(sizes, predictions(learner, train, sizes, test.inputs), strict=True):
+        gain = predictive - log_marginal(train.labels[:n], train.n_classes)
+        yield {
+            "n": n,
+            "bits": gain[np.arange(len(test)), test.labels].mean() / np.log(2),
+            "accuracy": np.mean(predictive.argmax(axis=1) == test.labels),
+            "confidence": np.exp(predictive.max(axis=1)).mean(),
+        }
+
+
+def sizes_for(learner: str, data: str, repeat: int) -> list[int]:
+    """None for what would take too long to be worth it."""
+    task, is_ablation = TASKS[data], learner in ABLATIONS
+    if (learner == "boosting" and task.label is None) or (
+        is_ablation and repeat >= _ABLATION_REPEATS
+    ):
+        return []
+    most = _MOST_REPEATED if repeat else _MOST_ABLATED if is_ablation else max(task.sizes)
+    return [n for n in task.sizes if n <= most]
+
+
+def main() -> None:
+    """Compute what is missing."""
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("learners", nargs="*", default=["gp", "linear", *PEERS, *ABLATIONS])
+    parser.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
+    parser.add_argument("--again", action="store_true", help="forget these learners' results")
+    parser.add_argument("--suffix", default="", help="added to their names, to compare versions")
+    parser.add_argument("--dev", action="store_true", help="for tuning; writes dev.csv")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+
+    path = Path(__file__).with_name("dev.csv" if options.dev else "results.csv")
+    names = {each + options.suffix: each for each in options.learners}
+    rows = pl.read_csv(path).to_dicts() if path.exists() else []
+    rows = [row for row in rows if not (options.again and row["learner"] in names)]
+    done = {tuple(row[column] for column in _KEY) for row in rows}
+    vectors = options.vectors or data_folder() / "vectors"
+    for data in (name for name, task in TASKS.items() if task.tuning or not options.dev):
+        start = time.process_time()
+        for repeat in range(_REPEATS):
+            train, test = split(data, vectors, repeat, dev=options.dev)
+            for name, learner in names.items():
+                sizes = sorted({min(n, len(train)) for n in sizes_for(learner, data, repeat)})
+                if sizes and (name, data, repeat) not in done:
+                    key = dict(zip(_KEY, (name, data, repeat), strict=True))
+                    rows += [key | each for each in score(learner, train, sizes, test)]
+                    write_table(pl.DataFrame(rows).sort(*_KEY, "n"), path)
+        print(f"{data}: {time.process_time() - start:.0f} CPU seconds", flush=True)
+    if options.dev:
+        print(tables.means(pl.DataFrame(rows)))
+    else:
+        tables.rewrite(pl.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    main()
