@@ -67,7 +67,8 @@ def sizes_for(learner: str, data: str, repeat: int) -> list[int]:
     ):
         return []
     most = _MOST_REPEATED if repeat else _MOST_ABLATED if is_ablation else max(task.sizes)
-    return [n for n in task.sizes if n <= most]
+    fewest = tables.FEWEST_COMPARED if learner in PEERS else 0
+    return [n for n in task.sizes if fewest <= n <= most]
 
 
 def main() -> None:

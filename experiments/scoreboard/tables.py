@@ -6,6 +6,9 @@ from experiments.files import Rows, rewrite_page
 from experiments.scoreboard.ablations import ABLATIONS
 from experiments.scoreboard.data import TASKS
 
+FEWEST_COMPARED = 100
+"""With fewer labels the peers cannot be tuned by cross-validation."""
+
 _SHOWN = ("gp", "linear", "logistic", "boosting")
 
 
@@ -19,7 +22,7 @@ def rewrite(results: pl.DataFrame) -> None:
 
     def scoreboard() -> Rows:
         yield "Data", "Labels", "`gp`", "`linear`", "Logistic regression", "Boosted trees"
-        table = means(results).filter(pl.col("n") >= 100).sort("n")
+        table = means(results).filter(pl.col("n") >= FEWEST_COMPARED).sort("n")
         for data, task in TASKS.items():
             own = table.filter(data=data)
             sizes = " / ".join(f"{n:,}" for n in own["n"])

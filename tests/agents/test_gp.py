@@ -1,13 +1,18 @@
 """`gp` and `linear` on problems whose mutual information is known."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import log_softmax, logsumexp
+from sklearn.datasets import load_digits, make_moons
 
 from lindley import GP, Examples, InputError, Linear
 from lindley.core.marginal import log_marginal
+from lindley.core.protocols import with_pool
+from lindley.core.values import flatten, restore
 
 BOTH = pytest.mark.parametrize("agent", [GP(), Linear()], ids=["gp", "linear"])
 SMALL_LIMITS = {"exact_limit": 150, "n_landmarks": 64}
@@ -136,6 +141,73 @@ def test_degenerate_data_give_a_proper_belief(agent, n, width, levels, n_groups,
         assert np.isfinite(values).all()
         np.testing.assert_allclose(logsumexp(values, axis=1), 0, atol=1e-6)
     assert np.isfinite(belief.sample(3, rng).log_likelihood(inputs)).all()
+
+
+def two_moons(rng, n):
+    inputs, labels = make_moons(n, noise=0.06, random_state=rng.integers(100))
+    return Examples.of(inputs, labels)
+
+
+def accuracy(agent, train, test):
+    predictive = agent.observe(train, np.random.default_rng(0)).log_predictive(test.inputs)
+    return np.mean(predictive.argmax(axis=1) == test.labels)
+
+
+def test_with_the_pool_one_label_a_class_spreads_over_its_cluster(rng):
+    digits = Examples.of(*load_digits(return_X_y=True))[rng.permutation(1797)]
+    pool, test = digits[:1300], digits[1300:]
+    train = pool[np.unique(pool.labels, return_index=True)[1]]
+    agent = GP().adapt(pool.inputs, rng)
+    pooled = agent.with_pool(pool.inputs, rng)
+    assert accuracy(pooled, train, test) > accuracy(agent, train, test) + 0.08
+    assert bits(pooled, train, test.inputs, test.labels) > 1
+    assert pooled.with_pool(test.inputs, rng) is pooled
+
+
+def test_a_pool_whose_clusters_are_not_the_classes_costs_little(rng):
+    inputs = np.c_[rng.normal(size=1500), 6 * rng.normal(size=(8, 5))[rng.integers(8, size=1500)]]
+    inputs[:, 1:] += rng.normal(size=(1500, 5))
+    examples = Examples.of(inputs, inputs[:, 0] > 0)
+    agent = GP().adapt(inputs[:1000], rng)
+    found = [
+        bits(each, examples[:100], inputs[1000:], examples.labels[1000:])
+        for each in (agent, agent.with_pool(inputs[:1000], rng))
+    ]
+    assert found[1] > found[0] - 0.05
+
+
+@BOTH_REGIMES
+def test_a_saved_belief_predicts_alike_in_any_batch(agent, rng):
+    train, inputs = two_moons(rng, 200), rng.normal(size=(40, 2))
+    belief = with_pool(agent, train.inputs, rng).observe(train, rng)
+    expected = belief.log_predictive(inputs)
+    for copy in (restore(*flatten(belief.portable())), pickle.loads(pickle.dumps(belief))):
+        one_by_one = np.concatenate([copy.log_predictive(row[None]) for row in inputs])
+        np.testing.assert_allclose(one_by_one, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("agent", [Linear(), Linear(exact_limit=50, n_landmarks=4)], ids=repr)
+def test_linear_s_coefficients_give_its_logits(agent, rng):
+    inputs = 5 + rng.normal(size=(300, 6)) * [1, 10, 0.1, 1, 1, 1]
+    train = Examples.of(inputs, (inputs[:, :3] + rng.normal(size=(300, 3))).argmax(axis=1))[:200]
+    predictive = agent.observe(train, rng).portable()
+    weights, bias = predictive.coefficients()
+    trust = predictive.predictor.for_new.trust
+    informed = np.exp(log_softmax(inputs[200:] @ weights + bias, axis=1))
+    expected = trust * informed + (1 - trust) * np.exp(predictive.log_marginal)
+    np.testing.assert_allclose(np.exp(predictive.log_predictive(inputs[200:])), expected, atol=1e-4)
+    assert GP().observe(train, rng).portable().coefficients() is None
+
+
+@pytest.mark.parametrize("kind", [GP, Linear])
+def test_a_curve_has_no_step_where_the_computing_changes(kind, rng):
+    labels = rng.integers(8, size=1500)
+    inputs = np.tanh(rng.normal(size=(8, 150))[labels] / 4 + rng.normal(size=(1500, 150)))
+    agent = kind(exact_limit=300, n_landmarks=160).adapt(inputs[:500], rng)
+    examples = Examples.of(inputs, labels)
+    for n in (150, 300):  # The width, and the limit.
+        before, after = (bits(agent, examples[:k], inputs[500:], labels[500:]) for k in (n, n + 1))
+        assert after == pytest.approx(before, abs=0.03)
 
 
 def test_bad_inputs_are_named(rng):

@@ -102,8 +102,9 @@ class CalibratedAgent:
     def _beliefs(self, examples: Examples, sizes: Sequence[int]) -> Iterator["CalibratedBelief"]:
         examples = examples[: max(sizes, default=0)]
         points, one_hot = self.view(examples.inputs), _one_hot(examples)
-        # Until two labels differ, nothing ties labels to inputs.
-        n_blind = sum(len(np.unique(examples.labels[:n])) < 2 for n in sizes)
+        # Until two labels differ, and two inputs, nothing ties labels to inputs.
+        n_alike = max(_n_like_the_first(examples.labels), _n_like_the_first(points.hashes))
+        n_blind = sum(n <= n_alike for n in sizes)
         panels = fit_panels(self.prior.experts, points, one_hot, _groups(examples), sizes[n_blind:])
         for step, n in enumerate(sizes):
             blind = Predictive(self.view, log_marginal(examples.labels[:n], examples.n_classes))
@@ -149,6 +150,10 @@ class CalibratedBelief:
 
 def _one_hot(examples: Examples) -> Floats:
     return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), dtype=np.float32)
+
+
+def _n_like_the_first(values: Ints) -> int:
+    return int(np.append(values != values[:1], True).argmax())
 
 
 def _groups(examples: Examples) -> Ints:
