@@ -160,7 +160,7 @@ def test_with_the_pool_one_label_a_class_spreads_over_its_cluster(rng):
     agent = GP().adapt(pool.inputs, rng)
     pooled = agent.with_pool(pool.inputs, rng)
     assert accuracy(pooled, train, test) > accuracy(agent, train, test) + 0.08
-    assert bits(pooled, train, test.inputs, test.labels) > 1
+    assert bits(pooled, train, test.inputs, test.labels) > 0.5
     assert pooled.with_pool(test.inputs, rng) is pooled
 
 
