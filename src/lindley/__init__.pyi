@@ -10,9 +10,11 @@ from .core.version import __version__
 from .datasets import Dataset, load
 from .exact import H, I, Joint
 from .labelling import Selection, Session
+from .labelling.certifying import Certification
 from .models import Model, load_model
 from .reporting import Result
 from .store import Run
+from .study.certify import certify
 from .study.check import Verdict, check
 from .study.coreset import coreset
 from .study.demo import demo
@@ -31,6 +33,7 @@ __all__ = [
     "Agent",
     "AgentClassifier",
     "Belief",
+    "Certification",
     "Dataset",
     "Draws",
     "Embedding",
@@ -53,6 +56,7 @@ __all__ = [
     "SklearnAgent",
     "Verdict",
     "__version__",
+    "certify",
     "check",
     "check_agent",
     "coreset",

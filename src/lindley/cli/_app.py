@@ -12,6 +12,7 @@ from lindley.cli._display import show_problem
 from lindley.cli._help import Command
 from lindley.cli.commands import (
     cache,
+    certify,
     check,
     coreset,
     demo,
@@ -34,7 +35,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo],
     "Compare representations": [probe.probe, embed.embed],
     "Choose examples": [select.select, coreset.coreset, score.score, simulate.simulate],
-    "Keep a model": [fit.fit, predict.predict],
+    "Keep a model": [fit.fit, predict.predict, certify.certify],
     "Exact information": [info.info, check.check],
     "Results": [report.report, cache.cache],
 }

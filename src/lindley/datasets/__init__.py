@@ -1,7 +1,7 @@
 """Reading treebanks, tables, arrays and images into one record."""
 
 from lindley.datasets._dataset import Dataset
-from lindley.datasets._describe import RESERVED_COLUMNS, describe
+from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._labels import label_text
 from lindley.datasets._load import Source, load, load_like
@@ -36,4 +36,5 @@ __all__ = [
     "read_table",
     "sentence_of",
     "subset_writer",
+    "unreserved",
 ]

@@ -13,7 +13,7 @@ from lindley.datasets._treebank import sentence_of
 from lindley.datasets.tables._cells import as_text, folded
 
 RESERVED_COLUMNS = (
-    *("rank", "row", "id", "score", "label", "digest", "source", "text", "file"),
+    *("rank", "row", "id", "score", "label", "digest", "sample", "seal", "source", "text", "file"),
     *("predicted", "confidence", "low", "high", "given", "suggested", "chance_wrong"),
 )
 """The names with a meaning in Lindley's files. A table's column of such a name gets a prefix."""
@@ -36,11 +36,11 @@ def describe(dataset: Dataset, examples: Ints) -> pl.DataFrame:
     labels = dataset.labels[examples]
     columns["label"] = ["" if each == UNLABELLED else dataset.classes[each] for each in labels]
     *first, last = (as_text(pl.Series(name, cells, pl.String)) for name, cells in columns.items())
-    written = [] if dataset.written is None else _renamed(dataset.written[rows])
+    written = [] if dataset.written is None else unreserved(dataset.written[rows])
     return pl.DataFrame([pl.Series("row", rows, pl.Int64), *first, *written, last])
 
 
-def _renamed(table: pl.DataFrame) -> list[pl.Series]:
+def unreserved(table: pl.DataFrame) -> list[pl.Series]:
     """The columns as text, under names that no reader could take for ours, or for each other."""
     taken, columns = set(RESERVED_COLUMNS), []
     for column in table:

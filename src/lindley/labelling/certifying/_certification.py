@@ -1,0 +1,174 @@
+"""The two steps of `certify`, and what they return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lindley.core.errors import InputError, notify
+from lindley.core.examples import UNLABELLED
+from lindley.labelling.certifying._answers import Answers, read_answers
+from lindley.labelling.certifying._bound import RISK, Bound, errors_within
+from lindley.labelling.certifying._predictions import Predicted
+from lindley.labelling.certifying._sample import Sample
+
+_COLUMNS_LISTED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Certification:
+    """The rows to check, or the data set once they are checked.
+
+    Attributes:
+        table: With a budget, picks to fill in. Otherwise `row, id, label, source` for every row.
+        summary: The figures that the result shows, by name.
+        warnings: The notices that were raised.
+    """
+
+    table: pl.DataFrame
+    summary: Mapping[str, Any]
+    warnings: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        sentences = _about_labels if "n_model" in self.summary else _about_checks
+        return "\n".join(sentences(self.summary))
+
+
+def to_check(
+    predicted: Predicted, sources: Sequence[Any], max_error: float, budget: int, seed: int
+) -> Certification:
+    """A random sample of the rows that no person has labelled in `sources`."""
+    answers = read_answers(predicted, sources, as_checks=False)
+    for earlier, origin in answers.samples.items():
+        if earlier.is_of(predicted):
+            raise InputError(
+                f"{origin} holds checks of these predictions already; to certify with them, leave "
+                "out --budget. Every further sample has its own chance of failing the bound. To "
+                "draw one anyway, leave out that file now, and add it when you certify."
+            )
+    open_rows = answers.open_rows(answers.files)
+    if not len(open_rows):
+        raise InputError(f"People have labelled every row of {predicted.name}; none needs a check.")
+    if budget > len(open_rows):
+        notify(f"The budget is {budget:,}, but only {len(open_rows):,} rows are left to check.")
+    sample = Sample.of(predicted, seed, min(budget, len(open_rows)), len(open_rows), max_error)
+    described = predicted.described[sample.rows(open_rows)]
+    table = described.select(
+        pl.int_range(1, sample.size + 1).alias("rank"),
+        "row",
+        "id",
+        pl.lit(None, pl.Float64).alias("score"),
+        pl.lit(str(sample)).alias("sample"),
+        *described.drop("row", "id"),
+        pl.lit(None, pl.String).alias("label"),
+    )
+    summary = _summary(answers, sample, _bound(predicted, sample, max_error), max_error)
+    return Certification(table, summary | {"hidden": list(predicted.hidden)})
+
+
+def certified(
+    predicted: Predicted, sources: Sequence[Any], max_error: float, seed: int
+) -> Certification:
+    """Every row with a person's label, or else with the model's if the checks allow it."""
+    answers = read_answers(predicted, sources, as_checks=True)
+    sample, open_rows = answers.verified_sample(seed, max_error)
+    if sample.max_error != str(max_error):
+        notify(
+            f"The sample was drawn for --max-error {sample.max_error}. The bound holds for any "
+            "value that was chosen without regard to the checks, but not for the best of several."
+        )
+    # Labels that came after the draw may depend on it, so they must not move the stop.
+    checks, order = sample.rows(open_rows), sample.by_confidence(predicted, open_rows)
+    failed = checks[answers.labels[checks] != predicted.labels[checks]]
+    bound = _bound(predicted, sample, max_error)
+    n_accepted = bound.n_accepted(np.isin(order, failed))
+
+    by_person, by_model = answers.labels != UNLABELLED, np.zeros(len(predicted), dtype=bool)
+    by_model[order[:n_accepted]] = True
+    by_model &= ~by_person
+    names = pl.Series("label", [*answers.classes, None], pl.String)  # UNLABELLED is the last
+    label = names.gather(np.where(by_model, predicted.labels, answers.labels))
+    source = pl.Series("source", [None, "person", "model"]).gather(by_person + 2 * by_model)
+    table = predicted.described.insert_column(2, label).insert_column(3, source)
+    return Certification(
+        table,
+        _summary(answers, sample, bound, max_error)
+        | {
+            "n_failed": len(failed),
+            "n_model": int(by_model.sum()),
+            "n_person": int(by_person.sum()),
+            "n_blank": label.null_count(),
+        },
+    )
+
+
+def _bound(predicted: Predicted, sample: Sample, max_error: float) -> Bound:
+    bound = Bound(sample.n_open, errors_within(max_error, len(predicted)), sample.size)
+    if bound.tolerance < 0:
+        notify(
+            f"A sample of {sample.size:,} is too small for --max-error {max_error}: even if the "
+            "model passed every check, none of its labels could be accepted. Draw one with a "
+            f"--budget of at least {bound.fewest_checks:,}, and better several times that."
+        )
+    return bound
+
+
+def _summary(answers: Answers, sample: Sample, bound: Bound, max_error: float) -> dict[str, Any]:
+    """Also warns of a second try."""
+    if (n_tries := len({sample, *answers.samples})) > 1:
+        notify(
+            f"These labels hold the checks of {n_tries - 1} other sample(s). The bound may fail "
+            f"with a chance of {RISK:.0%} for each, so if you keep the best of the {n_tries} "
+            f"tries, your confidence is only {max(1 - n_tries * RISK, 0):.0%}."
+        )
+    return {
+        "predictions": answers.predicted.name,
+        "max_error": max_error,
+        "seed": sample.seed,
+        "n_rows": len(answers.predicted),
+        "n_candidates": sample.n_open,
+        "n_checks": sample.size,
+        "max_wrong": bound.n_errors,
+        "tolerance": bound.tolerance if bound.tolerance >= 0 else None,
+    }
+
+
+def _about_checks(facts: Mapping[str, Any]) -> list[str]:
+    lines = [
+        f"Drew {facts['n_checks']:,} of the {facts['n_candidates']:,} unlabelled rows of "
+        f"{facts['predictions']} at random, for a person to check."
+    ]
+    if facts["tolerance"] is None:
+        lines.append("That is too few to accept any of the model's labels.")
+    else:
+        lines.append(
+            "The model's labels will be accepted from the surest down, past at most "
+            f"{facts['tolerance']:,} failed check(s)."
+        )
+    if hidden := facts["hidden"]:
+        listed = ", ".join(hidden[:_COLUMNS_LISTED]) + ", ..." * (len(hidden) > _COLUMNS_LISTED)
+        lines.append(f"Left out, since they may give the answer away: {listed}.")
+    return lines
+
+
+def _about_labels(facts: Mapping[str, Any]) -> list[str]:
+    n_rows, n_model, n_blank = facts["n_rows"], facts["n_model"], facts["n_blank"]
+    n_wrong = min(facts["max_wrong"], n_model)
+    lines = [
+        f"The model failed {facts['n_failed']:,} of {facts['n_checks']:,} random checks.",
+        f"Of the {n_rows:,} rows of {facts['predictions']}, the model labels {n_model:,} "
+        f"({n_model / n_rows:.1%}), people have labelled {facts['n_person']:,}, and {n_blank:,} "
+        "are left for people.",
+    ]
+    if facts["tolerance"] is None:
+        lines.append("The sample is too small to accept any of the model's labels.")
+    elif n_model:
+        lines.append(
+            f"{'Once those are filled in, at' if n_blank else 'At'} most "
+            f"{100 * facts['max_error']:g}% of all labels are wrong, with {1 - RISK:.0%} "
+            f"confidence, if people's labels are right. That is {n_wrong:,} labels, or "
+            f"{n_wrong / n_model:.1%} of the model's."
+        )
+    return lines

@@ -1,0 +1,127 @@
+"""A table of predictions, from `predict` or from any other model."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.digests import digest
+from lindley.core.errors import InputError, notify
+from lindley.datasets import as_numbers, folded, label_text, read_table, unreserved
+
+_OWN_COLUMNS = ("row", "id", "predicted", "confidence")
+_SHOWN_AS_THEY_ARE = ("text", "file")
+_NAMES_AN_ANSWER = re.compile(
+    r"^p_|label|predict|confidence|probabilit|logit|logprob|rationale|reasoning|explanation"
+    r"|(^|[\W_])(pred|prob|proba|probs|true|truth|gold)($|[\W_\d])",
+    re.IGNORECASE,
+)
+_DECIMALS_KEPT = 12  # A spreadsheet or pandas may change the last digits.
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """A model's labels, in the order of their rows.
+
+    Attributes:
+        name: What to call the table.
+        described: `row, id`, and the columns that a person needs to read a row.
+        hidden: The other columns, which are never read or shown: they may give an answer away.
+        classes: The labels that the model gives.
+        labels: Positions in `classes`; -1 where it gives none.
+        ranks: Higher for a higher confidence, and equal for an equal one.
+    """
+
+    name: str
+    described: pl.DataFrame
+    hidden: tuple[str, ...]
+    classes: tuple[str, ...]
+    labels: Ints
+    ranks: Ints
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for tables that give the same rows the same labels and order of confidence."""
+        arrays = (self.described["row"].to_numpy(), self.labels, self.ranks)
+        return digest(self.classes, [each.astype("<i8") for each in arrays])
+
+
+def read_predictions(source: Any) -> Predicted:
+    """A file or a data frame with `predicted` and `confidence`, and perhaps `row` and `id`."""
+    name = Path(source).name if isinstance(source, str | os.PathLike) else "the predictions"
+    table = _with_own_names(read_table(source), name)
+    table = table.with_columns(_rows(table, name))
+    confidence = _confidence(table["confidence"])
+    order = table["row"].arg_sort()
+    table, ranks = table[order], np.unique(confidence[order], return_inverse=True)[1]
+
+    predicted = label_text(table["predicted"])
+    if not predicted.count():
+        raise InputError(f"The column `predicted` of {name} is empty; it needs the model's labels.")
+    if n_blank := predicted.null_count():
+        notify(f"{n_blank:,} row(s) of {name} have no prediction, and are left to people.")
+    shown = table.select(name for name in _SHOWN_AS_THEY_ARE if name in table.columns)
+    others = table.drop(*_OWN_COLUMNS, *shown.columns, strict=False)
+    hidden = [each.name for each in others if _may_give_away(each, table["predicted"])]
+    ids = table.get_column("id", default=table["row"]).cast(pl.String).alias("id")
+    return Predicted(
+        name,
+        pl.DataFrame([table["row"], ids, *shown, *unreserved(others.drop(hidden))]),
+        tuple(hidden),
+        tuple(predicted.drop_nulls().unique().sort()),
+        predicted.rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1,
+        ranks,
+    )
+
+
+def _with_own_names(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """`table` with our columns under their usual spelling, if it has those that are needed."""
+    for column in table.columns:
+        own = folded(column)
+        if own in (*_OWN_COLUMNS, *_SHOWN_AS_THEY_ARE, "low", "high") and own not in table.columns:
+            table = table.rename({column: own})
+    if {"predicted", "low", "high"} <= set(table.columns) and "confidence" not in table.columns:
+        raise InputError(
+            f"{name} predicts numbers, and a number is never simply right or wrong. certify takes "
+            "predictions of classes; to certify ranges, fit the model on those as classes."
+        )
+    if not {"predicted", "confidence"} <= set(table.columns):
+        raise InputError(
+            f"{name} has the columns {', '.join(table.columns[:20])}, but predictions need "
+            "`predicted` and `confidence`. If the model gives no confidence, fill that with 1."
+        )
+    return table
+
+
+def _rows(table: pl.DataFrame, name: str) -> pl.Series:
+    if "row" not in table.columns:
+        return pl.int_range(len(table), eager=True).alias("row")
+    rows = table["row"].str.strip_suffix(".0").cast(pl.Int64, strict=False)
+    if len(odd := table["row"].filter(rows.is_null() | rows.is_duplicated())):
+        raise InputError(
+            f"The column `row` of {name} has {odd[0] or ''!r} more than once, or not as a whole "
+            "number. Keep one line for each row, or delete that column."
+        )
+    return rows
+
+
+def _confidence(cells: pl.Series) -> Floats:
+    """Any numbers, since only their order counts. A blank is lowest."""
+    cells = cells.set(cells.str.contains("(?i)^(nan|na|n/a|null|-inf)$").fill_null(False), None)
+    numbers = as_numbers(cells.fill_null("0").to_frame())[:, 0].astype(np.float64)
+    return np.where(cells.is_null().to_numpy(), -np.inf, numbers.round(_DECIMALS_KEPT))
+
+
+def _may_give_away(column: pl.Series, predicted: pl.Series) -> bool:
+    """`predict` puts `data_` before an input of the model that has such a name."""
+    is_named_so = _NAMES_AN_ANSWER.search(column.name) and not column.name.startswith("data_")
+    return bool(is_named_so) or column.equals(predicted)
