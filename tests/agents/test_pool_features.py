@@ -65,3 +65,10 @@ def test_the_size_does_not_grow_with_the_pool(monkeypatch, rng):
     assert len(features.anchors) <= 40
     kernel = features(pool[:8]) @ features(pool[:8]).T
     assert_array_equal(kernel > 0.5, labels[:8, None] == labels[:8])
+
+
+def test_near_duplicates_get_the_same_features(rng):
+    pool, _ = clusters(100, rng)
+    copies = pool[0] + 0.002 * rng.normal(size=(400, 12)).astype(np.float32)
+    features = PoolFeatures.fit(np.r_[pool, copies], rng)(copies)
+    assert (features @ features.T).min() > 0.99

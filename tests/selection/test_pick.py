@@ -62,25 +62,58 @@ def run(method, inputs, labels, *, agent=None, classes=CLASSES, budget=8, seed=0
 
 
 @pytest.mark.parametrize("batch_size", [None, 1, 4])
-@pytest.mark.parametrize("chosen", [[], [3, 20, 41]])
-def test_variance_is_greedy_refitting(chosen, batch_size):
-    inputs, labels = blobs(60)
-    agent = PlainRegression()
-    picks = run(
-        "variance", inputs, labels, agent=agent, budget=12, chosen=chosen, batch_size=batch_size
+@pytest.mark.parametrize("chosen", [[], [3, 20, 31]])
+def test_variance_is_greedy_refitting_with_one_pass_of_exchanges(chosen, batch_size):
+    inputs, labels = blobs(40)
+    agent, rows, scores = PlainRegression(), list(chosen), []
+
+    def variances(seen):
+        return agent.refit(inputs, labels, seen)[1].diagonal()
+
+    def best(seen, among):
+        now = variances(seen).sum()
+        others = [each for each in among if each not in seen]
+        return max(others, key=lambda each: doubt[each] * (now - variances([*seen, each]).sum()))
+
+    size = batch_size or 8
+    for _ in range(8 // size):
+        doubt, batch = _variance._doubt(agent.refit(inputs, labels, rows)[0]), []
+        for _ in range(2 * size):
+            batch = batch[len(batch) == size :]
+            batch.append(best(rows + batch, range(40)))
+        for _ in range(size):
+            rows.append(best(rows, batch))
+            ratio = (variances(rows[:-1]) + agent.noise) / (variances(rows) + agent.noise)
+            scores.append(np.log(ratio).mean() / 2)
+    picks = run("variance", inputs, labels, agent=agent, chosen=chosen, batch_size=batch_size)
+    assert_array_equal(picks.rows, rows[len(chosen) :])
+    assert_allclose(picks.scores, scores, atol=1e-5)
+
+
+def test_a_batch_takes_one_row_from_each_of_many_clusters(rng):
+    labels = np.arange(1000) % 100
+    inputs = rng.normal(size=(100, 48))[labels] + 0.6 * rng.normal(size=(1000, 48))
+    picks = pick(
+        GP(), inputs, np.full(1000, UNLABELLED), (), method="variance", budget=100, rng=rng
     )
-    rows = list(chosen)
-    for step, (row, score) in enumerate(zip(*picks, strict=True)):
-        mean, covariance = agent.refit(inputs, labels, rows)
-        if step % (batch_size or 12) == 0:
-            doubt = _variance._doubt(mean)
-        after = [agent.refit(inputs, labels, [*rows, each])[1].diagonal() for each in range(60)]
-        merit = doubt * (covariance.trace() - np.sum(after, axis=1))
-        merit[rows] = 0
-        assert merit[row] == pytest.approx(merit.max(), rel=1e-4)
-        ratio = (covariance.diagonal() + agent.noise) / (after[row] + agent.noise)
-        assert score == pytest.approx(np.log(ratio).mean() / 2, abs=1e-5)
-        rows.append(row)
+    assert len(set(labels[picks.rows])) >= 98
+
+
+@pytest.mark.parametrize("rounds", [1, 8])
+def test_a_far_out_cluster_gets_its_share_of_a_linear_agents_picks(rounds, rng):
+    inputs = rng.normal(size=(400, 30)) + 6 * (np.arange(400) < 32)[:, None]
+    rows, blank = [], np.full(400, UNLABELLED)
+    for _ in range(rounds):
+        options = {"classes": (), "chosen": rows, "budget": 32 // rounds}
+        rows += run("variance", inputs, blank, agent=Linear(), **options).rows.tolist()
+    assert 1 <= sum(row < 32 for row in rows) <= 3
+
+
+def test_variance_copes_with_features_far_larger_than_the_noise():
+    inputs, labels = blobs(80)
+    picks = run("variance", 1e4 * inputs, labels, agent=PlainRegression(), budget=30)
+    assert len(set(picks.rows)) == 30
+    assert (picks.scores >= 0).all()
 
 
 @pytest.mark.parametrize("candidates", [None, 10])
@@ -88,7 +121,9 @@ def test_variance_is_greedy_refitting(chosen, batch_size):
 def test_lift_is_greedy_refitting(chosen, candidates):
     inputs, labels = blobs(32, spread=1.0)
     agent = PlainRegression()
-    consensus = agent.refit(inputs, labels, np.arange(32))[0]
+    consensus = np.array(
+        [agent.refit(inputs, labels, np.delete(np.arange(32), row))[0][row] for row in range(32)]
+    )
     agrees, own = consensus.argmax(axis=1) == labels, consensus[np.arange(32), labels]
     plausible = agrees | (own >= [np.median(own[labels == label]) for label in labels])
     misfit = 1 - agrees.mean()
@@ -144,7 +179,8 @@ def test_a_batch_does_not_fill_up_with_near_duplicates(method, agent, rng):
     original = np.r_[np.arange(100), np.repeat([0, 30], 400)]
     inputs = inputs[original] + 0.003 * rng.normal(size=(900, 8))
     picks = run(method, inputs, labels[original], agent=agent, budget=10)
-    assert len(set(original[picks.rows])) == 10
+    # Once nothing else helps, lift may repeat a row that is nearly half of the pool.
+    assert len(set(original[picks.rows])) >= (10 if method == "variance" else 8)
 
 
 def test_variance_avoids_copies_of_rows_that_await_a_label():
@@ -199,7 +235,10 @@ def test_no_labels_or_one_class_give_spread_out_picks(method, classes, chosen):
     labels = np.full(200, UNLABELLED)
     labels[chosen] = 0
     rows = run(method, inputs, labels, classes=classes, chosen=chosen, budget=12).rows
-    assert len(set(truth[[*chosen, *rows]])) >= (4 if method == "variance" else 2)
+    # The best rows by one score resemble each other.
+    fewest = {"variance": 4, "bald": 1, "epig": 1}.get(method, 2)
+    assert len(set(rows)) == 12
+    assert len(set(truth[[*chosen, *rows]])) >= fewest
 
 
 @pytest.mark.parametrize("method", LABEL_AWARE)

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from lindley.agents import Linear
 from lindley.selection._pool import Pool
-from lindley.selection._regression import OnlineRegression, predictive_variance
+from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance
 
 
 @pytest.mark.parametrize("n_chosen", [0, 5, 30])
@@ -21,3 +21,17 @@ def test_the_predictive_variance_is_that_of_the_closed_form(n_chosen, rng):
     covariance = np.linalg.inv(np.eye(seen.shape[1]) + seen.T @ seen / agent.noise)
     expected = np.diag(features @ covariance @ features.T) + agent.noise
     assert_allclose(predictive_variance(regression, features), expected, rtol=1e-5)
+
+
+def test_running_totals_stay_exact_while_they_fall_by_many_digits(rng):
+    inputs, rows = rng.normal(size=(600, 3)), np.arange(600)
+    agent = Linear().adapt(inputs, rng)
+    pool = Pool(inputs, np.full(600, -1), (), rows[:0], rows, 2, 2, 2, None)
+    candidates = Candidates(OnlineRegression(agent, pool, rows, rng), rows, rng)
+    for row in range(500):
+        candidates.take(row)
+    features = candidates.features.astype(np.float64)
+    precision = np.eye(4) + features[:500].T @ features[:500] / agent.noise
+    covariance = features @ np.linalg.solve(precision, features.T)
+    assert_allclose(candidates.reach, (covariance**2).mean(axis=1), rtol=0.01)
+    assert_allclose(candidates.variance, covariance.diagonal() + agent.noise, rtol=1e-4)

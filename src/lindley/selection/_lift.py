@@ -7,7 +7,7 @@ import numpy as np
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
-from lindley.selection._regression import Candidates, OnlineRegression
+from lindley.selection._regression import Candidates, OnlineRegression, quadratic_forms
 
 # The first picks matter most and are estimated worst, so the shortlist starts long and shrinks.
 _SHORTLIST_RANGE = (32, 128)
@@ -20,6 +20,8 @@ _CURVATURE = 0.1
 _CAUTION, _MOST_MISFIT = 20.0, 0.15
 # The picks for each class after which any class that still has none gets one.
 _PATIENCE = 3
+# Rounding may bring a leverage to 1.
+_MOST_LEVERAGE = 0.999
 
 
 def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
@@ -29,15 +31,13 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     second-order estimate, and the best few are tried exactly.
     """
     regression = OnlineRegression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
-    consensus = _consensus(regression)
-    misfit = np.mean(
-        (regression.target_features @ consensus).argmax(axis=1) != pool.labels[regression.targets]
-    )
+    consensus = _Consensus(regression)
+    misfit = np.mean(consensus.left_out.argmax(axis=1) != pool.labels[regression.targets])
     regression.start(regression.noise * (1 + _CAUTION * min(float(misfit), _MOST_MISFIT)))
     targets = _Targets(regression, pool)
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
-        plausible = _plausible(candidates.features @ consensus, pool.labels[rows])
+        plausible = _plausible(consensus.outputs(candidates), pool.labels[rows])
         residuals = regression.codes(rows) - candidates.features @ regression.weights()
         for _ in range(n_picks):
             length = _SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1)
@@ -53,11 +53,25 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
         del candidates  # before the next shard's features are made
 
 
-def _consensus(regression: OnlineRegression) -> Floats:
-    """The weights, `[feature, label]`, after the labels of all the targets."""
-    features, codes = regression.target_features, regression.codes(regression.targets)
-    precision = features.T @ features + regression.noise * np.eye(features.shape[1])
-    return np.linalg.solve(precision, features.T @ codes).astype(np.float32)
+class _Consensus:
+    """The regression after the labels of all the targets."""
+
+    def __init__(self, regression: OnlineRegression) -> None:
+        self._targets = regression.targets
+        features, codes = regression.target_features, regression.codes(self._targets)
+        gram = len(features) * regression.target_moment
+        inverse = np.linalg.inv(gram + regression.noise * np.eye(len(gram)))
+        self._weights = (inverse @ (features.T @ codes)).astype(np.float32)
+        # Left in, a wrong label would vouch for itself.
+        leverage = quadratic_forms(features, inverse).clip(max=_MOST_LEVERAGE)[:, None]
+        self.left_out = (features @ self._weights - leverage * codes) / (1 - leverage)
+
+    def outputs(self, candidates: Candidates) -> Floats:
+        """`[candidate, label]`, each without its own label."""
+        outputs: Floats = candidates.features @ self._weights
+        _, own, among_targets = np.intersect1d(candidates.rows, self._targets, return_indices=True)
+        outputs[own] = self.left_out[among_targets]
+        return outputs
 
 
 def _plausible(outputs: Floats, labels: Ints) -> Bools:
@@ -117,7 +131,7 @@ class _Targets:
         by_weight = self._regression.covariance @ (slope @ self._features).T
         errors = residuals / candidates.variance[:, None]
         rise = np.einsum("cl,cl->c", errors, candidates.features @ by_weight.astype(np.float32))
-        size = np.einsum("cl,cl->c", errors, errors) * candidates.reach()
+        size = np.einsum("cl,cl->c", errors, errors) * candidates.reach
         return np.asarray(rise - 0.5 * curvature * size)
 
     def worth(self, rows: Ints, features: Floats, errors: Floats) -> Floats:

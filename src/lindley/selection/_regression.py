@@ -4,16 +4,20 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import blas, eigh, inv
+from scipy.linalg import blas, inv
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
+from lindley.selection._outliers import Outliers, far_out
 from lindley.selection._pool import Pool, at_most
 from lindley.selection._repeats import Repeats
 
 _TARGETS = 8192
-_DIRECTIONS = 64
 _SHARD_NUMBERS = 2**27
+# How many of the rows seen before count towards near-duplicates and outliers.
+_COMPARED = 2048
+# Running totals in float32 are computed afresh once they have fallen to this share of their peak.
+_DIGITS_LEFT = 1e-3
 
 
 class OnlineRegression:
@@ -23,21 +27,30 @@ class OnlineRegression:
         pool: The request that it serves.
         seen: The rows observed so far.
         covariance: `[feature, feature]`, the same for every label.
-        targets: A sample of the rows that stands for all of them.
+        targets: A sorted sample of the rows that stands for all of them.
         target_features: `[target, feature]`.
-        directions: `[feature, direction]`, the leading factors of the targets' second moment.
+        target_moment: `[feature, feature]`, the mean outer product of those.
     """
 
     def __init__(
-        self, agent: Featured, pool: Pool, targets: Ints, rng: np.random.Generator
+        self,
+        agent: Featured,
+        pool: Pool,
+        targets: Ints,
+        rng: np.random.Generator,
+        *,
+        outliers_matter: bool = True,
     ) -> None:
         """Start from `pool.chosen`; `targets` are the rows whose predictions matter."""
         self._agent, self.pool = agent, pool
         self.seen: list[int] = pool.chosen.tolist()
-        self.targets = at_most(_TARGETS, targets, rng)
-        self._width = agent.features(pool.inputs[self.targets[:1]]).shape[1]
-        self.target_features = self.features(self.targets)
-        self.directions = _leading_factors(self.target_features)
+        targets = at_most(_TARGETS, targets, rng)
+        self._width = agent.features(pool.inputs[targets[:1]]).shape[1]
+        features = self._computed(targets)
+        if not outliers_matter and (is_far := far_out(features, features, agent.noise)).any():
+            targets, features = targets[~is_far], features[~is_far]
+        self.targets, self.target_features = targets, features
+        self.target_moment: Floats = (features.T @ features).astype(np.float64) / len(targets)
         self.start(agent.noise)
 
     def start(self, noise: float) -> None:
@@ -56,9 +69,11 @@ class OnlineRegression:
 
     def features(self, rows: Ints) -> Floats:
         """`[row, feature]`, float32."""
-        features = np.empty((len(rows), self._width), dtype=np.float32)
-        for chunk in self._chunks(len(rows)):
-            features[chunk] = self._agent.features(self.pool.inputs[rows[chunk]])
+        positions = self.targets.searchsorted(rows).clip(max=len(self.targets) - 1)
+        features: Floats = self.target_features[positions]
+        others = np.flatnonzero(self.targets[positions] != rows)
+        for chunk in self._chunks(len(others)):
+            features[others[chunk]] = self._computed(rows[others[chunk]])
         return features
 
     def codes(self, rows: Ints) -> Floats:
@@ -77,7 +92,12 @@ class OnlineRegression:
         step /= math.sqrt(features @ step + self.noise)
         self.covariance = blas.dger(-1.0, step, step, a=self.covariance, overwrite_a=True)
         self.seen.append(row)
-        return step.astype(np.float32)
+        return step
+
+    def forget(self, row: int, step: Floats) -> None:
+        """Undo `observe` for a row whose label is not revealed: Σ rises by `step` `step`ᵀ."""
+        self.covariance = blas.dger(1.0, step, step, a=self.covariance, overwrite_a=True)
+        self.seen.remove(row)
 
     def reveal(self, rows: Ints) -> None:
         """Learn the labels of observed `rows`."""
@@ -94,6 +114,12 @@ class OnlineRegression:
         for shard in range(min(n_shards, pool.budget)):
             yield order[shard::n_shards], len(range(shard, pool.budget, n_shards))
 
+    def _computed(self, rows: Ints) -> Floats:
+        features = np.empty((len(rows), self._width), dtype=np.float32)
+        for chunk in self._chunks(len(rows)):
+            features[chunk] = self._agent.features(self.pool.inputs[rows[chunk]])
+        return features
+
     def _gram(self, rows: Ints) -> Floats:
         gram = np.zeros((self._width, self._width))
         for chunk in self._chunks(len(rows)):
@@ -106,76 +132,79 @@ class OnlineRegression:
 
 
 class Candidates:
-    """Rows to pick from, with running totals that make each pick one pass over their features.
+    """Rows to pick from, with running totals that make each pick two passes over their features.
 
     Attributes:
         rows: Their positions in the pool.
         features: `[candidate, feature]`.
         taken: Whether each has been picked.
+        outliers: Counts the observed rows that are far out.
         repeats: Counts the observed rows that are near-duplicates of each.
         variance: The predictive variance of each one's label, noise included.
+        reach: Each one's mean squared posterior covariance with the targets.
     """
+
+    variance: Floats
+    reach: Floats
+    _peak: float
 
     def __init__(self, regression: OnlineRegression, rows: Ints, rng: np.random.Generator) -> None:
         self._regression = regression
-        seen = np.array(regression.seen, dtype=np.intp)
-        self.repeats = Repeats(regression.pool.inputs, rows, seen, rng)
         self.rows = rows
         self.features = regression.features(rows)
+        latest = regression.features(np.array(regression.seen[-_COMPARED:], dtype=np.intp))
+        self.repeats = Repeats(self.features, latest, regression.target_features, rng)
+        self.outliers = Outliers(self.features, latest, regression.noise)
         self.taken = np.zeros(len(rows), dtype=bool)
-        self.variance = predictive_variance(regression, self.features)
-        leading = regression.covariance @ regression.directions
-        self._target_covariance = self.features @ leading.astype(np.float32)
-
-    def reach(self) -> Floats:
-        """Each one's mean squared posterior covariance with the targets."""
-        return _squared_norms(self._target_covariance)
+        self._recompute()
 
     def take(self, candidate: int) -> tuple[Floats, Floats]:
         """Observe a candidate; return the regression's step, and its product with each."""
         step = self._regression.observe(int(self.rows[candidate]), self.features[candidate])
-        moved = self.features @ step
-        self.variance -= moved**2
-        self._target_covariance -= np.outer(moved, step @ self._regression.directions)
-        self.repeats.observe(candidate)
-        self.taken[candidate] = True
-        return step, moved
+        return step.astype(np.float32), self._follow(candidate, step, 1)
+
+    def put_back(self, candidate: int, step: Floats) -> None:
+        """Undo `take`; `step` is the one that the candidate would bring if it came last."""
+        self._regression.forget(int(self.rows[candidate]), step)
+        self._follow(candidate, step, -1)
+
+    def _follow(self, candidate: int, step: Floats, sign: int) -> Floats:
+        """Update the totals, now that the covariance has fallen by `sign` · `step` `step`ᵀ."""
+        regression = self._regression
+        self.taken[candidate] = sign > 0
+        self.repeats.observe(candidate, sign)
+        self.outliers.observe(candidate, sign)
+        towards_targets = regression.target_moment @ step
+        moved: Floats = self.features @ step.astype(np.float32)
+        shared = self.features @ (regression.covariance @ towards_targets).astype(np.float32)
+        self.variance = np.maximum(self.variance - sign * moved**2, regression.noise)
+        self.reach -= moved * (2 * sign * shared + (step @ towards_targets) * moved)
+        self._peak = max(self._peak, largest := self.reach.max())
+        if largest < _DIGITS_LEFT * self._peak:
+            self._recompute()
+        return moved
+
+    def _recompute(self) -> None:
+        regression, covariance = self._regression, self._regression.covariance
+        self.variance = predictive_variance(regression, self.features)
+        squared = covariance @ regression.target_moment @ covariance
+        self.reach = quadratic_forms(self.features, squared)
+        self._peak = self.reach.max()
 
 
 def predictive_variance(regression: OnlineRegression, features: Floats) -> Floats:
     """The variance of the label of each `[row, feature]`, noise included."""
-    variance = np.empty(len(features))
-    if len(regression.seen) > features.shape[1] // 4:
-        covariance = regression.covariance.astype(np.float32)
-        for chunk in row_chunks(*features.shape):
-            variance[chunk] = np.einsum("rf,rf->r", features[chunk] @ covariance, features[chunk])
-    else:
-        fall = _fall(regression)
-        for chunk in row_chunks(*features.shape):
-            variance[chunk] = _squared_norms(features[chunk]) - _squared_norms(
-                features[chunk] @ fall
-            )
-    return variance + regression.noise
+    return quadratic_forms(features, regression.covariance) + regression.noise
 
 
-def _fall(regression: OnlineRegression) -> Floats:
-    """U, `[feature, seen row]`, where the covariance is I − UUᵀ: thin while few rows are seen."""
-    seen = regression.features(np.array(regression.seen, dtype=np.intp)).astype(np.float64)
-    factor = np.linalg.cholesky(seen @ seen.T + regression.noise * np.eye(len(seen)))
-    return np.asarray(np.linalg.solve(factor, seen).T, dtype=np.float32)
-
-
-def _leading_factors(features: Floats) -> Floats:
-    width = features.shape[1]
-    leading = (max(0, width - _DIRECTIONS), width - 1)
-    values, vectors = eigh(features.T @ features / len(features), subset_by_index=leading)
-    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)), dtype=np.float32)
+def quadratic_forms(rows: Floats, matrix: Floats) -> Floats:
+    """rᵀ `matrix` r for each row r, where `matrix` is positive semidefinite."""
+    forms, matrix = np.empty(len(rows)), matrix.astype(np.float32)
+    for chunk in row_chunks(*rows.shape):
+        forms[chunk] = np.einsum("rf,rf->r", rows[chunk] @ matrix, rows[chunk])
+    return forms.clip(min=0)
 
 
 def _inverse(precision: Floats) -> Floats:
     # In Fortran's order, BLAS updates the matrix in place.
     return np.asfortranarray(inv(precision))
-
-
-def _squared_norms(rows: Floats) -> Floats:
-    return np.asarray(np.einsum("rf,rf->r", rows, rows))

@@ -1,4 +1,6 @@
-"""`variance`: pick the row whose label, whatever it is, should teach most about the others."""
+"""`variance`: pick the rows whose labels, whatever they are, should teach most about the others."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import softmax
@@ -10,37 +12,91 @@ from lindley.selection._regression import Candidates, OnlineRegression, predicti
 
 # Turns the regression's outputs into logits.
 _SHARPNESS = 6.0
+# Past this many rows, picks hardly overlap, and choosing them again no longer pays.
+_REVISED = 256
 
 
 def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
-    """Greedy picks for doubt(c) · Σₜ cov(t, c)² / (var(c) + noise), over the pool's rows t.
+    """Picks for doubt(c) · Σₜ cov(t, c)² / (var(c) + noise), over the pool's rows t.
 
     The sum is the fall in the pool's posterior variance. Its update needs no label, so a batch
-    spreads out. A pick's score is what its label tells about another row's, in nats for each of the
-    regression's outputs.
+    spreads out. A pick's score is what its label tells about another row's, given the picks before
+    it, in nats for each of the regression's outputs.
     """
-    regression = OnlineRegression(agent, pool, np.union1d(pool.available, pool.chosen), rng)
+    targets = np.union1d(pool.available, pool.chosen)
+    regression = OnlineRegression(agent, pool, targets, rng, outliers_matter=False)
     target_variance = predictive_variance(regression, regression.target_features)
     weights = regression.weights()
     batch: list[int] = []
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
         doubt = _doubt(candidates.features @ weights)
-        for _ in range(n_picks):
+        while n_picks:
             if len(batch) == pool.batch_size:
                 regression.reveal(np.array(batch))
                 weights, batch = regression.weights(), []
                 doubt = _doubt(candidates.features @ weights)
-            repeats, free = candidates.repeats.counts, ~candidates.taken
-            allowed = free & (repeats == repeats[free].min())
-            merit = doubt * candidates.reach() / candidates.variance
-            best = int(np.where(allowed, merit, -np.inf).argmax())
-            fall = (regression.target_features @ candidates.take(best)[0]) ** 2
-            information = -0.5 * np.log1p(-fall / target_variance).mean()
-            target_variance -= fall
-            batch.append(int(rows[best]))
-            yield batch[-1], float(information)
+            size = min(n_picks, pool.batch_size - len(batch), _REVISED - len(regression.seen))
+            for best, fall in _together(regression, candidates, doubt, max(size, 1)):
+                left = np.maximum(target_variance - fall, regression.noise)
+                information = 0.5 * np.log(target_variance / left).mean()
+                target_variance, n_picks = left, n_picks - 1
+                batch.append(int(rows[best]))
+                yield batch[-1], float(information)
         del candidates  # before the next shard's features are made
+
+
+def _together(
+    regression: OnlineRegression, candidates: Candidates, doubt: Floats, size: int
+) -> Iterator[tuple[int, Floats]]:
+    """Take `size` candidates; give them best first, each with the fall in the targets' variances.
+
+    The first greedy picks lie between clusters, since each must serve several. So every pick is
+    put back once and chosen again, given all the others: one pass of Fedorov's exchange algorithm.
+    """
+    if size == 1:
+        best = _best(candidates, doubt)
+        yield best, (regression.target_features @ candidates.take(best)[0]) ** 2
+        return
+    before, noise = regression.covariance.copy(), regression.noise * np.eye(size)
+    picks, with_weights = np.empty(size, dtype=np.intp), np.empty((size, len(before)))
+    for turn in range(2 * size):
+        place = turn % size
+        if turn >= size:
+            joint = with_weights @ candidates.features[picks].T + noise
+            precision = np.linalg.solve(joint, np.arange(size) == place)
+            candidates.put_back(picks[place], precision @ with_weights / np.sqrt(precision[place]))
+        picks[place] = best = _best(candidates, doubt)
+        with_weights[place] = before @ candidates.features[best]
+        candidates.take(best)
+    joint = with_weights @ candidates.features[picks].T + noise
+    with_targets = with_weights.astype(np.float32) @ regression.target_features.T
+    for place, fall in _best_first(joint, with_targets, doubt[picks]):
+        yield int(picks[place]), fall
+
+
+def _best(candidates: Candidates, doubt: Floats) -> int:
+    """The best of the candidates that are not far out, and repeat the fewest observed rows."""
+    repeats, free = candidates.repeats.counts, ~candidates.taken
+    if (ordinary := free & candidates.outliers.allowed()).any():
+        free = ordinary
+    allowed = free & (repeats == repeats[free].min())
+    merit = doubt * candidates.reach / candidates.variance
+    return int(np.where(allowed, merit, -np.inf).argmax())
+
+
+def _best_first(joint: Floats, with_targets: Floats, doubt: Floats) -> Iterator[tuple[int, Floats]]:
+    """Greedy order, from the picks' covariances with each other's labels and with the targets."""
+    places = np.arange(len(joint))
+    while len(places):
+        reach = np.einsum("pt,pt->p", with_targets, with_targets)
+        best = (doubt[places] * reach / joint.diagonal()).argmax()
+        yield int(places[best]), with_targets[best] ** 2 / joint[best, best]
+        others = places != places[best]
+        gain = joint[others, best] / joint[best, best]
+        with_targets = with_targets[others] - np.outer(gain.astype(np.float32), with_targets[best])
+        joint = joint[np.ix_(others, others)] - np.outer(gain, joint[best, others])
+        places = places[others]
 
 
 def _doubt(outputs: Floats) -> Floats:

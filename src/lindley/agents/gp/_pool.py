@@ -19,6 +19,8 @@ _LLOYD_STEPS = 2
 _NEIGHBOURS = 7
 _WALK_STEPS = 12
 _WIDTH = 128
+# One minus the cosine of rows that are a tenth of the inputs' spread apart.
+_NEAR = 0.0025
 # Cosines closer than this differ by rounding alone.
 _TIE = 1e-12
 
@@ -34,7 +36,7 @@ class PoolFeatures:
     takes the mean of its nearest anchors' values.
 
     Attributes:
-        anchors: `[anchor, input feature + 1]`, on the sphere of `_on_sphere`.
+        anchors: `[anchor, input feature + 1]`, on the sphere of `on_sphere`.
         values: `[anchor, feature]`.
     """
 
@@ -46,13 +48,13 @@ class PoolFeatures:
         """From a sample of `scaled`: centred rows whose typical norm is 1."""
         sample = scaled[rng.permutation(len(scaled))[:POOL_SAMPLE]]
         # Copies would be each other's only neighbours.
-        points = _on_sphere(
+        points = on_sphere(
             sample[list({row.tobytes(): i for i, row in enumerate(sample)}.values())]
         )
-        anchors = _centres(points.astype(np.float32), min(_ANCHORS, len(points) // 2))
+        anchors = k_means(points.astype(np.float32), min(_ANCHORS, len(points) // 2))
         if len(anchors) < 2:
             return cls(anchors, np.zeros((len(anchors), 1), dtype=np.float32))
-        values = _diffused_noise(_links(points, _unit(anchors)), rng)
+        values = _diffused_noise(_links(points, unit(anchors)), rng)
         return cls(anchors, values.astype(np.float32))
 
     def __call__(self, scaled: Floats) -> Floats:
@@ -60,34 +62,38 @@ class PoolFeatures:
         features = np.zeros((len(scaled), self.values.shape[1]), dtype=np.float32)
         if len(self.anchors) >= 2:
             for rows in row_chunks(*scaled.shape):
-                links = _links(_on_sphere(scaled[rows]), self._precise_anchors)
-                features[rows] = _unit(links @ self.values)
+                links = _links(on_sphere(scaled[rows]), self._precise_anchors)
+                features[rows] = unit(links @ self.values)
         return features
 
     @cached_property
     def _precise_anchors(self) -> Floats:
-        return _unit(self.anchors)
+        return unit(self.anchors)
 
 
-def _on_sphere(scaled: Floats) -> Floats:
-    """Rows with a constant joined on, at norm 1.
+def on_sphere(scaled: Floats, height: float = 1.0) -> Floats:
+    """Rows with the constant `height` joined on, at norm 1.
 
     Cosines then suit embeddings, as plain cosines do, yet tell apart rows that differ only in
     length. However far out a row lies, it pulls on a centre no more than any other.
     """
-    return _unit(np.column_stack([scaled, np.ones(len(scaled))]))
+    return unit(np.column_stack([scaled, np.full(len(scaled), height)]))
 
 
-def _centres(points: Floats, n_centres: int) -> Floats:
-    """Spherical k-means, started from the first points."""
+def k_means(points: Floats, n_centres: int) -> Floats:
+    """At most `n_centres` of spherical k-means, started from the first points.
+
+    Near-duplicates start one centre, or their tiny differences would pass for clusters.
+    """
     centres = points[:n_centres]
+    centres = centres[~np.tril(centres @ centres.T > 1 - _NEAR, -1).any(axis=1)]
     for _ in range(_LLOYD_STEPS * (n_centres > 0)):
         nearest = np.empty(len(points), dtype=np.intp)
         with threads_for(points.size * n_centres):
             for rows in row_chunks(len(points), n_centres):
                 nearest[rows] = (points[rows] @ centres.T).argmax(axis=1)
         members = sparse.csr_array((np.ones(len(points)), (nearest, np.arange(len(points)))))
-        centres = _unit((members @ points)[np.unique(nearest)]).astype(np.float32)
+        centres = unit((members @ points)[np.unique(nearest)]).astype(np.float32)
     return centres
 
 
@@ -121,10 +127,10 @@ def _diffused_noise(links: sparse.csr_array, rng: np.random.Generator) -> Floats
     for _ in range(_WALK_STEPS):
         values = joined @ values / mass[:, None]
         values -= np.average(values, axis=0, weights=mass)
-    return _unit(values)
+    return unit(values)
 
 
-def _unit(rows: Floats) -> Floats:
+def unit(rows: Floats) -> Floats:
     """In float64. A row of zeros stays as it is."""
     rows = rows.astype(np.float64)
     norms = np.sqrt(np.einsum("rf,rf->r", rows, rows))

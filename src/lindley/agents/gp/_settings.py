@@ -1,8 +1,6 @@
 """The two agents that need neither a validation set nor torch: their priors."""
 
-import math
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,13 +11,13 @@ from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Pri
 from lindley.agents.gp._copies import Lookup, signatures
 from lindley.agents.gp._exact import Process
 from lindley.agents.gp._experts import Points
-from lindley.agents.gp._kernels import Kernel, NystromFeatures, neighbour_distance
+from lindley.agents.gp._kernels import Kernel, neighbour_distance
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._memory import peak_bytes
+from lindley.agents.gp._pool_regression import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._predictor import View
 from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._trees import Trees
-from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.protocols import Workload
@@ -27,10 +25,6 @@ from lindley.core.protocols import Workload
 _WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 _NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1
 _POOLED = Process(replace(_WIDE.kernel, pooled=0.7), _WIDE.noise, share=2.0)
-
-# The one regression that stands for all the experts in draws and selection.
-_SELECTION_LANDMARKS, _SELECTION_NOISE = 1024, 0.15
-_SELECTION_NARROW_WEIGHT, _SELECTION_POOL_WEIGHT = 0.1, 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,9 +90,7 @@ class GP(_Settings):
             Trees(),
             Lookup(),
         )
-        blend = Kernel(radial=(*_WIDE.kernel.radial, (_SELECTION_NARROW_WEIGHT, narrow_rate)))
-        nystrom = NystromFeatures(blend, landmarks[:_SELECTION_LANDMARKS])
-        return Prior(experts, partial(_selection_features, nystrom), _SELECTION_NOISE)
+        return Prior(experts, JointFeatures(landmarks), JOINT_NOISE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +111,3 @@ class Linear(_Settings):
             Softmax(penalty=0.05, shares=(0.5,), subspace=subspace),
         )
         return Prior(experts, subspace.features, noise=0.5)
-
-
-def _selection_features(nystrom: NystromFeatures, points: Points) -> Floats:
-    return np.hstack([nystrom(points), math.sqrt(_SELECTION_POOL_WEIGHT) * points.pooled])
