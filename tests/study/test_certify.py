@@ -81,6 +81,18 @@ def test_the_bound_holds_whatever_the_confidence(confidence):
     assert np.mean(n_wrong) > N // 40  # It does use the errors that it may make.
 
 
+def test_calibrated_confidence_foretells_how_many_rows_are_left(rng):
+    confidence = rng.uniform(0.5, 1, 10_000)
+    table = pl.DataFrame({"predicted": 1, "confidence": confidence})
+    drawn = lindley.certify(table, max_error=0.1, budget=2000)
+    is_right = rng.random(2000) < confidence[drawn.table["row"]]
+    with pytest.warns(LindleyWarning, match="never gives"):
+        done = certify(table, drawn.table.with_columns(label=is_right.astype(int)))
+    assert drawn.summary["expected_blank"] == pytest.approx(done.summary["n_blank"], rel=0.15)
+    in_percent = table.with_columns(pl.col("confidence") * 100)
+    assert lindley.certify(in_percent, max_error=0.1, budget=99).summary["expected_blank"] is None
+
+
 def test_a_person_sees_nothing_that_gives_the_answer_away(predictions):
     extra = {"true_label": TRUTH, "p_cat": 0.5, "Gold": TRUTH, "reply": "predicted", "source": 1}
     wide = predictions.with_columns(**extra)

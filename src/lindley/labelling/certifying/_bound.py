@@ -18,7 +18,7 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import hypergeom
 
-from lindley.core.arrays import Bools
+from lindley.core.arrays import Bools, Floats
 
 RISK = 0.05
 
@@ -50,12 +50,9 @@ class Bound:
             key=lambda n_checks: not Bound(self.n_rows, self.n_errors, n_checks)._is_too_risky(0),
         )
 
-    def n_accepted(self, found_wrong: Bools) -> int:
-        """How many rows come before the stop; `found_wrong` marks the failed checks, in order."""
-        if self.tolerance < 0:
-            return 0
-        stops = np.flatnonzero(found_wrong)[self.tolerance :]
-        return int(stops[0]) if len(stops) else self.n_rows
+    def n_accepted(self, failed: Bools | Floats) -> int:
+        """How many rows come before the stop, from which are failed checks, or how likely."""
+        return int(np.searchsorted(np.cumsum(failed), self.tolerance + 1))
 
     def _is_too_risky(self, tolerance: int) -> bool:
         if self.n_rows - self.n_checks <= self.n_errors:  # Every unchecked label may be wrong.

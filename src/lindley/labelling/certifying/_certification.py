@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.labelling.certifying._answers import Answers, read_answers
@@ -64,8 +65,15 @@ def to_check(
         *described.drop("row", "id"),
         pl.lit(None, pl.String).alias("label"),
     )
-    summary = _summary(answers, sample, _bound(predicted, sample, max_error), max_error)
-    return Certification(table, summary | {"hidden": list(predicted.hidden)})
+    bound = _bound(predicted, sample, max_error)
+    return Certification(
+        table,
+        _summary(answers, sample, bound, max_error)
+        | {
+            "expected_blank": _expected_blank(predicted.confidence[open_rows], bound),
+            "hidden": list(predicted.hidden),
+        },
+    )
 
 
 def certified(
@@ -115,6 +123,15 @@ def _bound(predicted: Predicted, sample: Sample, max_error: float) -> Bound:
     return bound
 
 
+def _expected_blank(confidence: Floats, bound: Bound) -> int | None:
+    """How many predictions will be neither checked nor accepted, if `confidence` is calibrated."""
+    if not 0 <= confidence.min() < confidence.max() <= 1:
+        return None
+    checked = bound.n_checks / bound.n_rows
+    n_accepted = bound.n_accepted(checked * np.sort(1 - confidence))
+    return round((1 - checked) * (bound.n_rows - n_accepted))
+
+
 def _summary(answers: Answers, sample: Sample, bound: Bound, max_error: float) -> dict[str, Any]:
     """Also warns of a second try."""
     if (n_tries := len({sample, *answers.samples})) > 1:
@@ -146,6 +163,11 @@ def _about_checks(facts: Mapping[str, Any]) -> list[str]:
         lines.append(
             "The model's labels will be accepted from the surest down, past at most "
             f"{facts['tolerance']:,} failed check(s)."
+        )
+    if facts["tolerance"] is not None and facts["expected_blank"] is not None:
+        lines.append(
+            "If its confidence is the chance of being right, about "
+            f"{facts['expected_blank']:,} more rows will then be left for people."
         )
     if hidden := facts["hidden"]:
         listed = ", ".join(hidden[:_COLUMNS_LISTED]) + ", ..." * (len(hidden) > _COLUMNS_LISTED)

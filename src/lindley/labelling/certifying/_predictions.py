@@ -35,7 +35,7 @@ class Predicted:
         hidden: The other columns, which are never read or shown: they may give an answer away.
         classes: The labels that the model gives.
         labels: Positions in `classes`; -1 where it gives none.
-        ranks: Higher for a higher confidence, and equal for an equal one.
+        confidence: On any scale; minus infinity where it gives none.
     """
 
     name: str
@@ -43,7 +43,7 @@ class Predicted:
     hidden: tuple[str, ...]
     classes: tuple[str, ...]
     labels: Ints
-    ranks: Ints
+    confidence: Floats
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -51,7 +51,8 @@ class Predicted:
     @cached_property
     def digest(self) -> str:
         """Equal for tables that give the same rows the same labels and order of confidence."""
-        arrays = (self.described["row"].to_numpy(), self.labels, self.ranks)
+        ranks = np.unique(self.confidence, return_inverse=True)[1]
+        arrays = (self.described["row"].to_numpy(), self.labels, ranks)
         return digest(self.classes, [each.astype("<i8") for each in arrays])
 
 
@@ -62,7 +63,7 @@ def read_predictions(source: Any) -> Predicted:
     table = table.with_columns(_rows(table, name))
     confidence = _confidence(table["confidence"])
     order = table["row"].arg_sort()
-    table, ranks = table[order], np.unique(confidence[order], return_inverse=True)[1]
+    table, confidence = table[order], confidence[order]
 
     predicted = label_text(table["predicted"])
     if not predicted.count():
@@ -79,7 +80,7 @@ def read_predictions(source: Any) -> Predicted:
         tuple(hidden),
         tuple(predicted.drop_nulls().unique().sort()),
         predicted.rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1,
-        ranks,
+        confidence,
     )
 
 

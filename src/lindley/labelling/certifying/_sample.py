@@ -65,4 +65,4 @@ class Sample:
     def by_confidence(self, predicted: Predicted, open_rows: Ints) -> Ints:
         """`open_rows`, surest first. Ties fall at random, as files are often sorted."""
         shuffled = stream(self.seed, "ties", self.predictions).permutation(open_rows)
-        return np.asarray(shuffled[np.argsort(-predicted.ranks[shuffled], kind="stable")])
+        return np.asarray(shuffled[np.argsort(-predicted.confidence[shuffled], kind="stable")])
