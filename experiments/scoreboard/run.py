@@ -28,7 +28,7 @@ from lindley.core.seeds import stream
 
 _KEY = ["learner", "data", "repeat"]
 # The draw of the labels matters most where they are few, which is also where repeats are cheap.
-_REPEATS, _ABLATION_REPEATS, _MOST_REPEATED, _MOST_ABLATED = 5, 3, 500, 2500
+_REPEATS, _ABLATION_REPEATS, _MOST_REPEATED = 5, 2, 500
 
 
 def predictions(
@@ -66,7 +66,7 @@ def sizes_for(learner: str, data: str, repeat: int) -> list[int]:
         is_ablation and repeat >= _ABLATION_REPEATS
     ):
         return []
-    most = _MOST_REPEATED if repeat else _MOST_ABLATED if is_ablation else max(task.sizes)
+    most = _MOST_REPEATED if repeat or is_ablation else max(task.sizes)
     fewest = tables.FEWEST_COMPARED if learner in PEERS else 0
     return [n for n in task.sizes if fewest <= n <= most]
 

@@ -164,6 +164,13 @@ def test_with_the_pool_one_label_a_class_spreads_over_its_cluster(rng):
     assert pooled.with_pool(test.inputs, rng) is pooled
 
 
+def test_a_few_labels_that_contradict_the_scores_do_not_hand_the_guess_to_the_marginal(rng):
+    centres, labels = rng.normal(size=(40, 20)), np.r_[np.arange(40), 0]
+    train = Examples.of(np.vstack([centres, rng.normal(size=20)]), labels)
+    test = Examples.of(centres + 0.3 * rng.normal(size=centres.shape), labels[:40])
+    assert accuracy(GP(), train, test) > 0.9
+
+
 def test_a_pool_whose_clusters_are_not_the_classes_costs_little(rng):
     inputs = np.c_[rng.normal(size=1500), 6 * rng.normal(size=(8, 5))[rng.integers(8, size=1500)]]
     inputs[:, 1:] += rng.normal(size=(1500, 5))

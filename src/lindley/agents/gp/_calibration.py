@@ -22,6 +22,7 @@ _CONFUSION_DEVIATION = 0.25
 _SMALL_PROBABILITY = 0.05
 # With this many classes, the inputs are as likely to say something as not, before any label.
 _EVEN_ODDS_CLASSES = 20
+_FEW_LABELS = 30
 
 _DEVIATIONS_SEARCHED = 10.0
 _CONFUSION_STEPS = 12
@@ -121,6 +122,9 @@ def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibratio
     ).x
     fitted, logits = objective.at(found)
     chance = expit(_log_odds_informative(evidence, logits, fitted.trust) - found @ found / 2)
+    # A few labels cannot refute the scores. Picks least of all, which lie far from each other.
+    n_labels = evidence.counts.sum(axis=1).max(initial=0)
+    chance += (1 - chance) / (2 + 2 * (n_labels / _FEW_LABELS) ** 2)
     confusion = _confusion(evidence, logits, fitted)
     return replace(fitted, trust=fitted.trust * chance, confusion=confusion)
 
