@@ -112,7 +112,9 @@ class Calibration:
 @one_thread()
 def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibration:
     """The most probable calibration, averaged with the hypothesis that inputs say nothing."""
-    objective = _Objective(evidence, shares, affine=affine)
+    n_labels = evidence.counts.sum(axis=1).max(initial=0)
+    typical = _like_new_examples(evidence)
+    objective = _Objective(typical, shares, affine=affine)
     # A negative power would profit from leaving out, which makes an example's own class rarer.
     bounds = [(-_POWER / _POWER_DEVIATION, (1 - _POWER) / _POWER_DEVIATION)]
     bounds += [(-_DEVIATIONS_SEARCHED, _DEVIATIONS_SEARCHED)] * (len(shares) + 1)
@@ -121,12 +123,21 @@ def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibratio
         objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
     fitted, logits = objective.at(found)
-    chance = expit(_log_odds_informative(evidence, logits, fitted.trust) - found @ found / 2)
+    chance = expit(_log_odds_informative(typical, logits, fitted.trust) - found @ found / 2)
     # A few labels cannot refute the scores. Picks least of all, which lie far from each other.
-    n_labels = evidence.counts.sum(axis=1).max(initial=0)
     chance += (1 - chance) / (2 + 2 * (n_labels / _FEW_LABELS) ** 2)
-    confusion = _confusion(evidence, logits, fitted)
-    return replace(fitted, trust=fitted.trust * chance, confusion=confusion)
+    return replace(fitted, trust=fitted.trust * chance, confusion=_confusion(evidence, fitted))
+
+
+def _like_new_examples(evidence: Evidence) -> Evidence:
+    """Leaving out a class's only example mimics a class that was never seen.
+
+    So no more such classes are kept than there are unseen ones: with one label a class, none.
+    """
+    is_alone = evidence.at_labels(evidence.counts) == 0
+    n_unseen = len(np.setdiff1d(np.flatnonzero(~evidence.counts.any(axis=0)), evidence.labels))
+    spare = np.unique(evidence.labels[is_alone])[n_unseen:]
+    return evidence[~np.isin(evidence.labels, spare) | ~is_alone] if len(spare) else evidence
 
 
 def _votes(scores: Floats, log_marginal: Floats, *, affine: bool) -> Floats:
@@ -162,8 +173,9 @@ def _log_odds_informative(evidence: Evidence, logits: Floats, trust: float) -> f
     return float(np.log(_EVEN_ODDS_CLASSES / n_classes) + lead - stake)
 
 
-def _confusion(evidence: Evidence, logits: Floats, fitted: Calibration) -> Floats:
-    """The most probable correction to `logits`."""
+def _confusion(evidence: Evidence, fitted: Calibration) -> Floats:
+    """The most probable correction to the logits of `fitted`."""
+    logits = fitted.logits(evidence.scores, evidence.log_marginal)
     n_classes = logits.shape[1]
     design = np.c_[np.tensordot(fitted.weights, evidence.scores, 1), np.ones(len(evidence))]
     # Along these axes the curvature is about 1, which lets a few steps suffice.
