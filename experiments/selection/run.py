@@ -8,13 +8,13 @@ only their studies are run, and only their rows replaced.
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import lindley
-from experiments.files import data_folder, write_table
+from experiments.files import data_folder
+from experiments.selection.data import store
 
 DATA = {"mnist": "edges", "cifar10-dinov2": "raw"}
 SIZES = [20, 50, 100]
@@ -46,14 +46,9 @@ def accuracies(curves: pl.DataFrame, picks: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def store(title: str, settings: dict, table: pl.DataFrame) -> None:
+def store_study(title: str, settings: dict, table: pl.DataFrame) -> None:
     """Put a study's rows into a table, in place of any earlier ones."""
-    path, key = Path(__file__).with_name(f"{title}.csv"), [*settings, "method"]
-    rows = pl.DataFrame([settings]).join(table, how="cross")
-    if path.exists():
-        others = pl.read_csv(path, schema=rows.schema).join(rows, on=key, how="anti")
-        rows = pl.concat([others, rows])
-    write_table(rows.sort(key, maintain_order=True), path)
+    store(title, pl.DataFrame([settings]).join(table, how="cross"), [*settings, "method"])
 
 
 def main(methods: list[str]) -> None:
@@ -67,9 +62,9 @@ def main(methods: list[str]) -> None:
             print(result, flush=True)
             shown = ("budget", "batch_size", "label_noise", "trials")
             settings = {"data": name} | {key: result.run.settings[key] for key in shown}
-            store("accuracy", settings, accuracies(result.curves, result.table("picks")))
+            store_study("accuracy", settings, accuracies(result.curves, result.table("picks")))
             if name == "mnist" and result.curves["n"].min() == 1:
-                store("targets", settings, result.table("targets"))
+                store_study("targets", settings, result.table("targets"))
 
 
 if __name__ == "__main__":
