@@ -127,7 +127,7 @@ def test_lift_is_greedy_refitting(chosen, candidates):
     agrees, own = consensus.argmax(axis=1) == labels, consensus[np.arange(32), labels]
     plausible = agrees | (own >= [np.median(own[labels == label]) for label in labels])
     misfit = 1 - agrees.mean()
-    cautious = PlainRegression(agent.noise * (1 + 20 * min(misfit, 0.15)))
+    cautious = PlainRegression(agent.noise * (1 + _lift._CAUTION * min(misfit, 0.15)))
 
     def log_likelihood(rows):
         logits = (1 + 5 * np.log(4)) * cautious.refit(inputs, labels, rows)[0]

@@ -17,7 +17,7 @@ _STRAY = 0.07
 # The screen errs towards bold picks, which the exact trial then sorts out.
 _CURVATURE = 0.1
 # Where classes overlap, more noise keeps the picks from fitting quirks of this one regression.
-_CAUTION, _MOST_MISFIT = 20.0, 0.15
+_CAUTION, _MOST_MISFIT = 10.0, 0.15
 # The picks for each class after which any class that still has none gets one.
 _PATIENCE = 3
 # Rounding may bring a leverage to 1.

@@ -14,9 +14,11 @@ JOINT_NOISE = 0.5
 """The noise variance of the regression on `JointFeatures`."""
 
 _CENTRES = 512
-_KERNEL = Kernel(radial=((1.0, 1.2),))
+_KERNEL = Kernel(radial=((1.0, 1.1),))
+# Low, so that a row's length counts for little beside its direction.
 _HEIGHT = 0.4
-_POOL_LENGTH = 0.65
+# More would suit `variance`, which follows the clusters, and less `lift`, which knows the labels.
+_POOL_LENGTH = 0.5
 
 
 @dataclass(frozen=True, eq=False)
