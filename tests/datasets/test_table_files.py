@@ -189,7 +189,7 @@ def test_accents_may_first_show_after_a_megabyte(save, encoding):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        ("BMI", "utf-8-sig"),
+        ("BMI", "utf-8"),
         ("a +AOk- b ~{<:Ky~}", "utf-8"),
         ("<meta charset=cp500>", "utf-8"),
         ("größe", "utf-16-le"),

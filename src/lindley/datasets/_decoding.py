@@ -90,11 +90,7 @@ def _as_utf8(content: bytes, path: Path) -> bytes:
         exclude_encodings=_MISLEADING,
         prefer_superset=True,
     )["encoding"]
-    if encoding is None:
-        raise InputError(
-            f"{path} does not look like text. If it is, save it as UTF-8 with a byte-order mark "
-            "(CSV UTF-8 in Excel)."
-        )
+    encoding = encoding or "utf-8"  # None means binary, which a header such as BMI passes for.
     utf8 = content.decode(encoding).encode()
     if utf8 != content and not encoding.lower().startswith("utf"):
         notify(
