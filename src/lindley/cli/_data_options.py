@@ -9,6 +9,10 @@ import typer
 _FLAGS = {
     "task": ("TASK", "For a treebank: upos (the default), xpos, deprel or feats:NAME."),
     "label": ("COLUMN", "The table's column of labels."),
+    "label_type": (
+        "class|number",
+        "What the labels are. Default: numbers if mostly distinct fractions.",
+    ),
     "text": ("COLUMN", "The table's column of texts."),
     "id": ("COLUMN", "The table's column of ids."),
     "group": ("COLUMN", "A column that is equal for rows that are not independent."),

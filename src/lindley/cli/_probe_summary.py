@@ -12,6 +12,7 @@ from lindley.store import Run
 _SIZES_SHOWN = 5
 _MEASURES = {
     "bayesian_mi": "Bayesian MI",
+    "r2": "R²",
     "selectivity": "Selectivity",
     "added_information": "Information added to the given representation",
 }
@@ -35,7 +36,8 @@ def show_probe(run: Run, folder: Path) -> None:
             (*curve, *(_cell(band.filter(n=n).row(0, named=True)) for n in shown))
             for curve, band in bands.group_by("representation", "agent", maintain_order=True)
         ]
-        show_line(f"\n{name}, in {run.settings['unit']} ({interval})")
+        unit = "" if measure == "r2" else f", in {run.settings['unit']}"
+        show_line(f"\n{name}{unit} ({interval})")
         show_table(("representation", "agent", *(f"N = {n:,}" for n in shown)), rows, align="ll")
     show_line(f"\n{finding}\nReport: {folder / 'report.html'}")
 

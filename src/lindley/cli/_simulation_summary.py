@@ -17,12 +17,13 @@ def show_simulation(run: Run, folder: Path) -> None:
 
 def _show_methods(run: Run) -> None:
     settings = run.settings
+    has_r2 = "r2" in run.tables["curves"].columns
     touches = run.tables["targets"].filter(rule="first")
     rows = [
         [
             final["method"],
             "every label" if final["method"] in run.summary["label_aware"] else "its picks' labels",
-            f"{final['accuracy']:.1%}",
+            f"{final['r2']:z.3f}" if has_r2 else f"{final['accuracy']:.1%}",
             "not finite" if final["bayesian_mi"] is None else f"{final['bayesian_mi']:z.2f}",
             *(
                 f"> {settings['budget']:,}" if median is None else f"{median:,g}"
@@ -35,9 +36,12 @@ def _show_methods(run: Run) -> None:
     header = [
         "method",
         "reads",
-        f"accuracy at {settings['budget']:,}",
+        f"{'R²' if has_r2 else 'accuracy'} at {settings['budget']:,}",
         settings["unit"],
-        *(f"labels to {100 * target:g}%" for target in settings["targets"]),
+        *(
+            f"labels to {target:g}" if has_r2 else f"labels to {100 * target:g}%"
+            for target in settings["targets"]
+        ),
         *(["wrong picks"] if settings["label_noise"] else []),
     ]
     show_table(header, rows, align="ll")

@@ -1,13 +1,15 @@
 """Labelled examples, as agents see them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
+
+LabelType: TypeAlias = Literal["class", "number"]
 
 UNLABELLED = -1
 """The label of a row in a data set or pool that has none. `Examples` never holds it."""
@@ -19,22 +21,26 @@ class Examples:
 
     Attributes:
         inputs: `[example, feature]`.
-        labels: `[example]`, positions in `classes`.
-        classes: The whole label set, including labels that no example here has.
+        labels: `[example]`, positions in `classes`; or floats, where the labels are numbers.
+        classes: The whole label set, including labels that no example here has. Empty for numbers.
         groups: `[example]`, equal for examples that are not independent, such as the words of
             one sentence.
     """
 
     inputs: NDArray[Any]
-    labels: Ints
+    labels: NDArray[Any]
     classes: tuple[str, ...]
     groups: Ints | None = None
 
     def __post_init__(self) -> None:
-        for name, values in (("labels", self.labels), ("groups", self.groups)):
+        label_kinds = "iu" if self.classes else "iuf"
+        for name, values, kinds in (
+            ("labels", self.labels, label_kinds),
+            ("groups", self.groups, "iu"),
+        ):
             if values is None:
                 continue
-            if not isinstance(values, np.ndarray) or values.dtype.kind not in "iu":
+            if not isinstance(values, np.ndarray) or values.dtype.kind not in kinds:
                 raise InputError(
                     f"The {name} must be an array of integers; `Examples.of` takes any others."
                 )
@@ -43,6 +49,10 @@ class Examples:
                     f"There are {len(self.inputs)} inputs, but {name} of shape {values.shape}; "
                     "give one for each input."
                 )
+        if self.are_numbers:
+            if not np.isfinite(self.labels).all():
+                raise InputError("A label is NaN or infinite; leave that example out.")
+            return
         if not self.classes:
             raise InputError("The label set is empty; name the classes that may occur.")
         if len(self) and not 0 <= self.labels.min() <= self.labels.max() < self.n_classes:
@@ -62,6 +72,16 @@ class Examples:
     def n_classes(self) -> int:
         """The size of the whole label set."""
         return len(self.classes)
+
+    @property
+    def are_numbers(self) -> bool:
+        """Whether the labels are quantities, and not classes."""
+        return self.labels.dtype.kind == "f"
+
+    @property
+    def blocks(self) -> Ints:
+        """The groups; without any, each example is its own."""
+        return np.arange(len(self)) if self.groups is None else self.groups
 
     def __len__(self) -> int:
         return len(self.labels)

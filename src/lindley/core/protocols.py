@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints
+from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 
 
@@ -132,11 +133,50 @@ class CrossValidated(Protocol):
         ...
 
 
+class Densities(Protocol):
+    """What a belief expects of some examples' labels, where those are numbers."""
+
+    def log_density(self, labels: Floats, /) -> Floats:
+        """`[example]`, per unit of the labels."""
+        ...
+
+    def values(self) -> Floats:
+        """`[example, 3]`: the predicted value, and the low and the high end of a 95% interval."""
+        ...
+
+
+@runtime_checkable
+class NumberBelief(Protocol):
+    """A belief about labels that are numbers."""
+
+    def predict(self, inputs: NDArray[Any], /) -> Densities:
+        """The density of each input's label."""
+        ...
+
+
+@runtime_checkable
+class CrossValidatedNumbers(Protocol):
+    """A `NumberBelief` that knows how it would have predicted its own examples."""
+
+    def held_out(self) -> tuple[Ints, Densities]:
+        """The positions of the examples that it held out, and the density of each."""
+        ...
+
+
+@runtime_checkable
+class Regressing(Protocol):
+    """An agent that also learns labels that are numbers. Any other is given classes only."""
+
+    def observe_numbers(self, examples: Examples, rng: np.random.Generator, /) -> NumberBelief:
+        """The belief after `examples`, whose labels are floats."""
+        ...
+
+
 @runtime_checkable
 class Portable(Protocol):
     """A belief that can be saved."""
 
-    def portable(self) -> Belief:
+    def portable(self) -> "Belief | NumberBelief":
         """A plain value with the same predictive, and nothing that predicting does not need."""
         ...
 
@@ -194,6 +234,16 @@ def with_pool(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> A
     """`agent`, adapted to `inputs` and, if it can learn from them too, given them as its pool."""
     agent = adapted(agent, inputs, rng)
     return agent.with_pool(inputs, rng) if isinstance(agent, SemiSupervised) else agent
+
+
+def regressing(agent: Agent) -> Regressing:
+    """`agent`, once it is sure that it takes numbers as labels."""
+    if not isinstance(agent, Regressing):
+        raise InputError(
+            f"The agent {type(agent).__name__} needs classes, and these labels are numbers. Use "
+            "gp or linear, or put the labels into bins."
+        )
+    return agent
 
 
 def observe_after(

@@ -1,10 +1,11 @@
 """Reading treebanks, tables, arrays and images into one record."""
 
-from lindley.datasets._dataset import Dataset
+from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
 from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._labels import label_text
 from lindley.datasets._load import Source, load, load_like
+from lindley.datasets._numeric_labels import typed
 from lindley.datasets._options import DataOptions
 from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._schema import Schema
@@ -25,10 +26,13 @@ __all__ = [
     "as_text",
     "describe",
     "describe_data",
+    "examples_of",
     "find_column",
     "folded",
     "for_evaluation",
+    "label_set",
     "label_text",
+    "labels_of",
     "load",
     "load_like",
     "load_pimentel2021",
@@ -36,5 +40,6 @@ __all__ = [
     "read_table",
     "sentence_of",
     "subset_writer",
+    "typed",
     "unreserved",
 ]

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
-from lindley.core.examples import UNLABELLED
+from lindley.core.examples import UNLABELLED, Examples, LabelType
 from lindley.core.items import Items
 from lindley.datasets._schema import Schema
 
@@ -26,7 +28,7 @@ class Dataset:
         item_rows: `[example, part]`, the rows of `items` whose vectors are joined into an
             example's input: a dependent and its head for arcs, and otherwise one row.
         labels: `[example]`, positions in `classes`, or `UNLABELLED`.
-        classes: The label set, over all splits.
+        classes: The label set, over all splits. For numbers, their distinct values as text.
         groups: `[example]`, equal for examples that are not independent.
         ids: The user's name for each example; None where its row number is all it has.
         train: The positions of the training examples, in file order; all, if there are no splits.
@@ -34,6 +36,7 @@ class Dataset:
             Dev examples are in neither.
         schema: How the inputs were read; by default, what `items` tell.
         written: Some of a table's columns as its source wrote them, for people to read.
+        label_type: Whether the labels are classes or numbers.
     """
 
     name: str
@@ -48,6 +51,7 @@ class Dataset:
     test: Ints
     schema: Schema = _UNSTATED
     written: pl.DataFrame | None = None
+    label_type: LabelType = "class"
 
     def __post_init__(self) -> None:
         if self.schema is _UNSTATED:
@@ -57,10 +61,18 @@ class Dataset:
         return len(self.labels)
 
     def __repr__(self) -> str:
+        labels = f"{len(self.classes):,} classes" if self.numbers is None else "numbers as labels"
         return (
             f"Dataset({self.name!r}, task={self.task!r}: {len(self.train):,} training and "
-            f"{len(self.test):,} test examples, {len(self.classes):,} classes)"
+            f"{len(self.test):,} test examples, {labels})"
         )
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """`[example]`, the labels as floats with NaN for none; None if they are classes."""
+        if self.label_type == "class":
+            return None
+        return np.array([*map(float, self.classes), np.nan])[self.labels]
 
     @cached_property
     def dev(self) -> Ints:
@@ -75,4 +87,21 @@ class Dataset:
     def digest(self) -> str:
         """Equal for data that give equal results."""
         arrays = (self.item_rows, self.labels, self.groups, self.train, self.test)
-        return digest(self.items.digest, self.classes, arrays)
+        classes = self.classes if self.numbers is None else {"numbers": self.classes}
+        return digest(self.items.digest, classes, arrays)
+
+
+def label_set(dataset: Dataset) -> tuple[str, ...]:
+    """The classes that an agent chooses among; none where the labels are numbers."""
+    return dataset.classes if dataset.numbers is None else ()
+
+
+def labels_of(dataset: Dataset, chosen: Ints) -> NDArray[Any]:
+    """Those examples' labels as agents take them: positions in `label_set`, or floats."""
+    return (dataset.labels if dataset.numbers is None else dataset.numbers)[chosen]
+
+
+def examples_of(dataset: Dataset, chosen: Ints, inputs: NDArray[Any]) -> Examples:
+    """Those labelled examples, given their `inputs`."""
+    labels, groups = labels_of(dataset, chosen), dataset.groups_of(chosen)
+    return Examples(inputs, labels, label_set(dataset), groups)

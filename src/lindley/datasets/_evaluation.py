@@ -17,6 +17,7 @@ from lindley.datasets._hold_out import held_out
 from lindley.datasets._treebank import sentence_of
 
 _NAMES_LISTED = 10
+_BINS = 10
 # A shift matters once it costs the baseline this share of the test labels' entropy.
 _MATERIAL_SHIFT = 0.1
 _SHIFT_P_VALUE = 0.001
@@ -36,7 +37,8 @@ def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     if not len(test):
         train, test = _hold_out(dataset, train, rng)
     dataset = replace(dataset, train=train, test=test)
-    _notice_unseen_labels(dataset)
+    if dataset.numbers is None:
+        _notice_unseen_labels(dataset)
     _notice_label_shift(dataset)
     _notice_overlap(dataset)
     return dataset
@@ -58,7 +60,7 @@ def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
     if len(dataset.classes) < 2:
         raise InputError(
             f"Every label of {dataset.name} is {dataset.classes[0]!r}; there must be at least two "
-            "classes to tell apart."
+            f"{'classes' if dataset.numbers is None else 'values'} to tell apart."
         )
 
 
@@ -69,14 +71,21 @@ def _hold_out(dataset: Dataset, examples: Ints, rng: np.random.Generator) -> tup
             f"The labelled examples of {dataset.name} form one group, so no test split can be "
             "made. Give test data with --test."
         )
-    labels = dataset.labels[examples]
+    labels = dataset.labels[examples] if dataset.numbers is None else _bins(dataset, examples)
     is_test = held_out(labels, groups, rng)
-    if len(untested := np.setdiff1d(labels, labels[is_test])):
+    if dataset.numbers is None and len(untested := np.setdiff1d(labels, labels[is_test])):
         notify(
             f"{len(untested):,} label(s) occur too rarely to be held out as well "
             f"({_names(dataset, untested)}), so the results say nothing about them."
         )
     return examples[~is_test], examples[is_test]
+
+
+def _bins(dataset: Dataset, examples: Ints) -> Ints:
+    """For numbers: which tenth of the training labels each example's label lies in."""
+    training = dataset.labels[dataset.train]  # They are in the order of their values.
+    edges = np.quantile(training[training != UNLABELLED], np.arange(1, _BINS) / _BINS)
+    return np.searchsorted(edges, dataset.labels[examples])
 
 
 def _names(dataset: Dataset, labels: Ints) -> str:
@@ -107,22 +116,36 @@ def has_label_shift(dataset: Dataset) -> bool:
 
 
 def _label_counts(dataset: Dataset) -> Ints:
-    """`[split, label]`, for train and test."""
+    """`[split, label]`, for train and test; numbers are counted in bins."""
     splits, n_classes = (dataset.train, dataset.test), len(dataset.classes)
+    if dataset.numbers is not None:
+        return np.stack([np.bincount(_bins(dataset, each), minlength=_BINS) for each in splits])
     return np.stack([np.bincount(dataset.labels[each], minlength=n_classes) for each in splits])
 
 
 def _notice_label_shift(dataset: Dataset) -> None:
-    if has_label_shift(dataset):
+    if not has_label_shift(dataset):
+        return
+    if (numbers := dataset.numbers) is None:
         counts = _label_counts(dataset)
         train, test = counts / counts.sum(axis=1, keepdims=True)
         label = (test - train).argmax()
-        notify(
-            f"The labels’ frequencies differ between the splits: {dataset.classes[label]!r} is "
-            f"{train[label]:.1%} of the training data and {test[label]:.1%} of the test data. "
-            "Guessing from the training frequencies then does badly, so Bayesian MI can count "
-            "bits that do not come from the inputs."
+        sign = (
+            f"{dataset.classes[label]!r} is {train[label]:.1%} of the training data and "
+            f"{test[label]:.1%} of the test data"
         )
+    else:
+        own, other = (
+            np.quantile(numbers[each], [0.25, 0.75]) for each in (dataset.train, dataset.test)
+        )
+        sign = "the middle half is {:g} to {:g} in training, and {:g} to {:g} in the test".format(
+            *own, *other
+        )
+    notify(
+        f"The labels’ frequencies differ between the splits: {sign}. Guessing from the training "
+        "frequencies then does badly, so Bayesian MI can count bits that do not come from "
+        "the inputs."
+    )
 
 
 def _notice_overlap(dataset: Dataset) -> None:

@@ -49,8 +49,8 @@ def check_labels(labels: pl.Series, task: str, *, are_tags: bool) -> None:
     if len(distinct) > (MAX_RARE_CLASSES if are_rare else MAX_CLASSES):
         raise InputError(
             f"{found}. The limit is {MAX_CLASSES:,}, or {MAX_RARE_CLASSES:,} with fewer than two "
-            "rows for each. Labels are classes, not ids, texts or measurements: choose others "
-            "with --label, or put them into bins."
+            "rows for each. Ids and texts are no labels: choose others with --label. For "
+            "measurements, add --label-type number."
         )
     if are_rare and len(distinct) > _MANY_CLASSES:
         notify(f"{found}. Each is taken for a class, even if it is an id or a measurement.")

@@ -39,8 +39,9 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
             y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
             `Dataset`. The inputs `x` are an array or tensor, a data frame, texts, or
             `Path`s of images.
-        **data_options: How to read it: `task`, `label`, `text`, `id`, `group`, `split`, `ignore`,
-            `types`, `decimal`, `sheet`, `no_header` and `test`, which are the flags of those names.
+        **data_options: How to read it: `task`, `label`, `label_type`, `text`, `id`, `group`,
+            `split`, `ignore`, `types`, `decimal`, `sheet`, `no_header` and `test`, which are the
+            flags of those names.
     """
     refuse_unknown(data_options)
     if isinstance(data, Dataset):
@@ -49,14 +50,14 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
     if isinstance(data, str | os.PathLike):
         name, data = locate(data)
         if conllu_files(data):
-            return assemble(treebank_rows(data, name, *task_and_test(data_options)))
+            return assemble(treebank_rows(data, name, *task_and_test(data_options)), data_options)
     refuse(data_options, ("task",), "data other than treebanks")
     rows = _read(data, data_options)
     if (test := data_options.get("test")) is not None:
         refuse(data_options, ("split",), "data that come with --test")
         schema = rows.read_as
         rows = _with_test(rows, _read(test, _for_test(data_options, schema), schema))
-    return assemble(rows)
+    return assemble(rows, data_options)
 
 
 def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions]) -> Dataset:

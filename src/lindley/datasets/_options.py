@@ -17,6 +17,7 @@ class DataOptions(TypedDict, total=False):
     Attributes:
         task: For a treebank: `upos`, `xpos`, `deprel` or `feats:NAME`.
         label: A table's column of labels.
+        label_type: `class` or `number`. By default mostly distinct fractions are numbers.
         text: A table's column of texts.
         id: A table's column of ids.
         group: A table's column that is equal for rows that are not independent.
@@ -32,6 +33,7 @@ class DataOptions(TypedDict, total=False):
 
     task: str | None
     label: str | None
+    label_type: str | None
     text: str | None
     id: str | None
     group: str | None

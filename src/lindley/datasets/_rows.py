@@ -16,6 +16,8 @@ from lindley.core.items import Column, ImageFiles, Items, Numbers, Sentences, Ta
 from lindley.core.limits import require_memory
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._labels import check_labels, classes_of, label_text
+from lindley.datasets._numeric_labels import typed
+from lindley.datasets._options import DataOptions
 from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import as_text
 
@@ -61,11 +63,12 @@ class Rows:
         return self.schema or Schema.of(self.items, self.task)
 
 
-def assemble(rows: Rows, *, is_new: bool = False) -> Dataset:
+def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = False) -> Dataset:
     """Number the labels and the groups. Labels that only dev examples have count as none.
 
     Args:
         rows: What a reader returned.
+        options: May say of which type the labels are.
         is_new: Nothing is learnt from these rows, so any splits and labels will do.
     """
     n = len(rows.splits)
@@ -73,11 +76,9 @@ def assemble(rows: Rows, *, is_new: bool = False) -> Dataset:
         raise InputError(f"{rows.name} has no {'training ' if n else ''}rows to learn from.")
     written = _blank(n) if rows.labels is None else label_text(rows.labels)
     used = written.filter(rows.splits != Split.DEV).drop_nulls()
-    if not is_new:
-        check_labels(used, rows.task, are_tags=isinstance(rows.items, Sentences))
     classes = classes_of(used)
     positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
-    return Dataset(
+    dataset = Dataset(
         name=rows.name,
         task=rows.task,
         items=rows.items,
@@ -91,6 +92,11 @@ def assemble(rows: Rows, *, is_new: bool = False) -> Dataset:
         schema=rows.read_as,
         written=rows.written,
     )
+    if is_new:
+        return dataset
+    if (dataset := typed(dataset, options or {})).label_type == "class":
+        check_labels(used, rows.task, are_tags=isinstance(rows.items, Sentences))
+    return dataset
 
 
 def join(first: Rows, second: Rows, splits: Ints) -> Rows:

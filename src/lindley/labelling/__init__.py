@@ -1,7 +1,7 @@
 """The labelling loop: files of picks and labels, and the session between them."""
 
 from lindley.labelling._digests import row_digests, sealed
-from lindley.labelling._label_files import gather_labels
+from lindley.labelling._label_files import gather_labels, relabelled
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import claim_picks, holds_answers, holds_picks, picks_table
 from lindley.labelling._selection import Selection, class_counts, first_picks
@@ -20,6 +20,7 @@ __all__ = [
     "holds_picks",
     "label_sources",
     "picks_table",
+    "relabelled",
     "row_digests",
     "sealed",
     "without_blank_texts",

@@ -1,13 +1,22 @@
 """How far labelling has come, judged on the labelled examples themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive
-from lindley.core.protocols import Agent, CrossValidated
+from lindley.core.number_marginal import NumberMarginal
+from lindley.core.protocols import (
+    Agent,
+    CrossValidated,
+    CrossValidatedNumbers,
+    NumberBelief,
+    regressing,
+)
+from lindley.core.r2 import pointwise_r2
 
 
 @dataclass(frozen=True)
@@ -21,19 +30,31 @@ class LeaveOneOut:
             if there are none.
         added_information: Likewise, the fall in log loss.
         added_information_error: Its standard error over the examples.
+        r2: For numbers, in place of the accuracies: the share of their variance that is explained.
+        rmse: For numbers, the root of the mean squared error.
     """
 
-    accuracy: float
+    accuracy: float | None
     bayesian_mi: float
     added_accuracy: float | None = None
     added_information: float | None = None
     added_information_error: float | None = None
+    r2: float | None = None
+    rmse: float | None = None
+
+    def in_unit(self, scale: float) -> Self:
+        """The same with its information multiplied by `scale`."""
+        names = ("bayesian_mi", "added_information", "added_information_error")
+        values = {name: getattr(self, name) for name in names}
+        return replace(self, **{name: each and scale * each for name, each in values.items()})
 
 
 def leave_one_out(
     agent: Agent, examples: Examples, latest: Bools, rng: np.random.Generator
 ) -> LeaveOneOut | None:
     """The figures for `examples`, some of them the `latest`; None if none can be left out."""
+    if examples.are_numbers:
+        return _of_numbers(regressing(agent).observe_numbers(examples, rng), examples.labels)
     now = _held_out(agent, examples, np.ones_like(latest), rng)
     before = _held_out(agent, examples, ~latest, rng) if latest.any() else now
     if not (judged := ~np.isnan(now + before).any(axis=1)).any():
@@ -50,6 +71,18 @@ def leave_one_out(
     return LeaveOneOut(
         *so_far, float((right_now - right_before).mean()), float(gain.mean()), float(error)
     )
+
+
+def _of_numbers(belief: NumberBelief, labels: Floats) -> LeaveOneOut | None:
+    if not isinstance(belief, CrossValidatedNumbers):
+        return None
+    rows, densities = belief.held_out()
+    gain = densities.log_density(labels[rows]) - NumberMarginal.fit(labels).log_density(
+        labels[rows]
+    )
+    errors = densities.values()[:, 0] - labels[rows]
+    r2, rmse = pointwise_r2(errors, labels[rows]).mean(), np.sqrt(np.square(errors).mean())
+    return LeaveOneOut(None, float(gain.mean()), r2=float(r2), rmse=float(rmse))
 
 
 def _held_out(agent: Agent, examples: Examples, seen: Bools, rng: np.random.Generator) -> Floats:

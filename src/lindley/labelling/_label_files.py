@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +13,7 @@ from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.limits import MAX_CLASSES
-from lindley.datasets import DataOptions, Dataset, describe
+from lindley.datasets import DataOptions, Dataset, describe, typed
 from lindley.labelling._label_matching import Doubt, Match, Matcher
 from lindley.labelling._lines import Line, read_lines
 from lindley.labelling._spelling import loosely
@@ -31,23 +31,46 @@ class Labelling:
     """What is known of each of a data set's training examples.
 
     Attributes:
-        classes: The label set so far.
-        labels: Positions in `classes`, or `UNLABELLED`.
+        dataset: The data with all those labels, and with the label set so far.
         passed: Picked before, and left blank.
         latest: First labelled by the last file.
     """
 
-    classes: tuple[str, ...]
-    labels: Ints
+    dataset: Dataset
     passed: Bools
     latest: Bools
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The label set so far."""
+        return self.dataset.classes
+
+    @property
+    def labels(self) -> Ints:
+        """Positions in `classes`, or `UNLABELLED`."""
+        return self.dataset.labels[self.dataset.train]
+
+
+def relabelled(
+    dataset: Dataset, labels: Ints, names: Sequence[str], options: DataOptions
+) -> Dataset:
+    """`dataset` with those training labels, which are positions in `names`, and their type.
+
+    The names start with the data's own classes.
+    """
+    everywhere = dataset.labels.copy()
+    everywhere[dataset.train] = labels
+    return typed(replace(dataset, labels=everywhere, classes=tuple(names)), options)
 
 
 def gather_labels(
     dataset: Dataset, sources: Sequence[Any], named: Sequence[str], options: DataOptions
 ) -> Labelling:
     """The data's labels, overlaid with each source's in turn; `named` are expected classes."""
-    classes = Classes(dataset.classes, named)
+    are_numbers = dataset.label_type == "number"
+    if are_numbers and named:
+        raise InputError("--classes needs classes, and these labels are numbers; leave it out.")
+    classes = Classes(dataset.classes, named, are_numbers=are_numbers)
     labels = dataset.labels[dataset.train]
     passed, latest = np.zeros((2, len(labels)), dtype=bool)
     if sources:
@@ -83,7 +106,11 @@ def gather_labels(
             f"{passed.sum()} earlier pick(s) have no label yet, and are not picked again. To put "
             "one back into the pool, delete its line."
         )
-    return Labelling(tuple(classes.names), labels, passed, latest)
+    return Labelling(
+        relabelled(dataset, labels, classes.names, options) if sources or named else dataset,
+        passed,
+        latest,
+    )
 
 
 def source_name(source: object, number: int) -> str:
@@ -94,8 +121,10 @@ def source_name(source: object, number: int) -> str:
 class Classes:
     """The label set, which grows as labels turn up. A typed label takes a known one's spelling."""
 
-    def __init__(self, own: Sequence[str], named: Sequence[str]) -> None:
-        self.names = list(own)
+    def __init__(
+        self, own: Sequence[str], named: Sequence[str], *, are_numbers: bool = False
+    ) -> None:
+        self.names, self._are_numbers = list(own), are_numbers
         self._positions = {name: position for position, name in enumerate(own)}
         self._spellings: dict[Hashable, list[str]] = defaultdict(list)
         for name in own:
@@ -112,6 +141,12 @@ class Classes:
 
     def _place(self, label: str, origin: str) -> int:
         alike = self._spellings[loosely(label)]
+        if self._are_numbers:  # Their spelling is settled once all are known.
+            if not alike:
+                alike.append(label)
+                self._positions[label] = len(self.names)
+                self.names.append(label)
+            return self._positions[alike[0]]
         if len(alike) == 1:
             notify(
                 f"The label {label!r} in {origin} is read as {alike[0]!r}: they differ only in "

@@ -13,7 +13,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.items import Texts
 from lindley.core.protocols import Agent, with_pool
 from lindley.core.seeds import stream
-from lindley.datasets import Dataset
+from lindley.datasets import Dataset, label_set, labels_of
 from lindley.execution import Runtime
 from lindley.representations import (
     Representation,
@@ -21,7 +21,15 @@ from lindley.representations import (
     represent_one,
     require_room_to_pick,
 )
-from lindley.selection import ENSEMBLE_SIZE, Picks, Suspects, method_named, pick, suspects
+from lindley.selection import (
+    ENSEMBLE_SIZE,
+    Picks,
+    Suspects,
+    method_named,
+    pick,
+    require_taking_numbers,
+    suspects,
+)
 
 
 def check_budget(budget: int) -> None:
@@ -70,12 +78,18 @@ class Picker:
         """The agent, with its label-free steps fitted on the pool; the same in every round."""
         return with_pool(self._named_agent[1], self.inputs, stream(self.seed, "adapt"))
 
-    def pick(
-        self, labels: Ints, classes: tuple[str, ...], budget: int, n_candidates: int, **options: Any
-    ) -> Picks:
-        """Positions among the training examples, best first; `options` are those of `pick`."""
-        total = min(budget, n_candidates)
-        method = method_named(self.method)
+    def pick(self, labelled: Dataset, budget: int, n_candidates: int, **options: Any) -> Picks:
+        """Positions among the training examples, best first; `options` are those of `pick`.
+
+        `labelled` is the data set with the labels that are to count.
+        """
+        total, method, classes = (
+            min(budget, n_candidates),
+            method_named(self.method),
+            label_set(labelled),
+        )
+        if labelled.numbers is not None:
+            require_taking_numbers(method, self._named_agent[1])
         refits = method.needs_agent and not method.searches
         self.prepare(len(options["chosen"]) if "chosen" in options else total * refits, classes)
         learner = self.learner
@@ -83,7 +97,7 @@ class Picker:
             return pick(
                 learner,
                 self.inputs,
-                labels,
+                labels_of(labelled, labelled.train),
                 classes,
                 method=self.method,
                 budget=budget,
@@ -94,6 +108,8 @@ class Picker:
 
     def suspects(self, labels: Ints) -> Suspects:
         """The positions among the training examples that cleaning drops."""
+        if self.dataset.numbers is not None:
+            raise InputError("--clean needs classes, and these labels are numbers; leave it out.")
         self.prepare(len(labels), self.dataset.classes)
         learner, dataset = self.learner, self.dataset
         with self.runtime.bar("Cleaning", ENSEMBLE_SIZE) as advance:

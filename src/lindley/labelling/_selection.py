@@ -53,7 +53,9 @@ class Selection:
 
 
 def class_counts(labels: Ints, classes: Sequence[str]) -> dict[str, int]:
-    """How many of `labels` each class has, commonest first."""
+    """How many of `labels` each class has, commonest first; empty for numbers."""
+    if not classes:
+        return {}
     counts = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
     return {classes[label]: int(counts[label]) for label in np.argsort(-counts, kind="stable")}
 
@@ -123,6 +125,13 @@ def findings(selection: Selection) -> list[str]:
                 f"{unit} and {100 * facts['added_accuracy']:+.1f} points of accuracy."
             )
         lines.append("Picked rows are not a random sample: they tend to be harder than the rest.")
+    elif facts.get("r2") is not None:
+        lines.append(
+            f"Left out in turn, the {facts['n_labels']:,} labels have an R² of {facts['r2']:z.2f} "
+            f"and a typical error (RMSE) of {facts['rmse']:.4g}; "
+            f"Bayesian MI: {facts['bayesian_mi']:z.2f} {unit}."
+        )
+        lines.append("Picked rows are not a random sample, so the pool's figures may differ.")
     elif any(facts.get("labels", {}).values()):
         lines.append("There is no leave-one-out accuracy until two labels differ.")
     return lines

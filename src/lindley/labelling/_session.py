@@ -8,16 +8,17 @@ import numpy as np
 import polars as pl
 
 from lindley.agents import GP
-from lindley.core.errors import InputError, collect_notices
-from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.arrays import Ints
+from lindley.core.errors import InputError, collect_notices, muted_notices
+from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Agent, Featured, with_pool
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, describe, load
+from lindley.datasets import DataOptions, Source, describe, examples_of, label_set, load
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling._digests import row_digests
 from lindley.labelling._estimate import LeaveOneOut, leave_one_out
-from lindley.labelling._label_files import gather_labels, source_name
+from lindley.labelling._label_files import gather_labels, relabelled, source_name
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._selection import Selection, class_counts
@@ -39,7 +40,7 @@ class Session:
     `select` is one round of it, and takes the same arguments.
 
     Attributes:
-        dataset: The data, whose training examples are the pool.
+        dataset: The data with the labels so far. Its training examples are the pool.
     """
 
     def __init__(
@@ -76,7 +77,7 @@ class Session:
                 f"Every training row of {self.dataset.name} has a label, so none is left to pick. "
                 "Leave blank those to pick from; to choose among labelled rows, use coreset."
             )
-        self._unit, self._classes, self._labels = unit, known.classes, known.labels
+        self.dataset, self._unit, self._options = known.dataset, unit, data_options
         self._offered, self._latest = known.passed, known.latest
         self._latest_source = source_name(sources[-1], len(sources)) if sources else None
         self._is_new_round = True
@@ -84,10 +85,8 @@ class Session:
     @property
     def labels(self) -> pl.DataFrame:
         """Every labelled row of the pool, as a table that `labels=` and `--labels` take."""
-        labelled = self._labels != UNLABELLED
-        examples = self.dataset.train[labelled]
-        names = pl.Series("label", self._classes, pl.String).gather(self._labels[labelled])
-        described = describe(self.dataset, examples).with_columns(names)
+        examples = self.dataset.train[self._labels != UNLABELLED]
+        described = describe(self.dataset, examples)
         return described.insert_column(2, row_digests(self.dataset, examples))
 
     def next(self, n: int) -> Selection:
@@ -96,7 +95,7 @@ class Session:
         chosen = np.flatnonzero((self._labels != UNLABELLED) | self._offered)
         n_candidates = len(self._labels) - len(chosen)
         with collect_notices() as notices:
-            picks = self._picker.pick(self._labels, self._classes, n, n_candidates, chosen=chosen)
+            picks = self._picker.pick(self.dataset, n, n_candidates, chosen=chosen)
             table = picks_table(self.dataset, picks, self._unit)
         self._offered[picks.rows], self._is_new_round = True, True
         summary = {**self._picker.settings(), "n_candidates": n_candidates}
@@ -112,44 +111,45 @@ class Session:
             raise InputError(
                 f"{self.dataset.name} has no training row {row!r}; give a pick's `row`."
             )
+        name = "" if label is None or label != label else str(label).strip()
+        labels, names, position = self._labels, self.dataset.classes, positions[0]
+        was_blank = labels[position] == UNLABELLED
+        if name and name not in names:
+            alike = [each for each in names if loosely(each) == loosely(name)]
+            name, names = (alike[0], names) if len(alike) == 1 else (name, (*names, name))
+        labels[position] = names.index(name) if name else UNLABELLED
+        with muted_notices():  # They would come again with every answer.
+            self.dataset = relabelled(self.dataset, labels, names, self._options)
         if self._is_new_round:
             self._latest[:], self._latest_source, self._is_new_round = False, "this round", False
-        name, position = "" if label is None or label != label else str(label).strip(), positions[0]
-        is_latest = self._latest[position] or self._labels[position] == UNLABELLED
-        self._labels[position] = self._class_of(name) if name else UNLABELLED
-        self._latest[position] = is_latest and bool(name)
+        self._latest[position] = bool(name) and (was_blank or self._latest[position])
 
     def estimate(self) -> dict[str, Any]:
         """The counts of labels and the leave-one-out figures, as in `select`'s summary."""
-        figures = dict.fromkeys(field.name for field in fields(LeaveOneOut))
+        labelled, figures = (
+            self._labels != UNLABELLED,
+            dict.fromkeys(field.name for field in fields(LeaveOneOut)),
+        )
         if found := self._leave_one_out():
-            scale = per_nat(self._unit)
-            for name, value in asdict(found).items():
-                figures[name] = (
-                    value if value is None or name.endswith("accuracy") else value * scale
-                )
+            figures = asdict(found.in_unit(per_nat(self._unit)))
         return {
-            "labels": class_counts(self._labels, self._classes),
+            "n_labels": int(labelled.sum()),
+            "labels": class_counts(self._labels, label_set(self.dataset)),
             "latest": self._latest_source,
             "n_latest": int(self._latest.sum()),
             **figures,
         }
 
-    def _class_of(self, name: str) -> int:
-        if name not in self._classes:
-            alike = [each for each in self._classes if loosely(each) == loosely(name)]
-            if len(alike) == 1:
-                return self._classes.index(alike[0])
-            self._classes += (name,)
-        return self._classes.index(name)
+    @property
+    def _labels(self) -> Ints:
+        return self.dataset.labels[self.dataset.train]
 
     def _leave_one_out(self) -> LeaveOneOut | None:
-        picker, labelled = self._picker, self._labels != UNLABELLED
+        picker, dataset, labelled = self._picker, self.dataset, self._labels != UNLABELLED
         if len(np.unique(self._labels[labelled])) < 2:
             return None
-        picker.prepare(int(labelled.sum()), self._classes)
-        groups = self.dataset.groups_of(self.dataset.train[labelled])
-        examples = Examples(picker.inputs[labelled], self._labels[labelled], self._classes, groups)
+        picker.prepare(int(labelled.sum()), label_set(dataset))
+        examples = examples_of(dataset, dataset.train[labelled], picker.inputs[labelled])
         rng = stream(picker.seed, "estimate")
         # A network would have to be trained again for each example left out.
         is_closed_form = isinstance(picker.learner, Featured)

@@ -6,7 +6,7 @@ from lindley.models._model import (
     claim_model,
     load_model,
     on_device,
-    probabilities_of,
+    predictions_of,
     read_for,
     require_plain,
 )
@@ -17,7 +17,7 @@ __all__ = [
     "figures_on_test",
     "load_model",
     "on_device",
-    "probabilities_of",
+    "predictions_of",
     "read_for",
     "require_plain",
 ]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
-from lindley.core.protocols import Affine, Belief
+from lindley.core.protocols import Affine
 from lindley.datasets import Schema
 from lindley.encoders import Projection, Rescaling, Transform
 
@@ -21,7 +21,7 @@ class NoWeightsError(InputError, AttributeError):
     """Also an AttributeError, so that `hasattr` and a notebook's completion take it calmly."""
 
 
-def linear_form(schema: Schema, transform: Transform, belief: Belief, agent: str) -> LinearForm:
+def linear_form(schema: Schema, transform: Transform, belief: object, agent: str) -> LinearForm:
     """The logits of `belief`, in the coordinates that go into the linear steps of `transform`."""
     found = belief.coefficients() if isinstance(belief, Affine) else None
     if found is None:

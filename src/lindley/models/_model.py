@@ -1,4 +1,4 @@
-"""A fitted representation and a belief, which together classify new rows."""
+"""A fitted representation and a belief, which together predict the labels of new rows."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, claim_file
 from lindley.core.items import Sentences
-from lindley.core.protocols import Belief
+from lindley.core.protocols import Belief, NumberBelief
 from lindley.core.values import NotPlainError, flatten
 from lindley.datasets import DataOptions, Dataset, Schema, Source, load_like
 from lindley.encoders import Encoding, Transform, UserFunction
@@ -40,7 +40,7 @@ class Model:
     """What `fit` learnt. It refers neither to its training data nor to the cache.
 
     Attributes:
-        classes: The labels, in the order of `predict_proba`'s columns.
+        classes: The labels, in the order of `predict_proba`'s columns; empty for numbers.
         summary: What it learnt from, and its figures on the test split.
         provenance: Library versions, the representation with its revision, and the agent.
         warnings: The notices that `fit` raised.
@@ -52,25 +52,38 @@ class Model:
     warnings: Sequence[str]
     _schema: Schema
     _transform: Transform
-    _belief: Belief
+    _belief: Belief | NumberBelief
 
     def predict(self, data: Source, **data_options: Unpack[DataOptions]) -> NDArray[Any]:
-        """The likeliest class of each example: as text, unless all are integers or booleans.
+        """The number predicted for each example, or its likeliest class.
+
+        Classes come as text, unless all are integers or booleans.
 
         Args:
             data: Whatever `lindley.load` takes, such as a list of texts, an array or a data frame.
                 Columns are matched by name. A treebank's model also takes lists of words.
             **data_options: How to read `data`, where it differs from the training data.
         """
-        chunks = probabilities_of(self, read_for(self, data, data_options))
-        return np.asarray(
-            _typed(self.classes)[np.concatenate([p.argmax(axis=1) for _, p in chunks])]
-        )
+        chunks = (each for _, each in predictions_of(self, read_for(self, data, data_options)))
+        if not self.classes:
+            return np.concatenate([each[:, 0] for each in chunks])
+        return np.asarray(_typed(self.classes)[np.concatenate([p.argmax(axis=1) for p in chunks])])
 
     def predict_proba(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
-        """The probabilities, `[example, class]`, for the same arguments as `predict`."""
-        chunks = probabilities_of(self, read_for(self, data, data_options))
-        return np.concatenate([probabilities for _, probabilities in chunks])
+        """For classes: the probabilities, `[example, class]`."""
+        if not self.classes:
+            raise InputError("A model of numbers has no probabilities; use predict_interval.")
+        return np.concatenate(
+            [each for _, each in predictions_of(self, read_for(self, data, data_options))]
+        )
+
+    def predict_interval(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
+        """For numbers: `[example, 2]`, the ends of a 95% interval for each label."""
+        if self.classes:
+            raise InputError("A model of classes has no intervals; use predict_proba.")
+        return np.concatenate(
+            [each[:, 1:] for _, each in predictions_of(self, read_for(self, data, data_options))]
+        )
 
     @property
     def weights(self) -> Floats:
@@ -78,6 +91,7 @@ class Model:
 
         Here x is a table's or an array's own numbers, before any scaling or PCA, or else the
         representation's vector. With two classes, the direction is `weights[1] - weights[0]`.
+        For numbers there is one row, and the sum is the predicted value.
         """
         return self._linear_form.weights
 
@@ -189,10 +203,12 @@ def _sentences(sentences: Sequence[Any], task: str) -> Dataset:
     return Dataset("data", task, items, rows[:, None], labels, (), None, None, rows, rows[:0])
 
 
-def probabilities_of(
+def predictions_of(
     model: Model, dataset: Dataset, runtime: Runtime | None = None
 ) -> Iterator[tuple[Ints, Floats]]:
     """All examples in order, a bounded number at a time, with their probabilities.
+
+    For numbers those are the predicted value and the two ends of its interval.
 
     With a `runtime`, a pretrained model's vectors come by way of the cache and its workers.
     """
@@ -209,11 +225,17 @@ def _chunks(
         encoding = encode(rows.ravel())
         counts.update({message: len(set(each)) for message, each in encoding.notices.items()})
         inputs = joined(encoding.vectors, rows, model.summary["representation"])
-        # A belief may work in float32, and these must sum to 1 in float64.
-        logs = np.asarray(model._belief.log_predictive(inputs), np.float64)
-        yield np.arange(chunk.start, chunk.stop), softmax(logs, axis=1)
+        yield np.arange(chunk.start, chunk.stop), _predicted(model, inputs)
     for message, count in (+counts).items():
         notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))
+
+
+def _predicted(model: Model, inputs: Floats) -> Floats:
+    if not model.classes:
+        return cast(NumberBelief, model._belief).predict(inputs).values()
+    # A belief may work in float32, and these must sum to 1 in float64.
+    logs = np.asarray(cast(Belief, model._belief).log_predictive(inputs), np.float64)
+    return np.asarray(softmax(logs, axis=1))
 
 
 def _on_device(part: _Part, device: str | None) -> _Part:

@@ -1,6 +1,6 @@
 """One learning curve: an agent's losses on held-out examples as its training data grow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +10,8 @@ from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
-from lindley.core.protocols import Agent, observe_nested
+from lindley.core.number_marginal import NumberMarginal
+from lindley.core.protocols import Agent, Regressing, observe_nested, regressing
 from lindley.core.seeds import stream
 
 _NORMALISED = 1e-3
@@ -29,6 +30,9 @@ class Curve:
         code_length: `[size]`, the prequential code of the first n training labels, in which those
             between two sizes are charged by the belief at the smaller one.
         marginal_code_length: The same for the Dirichlet marginal.
+        error: For numbers, `[size, test example]`, the predicted value minus the label. The losses
+            are then those of densities, `correct` says whether the 95% interval held the label,
+            and the code lengths are NaN.
     """
 
     sizes: Ints
@@ -37,6 +41,7 @@ class Curve:
     correct: Bools
     code_length: Floats
     marginal_code_length: Floats
+    error: Floats | None = None
 
     @property
     def bayesian_mi(self) -> Floats:
@@ -71,6 +76,11 @@ def learning_curve(
     if test.classes != train.classes or len(test) == 0:
         raise InputError("A curve needs test examples with the same classes as the training ones.")
 
+    if train.are_numbers:
+        rngs = [stream(seed, "fit", repeat, n) for n in sizes]
+        return _curve_of_numbers(
+            regressing(agent), train, test, dict(zip(sizes, rngs, strict=True)), on_size
+        )
     # The prior is always fitted, since it pays for the code's first block.
     steps = sorted({0, *sizes})
     rngs = [stream(seed, "fit", repeat, n) for n in steps]
@@ -95,6 +105,28 @@ def learning_curve(
     return Curve(
         np.array(sizes), marginal_loss[asked], loss[asked], correct[asked], code, marginal_code
     )
+
+
+def _curve_of_numbers(
+    agent: Regressing,
+    train: Examples,
+    test: Examples,
+    rngs: Mapping[int, np.random.Generator],
+    on_size: Callable[[int], None] | None,
+) -> Curve:
+    """A code for the first labels would need a prior on their scale, so there is none."""
+    marginal_loss, loss, error = np.empty((3, len(rngs), len(test)))
+    covered = np.empty(loss.shape, bool)
+    for step, (n, rng) in enumerate(rngs.items()):
+        densities = agent.observe_numbers(train[:n], rng).predict(test.inputs)
+        predicted, low, high = densities.values().T
+        marginal_loss[step] = -NumberMarginal.fit(train.labels[:n]).log_density(test.labels)
+        loss[step], error[step] = -densities.log_density(test.labels), predicted - test.labels
+        covered[step] = (low <= test.labels) & (test.labels <= high)
+        if on_size is not None:
+            on_size(n)
+    no_code = np.full(len(rngs), np.nan)
+    return Curve(np.array(list(rngs)), marginal_loss, loss, covered, no_code, no_code, error)
 
 
 def _surprisals(log_predictive: Floats, examples: Examples) -> Floats:

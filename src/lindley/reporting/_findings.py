@@ -13,7 +13,6 @@ from lindley.reporting._wording import (
     gap,
     listed,
     number,
-    percent,
     ranges,
     size_range,
 )
@@ -37,6 +36,17 @@ def _of_probe(view: ProbeView) -> list[str]:
     is_ahead = view.clear_leader(n) == best
     comparison = [_lead(view) if is_ahead else _tie(view), _earlier_lead(view)] if others else []
     caveat = "" if view.covers_training_set else "Other training data could give another result."
+    if view.has_label_shift and view.are_numbers:
+        shift = (
+            "The labels are distributed otherwise in the test than in training, so not all of "
+            "those bits are due to the inputs."
+        )
+        return [
+            f"{opening} {name} yields {_amount(top, view.unit)}{_fit(view)}.",
+            shift,
+            *comparison,
+            caveat,
+        ]
     if view.has_label_shift:
         return [f"{opening} {name} {_loss(view)}.", *comparison, _shift(view), caveat]
     amount = _amount(top, view.unit)
@@ -53,11 +63,12 @@ def _of_probe(view: ProbeView) -> list[str]:
     verb = "has the highest mean:" if others else "yields"
     if is_ahead and view.covers_training_set:
         verb = "yields the most:"
-    return [
-        f"{opening} {name} {verb} {amount} {whole} {number(view.ceiling)}.",
-        *comparison,
-        caveat,
-    ]
+    context = _fit(view) if view.are_numbers else f" {whole} {number(view.ceiling)}"
+    return [f"{opening} {name} {verb} {amount}{context}.", *comparison, caveat]
+
+
+def _fit(view: ProbeView) -> str:
+    return f", with {view.quality.phrase(view.at(view.ranking[0], view.sizes[-1], 'r2')['value'])}"
 
 
 def _has_interval(row: Row) -> bool:
@@ -153,18 +164,21 @@ def _of_simulation(view: SimulationView) -> list[str]:
     opening += f" from a pool in which {exact_percent(noise)} are wrong," if noise else ","
     trials = f"mean of {settings['trials']} trials" if settings["trials"] > 1 else "one trial"
     if not last:
-        return [f"{opening} uniform picks reach {percent(baseline['value'])} accuracy ({trials})."]
+        return [
+            f"{opening} uniform picks reach {view.quality.phrase(baseline['value'])} ({trials})."
+        ]
     best, *others = sorted(last, key=lambda method: -ranked(last[method]))
     sentences = [
-        f"{opening} {best} reaches {percent(last[best]['value'])} accuracy, against "
-        f"{percent(baseline['value'])} for uniform picks ({trials}).",
+        f"{opening} {best} reaches {view.quality.phrase(last[best]['value'])}, against "
+        f"{view.quality.text(baseline['value'])} for uniform picks ({trials}).",
         _labels_needed(view, best),
         _overlap(last[best], baseline) if settings["trials"] > 1 else "",
     ]
     if best in view.label_aware:
         caveat = f"But {best} reads every label in the pool"
         if blind := [method for method in others if method not in view.label_aware]:
-            caveat += f"; {blind[0]}, which does not, reaches {percent(last[blind[0]]['value'])}"
+            reached = view.quality.text(last[blind[0]]["value"])
+            caveat += f"; {blind[0]}, which does not, reaches {reached}"
         sentences.append(f"{caveat}.")
     return sentences
 
@@ -184,5 +198,5 @@ def _labels_needed(view: SimulationView, method: str) -> str:
     baseline = touches.filter(method=BASELINE_METHOD, target=target)["median"].item()
     median = "a median of " if view.run.settings["trials"] > 1 else ""
     rival = "does not" if baseline is None else f"needs {baseline:,g}"
-    touch = f"It first touches {exact_percent(target)} with {median}{own:,g} labels"
+    touch = f"It first touches {view.quality.target(target)} with {median}{own:,g} labels"
     return f"{touch}; uniform {rival}."

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._probe_tables import lengths_table, summary_table
 from lindley.reporting._table import Cell, Table
+from lindley.reporting._view import View
 from lindley.reporting._wording import listed, visible
 from lindley.store import Run
 
@@ -34,6 +35,7 @@ _ESCAPES = str.maketrans(
         "·": r"\ensuremath{\cdot}",
         "–": "--",
         "−": r"\ensuremath{-}",
+        "²": r"\ensuremath{^2}",
         "∞": r"\ensuremath{\infty}",
         "≥": r"\ensuremath{\geq}",
         "≤": r"\ensuremath{\leq}",
@@ -58,26 +60,33 @@ def latex_of(overview: Overview) -> str:
         *_floats(
             [(view.title, summary_table(view)) for view in probes],
             f"Bayesian mutual information in {unit} by the number of training labels, and "
-            "accuracy, with the ends of 95% intervals. Bold: above every other row of its block, "
+            f"{_qualities(probes)}, with the ends of 95% intervals. "
+            "Bold: above every other row of its block, "
             f"by paired 95% intervals. {_coverage(probes)}",
         ),
         *_floats(
-            [(view.title, lengths_table(view)) for view in probes],
+            [(view.title, lengths_table(view)) for view in probes if not view.are_numbers],
             "Description lengths, and the training sizes at which the loss falls to ε and Bayesian "
             "mutual information turns positive, with the ends of 95% intervals. ≥ and ≤ mark "
             "bounds. The intervals of MDL take the training set as given.",
         ),
         *_floats(
             [(view.title, view.accuracy_table()) for view in simulations],
-            f"Test accuracy: the mean of the trials, with the lowest and the highest.{footnote}",
+            f"Test {_qualities(simulations)}: the mean of the trials, "
+            f"with the lowest and the highest.{footnote}",
         ),
         *_floats(
             [(view.title, view.targets_table()) for view in simulations],
-            "Labels needed to reach a test accuracy: the median of the trials, with the "
+            f"Labels needed to reach a test {_qualities(simulations)}: "
+            "the median of the trials, with the "
             f"quartiles. > marks a target that is not reached within the budget.{footnote}",
         ),
     ]
     return "\n".join([_PREAMBLE, *floats])
+
+
+def _qualities(views: Sequence[View[Any]]) -> str:
+    return " or ".join(dict.fromkeys(view.quality.name for view in views))
 
 
 def _coverage(probes: Sequence[ProbeView]) -> str:

@@ -109,7 +109,11 @@ class Overview:
         """Accuracy and information, with a row for each run."""
         rows = [
             [
-                replace(chart, title=f"{view.title}: {chart.title.lower()}")
+                replace(
+                    chart,
+                    title=f"{view.title}: "
+                    f"{chart.title if view.are_numbers else chart.title.lower()}",
+                )
                 for chart in (view.accuracy_chart(), view.information_chart())
             ]
             for view in self.simulations

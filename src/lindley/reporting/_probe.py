@@ -18,16 +18,25 @@ _TRENDS = {"optimistic_envelope": "Pareto envelope (optimistic)", "smoothed": "S
 _TITLES = {
     "bayesian_mi": "Information",
     "accuracy": "Accuracy",
+    "r2": "R²",
+    "rmse": "Typical error",
+    "coverage": "Labels within their 95% interval",
     "selectivity": "Selectivity in information",
     "selectivity_accuracy": "Selectivity in accuracy",
+    "selectivity_r2": "Selectivity in R²",
     "control_bayesian_mi": "Information on the control task",
     "control_accuracy": "Accuracy on the control task",
+    "control_r2": "R² on the control task",
     "added_information": "Added information",
     "bayesian_mi_seen": "Information on seen words",
     "bayesian_mi_unseen": "Information on unseen words",
     "accuracy_seen": "Accuracy on seen words",
+    "r2_seen": "R² on seen words",
     "accuracy_unseen": "Accuracy on unseen words",
+    "r2_unseen": "R² on unseen words",
 }
+_AXES = {"accuracy": "Accuracy", "r2": "R²", "rmse": "Root mean squared error", "coverage": "Share"}
+"""By the word that marks a measure as being no information."""
 
 
 class ProbeView(View[CurveKey]):
@@ -104,8 +113,8 @@ class ProbeView(View[CurveKey]):
         return Chart(_TITLES["bayesian_mi"], label, traces, levels=self._ceiling_level())
 
     def accuracy_chart(self) -> Chart:
-        """Accuracy against the number of labels."""
-        return self._chart("accuracy")
+        """Accuracy, or R², against the number of labels."""
+        return self._chart(self.quality.column)
 
     def charts(self, *measures: str) -> list[Chart]:
         """A chart, all to one scale, for each of `measures` that the run has."""
@@ -145,15 +154,18 @@ class ProbeView(View[CurveKey]):
         return on_same_axes(charts)
 
     def _chart(self, measure: str) -> Chart:
-        shares = "accuracy" in measure
-        name = "Accuracy" if shares else "Bayesian MI"
-        if measure.startswith("selectivity"):
+        kind = next((word for word in _AXES if word in measure), None)
+        name, is_difference = (
+            _AXES.get(kind or "", "Bayesian MI"),
+            measure.startswith("selectivity"),
+        )
+        if is_difference:
             name = "Task minus control"
         elif measure == "added_information":
             name = "Fall in conditional entropy"
-        label = name if shares else f"{name} ({self.unit})"
-        zero = not shares or measure.startswith("selectivity")
-        return Chart(_TITLES[measure], label, self._traces(measure), shares=shares, zero=zero)
+        label, shares = name if kind else f"{name} ({self.unit})", kind in ("accuracy", "coverage")
+        traces, zero = self._traces(measure), is_difference or not shares
+        return Chart(_TITLES[measure], label, traces, shares=shares, zero=zero)
 
     def _traces(self, measure: str) -> list[Trace]:
         rows = self._bands.filter(measure=measure).rename({"n": "x"}).sort("x")
@@ -167,7 +179,7 @@ class ProbeView(View[CurveKey]):
     @cached_property
     def _bands(self) -> pl.DataFrame:
         measure, estimate = pl.col("measure"), pl.col(_ESTIMATE)
-        share = pl.when(measure.str.contains("accuracy")).then(estimate)
+        share = pl.when(measure.str.contains_any(list(_AXES))).then(estimate)
         return self.run.tables["bands"].with_columns(share.otherwise(estimate * self.scale))
 
     @cached_property

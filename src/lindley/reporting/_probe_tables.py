@@ -21,15 +21,14 @@ def summary_table(view: ProbeView) -> Table:
     """Information at a few sizes, in bold where it clearly leads, and the last accuracy."""
     sizes = landmarks(view.sizes, (10, 100, 1_000, 10_000), count=4)
     header = [Cell(""), *(Cell(counted(n, "label")) for n in sizes)]
-    header.append(Cell("Accuracy", note=f"at {sizes[-1]:,}"))
+    header.append(Cell(view.quality.title, note=f"at {sizes[-1]:,}"))
 
     def cell(curve: CurveKey, n: int) -> Cell:
         row = view.at(curve, n)
         return Cell(number(row["value"]), ends_of(row), strong=view.clear_leader(n) == curve)
 
     def accuracy(curve: CurveKey) -> Cell:
-        row = view.at(curve, sizes[-1], "accuracy")
-        return Cell(percent(row["value"]), ends_of(row, shares=True))
+        return view.quality.cell(view.at(curve, sizes[-1], view.quality.column))
 
     rows = [
         [name_cell(look), *(cell(curve, n) for n in sizes), accuracy(curve)]

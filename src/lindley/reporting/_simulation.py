@@ -9,9 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.reporting._chart import Chart, Trace
-from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
+from lindley.reporting._table import Cell, Table, landmarks, name_cell
 from lindley.reporting._view import View
-from lindley.reporting._wording import MISSING, counted, exact_percent, number, percent
+from lindley.reporting._wording import MISSING, counted, number, percent
 
 _RULES = {"first": "first touch", "for_good": "for good"}
 _QUARTILES = ("q1", "median", "q3")
@@ -42,7 +42,7 @@ class SimulationView(View[str]):
 
     def at(self, method: str, n: int) -> dict[str, Any]:
         """The accuracy with `n` labels."""
-        found = self._points(method, pl.col("accuracy")).filter(x=n).to_dicts()
+        found = self._points(method, pl.col(self.quality.column)).filter(x=n).to_dicts()
         return found[0] if found else dict.fromkeys(("value", "low", "high"))
 
     def information_chart(self) -> Chart:
@@ -53,14 +53,14 @@ class SimulationView(View[str]):
 
     def accuracy_chart(self) -> Chart:
         """Accuracy against the number of labels, with the targets."""
-        traces = self._traces(pl.col("accuracy"))
+        traces = self._traces(pl.col(self.quality.column))
         levels = [(target, "") for target in self.run.settings["targets"]]
         return Chart(
-            "Accuracy",
-            "Accuracy",
+            self.quality.title,
+            self.quality.title,
             traces,
             logarithmic=False,
-            shares=True,
+            shares=self.quality.is_share,
             zero=False,
             levels=levels,
         )
@@ -72,8 +72,7 @@ class SimulationView(View[str]):
         sizes = landmarks(self.sizes, [n for n in rounded if 1.5 * n <= budget][-3:], count=4)
 
         def cell(row: dict[str, Any]) -> Cell:
-            ends = ends_of(row, shares=True) if self.run.settings["trials"] > 1 else None
-            return Cell(percent(row["value"]), ends)
+            return self.quality.cell(row, with_ends=self.run.settings["trials"] > 1)
 
         rows = [
             [name_cell(look), *(cell(self.at(method, n)) for n in sizes)]
@@ -98,7 +97,7 @@ class SimulationView(View[str]):
             note = f"{row['reached']} of {counted(trials, 'trial')}"
             return Cell(median, ends, note if row["reached"] < trials else "")
 
-        header = [Cell(exact_percent(target), note=_RULES[rule]) for target, rule in columns]
+        header = [Cell(self.quality.target(target), note=_RULES[rule]) for target, rule in columns]
         rows = [
             [name_cell(look), *(cell(found[method, *column]) for column in columns)]
             for method, look in self.looks.items()

@@ -1,5 +1,6 @@
 """What a report needs of any run."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import polars as pl
 from lindley.core.units import per_nat
 from lindley.reporting._chart import Chart
 from lindley.reporting._looks import Look
+from lindley.reporting._quality import ACCURACY, R2, Quality
 from lindley.store import Run
 
 Key = TypeVar("Key")
@@ -37,9 +39,19 @@ class View(ABC, Generic[Key]):
         return per_nat(self.unit) / per_nat(self.run.settings["unit"])
 
     @property
+    def are_numbers(self) -> bool:
+        """Whether the labels are numbers, and not classes."""
+        return self.run.data.get("label_type") == "number"
+
+    @property
+    def quality(self) -> Quality:
+        """The measure that stands beside the bits."""
+        return R2 if self.are_numbers else ACCURACY
+
+    @property
     def ceiling(self) -> float:
-        """The entropy of the test labels."""
-        return float(self.run.data["label_entropy"]) * self.scale
+        """The entropy of the test labels. Numbers have no limit to what can be learnt."""
+        return math.inf if self.are_numbers else float(self.run.data["label_entropy"]) * self.scale
 
     @property
     def warnings(self) -> list[str]:
@@ -60,10 +72,10 @@ class View(ABC, Generic[Key]):
 
     @abstractmethod
     def accuracy_chart(self) -> Chart:
-        """Accuracy against the number of labels."""
+        """Accuracy, or R², against the number of labels."""
 
     def _ceiling_level(self) -> Sequence[tuple[float, str]]:
-        return [(self.ceiling, "entropy of the labels")]
+        return [] if self.are_numbers else [(self.ceiling, "entropy of the labels")]
 
 
 def ranked(row: Mapping[str, Any]) -> float:

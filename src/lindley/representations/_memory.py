@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from lindley.core.limits import require_memory
 from lindley.core.protocols import Agent, MemoryAware, Workload, memory_of
-from lindley.datasets import Dataset
+from lindley.datasets import Dataset, label_set
 from lindley.representations._representation import Representation
 from lindley.selection import method_named
 
@@ -24,7 +24,7 @@ def require_room_to_probe(
     jobs: int = 1,
 ) -> None:
     """Refuse curves on `parts`, joined, that cannot fit with `jobs` processes at work."""
-    width, n_classes = sum(map(_width, parts)), len(dataset.classes)
+    width, n_classes = sum(map(_width, parts)), _n_outputs(dataset)
     n_train, n_test = len(dataset.train), len(dataset.test)
     vectors = 4 * width * (n_train + n_test) * len(parts)  # joining copies them
     work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=sizes, n_test=n_test)
@@ -78,7 +78,7 @@ def require_room_to_fit(
     dataset: Dataset, representation: Representation, agent: Agent, *, n_labels: int
 ) -> None:
     """Refuse a model on so many labels that cannot fit."""
-    width, n_classes = _width(representation), len(dataset.classes)
+    width, n_classes = _width(representation), _n_outputs(dataset)
     n_train, n_test = len(dataset.train), len(dataset.test)
     work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=[n_labels])
     require_memory(
@@ -103,6 +103,10 @@ def _width(representation: Representation) -> int:
     rows = representation.rows
     stated = representation.provenance.get("width")
     return int(stated or representation.source.vectors(rows[0, :1]).shape[1]) * int(rows.shape[1])
+
+
+def _n_outputs(dataset: Dataset) -> int:
+    return len(label_set(dataset)) or 1
 
 
 def _shape(n_rows: int, width: int, n_classes: int, jobs: int) -> str:

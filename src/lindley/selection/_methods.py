@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.protocols import Featured
+from lindley.core.protocols import Agent, Featured, regressing
 from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive_entropy
 from lindley.selection._csd import batchcsd, csd
 from lindley.selection._lift import lift
+from lindley.selection._lift_numbers import lift_numbers
 from lindley.selection._memory import Memory, for_draws, for_features, for_nothing
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
@@ -45,6 +46,7 @@ class Method:
         memory: What it needs beside the agent's fit.
         needs_agent: False if its picks are the same for any learner.
         needs_classes: Whether it needs two classes to tell apart.
+        takes_numbers: Whether it also works for labels that are numbers.
         needs_draws: Whether the predictions must be draws, rather than their mean.
         reads_labels: Whether it reads the label of every row that it considers.
         is_joint: Whether each pick of a batch is searched for, given the earlier ones.
@@ -57,6 +59,7 @@ class Method:
     memory: Memory = for_draws
     needs_agent: bool = True
     needs_classes: bool = True
+    takes_numbers: bool = False
     needs_draws: bool = True
     reads_labels: bool = False
     is_joint: bool = False
@@ -69,6 +72,10 @@ def _epig(asked: _Request) -> Picks:
     return asked.best(epig(predictions, Predictions(predictions.probabilities(targets))))
 
 
+def _lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
+    return (lift if pool.numbers is None else lift_numbers)(agent, pool, rng)
+
+
 _ALL = (
     Method(
         name="uniform",
@@ -76,6 +83,7 @@ _ALL = (
         memory=for_nothing,
         needs_agent=False,
         needs_classes=False,
+        takes_numbers=True,
         needs_draws=False,
     ),
     Method(
@@ -101,6 +109,7 @@ _ALL = (
         searches=variance,
         memory=for_features,
         needs_classes=False,
+        takes_numbers=True,
         needs_draws=False,
     ),
     # These two refit as often as in Kirsch & Gal 2021.
@@ -121,7 +130,8 @@ _ALL = (
     ),
     Method(
         name="lift",
-        searches=lift,
+        searches=_lift,
+        takes_numbers=True,
         memory=for_features,
         needs_draws=False,
         reads_labels=True,
@@ -141,6 +151,16 @@ def method_named(name: str) -> Method:
     if name not in METHODS:
         raise unknown_name("method", name, METHODS)
     return _ALL[METHODS.index(name)]
+
+
+def require_taking_numbers(method: Method, agent: Agent) -> None:
+    """Refuse a method or an agent that needs classes."""
+    if not method.takes_numbers:
+        others = ", ".join(each.name for each in _ALL if each.takes_numbers)
+        raise InputError(
+            f"{method.name} needs classes, and these labels are numbers. Choose from: {others}."
+        )
+    regressing(agent)
 
 
 def rank(

@@ -9,7 +9,7 @@ from lindley.core.arrays import Ints, require_finite
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Agent, with_pool
-from lindley.selection._methods import Method, method_named
+from lindley.selection._methods import Method, method_named, require_taking_numbers
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._ranking import Picks, affordable
 from lindley.selection._refitting import on_features, refitting
@@ -37,7 +37,8 @@ def pick(
         inputs: `[row, feature]`, perhaps memory-mapped.
         labels: `[row]`, positions in `classes`, or `UNLABELLED`. The `LABEL_AWARE` methods pick
             among the labelled rows. The others read no labels but those of `chosen`.
-        classes: The label set; it may be empty while there are no labels.
+        classes: The label set; it may be empty while there are no labels. If it is empty and
+            `labels` are floats, they are numbers, with NaN for none.
         method: One of `METHODS`.
         budget: How many rows to pick, beyond `chosen`.
         rng: The source of every random choice.
@@ -57,6 +58,10 @@ def pick(
     if draws < 2:
         raise InputError(f"The number of draws is {draws}; it takes at least 2 to disagree.")
     inputs, labels = np.asarray(inputs), np.asarray(labels)
+    numbers = labels.astype(np.float64) if labels.dtype.kind == "f" and not len(classes) else None
+    if numbers is not None:
+        require_taking_numbers(record, agent)
+        labels, classes = np.where(np.isnan(numbers), UNLABELLED, 0), ("number",)
     chosen = _checked_rows(chosen, len(inputs))
     needs_labels = record.reads_labels or batch_size is not None
     _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, len(inputs), classes)
@@ -71,7 +76,16 @@ def pick(
     budget = affordable(budget, len(available))
     batch_size = batch_size or record.refit_every or budget
     pool = Pool(
-        inputs, labels, tuple(classes), chosen, available, budget, batch_size, draws, candidates
+        inputs,
+        labels,
+        tuple(classes),
+        chosen,
+        available,
+        budget,
+        batch_size,
+        draws,
+        candidates,
+        numbers,
     )
     picks = Picks(np.empty(budget, dtype=np.intp), np.empty(budget))
     for rank, (row, score) in enumerate(_stream(record, agent, pool, rng) if budget else ()):
@@ -82,7 +96,7 @@ def pick(
 
 
 def _stream(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
-    lacks_classes = method.needs_classes and len(pool.classes) < 2
+    lacks_classes = method.needs_classes and pool.numbers is None and len(pool.classes) < 2
     if lacks_classes:
         notify(
             f"{method.name} needs at least two classes to tell apart, so these picks are random."

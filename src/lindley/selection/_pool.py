@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import UNLABELLED, Examples
 
 PickStream: TypeAlias = Iterator[tuple[int, float]]
@@ -28,6 +28,7 @@ class Pool:
         batch_size: After how many picks their labels reach the learner.
         draws: How many draws to score with.
         candidates: The most rows to consider for one pick; None leaves it to the method.
+        numbers: `[row]`, the labels if they are numbers. All labelled rows then have one class.
     """
 
     inputs: NDArray[Any]
@@ -39,6 +40,7 @@ class Pool:
     batch_size: int
     draws: int
     candidates: int | None
+    numbers: Floats | None = None
 
     def after(self, picks: Ints) -> Self:
         """The rest of the request, once `picks` are made."""

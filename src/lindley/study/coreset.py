@@ -12,7 +12,7 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, claim_file, refuse_input
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, load, subset_writer
+from lindley.datasets import DataOptions, Dataset, Source, label_set, load, subset_writer
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import (
     Picker,
@@ -22,6 +22,7 @@ from lindley.labelling import (
     class_counts,
     holds_picks,
     picks_table,
+    relabelled,
     sealed,
     without_blank_texts,
 )
@@ -105,7 +106,10 @@ def coreset(
         in_rounds = n_labelled and method not in LABEL_AWARE
         n_candidates = n_labelled or len(labels)
         picks = picker.pick(
-            labels, dataset.classes, budget, n_candidates, batch_size=_ROUND if in_rounds else None
+            relabelled(dataset, labels, dataset.classes, {"label_type": dataset.label_type}),
+            budget,
+            n_candidates,
+            batch_size=_ROUND if in_rounds else None,
         )
 
         table = picks_table(dataset, picks, unit)
@@ -113,8 +117,8 @@ def coreset(
             write_csv(table, claim_picks(path, read, dataset, force=force), for_spreadsheet=True)
         if write_subset is not None:
             write_subset(dataset.train[picks.rows])
-        kept = class_counts(labels[picks.rows], dataset.classes)
-        available = class_counts(labels, dataset.classes)
+        kept = class_counts(labels[picks.rows], label_set(dataset))
+        available = class_counts(labels, label_set(dataset))
         if lost := [name for name, count in available.items() if count and not kept[name]]:
             notify(
                 f"The picks hold no example of {len(lost)} class(es), such as {lost[0]!r}. A "

@@ -111,9 +111,9 @@ def _destination(out: StrPath, inputs: list[object]) -> Path:
 
 
 def _labels(dataset: Dataset) -> NDArray[Any] | None:
-    """The labels as text, blank where there is none; as integers if all of them are."""
-    if not dataset.classes:
-        return None
+    """The labels as text, blank where there is none; as integers if all are; or floats."""
+    if dataset.numbers is not None or not dataset.classes:
+        return dataset.numbers
     whole = all(
         name.isdecimal() and len(name) < 18 and name == str(int(name)) for name in dataset.classes
     )

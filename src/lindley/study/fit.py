@@ -1,21 +1,37 @@
 """`lindley.fit`: learn from all the labels, and keep the model."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from lindley.agents import resolve_agent
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices, notify
-from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, claim_file
-from lindley.core.protocols import Agent, Belief, Portable, Validating, with_pool
+from lindley.core.protocols import (
+    Agent,
+    Belief,
+    NumberBelief,
+    Portable,
+    Validating,
+    regressing,
+    with_pool,
+)
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, for_evaluation, load
+from lindley.datasets import (
+    DataOptions,
+    Dataset,
+    Source,
+    examples_of,
+    for_evaluation,
+    label_set,
+    labels_of,
+    load,
+)
 from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.labelling import gather_labels, label_sources
 from lindley.models import Model, claim_model, figures_on_test, require_plain
@@ -66,9 +82,12 @@ def fit(
     if out is not None:
         claim_file(out, [data, data_options.get("test"), rep, *sources])
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
-        known = gather_labels(dataset := load(data, **data_options), sources, (), data_options)
-        dataset = _relabelled(dataset, known.labels, known.classes)
-        trained_on = known.labels[known.labels != UNLABELLED]
+        dataset = _checked(
+            gather_labels(load(data, **data_options), sources, (), data_options).dataset
+        )
+        trained_on = labels_of(dataset, _labelled(dataset, dataset.train))
+        if dataset.numbers is not None:
+            regressing(learner)
         representation = represent_one(
             dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime
         )
@@ -96,13 +115,14 @@ def fit(
             "unit": unit,
             "n_labels": len(trained_on),
             "n_unlabelled": len(dataset.train) - len(trained_on),
-            "n_classes": len(np.unique(trained_on)),
+            "label_type": dataset.label_type,
+            "n_classes": len(np.unique(trained_on)) if dataset.numbers is None else None,
             **figures_on_test(
-                belief, _examples(dataset, dataset.test, test_inputs), trained_on, scale
+                belief, examples_of(dataset, dataset.test, test_inputs), trained_on, scale
             ),
         }
     model = Model(
-        dataset.classes,
+        label_set(dataset),
         summary,
         provenance | {"data": dataset.digest, "key": key},
         notices,
@@ -115,38 +135,36 @@ def fit(
     return model
 
 
-def _relabelled(dataset: Dataset, training_labels: Ints, classes: Sequence[str]) -> Dataset:
-    """`dataset` with those training labels, and with only its labelled test examples."""
-    found = np.unique(training_labels[training_labels != UNLABELLED])
-    if len(found) < 2:
-        have = f"only the label {classes[found[0]]!r}" if len(found) else "no labels"
+def _labelled(dataset: Dataset, examples: Ints) -> Ints:
+    return np.extract(dataset.labels[examples] != UNLABELLED, examples)
+
+
+def _checked(dataset: Dataset) -> Dataset:
+    """`dataset` with only its labelled test examples, if there is something to learn from."""
+    train, test = _labelled(dataset, dataset.train), _labelled(dataset, dataset.test)
+    if len(found := np.unique(dataset.labels[train])) < 2:
+        have = f"only the label {dataset.classes[found[0]]!r}" if len(found) else "no labels"
         raise InputError(
-            f"The training rows of {dataset.name} have {have}, and a model needs two classes. "
+            f"The training rows of {dataset.name} have {have}, and a model needs two that differ. "
             "Name a table's labels with --label, or give filled-in picks with --labels."
         )
-    labels = dataset.labels.copy()
-    labels[dataset.train] = training_labels
-    test = dataset.test[labels[dataset.test] != UNLABELLED]
-    dataset = replace(dataset, labels=labels, classes=tuple(classes), test=test)
     if len(test):  # for its notices, such as that of test rows that were trained on
-        for_evaluation(
-            replace(dataset, train=dataset.train[training_labels != UNLABELLED]), stream(0)
-        )
-    return dataset
+        for_evaluation(replace(dataset, train=train, test=test), stream(0))
+    return replace(dataset, test=test)
 
 
-def _learn(agent: Agent, dataset: Dataset, representation: Representation, seed: int) -> Belief:
+def _learn(
+    agent: Agent, dataset: Dataset, representation: Representation, seed: int
+) -> Belief | NumberBelief:
     inputs, train, dev = representation.inputs(dataset.train), dataset.train, dataset.dev
     agent = with_pool(agent, inputs, stream(seed, "adapt"))
     if isinstance(agent, Validating) and len(dev):
-        agent = agent.with_validation(_examples(dataset, dev, representation.inputs(dev)))
+        agent = agent.with_validation(examples_of(dataset, dev, representation.inputs(dev)))
     elif len(dev):
         notify(f"The {len(dev):,} labels of the dev split are held out, and not learnt from.")
     if not (labelled := dataset.labels[train] != UNLABELLED).all():
         train, inputs = train[labelled], inputs[labelled]
-    belief = agent.observe(_examples(dataset, train, inputs), stream(seed, "fit"))
+    examples = examples_of(dataset, train, inputs)
+    observe = regressing(agent).observe_numbers if examples.are_numbers else agent.observe
+    belief = observe(examples, stream(seed, "fit"))
     return belief.portable() if isinstance(belief, Portable) else belief
-
-
-def _examples(dataset: Dataset, chosen: Ints, inputs: Floats) -> Examples:
-    return Examples(inputs, dataset.labels[chosen], dataset.classes, dataset.groups_of(chosen))

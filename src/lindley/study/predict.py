@@ -13,7 +13,7 @@ from lindley.core.limits import require_memory
 from lindley.datasets import DataOptions, Dataset, Source, describe
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import holds_answers
-from lindley.models import Model, load_model, on_device, probabilities_of, read_for
+from lindley.models import Model, load_model, on_device, predictions_of, read_for
 from lindley.store import write_csv
 
 
@@ -32,6 +32,8 @@ def predict(
 ) -> pl.DataFrame:
     """`row, id, predicted, confidence` and the content of every example, whatever its split.
 
+    For numbers, `low` and `high` take the place of `confidence`: the ends of a 95% interval.
+
     Args:
         model: What `fit` returned, or its file.
         data: Whatever `lindley.load` takes. Columns are matched by name, and labels are not read.
@@ -48,6 +50,8 @@ def predict(
     if out is not None:
         _claim(out, read, force=force)
     model = on_device(model if isinstance(model, Model) else load_model(model), device)
+    if probabilities and not model.classes:
+        raise InputError("--probabilities needs classes, and this model predicts numbers.")
     dataset, shown = read_for(model, data, data_options), model.classes if probabilities else ()
     require_memory(
         4 * len(dataset) * len(shown),
@@ -56,7 +60,7 @@ def predict(
     )
     parts = []
     with Runtime(device, jobs, scheduler, progress) as runtime:
-        chunks = probabilities_of(model, dataset, runtime)
+        chunks = predictions_of(model, dataset, runtime)
         with runtime.bar("Predicting", len(dataset)) as advance:
             for examples, predicted in chunks:
                 parts.append(_table(dataset, examples, predicted, model.classes, shown))
@@ -74,7 +78,16 @@ def _table(
     classes: tuple[str, ...],
     shown: tuple[str, ...],
 ) -> pl.DataFrame:
-    described, predicted = describe(dataset, examples), predicted.astype(np.float32)
+    described, columns = (
+        describe(dataset, examples),
+        dict(zip(("predicted", "low", "high"), predicted.T, strict=False)),
+    )
+    if classes:
+        best, predicted = predicted.argmax(axis=1), predicted.astype(np.float32)
+        columns = {
+            "predicted": pl.Series(classes).gather(best),
+            "confidence": predicted.max(axis=1),
+        }
     own = [pl.Series(f"p_{name}", column) for name, column in zip(shown, predicted.T, strict=False)]
     taken = {each.name for each in own}
     content = described.drop("row", "id", "label")
@@ -82,8 +95,7 @@ def _table(
         [
             described["row"],
             described["id"],
-            pl.Series("predicted", classes).gather(predicted.argmax(axis=1)),
-            pl.Series("confidence", predicted.max(axis=1)),
+            *pl.DataFrame(columns),
             *content.rename(lambda name: f"data_{name}" if name in taken else name),
             *own,
         ]

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from lindley.agents.gp._draws import FeatureDraws
 from lindley.agents.gp._experts import Expert, Points
+from lindley.agents.gp._linear import Softmax
+from lindley.agents.gp._numbers import CalibratedNumberBelief, observe_numbers
 from lindley.agents.gp._panel import LeftOut, fit_panels
 from lindley.agents.gp._pool import POOL_SAMPLE, PoolFeatures
 from lindley.agents.gp._predictor import Predictive, Predictor, View, predict_nested
@@ -83,6 +85,13 @@ class CalibratedAgent:
         """The belief after `examples`."""
         return next(self._beliefs(examples, [len(examples)]))
 
+    def observe_numbers(
+        self, examples: Examples, rng: np.random.Generator, /
+    ) -> CalibratedNumberBelief:
+        """The belief after `examples`, whose labels are numbers."""
+        experts = [each for each in self.prior.experts if not isinstance(each, Softmax)]
+        return observe_numbers(experts, self.view, examples, is_affine=self.settings._is_affine)
+
     def observe_nested(
         self,
         examples: Examples,
@@ -105,7 +114,7 @@ class CalibratedAgent:
         # Until two labels differ, and two inputs, nothing ties labels to inputs.
         n_alike = max(_n_like_the_first(examples.labels), _n_like_the_first(points.hashes))
         n_blind = sum(n <= n_alike for n in sizes)
-        panels = fit_panels(self.prior.experts, points, one_hot, _groups(examples), sizes[n_blind:])
+        panels = fit_panels(self.prior.experts, points, one_hot, examples.blocks, sizes[n_blind:])
         for step, n in enumerate(sizes):
             blind = Predictive(self.view, log_marginal(examples.labels[:n], examples.n_classes))
             if step < n_blind:
@@ -154,7 +163,3 @@ def _one_hot(examples: Examples) -> Floats:
 
 def _n_like_the_first(values: Ints) -> int:
     return int(np.append(values != values[:1], True).argmax())
-
-
-def _groups(examples: Examples) -> Ints:
-    return np.arange(len(examples)) if examples.groups is None else examples.groups

@@ -19,7 +19,7 @@ from lindley.agents.gp._pool import PoolFeatures
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.values import plain
 
-_FEWEST_SEEN = 10
+FEWEST_SEEN = 10
 
 
 @plain("gp.view")
@@ -59,7 +59,7 @@ class Predictor:
             return calibrate(evidence, fitted.shares, affine=affine)
 
         for_new = calibrated(fitted.new)
-        if np.count_nonzero(fitted.seen.of_kind) < _FEWEST_SEEN:
+        if np.count_nonzero(fitted.seen.of_kind) < FEWEST_SEEN:
             return cls(fitted.panel, hashes[:0], for_new, for_new)
         return cls(fitted.panel, np.unique(hashes), for_new, calibrated(fitted.seen))
 
@@ -112,16 +112,20 @@ class Predictive:
         scaling, predictor = self.view.scaling.inner, self.predictor
         if predictor is None:
             return np.zeros((len(scaling.centre), len(self.log_marginal))), self.log_marginal
-        affine = [each for each in predictor.panel.scorers if isinstance(each, AffineScorer)]
-        if len(affine) < len(predictor.panel.scorers):
+        if (scores := affine_scores(predictor.panel)) is None:
             return None
-        # The scores of 0, and then of each unit vector.
-        scores = np.concatenate(
-            [np.hstack([each.bias, each.weights + each.bias]) for each in affine]
-        )
-        logits = predictor.for_new.logits(scores.astype(np.float64), self.log_marginal)
+        logits = predictor.for_new.logits(scores, self.log_marginal)
         weights = scaling.factor[:, None] * (logits[1:] - logits[0])
         return weights, logits[0] - scaling.centre @ weights
+
+
+def affine_scores(panel: Panel) -> Floats | None:
+    """The scores of 0 and then of each unit vector, if all the experts are affine."""
+    affine = [each for each in panel.scorers if isinstance(each, AffineScorer)]
+    if not affine or len(affine) < len(panel.scorers):
+        return None
+    scores = [np.hstack([each.bias, each.weights + each.bias]) for each in affine]
+    return np.concatenate(scores, dtype=np.float64)
 
 
 def predict_nested(predictives: Sequence[Predictive], points: Points) -> list[Floats]:

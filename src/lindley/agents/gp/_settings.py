@@ -20,7 +20,7 @@ from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._trees import Trees
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
-from lindley.core.protocols import Workload
+from lindley.core.protocols import NumberBelief, Workload
 
 _WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 _NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1
@@ -40,6 +40,10 @@ class _Settings:
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> CalibratedBelief:
         """The belief after `examples`, with the label-free steps fitted on their inputs alone."""
         return self.adapt(examples.inputs, rng).observe(examples, rng)
+
+    def observe_numbers(self, examples: Examples, rng: np.random.Generator, /) -> NumberBelief:
+        """The same for labels that are numbers."""
+        return self.adapt(examples.inputs, rng).observe_numbers(examples, rng)
 
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> CalibratedAgent:
         """This agent with its scaling and landmarks fitted on `inputs`, `[example, feature]`."""

@@ -42,6 +42,18 @@ def predict(
         force=force,
         **data_options,
     )
+    if "confidence" not in table.columns:
+        least, most, width = table.select(
+            pl.min("predicted"),
+            most=pl.max("predicted"),
+            width=(pl.col("high") - pl.col("low")).median(),
+        ).row(0)
+        show_line(
+            f"The values run from {least:.4g} to {most:.4g}, "
+            f"and the median 95% interval is {width:.4g} wide."
+        )
+        show_line(f"The {len(table):,} predictions are in {out}")
+        return
     by_class = table.group_by("predicted").agg(pl.len(), pl.mean("confidence"))
     commonest = by_class.sort(-pl.col("len").cast(pl.Int64), "predicted").head(_CLASSES_SHOWN)
     rows = [(name, f"{count:,}", f"{mean:.1%}") for name, count, mean in commonest.rows()]

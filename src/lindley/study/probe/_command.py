@@ -12,7 +12,7 @@ from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.files import StrPath
 from lindley.core.items import Sentences
-from lindley.core.protocols import Agent
+from lindley.core.protocols import Agent, regressing
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation
@@ -99,6 +99,8 @@ def probe(
         if procedure.notice:
             notify(procedure.notice)
         dataset = for_evaluation(procedure.load(data, **data_options), stream(seed, "split"))
+        if dataset.numbers is not None:
+            _check_for_numbers(agents.values(), preset, epsilon)
         n_train = len(dataset.train)
         how: dict[str, Any] = {"fit_on": dataset.train, "seed": seed, "runtime": runtime}
         plan = ProbePlan(
@@ -117,7 +119,10 @@ def probe(
         _notice_limits(plan)
         if epsilon is None:
             epsilon = scale * _training_entropy(dataset) / 2
-        settings = _settings(plan) | {"epsilon": epsilon, "unit": unit}
+        settings = _settings(plan) | {
+            "epsilon": epsilon if dataset.numbers is None else None,
+            "unit": unit,
+        }
         baseline = [] if plan.given is None else [plan.given]
         provenance = describe_provenance(
             {each.name: each.provenance for each in [*baseline, *plan.representations]}, agents
@@ -165,6 +170,17 @@ def _named_agents(agents: _Agents, device: str | None) -> dict[str, Agent]:
     if not named:
         raise InputError("No agent was given; leave `agent` out for the default, gp.")
     return named
+
+
+def _check_for_numbers(
+    agents: Iterable[Agent], preset: Preset | None, epsilon: float | None
+) -> None:
+    if preset or epsilon is not None:
+        raise InputError(
+            f"{'--preset' if preset else '--epsilon'} needs classes, and these labels are numbers."
+        )
+    for agent in agents:
+        regressing(agent)
 
 
 def _notice_limits(plan: ProbePlan) -> None:

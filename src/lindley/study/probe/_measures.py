@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.items import Sentences
+from lindley.core.r2 import pointwise_r2
 from lindley.probing import Estimate, Results, mean_on_new_data
-from lindley.study.probe._plan import CurveName, Fits, ProbePlan
+from lindley.study.probe._plan import CurveName, Fits, ProbePlan, Role
 
 Pair: TypeAlias = tuple[str, str]
 """A representation and an agent."""
@@ -22,9 +23,10 @@ Band: TypeAlias = list[Estimate]
 HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
 
 _LOSSES = ("entropy", "conditional_entropy")
-_SHARES = ("accuracy", "control_accuracy")
+_SHARES = ("accuracy", "control_accuracy", "coverage")
 _POSSIBLE = {
-    **dict.fromkeys(_LOSSES, (0.0, np.inf)),
+    **dict.fromkeys(("r2", "control_r2"), (-np.inf, 1.0)),
+    "squared_error": (0.0, np.inf),
     **dict.fromkeys(_SHARES, (0.0, 1.0)),
     "selectivity_accuracy": (-1.0, 1.0),
 }
@@ -58,8 +60,20 @@ class Measures:
         return np.unique(test if groups is None else groups[test], return_inverse=True)[1]
 
     @property
+    def are_numbers(self) -> bool:
+        """Whether the labels are."""
+        return self.plan.dataset.numbers is not None
+
+    @property
+    def score(self) -> str:
+        """The measure that stands beside the bits."""
+        return "r2" if self.are_numbers else "accuracy"
+
+    @property
     def uniform_loss(self) -> float:
-        """The loss of giving every label the same probability."""
+        """The loss of giving every label the same probability; for numbers, a normal's."""
+        if self.are_numbers:
+            return self.scale * float(np.log(2 * np.pi * np.e)) / 2
         return self.scale * float(np.log(len(self.plan.dataset.classes)))
 
     def loss(self, name: CurveName) -> Floats:
@@ -70,18 +84,26 @@ class Measures:
     def pointwise(self, pair: Pair) -> dict[str, Floats]:
         """Every measure, by its column in `curves.csv`."""
 
-        def stacked(name: CurveName) -> tuple[Floats, Floats, Floats]:
-            marginal = self.scale * self._stacked(name, "marginal_loss")
-            return marginal, self.loss(name), self._stacked(name, "correct").astype(np.float64)
+        def stacked(role: Role) -> tuple[Floats, Floats, Floats]:
+            marginal = self.scale * self._stacked((*pair, role), "marginal_loss")
+            return marginal, self.loss((*pair, role)), self._scores((*pair, role))
 
-        marginal, loss, correct = stacked((*pair, "task"))
-        measures = dict(zip(HEADLINE, (marginal, loss, marginal - loss, correct), strict=True))
+        marginal, loss, scores = stacked("task")
+        measures = dict(
+            zip(
+                (*HEADLINE[:-1], self.score), (marginal, loss, marginal - loss, scores), strict=True
+            )
+        )
+        if self.are_numbers:
+            errors = self.plan.label_spread * self._stacked((*pair, "task"), "error")
+            measures["squared_error"] = np.square(errors)
+            measures["coverage"] = self._stacked((*pair, "task"), "correct").astype(np.float64)
         if self.plan.control:
-            control_marginal, control_loss, control_correct = stacked((*pair, "control"))
+            control_marginal, control_loss, control_scores = stacked("control")
             measures["control_bayesian_mi"] = control_marginal - control_loss
-            measures["control_accuracy"] = control_correct
+            measures[f"control_{self.score}"] = control_scores
             measures["selectivity"] = measures["bayesian_mi"] - measures["control_bayesian_mi"]
-            measures["selectivity_accuracy"] = correct - control_correct
+            measures[f"selectivity_{self.score}"] = scores - control_scores
         if self.plan.given is not None:
             given_loss = self.loss((self.plan.given.name, pair[1], "given"))
             measures["added_information"] = given_loss - self.loss((*pair, "joint"))
@@ -92,7 +114,7 @@ class Measures:
         measures = self.pointwise(pair)
         bands = {name: self.band(name, values) for name, values in measures.items()}
         if self._seen is not None:
-            for name in ("bayesian_mi", "accuracy"):
+            for name in ("bayesian_mi", self.score):
                 bands[f"{name}_seen"] = self.band(name, measures[name], self._seen)
                 bands[f"{name}_unseen"] = self.band(name, measures[name], ~self._seen)
         return bands
@@ -112,8 +134,20 @@ class Measures:
                 own, halves = results(step, n / n_train if plan.has_random_repeats else 0), None
             return mean_on_new_data(own, self.test_groups, neutral=neutral, halves=halves)
 
-        limits = _POSSIBLE.get(measure, (-np.inf, np.inf))
+        # A density's loss can be negative.
+        least = 0.0 if measure in _LOSSES and not self.are_numbers else -np.inf
+        limits = _POSSIBLE.get(measure, (least, np.inf))
         return [estimate(step, n).within(*limits) for step, n in enumerate(plan.sizes)]
+
+    def _scores(self, name: CurveName) -> Floats:
+        """Whether each prediction is right; for numbers, each example's part in R²."""
+        if not self.are_numbers:
+            return self._stacked(name, "correct").astype(np.float64)
+        plan, is_control = self.plan, name[2] == "control"
+        labels = [
+            plan.labels(each, control=is_control)[plan.dataset.test] for each in range(plan.repeats)
+        ]
+        return pointwise_r2(self._stacked(name, "error"), np.stack(labels)[:, None])
 
     def _stacked(self, name: CurveName, field: str) -> NDArray[Any]:
         parts = [each[name] for each in (self.fits.curves, self.fits.halves) if name in each]

@@ -1,12 +1,13 @@
 """The curves that a probing study needs, each a unit of work that is cached by itself."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lindley import probing
 from lindley.core.arrays import Floats, Ints
@@ -16,7 +17,7 @@ from lindley.core.examples import Examples
 from lindley.core.items import Sentences, Texts
 from lindley.core.protocols import Agent, Validating, adapted, with_pool
 from lindley.core.seeds import stream
-from lindley.datasets import Dataset
+from lindley.datasets import Dataset, label_set, labels_of
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.probing import Curve, Order
 from lindley.representations import Representation, require_room_to_probe
@@ -80,13 +81,20 @@ class ProbePlan:
         numbers: dict[str, int] = {}
         return np.array([numbers.setdefault(names[row], len(numbers)) for row in rows])
 
-    def labels(self, repeat: int, *, control: bool) -> Ints:
+    @cached_property
+    def label_spread(self) -> float:
+        """The unit in which curves measure numbers, so that no figure in bits depends on theirs."""
+        return float(labels_of(self.dataset, self.dataset.train).std()) or 1.0
+
+    def labels(self, repeat: int, *, control: bool) -> NDArray[Any]:
         """`[example]`; each repeat has a control task of its own, so intervals cover its draw."""
+        labels, train = labels_of(self.dataset, np.arange(len(self.dataset))), self.dataset.train
+        if self.dataset.numbers is not None:
+            labels = (labels - labels[train].mean()) / self.label_spread
         if not control:
-            return self.dataset.labels
-        training_labels = self.dataset.labels[self.dataset.train]
+            return labels
         rng = stream(self.seed, "control", repeat)
-        return probing.control_labels(self.types, training_labels, rng)
+        return probing.control_labels(self.types, labels[train], rng)
 
 
 class Fits(NamedTuple):
@@ -205,13 +213,13 @@ class _Fitting:
             self._loaded[view] = _Inputs(plan, self.views[view])
         inputs, labels = self._loaded[view], plan.labels(repeat, control=control)
         groups = dataset.groups_of(dataset.train)
-        train = Examples(inputs.train, labels[dataset.train], dataset.classes, groups)
-        test = Examples(inputs.test, labels[dataset.test], dataset.classes)
+        train = Examples(inputs.train, labels[dataset.train], label_set(dataset), groups)
+        test = Examples(inputs.test, labels[dataset.test], label_set(dataset))
         measure = plan.procedure.curve(labels[dataset.dev])
         with collect_notices() as notices:
             agent = inputs.agent(name)
             if isinstance(agent, Validating) and len(dataset.dev):
-                dev = Examples(inputs.dev, labels[dataset.dev], dataset.classes)
+                dev = Examples(inputs.dev, labels[dataset.dev], label_set(dataset))
                 agent = agent.with_validation(dev)
             # A slice copies nothing.
             rows: Ints | slice = slice(plan.sizes[-1])
@@ -226,5 +234,5 @@ class _Fitting:
                 repeat=repeat,
                 on_size=lambda n: advance(n + _FIXED_COST),
             )
-        arrays = {field.name: getattr(curve, field.name) for field in fields(curve)}
+        arrays = {name: array for name, array in vars(curve).items() if array is not None}
         return Entry(arrays, {"notices": notices})

@@ -95,7 +95,7 @@ class ProbeTables:
                 name: each.mean(axis=2).T.ravel() for name, each in self._at_sizes(pair).items()
             }
             parts.append(pl.DataFrame(columns | means))
-        return pl.concat(parts)
+        return _with_rmse(pl.concat(parts))
 
     def _representations_table(self) -> pl.DataFrame:
         first = self.plan.dataset.train[:1]
@@ -113,7 +113,12 @@ class ProbeTables:
             for measure, band in bands.items()
             for n, each in zip(self.plan.sizes, band, strict=True)
         ]
-        return _table(rows, _NAME | {"n": pl.Int64, "measure": pl.String} | _INTERVAL)
+        table = _table(rows, _NAME | {"n": pl.Int64, "measure": pl.String} | _INTERVAL)
+        is_squared, ends = pl.col("measure") == "squared_error", pl.col(*_INTERVAL)
+        return table.with_columns(
+            pl.when(is_squared).then(ends.sqrt()).otherwise(ends),
+            pl.col("measure").replace("squared_error", "rmse"),
+        )
 
     def _lengths_table(self) -> pl.DataFrame:
         rows = [
@@ -131,16 +136,16 @@ class ProbeTables:
         if not np.isnan(codes).any():
             yield "mdl", probing.mean_of_repeats(self.scale * codes[:, 0])
             yield "marginal_mdl", probing.mean_of_repeats(self.scale * codes[:, 1])
-        losses = self._bands[pair]["conditional_entropy"]
-        uniform = self._measures.uniform_loss
-        yield "sdl", probing.surplus_description_length(sizes, losses, self.epsilon, uniform)
-        yield "sample_complexity", probing.sample_complexity(sizes, losses, self.epsilon)
+        if not self._measures.are_numbers:  # No loss of a density is "good enough" in itself.
+            losses, uniform = self._bands[pair]["conditional_entropy"], self._measures.uniform_loss
+            yield "sdl", probing.surplus_description_length(sizes, losses, self.epsilon, uniform)
+            yield "sample_complexity", probing.sample_complexity(sizes, losses, self.epsilon)
         yield "turns_positive", probing.turns_positive(sizes, self._bands[pair]["bayesian_mi"])
 
     def _by_label_table(self) -> pl.DataFrame:
         dataset, rows = self.plan.dataset, []
         labels = dataset.labels[dataset.test]
-        for pair in self._pairs:
+        for pair in [] if self._measures.are_numbers else self._pairs:
             measures = self._at_sizes(pair)
             means = np.stack([measures[name].mean(axis=0) for name in HEADLINE], axis=1)
             for label, count in zip(*np.unique(labels, return_counts=True), strict=True):
@@ -183,6 +188,11 @@ class ProbeTables:
             "crossings": _table(crossings, _NAME | _OTHER | gap),
             "leads": _table(leads, span | _NAME | {"clear": pl.Boolean}),
         }
+
+
+def _with_rmse(curves: pl.DataFrame) -> pl.DataFrame:
+    squared = pl.selectors.by_name("squared_error", require_all=False)
+    return curves.with_columns(squared.sqrt()).rename({"squared_error": "rmse"}, strict=False)
 
 
 def _table(rows: Sequence[Sequence[object]], schema: Mapping[str, Any]) -> pl.DataFrame:

@@ -14,12 +14,20 @@ from lindley.core.files import StrPath
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation, load
+from lindley.datasets import (
+    DataOptions,
+    Dataset,
+    Source,
+    describe_data,
+    for_evaluation,
+    label_set,
+    load,
+)
 from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.labelling import without_blank_texts
 from lindley.reporting import Result
 from lindley.representations import RepresentationSpec, represent_one, require_room_to_pick
-from lindley.selection import LABEL_AWARE, method_named
+from lindley.selection import LABEL_AWARE, method_named, require_taking_numbers
 from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
 from lindley.study.simulate._presets import Design, SimulationPreset, design_of
@@ -27,6 +35,7 @@ from lindley.study.simulate._tables import (
     curves_table,
     dropped_table,
     picks_table,
+    quality_in,
     targets_table,
     thumbnails,
 )
@@ -75,7 +84,7 @@ def simulate(
         batch_size: How many picks are made before the learner gets their labels.
         initial: How many random labels to start with; by default none.
         label_noise: The share of the training labels to change to another class.
-        target: Accuracies for which to count the labels needed; by default 0.9 and 0.95.
+        target: Accuracies, or R², for which to count the labels needed; by default 0.9 and 0.95.
         every: Test after this many batches, and at the end.
         draws: How many posterior draws the methods that use them take.
         candidates: Consider no more than this many random rows for any one pick, to save time.
@@ -113,6 +122,8 @@ def simulate(
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
         dataset = without_blank_texts(dataset)
+        if dataset.numbers is not None:
+            _check_for_numbers(methods, agent, rounds)
         fixed_initial = design.initial(dataset, seed) if initial is None else None
         rounds = _fitted(rounds, dataset, fixed_initial)
         representation = represent_one(
@@ -140,7 +151,7 @@ def simulate(
             agent,
             methods,
             n_labels=len(dataset.train) if clean else rounds.budget,
-            n_classes=len(dataset.classes),
+            n_classes=len(label_set(dataset)) or 1,
             draws=rounds.draws,
             is_tested=True,
             jobs=runtime.local_jobs,
@@ -196,6 +207,16 @@ def _learner(agent: str | Agent | None, design: Design, device: str | None) -> t
     return name, design.training(name, learner) if name == agent else learner
 
 
+def _check_for_numbers(methods: list[str], agent: Agent, rounds: Rounds) -> None:
+    if rounds.preset or rounds.clean:
+        raise InputError(
+            f"{'--preset' if rounds.preset else '--clean'} needs classes, "
+            "and these labels are numbers."
+        )
+    for method in methods:
+        require_taking_numbers(method_named(method), agent)
+
+
 def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rounds:
     """`rounds` with the size of a fixed initial set, and a budget that the pool can meet."""
     n_pool = len(dataset.train)
@@ -230,7 +251,7 @@ def _summary(tables: Mapping[str, pl.DataFrame], methods: list[str], budget: int
     def means(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
         return table.group_by("method", maintain_order=True).agg(pl.mean(*columns))
 
-    final = means(tables["curves"].filter(n=budget), "accuracy", "bayesian_mi")
+    final = means(tables["curves"].filter(n=budget), quality_in(tables["curves"]), "bayesian_mi")
     final = final.with_columns(
         pl.when(pl.col("bayesian_mi").is_finite()).then("bayesian_mi"),
         wrong=means(tables["picks"], "wrong")["wrong"],

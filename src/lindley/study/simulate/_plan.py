@@ -1,7 +1,7 @@
 """The trials that a simulation needs, each a unit of work that is cached by itself."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import TypeAlias
 
@@ -11,9 +11,10 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.core.protocols import Agent, Validating, observe_nested, with_pool
+from lindley.core.protocols import Agent, Validating, observe_nested, regressing, with_pool
+from lindley.core.r2 import pointwise_r2
 from lindley.core.seeds import stream
-from lindley.datasets import Dataset
+from lindley.datasets import Dataset, examples_of, label_set, labels_of
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.representations import Representation
 from lindley.selection import method_named, pick, suspects
@@ -66,15 +67,15 @@ class Trial:
 
     Attributes:
         rows: The picks, as positions in the training split, without the initial set.
-        scores: The score of each, in nats.
-        accuracy: On the test split, at each of `Rounds.sizes`.
+        scores: What the method made of each, in nats.
+        quality: The accuracy on the test split, or for numbers R², at each of `Rounds.sizes`.
         loss: The mean log loss there, in nats.
         dropped: The positions that cleaning took out of the pool, most suspect first.
     """
 
     rows: Ints
     scores: Floats
-    accuracy: Floats
+    quality: Floats
     loss: Floats
     dropped: Ints
 
@@ -115,6 +116,12 @@ class SimulationPlan:
         labels[wrong] = (labels[wrong] + rng.integers(1, n_classes, len(wrong))) % n_classes
         return labels
 
+    def with_labels(self, labels: Ints) -> Dataset:
+        """The data set with those training labels."""
+        everywhere = self.dataset.labels.copy()
+        everywhere[self.dataset.train] = labels
+        return replace(self.dataset, labels=everywhere)
+
     def key(self, method: str, trial: int) -> str | None:
         """A trial's place in the cache; None if the agent's results cannot be cached."""
         settings = asdict(self.rounds) | {"sizes": self.rounds.sizes}
@@ -130,12 +137,12 @@ class SimulationPlan:
             labels[self.validation] = UNLABELLED
             dropped = self._dropped(labels, trial) if rounds.clean else np.arange(0)
             labels[dropped] = UNLABELLED
-            agent = self._learner(trial)
+            agent, noisy = self._learner(trial), self.with_labels(labels)
             picks = pick(
                 agent,
                 inputs,
-                labels,
-                self.dataset.classes,
+                labels_of(noisy, noisy.train),
+                label_set(noisy),
                 method=method,
                 budget=rounds.budget - rounds.initial,
                 rng=stream(rounds.seed, "pick", method, trial),
@@ -146,10 +153,9 @@ class SimulationPlan:
                 on_pick=on_step,
             )
             rows = np.concatenate([initial, picks.rows])
-            groups = self.dataset.groups_of(self.dataset.train[rows])
-            examples = Examples(inputs[rows], labels[rows], self.dataset.classes, groups)
-            accuracy, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
-        return Entry(asdict(Trial(*picks, accuracy, loss, dropped)), {"notices": notices})
+            examples = examples_of(noisy, noisy.train[rows], inputs[rows])
+            quality, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
+        return Entry(asdict(Trial(*picks, quality, loss, dropped)), {"notices": notices})
 
     def _key(self, *parts: object) -> str | None:
         if (agent := agent_key(self.agent)) is None:
@@ -195,7 +201,17 @@ class SimulationPlan:
     def _test(
         self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
     ) -> Iterator[tuple[float, float]]:
-        truth, sizes = self.dataset.labels[self.dataset.test], self.rounds.sizes
+        truth, sizes = labels_of(self.dataset, self.dataset.test), self.rounds.sizes
+        if examples.are_numbers:
+            for n in sizes:
+                belief = regressing(agent).observe_numbers(
+                    examples[:n], stream(self.rounds.seed, "fit", trial, n)
+                )
+                densities = belief.predict(self._inputs[1])
+                on_step()
+                r2 = pointwise_r2(densities.values()[:, 0] - truth, truth).mean()
+                yield r2, -densities.log_density(truth).mean()
+            return
         # An agent may hold the predictions for all the sizes of one call at once.
         for chunk in row_chunks(len(sizes), len(truth) * examples.n_classes // 4):
             rngs = [stream(self.rounds.seed, "fit", trial, n) for n in sizes[chunk]]

@@ -10,6 +10,8 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
 from lindley.core.marginal import log_marginal
+from lindley.core.number_marginal import NumberMarginal
+from lindley.datasets import labels_of
 from lindley.encoders import Pixels
 from lindley.study.simulate._plan import SimulationPlan, Trials
 
@@ -21,19 +23,28 @@ _THUMBNAIL_SIDE = 64
 def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
     """Accuracy and Bayesian MI at each size; `scale` turns nats into the unit."""
     entropies = [_uninformed_loss(plan, trials, trial) for trial in range(plan.trials)]
-    return pl.concat(
+    curves = pl.concat(
         pl.DataFrame(
             {
                 "method": method,
                 "trial": number,
                 "n": plan.rounds.sizes,
-                "accuracy": trial.accuracy,
+                "accuracy": trial.quality,
                 "bayesian_mi": scale * (entropies[number] - trial.loss),
             },
             schema_overrides={"trial": pl.Int64},
         )
         for (method, number), trial in trials.items()
     )
+    if (numbers := plan.dataset.numbers) is None:
+        return curves
+    rmse = (numbers[plan.dataset.test].var() * (1 - pl.col("r2"))).sqrt()
+    return curves.rename({"accuracy": "r2"}).with_columns(rmse=rmse)
+
+
+def quality_in(curves: pl.DataFrame) -> str:
+    """The column that the targets refer to."""
+    return "r2" if "r2" in curves.columns else "accuracy"
 
 
 def targets_table(curves: pl.DataFrame, targets: Sequence[float]) -> pl.DataFrame:
@@ -41,7 +52,7 @@ def targets_table(curves: pl.DataFrame, targets: Sequence[float]) -> pl.DataFram
     rows = []
     for (method,), curve in curves.group_by("method", maintain_order=True):
         sizes = curve["n"].unique().sort().to_numpy()
-        accuracy = curve.sort("trial", "n")["accuracy"].to_numpy().reshape(-1, len(sizes))
+        accuracy = curve.sort("trial", "n")[quality_in(curves)].to_numpy().reshape(-1, len(sizes))
         for target in targets:
             touches = accuracy >= target
             stays = np.logical_and.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
@@ -114,7 +125,11 @@ def _uninformed_loss(plan: SimulationPlan, trials: Trials, trial: int) -> Floats
     """
     dataset = plan.dataset
     rows = np.concatenate([plan.initial(trial), trials["uniform", trial].rows])
-    labels, truth = plan.labels(trial)[rows], dataset.labels[dataset.test]
+    labels = labels_of(plan.with_labels(plan.labels(trial)), dataset.train[rows])
+    truth = labels_of(dataset, dataset.test)
+    if dataset.numbers is not None:
+        fitted = (NumberMarginal.fit(labels[:n]) for n in plan.rounds.sizes)
+        return np.array([-marginal.log_density(truth).mean() for marginal in fitted])
     marginals = (log_marginal(labels[:n], len(dataset.classes)) for n in plan.rounds.sizes)
     return np.array([-marginal[truth].mean() for marginal in marginals])
 

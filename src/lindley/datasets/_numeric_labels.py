@@ -1,0 +1,88 @@
+"""Whether labels are classes or numbers, and the numbers that they stand for."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Floats
+from lindley.core.errors import InputError, notify, unknown_name
+from lindley.core.examples import UNLABELLED, LabelType
+from lindley.datasets._dataset import Dataset
+from lindley.datasets._options import DataOptions
+from lindley.datasets.tables._cells import filled_text
+from lindley.datasets.tables._numbers import are_numbers, decimal_marks, read_numbers
+
+# With no more different labels than this, whole numbers are taken for names of classes.
+_FEW_WHOLE_NUMBERS = 20
+_FEW_FRACTIONS = 4
+
+
+def typed(dataset: Dataset, options: DataOptions) -> Dataset:
+    """`dataset`, whose labels are as written, with the type that `options` or the labels tell.
+
+    Without `label_type`, they are numbers if they are mostly distinct and not all whole.
+    """
+    asked = "number" if dataset.label_type == "number" else options.get("label_type")
+    if asked not in (None, *get_args(LabelType)):
+        raise unknown_name("label type", str(asked), get_args(LabelType))
+    written, decimal = pl.Series(dataset.task, dataset.classes, pl.String), options.get("decimal")
+    if asked == "number":
+        return _with_numbers(dataset, _required_numbers(written, decimal))
+    if asked == "class" or (numbers := _numbers_if_any(written, decimal)) is None:
+        return dataset
+    n_distinct, is_whole = np.count_nonzero(~np.isnan(numbers)), not (numbers % 1 > 0).any()
+    if n_distinct <= (_FEW_WHOLE_NUMBERS if is_whole else _FEW_FRACTIONS):
+        return dataset
+    if not is_whole and 2 * n_distinct > np.count_nonzero(
+        ~np.isnan(np.r_[numbers, np.nan][dataset.labels])
+    ):
+        return _with_numbers(dataset, numbers)
+    # Classes that are numbered from 0 or 1 leave few gaps.
+    if not (is_whole and np.nanmin(numbers) in (-1, 0, 1) and np.nanmax(numbers) < 2 * n_distinct):
+        notify(
+            f"{dataset.task!r} looks like a quantity, "
+            f"but each of its {n_distinct:,} values is taken "
+            "for a class. Say which it is with --label-type number or --label-type class."
+        )
+    return dataset
+
+
+def _numbers_if_any(written: pl.Series, decimal: str | None) -> Floats | None:
+    with suppress(InputError):
+        if are_numbers(filled_text(written).drop_nulls().head(100)).all():
+            return _required_numbers(written, decimal)
+    return None
+
+
+def _required_numbers(written: pl.Series, decimal: str | None) -> Floats:
+    """The number that each label says, with NaN for a mark such as `NA`."""
+    filled = filled_text(written, of_figures=True)
+    [mark] = decimal_marks([filled], decimal, [None])
+    try:
+        numbers = np.asarray(read_numbers(filled, mark), np.float64)
+    except InputError as error:  # It would name a place in the list of distinct labels.
+        raise InputError(
+            f"The labels of {written.name!r} leave their decimal mark in doubt. Write them alike, "
+            "or name it with --decimal."
+        ) from error
+    if len(odd := np.flatnonzero(~np.isfinite(numbers) & filled.is_not_null().to_numpy())):
+        raise InputError(
+            f"The label {written[int(odd[0])][:40]!r} of {written.name!r} is no finite number, and "
+            "the labels are to be numbers. Correct it, or leave it blank."
+        )
+    return numbers
+
+
+def _with_numbers(dataset: Dataset, numbers: Floats) -> Dataset:
+    """Each value is spelled in one way, which reads back exactly."""
+    values = np.unique(numbers[~np.isnan(numbers)]) + 0.0
+    positions = np.where(np.isnan(numbers), UNLABELLED, values.searchsorted(numbers))
+    return replace(
+        dataset,
+        labels=np.r_[positions, UNLABELLED][dataset.labels],
+        classes=tuple(repr(value).removesuffix(".0") for value in values.tolist()),
+        label_type="number",
+    )

@@ -1,0 +1,45 @@
+"""How good predictions are, beside their bits: accuracy for classes, and R² for numbers."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from lindley.reporting._table import Cell, ends_of
+from lindley.reporting._wording import exact_percent, number, percent
+
+
+class Quality(NamedTuple):
+    """One such measure: its `column` in a run's tables, and its `name` inside a sentence."""
+
+    column: str
+    name: str
+    is_share: bool
+
+    @property
+    def title(self) -> str:
+        """Its name at the start of a line."""
+        return self.name[0].upper() + self.name[1:]
+
+    def text(self, value: float | None) -> str:
+        """A measured value."""
+        return percent(value) if self.is_share else number(value)
+
+    def phrase(self, value: float | None) -> str:
+        """A measured value with its name."""
+        return (
+            f"{self.text(value)} {self.name}"
+            if self.is_share
+            else f"an {self.name} of {self.text(value)}"
+        )
+
+    def target(self, value: float) -> str:
+        """A value that the user chose."""
+        return exact_percent(value) if self.is_share else f"{self.name} = {value:g}"
+
+    def cell(self, row: Mapping[str, Any], *, with_ends: bool = True) -> Cell:
+        """A row's `value`, with its `low` and `high`."""
+        return Cell(
+            self.text(row["value"]), ends_of(row, shares=self.is_share) if with_ends else None
+        )
+
+
+ACCURACY, R2 = Quality("accuracy", "accuracy", is_share=True), Quality("r2", "R²", is_share=False)
