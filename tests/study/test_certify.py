@@ -49,7 +49,7 @@ def test_the_two_steps_in_the_shell_give_a_file_that_works_as_labels(cli, predic
     common = ("certify", "p.csv", "--max-error", 0.1)
     assert "--labels checks.csv" in cli(*common, "--budget", 100, "--out", "checks.csv").out
     checks = answered(pl.read_csv("checks.csv"))
-    checks.sort("text").write_csv("checks.csv", separator=";")
+    checks.sort("text").with_columns(text=pl.lit("#NAME?")).write_csv("checks.csv", separator=";")
     done = cli(*common, "--labels", "checks.csv", "--out", "all.csv")
     assert (done.code, done.err) == (0, "")
     assert "at most 10% of all labels are wrong, with 95% confidence" in done.out
@@ -231,6 +231,7 @@ def test_a_row_without_a_prediction_is_left_to_people():
         ({"predicted": "a", "confidence": 1}, {"max_error": 5}, "between 0 and 1"),
         ({"predicted": "a", "confidence": 1}, {"budget": 0}, "from 1 up"),
         ({"predicted": "a", "confidence": 1}, {"budget": None}, "Give --budget"),
+        ({"predicted": "a", "confidence": 1}, {"out": "checks.xlsx"}, "writes a CSV file"),
     ],
 )
 def test_bad_input_is_named(columns, options, message):

@@ -135,9 +135,11 @@ def read_answers(predicted: Predicted, sources: Sequence[Any], *, as_checks: boo
     matcher = Matcher(dataset, predicted.described.with_columns(label=None))
     shown = predicted.described.drop("row", "id", "file", strict=False).columns
     for origin, table, own_samples in zip(origins, tables, samples, strict=True):
+        # The rows of checks cannot have moved, whatever a spreadsheet has done to their cells.
+        compared = [] if any(each.is_of(predicted) for each in own_samples) else shown
         # A digest is of a row of the data, which are not at hand.
         lines = [
-            replace(each, digest=None) for each in read_lines(table, origin, dataset, shown, {})
+            replace(each, digest=None) for each in read_lines(table, origin, dataset, compared, {})
         ]
         found = found_lines(matcher.match(lines), origin, dataset)
         labelled = [(at, classes.find(line.label, origin)) for at, line in found if line.label]

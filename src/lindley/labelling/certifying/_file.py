@@ -24,6 +24,8 @@ def write_certification(
 ) -> None:
     """Replace an untouched file of ours, if `table` has all its people's labels."""
     path = claim_file(out, inputs)
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"certify writes a CSV file, not {path}. Give --out FILE.csv.")
     if not _loses_nothing(path, table):
         claim_picks(path, inputs, force=force)
     seal = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(_seal_of(table))).alias("seal")
