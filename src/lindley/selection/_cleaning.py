@@ -11,6 +11,7 @@ from lindley.core.entropy import entropy
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.protocols import Agent, adapted
+from lindley.selection.auditing import folds_of, without_each_fold
 
 ENSEMBLE_SIZE = 5
 _SURE_ENTROPY = 0.01
@@ -67,18 +68,16 @@ def suspects(
             f"are {len(rows)} and {len(classes)}. Leave out --clean."
         )
     agent, given = adapted(agent, inputs, rng), labels[rows]
-    folds = _folds(given, None if groups is None else groups[rows], rng)
+    own_groups = None if groups is None else groups[rows]
+    folds = folds_of(given, own_groups, ENSEMBLE_SIZE, rng)
+    examples = Examples(inputs[rows], given, tuple(classes), own_groups)
     mean = np.zeros((len(rows), len(classes)), dtype=np.float32)
     scores, suggested = np.empty(len(rows)), np.empty_like(given)
-    for member in range(ENSEMBLE_SIZE):
-        seen = rows[folds != member]
-        own_groups = None if groups is None else groups[seen]
-        examples = Examples(inputs[seen], labels[seen], tuple(classes), own_groups)
-        belief = agent.observe(examples, rng)
+    for fold, belief in without_each_fold(lambda seen: agent.observe(seen, rng), examples, folds):
         for chunk in row_chunks(len(rows), inputs[:1].size + len(classes)):
-            predicted = belief.log_predictive(inputs[rows[chunk]])
+            predicted = belief.log_predictive(examples.inputs[chunk])
             mean[chunk] += np.exp(predicted) / ENSEMBLE_SIZE
-            unseen = folds[chunk] == member
+            unseen = folds[chunk] == folds[fold[0]]
             scores[chunk][unseen] = -predicted[unseen, given[chunk][unseen]]
             suggested[chunk][unseen] = predicted[unseen].argmax(axis=1)
         if on_fit is not None:
@@ -89,15 +88,6 @@ def suspects(
     dropped = np.flatnonzero(contradicted | unsure)
     dropped = dropped[np.argsort(-scores[dropped], kind="stable")]
     return Suspects(rows[dropped], scores[dropped], suggested[dropped])
-
-
-def _folds(labels: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
-    """Whole groups at random if there are enough of them, or else a fifth of every class."""
-    if groups is not None and len(names := np.unique(groups)) >= ENSEMBLE_SIZE:
-        return np.asarray(rng.permutation(len(names))[names.searchsorted(groups)] % ENSEMBLE_SIZE)
-    folds = np.empty(len(labels), dtype=np.intp)
-    folds[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % ENSEMBLE_SIZE
-    return folds
 
 
 def _highest(values: Floats, labels: Ints, share: float) -> Bools:

@@ -1,0 +1,24 @@
+"""Which labels are wrong: left-out predictions, a noise model, and a verdict on each label."""
+
+from lindley.selection.auditing._agreement import agreement, krippendorff_alpha
+from lindley.selection.auditing._left_out import (
+    blocks_of,
+    folds_of,
+    left_out_classes,
+    left_out_numbers,
+    without_each_fold,
+)
+from lindley.selection.auditing._verdicts import Verdicts, judge_classes, judge_numbers
+
+__all__ = [
+    "Verdicts",
+    "agreement",
+    "blocks_of",
+    "folds_of",
+    "judge_classes",
+    "judge_numbers",
+    "krippendorff_alpha",
+    "left_out_classes",
+    "left_out_numbers",
+    "without_each_fold",
+]

@@ -1,0 +1,127 @@
+"""Predictions for labelled examples, each from a fit that saw neither it nor its block."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.errors import notify
+from lindley.core.examples import Examples
+from lindley.core.protocols import Agent, CrossValidated, Featured, regressing
+
+N_FOLDS = 5
+# From here on, half of the examples are enough to learn from, and two fits do the work of one.
+_MANY = 20_000
+_LARGEST_BLOCK_SHARE = 0.8
+
+
+def blocks_of(groups: Ints | None, copies: Ints) -> Ints:
+    """`[example]`, equal for examples that are linked by their groups or by being copies."""
+    alone = np.arange(len(copies))
+    groups = alone if groups is None else groups
+    ways = {
+        "": (groups, copies),
+        "their groups, but not with their copies": (groups, alone),
+        "their copies, but not with their groups": (alone, copies),
+    }
+    for lesser, keys in ways.items():
+        blocks = _linked(*keys)
+        if np.bincount(blocks).max() <= _LARGEST_BLOCK_SHARE * len(blocks):
+            if lesser:
+                notify(
+                    f"Groups and copies tie most rows together, so rows are left out with "
+                    f"{lesser}. A wrong label that those share can go unseen."
+                )
+            return blocks
+    notify("Most rows are copies and of one group, so each is left out on its own.")
+    return alone
+
+
+def _linked(groups: Ints, copies: Ints) -> Ints:
+    left, right = (np.unique(each, return_inverse=True)[1] for each in (groups, copies))
+    n = len(left)
+    links = sparse.coo_array((np.ones(n), (left, n + right)), shape=(2 * n, 2 * n))
+    return np.unique(connected_components(links, directed=False)[1][left], return_inverse=True)[1]
+
+
+def folds_of(labels: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Ints:
+    """Whole groups at random if there are enough of them, or else a share of every class."""
+    if groups is not None and len(names := np.unique(groups)) >= n_folds:
+        return np.asarray(rng.permutation(len(names))[names.searchsorted(groups)] % n_folds)
+    folds = np.empty(len(labels), dtype=np.intp)
+    folds[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % n_folds
+    return folds
+
+
+def without_each_fold(
+    observe: Callable[[Examples], Any], examples: Examples, folds: Ints
+) -> Iterator[tuple[Ints, Any]]:
+    """Each fold's examples, and the belief after all others. Those of fold -1 are always seen."""
+    for fold in np.unique(folds[folds >= 0]):
+        yield np.flatnonzero(folds == fold), observe(examples[folds != fold])
+
+
+def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator) -> Floats:
+    """Log-probabilities, `[example, label]`, each from a fit without the example's group."""
+    predicted = np.empty((len(examples), examples.n_classes), np.float32)
+    for rows, part in _left_out(
+        agent,
+        examples,
+        lambda seen: agent.observe(seen, rng),
+        lambda belief, inputs: belief.log_predictive(inputs),
+        rng,
+    ):
+        predicted[rows] = part
+    return predicted
+
+
+def left_out_numbers(
+    agent: Agent, examples: Examples, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Likewise, each label's log-density, and `[example, 3]`: a prediction and its interval."""
+    learner = regressing(agent)
+    log_densities, values = np.empty(len(examples)), np.empty((len(examples), 3))
+    for rows, part in _left_out(
+        agent,
+        examples,
+        lambda seen: learner.observe_numbers(seen, rng),
+        lambda belief, inputs: belief.predict(inputs),
+        rng,
+    ):
+        log_densities[rows], values[rows] = part.log_density(examples.labels[rows]), part.values()
+    return log_densities, values
+
+
+def _left_out(
+    agent: Agent,
+    examples: Examples,
+    observe: Callable[[Examples], Any],
+    predict: Callable[[Any, Floats], Any],
+    rng: np.random.Generator,
+) -> Iterator[tuple[Ints, Any]]:
+    """Some examples at a time, with their predictions: in closed form where the agent has one."""
+    n = len(examples)
+    rest, n_folds = np.arange(n), 2 if n > _MANY else N_FOLDS
+    if n <= _MANY and isinstance(agent, Featured):
+        belief = observe(examples)
+        if isinstance(belief, CrossValidated):
+            rows, part = belief.held_out()
+            if len(rows):
+                yield rows, part
+                rest = np.setdiff1d(rest, rows)
+                n_folds = math.ceil(2 * len(rest) / n)
+        del belief
+    if not len(rest):
+        return
+    blocks = rest if examples.groups is None else examples.groups[rest]
+    n_blocks, folds = len(np.unique(blocks)), np.full(n, -1)
+    tied = blocks if n_blocks < len(rest) else None
+    folds[rest] = folds_of(examples.labels[rest], tied, min(n_folds, n_blocks), rng)
+    for rows, belief in without_each_fold(observe, examples, folds):
+        for chunk in row_chunks(len(rows), examples.inputs[:1].size + examples.n_classes):
+            yield rows[chunk], predict(belief, examples.inputs[rows[chunk]])
+        del belief  # or two fits would be held at once

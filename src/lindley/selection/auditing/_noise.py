@@ -1,0 +1,241 @@
+"""The noise model: each example has a true class, which its votes report with errors.
+
+The true class follows the experts' left-out predictions, pooled in logarithms. A vote follows the
+true class through a confusion matrix, as in Dawid & Skene (1979). The experts' weights and the
+matrix are those under which the votes are most probable.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.special import log_softmax, logsumexp, softmax
+
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.examples import UNLABELLED
+from lindley.core.marginal import log_marginal
+from lindley.core.threads import one_thread
+from lindley.core.votes import Votes
+
+# The log-odds of a right vote, before any is seen: about one in twenty is wrong.
+_SKILL = 3.0
+# The deviations of the Gaussian priors, by parameter.
+_DEVIATIONS = {
+    "weights": 3.0,
+    "bias": 0.3,
+    "skill": 1.5,
+    "class_skill": 0.2,
+    "annotator_skill": 0.7,
+    "appeal": 0.3,
+    "confusion": 1.0,
+}
+_FLOOR_QUANTILE, _FLOOR_KEPT = 0.02, 0.05
+# From timid weights the search can end where the experts explain the noise, and no vote is wrong.
+_FIRST_WEIGHT = 2.0
+_SMALLEST = 1e-9
+_NUMBERS_FITTED, _FEWEST_FITTED = 2_000_000, 5000
+
+
+def true_classes(
+    experts: Sequence[Floats], votes: Votes, confirmed: Ints, rng: np.random.Generator
+) -> Floats:
+    """`[example, label]`, the posterior probability that each class is the true one.
+
+    Args:
+        experts: For each, log-probabilities, `[example, label]`, that did not see the example.
+        votes: On those examples.
+        confirmed: `[example]`, the true class where it is known, and otherwise `UNLABELLED`.
+        rng: Draws the examples that the model is fitted to, if there are very many.
+    """
+    n, n_classes = experts[0].shape
+    sample = np.sort(rng.permutation(n)[: max(_NUMBERS_FITTED // n_classes, _FEWEST_FITTED)])
+    marginal = log_marginal(votes.labels, n_classes)
+    floors = [_Floors.fit(each[sample]) for each in experts]
+
+    def evidence(rows: Ints) -> _Evidence:
+        cleaned = [floor.removed(each[rows]) for each, floor in zip(experts, floors, strict=True)]
+        return _Evidence(np.stack(cleaned) - marginal, votes.among(rows), confirmed[rows])
+
+    model = _Model.fit(evidence(sample), marginal)
+    posterior = np.empty((n, n_classes))
+    for chunk in row_chunks(n, 4 * n_classes):
+        posterior[chunk] = softmax(model.log_joint(evidence(np.arange(n)[chunk]))[1], axis=1)
+    return posterior
+
+
+@dataclass(frozen=True, eq=False)
+class _Floors:
+    """The noise that an expert has learnt with the labels: what it gives a class even at the least.
+
+    Attributes:
+        levels: `[kind of example, label]`, a low quantile of its probabilities.
+        kinds: For each class, the kind of the examples that are predicted to have it. Classes that
+            are seldom predicted have kind 0, whose levels are those of all examples.
+    """
+
+    levels: Floats
+    kinds: Ints
+
+    @classmethod
+    def fit(cls, log_probabilities: Floats) -> Self:
+        """From the expert's predictions, `[example, label]`."""
+        probabilities, top = np.exp(log_probabilities), log_probabilities.argmax(axis=1)
+        levels = [np.quantile(probabilities, _FLOOR_QUANTILE, axis=0)]
+        kinds = np.zeros(probabilities.shape[1], np.intp)
+        for label in np.flatnonzero(np.bincount(top) * _FLOOR_QUANTILE >= 1):
+            level = np.quantile(probabilities[top == label], _FLOOR_QUANTILE, axis=0)
+            level[label], kinds[label] = levels[0][label], len(levels)
+            levels.append(level)
+        return cls(np.array(levels), kinds)
+
+    def removed(self, log_probabilities: Floats) -> Floats:
+        """The expert's view of the true classes."""
+        floor = self.levels[self.kinds[log_probabilities.argmax(axis=1)]]
+        above = np.maximum(np.exp(log_probabilities, dtype=np.float64) - floor, 0)
+        return np.asarray(log_softmax(np.log(above + _FLOOR_KEPT * floor + _SMALLEST), axis=1))
+
+
+class _Evidence:
+    """The experts' `log_ratios` to the marginal, `[expert, example, label]`, and the votes."""
+
+    def __init__(self, log_ratios: Floats, votes: Votes, confirmed: Ints) -> None:
+        self.log_ratios, self.votes = log_ratios, votes
+        _, n, n_classes = log_ratios.shape
+        ones = np.ones(len(votes))
+        self.by_label = sparse.csr_array((ones, (votes.examples, votes.labels)), (n, n_classes))
+        self.by_annotator = sparse.csr_array(
+            (ones, (votes.examples, votes.annotators)), (n, len(votes.names))
+        )
+        is_known = confirmed[:, None] != UNLABELLED
+        self.ruled_out = is_known & (confirmed[:, None] != np.arange(n_classes))
+
+    def confused_pairs(self) -> tuple[Ints, Ints]:
+        """The predicted classes and the other labels that they got more than once."""
+        predicted = self.log_ratios.sum(axis=0).argmax(axis=1)[self.votes.examples]
+        pairs, counts = np.unique(np.c_[predicted, self.votes.labels], axis=0, return_counts=True)
+        true, given = pairs[(counts > 1) & (pairs[:, 0] != pairs[:, 1])].T
+        return true, given
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """A vote's logits are the skills for the true class, and appeal and confusion for the others.
+
+    Attributes:
+        marginal: The log-frequencies of the labels, which wrong votes follow by default.
+        pairs: The true classes and the labels that have a `confusion` of their own.
+        weights: `[expert]`.
+        bias: `[label]`, added to the true class's logits.
+        skill: One number, common to all votes.
+        class_skill: `[label]`, by true class.
+        annotator_skill: `[annotator]`.
+        appeal: `[label]`, how much more a wrong vote is drawn to it.
+        confusion: `[pair]`.
+    """
+
+    marginal: Floats
+    pairs: tuple[Ints, Ints]
+    weights: Floats
+    bias: Floats
+    skill: Floats
+    class_skill: Floats
+    annotator_skill: Floats
+    appeal: Floats
+    confusion: Floats
+
+    @classmethod
+    @one_thread()
+    def fit(cls, evidence: _Evidence, marginal: Floats) -> "_Model":
+        """The most probable model, with its confusions then halved."""
+        n_experts, n, n_classes = evidence.log_ratios.shape
+        pairs, n_annotators = evidence.confused_pairs(), len(evidence.votes.names)
+        sizes = (n_experts, n_classes, 1, n_classes, n_annotators, n_classes, len(pairs[0]))
+        deviations = np.repeat(list(_DEVIATIONS.values()), sizes)
+        # In these units every parameter has about the same curvature.
+        units = (
+            deviations**-2 + np.repeat([n / 20 / max(each, 1) for each in sizes], sizes)
+        ) ** -0.5
+
+        def at(point: Floats) -> "_Model":
+            return cls(marginal, pairs, *np.split(point * units, np.cumsum(sizes)[:-1]))
+
+        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+            log_likelihood, gradient = at(point).log_likelihood(evidence)
+            z = point * units / deviations
+            return z @ z / 2 - log_likelihood, (z / deviations - gradient) * units
+
+        is_weight = np.arange(len(units)) < n_experts
+        found = optimize.minimize(
+            loss_and_gradient,
+            _FIRST_WEIGHT * is_weight / n_experts / units,
+            jac=True,
+            method="L-BFGS-B",
+            # A negative weight would profit from leaving out, which makes the own class rarer.
+            bounds=optimize.Bounds(np.where(is_weight, 0, -np.inf), np.inf),
+            options={"maxiter": 100, "ftol": 1e-7},
+        )
+        return at(found.x)._hedged(evidence)
+
+    def _hedged(self, evidence: _Evidence) -> Self:
+        """The model with each confusion moved halfway to their mean over the wrong votes.
+
+        Where the experts and the votes often part, either may be the one that is confused, and
+        the likelihood cannot tell which. The fit blames the votes alone.
+        """
+        votes, posterior = evidence.votes, softmax(self.log_joint(evidence)[1], axis=1)
+        n_wrong = (1 - posterior[votes.examples, votes.labels]).sum()
+        counts = (evidence.by_label.T @ posterior).T[self.pairs]
+        mean = counts @ self.confusion / max(n_wrong, _SMALLEST)
+        return replace(self, confusion=self.confusion / 2, appeal=self.appeal + mean / 2)
+
+    def log_joint(self, evidence: _Evidence) -> tuple[Floats, Floats]:
+        """`[example, true class]`: the log prior, and that plus the log-likelihood of the votes."""
+        votes, (right, wrong, totals) = evidence.votes, self._vote_logits()
+        logits = np.tensordot(self.weights, evidence.log_ratios, 1) + self.marginal + self.bias
+        prior = log_softmax(logits, axis=1)
+        confusion = sparse.csr_array((self.confusion, self.pairs[::-1]), (len(wrong), len(wrong)))
+        joint = prior + (evidence.by_label @ confusion).toarray()
+        joint += (evidence.by_label @ wrong)[:, None] - evidence.by_annotator @ np.log(totals)
+        own = right[votes.annotators, votes.labels] - wrong[votes.labels]
+        np.add.at(joint, (votes.examples, votes.labels), own)
+        joint[evidence.ruled_out] = -np.inf
+        return prior, joint
+
+    def log_likelihood(self, evidence: _Evidence) -> tuple[float, Floats]:
+        """That of the votes, and its gradient in the order of the fields."""
+        votes, (right, wrong, totals) = evidence.votes, self._vote_logits()
+        (true, given), (prior, joint) = self.pairs, self.log_joint(evidence)
+        log_likelihoods = logsumexp(joint, axis=1, keepdims=True)
+        posterior = np.exp(joint - log_likelihoods)
+        by_logit = posterior - np.exp(prior)
+
+        # Each gradient is a count under the posterior, less the count that the model expects.
+        is_right, n_right = posterior[votes.examples, votes.labels], np.zeros_like(right)
+        np.add.at(n_right, (votes.annotators, votes.labels), is_right)
+        exposure = evidence.by_annotator.T @ posterior / totals
+        by_right, exposure = n_right - exposure * np.exp(right), exposure.sum(axis=0)
+        in_pair = exposure[true] * np.exp(wrong[given])
+        by_appeal = np.bincount(votes.labels, 1 - is_right, len(wrong))
+        by_appeal = by_appeal - (exposure.sum() - exposure) * np.exp(wrong)
+        by_appeal -= np.bincount(given, in_pair * np.expm1(self.confusion), len(wrong))
+        n_confused = (evidence.by_label.T @ posterior)[given, true]
+        gradient = (
+            np.tensordot(evidence.log_ratios, by_logit, 2),
+            by_logit.sum(axis=0),
+            [by_right.sum()],
+            by_right.sum(axis=0),
+            by_right.sum(axis=1),
+            by_appeal,
+            n_confused - in_pair * np.exp(self.confusion),
+        )
+        return float(log_likelihoods.sum()), np.concatenate(gradient)
+
+    def _vote_logits(self) -> tuple[Floats, Floats, Floats]:
+        """Of a right vote, `[annotator, class]`; of a wrong label; and the sums of their odds."""
+        right = _SKILL + self.skill + self.class_skill + self.annotator_skill[:, None]
+        wrong, (true, given) = self.marginal + self.appeal, self.pairs
+        odds = np.exp(wrong)
+        extra = np.bincount(true, odds[given] * np.expm1(self.confusion), len(odds))
+        return right, wrong, np.exp(right) + odds.sum() - odds + extra
