@@ -6,13 +6,23 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from benchmarks import commands, curves, exact, extraction, mixed_tables, models, pools, scores
+from benchmarks import (
+    audit,
+    commands,
+    curves,
+    exact,
+    extraction,
+    mixed_tables,
+    models,
+    pools,
+    scores,
+)
 from benchmarks.harness import Bench
 from benchmarks.results import hardware, load_results, record, save_results, tables
 
 BENCHMARKS = {
     benchmark.name: benchmark
-    for module in (scores, curves, extraction, pools, commands, models, mixed_tables, exact)
+    for module in (scores, curves, extraction, pools, commands, models, mixed_tables, audit, exact)
     for benchmark in module.BENCHMARKS
 }
 

@@ -12,8 +12,9 @@ from .exact import H, I, Joint
 from .labelling import Selection, Session
 from .labelling.certifying import Certification
 from .models import Model, load_model
-from .reporting import Result
+from .reporting import Audit, Result
 from .store import Run
+from .study.audit import audit
 from .study.certify import certify
 from .study.check import Verdict, check
 from .study.coreset import coreset
@@ -32,6 +33,7 @@ __all__ = [
     "GP",
     "Agent",
     "AgentClassifier",
+    "Audit",
     "Belief",
     "Certification",
     "Dataset",
@@ -56,6 +58,7 @@ __all__ = [
     "SklearnAgent",
     "Verdict",
     "__version__",
+    "audit",
     "certify",
     "check",
     "check_agent",

@@ -11,6 +11,7 @@ import typer
 from lindley.cli._display import show_problem
 from lindley.cli._help import Command
 from lindley.cli.commands import (
+    audit,
     cache,
     certify,
     check,
@@ -35,6 +36,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo],
     "Compare representations": [probe.probe, embed.embed],
     "Choose examples": [select.select, coreset.coreset, score.score, simulate.simulate],
+    "Find wrong labels": [audit.audit],
     "Keep a model": [fit.fit, predict.predict, certify.certify],
     "Exact information": [info.info, check.check],
     "Results": [report.report, cache.cache],

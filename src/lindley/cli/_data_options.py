@@ -16,6 +16,10 @@ _FLAGS = {
     "text": ("COLUMN", "The table's column of texts."),
     "id": ("COLUMN", "The table's column of ids."),
     "group": ("COLUMN", "A column that is equal for rows that are not independent."),
+    "annotator": (
+        "COLUMN",
+        "The column, in DATA or in --labels, that says who gave each label. Labels are then votes.",
+    ),
     "split": ("COLUMN", "A column that says train, dev or test."),
     "ignore": ("COLUMNS", "Columns that are not features, separated by commas."),
     "types": (

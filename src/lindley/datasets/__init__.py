@@ -3,7 +3,7 @@
 from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
 from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
 from lindley.datasets._evaluation import for_evaluation
-from lindley.datasets._labels import label_text
+from lindley.datasets._labels import classes_of, label_text
 from lindley.datasets._load import Source, load, load_like
 from lindley.datasets._numeric_labels import typed
 from lindley.datasets._options import DataOptions
@@ -13,6 +13,8 @@ from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
 from lindley.datasets._treebank import sentence_of
 from lindley.datasets.tables._cells import as_text, find_column, folded
+from lindley.datasets.tables._frames import is_frame
+from lindley.datasets.tables._json import json_records
 from lindley.datasets.tables._numbers import as_numbers
 from lindley.datasets.tables._reading import read_frame, read_table
 
@@ -24,12 +26,15 @@ __all__ = [
     "Source",
     "as_numbers",
     "as_text",
+    "classes_of",
     "describe",
     "describe_data",
     "examples_of",
     "find_column",
     "folded",
     "for_evaluation",
+    "is_frame",
+    "json_records",
     "label_set",
     "label_text",
     "labels_of",

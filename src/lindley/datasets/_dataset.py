@@ -12,6 +12,7 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.examples import UNLABELLED, Examples, LabelType
 from lindley.core.items import Items
+from lindley.core.votes import Votes
 from lindley.datasets._schema import Schema
 
 _UNSTATED = Schema("numbers", "")
@@ -37,6 +38,7 @@ class Dataset:
         schema: How the inputs were read; by default, what `items` tell.
         written: Some of a table's columns as its source wrote them, for people to read.
         label_type: Whether the labels are classes or numbers.
+        votes: What each annotator said, where the source names them; `labels` is their consensus.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Dataset:
     schema: Schema = _UNSTATED
     written: pl.DataFrame | None = None
     label_type: LabelType = "class"
+    votes: Votes | None = None
 
     def __post_init__(self) -> None:
         if self.schema is _UNSTATED:

@@ -19,6 +19,7 @@ from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse, refuse
 from lindley.datasets._rows import Rows, Split, assemble, join
 from lindley.datasets._schema import Schema
 from lindley.datasets._treebank import conllu_files, treebank_rows
+from lindley.datasets._votes import with_votes
 from lindley.datasets.tables._reading import TABLE_SUFFIXES, is_frame
 
 Source: TypeAlias = Any
@@ -40,12 +41,14 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
             `Dataset`. The inputs `x` are an array or tensor, a data frame, texts, or
             `Path`s of images.
         **data_options: How to read it: `task`, `label`, `label_type`, `text`, `id`, `group`,
-            `split`, `ignore`, `types`, `decimal`, `sheet`, `no_header` and `test`, which are the
-            flags of those names.
+            `annotator`, `split`, `ignore`, `types`, `decimal`, `sheet`, `no_header` and `test`,
+            which are the flags of those names.
     """
     refuse_unknown(data_options)
     if isinstance(data, Dataset):
-        refuse(data_options, tuple(data_options), "data that are already loaded")
+        refuse(
+            data_options, tuple(data_options.keys() - {"annotator"}), "data that are already loaded"
+        )
         return data
     if isinstance(data, str | os.PathLike):
         name, data = locate(data)
@@ -57,7 +60,7 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
         refuse(data_options, ("split",), "data that come with --test")
         schema = rows.read_as
         rows = _with_test(rows, _read(test, _for_test(data_options, schema), schema))
-    return assemble(rows, data_options)
+    return with_votes(assemble(rows, data_options), rows.annotators)
 
 
 def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions]) -> Dataset:

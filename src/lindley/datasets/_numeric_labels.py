@@ -80,8 +80,11 @@ def _with_numbers(dataset: Dataset, numbers: Floats) -> Dataset:
     """Each value is spelled in one way, which reads back exactly."""
     values = np.unique(numbers[~np.isnan(numbers)]) + 0.0
     positions = np.where(np.isnan(numbers), UNLABELLED, values.searchsorted(numbers))
+    if (votes := dataset.votes) is not None:
+        votes = replace(votes, labels=positions[votes.labels]).filled()
     return replace(
         dataset,
+        votes=votes,
         labels=np.r_[positions, UNLABELLED][dataset.labels],
         classes=tuple(repr(value).removesuffix(".0") for value in values.tolist()),
         label_type="number",

@@ -21,6 +21,7 @@ class DataOptions(TypedDict, total=False):
         text: A table's column of texts.
         id: A table's column of ids.
         group: A table's column that is equal for rows that are not independent.
+        annotator: The column that says who gave each label, in a table or in files of labels.
         split: A table's column that says `train`, `dev` or `test`.
         ignore: A table's columns that are not features, as a list or separated by commas.
         types: What columns hold, as a mapping or as `zip=category,age=number`: `number`,
@@ -37,6 +38,7 @@ class DataOptions(TypedDict, total=False):
     text: str | None
     id: str | None
     group: str | None
+    annotator: str | None
     split: str | None
     ignore: str | Sequence[str] | None
     types: str | Mapping[str, str] | None

@@ -56,6 +56,7 @@ class Rows:
     item_rows: Ints | None = None
     schema: Schema | None = None
     written: pl.DataFrame | None = None
+    annotators: pl.Series | None = None
 
     @property
     def read_as(self) -> Schema:
@@ -109,7 +110,7 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
         return pl.concat(_blank(n) if part is None else as_text(part) for part, n in parts)
 
     items = _join_items(first.items, second.items)
-    labels, groups, ids = map(joined, ("labels", "groups", "ids"))
+    labels, groups, ids, annotators = map(joined, ("labels", "groups", "ids", "annotators"))
     written = None
     if first.written is not None and second.written is not None:
         parts = (pl.DataFrame(map(as_text, each)) for each in (first.written, second.written))
@@ -117,7 +118,14 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
     elif first.written is not None:
         written = pl.concat([first.written, first.written.clear(len(second.splits))])
     return replace(
-        first, items=items, splits=splits, labels=labels, groups=groups, ids=ids, written=written
+        first,
+        items=items,
+        splits=splits,
+        labels=labels,
+        groups=groups,
+        ids=ids,
+        written=written,
+        annotators=annotators,
     )
 
 

@@ -7,6 +7,7 @@ from lindley.encoders._images import Pixels, byte_images
 from lindley.encoders._passages import Passages
 from lindley.encoders._pca import Projection
 from lindley.encoders._pretrained import Pretrained
+from lindley.encoders._previews import are_pictures, pictures_of
 from lindley.encoders._raw import Flat
 from lindley.encoders._registry import FORMS, built_in, default_spec
 
@@ -22,6 +23,7 @@ __all__ = [
     "Rescaling",
     "Transform",
     "UserFunction",
+    "are_pictures",
     "as_vectors",
     "built_in",
     "byte_images",
@@ -29,6 +31,7 @@ __all__ = [
     "count_notices",
     "default_spec",
     "kind_of",
+    "pictures_of",
     "read_array",
     "take_rows",
 ]

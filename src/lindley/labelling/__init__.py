@@ -4,24 +4,31 @@ from lindley.labelling._digests import row_digests, sealed
 from lindley.labelling._label_files import gather_labels, relabelled
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import claim_picks, holds_answers, holds_picks, picks_table
+from lindley.labelling._review import Review, with_votes_combined
 from lindley.labelling._selection import Selection, class_counts, first_picks
 from lindley.labelling._session import Session, label_sources
+from lindley.labelling._tasks import claim_tasks, interface_file, write_tasks
 
 __all__ = [
     "Picker",
+    "Review",
     "Selection",
     "Session",
     "check_budget",
     "claim_picks",
+    "claim_tasks",
     "class_counts",
     "first_picks",
     "gather_labels",
     "holds_answers",
     "holds_picks",
+    "interface_file",
     "label_sources",
     "picks_table",
     "relabelled",
     "row_digests",
     "sealed",
+    "with_votes_combined",
     "without_blank_texts",
+    "write_tasks",
 ]

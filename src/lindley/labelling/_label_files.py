@@ -13,7 +13,9 @@ from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.limits import MAX_CLASSES
+from lindley.core.votes import Votes
 from lindley.datasets import DataOptions, Dataset, describe, typed
+from lindley.labelling._ballots import Ballots
 from lindley.labelling._label_matching import Doubt, Match, Matcher
 from lindley.labelling._lines import Line, read_lines
 from lindley.labelling._spelling import loosely
@@ -34,11 +36,15 @@ class Labelling:
         dataset: The data with all those labels, and with the label set so far.
         passed: Picked before, and left blank.
         latest: First labelled by the last file.
+        confirmed: Labelled in an audit's file, and so checked by a person.
+        votes: Every label that counts, with its annotator. `dataset` has their consensus.
     """
 
     dataset: Dataset
     passed: Bools
     latest: Bools
+    confirmed: Bools
+    votes: Votes
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -71,7 +77,8 @@ def gather_labels(
     if are_numbers and named:
         raise InputError("--classes needs classes, and these labels are numbers; leave it out.")
     classes = Classes(dataset.classes, named, are_numbers=are_numbers)
-    labels = dataset.labels[dataset.train]
+    ballots, names_annotators = Ballots(dataset), dataset.votes is not None
+    labels = ballots.labels
     passed, latest = np.zeros((2, len(labels)), dtype=bool)
     if sources:
         described = describe(dataset, dataset.train)
@@ -82,35 +89,58 @@ def gather_labels(
         origin = source_name(source, number)
         lines = read_lines(source, origin, dataset, shown, options)
         matched = found_lines(matcher.match(lines), origin, dataset)
-        # The commonest spelling of a new class comes first, and so becomes its name.
-        for label, _ in Counter(line.label for _, line in matched if line.label).most_common():
-            classes.find(label, origin)
+        names_annotators |= any(line.annotator for line in lines)
+        passed[[position for position, line in matched if line.label is None]] = True
         was_blank = labels == UNLABELLED
-        changes = []
-        for position, line in matched:
-            if line.label is None:
-                passed[position] = True
-                continue
-            old, labels[position] = labels[position], classes.find(line.label, origin)
-            if old not in (UNLABELLED, labels[position]):
-                changes.append(f"{line}: {classes.names[old]!r} to {line.label!r}")
-        if changes:
-            notify(
-                f"{origin} changes {len(changes)} earlier label(s), and the later one counts "
-                f"({'; '.join(changes[:3])})."
-            )
+        _take_labels(matched, ballots, classes, origin)
         latest = was_blank & (labels != UNLABELLED)
+    if (column := options.get("annotator")) and not names_annotators:
+        raise InputError(
+            f"Neither {dataset.name} nor a file of labels has a column {column!r} of annotators. "
+            "Check --annotator."
+        )
     passed &= labels == UNLABELLED
     if passed.any():
         notify(
             f"{passed.sum()} earlier pick(s) have no label yet, and are not picked again. To put "
             "one back into the pool, delete its line."
         )
-    return Labelling(
-        relabelled(dataset, labels, classes.names, options) if sources or named else dataset,
-        passed,
-        latest,
-    )
+    dataset = replace(dataset, votes=ballots.votes())
+    if sources or named:
+        dataset = relabelled(dataset, labels, classes.names, options)
+    return _with_consensus(dataset, passed, latest, ballots.confirmed)
+
+
+def _take_labels(
+    matched: list[tuple[int, Line]], ballots: Ballots, classes: "Classes", origin: str
+) -> None:
+    # The commonest spelling of a new class comes first, and so becomes its name.
+    for name, _ in Counter(line.label for _, line in matched if line.label).most_common():
+        classes.find(name, origin)
+    changes = []
+    for position, line in matched:
+        if line.label is None:
+            continue
+        label = classes.find(line.label, origin)
+        if line.given is not None:
+            ballots.review(position, label)
+        elif (old := ballots.vote(position, label, line.annotator)) not in (UNLABELLED, label):
+            changes.append(f"{line}: {classes.names[old]!r} to {line.label!r}")
+    if changes:
+        notify(
+            f"{origin} changes {len(changes)} earlier label(s), and the later one counts "
+            f"({'; '.join(changes[:3])})."
+        )
+
+
+def _with_consensus(dataset: Dataset, passed: Bools, latest: Bools, confirmed: Bools) -> Labelling:
+    """The votes come with `dataset`, since numbers get their final positions with it."""
+    assert dataset.votes is not None
+    labels, votes = dataset.labels.copy(), dataset.votes.among(dataset.train)
+    voted, consensus = votes.consensus(ordered=dataset.numbers is not None)
+    is_open = ~confirmed[voted]
+    labels[dataset.train[voted[is_open]]] = consensus[is_open]
+    return Labelling(replace(dataset, labels=labels, votes=None), passed, latest, confirmed, votes)
 
 
 def source_name(source: object, number: int) -> str:

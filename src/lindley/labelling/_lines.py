@@ -7,8 +7,10 @@ from typing import Any
 import polars as pl
 
 from lindley.core.errors import InputError, notify
-from lindley.datasets import DataOptions, Dataset, folded, label_text, read_table
+from lindley.core.votes import UNNAMED
+from lindley.datasets import DataOptions, Dataset, folded, label_text
 from lindley.labelling._digests import DIGEST
+from lindley.labelling._exports import ANNOTATOR, read_export
 
 _PREFIX = "data_"
 
@@ -19,7 +21,8 @@ class Line:
 
     Attributes:
         cells: The example's content, under the names that `describe` gives the columns.
-        given: The label that the example had when the line was written.
+        given: The label that the example had when an audit wrote the line.
+        annotator: Whose vote the label is; None in a file that does not say.
     """
 
     label: str | None
@@ -28,6 +31,7 @@ class Line:
     digest: str | None
     cells: Mapping[str, str]
     given: str | None
+    annotator: str | None
 
     @property
     def has_content(self) -> bool:
@@ -45,7 +49,7 @@ def read_lines(
 
     `shown` are the columns in which `describe` gives an example's content.
     """
-    table = read_table(source)
+    table = read_export(source, origin, dataset)
     roles = _find_roles(table, origin, dataset.task, shown, options)
     if "source" in roles:
         by_model = table[roles["source"]].str.to_lowercase().eq_missing("model")
@@ -80,6 +84,8 @@ def _find_roles(
         roles["label"] = labels
     if "id" not in roles and (ids := _column(table, options.get("id"), origin)):
         roles["id"] = ids
+    if who := _column(table, options.get("annotator"), origin) or _column(table, ANNOTATOR, origin):
+        roles["annotator"] = who
     if "label" not in roles or not roles.keys() & {"row", "id"}:
         raise InputError(
             f"{origin} has the columns {', '.join(table.columns)}, but labels need `label`, and "
@@ -126,4 +132,5 @@ def _line(
         digest=digest[0] if digest else None,
         cells=shown if any(shown.values()) else {},
         given=said.get("given"),
+        annotator=(said["annotator"] or UNNAMED) if "annotator" in said else None,
     )

@@ -21,6 +21,7 @@ from lindley.labelling._estimate import LeaveOneOut, leave_one_out
 from lindley.labelling._label_files import gather_labels, relabelled, source_name
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import picks_table
+from lindley.labelling._review import with_votes_combined
 from lindley.labelling._selection import Selection, class_counts
 from lindley.labelling._spelling import loosely
 from lindley.representations import RepresentationSpec
@@ -77,7 +78,8 @@ class Session:
                 f"Every training row of {self.dataset.name} has a label, so none is left to pick. "
                 "Leave blank those to pick from; to choose among labelled rows, use coreset."
             )
-        self.dataset, self._unit, self._options = known.dataset, unit, data_options
+        self.dataset = with_votes_combined(known, self._picker)
+        self._unit, self._options = unit, data_options
         self._offered, self._latest = known.passed, known.latest
         self._latest_source = source_name(sources[-1], len(sources)) if sources else None
         self._is_new_round = True

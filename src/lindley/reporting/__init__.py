@@ -1,5 +1,13 @@
 """Figures, pages and tables, drawn from saved runs alone."""
 
+from lindley.reporting._audit import (
+    IS_FLAGGED,
+    Audit,
+    audit_page,
+    content_of,
+    is_audit_page,
+    top_rows,
+)
 from lindley.reporting._figure import draw_curves
 from lindley.reporting._files import write_report
 from lindley.reporting._latex import render_latex
@@ -8,11 +16,17 @@ from lindley.reporting._page import notebook_html, render_page
 from lindley.reporting._result import Result
 
 __all__ = [
+    "IS_FLAGGED",
+    "Audit",
     "Result",
+    "audit_page",
+    "content_of",
     "draw_curves",
     "findings",
+    "is_audit_page",
     "notebook_html",
     "render_latex",
     "render_page",
+    "top_rows",
     "write_report",
 ]

@@ -42,8 +42,12 @@ def notebook_html(*runs: Run) -> str:
 
 
 def _render(name: str, overview: Overview) -> str:
-    template = _templates().get_template(f"{name}.html")
-    return _wording.visible(template.render(overview=overview, view=overview.views[0]))
+    return render_template(name, overview=overview, view=overview.views[0])
+
+
+def render_template(name: str, **values: object) -> str:
+    """The template of that name, filled in."""
+    return _wording.visible(_templates().get_template(f"{name}.html").render(values))
 
 
 @cache

@@ -1,7 +1,7 @@
 """`lindley.coreset`: which labelled examples to keep."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -20,10 +20,13 @@ from lindley.labelling import (
     check_budget,
     claim_picks,
     class_counts,
+    gather_labels,
     holds_picks,
+    label_sources,
     picks_table,
     relabelled,
     sealed,
+    with_votes_combined,
     without_blank_texts,
 )
 from lindley.representations import RepresentationSpec
@@ -38,6 +41,7 @@ def coreset(
     *,
     budget: int,
     method: str = "lift",
+    labels: Any = None,
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
     clean: bool = False,
@@ -59,6 +63,8 @@ def coreset(
         budget: How many examples to keep.
         method: `lift`, `csd` and `batchcsd` read every label. The methods of `select` learn the
             labels of their own picks after every 10, and also take data with no labels at all.
+        labels: More labels, as for `select`, such as an audit's table with corrections. `clean`
+            keeps the rows that were checked there.
         rep: One representation, such as `edges` or `hf:facebook/dinov2-small`.
         agent: The learner that the examples are for.
         clean: First drop the rows that an ensemble of the agent contradicts or is unsure of. They
@@ -77,9 +83,12 @@ def coreset(
     per_nat(unit)
     check_budget(budget)
     runtime = Runtime(device, jobs, scheduler, progress)
-    read = [data, data_options.get("test"), rep]
+    sources = label_sources(labels)
+    read = [data, data_options.get("test"), rep, *sources]
     with collect_notices() as notices:
-        dataset = without_blank_texts(load(data, **data_options))
+        own = without_blank_texts(load(data, **data_options))
+        known = gather_labels(own, sources, (), data_options)
+        dataset = known.dataset
         picker = Picker(
             dataset=dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
@@ -93,11 +102,14 @@ def coreset(
         if subset is not None:
             _claim_subset(Path(subset).expanduser(), [path, dropped_path], read, force=force)
 
+        dataset = with_votes_combined(known, picker)
         labels = dataset.labels[dataset.train]
         _check_labels(labels, dataset.name, method)
         dropped = None
         if clean:
             found = picker.suspects(labels)
+            is_open = ~known.confirmed[found.rows]
+            found = Suspects(found.rows[is_open], found.scores[is_open], found.suggested[is_open])
             dropped, labels[found.rows] = _dropped_table(dataset, found, unit), UNLABELLED
             if dropped_path is not None:  # claimed again: it may have been edited meanwhile
                 claim_picks(dropped_path, read, dataset, force=force)
@@ -117,6 +129,13 @@ def coreset(
             write_csv(table, claim_picks(path, read, dataset, force=force), for_spreadsheet=True)
         if write_subset is not None:
             write_subset(dataset.train[picks.rows])
+            if n_changed := (
+                table["label"].ne_missing(picks_table(own, picks, unit)["label"])
+            ).sum():
+                notify(
+                    f"{subset} has the rows as they are in the data. {n_changed:,} of them have "
+                    "another label in the picks, from --labels or from the votes."
+                )
         kept = class_counts(labels[picks.rows], label_set(dataset))
         available = class_counts(labels, label_set(dataset))
         if lost := [name for name, count in available.items() if count and not kept[name]]:

@@ -33,7 +33,7 @@ from lindley.datasets import (
     load,
 )
 from lindley.execution import Runtime, Scheduler, describe_provenance
-from lindley.labelling import gather_labels, label_sources
+from lindley.labelling import Picker, gather_labels, label_sources, with_votes_combined
 from lindley.models import Model, claim_model, figures_on_test, require_plain
 from lindley.representations import (
     Representation,
@@ -82,9 +82,17 @@ def fit(
     if out is not None:
         claim_file(out, [data, data_options.get("test"), rep, *sources])
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
-        dataset = _checked(
-            gather_labels(load(data, **data_options), sources, (), data_options).dataset
+        known = gather_labels(load(data, **data_options), sources, (), data_options)
+        judge = Picker(
+            dataset=known.dataset,
+            method="uniform",
+            rep=rep,
+            agent=agent,
+            seed=seed,
+            runtime=runtime,
         )
+        dataset = _checked(with_votes_combined(known, judge))
+        del judge  # with its vectors
         trained_on = labels_of(dataset, _labelled(dataset, dataset.train))
         if dataset.numbers is not None:
             regressing(learner)

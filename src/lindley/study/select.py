@@ -11,7 +11,15 @@ from lindley.core.protocols import Agent
 from lindley.core.units import Unit
 from lindley.datasets import DataOptions, Source
 from lindley.execution import Scheduler
-from lindley.labelling import Selection, Session, check_budget, claim_picks, label_sources
+from lindley.labelling import (
+    Selection,
+    Session,
+    check_budget,
+    claim_picks,
+    claim_tasks,
+    label_sources,
+    write_tasks,
+)
 from lindley.representations import RepresentationSpec
 from lindley.store import write_csv
 
@@ -26,6 +34,7 @@ def select(
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
     out: StrPath | None = None,
+    tasks: StrPath | None = None,
     seed: int = 0,
     unit: Unit = "bits",
     device: str | None = None,
@@ -47,6 +56,8 @@ def select(
         rep: One representation, such as `tfidf` or `hf:facebook/dinov2-small`.
         agent: The learner that the labels are for.
         out: A CSV file for the picks.
+        tasks: A file for the picks as tasks: `NAME.json` for Label Studio, with a labelling
+            interface in `NAME.xml`, or `NAME.jsonl` for doccano. `labels` takes their exports.
         seed: Fixes every random choice.
         unit: Of the scores and the summary.
         device: Where encoders and networks run, such as `cuda`.
@@ -78,7 +89,12 @@ def select(
         )
         if out is not None:
             claim_picks(out, read, session.dataset, force=force)
+        if tasks is not None:
+            claim_tasks(tasks, read, session.dataset, force=force)
         selection = session.next(budget)
+        if tasks is not None:
+            path = claim_tasks(tasks, read, session.dataset, force=force)
+            write_tasks(selection.picks, session.dataset, path)
         if out is not None:  # claimed again, since labels may have been saved there meanwhile
             path = claim_picks(out, read, session.dataset, force=force)
             write_csv(selection.picks, path, for_spreadsheet=True)

@@ -13,11 +13,14 @@ from lindley.cli._options import (
     Device,
     Force,
     Jobs,
+    Labels,
+    MoreLabels,
     OutPicks,
     Rep,
     Scheduler,
     Seed,
     Unit,
+    label_files,
 )
 from lindley.cli._selection_summary import show_selection
 
@@ -27,6 +30,8 @@ def coreset(
     data: Data,
     budget: Annotated[int, typer.Option(metavar="B", help="How many rows to keep.")],
     out: OutPicks,
+    more_labels: MoreLabels = None,
+    labels: Labels = None,
     subset: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="Also write the kept rows, in the format of DATA."),
@@ -54,6 +59,7 @@ def coreset(
         data,
         budget=budget,
         method=method,
+        labels=label_files(labels, more_labels),
         rep=rep,
         agent=agent,
         clean=clean,

@@ -1,6 +1,7 @@
 """`lindley select`."""
 
 import shlex
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -32,6 +33,13 @@ def select(
     out: OutPicks,
     more_labels: MoreLabels = None,
     labels: Labels = None,
+    tasks: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write tasks: FILE.json for Label Studio, FILE.jsonl for doccano.",
+        ),
+    ] = None,
     classes: Annotated[
         str | None, typer.Option(metavar="A,B", help="The labels to expect.")
     ] = None,
@@ -50,6 +58,7 @@ def select(
     **data_options: Any,
 ) -> None:
     """Choose the unlabelled rows that are most worth labelling next."""
+    from lindley.labelling import interface_file
     from lindley.study import select as study
 
     files = label_files(labels, more_labels)
@@ -62,6 +71,7 @@ def select(
         rep=rep,
         agent=agent,
         out=out,
+        tasks=tasks,
         seed=seed,
         unit=unit,
         device=device,
@@ -71,7 +81,12 @@ def select(
         **data_options,
     )
     show_selection(result)
-    if len(result.picks):
+    if len(result.picks) and tasks is not None:
+        tool = "doccano"
+        if tasks.suffix.lower() == ".json":
+            tool = f"Label Studio, with the labelling interface in {interface_file(tasks)}"
+        show_line(f"Next: import {tasks} into {tool}. Then add its export to --labels.")
+    elif len(result.picks):
         listed = shlex.join(map(str, [*files, out]))
         show_line(
             f"Next: fill in the labels in {out}, and run again with a new --out and\n"

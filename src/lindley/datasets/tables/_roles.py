@@ -96,6 +96,7 @@ def rows_of(
         labels=columns.get("label"),
         groups=columns.get("group"),
         ids=columns.get("id"),
+        annotators=columns.get("annotator"),
         schema=schema,
         written=None
         if isinstance(items, Texts) or not shown
@@ -113,6 +114,9 @@ def find_roles(table: pl.DataFrame, options: DataOptions, taken: set[str]) -> di
     """The column of each role that has one. Those that are `taken` get a role only by an option."""
     asked = {role: options.get(role) for role in _ROLES}
     roles = {role: _column(name, table.columns) for role, name in asked.items() if name is not None}
+    # The annotators may be named in files of labels instead.
+    if (who := options.get("annotator")) and columns_named(who, table.columns):
+        roles["annotator"] = find_column(who, table.columns)
     for role in ("label", "text", "id", "split"):
         free = [each for each in table.columns if each not in taken and each not in roles.values()]
         if role in roles:

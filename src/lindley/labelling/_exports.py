@@ -1,0 +1,190 @@
+"""The exports of Label Studio and doccano, as tables with `label` and perhaps an annotator.
+
+The formats are those of `label_studio_sdk.converter` 2.1 and of doccano 1.8's `data_export`.
+"""
+
+import json
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lindley.core.errors import InputError, notify
+from lindley.core.limits import require_unpackable
+from lindley.datasets import RESERVED_COLUMNS, Dataset, folded, json_records, read_table
+from lindley.labelling._spelling import loosely
+from lindley.labelling._tasks import OWN_ID
+
+ANNOTATOR = "\0annotator"
+"""The column that names the annotator, where an export does. No file has a column of this name."""
+
+_BOOKKEEPING = (
+    *("annotator", "annotation_id", "created_at", "updated_at", "lead_time"),
+    *("agreement", "history", "image", OWN_ID),
+)
+# Where each of Label Studio's controls keeps its answer.
+_ANSWERS = ("choices", "taxonomy", "number", "rating", "text")
+
+
+def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
+    """`read_table`; an export of either tool is first brought into the form of filled-in picks."""
+    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
+    suffix = path.suffix.lower() if path.is_file() else ""
+    if suffix == ".zip":
+        return _doccano_archive(path, dataset)
+    records = json_records(path) if suffix == ".json" else []
+    if records and all(isinstance(each.get("data"), dict) for each in records):
+        if any({"annotations", "completions"} & each.keys() for each in records):
+            return _label_studio_tasks(records, origin, dataset)
+        if all(each.keys() == {"data"} for each in records):
+            raise InputError(f"{origin} holds tasks without answers. Give Label Studio's export.")
+    is_minimal = any("annotation_id" in each for each in records)
+    table = _frame(records) if is_minimal else read_table(source)
+    if {"annotation_id", "annotator"} <= set(table.columns):
+        # The task's number takes the place of the data's id, except in a CSV file.
+        table = table.drop("id", strict=False) if is_minimal or not dataset.ids else table
+        known = {*RESERVED_COLUMNS, *_BOOKKEEPING, *map(folded, dataset.schema.header or ())}
+        known -= {"label", folded(dataset.task)}
+        fields = [each for each in table.columns if _bare(each) not in known]
+        return _answered(table, fields, origin, dataset)
+    return _from_doccano(table, dataset) if {"Comments", "label"} <= set(table.columns) else table
+
+
+def _label_studio_tasks(tasks: list[dict[str, Any]], origin: str, dataset: Dataset) -> pl.DataFrame:
+    """A line for each annotation, oldest first; a blank one for a task that was skipped."""
+    lines, fields = [], {}
+    for task in tasks:
+        annotations = _objects(task.get("annotations") or task.get("completions"))
+        done = [each for each in annotations if not each.get("was_cancelled", each.get("skipped"))]
+        for annotation in sorted(done, key=lambda each: str(each.get("created_at"))) or [{}]:
+            # The mark keeps an answer apart from a field of the data that has the same name.
+            answers = {
+                f"\0{each.get('from_name')}": each.get("value")
+                for each in _objects(annotation.get("result"))
+            }
+            who = annotation.get("completed_by")
+            who = who.get("email") or who.get("id") if isinstance(who, dict) else who
+            lines.append({**task["data"], **answers, "annotator": who})
+            fields.update(answers)
+    return _answered(_frame(lines), list(fields), origin, dataset)
+
+
+def _answered(
+    table: pl.DataFrame, fields: list[str], origin: str, dataset: Dataset
+) -> pl.DataFrame:
+    """`table` with the answers of one of the `fields` in `label`."""
+    if "created_at" in table.columns:
+        table = table.sort("created_at", maintain_order=True)
+    answers = {
+        each.strip("\0"): pl.Series("label", map(_answer, table[each]), pl.String)
+        for each in fields
+    }
+    answers = {name: column for name, column in answers.items() if column.count()}
+    label = answers[_answer_field(answers, origin, dataset)] if answers else pl.lit(None, pl.String)
+    rest = table.drop(*fields, "annotator", "source", dataset.task, "label", strict=False)
+    labelled = rest.with_columns(label.alias("label"), table["annotator"].alias(ANNOTATOR))
+    return _identified(labelled)
+
+
+def _answer_field(answers: Mapping[str, pl.Series], origin: str, dataset: Dataset) -> str:
+    """The field that holds most of the known classes; or else the one named like the labels."""
+    classes = set(map(loosely, dataset.classes))
+    names = {"label", folded(dataset.task)}
+
+    def merit(name: str) -> tuple[bool, bool, int]:
+        cells = answers[name].drop_nulls()
+        n_known = sum(loosely(cell) in classes for cell in cells)
+        # In a flat export, the data's own labels come back beside the answers.
+        return 2 * n_known > len(cells), (folded(name) in names) == (not n_known), len(cells)
+
+    best, *others = sorted(answers, key=merit, reverse=True)
+    if others and merit(others[0]) == merit(best):
+        raise InputError(
+            f"{origin} has the fields {best!r} and {others[0]!r}, and either may hold the labels. "
+            "Export it as CSV, and delete the other column."
+        )
+    if others:
+        notify(f"The labels of {origin} are taken from {best!r}, and not from {others[0]!r}.")
+    return best
+
+
+def _answer(cell: str | None) -> str | None:
+    """The label in a control's value. Several choices stay a list."""
+    value: Any = None
+    with suppress(TypeError, ValueError, RecursionError):
+        value = json.loads(cell or "")
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if not isinstance(value, dict):
+        return cell
+    found = next((value[key] for key in _ANSWERS if key in value), None)
+    if "taxonomy" in value and isinstance(found, list):  # paths from the root
+        found = [path[-1] if path and isinstance(path, list) else path for path in found]
+    return _text(found[0] if isinstance(found, list) and len(found) == 1 else found)
+
+
+def _from_doccano(table: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """An `id` is doccano's own number, unless the data that were uploaded had ids."""
+    is_ours = "row" in table.columns or "text" not in table.columns or dataset.ids
+    return _identified(table if is_ours else table.drop("id", strict=False))
+
+
+def _doccano_archive(path: Path, dataset: Dataset) -> pl.DataFrame:
+    """It has a file for each annotator, or one named `all` for a shared project."""
+    tables = [
+        _from_doccano(table, dataset).with_columns(pl.lit(name).alias(ANNOTATOR))
+        for name, table in _members(path)
+    ]
+    if not tables:
+        raise InputError(f"{path} holds no table. Give an export of doccano, or unpack it.")
+    return pl.concat(tables, how="diagonal")
+
+
+def _members(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
+    try:
+        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+            require_unpackable(
+                sum(each.file_size for each in archive.infolist()), path, "Unpack it."
+            )
+            for member in sorted(archive.infolist(), key=lambda each: each.filename):
+                name = Path(member.filename)
+                is_table = name.suffix in (".csv", ".json", ".jsonl") and name.name[0] != "."
+                # A member who has confirmed no example gets a file with an empty list, or less.
+                if is_table and member.file_size > len("[]"):
+                    yield name.stem, read_table(archive.extract(member, folder))
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path} is no whole zip file ({error}). Export it again.") from error
+
+
+def _identified(table: pl.DataFrame) -> pl.DataFrame:
+    """Our tasks carry the id under another name. Without a row, lines are found by content."""
+    if OWN_ID in table.columns:
+        return table.drop("id", strict=False).rename({OWN_ID: "id"})
+    if "row" in table.columns:
+        return table.drop("id", strict=False) if "digest" in table.columns else table
+    return table.with_columns(row=pl.lit(None, pl.String))
+
+
+def _frame(records: list[dict[str, Any]]) -> pl.DataFrame:
+    names = dict.fromkeys(key for each in records for key in each if key != "image")
+    cells = {name: [_text(each.get(name)) for each in records] for name in names}
+    return read_table(pl.DataFrame(cells, dict.fromkeys(names, pl.String)))
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _bare(column: str) -> str:
+    """Its name without the prefixes by which we, or Label Studio, avoid a clash."""
+    name = folded(column)
+    return "row" if name.startswith(("data_", "_data_")) else name

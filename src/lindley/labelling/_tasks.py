@@ -1,0 +1,125 @@
+"""Picks as tasks that Label Studio or doccano imports."""
+
+import base64
+import io
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+import polars as pl
+from PIL import Image
+
+from lindley.core.errors import InputError
+from lindley.core.files import StrPath, atomic, claim_file
+from lindley.datasets import Dataset, json_records, label_set
+from lindley.encoders import are_pictures, pictures_of
+from lindley.labelling._picks_file import holds_answers
+
+OWN_ID = "row_id"
+"""Both tools put a number of their own under `id`."""
+
+_PICTURE_SIDE = 768
+_KEPT = ("rank", "row", "digest")
+
+
+def claim_tasks(
+    tasks: StrPath, inputs: Iterable[object], dataset: Dataset, *, force: bool = False
+) -> Path:
+    """The path for the tasks, once it is sure that writing there works and loses nothing."""
+    path = claim_file(tasks, inputs)
+    if path.suffix.lower() not in (".json", ".jsonl"):
+        raise InputError(
+            f"Tasks go into FILE.json for Label Studio, or FILE.jsonl for doccano, not into {path}."
+        )
+    if not _is_for_label_studio(path) and are_pictures(dataset.items):
+        raise InputError(
+            "doccano imports no list of images. Give --tasks FILE.json, for Label Studio."
+        )
+    if not (
+        are_pictures(dataset.items)
+        or dataset.schema.kind != "numbers"
+        or dataset.written is not None
+    ):
+        raise InputError(f"{dataset.name} has only vectors, so a task would show nothing to label.")
+    if not path.exists() or not path.stat().st_size or _holds_bare_tasks(path):
+        return path
+    if b'"digest"' in path.read_bytes() or holds_answers(path):
+        raise InputError(
+            f"{path} may hold answers, and is never overwritten. Choose another --tasks."
+        )
+    if not force:
+        raise InputError(f"{path} is not a file of tasks. Choose another --tasks, or add --force.")
+    return path
+
+
+def write_tasks(picks: pl.DataFrame, dataset: Dataset, path: Path) -> None:
+    """Write the tasks; for Label Studio also a labelling interface, unless that file exists."""
+    shown = picks.drop(*_KEPT, "id", "score", "label", strict=False)
+    tasks = picks.select(*_KEPT, pl.col("id").alias(OWN_ID)).to_dicts()
+    if has_pictures := are_pictures(dataset.items):
+        for task, picture in zip(
+            tasks, pictures_of(dataset.items, picks["row"].to_numpy(), _PICTURE_SIDE), strict=True
+        ):
+            task["image"] = _data_uri(picture)
+    else:
+        for task, cells in zip(tasks, shown.iter_rows(named=True), strict=True):
+            listed = "\n".join(f"{name}: {cell or ''}" for name, cell in cells.items())
+            task["text"] = cells.get("text") or listed
+    if _is_for_label_studio(path):
+        content = json.dumps([{"data": task} for task in tasks], indent=1)
+        if not interface_file(path).exists():
+            _write(_interface(dataset, has_pictures=has_pictures), interface_file(path))
+    else:
+        content = "\n".join(json.dumps({**task, "label": []}) for task in tasks)
+    _write(content, path)
+
+
+def interface_file(tasks: Path) -> Path:
+    """Where Label Studio's labelling interface for those tasks is."""
+    return tasks.with_suffix(".xml")
+
+
+def _is_for_label_studio(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _holds_bare_tasks(path: Path) -> bool:
+    def is_bare(record: dict[str, Any]) -> bool:
+        fields = record["data"] if record.keys() == {"data"} else record
+        if not isinstance(fields, dict):
+            return False
+        filled = {name for name, value in fields.items() if value != []}
+        return filled - {"text", "image"} == {*_KEPT, OWN_ID}
+
+    with suppress(InputError):
+        return all(map(is_bare, json_records(path)))
+    return False
+
+
+def _interface(dataset: Dataset, *, has_pictures: bool) -> str:
+    name, tag = ("image", "Image") if has_pictures else ("text", "Text")
+    classes: Sequence[str] = label_set(dataset)
+    if dataset.numbers is not None:
+        control = [f'<Number name="label" toName="{name}" step="any"/>']
+    elif len(classes) < 2:
+        control = [f'<TextArea name="label" toName="{name}" maxSubmissions="1"/>']
+    else:
+        choices = [f"  <Choice value={quoteattr(each)}/>" for each in classes]
+        control = [f'<Choices name="label" toName="{name}">', *choices, "</Choices>"]
+    lines = [f'<{tag} name="{name}" value="${name}"/>', *control]
+    return "\n".join(["<View>", *(f"  {line}" for line in lines), "</View>"])
+
+
+def _data_uri(pixels: np.ndarray[Any, Any]) -> str:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "jpeg", quality=92)
+    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def _write(content: str, path: Path) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(content + "\n", encoding="utf-8")

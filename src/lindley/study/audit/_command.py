@@ -1,0 +1,108 @@
+"""The steps of an audit."""
+
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.examples import UNLABELLED
+from lindley.core.files import StrPath, atomic, claim_file
+from lindley.core.protocols import Agent
+from lindley.core.units import Unit, per_nat
+from lindley.datasets import DataOptions, Dataset, Source, load
+from lindley.execution import Runtime, Scheduler
+from lindley.labelling import Picker, Review, claim_picks, gather_labels, label_sources
+from lindley.reporting import Audit, audit_page, is_audit_page
+from lindley.representations import RepresentationSpec
+from lindley.store import write_csv
+from lindley.study.audit._probabilities import own_log_probabilities
+from lindley.study.audit._tables import audit_of, top_pictures
+
+
+def audit(
+    data: Source,
+    *,
+    labels: Any = None,
+    probabilities: Any = None,
+    rep: RepresentationSpec = None,
+    agent: str | Agent = "gp",
+    out: StrPath | None = None,
+    seed: int = 0,
+    unit: Unit = "bits",
+    device: str | None = None,
+    jobs: int = 1,
+    scheduler: Scheduler | None = None,
+    force: bool = False,
+    progress: bool = True,
+    **data_options: Unpack[DataOptions],
+) -> Audit:
+    """Every labelled training row with the chance that its label is wrong, most suspect first.
+
+    Args:
+        data: Whatever `lindley.load` takes.
+        labels: More labels, as for `select`, oldest first. A row whose `label` is filled in an
+            earlier audit's table counts as checked, and is not raised again.
+        probabilities: Your own model's, in place of `rep` and `agent`, each from a fit that did
+            not see its row: an array or `.npy` file, `[training row, class]` with the classes
+            sorted, or a table with a column `CLASS` or `p_CLASS` for each class.
+        rep: One representation, such as `tfidf` or `hf:facebook/dinov2-small`.
+        agent: The learner that judges each label from the other rows.
+        out: A CSV file for the table. The report goes beside it, as `NAME.html`.
+        seed: Fixes every random choice.
+        unit: Of the scores.
+        device: Where encoders and networks run, such as `cuda`.
+        jobs: How many processes share an encoder's work on this machine.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
+        force: Replace other files at `out` and beside it, but never one that holds answers.
+        progress: Show progress bars.
+        **data_options: How to read `data`. With `annotator`, labels are votes.
+    """
+    per_nat(unit)
+    if probabilities is not None and (rep is not None or agent != "gp"):
+        raise InputError("--probabilities takes the place of --rep and --agent; leave those out.")
+    runtime, sources = Runtime(device, jobs, scheduler, progress), label_sources(labels)
+    read = [data, data_options.get("test"), rep, probabilities, *sources]
+    with collect_notices() as notices:
+        known = gather_labels(load(data, **data_options), sources, (), data_options)
+        dataset = known.dataset
+        if out is not None:
+            _claim_report(report_file(claim_picks(out, read, dataset, force=force)), read, force)
+        review = Review.of(known)
+        _notice_other_splits(dataset)
+        if probabilities is None:
+            picker = Picker(
+                dataset=dataset, method="uniform", rep=rep, agent=agent, seed=seed, runtime=runtime
+            )
+            verdicts, settings = review.by_agent(picker), picker.settings()
+            del settings["method"]
+        else:
+            verdicts = review.by_experts([own_log_probabilities(probabilities, review)], seed)
+            settings = {"data": dataset.name, "representation": None, "agent": None, "seed": seed}
+        result = audit_of(review, verdicts, settings, unit, notices)
+        if out is not None:  # claimed again, since corrections may have been saved there meanwhile
+            path = claim_picks(out, read, dataset, force=force)
+            write_csv(result.table, path, for_spreadsheet=True)
+            page = audit_page(result, top_pictures(result, dataset), path.name)
+            with atomic(report_file(path)) as scratch:
+                scratch.write_text(page, encoding="utf-8")
+    return result
+
+
+def report_file(table: Path) -> Path:
+    """Where the report on that table is."""
+    return table.with_suffix(".html")
+
+
+def _claim_report(path: Path, inputs: list[object], force: bool) -> None:
+    if claim_file(path, inputs).exists() and not (force or is_audit_page(path)):
+        raise InputError(f"{path} is not an audit's report. Choose another --out, or add --force.")
+
+
+def _notice_other_splits(dataset: Dataset) -> None:
+    n_others = np.count_nonzero(np.delete(dataset.labels, dataset.train) != UNLABELLED)
+    if n_others:
+        notify(
+            f"The {n_others:,} labels of the dev and test splits are not audited. To audit them, "
+            "give them as the data; for a table, --ignore its column of splits."
+        )

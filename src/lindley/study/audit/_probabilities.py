@@ -1,0 +1,96 @@
+"""A user's own out-of-sample probabilities, checked and brought into the order of the labels."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.errors import InputError, notify
+from lindley.datasets import as_numbers, classes_of, is_frame, read_frame
+from lindley.encoders import read_array
+from lindley.labelling import Review
+
+_SMALLEST = 1e-9
+_ROUNDING = 0.02
+
+
+def own_log_probabilities(source: Any, review: Review) -> Floats:
+    """`[labelled example, label]`. A class that only corrections have gets next to nothing."""
+    dataset = review.dataset
+    if dataset.numbers is not None:
+        raise InputError("--probabilities needs classes, and these labels are numbers.")
+    is_path = isinstance(source, str | os.PathLike)
+    if is_path and Path(source).suffix.lower() == ".npy":
+        values, labels = _from_array(read_array(Path(source).expanduser()), review)
+    elif is_path or is_frame(source):
+        values, labels = _from_table(read_frame(source), review)
+    else:
+        values, labels = _from_array(source, review)
+    sums = values.sum(axis=1, keepdims=True)
+    if len(odd := np.flatnonzero(~((values >= 0) & (np.abs(sums - 1) <= _ROUNDING)).all(axis=1))):
+        raise InputError(
+            f"The probabilities of row {dataset.item_rows[review.examples[odd[0]], 0]} sum to "
+            f"{sums[odd[0], 0]:.3g}, and the least is {values[odd[0]].min():.3g}. Each row needs "
+            "numbers from 0 up that sum to 1; for logits, take the softmax first."
+        )
+    probabilities = np.zeros((len(values), len(dataset.classes)))
+    probabilities[:, labels] = values / sums
+    if (probabilities.argmax(axis=1) == dataset.labels[review.examples]).all():
+        notify(
+            "The probabilities prefer the given label in every row. If their model has learnt "
+            "from these rows, it hides the wrong labels: give those of a cross-validation."
+        )
+    return np.asarray(np.log(np.maximum(probabilities, _SMALLEST)))
+
+
+def _from_array(source: Any, review: Review) -> tuple[Floats, Ints]:
+    try:
+        values = np.asarray(source, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The probabilities are no array of numbers ({error}).") from error
+    names = review.dataset.classes
+    for present in (np.unique(review.votes.labels), np.arange(len(names))):
+        if values.shape[1:] == present.shape:
+            ordered = classes_of(pl.Series([names[each] for each in present]))
+            position = {name: at for at, name in enumerate(names)}
+            return values[_rows(len(values), review)], np.array([position[c] for c in ordered])
+    raise InputError(
+        f"The probabilities have the shape {values.shape}, but need a row for each training row "
+        f"and a column for each of the {len(names):,} classes, in sorted order."
+    )
+
+
+def _from_table(table: pl.DataFrame, review: Review) -> tuple[Floats, Ints]:
+    names = review.dataset.classes
+    prefix = "p_" if any(f"p_{name}" in table.columns for name in names) else ""
+    labels = np.flatnonzero([prefix + name in table.columns for name in names])
+    if len(missing := np.setdiff1d(review.votes.labels, labels)):
+        name = names[missing[0]]
+        raise InputError(f"The probabilities have no column {name!r} or {'p_' + name!r}.")
+    values = as_numbers(table[[prefix + names[each] for each in labels]])
+    if "row" not in table.columns or (not prefix and "row" in names):
+        return values[_rows(len(values), review)], labels
+    line_of = {row: line for line, row in enumerate(as_numbers(table[["row"]])[:, 0])}
+    rows = review.dataset.item_rows[review.examples, 0]
+    if lacking := [row for row in rows if row not in line_of]:
+        raise InputError(f"The probabilities lack {len(lacking):,} rows, such as row {lacking[0]}.")
+    return values[[line_of[row] for row in rows]], labels
+
+
+def _rows(n_given: int, review: Review) -> Ints:
+    """Where each labelled example is, among the training rows, the labelled ones or all."""
+    dataset, n_labelled = review.dataset, len(review.positions)
+    choices = {
+        len(dataset): review.examples,
+        n_labelled: np.arange(n_labelled),
+        len(dataset.train): review.positions,
+    }
+    if n_given not in choices:
+        raise InputError(
+            f"There are probabilities for {n_given:,} rows, but {dataset.name} has "
+            f"{len(dataset.train):,} training rows. Give one row for each, in their order."
+        )
+    return choices[n_given]

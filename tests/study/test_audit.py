@@ -1,0 +1,181 @@
+"""`audit` as a user meets it: its files, the corrections that go back in, and votes."""
+
+import numpy as np
+import polars as pl
+import pytest
+from PIL import Image
+from sklearn.naive_bayes import GaussianNB
+
+import lindley
+from lindley import InputError, LindleyWarning
+
+NAMES = np.array(["ant", "bee", "cat"])
+WRONG = [3, 40, 77]
+TRUTH = NAMES[np.arange(120) % 3]
+QUICK = {"agent": "linear", "progress": False}
+
+
+@pytest.fixture
+def table(rng):
+    codes = np.arange(120) % 3
+    inputs = (rng.normal(size=(120, 3)) + 7 * np.eye(3)[codes]).round(3)
+    codes[WRONG] = (codes[WRONG] + 1) % 3
+    ids = [f"r{row}" for row in range(120)]
+    return pl.DataFrame(inputs, list("xyz")).with_columns(id=np.array(ids), label=NAMES[codes])
+
+
+def answered(audit, answers):
+    return audit.with_columns(label=pl.col("row").replace_strict(answers, default=None))
+
+
+def test_the_command_ranks_the_wrong_labels_first_and_keeps_what_was_typed(table, cli, tmp_path):
+    table.write_csv(data := tmp_path / "data.csv")
+    run = cli("audit", data, "--out", out := tmp_path / "audit.csv")
+    written = pl.read_csv(out)
+    assert (
+        " ".join(written.columns)
+        == "rank row id score chance_wrong given suggested digest x y z label"
+    )
+    assert sorted(written["row"][:3]) == WRONG
+    assert written["suggested"].to_list() == TRUTH[written["row"]].tolist()
+    assert written["chance_wrong"].is_sorted(descending=True)
+    assert (written["score"][:3] < 0).all()
+    assert "more likely wrong than right: 3." in run.out
+    assert "consistently cannot be seen" in (tmp_path / "audit.html").read_text(encoding="utf-8")
+
+    assert cli("audit", data, "--agent", "linear", "--out", out).code == 0
+    answered(pl.read_csv(out), {3: "ant"}).write_csv(out)
+    typed = out.read_bytes()
+    assert "1 label(s)" in cli("audit", data, "--out", out, "--force").err
+    assert out.read_bytes() == typed
+    (tmp_path / "index.html").write_text("mine")
+    assert "not an audit's report" in cli("audit", data, "--out", tmp_path / "index.csv").err
+
+
+def test_corrections_reach_every_command_and_checked_rows_are_not_raised_again(table):
+    checked = answered(lindley.audit(table, **QUICK).table, {3: "ant", 40: table[40, "label"]})
+    again = lindley.audit(table, labels=checked, **QUICK)
+    assert again.flagged["row"].to_list() == [77]
+    last = again.table.tail(2).sort("row").select("row", "given", "chance_wrong")
+    assert last.rows() == [(3, "ant", 0), (40, table[40, "label"], 0)]
+
+    kept = lindley.coreset(table, labels=checked, budget=120, method="uniform", **QUICK)
+    assert kept.picks.filter(row=3)["label"].item() == "ant"
+    dropped = lindley.coreset(table, labels=checked, budget=3, clean=True, **QUICK).dropped["row"]
+    assert 77 in dropped
+    assert 40 not in dropped
+    assert lindley.Session(table, checked).labels[3, "label"] == "ant"
+    mended = table.with_columns(table["label"].clone().scatter(3, "ant"))
+    models = lindley.fit(table, labels=checked, **QUICK), lindley.fit(mended, **QUICK)
+    np.testing.assert_allclose(*(each.predict_proba(table) for each in models), atol=1e-6)
+
+
+def test_copies_cannot_vouch_for_each_other_and_conflicts_are_listed(table):
+    rows = pl.concat([table, table[[3] * 6], table[5].with_columns(label=pl.lit("ant"))]).drop("id")
+    result = lindley.audit(rows, progress=False)
+    assert set(result.flagged["row"]) == {*WRONG, *range(120, 127)}
+    assert result.conflicts.select("row", "given").rows() == [(5, "cat"), (126, "ant")]
+    assert result.confusions.row(0) == ("bee", "ant", 7)
+    assert "such as rows 5 and 126" in repr(result)
+
+
+def test_any_agent_or_a_user_s_own_probabilities_will_do(table, tmp_path):
+    agent = lindley.SklearnAgent(GaussianNB())
+    assert sorted(lindley.audit(table, agent=agent, progress=False).flagged["row"]) == WRONG
+    values = np.where(TRUTH[:, None] == NAMES, 1.0, 0.0)
+    np.save(tmp_path / "p.npy", values)
+    frame = pl.DataFrame(values, [f"p_{name}" for name in NAMES]).with_row_index("row").reverse()
+    for given in (values, tmp_path / "p.npy", frame[:, ::-1]):
+        assert sorted(lindley.audit(table, probabilities=given).flagged["row"]) == WRONG
+    # Classes that come from a file are sorted for this, however common they are.
+    labels = table.select("id", "label").reverse()
+    result = lindley.audit(table.drop("label"), labels=labels, probabilities=values)
+    assert sorted(result.flagged["row"]) == WRONG
+    for bad, cause in [
+        (values[:50], "for 50 rows"),
+        (values[:, :2], "3 classes"),
+        (values - 2, "softmax"),
+        (values * np.nan, "sum to nan"),
+        (frame.drop("p_bee"), "no column 'bee'"),
+        (frame[1:], "row 119"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            lindley.audit(table, probabilities=bad)
+    with pytest.warns(LindleyWarning, match="cross-validation"):
+        lindley.audit(table, probabilities=table["label"].to_numpy()[:, None] == NAMES)
+
+
+def test_inputs_that_say_nothing_flag_nothing_and_too_few_labels_are_refused(rng):
+    labels = rng.choice(NAMES, 200, p=[0.8, 0.15, 0.05])
+    with pytest.warns(LindleyWarning, match="say little"):
+        assert lindley.audit((rng.normal(size=(200, 5)), labels), **QUICK).flagged.is_empty()
+    with pytest.raises(InputError, match="needs 10 labelled"):
+        lindley.audit((np.eye(6), TRUTH[:6]))
+
+
+def test_a_slipped_decimal_point_is_found_and_corrected(rng):
+    inputs = rng.normal(size=(150, 2))
+    prices = 50 + 10 * inputs[:, 0] + rng.normal(size=150)
+    typed = np.where(np.arange(150) == 7, 100 * prices, prices)
+    result = lindley.audit((inputs, typed), **QUICK)
+    assert result.flagged["row"].to_list() == [7]
+    assert float(result.table[0, "suggested"]) == pytest.approx(prices[7], abs=4)
+    again = lindley.audit((inputs, typed), labels=answered(result.table, {7: prices[7]}), **QUICK)
+    assert again.flagged.is_empty()
+    assert float(again.table[-1, "given"]) == pytest.approx(prices[7])
+
+
+def test_the_report_shows_images_and_keeps_text_as_text(tmp_path, rng):
+    for number in range(24):
+        (folder := tmp_path / "images" / ("dark", "<i>light")[number % 2]).mkdir(
+            parents=True, exist_ok=True
+        )
+        shade = 200 * (number % 2 and number != 1) + rng.integers(40, size=(8, 8))
+        Image.fromarray(shade.astype(np.uint8)).save(folder / f"{number}.png")
+    result = lindley.audit(tmp_path / "images", rep="raw", out=tmp_path / "a.csv", **QUICK)
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert result.table[0, "id"].endswith("/1.png")
+    assert page.count('src="data:image/png') == 24
+    assert "<i>" not in page + result._repr_html_()
+
+
+@pytest.fixture
+def votes(rng):
+    """Ann is always right. Bob, who votes last, is wrong on every fourth row."""
+    bob = np.where(np.arange(120) % 4, TRUTH, np.roll(TRUTH, 1))
+    return pl.DataFrame(
+        {"id": [f"r{row}" for row in range(120)] * 2, "label": np.r_[TRUTH, bob]}
+    ).with_columns(who=np.repeat(["ann", "bob"], 120))
+
+
+@pytest.mark.parametrize("form", ["file of labels", "rows with ids", "rows alone"])
+def test_votes_are_combined_by_every_command(form, table, votes):
+    data, given = table.drop("label"), {"annotator": "who", "labels": votes, **QUICK}
+    if form != "file of labels":
+        data, given["labels"] = votes.join(data, on="id", maintain_order="left"), None
+        data = data.drop("id") if form == "rows alone" else data
+    result = lindley.audit(data, **given)
+    assert result.table.sort("row")["given"].to_list() == TRUTH.tolist()
+    assert result.table.filter(row=0)["all_votes"].item() == "ann: ant; bob: cat"
+    assert result.annotators["annotator"].to_list() == ["bob", "ann"]
+    assert result.annotators["reliability"].to_list() == pytest.approx([0.75, 1], abs=0.02)
+    assert (result.summary["agreement"], result.summary["n_disputed"]) == (0.75, 30)
+    kept = lindley.coreset(data, budget=120, method="uniform", **given).picks
+    assert kept.sort("row")["label"].to_list() == TRUTH.tolist()
+    assert lindley.fit(data, **given).summary["n_labels"] == 120
+
+
+def test_without_the_option_the_later_label_counts(table, votes):
+    data = table.drop("label")
+    with pytest.warns(LindleyWarning, match="changes 30 earlier"):
+        assert lindley.Session(data, votes).labels["label"].equals(votes["label"][120:])
+    assert lindley.Session(data, votes, annotator="who", **QUICK).labels[0, "label"] == "ant"
+    with pytest.raises(InputError, match="'whom' of annotators"):
+        lindley.Session(data, votes.drop("who"), annotator="whom")
+
+
+def test_votes_that_are_numbers_give_their_median(table):
+    votes = pl.DataFrame({"row": 0, "who": list("abcb"), "label": ["9", "1", "10", "2.5"]})
+    with pytest.warns(LindleyWarning, match="'1' to '2.5'"):
+        session = lindley.Session(table.drop("label"), votes, annotator="who", label_type="number")
+    assert session.labels["label"].to_list() == ["9"]
