@@ -49,7 +49,7 @@ def by_cleanlab(inputs, labels, is_wrong) -> dict:
     codes, centred = np.unique(labels, return_inverse=True)[1], inputs - inputs.mean(axis=0)
     scaled = centred / np.sqrt(np.square(centred).sum(axis=1).mean())
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    models = (LogisticRegression(C=c, max_iter=1000) for c in (0.3, 1, 3, 10, 30))
+    models = (LogisticRegression(C=c, max_iter=1000) for c in (0.3, 1, 3, 10))
     probabilities = min(
         (
             cross_val_predict(each, scaled, codes, cv=folds, method="predict_proba")

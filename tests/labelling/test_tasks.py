@@ -67,7 +67,7 @@ def test_the_exports_of_a_real_label_studio_are_read(name):
 
 @pytest.mark.extra
 @pytest.mark.parametrize("form", ["JSON", "JSON_MIN", "CSV", "TSV"])
-@pytest.mark.parametrize("field", ["label", "intent"])
+@pytest.mark.parametrize("field", ["label", "score"])
 @pytest.mark.parametrize("kind", ["choices", "number", "text"])
 def test_picks_pass_through_label_studio_s_converter_and_back(form, field, kind, tmp_path):
     converter = pytest.importorskip("label_studio_sdk.converter.converter")
@@ -118,6 +118,14 @@ def test_data_that_were_uploaded_directly_are_found_by_their_text(tmp_path):
         with pytest.warns(LindleyWarning):
             found = labels_from(tmp_path / name, data)
         assert found == dict(enumerate(data["label"])) | {6: "delivery"}
+
+
+def test_an_id_of_the_data_counts_and_a_tool_s_own_number_never_does(tmp_path):
+    data = pl.DataFrame({"ticket": range(8, 0, -1), "text": TEXTS})
+    line = {"id": 1, "ticket": 3, "annotator": 1, "annotation_id": 1, "topic": "billing"}
+    assert labels_from(pl.DataFrame([line]), data, id="ticket") == {5: "billing"}
+    with pytest.raises(InputError, match="does not belong"):
+        labels_from(pl.DataFrame([line]).drop("ticket"), data, id="ticket")
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "json", "csv"])

@@ -171,7 +171,7 @@ def test_without_the_option_the_later_label_counts(table, votes):
         assert lindley.Session(data, votes).labels["label"].equals(votes["label"][120:])
     assert lindley.Session(data, votes, annotator="who", **QUICK).labels[0, "label"] == "ant"
     with pytest.raises(InputError, match="'whom' of annotators"):
-        lindley.Session(data, votes.drop("who"), annotator="whom")
+        lindley.Session(data, votes[:120], annotator="whom")
 
 
 def test_votes_that_are_numbers_give_their_median(table):

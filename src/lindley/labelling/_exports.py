@@ -18,14 +18,14 @@ from lindley.core.errors import InputError, notify
 from lindley.core.limits import require_unpackable
 from lindley.datasets import RESERVED_COLUMNS, Dataset, folded, json_records, read_table
 from lindley.labelling._spelling import loosely
-from lindley.labelling._tasks import OWN_ID
+from lindley.labelling._tasks import OWN_ID, TASK_FIELDS
 
 ANNOTATOR = "\0annotator"
 """The column that names the annotator, where an export does. No file has a column of this name."""
 
 _BOOKKEEPING = (
-    *("annotator", "annotation_id", "created_at", "updated_at", "lead_time"),
-    *("agreement", "history", "image", OWN_ID),
+    *("annotator", "annotation_id", "created_at", "updated_at"),
+    *("lead_time", "agreement", "history"),
 )
 # Where each of Label Studio's controls keeps its answer.
 _ANSWERS = ("choices", "taxonomy", "number", "rating", "text")
@@ -47,12 +47,28 @@ def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
     table = _frame(records) if is_minimal else read_table(source)
     if {"annotation_id", "annotator"} <= set(table.columns):
         # The task's number takes the place of the data's id, except in a CSV file.
-        table = table.drop("id", strict=False) if is_minimal or not dataset.ids else table
-        known = {*RESERVED_COLUMNS, *_BOOKKEEPING, *map(folded, dataset.schema.header or ())}
-        known -= {"label", folded(dataset.task)}
-        fields = [each for each in table.columns if _bare(each) not in known]
-        return _answered(table, fields, origin, dataset)
-    return _from_doccano(table, dataset) if {"Comments", "label"} <= set(table.columns) else table
+        table = table.drop("id", strict=False) if is_minimal else table
+        return _answered(table, _answer_fields(table, dataset), origin, dataset)
+    is_doccano = {"Comments", "label", "text"} <= set(table.columns) and "row" not in table.columns
+    return _identified(table, dataset) if is_doccano or _is_of_tasks(table) else table
+
+
+def _is_of_tasks(table: pl.DataFrame) -> bool:
+    return set(TASK_FIELDS) <= set(table.columns)
+
+
+def _answer_fields(table: pl.DataFrame, dataset: Dataset) -> list[str]:
+    """The columns of a flat export that were not uploaded, or that have the labels' own name."""
+    uploaded = {*TASK_FIELDS, "id", "text", "image"}
+    if not _is_of_tasks(table):  # but of picks, or of the data themselves
+        uploaded |= {*RESERVED_COLUMNS, *map(folded, dataset.schema.header or ())}
+        uploaded -= {"label", folded(dataset.task)}
+    return [
+        name
+        for name in table.columns
+        if folded(name) not in {*uploaded, *_BOOKKEEPING}
+        and not name.startswith(("data_", "_data_"))  # as we and Label Studio avoid a clash
+    ]
 
 
 def _label_studio_tasks(tasks: list[dict[str, Any]], origin: str, dataset: Dataset) -> pl.DataFrame:
@@ -88,7 +104,7 @@ def _answered(
     label = answers[_answer_field(answers, origin, dataset)] if answers else pl.lit(None, pl.String)
     rest = table.drop(*fields, "annotator", "source", dataset.task, "label", strict=False)
     labelled = rest.with_columns(label.alias("label"), table["annotator"].alias(ANNOTATOR))
-    return _identified(labelled)
+    return _identified(labelled, dataset)
 
 
 def _answer_field(answers: Mapping[str, pl.Series], origin: str, dataset: Dataset) -> str:
@@ -128,16 +144,10 @@ def _answer(cell: str | None) -> str | None:
     return _text(found[0] if isinstance(found, list) and len(found) == 1 else found)
 
 
-def _from_doccano(table: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
-    """An `id` is doccano's own number, unless the data that were uploaded had ids."""
-    is_ours = "row" in table.columns or "text" not in table.columns or dataset.ids
-    return _identified(table if is_ours else table.drop("id", strict=False))
-
-
 def _doccano_archive(path: Path, dataset: Dataset) -> pl.DataFrame:
     """It has a file for each annotator, or one named `all` for a shared project."""
     tables = [
-        _from_doccano(table, dataset).with_columns(pl.lit(name).alias(ANNOTATOR))
+        _identified(table, dataset).with_columns(pl.lit(name).alias(ANNOTATOR))
         for name, table in _members(path)
     ]
     if not tables:
@@ -161,13 +171,15 @@ def _members(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
         raise InputError(f"{path} is no whole zip file ({error}). Export it again.") from error
 
 
-def _identified(table: pl.DataFrame) -> pl.DataFrame:
-    """Our tasks carry the id under another name. Without a row, lines are found by content."""
-    if OWN_ID in table.columns:
-        return table.drop("id", strict=False).rename({OWN_ID: "id"})
-    if "row" in table.columns:
-        return table.drop("id", strict=False) if "digest" in table.columns else table
-    return table.with_columns(row=pl.lit(None, pl.String))
+def _identified(table: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """`table` with the data's id under `id`, where both tools put a number of their own.
+
+    A line with neither row nor id is found by its content.
+    """
+    own = OWN_ID if _is_of_tasks(table) else dataset.schema.id
+    ids = table[own] if own is not None and own in table.columns else pl.lit(None, pl.String)
+    rows = table["row"] if "row" in table.columns else pl.lit(None, pl.String)
+    return table.with_columns(row=rows, id=ids)
 
 
 def _frame(records: list[dict[str, Any]]) -> pl.DataFrame:
@@ -182,9 +194,3 @@ def _text(value: object) -> str | None:
 
 def _objects(value: object) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-def _bare(column: str) -> str:
-    """Its name without the prefixes by which we, or Label Studio, avoid a clash."""
-    name = folded(column)
-    return "row" if name.startswith(("data_", "_data_")) else name

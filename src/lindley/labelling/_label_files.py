@@ -94,7 +94,7 @@ def gather_labels(
         was_blank = labels == UNLABELLED
         _take_labels(matched, ballots, classes, origin)
         latest = was_blank & (labels != UNLABELLED)
-    if (column := options.get("annotator")) and not names_annotators:
+    if (column := options.get("annotator")) and not names_annotators and labels.max() != UNLABELLED:
         raise InputError(
             f"Neither {dataset.name} nor a file of labels has a column {column!r} of annotators. "
             "Check --annotator."

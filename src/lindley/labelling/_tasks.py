@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from PIL import Image
 
 from lindley.core.errors import InputError
@@ -21,9 +22,10 @@ from lindley.labelling._picks_file import holds_answers
 
 OWN_ID = "row_id"
 """Both tools put a number of their own under `id`."""
+TASK_FIELDS = ("rank", "row", "digest", OWN_ID)
+"""What a task holds beside its `text` or `image`."""
 
 _PICTURE_SIDE = 768
-_KEPT = ("rank", "row", "digest")
 
 
 def claim_tasks(
@@ -58,8 +60,8 @@ def claim_tasks(
 
 def write_tasks(picks: pl.DataFrame, dataset: Dataset, path: Path) -> None:
     """Write the tasks; for Label Studio also a labelling interface, unless that file exists."""
-    shown = picks.drop(*_KEPT, "id", "score", "label", strict=False)
-    tasks = picks.select(*_KEPT, pl.col("id").alias(OWN_ID)).to_dicts()
+    shown = picks.drop("rank", "row", "id", "score", "digest", "label")
+    tasks = picks.with_columns(pl.col("id").alias(OWN_ID)).select(TASK_FIELDS).to_dicts()
     if has_pictures := are_pictures(dataset.items):
         for task, picture in zip(
             tasks, pictures_of(dataset.items, picks["row"].to_numpy(), _PICTURE_SIDE), strict=True
@@ -93,7 +95,7 @@ def _holds_bare_tasks(path: Path) -> bool:
         if not isinstance(fields, dict):
             return False
         filled = {name for name, value in fields.items() if value != []}
-        return filled - {"text", "image"} == {*_KEPT, OWN_ID}
+        return filled - {"text", "image"} == set(TASK_FIELDS)
 
     with suppress(InputError):
         return all(map(is_bare, json_records(path)))
@@ -102,7 +104,7 @@ def _holds_bare_tasks(path: Path) -> bool:
 
 def _interface(dataset: Dataset, *, has_pictures: bool) -> str:
     name, tag = ("image", "Image") if has_pictures else ("text", "Text")
-    classes: Sequence[str] = label_set(dataset)
+    classes = label_set(dataset)
     if dataset.numbers is not None:
         control = [f'<Number name="label" toName="{name}" step="any"/>']
     elif len(classes) < 2:
@@ -114,7 +116,7 @@ def _interface(dataset: Dataset, *, has_pictures: bool) -> str:
     return "\n".join(["<View>", *(f"  {line}" for line in lines), "</View>"])
 
 
-def _data_uri(pixels: np.ndarray[Any, Any]) -> str:
+def _data_uri(pixels: NDArray[np.uint8]) -> str:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "jpeg", quality=92)
     return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

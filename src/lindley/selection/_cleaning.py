@@ -70,14 +70,16 @@ def suspects(
     agent, given = adapted(agent, inputs, rng), labels[rows]
     own_groups = None if groups is None else groups[rows]
     folds = folds_of(given, own_groups, ENSEMBLE_SIZE, rng)
-    examples = Examples(inputs[rows], given, tuple(classes), own_groups)
+    examples = Examples(
+        inputs if len(rows) == len(inputs) else inputs[rows], given, tuple(classes), own_groups
+    )
     mean = np.zeros((len(rows), len(classes)), dtype=np.float32)
     scores, suggested = np.empty(len(rows)), np.empty_like(given)
     for fold, belief in without_each_fold(lambda seen: agent.observe(seen, rng), examples, folds):
         for chunk in row_chunks(len(rows), inputs[:1].size + len(classes)):
             predicted = belief.log_predictive(examples.inputs[chunk])
             mean[chunk] += np.exp(predicted) / ENSEMBLE_SIZE
-            unseen = folds[chunk] == folds[fold[0]]
+            unseen = fold[chunk]
             scores[chunk][unseen] = -predicted[unseen, given[chunk][unseen]]
             suggested[chunk][unseen] = predicted[unseen].argmax(axis=1)
         if on_fit is not None:

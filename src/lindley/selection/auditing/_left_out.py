@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.errors import notify
 from lindley.core.examples import Examples
 from lindley.core.protocols import Agent, CrossValidated, Featured, regressing
@@ -59,10 +59,10 @@ def folds_of(labels: Ints, groups: Ints | None, n_folds: int, rng: np.random.Gen
 
 def without_each_fold(
     observe: Callable[[Examples], Any], examples: Examples, folds: Ints
-) -> Iterator[tuple[Ints, Any]]:
+) -> Iterator[tuple[Bools, Any]]:
     """Each fold's examples, and the belief after all others. Those of fold -1 are always seen."""
     for fold in np.unique(folds[folds >= 0]):
-        yield np.flatnonzero(folds == fold), observe(examples[folds != fold])
+        yield folds == fold, observe(examples[folds != fold])
 
 
 def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator) -> Floats:
@@ -121,7 +121,8 @@ def _left_out(
     n_blocks, folds = len(np.unique(blocks)), np.full(n, -1)
     tied = blocks if n_blocks < len(rest) else None
     folds[rest] = folds_of(examples.labels[rest], tied, min(n_folds, n_blocks), rng)
-    for rows, belief in without_each_fold(observe, examples, folds):
+    for unseen, belief in without_each_fold(observe, examples, folds):
+        rows = np.flatnonzero(unseen)
         for chunk in row_chunks(len(rows), examples.inputs[:1].size + examples.n_classes):
             yield rows[chunk], predict(belief, examples.inputs[rows[chunk]])
         del belief  # or two fits would be held at once

@@ -66,7 +66,8 @@ def _table(review: Review, verdicts: Verdicts, unit: str) -> pl.DataFrame:
     else:
         given = described["label"]
         # Digits enough to tell apart labels with a large common part, such as years.
-        decimals = _SUGGESTED_DIGITS - 1 - int(np.floor(np.log10(verdicts.given.std())))
+        spread = np.ptp(np.quantile(verdicts.given, [0.25, 0.75])) or np.ptp(verdicts.given)
+        decimals = _SUGGESTED_DIGITS - 1 - int(np.floor(np.log10(spread)))
         rounded = (repr(round(each, decimals)) for each in verdicts.suggested.tolist())
         suggested = pl.Series([each.removesuffix(".0") for each in rounded])
         suggested = given.zip_with(pl.Series(review.confirmed), suggested)
