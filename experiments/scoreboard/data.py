@@ -45,7 +45,7 @@ TASKS = {
     "sst2": Task("texts/sst2.csv.gz", _MINILM, False),
     "sms-spam": Task("texts/sms-spam.csv.gz", _MINILM, False),
     "cifar10": Task("cifar10-dinov2.npz", "raw", False),
-    "turkish-upos": Task("ud-2.6/UD_Turkish-IMST", _BERT, False, (20, 100, 500, 2500, 20_000)),
+    "turkish-upos": Task("ud-2.6/UD_Turkish-IMST", _BERT, False),
     "california-housing": Task(
         "tables/california-housing.csv.gz", "raw", False, label="median_house_value"
     ),

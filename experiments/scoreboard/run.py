@@ -28,7 +28,7 @@ from lindley.core.seeds import stream
 
 _KEY = ["learner", "data", "repeat"]
 # The draw of the labels matters most where they are few, which is also where repeats are cheap.
-_REPEATS, _ABLATION_REPEATS, _MOST_REPEATED = 5, 2, 500
+_REPEATS, _ABLATION_REPEATS, _MOST_REPEATED = 5, 1, 500
 
 
 def predictions(

@@ -31,13 +31,13 @@ def bits(agent, train, inputs, labels):
     return gain[np.arange(len(labels)), labels].mean() / np.log(2)
 
 
-@BOTH
+@pytest.mark.parametrize("agent", [GP(exact_limit=1000, n_landmarks=256), Linear()], ids=repr)
 def test_ten_gaussian_classes_reach_their_mutual_information(agent, rng):
     centres = rng.normal(size=(10, 20)) / 2
-    labels = rng.integers(10, size=30_000)
-    inputs = centres[labels] + rng.normal(size=(30_000, 20))
-    train = Examples(inputs[:20_000], labels[:20_000], names(10))
-    inputs, labels = inputs[20_000:], labels[20_000:]
+    labels = rng.integers(10, size=16_000)
+    inputs = centres[labels] + rng.normal(size=(16_000, 20))
+    train = Examples(inputs[:6000], labels[:6000], names(10))
+    inputs, labels = inputs[6000:], labels[6000:]
     truth = log_softmax(inputs @ centres.T - np.square(centres).sum(axis=1) / 2, axis=1)
     true_bits = np.log2(10) + truth[np.arange(len(labels)), labels].mean() / np.log(2)
     assert bits(agent, train, inputs, labels) == pytest.approx(true_bits, abs=0.05)

@@ -13,7 +13,7 @@ from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-# Gaussian priors, as (mean, deviation). The log-weights share a deviation and have one each.
+# Gaussian priors. The log-weights share a deviation and have one each.
 _WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 2.0, 0.5, 0.8
 _POWER, _POWER_DEVIATION = 0.3, 0.4
 _OUTLIER_LOG_ODDS, _OUTLIER_DEVIATION = -3.5, 1.2

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
+from scipy import sparse
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.seeds import stream
@@ -123,9 +124,9 @@ def fixed_chance() -> np.random.Generator:
 
 def sums_by(keys: Ints, values: Floats) -> Floats:
     """`[key, output]`, the sums of `values` for keys that count from 0."""
-    sums = np.zeros((keys.max(initial=-1) + 1, values.shape[1]))
-    np.add.at(sums, keys, np.asarray(values, np.float64))
-    return sums
+    layout = np.ones(len(keys)), keys, np.arange(len(keys) + 1)
+    members = sparse.csc_array(layout, shape=(keys.max(initial=-1) + 1, len(keys)))
+    return np.asarray(members @ values)
 
 
 def with_ones(targets: Floats) -> Floats:

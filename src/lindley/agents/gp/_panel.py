@@ -20,6 +20,8 @@ from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.values import plain
 
 MOST_LEFT_OUT = 10_000
+"""About the most examples that are left out and scored."""
+
 # Leaving out in closed form is cubic in the size of a block.
 _LARGEST_BLOCK = 2000
 

@@ -16,7 +16,7 @@ from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._memory import peak_bytes
 from lindley.agents.gp._pool_regression import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._predictor import View
-from lindley.agents.gp._processes import Processes
+from lindley.agents.gp._processes import Processes, cell_size
 from lindley.agents.gp._trees import Trees
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
@@ -54,11 +54,11 @@ class _Settings:
 
     def memory(self, work: Workload, /) -> int:
         """Its peak in bytes, beside the inputs and one set of predictions."""
+        n_features = min(work.width, self.n_landmarks)
+        if not self._is_affine:
+            n_features += self.n_landmarks + cell_size(max(1, *work.sizes), self.exact_limit)
         return peak_bytes(
-            work,
-            exact_limit=self.exact_limit,
-            n_landmarks=self.n_landmarks,
-            n_features=self.n_landmarks * isinstance(self, GP) + min(work.width, self.n_landmarks),
+            work, exact_limit=self.exact_limit, n_landmarks=self.n_landmarks, n_features=n_features
         )
 
     def _prior(self, landmarks: Points) -> Prior:
