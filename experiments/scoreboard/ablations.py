@@ -64,7 +64,9 @@ _CHANGES = {
     "no narrow process": _only_process(1),
     "no trees": _without("Trees"),
     "no look-up": _without("Lookup"),
-    "no logarithm in the votes": _patched(_CALIBRATION + "_votes", lambda scores, *_, **__: scores),
+    "no logarithmic votes": _patched(
+        _CALIBRATION + "_votes", lambda scores, *_, **__: np.concatenate([scores, scores])
+    ),
     "no confusion": _patched(_CALIBRATION + "_confusion", lambda *_: None),
     "no test of the inputs": _patched(_CALIBRATION + "_log_odds_informative", lambda *_: np.inf),
     "no fences": _patched("lindley.core.fences._FENCE", 1e30),

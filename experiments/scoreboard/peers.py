@@ -1,7 +1,7 @@
 """Logistic regression and boosted trees, tuned by cross-validation on the labels in hand."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, starmap
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -11,14 +11,15 @@ from sklearn.model_selection import GroupKFold
 from lindley import Examples
 
 _FOLDS = 3
-_INVERSE_PENALTIES = np.logspace(-1, 3.5, 10)
+_INVERSE_PENALTIES = np.logspace(-4, 2, 13)
 _LEAVES, _ROUNDS = (4, 12), 200
 
 
 def logistic(train: Examples, inputs: np.ndarray) -> Iterator[np.ndarray]:
     """The probabilities under each penalty, from the strongest."""
     centre = train.inputs.mean(axis=0)
-    scale = np.sqrt(train.inputs.var(axis=0).sum())
+    # With features of about 1, the solver's tolerance does not stop it early.
+    scale = np.sqrt(train.inputs.var(axis=0).mean())
     model = LogisticRegression(warm_start=True, max_iter=300)
     for inverse_penalty in _INVERSE_PENALTIES:
         model.set_params(C=inverse_penalty).fit((train.inputs - centre) / scale, train.labels)
@@ -48,11 +49,14 @@ def tuned(peer: str, train: Examples, inputs: np.ndarray) -> np.ndarray:
             counts[:, present] += len(seen) * probabilities
             yield np.log(counts / (len(seen) + 1))
 
-    fits = [
-        [
-            each[np.arange(len(out)), train.labels[out]].sum()
-            for each in settings(train[kept], train.inputs[out])
-        ]
-        for kept, out in GroupKFold(_FOLDS).split(train.inputs, groups=train.groups)
-    ]
-    return next(islice(settings(train, inputs), np.sum(fits, axis=0).argmax(), None))
+    def losses(kept: np.ndarray, out: np.ndarray) -> Iterator[float]:
+        for each in settings(train[kept], train.inputs[out]):
+            yield -each[np.arange(len(out)), train.labels[out]].sum()
+
+    folds = GroupKFold(_FOLDS).split(train.inputs, groups=train.groups)
+    totals: list[float] = []
+    for by_fold in zip(*starmap(losses, folds), strict=True):
+        totals.append(sum(by_fold))
+        if peer == "logistic" and totals[-1] > min(totals):
+            break  # Weaker penalties only get worse, and are slow to fit.
+    return next(islice(settings(train, inputs), np.argmin(totals), None))

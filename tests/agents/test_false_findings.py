@@ -57,7 +57,7 @@ def test_one_wild_cell_is_named_and_does_not_erase_its_column(agent, standardise
 @pytest.mark.parametrize(("n_junk", "size"), [(1, 999_999), (30, 100)])
 def test_junk_rows_do_not_move_the_scaling_of_the_others(n_junk, size, rng):
     inputs = np.c_[rng.normal(size=(1000, 8)), rng.random((1000, 8)) < 0.02]
-    clean = Scaling.fit(inputs[n_junk:])(inputs[n_junk:])
+    clean = RobustScaling.fit(inputs[n_junk:])(inputs[n_junk:])
     inputs[:n_junk] = size * rng.normal(size=(n_junk, 16))
     scaled = RobustScaling.fit(inputs)(inputs)
     np.testing.assert_allclose(scaled[n_junk:], clean, atol=0.02)
@@ -66,9 +66,16 @@ def test_junk_rows_do_not_move_the_scaling_of_the_others(n_junk, size, rng):
 
 def test_ordinary_columns_are_left_whole_and_raise_no_warning(rng):
     inputs = np.c_[rng.normal(size=2000), rng.random(2000) < 0.002, rng.integers(5, size=2000)]
+    plain = Scaling.fit(inputs, np.array([False, True, False]))
     with warnings.catch_warnings(action="error"):
         scaled = RobustScaling.fit(inputs)(inputs)
-    np.testing.assert_allclose(scaled, Scaling.fit(inputs)(inputs), atol=1e-6)
+    np.testing.assert_allclose(scaled, plain(inputs), atol=1e-6)
+
+
+def test_one_hot_columns_do_not_shrink_the_numbers_beside_them(rng):
+    inputs = np.c_[rng.normal(size=500), np.eye(30)[rng.integers(30, size=500)]]
+    factor = RobustScaling.fit(inputs).inner.factor
+    np.testing.assert_allclose(factor, factor[0])
 
 
 @BOTH

@@ -164,7 +164,7 @@ def test_signatures_tell_rows_apart_but_not_their_rounded_copies(problem):
 def test_calibration_gradient_equals_finite_differences(rng):
     scores, counts = rng.normal(size=(2, 40, 3)) / 4, rng.integers(9, size=(40, 3)).astype(float)
     evidence = Evidence(scores, counts, rng.integers(3, size=40))
-    objective = _Objective(evidence, np.array([1.0, 2.0]), affine=False)
-    point, steps = rng.normal(size=4), 1e-6 * np.eye(4)
+    objective = _Objective(evidence, np.arange(1.0, 5.0), affine=False)
+    point, steps = rng.normal(size=6), 1e-6 * np.eye(6)
     numeric = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-6 for step in steps]
     np.testing.assert_allclose(objective(point)[1], numeric, rtol=1e-5)

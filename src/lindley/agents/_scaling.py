@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Floats, require_finite, row_chunks
+from lindley.core.arrays import Bools, Floats, require_finite, row_chunks
 from lindley.core.errors import InputError, notify
 from lindley.core.fences import TAIL, Fences
 from lindley.core.seeds import stream
@@ -31,8 +31,8 @@ class Scaling:
     factor: Floats
 
     @classmethod
-    def fit(cls, inputs: NDArray[Any]) -> Self:
-        """The scaling for `inputs`, `[example, feature]`."""
+    def fit(cls, inputs: NDArray[Any], is_indicator: Bools | bool = False) -> Self:
+        """The scaling for `inputs`, `[example, feature]`; an indicator is as wide as its step."""
         _check_shape(inputs)
         require_finite(inputs)
         if len(inputs) == 0:
@@ -46,7 +46,8 @@ class Scaling:
             return cls(centre, np.zeros_like(centre))
 
         # The range keeps a feature that is almost always zero from being blown up.
-        spread = np.maximum(np.sqrt(variance), extent / _DEVIATIONS_IN_RANGE)[varies]
+        spread = np.maximum(np.sqrt(variance), extent / _DEVIATIONS_IN_RANGE)
+        spread = np.where(is_indicator, extent, spread)[varies]
         typical = np.median(spread)
         factor = np.zeros_like(centre)
         factor[varies] = spread.clip(typical / _SPREAD_RATIO, typical * _SPREAD_RATIO) / spread
@@ -88,7 +89,9 @@ class RobustScaling:
             for rows in row_chunks(*sample.shape):
                 sample[rows] = fences(sample[rows])
         _warn_of_wild_cell(inputs, fences)
-        return cls(fences, Scaling.fit(sample))
+        # Were one-hot columns as wide as their deviation, a table's numbers would shrink to that.
+        is_indicator = ((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).all(axis=0)
+        return cls(fences, Scaling.fit(sample, is_indicator))
 
     def __call__(self, inputs: NDArray[Any]) -> Floats:
         """Scaled float32 rows."""

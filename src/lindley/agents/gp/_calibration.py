@@ -78,8 +78,8 @@ class Calibration:
     """`trust * softmax(logits) + (1 - trust) * m`, where m is the Dirichlet marginal.
 
     Attributes:
-        affine: Whether the logits are affine in the scores; else the experts vote in logarithms.
-        weights: Of each expert's vote in the logits.
+        affine: Whether the logits are affine in the scores; else experts also vote in logarithms.
+        weights: Of each vote in the logits.
         power: The weight of ln m in the logits.
         trust: The chance that the inputs say anything, and that a label follows from them.
         confusion: `[label + 1, label]`, what the weighted scores and a constant add to the logits.
@@ -97,9 +97,12 @@ class Calibration:
         votes = _votes(scores, log_marginal, affine=self.affine)
         logits: Floats = np.tensordot(self.weights, votes, 1) + self.power * log_marginal
         if self.confusion is not None:
-            logits += np.tensordot(self.weights, scores, 1) @ self.confusion[:-1]
-            logits += self.confusion[-1]
+            logits += self.weighted(scores) @ self.confusion[:-1] + self.confusion[-1]
         return logits
+
+    def weighted(self, scores: Floats) -> Floats:
+        """The sum of the experts' scores, each times the weight of its votes."""
+        return np.tensordot(self.weights.reshape(-1, len(scores)).sum(axis=0), scores, 1)
 
     @one_thread()
     def log_predictive(self, scores: Floats, log_marginal: Floats) -> Floats:
@@ -113,6 +116,8 @@ class Calibration:
 def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibration:
     """The most probable calibration, averaged with the hypothesis that inputs say nothing."""
     n_labels = evidence.counts.sum(axis=1).max(initial=0)
+    if not affine:  # An expert's two votes split its share.
+        shares = np.tile(shares, 2) / 2
     typical = _like_new_examples(evidence)
     objective = _Objective(typical, shares, affine=affine)
     # A negative power would profit from leaving out, which makes an example's own class rarer.
@@ -141,15 +146,16 @@ def _like_new_examples(evidence: Evidence) -> Evidence:
 
 
 def _votes(scores: Floats, log_marginal: Floats, *, affine: bool) -> Floats:
-    """The log-ratio of each expert's probability to the marginal's, scaled like the scores."""
+    """The scores; unless `affine`, then also their probabilities' log-ratios to the marginal.
+
+    A score may grow like a logit or like a probability, and the labels tell which.
+    """
     if affine:
         return scores
     marginal = np.exp(log_marginal)
-    ratio = (np.maximum(marginal + scores, 0) + _SMALL_PROBABILITY) / (
-        marginal + _SMALL_PROBABILITY
-    )
-    votes: Floats = np.log(ratio) / 4
-    return votes
+    probabilities = np.maximum(marginal + scores, 0)
+    ratios = (probabilities + _SMALL_PROBABILITY) / (marginal + _SMALL_PROBABILITY)
+    return np.concatenate([scores, np.log(ratios) / 4])
 
 
 def _log_odds_informative(evidence: Evidence, logits: Floats, trust: float) -> float:
@@ -177,7 +183,7 @@ def _confusion(evidence: Evidence, fitted: Calibration) -> Floats:
     """The most probable correction to the logits of `fitted`."""
     logits = fitted.logits(evidence.scores, evidence.log_marginal)
     n_classes = logits.shape[1]
-    design = np.c_[np.tensordot(fitted.weights, evidence.scores, 1), np.ones(len(evidence))]
+    design = np.c_[fitted.weighted(evidence.scores), np.ones(len(evidence))]
     # Along these axes the curvature is about 1, which lets a few steps suffice.
     _, sizes, axes = np.linalg.svd(_CONFUSION_DEVIATION * design, full_matrices=False)
     prior = 1 / (1 + sizes[:, None] ** 2 / n_classes)
