@@ -25,6 +25,7 @@ PARTICULAR = {
     "--method",
     "--out",
     "--preset",
+    "--probabilities",
     "--rep",
 }
 

@@ -12,7 +12,7 @@ import pytest
 import lindley
 from lindley import InputError, LindleyWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*have no label yet")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(have no label yet|Read from)")
 
 SAMPLES = Path(__file__).parent / "samples" / "label-studio"
 TEXTS = [
