@@ -69,7 +69,8 @@ def test_bounds_are_marked(probe_page):
 def test_results_by_label_are_those_at_the_largest_size(probe_run, probe_page):
     saved = probe_run.tables["by_label"].filter(n=120, label="1", representation="signal")
     count, value, accuracy = saved.select("count", "bayesian_mi", "accuracy").row(0)
-    (row,) = (row for row in probe_page.rows if row[:2] == ["1", str(count)])
+    row, of_recall = (row for row in probe_page.rows if row[:2] == ["1", str(count)])
+    assert of_recall[3].startswith(f"{accuracy:.0%}")
     assert row[3] == f"{value:.2f} {accuracy:.0%}"
 
 

@@ -51,7 +51,15 @@ def test_the_command_writes_every_file(cli, tmp_path):
     assert outcome.code == 0, outcome.err
     assert "lift reads every label" in outcome.out
     curves = pl.read_csv(tmp_path / "run/curves.csv")
-    assert curves.columns == ["method", "trial", "n", "accuracy", "bayesian_mi"]
+    assert curves.columns == [
+        "method",
+        "trial",
+        "n",
+        "accuracy",
+        "bayesian_mi",
+        "balanced_accuracy",
+        "macro_f1",
+    ]
     assert curves.select("method", "trial", "n").rows() == [
         (method, trial, n)
         for method in ("lift", "uniform")

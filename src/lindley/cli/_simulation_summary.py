@@ -24,6 +24,7 @@ def _show_methods(run: Run) -> None:
             final["method"],
             "every label" if final["method"] in run.summary["label_aware"] else "its picks' labels",
             f"{final['r2']:z.3f}" if has_r2 else f"{final['accuracy']:.1%}",
+            *([] if has_r2 else [f"{final['balanced_accuracy']:.1%}"]),
             "not finite" if final["bayesian_mi"] is None else f"{final['bayesian_mi']:z.2f}",
             *(
                 f"> {settings['budget']:,}" if median is None else f"{median:,g}"
@@ -37,6 +38,7 @@ def _show_methods(run: Run) -> None:
         "method",
         "reads",
         f"{'R²' if has_r2 else 'accuracy'} at {settings['budget']:,}",
+        *([] if has_r2 else ["balanced"]),
         settings["unit"],
         *(
             f"labels to {target:g}" if has_r2 else f"labels to {100 * target:g}%"

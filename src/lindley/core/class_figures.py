@@ -31,6 +31,11 @@ class ClassFigures:
         counted = (labels, guesses, labels[labels == guesses])
         return cls(*(np.bincount(each, minlength=n_classes).astype(float) for each in counted))
 
+    @classmethod
+    def pooled(cls, runs: Sequence[Self]) -> Self:
+        """Those of several runs together."""
+        return cls(*np.sum([(each.actual, each.guessed, each.hits) for each in runs], axis=0))
+
     @property
     def recall(self) -> Floats:
         """The share of each class that is guessed right; NaN for a class with no example."""
@@ -65,7 +70,8 @@ class ClassFigures:
         return {prefix + name: value for name, value in figures.items()}
 
 
-CLASS_FIGURES = ("balanced_accuracy", "macro_f1", "majority_accuracy", "recall", "precision")
+MEANS_OF_CLASSES = ("balanced_accuracy", "macro_f1")
+CLASS_FIGURES = (*MEANS_OF_CLASSES, "majority_accuracy", "recall", "precision")
 
 
 def class_sentences(summary: Mapping[str, Any], prefix: str = "") -> list[str]:

@@ -27,6 +27,7 @@ def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
         "n_test_groups": len(test if groups is None else np.unique(groups[test])),
         "group_name": "examples" if groups is None else group_name,
         "label_entropy": label_entropy if dataset.numbers is None else None,
+        **({"majority_accuracy": float(frequencies.max())} if dataset.numbers is None else {}),
         "label_shift": has_label_shift(dataset),
         "digest": dataset.digest,
     }

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from lindley.agents import resolve_agent
+from lindley.agents import GP, resolve_agent
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, notify
+from lindley.core.examples import UNLABELLED
 from lindley.core.items import Texts
-from lindley.core.protocols import Agent, with_pool
+from lindley.core.protocols import Agent, Featured, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset, label_set, labels_of
 from lindley.execution import Runtime
@@ -25,6 +26,7 @@ from lindley.selection import (
     ENSEMBLE_SIZE,
     Picks,
     Suspects,
+    find,
     method_named,
     pick,
     require_taking_numbers,
@@ -105,6 +107,17 @@ class Picker:
                 on_pick=lambda: advance(1),
                 **options,
             )
+
+    def find(self, labels: Ints, wanted: int, budget: int, available: Ints) -> Picks:
+        """Those of the `available` positions that are likeliest to have the `wanted` label."""
+        labelled, rng = np.flatnonzero(labels != UNLABELLED), stream(self.seed, "find")
+        self.prepare(len(labelled), self.dataset.classes)
+        learner = self.learner
+        if not isinstance(learner, Featured):  # A network needs more than a few examples.
+            learner = with_pool(GP(), self.inputs, rng)
+        assert isinstance(learner, Featured)
+        is_wanted = labels[labelled] == wanted
+        return find(learner, self.inputs, labelled, is_wanted, available, budget=budget, rng=rng)
 
     def suspects(self, labels: Ints) -> Suspects:
         """The positions among the training examples that cleaning drops."""

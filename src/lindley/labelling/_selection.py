@@ -103,6 +103,13 @@ def findings(selection: Selection) -> list[str]:
         f"{facts['method']} picked {len(selection.picks):,} of {facts['n_candidates']:,} rows of "
         f"{facts['data']} ({facts['representation']}, {facts['agent']})."
     ]
+    if "find" in facts:
+        so_far = (
+            f", as were {facts['n_found']:,} of the last {n:,} label(s)"
+            if (n := facts.get("n_latest"))
+            else ""
+        )
+        lines.append(f"They are the likeliest to be {facts['find']!r}{so_far}.")
     if (dropped := selection.dropped) is not None:
         n_contradicted = dropped["suggested"].count()
         lines.append(

@@ -9,7 +9,7 @@ import polars as pl
 
 from lindley.agents import GP
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, collect_notices, muted_notices
+from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Agent, Featured, with_pool
 from lindley.core.seeds import stream
@@ -91,16 +91,25 @@ class Session:
         described = describe(self.dataset, examples)
         return described.insert_column(2, row_digests(self.dataset, examples))
 
-    def next(self, n: int) -> Selection:
-        """The `n` rows most worth labelling. None is offered twice, answered or not."""
+    def next(self, n: int, *, find: object = None) -> Selection:
+        """The `n` rows most worth labelling. None is offered twice, answered or not.
+
+        With a class to `find`, they are those that are likeliest to belong to it.
+        """
         check_budget(n)
-        chosen = np.flatnonzero((self._labels != UNLABELLED) | self._offered)
-        n_candidates = len(self._labels) - len(chosen)
+        is_chosen = (self._labels != UNLABELLED) | self._offered
+        chosen, available = np.flatnonzero(is_chosen), np.flatnonzero(~is_chosen)
+        hunt: dict[str, Any] = {}
         with collect_notices() as notices:
-            picks = self._picker.pick(self.dataset, n, n_candidates, chosen=chosen)
+            if find is None or (wanted := self._class_to_find(str(find).strip())) is None:
+                picks = self._picker.pick(self.dataset, n, len(available), chosen=chosen)
+            else:
+                picks = self._picker.find(self._labels, wanted, n, available)
+                n_found = int(np.sum(self._labels[self._latest] == wanted))
+                hunt = {"method": "find", "find": self.dataset.classes[wanted], "n_found": n_found}
             table = picks_table(self.dataset, picks, self._unit)
         self._offered[picks.rows], self._is_new_round = True, True
-        summary = {**self._picker.settings(), "n_candidates": n_candidates}
+        summary = {**self._picker.settings(), "n_candidates": len(available), **hunt}
         return Selection(table, summary, self._unit, notices)
 
     def record(self, row: int, label: object) -> None:
@@ -145,6 +154,21 @@ class Session:
     @property
     def _labels(self) -> Ints:
         return self.dataset.labels[self.dataset.train]
+
+    def _class_to_find(self, name: str) -> int | None:
+        """None while the class has no example to go by."""
+        if self.dataset.numbers is not None:
+            raise InputError("--find needs classes, and these labels are numbers; leave it out.")
+        classes = self.dataset.classes
+        alike = [at for at, each in enumerate(classes) if loosely(each) == loosely(name)]
+        wanted = classes.index(name) if name in classes else next(iter(alike), None)
+        if wanted is None or wanted not in self._labels:
+            notify(
+                f"No row has the label {name!r} yet, so these picks explore the pool instead. One "
+                "example is enough to find others: label one that you know of, or check the name."
+            )
+            return None
+        return wanted
 
     def _leave_one_out(self) -> LeaveOneOut | None:
         picker, dataset, labelled = self._picker, self.dataset, self._labels != UNLABELLED

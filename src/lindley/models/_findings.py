@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 
 from lindley import probing
 from lindley.core.arrays import Floats, Ints
+from lindley.core.class_figures import CLASS_FIGURES, ClassFigures, class_sentences
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.protocols import Belief, NumberBelief
 from lindley.core.r2 import pointwise_r2
 
-_OF_CLASSES = ("accuracy", "accuracy_low", "accuracy_high", "confidence", "log_loss", "bayesian_mi")
+_OF_CLASSES = (
+    *("accuracy", "accuracy_low", "accuracy_high", "confidence", "log_loss", "bayesian_mi"),
+    *CLASS_FIGURES,
+)
 _OF_NUMBERS = ("r2", "r2_low", "r2_high", "rmse", "coverage", "bayesian_mi")
 
 
@@ -36,13 +40,10 @@ def figures_on_test(
     }
 
 
-def _of_classes(
-    belief: Belief, test: Examples, trained_on: Ints, scale: float
-) -> list[float | None]:
+def _of_classes(belief: Belief, test: Examples, trained_on: Ints, scale: float) -> list[Any]:
     log_predictive = belief.log_predictive(test.inputs)
-    accuracy = _estimate(
-        (log_predictive.argmax(axis=1) == test.labels).astype(float), test, 0.5
-    ).within(0, 1)
+    guesses = log_predictive.argmax(axis=1)
+    accuracy = _estimate((guesses == test.labels).astype(float), test, 0.5).within(0, 1)
     loss = -float(log_predictive[np.arange(len(test)), test.labels].mean(dtype=np.float64))
     baseline = -float(log_marginal(trained_on, test.n_classes)[test.labels].mean())
     confidence = float(np.exp(log_predictive.max(axis=1)).mean())
@@ -53,6 +54,7 @@ def _of_classes(
         confidence,
         scale * loss,
         scale * (baseline - loss),
+        *ClassFigures.of(test.labels, guesses, test.n_classes).summary(test.classes).values(),
     ]
 
 
@@ -107,6 +109,7 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
         *lines,
         f"On {summary['n_test']:,} test examples, its accuracy is {summary['test_accuracy']:.1%}"
         f"{interval} and its mean confidence {summary['test_confidence']:.1%}.",
+        *class_sentences(summary, "test_"),
         f"Log loss: {summary['test_log_loss']:.2f} {unit}; Bayesian MI: "
         f"{summary['test_bayesian_mi']:z.2f} {unit}.",
     ]

@@ -33,6 +33,7 @@ class Curve:
         error: For numbers, `[size, test example]`, the predicted value minus the label. The losses
             are then those of densities, `correct` says whether the 95% interval held the label,
             and the code lengths are NaN.
+        guesses: For classes, `[size, test example]`, the agent's most probable label.
     """
 
     sizes: Ints
@@ -42,6 +43,7 @@ class Curve:
     code_length: Floats
     marginal_code_length: Floats
     error: Floats | None = None
+    guesses: Ints | None = None
 
     @property
     def bayesian_mi(self) -> Floats:
@@ -85,14 +87,14 @@ def learning_curve(
     steps = sorted({0, *sizes})
     rngs = [stream(seed, "fit", repeat, n) for n in steps]
     shape = (len(steps), len(test))
-    marginal_loss, loss, correct = np.empty(shape), np.empty(shape), np.empty(shape, dtype=bool)
+    marginal_loss, loss, guesses = np.empty(shape), np.empty(shape), np.empty(shape, np.int32)
     block_costs = np.zeros((2, len(steps)))
     fits = observe_nested(agent, train, steps, test.inputs, rngs)
     for step, (n, (belief, predictive)) in enumerate(zip(steps, fits, strict=True)):
         marginal = log_marginal(train.labels[:n], train.n_classes)
         marginal_loss[step] = -marginal[test.labels]
         loss[step] = _surprisals(predictive, test)
-        correct[step] = predictive.argmax(axis=1) == test.labels
+        guesses[step] = predictive.argmax(axis=1)
         if n < steps[-1]:
             block = train[n : steps[step + 1]]
             cost = _surprisals(belief.log_predictive(block.inputs), block).sum()
@@ -103,7 +105,13 @@ def learning_curve(
     asked = slice(len(steps) - len(sizes), None)
     code, marginal_code = block_costs.cumsum(axis=1)[:, asked]
     return Curve(
-        np.array(sizes), marginal_loss[asked], loss[asked], correct[asked], code, marginal_code
+        np.array(sizes),
+        marginal_loss[asked],
+        loss[asked],
+        guesses[asked] == test.labels,
+        code,
+        marginal_code,
+        guesses=guesses[asked],
     )
 
 

@@ -50,13 +50,14 @@ def pimentel2021_curve(
     since a belief cannot encode a later label that its set lacks.
     """
     always = np.union1d(dev_labels, test.labels)
-    parts, marginal_loss = [], []
+    parts, marginal_loss, guesses = [], [], []
     for known, run in groupby(sizes, lambda n: np.union1d(always, train.labels[:n]).tolist()):
         steps = list(run)
         seen, tested = _within(known, train[: steps[-1]]), _within(known, test)
         parts.append(
             learning_curve(agent, seen, tested, steps, seed=seed, repeat=repeat, on_size=on_size)
         )
+        guesses.append(np.array(known)[parts[-1].guesses])
         marginal_loss += [
             -log_marginal(seen.labels[:n], len(known), _CONCENTRATION)[tested.labels] for n in steps
         ]
@@ -67,6 +68,7 @@ def pimentel2021_curve(
         correct=np.concatenate([part.correct for part in parts]),
         code_length=np.full(len(sizes), np.nan),
         marginal_code_length=np.full(len(sizes), np.nan),
+        guesses=np.concatenate(guesses),
     )
 
 

@@ -2,6 +2,9 @@
 
 import math
 
+import polars as pl
+
+from lindley.reporting._classes import imbalance
 from lindley.reporting._layers import sweeps_in
 from lindley.reporting._looks import BASELINE_METHOD, CurveKey
 from lindley.reporting._probe import ProbeView, Row
@@ -23,7 +26,10 @@ _SHORTEST_LEAD = 0.1  # As a share of the sizes.
 
 def finding(view: ProbeView | SimulationView) -> str:
     """The finding of either kind of run."""
-    sentences = _of_probe(view) if isinstance(view, ProbeView) else _of_simulation(view)
+    if isinstance(view, ProbeView):
+        sentences = [*_of_probe(view), imbalance(view, view.ranking[0])]
+    else:
+        sentences = _of_simulation(view)
     return " ".join(filter(None, [*sentences, _small_test(view)]))
 
 
@@ -165,7 +171,8 @@ def _of_simulation(view: SimulationView) -> list[str]:
     trials = f"mean of {settings['trials']} trials" if settings["trials"] > 1 else "one trial"
     if not last:
         return [
-            f"{opening} uniform picks reach {view.quality.phrase(baseline['value'])} ({trials})."
+            f"{opening} uniform picks reach {view.quality.phrase(baseline['value'])} ({trials}).",
+            imbalance(view, BASELINE_METHOD),
         ]
     best, *others = sorted(last, key=lambda method: -ranked(last[method]))
     sentences = [
@@ -173,6 +180,7 @@ def _of_simulation(view: SimulationView) -> list[str]:
         f"{view.quality.text(baseline['value'])} for uniform picks ({trials}).",
         _labels_needed(view, best),
         _overlap(last[best], baseline) if settings["trials"] > 1 else "",
+        imbalance(view, best),
     ]
     if best in view.label_aware:
         caveat = f"But {best} reads every label in the pool"
@@ -189,8 +197,9 @@ def _overlap(first: Row, second: Row) -> str:
 
 
 def _labels_needed(view: SimulationView, method: str) -> str:
-    """For the highest target that the median trial of `method` touches."""
-    touches = view.run.tables["targets"].filter(rule="first")
+    """For the highest target that the median trial of `method` touches, and guessing does not."""
+    guessing = view.run.data.get("majority_accuracy") or -math.inf
+    touches = view.run.tables["targets"].filter(pl.col("target") > guessing, rule="first")
     reached = touches.filter(method=method).drop_nulls("median").sort("target")
     if reached.is_empty():
         return ""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lindley.core.version import __version__
-from lindley.reporting import _probe_tables, _wording
+from lindley.reporting import _classes, _probe_tables, _wording
 from lindley.reporting._canvas import figure_bytes, house_style
 from lindley.reporting._chart import Chart, draw_chart
 from lindley.reporting._findings import finding
@@ -60,6 +60,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(
+        classes=_classes,
         finding=finding,
         legend_note=legend_note,
         sweeps_in=sweeps_in,

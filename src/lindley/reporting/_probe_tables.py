@@ -6,12 +6,11 @@ from itertools import combinations, groupby
 
 import polars as pl
 
+from lindley.reporting._classes import MOST_LABELS
 from lindley.reporting._looks import CurveKey
 from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
 from lindley.reporting._wording import MISSING, counted, gap, number, percent, size_range
-
-MOST_LABELS = 60
 
 _MOST_PAIRS = 120
 _BOUNDS = {None: "", "lower": "≥ ", "upper": "≤ "}

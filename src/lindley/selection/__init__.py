@@ -8,6 +8,7 @@ from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive
 from lindley.selection._cleaning import ENSEMBLE_SIZE as ENSEMBLE_SIZE
 from lindley.selection._cleaning import Suspects, suspects
 from lindley.selection._csd import batchcsd, csd, information_gain
+from lindley.selection._find import find as find
 from lindley.selection._methods import LABEL_AWARE, METHODS, rank
 from lindley.selection._methods import Method as Method
 from lindley.selection._methods import method_named as method_named

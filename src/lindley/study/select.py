@@ -29,6 +29,7 @@ def select(
     *,
     budget: int,
     method: str = "variance",
+    find: object = None,
     labels: Any = None,
     classes: str | Sequence[object] | None = None,
     rep: RepresentationSpec = None,
@@ -50,6 +51,8 @@ def select(
         data: Whatever `lindley.load` takes. Rows with a blank label are the pool.
         budget: How many examples to pick.
         method: One that reads no label of the pool, such as `variance`, `bald` or `uniform`.
+        find: A class to hunt for. Once it has an example, the picks are the rows likeliest to
+            belong to it, whatever the `method`.
         labels: Earlier picks with their `label` column filled in: a file, a data frame, or a list
             of them with the oldest first. Any table with `label`, and `row` or `id`, will do.
         classes: The labels to expect, as a list or separated by commas.
@@ -91,7 +94,7 @@ def select(
             claim_picks(out, read, session.dataset, force=force)
         if tasks is not None:
             claim_tasks(tasks, read, session.dataset, force=force)
-        selection = session.next(budget)
+        selection = session.next(budget, find=find)
         if tasks is not None:
             path = claim_tasks(tasks, read, session.dataset, force=force)
             write_tasks(selection.picks, session.dataset, path)

@@ -47,6 +47,9 @@ def select(
         str,
         typer.Option(metavar="NAME", help="{label_free_methods}."),
     ] = "variance",
+    find: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="Pick the rows likeliest to be this class.")
+    ] = None,
     rep: Rep = None,
     agent: Agent = "gp",
     seed: Seed = 0,
@@ -66,6 +69,7 @@ def select(
         data,
         budget=budget,
         method=method,
+        find=find,
         labels=files,
         classes=classes,
         rep=rep,

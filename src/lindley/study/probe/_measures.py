@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.class_figures import ClassFigures
 from lindley.core.items import Sentences
 from lindley.core.r2 import pointwise_r2
 from lindley.probing import Estimate, Results, mean_on_new_data
@@ -82,7 +83,7 @@ class Measures:
         return loss
 
     def pointwise(self, pair: Pair) -> dict[str, Floats]:
-        """Every measure, by its column in `curves.csv`."""
+        """Every measure that is a mean over the test examples, by its column in `curves.csv`."""
 
         def stacked(role: Role) -> tuple[Floats, Floats, Floats]:
             marginal = self.scale * self._stacked((*pair, role), "marginal_loss")
@@ -108,6 +109,15 @@ class Measures:
             given_loss = self.loss((self.plan.given.name, pair[1], "given"))
             measures["added_information"] = given_loss - self.loss((*pair, "joint"))
         return measures
+
+    def by_class(self, pair: Pair) -> list[list[ClassFigures]]:
+        """For each size, the figures of each repeat."""
+        dataset, guesses = self.plan.dataset, self._stacked((*pair, "task"), "guesses")
+        labels, n_classes = dataset.labels[dataset.test], len(dataset.classes)
+        return [
+            [ClassFigures.of(labels, each, n_classes) for each in guesses[:, step]]
+            for step in range(len(self.plan.sizes))
+        ]
 
     def bands(self, pair: Pair) -> dict[str, Band]:
         """Every measure at every size; for words, also on the seen and the unseen ones."""

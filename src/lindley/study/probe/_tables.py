@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley import probing
+from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
 from lindley.probing import Estimate
 from lindley.study.probe._measures import HEADLINE, Band, Measures, Pair
 from lindley.study.probe._plan import Fits, ProbePlan
@@ -94,6 +95,10 @@ class ProbeTables:
             means = {
                 name: each.mean(axis=2).T.ravel() for name, each in self._at_sizes(pair).items()
             }
+            if not self._measures.are_numbers:
+                figures = [each for repeats in self._measures.by_class(pair) for each in repeats]
+                for name in MEANS_OF_CLASSES:
+                    means[name] = np.array([getattr(each, name) for each in figures])
             parts.append(pl.DataFrame(columns | means))
         return _with_rmse(pl.concat(parts))
 
@@ -148,14 +153,18 @@ class ProbeTables:
         for pair in [] if self._measures.are_numbers else self._pairs:
             measures = self._at_sizes(pair)
             means = np.stack([measures[name].mean(axis=0) for name in HEADLINE], axis=1)
+            pooled = map(ClassFigures.pooled, self._measures.by_class(pair))
+            shares = np.array([(each.recall, each.precision) for each in pooled])
             for label, count in zip(*np.unique(labels, return_counts=True), strict=True):
-                by_size = means[:, :, labels == label].mean(axis=2).tolist()
+                own = means[:, :, labels == label].mean(axis=2)
+                by_size = np.hstack([own, shares[:, :, label]]).tolist()
                 rows += [
                     (*pair, n, dataset.classes[label], int(count), *values)
                     for n, values in zip(self.plan.sizes, by_size, strict=True)
                 ]
         keys = {"n": pl.Int64, "label": pl.String, "count": pl.Int64}
-        return _table(rows, _NAME | keys | dict.fromkeys(HEADLINE, pl.Float64))
+        figures = dict.fromkeys((*HEADLINE, "recall", "precision"), pl.Float64)
+        return _table(rows, _NAME | keys | figures).with_columns(pl.col("precision").fill_nan(None))
 
     def _comparison_tables(self) -> dict[str, pl.DataFrame]:
         pairs, sizes = self._pairs, self.plan.sizes

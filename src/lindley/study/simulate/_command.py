@@ -32,10 +32,10 @@ from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
 from lindley.study.simulate._presets import Design, SimulationPreset, design_of
 from lindley.study.simulate._tables import (
+    by_label_table,
     curves_table,
     dropped_table,
     picks_table,
-    quality_in,
     targets_table,
     thumbnails,
 )
@@ -182,6 +182,8 @@ def simulate(
         "targets": targets_table(curves, targets),
         "picks": picks_table(plan, done, scale),
     }
+    if dataset.numbers is None:
+        tables["by_label"] = by_label_table(plan, done)
     if clean:
         tables["dropped"] = dropped_table(plan, done)
     result = Result(
@@ -251,7 +253,8 @@ def _summary(tables: Mapping[str, pl.DataFrame], methods: list[str], budget: int
     def means(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
         return table.group_by("method", maintain_order=True).agg(pl.mean(*columns))
 
-    final = means(tables["curves"].filter(n=budget), quality_in(tables["curves"]), "bayesian_mi")
+    last = tables["curves"].filter(n=budget)
+    final = means(last, *last.drop("method", "trial", "n").columns)
     final = final.with_columns(
         pl.when(pl.col("bayesian_mi").is_finite()).then("bayesian_mi"),
         wrong=means(tables["picks"], "wrong")["wrong"],

@@ -1,13 +1,14 @@
 """The trials that a simulation needs, each a unit of work that is cached by itself."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.class_figures import ClassFigures
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED, Examples
@@ -70,6 +71,7 @@ class Trial:
         scores: What the method made of each, in nats.
         quality: The accuracy on the test split, or for numbers R², at each of `Rounds.sizes`.
         loss: The mean log loss there, in nats.
+        counts: `[size, 3, class]`, those of `ClassFigures`; for numbers, of no class.
         dropped: The positions that cleaning took out of the pool, most suspect first.
     """
 
@@ -77,7 +79,13 @@ class Trial:
     scores: Floats
     quality: Floats
     loss: Floats
+    counts: Floats
     dropped: Ints
+
+    @property
+    def by_class(self) -> list[ClassFigures]:
+        """The figures at each size."""
+        return [ClassFigures(*each) for each in self.counts]
 
 
 Trials: TypeAlias = dict[tuple[str, int], Trial]
@@ -154,8 +162,9 @@ class SimulationPlan:
             )
             rows = np.concatenate([initial, picks.rows])
             examples = examples_of(noisy, noisy.train[rows], inputs[rows])
-            quality, loss = np.array(list(self._test(agent, examples, trial, on_step))).T
-        return Entry(asdict(Trial(*picks, quality, loss, dropped)), {"notices": notices})
+            tests = self._test(agent, examples, trial, on_step)
+            quality, loss, counts = map(np.array, zip(*tests, strict=True))
+        return Entry(asdict(Trial(*picks, quality, loss, counts, dropped)), {"notices": notices})
 
     def _key(self, *parts: object) -> str | None:
         if (agent := agent_key(self.agent)) is None:
@@ -200,7 +209,7 @@ class SimulationPlan:
 
     def _test(
         self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
-    ) -> Iterator[tuple[float, float]]:
+    ) -> Iterator[tuple[float, float, Floats]]:
         truth, sizes = labels_of(self.dataset, self.dataset.test), self.rounds.sizes
         if examples.are_numbers:
             for n in sizes:
@@ -210,7 +219,7 @@ class SimulationPlan:
                 densities = belief.predict(self._inputs[1])
                 on_step()
                 r2 = pointwise_r2(densities.values()[:, 0] - truth, truth).mean()
-                yield r2, -densities.log_density(truth).mean()
+                yield r2, -densities.log_density(truth).mean(), np.empty((3, 0))
             return
         # An agent may hold the predictions for all the sizes of one call at once.
         for chunk in row_chunks(len(sizes), len(truth) * examples.n_classes // 4):
@@ -219,8 +228,9 @@ class SimulationPlan:
                 agent, examples, sizes[chunk], self._inputs[1], rngs
             ):
                 on_step()
-                own = predicted[np.arange(len(truth)), truth]
-                yield (predicted.argmax(axis=1) == truth).mean(), -own.mean(dtype=np.float64)
+                own, guesses = predicted[np.arange(len(truth)), truth], predicted.argmax(axis=1)
+                counts = np.array(astuple(ClassFigures.of(truth, guesses, examples.n_classes)))
+                yield (guesses == truth).mean(), -own.mean(dtype=np.float64), counts
 
     @cached_property
     def _inputs(self) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats
+from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
 from lindley.core.marginal import log_marginal
@@ -37,9 +38,29 @@ def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataF
         for (method, number), trial in trials.items()
     )
     if (numbers := plan.dataset.numbers) is None:
-        return curves
+        figures = [each for trial in trials.values() for each in trial.by_class]
+        return curves.with_columns(
+            pl.Series(name, [getattr(each, name) for each in figures]) for name in MEANS_OF_CLASSES
+        )
     rmse = (numbers[plan.dataset.test].var() * (1 - pl.col("r2"))).sqrt()
     return curves.rename({"accuracy": "r2"}).with_columns(rmse=rmse)
+
+
+def by_label_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
+    """The recall and precision of each test label at the budget, over all trials."""
+    parts = []
+    for method in plan.methods:
+        last = [trials[method, number].by_class[-1] for number in range(plan.trials)]
+        figures = ClassFigures.pooled(last)
+        columns = {
+            "method": method,
+            "label": plan.dataset.classes,
+            "count": last[0].actual.astype(np.int64),
+            "recall": figures.recall,
+            "precision": pl.Series(figures.precision, nan_to_null=True),
+        }
+        parts.append(pl.DataFrame(columns))
+    return pl.concat(parts).filter(pl.col("count") > 0)
 
 
 def quality_in(curves: pl.DataFrame) -> str:

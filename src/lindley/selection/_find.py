@@ -1,0 +1,43 @@
+"""Hunt for the rows of one class, however rare."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve
+
+from lindley.core.arrays import Bools, Floats, Ints, require_finite, row_chunks
+from lindley.core.protocols import Featured
+from lindley.selection._ranking import Picks, affordable, best_first
+
+
+def find(
+    agent: Featured,
+    inputs: NDArray[Any],
+    labelled: Ints,
+    is_wanted: Bools,
+    available: Ints,
+    *,
+    budget: int,
+    rng: np.random.Generator,
+) -> Picks:
+    """The `available` rows most like the `labelled` ones that are wanted, and least like the rest.
+
+    They are ranked by the agent's regression on 1 for the wanted class and 0 for all others. Its
+    prior mean of 0 presumes that a row is not wanted, so one example and no counter-example is
+    enough. A calibrated belief would still be near the labels' frequencies then, and rank poorly.
+    """
+    require_finite(inputs)
+    width = agent.features(inputs[:1]).shape[1]
+    row_size = max(width, inputs[0].size)
+    precision, moment = agent.noise * np.eye(width), np.zeros(width)
+    for chunk in row_chunks(len(labelled), row_size):
+        features = agent.features(inputs[labelled[chunk]]).astype(np.float64)
+        precision += features.T @ features
+        moment += features[is_wanted[chunk]].sum(axis=0)
+    weights = solve(precision, moment, assume_a="pos")
+    means: Floats = np.empty(len(available))
+    for chunk in row_chunks(len(available), row_size):
+        means[chunk] = agent.features(inputs[available[chunk]]) @ weights
+    best = best_first(means, rng)[: affordable(budget, len(available))]
+    return Picks(available[best], np.full(len(best), np.nan))
