@@ -14,7 +14,7 @@ from lindley import InputError
 from lindley.core.items import Numbers
 from lindley.core.values import flatten, restore
 from lindley.datasets import load, load_like
-from lindley.encoders import Passages, built_in, call_encoder, count_notices
+from lindley.encoders import built_in, call_encoder, count_notices, text_and_rest
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 
@@ -110,12 +110,12 @@ def test_a_hundred_thousand_words_give_few_features():
     assert peak < 10**8
 
 
-def test_a_function_gets_a_frame_and_a_model_is_refused():
+def test_a_function_gets_a_frame_and_a_model_needs_a_text():
     items, seen = load(TABLE).items, []
     call_encoder(lambda frame: seen.append(frame) or np.ones(5), items, "mine")
     assert seen[0].drop("place").rows() == TABLE.drop("place").rows()
-    with pytest.raises(InputError, match=r"mixed columns.*--text"):
-        Passages.of(items)
+    with pytest.raises(InputError, match=r"no column holds text.*--text"):
+        text_and_rest(load(TABLE.drop("note")).items)
 
 
 @pytest.mark.parametrize(("dtype", "offset"), [(np.float64, 1e9), (np.int64, 1_700_000_000)])

@@ -1,5 +1,6 @@
 """Turning numbers, words, texts and images into vectors."""
 
+from lindley.encoders._beside import Beside, side_by_side, text_and_rest
 from lindley.encoders._columns import FlatTable
 from lindley.encoders._encoding import Encoding, Rescaling, Transform, count_notices, kind_of
 from lindley.encoders._given import UserFunction, as_vectors, call_encoder, read_array, take_rows
@@ -13,6 +14,7 @@ from lindley.encoders._registry import FORMS, built_in, default_spec
 
 __all__ = [
     "FORMS",
+    "Beside",
     "Encoding",
     "Flat",
     "FlatTable",
@@ -33,5 +35,7 @@ __all__ = [
     "kind_of",
     "pictures_of",
     "read_array",
+    "side_by_side",
     "take_rows",
+    "text_and_rest",
 ]

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Items, Numbers, Sentences, Table, Texts
 from lindley.encoders._encoding import Kind, kind_of
 from lindley.encoders._images import byte_images
@@ -31,11 +30,7 @@ class Passages:
     @classmethod
     def of(cls, items: Items) -> Self:
         """The passages of `items`."""
-        if isinstance(items, Table):
-            raise InputError(
-                "A pretrained model reads texts or images, but the data are mixed columns. Try "
-                "raw, or name one column with --text and leave out --types."
-            )
+        assert not isinstance(items, Table)  # A model gets its text alone.
         if isinstance(items, Sentences):
             return cls(items, np.cumsum([0, *map(len, items.sentences)]))
         if isinstance(items, Numbers):

@@ -27,7 +27,7 @@ _DEFAULTS: dict[Kind, str] = {
 }
 _SUGGESTIONS: dict[Kind, str] = {
     "numbers": "raw, pca:50 or, for images, edges",
-    "mixed columns": "raw or pca:10, or name one column with --text and leave out --types",
+    "mixed columns": "raw, pca:10 or, with a column of text, hf:MODEL",
     "images": "hf:facebook/dinov2-small, edges or raw",
     "texts": "tfidf or hf:sentence-transformers/all-MiniLM-L6-v2",
     "words": "hf:google-bert/bert-base-multilingual-cased, vectors:cc.en.300.bin or random",

@@ -1,11 +1,22 @@
 """A fitted transform on the rows of a new data set."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from lindley.core.arrays import Ints, release_pages
-from lindley.core.items import Numbers
+from lindley.core.items import Numbers, Table
 from lindley.datasets import Dataset
-from lindley.encoders import Encoding, Pretrained, Transform, UserFunction, call_encoder, take_rows
+from lindley.encoders import (
+    Beside,
+    Encoding,
+    Pretrained,
+    Transform,
+    UserFunction,
+    call_encoder,
+    side_by_side,
+    take_rows,
+    text_and_rest,
+)
 from lindley.execution import Runtime
 from lindley.representations._extraction import extracted
 
@@ -17,6 +28,10 @@ def applied(
     items = dataset.items
     if isinstance(transform, Pretrained) and runtime is not None:
         return extracted(transform, dataset, runtime)
+    if isinstance(transform, Beside) and isinstance(items, Table):
+        texts, rest = text_and_rest(items)
+        of_text = applied(transform.text, replace(dataset, items=texts), runtime)
+        return lambda rows: side_by_side(of_text(rows), transform.rest(rest, rows))
     if isinstance(transform, UserFunction):  # It takes all the items, so it is called only once.
         vectors = call_encoder(transform.function, items, transform.name)
         return lambda rows: Encoding(take_rows(vectors, rows))

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
 from lindley.core.files import StrPath
+from lindley.core.items import Table
 from lindley.datasets import Dataset
-from lindley.encoders import default_spec
+from lindley.encoders import default_spec, text_and_rest
 from lindley.execution import Runtime
+from lindley.representations._beside import beside
 from lindley.representations._extraction import represent_by_model
 from lindley.representations._fitted import represent_built_in
 from lindley.representations._given import represent_given
@@ -41,7 +43,12 @@ def represent(
     """
     spec = default_spec(dataset.items) if spec is None else spec
     if isinstance(spec, str) and spec.startswith("hf:"):
-        return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
+        if not isinstance(dataset.items, Table):
+            return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
+        texts, others = (replace(dataset, items=part) for part in text_and_rest(dataset.items))
+        rest = represent_built_in(others, "raw", "raw", fit_on, seed)
+        layers = represent_by_model(texts, spec, name, seed=seed, runtime=runtime)
+        return [beside(layer, rest) for layer in layers]
     if not isinstance(spec, str) or _names_array_file(spec):
         return [represent_given(dataset, spec, name)]
     return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
