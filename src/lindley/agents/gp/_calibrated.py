@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from lindley.agents.gp._draws import FeatureDraws
 from lindley.agents.gp._experts import Expert, Points
-from lindley.agents.gp._linear import Softmax
-from lindley.agents.gp._numbers import CalibratedNumberBelief, observe_numbers
+from lindley.agents.gp._numbers import CalibratedNumberBelief, for_numbers, observe_numbers
 from lindley.agents.gp._panel import LeftOut, fit_panels
 from lindley.agents.gp._pool import POOL_SAMPLE, PoolFeatures
 from lindley.agents.gp._predictor import Predictive, Predictor, View, predict_nested
@@ -89,8 +88,8 @@ class CalibratedAgent:
         self, examples: Examples, rng: np.random.Generator, /
     ) -> CalibratedNumberBelief:
         """The belief after `examples`, whose labels are numbers."""
-        experts = [each for each in self.prior.experts if not isinstance(each, Softmax)]
-        return observe_numbers(experts, self.view, examples, is_affine=self.settings._is_affine)
+        experts, is_affine = for_numbers(self.prior.experts), self.settings._is_affine
+        return observe_numbers(experts, self.view, examples, is_affine=is_affine)
 
     def observe_nested(
         self,

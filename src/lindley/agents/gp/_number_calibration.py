@@ -34,20 +34,18 @@ class NumberCalibration:
 
     Attributes:
         weights: Of each expert's score in the prediction.
-        chance: That the inputs say anything.
         link: Three coefficients.
         shares: Of each of the widths. The rest of 1 goes to the marginal.
     """
 
     weights: Floats
-    chance: float
     link: Floats
     shares: Floats
 
     @classmethod
     def blind(cls) -> Self:
         """The calibration of no experts, which gives the marginal."""
-        return cls(np.zeros(0), 0.0, np.zeros(3), np.zeros(len(_WIDTHS)))
+        return cls(np.zeros(0), np.zeros(3), np.zeros(len(_WIDTHS)))
 
     @classmethod
     @one_thread()
@@ -82,8 +80,7 @@ class NumberCalibration:
         some = slice(None, None, len(z) // _MOST_EVIDENCE + 1)
         shares, log_odds = _weigh_widths(_ratios(centres[some], labels[some], marginal))
         weights, link = regression(folds >= 0)
-        chance = float(expit(log_odds))
-        return cls(weights, chance, link, chance * shares)
+        return cls(weights, link, expit(log_odds) * shares)
 
     def log_ratios(self, predicted: Floats, labels: Floats, marginal: NumberMarginal) -> Floats:
         """The log of each label's density over the marginal's, given `weights · scores`."""

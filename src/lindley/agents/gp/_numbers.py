@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.agents.gp._experts import Expert, Points
+from lindley.agents.gp._linear import Softmax
 from lindley.agents.gp._number_calibration import NumberCalibration
 from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel, fit_panels
 from lindley.agents.gp._predictor import FEWEST_SEEN, View, affine_scores
+from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import Examples
 from lindley.core.fences import Fences
@@ -60,9 +62,7 @@ class NumberPredictive:
         scaling, for_new = self.view.scaling.inner, self.calibrations[0]
         if (scores := affine_scores(self.panel)) is None:
             return None
-        values = self.centre + self.scale * for_new.chance * np.tensordot(
-            for_new.weights, scores, 1
-        )
+        values = self.centre + self.scale * np.tensordot(for_new.weights, scores, 1)
         weights = scaling.factor[:, None] * (values[1:] - values[0])
         return weights, values[0] - scaling.centre @ weights
 
@@ -91,11 +91,8 @@ class CalibratedDensities:
         own, values = self.predictive, np.empty((len(self.kinds), 3))
         for kind, calibration in enumerate(own.calibrations):
             rows = self.kinds == kind
-            predicted = calibration.weights @ self.scores[:, rows]
-            mean, (low, high) = (
-                calibration.chance * predicted,
-                calibration.interval(predicted, own.marginal),
-            )
+            mean = calibration.weights @ self.scores[:, rows]
+            low, high = calibration.interval(mean, own.marginal)
             # The interval knows the labels' range, as that no price is negative.
             mean = mean if own.is_affine else mean.clip(low, high)
             values[rows] = np.c_[mean, np.minimum(low, mean), np.maximum(high, mean)]
@@ -127,6 +124,12 @@ class CalibratedNumberBelief:
         return left_out.hold_out.rows, CalibratedDensities(
             self.predictive, left_out.scores[:, :, 0], kinds
         )
+
+
+def for_numbers(experts: Sequence[Expert]) -> list[Expert]:
+    """Those that regress. A number says more than a class does, so it supports deeper trees."""
+    regressions = (each for each in experts if not isinstance(each, Softmax))
+    return [Trees(depth=6) if isinstance(each, Trees) else each for each in regressions]
 
 
 def observe_numbers(

@@ -15,7 +15,7 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-_DEPTH, _SMALLEST_LEAF, _RATE = 4, 3, 0.2
+_SMALLEST_LEAF, _RATE = 3, 0.2
 # A leaf's mean is shrunk as if it held this many more examples with a residual of 0.
 _LEAF_PRIOR = 4
 # These bound the cost.
@@ -87,6 +87,7 @@ class TreeScorer:
 class Trees:
     """Least-squares boosting, with as many rounds as the square root of the examples."""
 
+    depth: int = 4
     shares: tuple[float] = (1.0,)
 
     def fits(
@@ -96,7 +97,7 @@ class Trees:
         for stage in stages:
             scaled, own = points.scaled[: stage.n], targets[: stage.n]
             columns = columns_to_try(scaled, own)
-            learn = partial(_boost, scaled[:, columns], columns, own, fixed_chance())
+            learn = partial(_boost, scaled[:, columns], columns, own, self.depth, fixed_chance())
             yield bagged(learn, TreeScorer.average, points, stage) if len(columns) else None
 
 
@@ -126,7 +127,7 @@ def columns_to_try(scaled: Floats, targets: Floats) -> Ints:
 
 @one_thread()
 def _boost(
-    inputs: Floats, columns: Ints, targets: Floats, rng: np.random.Generator, rows: Ints
+    inputs: Floats, columns: Ints, targets: Floats, depth: int, rng: np.random.Generator, rows: Ints
 ) -> TreeScorer:
     # Slow to import, and wide inputs do without.
     from sklearn import config_context
@@ -136,7 +137,7 @@ def _boost(
     residuals -= residuals.mean(axis=0)
     n_examples, n_outputs = residuals.shape
     grower = DecisionTreeRegressor(
-        max_depth=_DEPTH,
+        max_depth=depth,
         max_features=min(len(columns), _COLUMNS_PER_SPLIT),
         random_state=np.random.RandomState(rng.integers(2**32)),
     )
@@ -144,7 +145,7 @@ def _boost(
     for step in range(min(math.isqrt(n_examples) + 1, _MOST_ROUNDS)):
         sample = rng.choice(n_examples, min(n_examples, _MOST_ROWS), replace=False)
         # Small leaves find rare values. Large ones force central cuts, which find interactions.
-        grower.min_samples_leaf = max(_SMALLEST_LEAF, step % 2 * len(sample) // 2**_DEPTH)
+        grower.min_samples_leaf = max(_SMALLEST_LEAF, step % 2 * len(sample) // 2**depth)
         guide = residuals[sample]
         if n_outputs > _MOST_OUTPUTS:  # A random projection keeps the gains of splits, roughly.
             guide = guide @ rng.normal(size=(n_outputs, _MOST_OUTPUTS))
