@@ -54,6 +54,9 @@ def read_parts(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """The description, and the parts. No pickle is read, and only plain values are built."""
     with _opened(path) as archive:
         description, arrays = _description(archive, path), {}
+        # A checksum is compared only at a member's end, after NumPy has parsed its header.
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"wrong checksum for {damaged}")
         for name in archive.namelist():
             if name.endswith(".npy"):
                 with archive.open(name) as file:
