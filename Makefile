@@ -37,6 +37,7 @@ bench: $(VENV)-bench/.peers
 
 $(VENV)/.dev: $(VENV)/.core constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[all]" --group dev
+	$(BIN)/python -m pip install --quiet --no-deps --group converter
 	touch $@
 
 $(VENV)-core/.tests: $(VENV)-core/.core
