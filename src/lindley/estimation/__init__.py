@@ -1,0 +1,23 @@
+"""How good a learner is on a pool that is partly labelled, and how good it will become. In nats."""
+
+from lindley.estimation._accuracy import Assessment, assess
+from lindley.estimation._calibration import headroom
+from lindley.estimation._forecast import REACH, Forecast, Point, forecast
+from lindley.estimation._picks import are_picked
+from lindley.estimation._pool import PartlyLabelled, Predictions, judged
+from lindley.estimation._sharpening import Sharpened
+
+__all__ = [
+    "REACH",
+    "Assessment",
+    "Forecast",
+    "PartlyLabelled",
+    "Point",
+    "Predictions",
+    "Sharpened",
+    "are_picked",
+    "assess",
+    "forecast",
+    "headroom",
+    "judged",
+]

@@ -1,0 +1,107 @@
+"""Accuracy on rows that have no label, from the learner's calibrated confidence in them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.marginal import log_dirichlet_predictive, log_marginal
+from lindley.estimation._calibration import left_out_power
+from lindley.estimation._pool import Predictions, judged
+from lindley.estimation._sharpening import sharpened
+
+Z_95 = 1.96
+# How many picked labels tell as much about the pool as one random label.
+_PICKS_PER_RANDOM = 1.5
+# No calibration is exact: however many labels it has, it counts for no more than these.
+_MOST_EFFECTIVE = 2000
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """How good a belief is on a pool.
+
+    Attributes:
+        accuracy: The estimate.
+        low: The lower end of its 95% interval.
+        high: The upper end.
+        bayesian_mi: In nats a row.
+        shares: The expected share of each class among those rows.
+        power: What the belief's probabilities must be raised to, to be calibrated for the pool.
+        n_checked: The labels on which that confidence was checked.
+    """
+
+    accuracy: float
+    low: float
+    high: float
+    bayesian_mi: float
+    shares: Floats
+    power: float
+    n_checked: int
+
+
+def assess(
+    predictions: Predictions, *, picked: bool, whole_pool: bool, headroom: float = 1.0
+) -> Assessment:
+    """The figures for the unlabelled rows, where there are some, or for the `whole_pool`.
+
+    Picks are hard, so their own accuracy is too low. But a row is picked without a look at its
+    label, so confidence that is calibrated on picks carries over to other rows. The estimate takes
+    half of the `headroom` of that calibration, and the interval's upper end all of it. In the whole
+    pool the labelled rows count by their left-out predictions, so it stands for new rows.
+    """
+    pool, rows, labels = predictions.pool, predictions.rows, predictions.labels
+    least_power, checked = left_out_power(predictions, picked=picked)
+    left_out = sharpened(predictions.labelled, least_power)
+    right = judged(left_out, labels)[1]
+    power = least_power * headroom**0.5
+    others = sharpened(predictions.unlabelled, power)
+
+    n_rows = pool.n_unlabelled + len(pool.examples) * (whole_pool or not pool.n_unlabelled)
+    unknown = pool.n_unlabelled / n_rows
+
+    def mean(of_labelled: Floats, of_others: Floats) -> Floats:
+        known = (1 - unknown) * of_labelled.mean(axis=0)
+        return np.asarray(known + unknown * of_others.mean(axis=0) if unknown else known)
+
+    accuracy = float(mean(right, np.exp(others.max(axis=1))))
+    surest = sharpened(predictions.unlabelled, least_power * headroom)
+    at_best = float(mean(right, np.exp(surest.max(axis=1))))
+    residuals = (right - np.exp(left_out.max(axis=1)))[checked]
+    n_effective = max(checked.sum() / (_PICKS_PER_RANDOM if picked else 1), 1)
+    variance = unknown * (1 / n_effective + 1 / _MOST_EFFECTIVE)
+    variance += 1 / min(n_rows, len(rows) + pool.n_unlabelled)
+    variance *= _design_effect(residuals, pool.groups[rows][checked])
+
+    blind = log_dirichlet_predictive(predictions.counts)
+    gain = (left_out - blind)[np.arange(len(labels)), labels]
+    # The belief expects some gain of each row, and the labels show by how much it errs.
+    surprise = (gain - _expected_gain(left_out, blind))[checked].sum() / max(checked.sum(), 1)
+    blind = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
+    return Assessment(
+        accuracy,
+        _wilson(accuracy, 1 / variance)[0],
+        _wilson(at_best, 1 / variance)[1],
+        bayesian_mi=float(mean(gain, _expected_gain(others, blind) + surprise)),
+        shares=mean(labels[:, None] == np.arange(len(blind)), np.exp(others)),
+        power=power,
+        n_checked=int(checked.sum()),
+    )
+
+
+def _expected_gain(log_predictive: Floats, blind: Floats) -> Floats:
+    return np.asarray((np.exp(log_predictive) * (log_predictive - blind)).sum(axis=1))
+
+
+def _design_effect(residuals: Floats, groups: Ints) -> float:
+    """By how much errors that are alike within a group widen the variance of their mean."""
+    alone = np.square(residuals).sum()
+    together = np.square(np.bincount(groups, residuals)).sum()
+    return float(together / alone) if together > alone else 1.0
+
+
+def _wilson(share: float, n: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a `share` of `n` trials."""
+    added = Z_95**2 / n
+    centre, reach = share + added / 2, np.sqrt(added * (max(share * (1 - share), 0) + added / 4))
+    return max(float(centre - reach) / (1 + added), 0), min(float(centre + reach) / (1 + added), 1)

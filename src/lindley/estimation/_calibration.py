@@ -1,0 +1,74 @@
+"""The power that makes a belief's confidence hold for the unlabelled rows."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from lindley.core.arrays import Bools, Floats
+from lindley.core.protocols import Agent, Featured
+from lindley.estimation._pool import Predictions, judged
+from lindley.estimation._sharpening import fit_power, sharpened
+
+# How far from 0 the log of the power is expected to lie.
+_DEVIATION_OF_PICKS, _DEVIATION_PER_MISSING = 0.25, 2.0
+# Turns the lead of a class in the picks' regression into the log-odds that it is right.
+_LOG_ODDS_PER_MARGIN = 5.0
+_MOST_HEADROOM = 3.0
+_SAMPLE = 1000
+
+
+def left_out_power(predictions: Predictions, *, picked: bool) -> tuple[float, Bools]:
+    """The power that fits the left-out predictions, and which of them it was checked on."""
+    labels, left_out = predictions.labels, predictions.labelled
+    checked = predictions.rows < predictions.n_seen
+    is_alone = checked & (predictions.counts[np.arange(len(labels)), labels] == 0)
+    if picked:
+        # Picks seek out new classes, so the only label of a class stands for few unlabelled rows.
+        checked, deviation = checked & ~is_alone, _DEVIATION_OF_PICKS
+    else:
+        # The belief is calibrated, but for classes that it has never met. By Good and Turing's
+        # estimate, those have the share of the labels that are alone in their class.
+        deviation = _DEVIATION_PER_MISSING * is_alone.sum() / max(checked.sum(), 1)
+    if not predictions.pool.n_unlabelled:
+        return 1.0, checked
+    right = judged(left_out, labels)[1]
+    return fit_power(left_out[checked], right[checked], deviation), checked
+
+
+def headroom(agent: Agent, predictions: Predictions) -> float:
+    """By what factor, from 1 up, the left-out power of picks may be too low.
+
+    Later picks correct earlier ones, so a pick that is left out meets its own counterweights, and
+    is guessed worse than an unlabelled row of the same confidence. The regression that makes the
+    picks gives a second opinion, which leaves nothing out. This factor would agree with it.
+    """
+    pool = predictions.pool
+    if not isinstance(agent, Featured) or not pool.n_unlabelled:
+        return 1.0
+    rows = slice(None, None, 1 + len(pool.sample) // _SAMPLE)
+    log_predictive = predictions.unlabelled[rows]
+    margins = _margins(agent, predictions, rows)
+    opinion = expit(_LOG_ODDS_PER_MARGIN * margins).mean()
+    power, _ = left_out_power(predictions, picked=True)
+
+    def excess(factor: float) -> float:
+        confidence = np.exp(sharpened(log_predictive, factor * power).max(axis=1))
+        return float(confidence.mean() - opinion)
+
+    if excess(1) >= 0:
+        return 1.0
+    return (
+        _MOST_HEADROOM if excess(_MOST_HEADROOM) <= 0 else float(brentq(excess, 1, _MOST_HEADROOM))
+    )
+
+
+def _margins(agent: Featured, predictions: Predictions, rows: slice) -> Floats:
+    """For those rows of the sample, the regression's lead of the belief's guess over any other."""
+    examples = predictions.pool.examples
+    features = agent.features(examples.inputs).astype(np.float64)
+    targets = examples.labels[:, None] == np.arange(examples.n_classes)
+    precision = features.T @ features + agent.noise * np.eye(features.shape[1])
+    weights = np.linalg.solve(precision, features.T @ (targets - targets.mean(axis=0)))
+    outputs = agent.features(predictions.pool.sample[rows]) @ weights
+    is_guess = predictions.unlabelled[rows].argmax(axis=1)[:, None] == np.arange(examples.n_classes)
+    return np.asarray(outputs[is_guess] - np.where(is_guess, -np.inf, outputs).max(axis=1))

@@ -1,0 +1,181 @@
+"""The learning curve up to the labels in hand, and its continuation."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.entropy import entropy
+from lindley.core.protocols import Agent
+from lindley.estimation._accuracy import Z_95, Assessment, assess
+from lindley.estimation._calibration import headroom
+from lindley.estimation._extrapolation import Decay
+from lindley.estimation._pool import PartlyLabelled, Predictions
+
+REACH = 10
+"""A forecast goes up to this many times the labels in hand."""
+
+_FEWEST_LABELS, _MOST_HALVINGS, _HALVINGS_WEIGHED = 5, 5, 3
+_MOST_ORDERS, _LABELS_FOR_ONE_ORDER = 3, 2000
+_EARLIER_SAMPLE = 1000
+_DRAWS = 4000
+# As many random labels teach what one picked label does; log-normal.
+_WORTH_OF_PICK, _WORTH_DEVIATION = 1.6, 0.35
+# The labels to come are a sample too: the deviation of the log error, for each e-fold in size.
+_DRIFT = 0.05
+# Left-out predictions gain about this many nats by chance, since their calibration is fitted.
+_GAIN_BY_CHANCE = 2.0
+_SMALLEST_LOSS = 1e-4
+
+
+class Point(NamedTuple):
+    """The accuracy with `n` labels, its 95% interval, and Bayesian MI in nats."""
+
+    n: int
+    accuracy: float
+    low: float
+    high: float
+    bayesian_mi: float
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """A curve for new rows like the pool's.
+
+    Attributes:
+        measured: Its points so far; the last has all the labels.
+        shares: The expected share of each class.
+    """
+
+    measured: Sequence[Point]
+    shares: Floats
+    _errors: Floats
+    _error_decay: Decay
+    _loss_decay: Decay
+    _worth: Floats
+    _drift: Floats
+
+    def accuracies(self, sizes: Ints) -> Floats:
+        """Draws, `[draw, size]`, of the accuracy with no fewer labels than there are."""
+        growth = self._growth(sizes)
+        errors = self._errors[:, None] * self._error_decay(growth) * growth ** self._drift[:, None]
+        return np.asarray(1 - errors.clip(max=1))
+
+    def points(self, sizes: Ints) -> list[Point]:
+        """The median and the 95% band of those draws."""
+        loss = max(float(entropy(self.shares)) - self.measured[-1].bayesian_mi, 0)
+        saved = loss * (1 - np.median(self._loss_decay(self._growth(sizes)), axis=0))
+        band = np.quantile(self.accuracies(sizes), [0.5, 0.025, 0.975], axis=0)
+        values = np.vstack([band, self.measured[-1].bayesian_mi + saved]).T
+        return [Point(n, *each) for n, each in zip(sizes.tolist(), values.tolist(), strict=True)]
+
+    def labels_needed(self, target: float) -> tuple[int | None, int | None, int | None]:
+        """Where the median, the band's top and its bottom reach `target`; None beyond `REACH`."""
+        now = self.measured[-1]
+        sizes = np.unique(np.geomspace(now.n, REACH * now.n, 121).round().astype(np.intp))
+        points = [now, *self.points(sizes[1:])]
+
+        def first(edge: str) -> int | None:
+            return next((each.n for each in points if getattr(each, edge) >= target), None)
+
+        return first("accuracy"), first("high"), first("low")
+
+    def _growth(self, sizes: Ints) -> Floats:
+        return np.asarray(1 + self._worth[:, None] * (sizes / self.measured[-1].n - 1))
+
+
+def forecast(
+    agent: Agent,
+    now: Predictions,
+    *,
+    picked: bool,
+    will_pick: bool,
+    rng: np.random.Generator,
+    sizes: Iterable[int] = (),
+    on_order: Callable[[float], object] | None = None,
+) -> Forecast:
+    """Measure the curve on random subsets of the labels, and extrapolate it.
+
+    Args:
+        agent: The learner, whose beliefs can leave examples out.
+        now: Its predictions after all the labels.
+        picked: Whether those labels were picked.
+        will_pick: Whether the labels to come will be.
+        rng: The source of every random choice.
+        sizes: Further numbers of labels to measure at.
+        on_order: Called with the share of the work that each order took, to show progress.
+    """
+    n_labels = len(now.pool.examples)
+    room = headroom(agent, now) if picked else 1.0
+    judge = partial(assess, picked=picked, whole_pool=True, headroom=room)
+    halvings = [n_labels >> step for step in range(_MOST_HALVINGS, 0, -1)]
+    halvings = [n for n in halvings if n >= _FEWEST_LABELS]
+    earlier = sorted({*halvings, *(n for n in sizes if n < n_labels)})
+    n_orders, curves = min(max(_LABELS_FOR_ONE_ORDER // n_labels, 1), _MOST_ORDERS), []
+    for _ in range(n_orders):
+        steps = Predictions.along(agent, _shuffled(now.pool, rng), earlier, rng)
+        curves.append(list(map(judge, steps)))
+        if on_order is not None:
+            on_order(1 / n_orders)
+    present = judge(now)
+    points = {n: _mean(n, found) for n, *found in zip(earlier, *curves, strict=True)}
+    points[n_labels] = _mean(n_labels, [present])
+
+    weighed = [points[n] for n in (*halvings[-_HALVINGS_WEIGHED:], n_labels)]
+    error_decay, loss_decay = _decays(weighed, present.shares, rng)
+    worth = rng.lognormal(np.log(_WORTH_OF_PICK), _WORTH_DEVIATION, _DRAWS)
+    return Forecast(
+        list(points.values()),
+        present.shares,
+        rng.permutation(_present_errors(points[n_labels])),
+        error_decay,
+        loss_decay,
+        worth ** (will_pick - picked),
+        rng.normal(0, _DRIFT, _DRAWS),
+    )
+
+
+def _shuffled(pool: PartlyLabelled, rng: np.random.Generator) -> PartlyLabelled:
+    """`pool` with its groups of examples in a random order, and with a smaller sample."""
+    order = rng.permutation(pool.groups.max() + 1)[pool.groups].argsort(kind="stable")
+    rows = rng.permutation(len(pool.sample))[:_EARLIER_SAMPLE]
+    return replace(pool, examples=pool.examples[order], sample=pool.sample[rows])
+
+
+def _mean(n: int, found: Sequence[Assessment]) -> Point:
+    values = [(each.accuracy, each.low, each.high, each.bayesian_mi) for each in found]
+    return Point(n, *np.mean(values, axis=0).tolist())
+
+
+def _decays(
+    points: Sequence[Point], shares: Floats, rng: np.random.Generator
+) -> tuple[Decay, Decay]:
+    """Those of the error and of the log loss, which is taken to be as uncertain in proportion."""
+    sizes, accuracy, low, high, information = map(np.array, zip(*points, strict=True))
+    blind_error, label_entropy = 1 - float(shares.max()), float(entropy(shares))
+    errors = np.maximum(1 - accuracy, _SMALLEST_LOSS)
+    log_losses = np.maximum(label_entropy - information, _SMALLEST_LOSS)
+    error_decay, loss_decay = (
+        Decay.given(
+            sizes,
+            losses,
+            losses / errors * (high - low) / (2 * Z_95),
+            blind=blind,
+            chance_informative=expit(sizes[-1] * information[-1] - _GAIN_BY_CHANCE),
+            n_draws=_DRAWS,
+            rng=rng,
+        )
+        for losses, blind in ((errors, blind_error), (log_losses, label_entropy))
+    )
+    return error_decay, loss_decay
+
+
+def _present_errors(point: Point) -> Floats:
+    """Evenly spread draws, whose median and 95% interval are those of `point`."""
+    normal = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS) / Z_95
+    reach = np.where(normal < 0, point.accuracy - point.low, point.high - point.accuracy)
+    return np.asarray((1 - point.accuracy - normal * reach).clip(0, 1))

@@ -1,0 +1,53 @@
+"""Whether the labelled rows of a pool were picked, or are a random sample of it."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from lindley.core.arrays import Floats
+from lindley.core.protocols import Agent, Featured
+from lindley.estimation._pool import PartlyLabelled, Predictions
+
+# The rows of one sample are not independent, so chance alone spreads the z-score by nearly 2.
+_Z_SCORE = 5.0
+_SMALLEST_GAP = 0.03
+_MOST_COMPARED = 1000
+
+
+def are_picked(agent: Agent, predictions: Predictions, rng: np.random.Generator) -> bool:
+    """Whether the labelled rows clearly differ from the others.
+
+    Early picks cover the pool, so they are less like each other than other rows are like them.
+    Later picks are doubtful, so they are predicted with less confidence.
+    """
+    pool = predictions.pool
+    if not pool.n_unlabelled:
+        return False
+    if _differ(
+        *(np.exp(each.max(axis=1)) for each in (predictions.labelled, predictions.unlabelled))
+    ):
+        return True
+    return isinstance(agent, Featured) and _differ(*_likeness(agent, pool, rng))
+
+
+def _likeness(
+    agent: Featured, pool: PartlyLabelled, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The correlation with the nearest labelled row, for labelled rows and for the others."""
+    rows = rng.permutation(len(pool.examples))[:_MOST_COMPARED]
+    others = rng.permutation(len(pool.sample))[:_MOST_COMPARED]
+    labelled, unlabelled = (
+        features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-12)
+        for features in map(agent.features, (pool.examples.inputs[rows], pool.sample[others]))
+    )
+    groups = pool.groups[rows]
+    among = np.where(groups[:, None] == groups, -1, labelled @ labelled.T)
+    return among.max(axis=1), (unlabelled @ labelled.T).max(axis=1)
+
+
+def _differ(first: Floats, second: Floats) -> bool:
+    """A rank-sum test, and a gap between the means that is large enough to matter."""
+    if not len(first) or abs(first.mean() - second.mean()) < _SMALLEST_GAP:
+        return False
+    ranks = rankdata(np.r_[first, second])
+    deviation = np.sqrt(len(second) * (len(ranks) + 1) / (12 * len(first)))
+    return bool(abs(ranks[: len(first)].mean() - ranks.mean()) > _Z_SCORE * deviation)

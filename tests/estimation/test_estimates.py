@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+from scipy.stats import binomtest
+
+from lindley import Examples
+from lindley.agents import GP
+from lindley.core.protocols import with_pool
+from lindley.estimation import PartlyLabelled, Predictions, Sharpened, are_picked, assess
+from lindley.estimation._extrapolation import Decay
+from lindley.selection import pick
+
+CLASSES = ("a", "b", "c")
+
+
+def draw(n, rng):
+    """True log-probabilities, and labels drawn from them."""
+    truth = log_softmax(rng.normal(0, 2.5, (n, len(CLASSES))), axis=1)
+    return truth, (truth + rng.gumbel(size=truth.shape)).argmax(axis=1)
+
+
+def predictions(left_out, labels, unlabelled, groups=None):
+    classes = tuple(map(str, range(left_out.shape[1])))
+    pool = PartlyLabelled(Examples(left_out, labels, classes, groups), unlabelled, len(unlabelled))
+    return Predictions(pool, len(labels), np.arange(len(labels)), left_out, unlabelled)
+
+
+def test_hard_rows_calibrate_an_underconfident_belief_for_the_easy_rest(rng):
+    misses, covered = [], []
+    for _ in range(30):
+        truth, labels = draw(3000, rng)
+        hard = np.argsort(np.exp(truth.max(axis=1)) + rng.normal(0, 0.2, 3000)).argsort() < 500
+        timid = log_softmax(truth / 1.6, axis=1)
+        seen = predictions(timid[hard], labels[hard], timid[~hard])
+        found = assess(seen, picked=True, whole_pool=False)
+        right = truth.argmax(axis=1) == labels
+        misses.append(found.accuracy - right[~hard].mean())
+        covered.append(found.low <= right[~hard].mean() <= found.high)
+    assert right[hard].mean() < right[~hard].mean() - 0.1
+    assert np.exp(timid[~hard].max(axis=1)).mean() < right[~hard].mean() - 0.06
+    assert abs(np.mean(misses)) < 0.02
+    assert np.mean(covered) >= 0.85
+
+
+def test_a_pool_that_is_all_labelled_gets_the_left_out_accuracy_and_wilsons_interval(rng):
+    truth, labels = draw(200, rng)
+    found = assess(predictions(truth, labels, truth[:0]), picked=False, whole_pool=False)
+    n_right = int((truth.argmax(axis=1) == labels).sum())
+    interval = binomtest(n_right, 200).proportion_ci(method="wilson")
+    assert (found.accuracy, found.power) == (pytest.approx(n_right / 200), 1)
+    assert (found.low, found.high) == pytest.approx(tuple(interval), abs=1e-4)
+
+
+def test_copies_in_one_group_do_not_narrow_the_interval(rng):
+    truth, labels = draw(100, rng)
+    copies = np.repeat(np.arange(100), 5)
+    once, five_times = (
+        assess(
+            predictions(truth[rows], labels[rows], truth[:0], rows), picked=False, whole_pool=True
+        )
+        for rows in (np.arange(100), copies)
+    )
+    assert (five_times.low, five_times.high) == pytest.approx((once.low, once.high))
+
+
+def test_picks_of_one_label_a_class_say_nothing(rng):
+    flat = np.full((500, 20), -np.log(20))
+    found = assess(predictions(flat[:20], np.arange(20), flat), picked=True, whole_pool=False)
+    assert found.n_checked == 0
+    assert found.high - found.low > 0.7
+
+
+def test_bayesian_mi_is_the_gain_on_the_pool(rng):
+    truth, labels = draw(6000, rng)
+    found = assess(
+        predictions(truth[:1000], labels[:1000], truth[1000:]), picked=False, whole_pool=True
+    )
+    gain = truth[np.arange(6000), labels].mean() + np.log(3)
+    assert found.bayesian_mi == pytest.approx(gain, abs=0.05)
+
+
+def test_sharpening_keeps_the_guesses_and_scales_the_weights(rng):
+    class Affine:
+        def log_predictive(self, inputs):
+            return log_softmax(inputs @ weights + 1, axis=1)
+
+        def coefficients(self):
+            return weights, np.ones(3)
+
+    weights, inputs = rng.normal(size=(4, 3)), rng.normal(size=(50, 4))
+    sharp = Sharpened(Affine(), 2.0)
+    scaled, bias = sharp.coefficients()
+    np.testing.assert_allclose(sharp.log_predictive(inputs), log_softmax(inputs @ scaled + bias, 1))
+    np.testing.assert_allclose(scaled, 2 * weights)
+
+
+def test_picks_are_told_from_random_labels(rng):
+    labels = rng.integers(6, size=800)
+    data = Examples.of(rng.normal(size=(6, 8))[labels] + rng.normal(0, 0.8, (800, 8)), labels)
+    agent = with_pool(GP(), data.inputs, rng)
+
+    def looks_picked(rows):
+        pool = PartlyLabelled.of(data[rows], data.inputs, np.isin(np.arange(800), rows), rng)
+        return are_picked(agent, Predictions.of(agent.observe(pool.examples, rng), pool), rng)
+
+    options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
+    assert looks_picked(pick(agent, data.inputs, labels, data.classes, **options).rows)
+    assert not any(looks_picked(rng.permutation(800)[:120]) for _ in range(4))
+
+
+def decay(losses, rng, chance_informative=1):
+    sizes, deviations = np.array([50, 100, 200, 400]), np.full(4, 0.005)
+    options = {"blind": 0.9, "chance_informative": chance_informative, "n_draws": 2000, "rng": rng}
+    return Decay.given(sizes, losses(sizes), deviations, **options)
+
+
+@pytest.mark.parametrize(("floor", "delay", "exponent"), [(0.05, 40, 0.7), (0.3, 3, 0.6)])
+def test_a_power_law_is_continued(floor, delay, exponent, rng):
+    def losses(n):
+        return floor + (0.9 - floor) * (1 + n / delay) ** -exponent
+
+    draws = losses(400) * decay(losses, rng)(np.array([1.0, 4.0]))
+    np.testing.assert_allclose(draws[:, 0], losses(400))
+    low, median, high = np.quantile(draws[:, 1], [0.025, 0.5, 0.975])
+    assert low < losses(1600) < high
+    assert median == pytest.approx(losses(1600), abs=0.03)
+
+
+def test_inputs_that_say_nothing_promise_nothing(rng):
+    flat = decay(lambda n: np.full(len(n), 0.88), rng, chance_informative=0)
+    np.testing.assert_allclose(flat(np.array([10.0])), 1)
