@@ -21,6 +21,7 @@ from .study.coreset import coreset
 from .study.demo import demo
 from .study.embed import Embedding, embed
 from .study.fit import fit
+from .study.forecast import forecast
 from .study.info import Information, info
 from .study.predict import predict
 from .study.probe import probe
@@ -66,6 +67,7 @@ __all__ = [
     "demo",
     "embed",
     "fit",
+    "forecast",
     "info",
     "load",
     "load_model",

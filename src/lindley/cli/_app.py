@@ -19,6 +19,7 @@ from lindley.cli.commands import (
     demo,
     embed,
     fit,
+    forecast,
     info,
     predict,
     probe,
@@ -35,7 +36,13 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo],
     "Compare representations": [probe.probe, embed.embed],
-    "Choose examples": [select.select, coreset.coreset, score.score, simulate.simulate],
+    "Choose examples": [
+        select.select,
+        forecast.forecast,
+        coreset.coreset,
+        score.score,
+        simulate.simulate,
+    ],
     "Find wrong labels": [audit.audit],
     "Keep a model": [fit.fit, predict.predict, certify.certify],
     "Exact information": [info.info, check.check],

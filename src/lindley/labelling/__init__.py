@@ -4,6 +4,7 @@ from lindley.labelling._digests import row_digests, sealed
 from lindley.labelling._label_files import gather_labels, relabelled
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import claim_picks, holds_answers, holds_picks, picks_table
+from lindley.labelling._progress import partly_labelled, undiscovered
 from lindley.labelling._review import Review, with_votes_combined
 from lindley.labelling._selection import Selection, class_counts, first_picks
 from lindley.labelling._session import Session, label_sources
@@ -24,10 +25,12 @@ __all__ = [
     "holds_picks",
     "interface_file",
     "label_sources",
+    "partly_labelled",
     "picks_table",
     "relabelled",
     "row_digests",
     "sealed",
+    "undiscovered",
     "with_votes_combined",
     "without_blank_texts",
     "write_tasks",

@@ -5,18 +5,20 @@ from typing import Self
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.arrays import Bools, Floats
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.protocols import (
     Agent,
+    Belief,
     CrossValidated,
     CrossValidatedNumbers,
     NumberBelief,
     regressing,
 )
 from lindley.core.r2 import pointwise_r2
+from lindley.estimation import judged
 
 
 @dataclass(frozen=True)
@@ -50,22 +52,31 @@ class LeaveOneOut:
 
 
 def leave_one_out(
-    agent: Agent, examples: Examples, latest: Bools, rng: np.random.Generator
+    agent: Agent,
+    examples: Examples,
+    latest: Bools,
+    rng: np.random.Generator,
+    belief: Belief | None = None,
 ) -> LeaveOneOut | None:
-    """The figures for `examples`, some of them the `latest`; None if none can be left out."""
+    """The figures for `examples`, some of them the `latest`; None if none can be left out.
+
+    The `belief` after all of them saves a fit.
+    """
     if examples.are_numbers:
         return _of_numbers(regressing(agent).observe_numbers(examples, rng), examples.labels)
-    now = _held_out(agent, examples, np.ones_like(latest), rng)
-    before = _held_out(agent, examples, ~latest, rng) if latest.any() else now
-    if not (judged := ~np.isnan(now + before).any(axis=1)).any():
+    now = _held_out(belief or agent.observe(examples, rng), examples, np.ones_like(latest))
+    before = now
+    if latest.any():
+        before = _held_out(agent.observe(examples[~latest], rng), examples, ~latest)
+    if not (known := ~np.isnan(now + before).any(axis=1)).any():
         return None
-    labels = examples.labels[judged]
-    fit_now, right_now = _judge(now[judged], labels)
-    fit_without_inputs, _ = _judge(_held_out_marginal(examples)[judged], labels)
+    labels = examples.labels[known]
+    fit_now, right_now = judged(now[known], labels)
+    fit_without_inputs, _ = judged(_held_out_marginal(examples)[known], labels)
     so_far = float(right_now.mean()), float((fit_now - fit_without_inputs).mean())
     if not latest.any():
         return LeaveOneOut(*so_far)
-    fit_before, right_before = _judge(before[judged], labels)
+    fit_before, right_before = judged(before[known], labels)
     gain = fit_now - fit_before
     error = gain.std() / np.sqrt(max(len(gain) - 1, 1))
     return LeaveOneOut(
@@ -85,9 +96,8 @@ def _of_numbers(belief: NumberBelief, labels: Floats) -> LeaveOneOut | None:
     return LeaveOneOut(None, float(gain.mean()), r2=float(r2), rmse=float(rmse))
 
 
-def _held_out(agent: Agent, examples: Examples, seen: Bools, rng: np.random.Generator) -> Floats:
+def _held_out(belief: Belief, examples: Examples, seen: Bools) -> Floats:
     """Log-probabilities for each example from the `seen` others; NaN where there are none."""
-    belief = agent.observe(examples[seen], rng)
     log_predictive = np.full((len(examples), examples.n_classes), np.nan)
     if isinstance(belief, CrossValidated):
         rows, held_out = belief.held_out()
@@ -103,10 +113,3 @@ def _held_out_marginal(examples: Examples) -> Floats:
     counts = np.zeros((groups.max() + 1, examples.n_classes))
     np.add.at(counts, (groups, examples.labels), 1)
     return log_dirichlet_predictive(counts.sum(axis=0) - counts)[groups]
-
-
-def _judge(log_predictive: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Each label's log-probability, and the chance that the best guess is right; ties share it."""
-    own = (np.arange(len(labels)), labels)
-    best = np.isclose(log_predictive, log_predictive.max(axis=1, keepdims=True), rtol=0, atol=1e-9)
-    return log_predictive[own], best[own] / best.sum(axis=1)

@@ -80,6 +80,12 @@ class Picker:
         """The agent, with its label-free steps fitted on the pool; the same in every round."""
         return with_pool(self._named_agent[1], self.inputs, stream(self.seed, "adapt"))
 
+    def inputs_of(self, examples: Ints) -> Floats:
+        """Those of other examples of the data, such as its test split."""
+        with self.runtime:
+            self._representation.prepare(examples)
+        return self._representation.inputs(examples)
+
     def pick(self, labelled: Dataset, budget: int, n_candidates: int, **options: Any) -> Picks:
         """Positions among the training examples, best first; `options` are those of `pick`.
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from lindley.core.arrays import Ints
 from lindley.core.examples import UNLABELLED
+from lindley.labelling._progress import accuracy_sentences, left_out_sentences
 
 _PICKS_SHOWN = 10
 _CLASSES_SHOWN = 20
@@ -110,6 +111,7 @@ def findings(selection: Selection) -> list[str]:
             else ""
         )
         lines.append(f"They are the likeliest to be {facts['find']!r}{so_far}.")
+    lines += accuracy_sentences(facts)
     if (dropped := selection.dropped) is not None:
         n_contradicted = dropped["suggested"].count()
         lines.append(
@@ -119,29 +121,7 @@ def findings(selection: Selection) -> list[str]:
     for name, title in (("kept_labels", "Their labels"), ("labels", "Labels so far")):
         if any(facts.get(name, {}).values()):
             lines.append(f"{title}: {_listed(facts[name])}.")
-    if facts.get("accuracy") is not None:
-        commonest = max(facts["labels"].values()) / sum(facts["labels"].values())
-        lines.append(
-            f"Leave-one-out accuracy: {facts['accuracy']:.1%} (the commonest label has "
-            f"{commonest:.1%}); Bayesian MI: {facts['bayesian_mi']:.2f} {unit}."
-        )
-        if facts["added_information"] is not None:
-            lines.append(
-                f"The last {facts['n_latest']:,} label(s), from {facts['latest']}, added "
-                f"{facts['added_information']:+.2f} ± {facts['added_information_error']:.2f} "
-                f"{unit} and {100 * facts['added_accuracy']:+.1f} points of accuracy."
-            )
-        lines.append("Picked rows are not a random sample: they tend to be harder than the rest.")
-    elif facts.get("r2") is not None:
-        lines.append(
-            f"Left out in turn, the {facts['n_labels']:,} labels have an R² of {facts['r2']:z.2f} "
-            f"and a typical error (RMSE) of {facts['rmse']:.4g}; "
-            f"Bayesian MI: {facts['bayesian_mi']:z.2f} {unit}."
-        )
-        lines.append("Picked rows are not a random sample, so the pool's figures may differ.")
-    elif any(facts.get("labels", {}).values()):
-        lines.append("There is no leave-one-out accuracy until two labels differ.")
-    return lines
+    return lines + left_out_sentences(facts, unit)
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -1,26 +1,23 @@
 """The labelling loop: ask what to label, record the answers, and see how far labelling has come."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from lindley.agents import GP
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.protocols import Agent, Featured, with_pool
-from lindley.core.seeds import stream
+from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, describe, examples_of, label_set, load
+from lindley.datasets import DataOptions, Source, describe, label_set, load
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling._digests import row_digests
-from lindley.labelling._estimate import LeaveOneOut, leave_one_out
 from lindley.labelling._label_files import gather_labels, relabelled, source_name
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import picks_table
+from lindley.labelling._progress import progress_figures
 from lindley.labelling._review import with_votes_combined
 from lindley.labelling._selection import Selection, class_counts
 from lindley.labelling._spelling import loosely
@@ -136,19 +133,15 @@ class Session:
         self._latest[position] = bool(name) and (was_blank or self._latest[position])
 
     def estimate(self) -> dict[str, Any]:
-        """The counts of labels and the leave-one-out figures, as in `select`'s summary."""
-        labelled, figures = (
-            self._labels != UNLABELLED,
-            dict.fromkeys(field.name for field in fields(LeaveOneOut)),
-        )
-        if found := self._leave_one_out():
-            figures = asdict(found.in_unit(per_nat(self._unit)))
+        """The labels' counts, the estimated accuracy and the rest of `select`'s summary."""
+        n_labels = int((self._labels != UNLABELLED).sum())
         return {
-            "n_labels": int(labelled.sum()),
+            "n_labels": n_labels,
+            "n_unlabelled": len(self._labels) - n_labels,
             "labels": class_counts(self._labels, label_set(self.dataset)),
             "latest": self._latest_source,
             "n_latest": int(self._latest.sum()),
-            **figures,
+            **progress_figures(self._picker, self.dataset, self._latest, per_nat(self._unit)),
         }
 
     @property
@@ -169,18 +162,6 @@ class Session:
             )
             return None
         return wanted
-
-    def _leave_one_out(self) -> LeaveOneOut | None:
-        picker, dataset, labelled = self._picker, self.dataset, self._labels != UNLABELLED
-        if len(np.unique(self._labels[labelled])) < 2:
-            return None
-        picker.prepare(int(labelled.sum()), label_set(dataset))
-        examples = examples_of(dataset, dataset.train[labelled], picker.inputs[labelled])
-        rng = stream(picker.seed, "estimate")
-        # A network would have to be trained again for each example left out.
-        is_closed_form = isinstance(picker.learner, Featured)
-        judge = picker.learner if is_closed_form else with_pool(GP(), picker.inputs, rng)
-        return leave_one_out(judge, examples, self._latest[labelled], rng)
 
 
 def _class_names(classes: str | Sequence[object] | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Fitted models: predicting with them, and their files."""
 
+from lindley.models._estimate import ESTIMATE_FIGURES, calibrated, estimate_sentences
 from lindley.models._findings import figures_on_test
 from lindley.models._model import (
     Model,
@@ -12,8 +13,11 @@ from lindley.models._model import (
 )
 
 __all__ = [
+    "ESTIMATE_FIGURES",
     "Model",
+    "calibrated",
     "claim_model",
+    "estimate_sentences",
     "figures_on_test",
     "load_model",
     "on_device",

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 # Importing these packages is what makes their plain values known.
-from lindley import agents, datasets, encoders  # noqa: F401
+from lindley import agents, datasets, encoders, estimation  # noqa: F401
 from lindley.core.errors import InputError
 from lindley.core.files import atomic
 from lindley.core.limits import require_memory

@@ -14,6 +14,7 @@ from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.protocols import Belief, NumberBelief
 from lindley.core.r2 import pointwise_r2
+from lindley.models._estimate import estimate_sentences
 
 _OF_CLASSES = (
     *("accuracy", "accuracy_low", "accuracy_high", "confidence", "log_loss", "bayesian_mi"),
@@ -91,6 +92,7 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
         f"labels of {summary['data']}{beside}."
     ]
     if not summary["n_test"]:
+        lines += estimate_sentences(summary, summary["agent"])
         return [*lines, "There are no labelled test rows to score it on; --test adds some."]
     if are_numbers:
         low, high = summary["test_r2_low"], summary["test_r2_high"]

@@ -20,7 +20,10 @@ _GRID = "#e8e8e8"
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A curve. `points` has the columns x, value, low and high, and may have `hollow`."""
+    """A curve. `points` has the columns x, value, low and high, and may have `hollow`.
+
+    It may also have `foreseen`, true for the last points if they are a forecast.
+    """
 
     look: Look
     points: pl.DataFrame
@@ -114,7 +117,11 @@ def _draw_trace(axes: Axes, trace: Trace, place: int, n_traces: int, *, band: bo
         # Staggered, so that the markers of curves that coincide do not hide each other.
         stride = -(-len(x) // _MOST_MARKERS)
         style.update(markevery=(place * stride // n_traces, stride))
-    axes.plot(x, value, **style)
+    n_known = len(x) - int(trace.points["foreseen"].sum()) if "foreseen" in trace.points else len(x)
+    axes.plot(x[:n_known], value[:n_known], **style)
+    if n_known < len(x):
+        dashed = line_style(replace(trace.look, marker="", dashes=(3.0, 2.0)))
+        axes.plot(x[n_known - 1 :], value[n_known - 1 :], **dashed)
     if band and np.isfinite(value).sum() == 1:
         axes.vlines(x, low, high, color=colour, linewidth=1)
     elif band:

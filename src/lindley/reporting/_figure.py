@@ -25,7 +25,7 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
     """The figure that `curves.pdf` holds, to be adjusted or saved in another format.
 
     Runs of `probe` get a panel of Bayesian MI each, arranged by data and task; runs of
-    `simulate` get a row each, with accuracy and Bayesian MI.
+    `simulate` and `forecast` get a row each, with accuracy and Bayesian MI.
     """
     return draw_overview(Overview.of(runs))
 
@@ -35,6 +35,7 @@ def draw_overview(overview: Overview) -> Figure:
     """A plate for each command, each with its own legend."""
     plates = [overview.probe_plate()] if overview.probes else []
     plates += [overview.simulation_plate()] if overview.simulations else []
+    plates += [overview.forecast_plate()] if overview.forecasts else []
     width = _PAGE if any(len(plate.rows[0]) > 1 for plate in plates) else _ALONE
     legends = [_legend_entries(plate, width) for plate in plates]
     heights = [

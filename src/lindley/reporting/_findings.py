@@ -5,6 +5,7 @@ import math
 import polars as pl
 
 from lindley.reporting._classes import imbalance
+from lindley.reporting._forecast import ForecastView
 from lindley.reporting._layers import sweeps_in
 from lindley.reporting._looks import BASELINE_METHOD, CurveKey
 from lindley.reporting._probe import ProbeView, Row
@@ -24,8 +25,10 @@ _FEWEST_TEST_GROUPS = 40
 _SHORTEST_LEAD = 0.1  # As a share of the sizes.
 
 
-def finding(view: ProbeView | SimulationView) -> str:
-    """The finding of either kind of run."""
+def finding(view: ProbeView | SimulationView | ForecastView) -> str:
+    """The finding of any kind of run."""
+    if isinstance(view, ForecastView):
+        return " ".join(filter(None, view.sentences()))
     if isinstance(view, ProbeView):
         sentences = [*_of_probe(view), imbalance(view, view.ranking[0])]
     else:

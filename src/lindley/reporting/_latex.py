@@ -81,6 +81,15 @@ def latex_of(overview: Overview) -> str:
             "the median of the trials, with the "
             f"quartiles. > marks a target that is not reached within the budget.{footnote}",
         ),
+        *_floats(
+            [(view.title, view.accuracy_table()) for view in overview.forecasts],
+            "Estimated and forecast accuracy on new rows, with the ends of 95% intervals.",
+        ),
+        *_floats(
+            [(view.title, view.targets_table()) for view in overview.forecasts],
+            "Labels needed in all for an accuracy, with the range of the forecast's 95% band. "
+            "> marks more than ten times the labels in hand.",
+        ),
     ]
     return "\n".join([_PREAMBLE, *floats])
 

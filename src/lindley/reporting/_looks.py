@@ -109,6 +109,16 @@ def method_looks(runs: Sequence[Run]) -> dict[str, Look]:
     }
 
 
+def forecast_looks(runs: Sequence[Run]) -> dict[str, Look]:
+    """A colour and a marker for each representation in `runs`."""
+    names = short_names(name for run in runs for name in run.settings["representations"])
+    colours = _colours(list(names), {})
+    return {
+        name: Look(short, short, colours[name], marker)
+        for (name, short), marker in zip(names.items(), cycle(_MARKERS))
+    }
+
+
 def legend_note(looks: Iterable[Look]) -> str:
     """What a reader needs to understand the brief names of `looks`."""
     for look in looks:

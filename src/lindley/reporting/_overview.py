@@ -8,7 +8,15 @@ from typing import Any
 from lindley.core.errors import InputError
 from lindley.reporting._chart import Chart, on_same_axes
 from lindley.reporting._findings import finding
-from lindley.reporting._looks import Look, curves_of, method_looks, probe_looks, short_names
+from lindley.reporting._forecast import ForecastView
+from lindley.reporting._looks import (
+    Look,
+    curves_of,
+    forecast_looks,
+    method_looks,
+    probe_looks,
+    short_names,
+)
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import View
@@ -45,31 +53,34 @@ class Plate:
 class Overview:
     """The runs of one report, in the order given."""
 
-    views: Sequence[ProbeView | SimulationView]
+    views: Sequence[ProbeView | SimulationView | ForecastView]
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Overview":
         """The overview of `runs`, in bits unless all of them are in another unit."""
         if not runs:
             raise InputError("A report needs at least one run of `probe` or `simulate`.")
-        if unknown := {run.command for run in runs} - {"probe", "simulate"}:
+        if unknown := {run.command for run in runs} - {"probe", "simulate", "forecast"}:
             raise InputError(
-                f"There is no report for runs of {min(unknown)!r}; give runs of probe or simulate."
+                f"There is no report for runs of {min(unknown)!r}; give runs of probe, "
+                "simulate or forecast."
             )
         units = {run.settings["unit"] for run in runs}
         unit = units.pop() if len(units) == 1 else "bits"
         curves = probe_looks([run for run in runs if run.command == "probe"])
         methods = method_looks([run for run in runs if run.command == "simulate"])
-        return cls(
-            [
-                ProbeView(run, {each: curves[each] for each in curves_of(run)}, unit, title)
-                if run.command == "probe"
-                else SimulationView(
-                    run, {each: methods[each] for each in run.settings["methods"]}, unit, title
-                )
-                for run, title in zip(runs, _titles(runs), strict=True)
-            ]
-        )
+        forecast = forecast_looks([run for run in runs if run.command == "forecast"])
+
+        def view(run: Run, title: str) -> ProbeView | SimulationView | ForecastView:
+            if run.command == "probe":
+                return ProbeView(run, {each: curves[each] for each in curves_of(run)}, unit, title)
+            if run.command == "simulate":
+                looks = {each: methods[each] for each in run.settings["methods"]}
+                return SimulationView(run, looks, unit, title)
+            looks = {each: forecast[each] for each in run.settings["representations"]}
+            return ForecastView(run, looks, unit, title)
+
+        return cls(list(map(view, runs, _titles(runs))))
 
     @property
     def probes(self) -> list[ProbeView]:
@@ -80,6 +91,11 @@ class Overview:
     def simulations(self) -> list[SimulationView]:
         """The runs of `simulate`."""
         return [view for view in self.views if isinstance(view, SimulationView)]
+
+    @property
+    def forecasts(self) -> list[ForecastView]:
+        """The runs of `forecast`."""
+        return [view for view in self.views if isinstance(view, ForecastView)]
 
     def probe_plate(self) -> Plate:
         """Information, with a row for each data set and a column for each task where that fits.
@@ -107,23 +123,30 @@ class Overview:
 
     def simulation_plate(self) -> Plate:
         """Accuracy and information, with a row for each run."""
-        rows = [
-            [
-                replace(
-                    chart,
-                    title=f"{view.title}: "
-                    f"{chart.title if view.are_numbers else chart.title.lower()}",
-                )
-                for chart in (view.accuracy_chart(), view.information_chart())
-            ]
-            for view in self.simulations
-        ]
-        return Plate(rows, _looks_of(self.simulations))
+        return _row_for_each(self.simulations)
+
+    def forecast_plate(self) -> Plate:
+        """Likewise for the forecasts."""
+        return _row_for_each(self.forecasts)
 
 
 def findings(runs: Sequence[Run]) -> list[tuple[str, str]]:
     """For each run: its title, and what it found in a sentence or two."""
     return [(visible(view.title), visible(finding(view))) for view in Overview.of(runs).views]
+
+
+def _row_for_each(views: Sequence[View[Any]]) -> Plate:
+    rows = [
+        [
+            replace(
+                chart,
+                title=f"{view.title}: {chart.title if view.are_numbers else chart.title.lower()}",
+            )
+            for chart in (view.accuracy_chart(), view.information_chart())
+        ]
+        for view in views
+    ]
+    return Plate(rows, _looks_of(views))
 
 
 def _looks_of(views: Sequence[View[Any]]) -> list[Look]:
@@ -158,6 +181,8 @@ def _subject(run: Run, is_mixed: bool) -> str:
         parts.append(run.data["task"])
     if run.command == "simulate" and is_mixed:
         parts.append("selection")
+    if run.command == "forecast" and is_mixed:
+        parts.append("forecast")
     if run.command == "probe" and run.settings.get("pool"):
         parts.append("with unlabelled inputs")
     if noise := run.settings.get("label_noise"):

@@ -1,4 +1,4 @@
-"""What `probe` and `simulate` return."""
+"""What `probe`, `simulate` and `forecast` return."""
 
 from dataclasses import dataclass
 

@@ -55,7 +55,7 @@ class Run:
     """One run of a command.
 
     Attributes:
-        command: `probe` or `simulate`.
+        command: `probe`, `simulate` or `forecast`.
         settings: What was asked for, the unit included.
         data: The data's name, task, classes, sizes and digest.
         provenance: Library versions, model revisions and fitted label-free steps.
@@ -175,7 +175,8 @@ def read_run(folder: Path) -> Run:
     """The run that `write_run` left in `folder`."""
     if not whole_file(folder, _RESULTS).is_file():
         raise InputError(
-            f"{folder} has no {_RESULTS}; give a folder that `probe` or `simulate` wrote."
+            f"{folder} has no {_RESULTS}; give a folder that `probe`, "
+            "`simulate` or `forecast` wrote."
         )
     with _naming_damage(folder / _RESULTS):
         results = _read_results(folder)

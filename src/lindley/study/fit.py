@@ -32,9 +32,16 @@ from lindley.datasets import (
     labels_of,
     load,
 )
+from lindley.estimation import Predictions
 from lindley.execution import Runtime, Scheduler, describe_provenance
-from lindley.labelling import Picker, gather_labels, label_sources, with_votes_combined
-from lindley.models import Model, claim_model, figures_on_test, require_plain
+from lindley.labelling import (
+    Picker,
+    gather_labels,
+    label_sources,
+    partly_labelled,
+    with_votes_combined,
+)
+from lindley.models import Model, calibrated, claim_model, figures_on_test, require_plain
 from lindley.representations import (
     Representation,
     RepresentationSpec,
@@ -110,7 +117,7 @@ def fit(
 
         representation.prepare(np.r_[dataset.train, dataset.test])
         with runtime.bar("Fitting", 1) as advance:
-            belief = _learn(learner, dataset, representation, seed)
+            belief, estimate = _learn(learner, dataset, representation, seed)
             advance()
         test_inputs = representation.inputs(dataset.test)
         summary = {
@@ -125,6 +132,7 @@ def fit(
             "n_unlabelled": len(dataset.train) - len(trained_on),
             "label_type": dataset.label_type,
             "n_classes": len(np.unique(trained_on)) if dataset.numbers is None else None,
+            **estimate,
             **figures_on_test(
                 belief, examples_of(dataset, dataset.test, test_inputs), trained_on, scale
             ),
@@ -163,16 +171,20 @@ def _checked(dataset: Dataset) -> Dataset:
 
 def _learn(
     agent: Agent, dataset: Dataset, representation: Representation, seed: int
-) -> Belief | NumberBelief:
-    inputs, train, dev = representation.inputs(dataset.train), dataset.train, dataset.dev
+) -> tuple[Belief | NumberBelief, dict[str, Any]]:
+    """The belief, calibrated for the pool, and the estimate of its accuracy there."""
+    inputs, dev = representation.inputs(dataset.train), dataset.dev
     agent = with_pool(agent, inputs, stream(seed, "adapt"))
     if isinstance(agent, Validating) and len(dev):
         agent = agent.with_validation(examples_of(dataset, dev, representation.inputs(dev)))
     elif len(dev):
         notify(f"The {len(dev):,} labels of the dev split are held out, and not learnt from.")
-    if not (labelled := dataset.labels[train] != UNLABELLED).all():
-        train, inputs = train[labelled], inputs[labelled]
-    examples = examples_of(dataset, train, inputs)
-    observe = regressing(agent).observe_numbers if examples.are_numbers else agent.observe
-    belief = observe(examples, stream(seed, "fit"))
+    pool = partly_labelled(dataset, inputs, seed)
+    if pool.examples.are_numbers:
+        return _portable(regressing(agent).observe_numbers(pool.examples, stream(seed, "fit"))), {}
+    belief = agent.observe(pool.examples, stream(seed, "fit"))
+    return calibrated(agent, _portable(belief), Predictions.of(belief, pool), seed)
+
+
+def _portable(belief: Any) -> Any:
     return belief.portable() if isinstance(belief, Portable) else belief

@@ -57,7 +57,7 @@ def report(
     """Draw one run's report again, or merge several runs into small multiples.
 
     Args:
-        runs: One or more folders that `probe` or `simulate` wrote, or results that they returned.
+        runs: One or more folders that `probe`, `simulate` or `forecast` wrote, or their results.
         out: The folder for the page, the figures and the LaTeX tables.
         force: Write to `out` even if that replaces the report of a run that lies there.
     """
@@ -98,7 +98,7 @@ def _read(source: _Source) -> Run:
     if not isinstance(run, Run):
         raise InputError(
             f"Cannot report on a value of type {type(source).__name__}; give a folder that "
-            "`probe` or `simulate` wrote, or the result that one of them returned."
+            "`probe`, `simulate` or `forecast` wrote, or the result that one of them returned."
         )
     return run
 

@@ -12,7 +12,7 @@ from lindley.cli._options import Force, OutFolder
 def report(
     runs: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="Folders that probe or simulate wrote."),
+        typer.Argument(metavar="DIR...", help="Folders that probe, simulate or forecast wrote."),
     ],
     out: OutFolder,
     force: Force = False,

@@ -1,5 +1,5 @@
 """`simulate`: its plan of trials, its presets and its tables."""
 
-from lindley.study.simulate._command import simulate
+from lindley.study.simulate._command import checked_targets, simulate
 
-__all__ = ["simulate"]
+__all__ = ["checked_targets", "simulate"]

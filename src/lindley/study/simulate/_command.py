@@ -103,7 +103,11 @@ def simulate(
         **data_options: How to read `data`, such as `task` or `label`; see `load`.
     """
     design = design_of(preset)
-    scale, methods, targets = per_nat(unit), _methods(method or design.methods), _targets(target)
+    scale, methods, targets = (
+        per_nat(unit),
+        _methods(method or design.methods),
+        checked_targets(target),
+    )
     agent_name, agent = _learner(agent, design, device)
     if trials < 1:
         raise InputError(f"There are {trials} trials; ask for at least 1.")
@@ -239,7 +243,8 @@ def _methods(method: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*(method_named(name).name for name in asked), "uniform"]))
 
 
-def _targets(target: float | Sequence[float] | None) -> list[float]:
+def checked_targets(target: float | Sequence[float] | None) -> list[float]:
+    """Rising, distinct accuracies; by default 0.9 and 0.95."""
     if target is None:
         return [0.9, 0.95]
     targets = sorted(set(map(float, [target] if isinstance(target, int | float) else target)))

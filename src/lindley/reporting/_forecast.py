@@ -1,0 +1,170 @@
+"""A `forecast` run: its curves, its tables and its finding."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from typing import Any
+
+import polars as pl
+
+from lindley.reporting._chart import Chart, Trace
+from lindley.reporting._quality import ACCURACY
+from lindley.reporting._table import Cell, Table, landmarks, name_cell
+from lindley.reporting._view import View
+from lindley.reporting._wording import counted, exact_percent, percent, size_range
+
+_SURE = 0.95
+_DOMINANT = 0.6
+# The finding quotes the size that is nearest to this multiple of the labels in hand.
+_QUOTED_GROWTH = 4
+
+
+class ForecastView(View[str]):
+    """A `forecast` run, with a curve for each representation."""
+
+    @property
+    def n_labels(self) -> int:
+        """The labels in hand."""
+        return int(self.run.summary["n_labels"])
+
+    @property
+    def sizes(self) -> list[int]:
+        """The labels in hand, and the sizes beyond."""
+        return self.run.tables["choices"]["n"].to_list()
+
+    def at(self, name: str, n: int) -> dict[str, Any]:
+        """The accuracy with `n` labels, as `value`, `low` and `high`."""
+        found = self.run.tables["curves"].filter(representation=name, n=n)
+        return found.select("low", "high", value="accuracy").to_dicts()[0]
+
+    def accuracy_chart(self) -> Chart:
+        """Accuracy with its band, and the targets."""
+        levels = [(target, "") for target in self.run.settings["targets"]]
+        if (majority := self.run.summary["majority_accuracy"]) >= _DOMINANT:
+            levels.append((majority, "always the commonest class"))
+        traces = self._traces("low", "high", value="accuracy")
+        return Chart("Accuracy", "Accuracy", traces, shares=True, zero=False, levels=levels)
+
+    def information_chart(self) -> Chart:
+        """Bayesian MI, which has no band."""
+        traces = self._traces(value=pl.col("bayesian_mi") * self.scale, low=None, high=None)
+        label = f"Bayesian MI ({self.unit})"
+        return Chart("Information", label, traces, levels=self._ceiling_level())
+
+    def accuracy_table(self) -> Table:
+        """Accuracy now, and at a few sizes to come."""
+        doublings = [self.n_labels * growth for growth in (2, 4, 6)]
+        sizes = [self.n_labels, *landmarks(self.sizes[1:], doublings, count=4)]
+        notes = ["in hand", *["forecast"] * (len(sizes) - 1)]
+        header = [
+            Cell(counted(n, "label"), note=note) for n, note in zip(sizes, notes, strict=True)
+        ]
+        rows = [
+            [name_cell(look), *(ACCURACY.cell(self.at(name, n)) for n in sizes)]
+            for name, look in self.looks.items()
+        ]
+        return Table([Cell(""), *header], rows)
+
+    def targets_table(self) -> Table:
+        """The labels that each target needs in all, with their range."""
+        targets, beyond = self.run.settings["targets"], f"> {self.run.summary['reach']:,}"
+
+        def cell(row: Mapping[str, Any]) -> Cell:
+            if row["low"] is None:
+                return Cell(beyond, note="probably out of reach")
+            if row["high"] == self.n_labels:
+                return Cell("reached")
+            labels, low, high = (
+                self._rounded(row[end], beyond) for end in ("labels", "low", "high")
+            )
+            return Cell(labels, (low, high))
+
+        rows = [
+            [name_cell(look), *(cell(self._needed(name, target)) for target in targets)]
+            for name, look in self.looks.items()
+        ]
+        header = [Cell(""), *(Cell(exact_percent(target)) for target in targets)]
+        return Table(header, rows if targets else [])
+
+    def choices_table(self) -> Table:
+        """The representation with the highest forecast at each size."""
+        rows = [
+            [Cell(counted(n, "label")), name_cell(self.looks[name]), Cell(_chance(chance))]
+            for n, name, chance in self.run.tables["choices"].rows()
+        ]
+        return Table([Cell("Budget"), Cell("Use"), Cell("Chance that it is best")], rows, n_names=2)
+
+    def sentences(self) -> list[str]:
+        """The finding, for the representation that is forecast to end highest."""
+        summary, best = self.run.summary, self.run.tables["choices"]["representation"][-1]
+        later = min(self.sizes[1:], key=lambda n: abs(n - _QUOTED_GROWTH * self.n_labels))
+        now, majority = self.at(best, self.n_labels), summary["majority_accuracy"]
+        kind = "picked" if summary["picked"] else "random"
+        how = "picked" if summary["will_pick"] else "drawn at random"
+        return [
+            *(self._choices() if len(self.looks) > 1 else []),
+            f"With {self.n_labels:,} {kind} labels, {self.looks[best].name} has an estimated "
+            f"accuracy of {_with_ends(now)}.",
+            f"Always guessing the commonest class scores {percent(majority, 0)}."
+            * (majority >= min(_DOMINANT, now["low"])),
+            f"If the next are {how}, {later:,} should give {_with_ends(self.at(best, later))}.",
+            *(self._outlook(self._needed(best, each)) for each in self.run.settings["targets"]),
+        ]
+
+    def _choices(self) -> list[str]:
+        sentences = []
+        for (name, is_sure), found in groupby(
+            self.run.tables["choices"].rows(), lambda row: (row[1], row[2] >= _SURE)
+        ):
+            sizes, name = [n for n, _, _ in found], self.looks[name].name
+            choice = f"use {name}" if is_sure else f"{name} is ahead, but not clearly"
+            sentences.append(f"With {size_range(sizes[0], sizes[-1])}, {choice}.")
+        return sentences
+
+    def _outlook(self, row: Mapping[str, Any]) -> str:
+        target, reach = exact_percent(row["target"]), f"{self.run.summary['reach']:,}"
+        labels, low, high = (
+            self._rounded(row[end], f"over {reach}") for end in ("labels", "low", "high")
+        )
+        if row["low"] is None:
+            return (
+                f"{target} is probably out of reach with this representation, at least up to "
+                f"{reach} labels."
+            )
+        if row["labels"] is None:
+            return f"{target} needs {low} labels at the least, and probably over {reach}."
+        if row["high"] == self.n_labels:
+            return f"{target} is reached."
+        if row["labels"] == self.n_labels:
+            return f"{target} may be reached already, but could need {high} labels."
+        beyond_pool = ", which is more than the pool holds" * (
+            row["labels"] > self.run.data["n_train"]
+        )
+        return f"{target} needs about {labels} labels in all ({low} to {high}){beyond_pool}."
+
+    def _needed(self, name: str, target: float) -> dict[str, Any]:
+        rows = self.run.tables["targets"].filter(representation=name).to_dicts()
+        return rows[list(self.run.settings["targets"]).index(target)]
+
+    def _rounded(self, n: int | None, beyond: str) -> str:
+        """Two digits say all that is known."""
+        if n is None:
+            return beyond
+        rounded = n if n == self.n_labels else round(n, 2 - len(str(n)))
+        return f"{min(max(rounded, self.n_labels), self.run.summary['reach']):,}"
+
+    def _traces(self, *columns: str, **named: Any) -> list[Trace]:
+        curves = self.run.tables["curves"].with_columns(x="n", foreseen=~pl.col("measured"))
+        return [
+            Trace(
+                look, curves.filter(representation=name).select("x", "foreseen", *columns, **named)
+            )
+            for name, look in self.looks.items()
+        ]
+
+
+def _with_ends(row: Mapping[str, Any]) -> str:
+    return f"{percent(row['value'], 0)} ({percent(row['low'], 0)} to {percent(row['high'], 0)})"
+
+
+def _chance(chance: float) -> str:
+    return "> 99%" if chance > 0.99 else percent(chance, 0)

@@ -1,0 +1,78 @@
+"""What a forecast can be asked for, and made from."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+
+from lindley import estimation
+from lindley.agents import GP, Linear, resolve_agent
+from lindley.core.errors import InputError, notify
+from lindley.core.protocols import Agent
+from lindley.datasets import Dataset
+from lindley.labelling import (
+    class_counts,
+    undiscovered,
+)
+from lindley.selection import method_named
+
+_FEWEST_LABELS = 10
+_GROWTHS = (1.5, 2, 3, 4, 6, 8, estimation.REACH)
+
+
+def checked_learner(agent: str | Agent) -> tuple[str, Agent]:
+    """The agent and its name, if it can predict left-out labels."""
+    name, learner = resolve_agent(agent)
+    if not isinstance(learner, GP | Linear):
+        raise InputError(
+            f"A forecast rests on calibrated predictions of left-out labels, which {name} does not "
+            "give. Use gp or linear; with test data, probe measures the curve of any agent."
+        )
+    return name, learner
+
+
+def check_method(method: str | None) -> None:
+    """Refuse a method that cannot choose the labels to come."""
+    if method is not None and method_named(method).reads_labels:
+        raise InputError(
+            f"{method} reads the label of each example that it considers, so it cannot choose the "
+            "labels to come. Give --method variance or uniform."
+        )
+    if method not in (None, "uniform", "variance"):
+        notify(f"The forecast takes the picks of {method} to be as good as those of variance.")
+
+
+def count_labels(dataset: Dataset) -> int:
+    """The number of labels in hand, if a forecast can be made from them."""
+    if dataset.numbers is not None:
+        raise InputError(
+            "A forecast is of accuracy, so it needs classes, and these labels are numbers. If they "
+            "stand for classes, give --label-type class."
+        )
+    counts = class_counts(dataset.labels[dataset.train], dataset.classes)
+    n_labels, n_classes = sum(counts.values()), np.count_nonzero(list(counts.values()))
+    if n_labels < _FEWEST_LABELS or n_classes < 2:
+        raise InputError(
+            f"{dataset.name} has {n_labels:,} training label(s) of {n_classes} class(es), and a "
+            f"forecast needs {_FEWEST_LABELS} labels and two classes. Name a table's labels with "
+            "--label, or give filled-in picks with --labels."
+        )
+    if doubt := undiscovered(counts):
+        notify(f"{doubt} The forecast knows only the classes that have been found.")
+    return n_labels
+
+
+def checked_sizes(asked: Iterable[int] | None, n_labels: int) -> list[int]:
+    """Rising sizes within reach, of which some lie beyond the labels in hand."""
+    sizes = list(asked) if isinstance(asked, Iterable) else [] if asked is None else [asked]
+    if not all(isinstance(size, Integral) and int(size) >= 2 for size in sizes):
+        raise InputError(f"The sizes are {asked!r}; give whole numbers from 2 up.")
+    reach = estimation.REACH * n_labels
+    if far := [size for size in sizes if size > reach]:
+        notify(
+            f"A forecast goes up to ten times the {n_labels:,} labels in hand, so it ends at "
+            f"{reach:,} and not at {max(far):,}."
+        )
+    if max(sizes, default=0) <= n_labels:
+        sizes += [round(growth * n_labels) for growth in _GROWTHS]
+    return sorted({min(int(size), reach) for size in sizes})
