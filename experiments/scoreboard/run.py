@@ -74,7 +74,7 @@ def sizes_for(learner: str, data: str, repeat: int) -> list[int]:
 def main() -> None:
     """Compute what is missing."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("learners", nargs="*", default=["gp", "linear", *PEERS, *ABLATIONS])
+    parser.add_argument("learners", nargs="*", default=["gp", *PEERS, *ABLATIONS])
     parser.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
     parser.add_argument("--again", action="store_true", help="forget these learners' results")
     parser.add_argument("--suffix", default="", help="added to their names, to compare versions")

@@ -9,7 +9,7 @@ from experiments.scoreboard.data import TASKS
 FEWEST_COMPARED = 100
 """With fewer labels the peers cannot be tuned by cross-validation."""
 
-_SHOWN = ("gp", "linear", "logistic", "boosting")
+_SHOWN = {"gp": "`gp`", "logistic": "Logistic regression", "boosting": "Boosted trees"}
 
 
 def means(results: pl.DataFrame) -> pl.DataFrame:
@@ -21,7 +21,7 @@ def rewrite(results: pl.DataFrame) -> None:
     """Put both tables into the page."""
 
     def scoreboard() -> Rows:
-        yield "Data", "Labels", "`gp`", "`linear`", "Logistic regression", "Boosted trees"
+        yield "Data", "Labels", *_SHOWN.values()
         table = means(results).filter(pl.col("n") >= FEWEST_COMPARED).sort("n")
         for data, task in TASKS.items():
             own = table.filter(data=data)
