@@ -150,17 +150,34 @@ def test_numbers_from_other_rows_are_counted_and_ties_are_not(share, rng):
     truth = np.minimum(predicted + 0.1 * rng.normal(size=3000), 1.5)
     is_wrong = rng.random(3000) < share
     labels = np.where(is_wrong, rng.permutation(truth), truth)
-    values = np.minimum(predicted, 1.5)[:, None] + [0, -0.3, 0.3]
+    values = np.minimum(predicted, 1.5)
     chance = judge_numbers(np.zeros(3000), values, labels).chance_wrong
     assert chance.mean() == pytest.approx(share, abs=0.02)
     assert (chance[~is_wrong] > 0.5).mean() < 0.01
 
 
 def test_blocks_join_groups_through_copies_until_nothing_is_left_to_learn_from():
-    blocks = blocks_of(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 3, 4]))
-    assert blocks.tolist() == [0, 0, 0, 0, 1, 2]
+    groups, copies = np.r_[0, 0, 1, 1, 2:30], np.r_[0, 1, 1, 2:31]
+    assert blocks_of(groups, copies).tolist() == [0, 0, 0, 0, *range(1, 29)]
+    rows = np.arange(60)
     with pytest.warns(LindleyWarning, match="not with their copies"):
-        assert len(set(blocks_of(np.arange(10) // 2, np.arange(10) % 2))) == 5
+        assert len(set(blocks_of(rows // 2, (rows + 1) // 2))) == 30
+    assert len(set(blocks_of(None, rows % 4))) == 60
+
+
+def test_an_expert_that_is_against_the_labels_does_not_condemn_them_all(rng):
+    labels = np.arange(60) % 2
+    contrary = np.log(np.where(np.eye(2)[labels], 0.3, 0.7))
+    assert judge_classes([contrary], labels, rng=rng).chance_wrong.max() < 0.2
+
+
+def test_a_class_that_lies_in_one_block_is_not_judged(rng):
+    _, labels, predicted = noisy_world(rng, uniform_noise(0.1), n=1000)
+    predicted[labels == 0] = np.log([0.001, 0.996, 0.001, 0.001, 0.001])
+    blocks = np.where(labels == 0, 0, np.arange(1, 1001))
+    with pytest.warns(LindleyWarning, match="cannot be judged"):
+        verdicts = judge_classes([predicted], labels, rng=rng, blocks=blocks)
+    assert verdicts.chance_wrong[labels == 0].max() < 0.5
 
 
 @dataclass(frozen=True)

@@ -125,6 +125,13 @@ def test_a_slipped_decimal_point_is_found_and_corrected(rng):
     assert float(again.table[-1, "given"]) == pytest.approx(prices[7])
 
 
+def test_skewed_numbers_are_judged_in_proportion(rng):
+    inputs = rng.normal(size=(200, 2))
+    counts = np.exp(3 * inputs[:, 0] + 0.2 * rng.normal(size=200))
+    counts[least := inputs[:, 0].argmin()] = np.median(counts)
+    assert lindley.audit((inputs, counts), **QUICK).flagged["row"].to_list() == [least]
+
+
 def test_the_report_shows_images_and_keeps_text_as_text(tmp_path, rng):
     for number in range(24):
         (folder := tmp_path / "images" / ("dark", "<i>light")[number % 2]).mkdir(

@@ -9,8 +9,9 @@ import polars as pl
 from lindley.agents.gp import Logistic
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import InputError
-from lindley.core.examples import UNLABELLED
+from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.limits import require_memory
+from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.votes import Votes
 from lindley.datasets import Dataset, examples_of, label_set
@@ -18,6 +19,7 @@ from lindley.labelling._digests import ROUGH, row_digests
 from lindley.labelling._label_files import Labelling, relabelled
 from lindley.labelling._picker import Picker
 from lindley.selection.auditing import (
+    NumberScale,
     Verdicts,
     blocks_of,
     judge_classes,
@@ -85,9 +87,9 @@ class Review:
         examples = replace(examples_of(self.dataset, self.examples, inputs), groups=blocks)
         with picker.runtime.bar("Judging labels", 1 if examples.are_numbers else 2) as advance:
             if examples.are_numbers:
-                predicted = left_out_numbers(picker.learner, examples, rng)
+                verdicts = self._of_numbers(picker.learner, examples, rng)
                 advance()
-                return judge_numbers(*predicted, examples.labels, confirmed=self.confirmed)
+                return verdicts
             experts = []
             for agent in (picker.learner, Logistic.on(picker.inputs, rng)):
                 experts.append(left_out_classes(agent, examples, rng))
@@ -104,6 +106,13 @@ class Review:
             confirmed=self.confirmed,
             blocks=blocks,
         )
+
+    def _of_numbers(self, agent: Agent, examples: Examples, rng: np.random.Generator) -> Verdicts:
+        scale = NumberScale.fit(examples.labels)
+        scaled = replace(examples, labels=scale(examples.labels))
+        predicted = left_out_numbers(agent, scaled, rng)
+        found = judge_numbers(*predicted, scaled.labels, confirmed=self.confirmed)
+        return replace(found, given=examples.labels, suggested=scale.undone(found.suggested))
 
 
 def with_votes_combined(known: Labelling, picker: Picker) -> Dataset:

@@ -8,9 +8,11 @@ from lindley.selection.auditing._left_out import (
     left_out_numbers,
     without_each_fold,
 )
+from lindley.selection.auditing._number_noise import NumberScale
 from lindley.selection.auditing._verdicts import Verdicts, judge_classes, judge_numbers
 
 __all__ = [
+    "NumberScale",
     "Verdicts",
     "agreement",
     "blocks_of",

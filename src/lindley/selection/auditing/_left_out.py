@@ -17,12 +17,15 @@ N_FOLDS = 5
 # From here on, half of the examples are enough to learn from, and two fits do the work of one.
 _MANY = 20_000
 _LARGEST_BLOCK_SHARE = 0.8
+# Fewer different inputs than this are categories, whose rows are no copies of each other.
+_FEWEST_INPUTS = 20
 
 
 def blocks_of(groups: Ints | None, copies: Ints) -> Ints:
     """`[example]`, equal for examples that are linked by their groups or by being copies."""
     alone = np.arange(len(copies))
     groups = alone if groups is None else groups
+    copies = copies if len(np.unique(copies)) >= _FEWEST_INPUTS else alone
     ways = {
         "": (groups, copies),
         "their groups, but not with their copies": (groups, alone),
@@ -33,8 +36,8 @@ def blocks_of(groups: Ints | None, copies: Ints) -> Ints:
         if np.bincount(blocks).max() <= _LARGEST_BLOCK_SHARE * len(blocks):
             if lesser:
                 notify(
-                    f"Groups and copies tie most rows together, so rows are left out with "
-                    f"{lesser}. A wrong label that those share can go unseen."
+                    "One group, or groups and copies, tie most rows together. So rows are left "
+                    f"out with {lesser}, and a wrong label that those share can go unseen."
                 )
             return blocks
     notify("Most rows are copies and of one group, so each is left out on its own.")
@@ -82,9 +85,9 @@ def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator)
 def left_out_numbers(
     agent: Agent, examples: Examples, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Likewise, each label's log-density, and `[example, 3]`: a prediction and its interval."""
+    """Likewise, each label's log-density, and its predicted value."""
     learner = regressing(agent)
-    log_densities, values = np.empty(len(examples)), np.empty((len(examples), 3))
+    log_densities, predicted = np.empty((2, len(examples)))
     for rows, part in _left_out(
         agent,
         examples,
@@ -92,8 +95,9 @@ def left_out_numbers(
         lambda belief, inputs: belief.predict(inputs),
         rng,
     ):
-        log_densities[rows], values[rows] = part.log_density(examples.labels[rows]), part.values()
-    return log_densities, values
+        log_densities[rows] = part.log_density(examples.labels[rows])
+        predicted[rows] = part.values()[:, 0]
+    return log_densities, predicted
 
 
 def _left_out(

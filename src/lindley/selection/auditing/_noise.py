@@ -13,7 +13,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import log_softmax, logsumexp, softmax
 
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.examples import UNLABELLED
 from lindley.core.marginal import log_marginal
 from lindley.core.threads import one_thread
@@ -111,6 +111,19 @@ class _Evidence:
         is_known = confirmed[:, None] != UNLABELLED
         self.ruled_out = is_known & (confirmed[:, None] != np.arange(n_classes))
 
+    def informative(self, marginal: Floats) -> Bools:
+        """Whether each expert gives the votes clearly more than it gives votes drawn at random.
+
+        Leaving out can turn a useless expert against the labels, and the model would then conclude
+        that nearly all of them are wrong.
+        """
+        probabilities = np.exp(self.log_ratios + marginal)
+        frequencies = self.by_label.sum(axis=0) / len(self.votes)
+        probabilities -= probabilities.mean(axis=1, keepdims=True)
+        leads = probabilities[:, self.votes.examples, self.votes.labels]
+        leads -= (probabilities @ frequencies)[:, self.votes.examples]
+        return np.asarray(leads.sum(axis=1) > 2 * np.sqrt(np.square(leads).sum(axis=1)) + _SMALLEST)
+
     def confused_pairs(self) -> tuple[Ints, Ints]:
         """The predicted classes and the other labels that they got more than once."""
         predicted = self.log_ratios.sum(axis=0).argmax(axis=1)[self.votes.examples]
@@ -166,14 +179,16 @@ class _Model:
             z = point * units / deviations
             return z @ z / 2 - log_likelihood, (z / deviations - gradient) * units
 
-        is_weight = np.arange(len(units)) < n_experts
+        is_weight, is_used = np.arange(len(units)) < n_experts, np.ones(len(units), bool)
+        is_used[:n_experts] = evidence.informative(marginal)
+        # A negative weight would profit from leaving out, which makes the own class rarer.
+        bounds = optimize.Bounds(np.where(is_weight, 0, -np.inf), np.where(is_used, np.inf, 0))
         found = optimize.minimize(
             loss_and_gradient,
-            _FIRST_WEIGHT * is_weight / n_experts / units,
+            _FIRST_WEIGHT * (is_weight & is_used) / n_experts / units,
             jac=True,
             method="L-BFGS-B",
-            # A negative weight would profit from leaving out, which makes the own class rarer.
-            bounds=optimize.Bounds(np.where(is_weight, 0, -np.inf), np.inf),
+            bounds=bounds,
             options={"maxiter": 100, "ftol": 1e-7},
         )
         return at(found.x)._hedged(evidence)

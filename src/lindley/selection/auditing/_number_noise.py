@@ -1,43 +1,78 @@
 """The noise model for numbers: a label lies near its prediction, or is drawn from all labels."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy import optimize
 from scipy.special import expit, stdtr
 
 from lindley.core.arrays import Floats
 
-# Gaussian priors on the log-odds of a wrong label, the log scale, and the log degrees of freedom.
-_MEANS, _DEVIATIONS = np.array([-4.0, 0.0, 1.5]), np.array([1.5, 1.0, 0.5])
+# Gaussian priors on the log-odds of a wrong label, the log scale of a right one's residual, how
+# that grows from the lowest prediction to the highest, and the log degrees of freedom.
+_MEANS, _DEVIATIONS = np.array([-4.0, 0.0, 0.0, 1.5]), np.array([1.5, 1.0, 1.0, 0.5])
 _MOST_FITTED = 10_000
+_CLEAR_SKEW = 0.1
 
 
-def chance_wrong_numbers(labels: Floats, values: Floats) -> Floats:
+@dataclass(frozen=True)
+class NumberScale:
+    """The labels themselves or, with a `unit`, a logarithm that also takes 0 and negative ones."""
+
+    unit: float | None
+
+    @classmethod
+    def fit(cls, labels: Floats) -> Self:
+        """The less skewed of the two: prices and counts err in proportion to their size."""
+        logarithmic = cls(float(np.quantile(np.abs(labels[labels != 0]), 0.02)))
+        return (
+            logarithmic if _skew(logarithmic(labels)) < _skew(labels) - _CLEAR_SKEW else cls(None)
+        )
+
+    def __call__(self, labels: Floats) -> Floats:
+        """The labels on this scale."""
+        return labels if self.unit is None else np.arcsinh(labels / self.unit)
+
+    def undone(self, values: Floats) -> Floats:
+        """The labels that have those values."""
+        return values if self.unit is None else self.unit * np.sinh(values)
+
+
+def chance_wrong_numbers(labels: Floats, predicted: Floats) -> Floats:
     """`[example]`, the posterior probability that the label has nothing to do with its input.
 
-    A right label has a Student-t residual, in units of its interval's width. Both hypotheses are
-    judged by the mass that they put near the label, so that tied labels favour neither.
+    A right label has a Student-t residual. Both hypotheses are judged by the mass that they put
+    near the label, so that tied labels favour neither. The agent's own density will not do for
+    the first, since it has widened to cover the wrong labels.
 
     Args:
         labels: `[example]`.
-        values: `[example, 3]`, a prediction that did not see the example, and its 95% interval.
+        predicted: `[example]`, each from a fit that did not see the example.
     """
-    widths = (values[:, 2] - values[:, 1]) / 4
-    widths = np.maximum(widths, np.median(widths) / 10 or np.ptp(labels) / 100)
-    residuals, rising = np.abs(labels - values[:, 0]) / widths, np.sort(labels)
-    n_near = rising.searchsorted(labels + widths, "right") - rising.searchsorted(labels - widths)
+    errors, rising = np.abs(labels - predicted - np.median(labels - predicted)), np.sort(labels)
+    near = np.quantile(errors, 0.7) or np.ptp(labels) / 100
+    n_near = rising.searchsorted(labels + near, "right") - rising.searchsorted(labels - near)
+    heights = np.sort(predicted).searchsorted(predicted) / len(labels) - 0.5
 
     def joint(point: Floats, rows: slice) -> tuple[Floats, Floats]:
-        log_odds, log_scale, log_freedom = _MEANS + _DEVIATIONS * point
-        near, far = (
-            stdtr(np.exp(log_freedom), (side - residuals[rows]) / np.exp(log_scale))
-            for side in (1, -1)
+        log_odds, log_scale, growth, log_freedom = _MEANS + _DEVIATIONS * point
+        scales = near * np.exp(log_scale + growth * heights[rows])
+        upper, lower = (
+            stdtr(np.exp(log_freedom), (side - errors[rows]) / scales) for side in (near, -near)
         )
-        return expit(log_odds) * n_near[rows] / len(labels), expit(-log_odds) * (near - far)
+        return expit(log_odds) * n_near[rows] / len(labels), expit(-log_odds) * (upper - lower)
 
     def loss(point: Floats) -> float:
         wrong, right = joint(point, slice(None, None, len(labels) // _MOST_FITTED + 1))
         return float(point @ point / 2 - np.log(wrong + right).sum())
 
-    found = optimize.minimize(loss, np.zeros(3), method="L-BFGS-B", bounds=[(-5, 5)] * 3)
+    found = optimize.minimize(loss, np.zeros(4), method="L-BFGS-B", bounds=[(-5, 5)] * 4)
     wrong, right = joint(found.x, slice(None))
     return np.asarray(wrong / (wrong + right))
+
+
+def _skew(labels: Floats) -> float:
+    """Its size, from quantiles, which a few wrong labels do not move."""
+    low, middle, high = np.quantile(labels, [0.05, 0.5, 0.95])
+    return float(abs(low + high - 2 * middle) / (high - low or 1))

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.errors import notify
 from lindley.core.examples import UNLABELLED
+from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.votes import Votes
 from lindley.selection.auditing._noise import true_classes
@@ -58,6 +60,15 @@ def judge_classes(
     rows, n_classes = np.arange(len(labels)), experts[0].shape[1]
     votes = Votes.one_each(labels) if votes is None else votes
     confirmed = np.zeros(len(rows), bool) if confirmed is None else confirmed
+    blocks = rows if blocks is None else blocks
+    totals, inside = np.bincount(labels, minlength=n_classes), _count_inside(labels, labels, blocks)
+    if (is_confined := (inside == totals[labels]) & (inside > 1)).any():
+        notify(
+            f"{is_confined.sum():,} labels cannot be judged: all rows of their class are in one "
+            "group, or are copies."
+        )
+        blind = log_marginal(labels, n_classes)
+        experts = [np.where(is_confined[:, None], blind, each) for each in experts]
     posterior = true_classes(experts, votes, np.where(confirmed, labels, UNLABELLED), rng)
 
     votes_right, given = posterior[votes.examples, votes.labels], labels.copy()
@@ -65,29 +76,29 @@ def judge_classes(
     voted, best = np.unique(votes.examples[order], return_index=True)
     given[voted] = np.where(confirmed[voted], labels[voted], votes.labels[order[best]])
 
-    marginal = _log_marginal_outside(given, labels, rows if blocks is None else blocks, n_classes)
-    scores, chance_wrong = experts[0][rows, given] - marginal, 1 - posterior[rows, given]
+    outside = totals[given] - _count_inside(given, labels, blocks)
+    marginal = (outside + 1) / (len(rows) - np.bincount(blocks)[blocks] + n_classes)
+    scores = np.where(is_confined, 0, experts[0][rows, given] - np.log(marginal))
+    chance_wrong = 1 - posterior[rows, given]
     posterior[rows, given] = 0
     suggested = np.where(chance_wrong > 0.5, posterior.argmax(axis=1), given)
     return Verdicts(given, scores, chance_wrong, suggested, votes_right)
 
 
 def judge_numbers(
-    log_densities: Floats, values: Floats, labels: Floats, *, confirmed: Bools | None = None
+    log_densities: Floats, predicted: Floats, labels: Floats, *, confirmed: Bools | None = None
 ) -> Verdicts:
     """The verdicts on `labels` that are numbers, from what `left_out_numbers` gives."""
-    chance_wrong, suggested = chance_wrong_numbers(labels, values), values[:, 0].copy()
+    chance_wrong, suggested = chance_wrong_numbers(labels, predicted), predicted.copy()
     if confirmed is not None:
         chance_wrong[confirmed], suggested[confirmed] = 0, labels[confirmed]
     scores = log_densities - NumberMarginal.fit(labels).log_density(labels)
     return Verdicts(labels, scores, chance_wrong, suggested)
 
 
-def _log_marginal_outside(given: Ints, labels: Ints, blocks: Ints, n_classes: int) -> Floats:
-    """The Dirichlet agent's log-probability of `given`, after the `labels` of the other blocks."""
-    keys, asked = np.sort(blocks * n_classes + labels), blocks * n_classes + given
-    inside = keys.searchsorted(asked, "right") - keys.searchsorted(asked)
-    counts = np.bincount(labels, minlength=n_classes)[given] - inside
-    return np.asarray(
-        np.log((counts + 1) / (len(labels) - np.bincount(blocks)[blocks] + n_classes))
-    )
+def _count_inside(asked: Ints, labels: Ints, blocks: Ints) -> Ints:
+    """For each example, how many of its block have the label that is `asked`."""
+    offsets = blocks * (max(asked.max(), labels.max()) + 1)
+    keys = np.sort(offsets + labels)
+    wanted = offsets + asked
+    return np.asarray(keys.searchsorted(wanted, "right") - keys.searchsorted(wanted))

@@ -1,5 +1,6 @@
 """From verdicts to what a person reads: the ranking, the cut, and the summary."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -65,11 +66,8 @@ def _table(review: Review, verdicts: Verdicts, unit: str) -> pl.DataFrame:
         given, suggested = names.gather(verdicts.given), names.gather(verdicts.suggested)
     else:
         given = described["label"]
-        # Digits enough to tell apart labels with a large common part, such as years.
         spread = np.ptp(np.quantile(verdicts.given, [0.25, 0.75])) or np.ptp(verdicts.given)
-        decimals = _SUGGESTED_DIGITS - 1 - int(np.floor(np.log10(spread)))
-        rounded = (repr(round(each, decimals)) for each in verdicts.suggested.tolist())
-        suggested = pl.Series([each.removesuffix(".0") for each in rounded])
+        suggested = pl.Series([_rounded(each, spread) for each in verdicts.suggested.tolist()])
         suggested = given.zip_with(pl.Series(review.confirmed), suggested)
     return pl.DataFrame(
         [
@@ -84,6 +82,14 @@ def _table(review: Review, verdicts: Verdicts, unit: str) -> pl.DataFrame:
             *described.drop("row", "id", "label"),
             described["label"].clear(len(described)),
         ]
+    )
+
+
+def _rounded(value: float, spread: float) -> str:
+    """A few digits of the value, or more where labels have a large part in common, as years do."""
+    size = min(abs(value), spread) or spread
+    return repr(round(value, _SUGGESTED_DIGITS - 1 - math.floor(math.log10(size)))).removesuffix(
+        ".0"
     )
 
 
