@@ -111,7 +111,7 @@ def test_picks_are_told_from_random_labels(rng):
 def decay(losses, rng, chance_informative=1):
     sizes, deviations = np.array([50, 100, 200, 400]), np.full(4, 0.005)
     options = {"blind": 0.9, "chance_informative": chance_informative, "n_draws": 2000, "rng": rng}
-    return Decay.given(sizes, losses(sizes), deviations, **options)
+    return Decay.given(sizes, losses(sizes), deviations, highest_floor=1, **options)
 
 
 @pytest.mark.parametrize(("floor", "delay", "exponent"), [(0.05, 40, 0.7), (0.3, 3, 0.6)])

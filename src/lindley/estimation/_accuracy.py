@@ -13,6 +13,8 @@ from lindley.estimation._sharpening import sharpened
 Z_95 = 1.96
 # How many picked labels tell as much about the pool as one random label.
 _PICKS_PER_RANDOM = 1.5
+# Picks hardly check a high confidence, so the upper end allows for this much more power.
+_UPPER_FACTOR = 1.25
 # No calibration is exact: however many labels it has, it counts for no more than these.
 _MOST_EFFECTIVE = 2000
 
@@ -47,8 +49,8 @@ def assess(
 
     Picks are hard, so their own accuracy is too low. But a row is picked without a look at its
     label, so confidence that is calibrated on picks carries over to other rows. The estimate takes
-    half of the `headroom` of that calibration, and the interval's upper end all of it. In the whole
-    pool the labelled rows count by their left-out predictions, so it stands for new rows.
+    half of the `headroom` of that calibration, and the interval runs from none to all of it. In the
+    whole pool the labelled rows count by their left-out predictions, so it stands for new rows.
     """
     pool, rows, labels = predictions.pool, predictions.rows, predictions.labels
     least_power, checked = left_out_power(predictions, picked=picked)
@@ -64,9 +66,10 @@ def assess(
         known = (1 - unknown) * of_labelled.mean(axis=0)
         return np.asarray(known + unknown * of_others.mean(axis=0) if unknown else known)
 
-    accuracy = float(mean(right, np.exp(others.max(axis=1))))
-    surest = sharpened(predictions.unlabelled, least_power * headroom)
-    at_best = float(mean(right, np.exp(surest.max(axis=1))))
+    def accuracy_at(factor: float) -> float:
+        top = sharpened(predictions.unlabelled, factor * least_power).max(axis=1)
+        return float(mean(right, np.exp(top)))
+
     residuals = (right - np.exp(left_out.max(axis=1)))[checked]
     n_effective = max(checked.sum() / (_PICKS_PER_RANDOM if picked else 1), 1)
     variance = unknown * (1 / n_effective + 1 / _MOST_EFFECTIVE)
@@ -79,9 +82,9 @@ def assess(
     surprise = (gain - _expected_gain(left_out, blind))[checked].sum() / max(checked.sum(), 1)
     blind = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
     return Assessment(
-        accuracy,
-        _wilson(accuracy, 1 / variance)[0],
-        _wilson(at_best, 1 / variance)[1],
+        accuracy_at(headroom**0.5),
+        _wilson(accuracy_at(1), 1 / variance)[0],
+        _wilson(accuracy_at(max(headroom, _UPPER_FACTOR) if picked else 1), 1 / variance)[1],
         bayesian_mi=float(mean(gain, _expected_gain(others, blind) + surprise)),
         shares=mean(labels[:, None] == np.arange(len(blind)), np.exp(others)),
         power=power,

@@ -10,25 +10,25 @@ from lindley.estimation._pool import Predictions, judged
 from lindley.estimation._sharpening import fit_power, sharpened
 
 # How far from 0 the log of the power is expected to lie.
-_DEVIATION_OF_PICKS, _DEVIATION_PER_MISSING = 0.25, 2.0
+_DEVIATION, _DEVIATION_PER_MISSING = 0.25, 2.0
 # Turns the lead of a class in the picks' regression into the log-odds that it is right.
 _LOG_ODDS_PER_MARGIN = 5.0
 _MOST_HEADROOM = 3.0
+_Z_SCORE = 4.0
 _SAMPLE = 1000
 
 
 def left_out_power(predictions: Predictions, *, picked: bool) -> tuple[float, Bools]:
     """The power that fits the left-out predictions, and which of them it was checked on."""
     labels, left_out = predictions.labels, predictions.labelled
-    checked = predictions.rows < predictions.n_seen
-    is_alone = checked & (predictions.counts[np.arange(len(labels)), labels] == 0)
+    seen, alone = predictions.rows < predictions.n_seen, predictions.are_alone
     if picked:
         # Picks seek out new classes, so the only label of a class stands for few unlabelled rows.
-        checked, deviation = checked & ~is_alone, _DEVIATION_OF_PICKS
+        checked, deviation = seen & ~alone, _DEVIATION
     else:
-        # The belief is calibrated, but for classes that it has never met. By Good and Turing's
-        # estimate, those have the share of the labels that are alone in their class.
-        deviation = _DEVIATION_PER_MISSING * is_alone.sum() / max(checked.sum(), 1)
+        # The belief has calibrated itself, but not on unseen labels, nor for undiscovered classes.
+        checked = np.ones_like(seen)
+        deviation = _DEVIATION_PER_MISSING * alone.mean() if seen.all() else 2 * _DEVIATION
     if not predictions.pool.n_unlabelled:
         return 1.0, checked
     right = judged(left_out, labels)[1]
@@ -41,9 +41,10 @@ def headroom(agent: Agent, predictions: Predictions) -> float:
     Later picks correct earlier ones, so a pick that is left out meets its own counterweights, and
     is guessed worse than an unlabelled row of the same confidence. The regression that makes the
     picks gives a second opinion, which leaves nothing out. This factor would agree with it.
+    That regression fits noise too, so it counts only where the inputs clearly say something.
     """
     pool = predictions.pool
-    if not isinstance(agent, Featured) or not pool.n_unlabelled:
+    if not isinstance(agent, Featured) or not pool.n_unlabelled or not _beats_guessing(predictions):
         return 1.0
     rows = slice(None, None, 1 + len(pool.sample) // _SAMPLE)
     log_predictive = predictions.unlabelled[rows]
@@ -60,6 +61,13 @@ def headroom(agent: Agent, predictions: Predictions) -> float:
     return (
         _MOST_HEADROOM if excess(_MOST_HEADROOM) <= 0 else float(brentq(excess, 1, _MOST_HEADROOM))
     )
+
+
+def _beats_guessing(predictions: Predictions) -> bool:
+    labels = predictions.labels
+    guessing = np.bincount(labels).max() / len(labels)
+    lead = judged(predictions.labelled, labels)[1].mean() - guessing
+    return bool(lead > _Z_SCORE * np.sqrt(guessing * (1 - guessing) / len(labels)))
 
 
 def _margins(agent: Featured, predictions: Predictions, rows: slice) -> Floats:

@@ -44,6 +44,7 @@ class Decay:
         deviations: Floats,
         *,
         blind: float,
+        highest_floor: float,
         chance_informative: float,
         n_draws: int,
         rng: np.random.Generator,
@@ -55,13 +56,14 @@ class Decay:
             losses: The positive loss at each.
             deviations: Their standard errors.
             blind: The loss of a learner that sees no inputs.
+            highest_floor: The most of the present loss, as a share, that may never go.
             chance_informative: The chance that the inputs say anything. If not, the curve is flat.
             n_draws: How many draws to keep.
             rng: Their source.
         """
         now = losses[-1]
         losses, deviations = losses / now, deviations / now
-        floor = rng.random(_PROPOSALS)
+        floor = highest_floor * rng.random(_PROPOSALS)
         exponent = rng.lognormal(np.log(_EXPONENT), _EXPONENT_DEVIATION, _PROPOSALS)
         gained = np.maximum(rng.normal(blind / now - 1, deviations[-1], _PROPOSALS), 0)
         proposed = cls(floor, (1 + gained / (1 - floor)) ** (1 / exponent) - 1, exponent)

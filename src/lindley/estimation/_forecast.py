@@ -126,7 +126,9 @@ def forecast(
     points[n_labels] = _mean(n_labels, [present])
 
     weighed = [points[n] for n in (*halvings[-_HALVINGS_WEIGHED:], n_labels)]
-    error_decay, loss_decay = _decays(weighed, present.shares, rng)
+    error_decay, loss_decay = _decays(
+        weighed, present.shares, 0 if picked else now.are_alone.mean(), rng
+    )
     worth = rng.lognormal(np.log(_WORTH_OF_PICK), _WORTH_DEVIATION, _DRAWS)
     return Forecast(
         list(points.values()),
@@ -152,19 +154,22 @@ def _mean(n: int, found: Sequence[Assessment]) -> Point:
 
 
 def _decays(
-    points: Sequence[Point], shares: Floats, rng: np.random.Generator
+    points: Sequence[Point], shares: Floats, missing: float, rng: np.random.Generator
 ) -> tuple[Decay, Decay]:
     """Those of the error and of the log loss, which is taken to be as uncertain in proportion."""
     sizes, accuracy, low, high, information = map(np.array, zip(*points, strict=True))
     blind_error, label_entropy = 1 - float(shares.max()), float(entropy(shares))
     errors = np.maximum(1 - accuracy, _SMALLEST_LOSS)
     log_losses = np.maximum(label_entropy - information, _SMALLEST_LOSS)
+    # The rows of `missing` classes are all guessed wrong now, and will come to be like the others.
+    lasting = (1 - missing / errors[-1]) / (1 - missing) if missing < errors[-1] else 0
     error_decay, loss_decay = (
         Decay.given(
             sizes,
             losses,
             losses / errors * (high - low) / (2 * Z_95),
             blind=blind,
+            highest_floor=lasting,
             chance_informative=expit(sizes[-1] * information[-1] - _GAIN_BY_CHANCE),
             n_draws=_DRAWS,
             rng=rng,

@@ -88,6 +88,14 @@ class Predictions:
         return self.pool.examples.labels[self.rows]
 
     @property
+    def are_alone(self) -> Bools:
+        """The `rows` that are predicted from no label of their own class.
+
+        Among random labels, their share is Good and Turing's estimate of the classes not yet found.
+        """
+        return np.asarray(self.counts[np.arange(len(self.rows)), self.labels] == 0)
+
+    @property
     def counts(self) -> Floats:
         """`[row, label]`, the labels behind each prediction: those seen outside its group."""
         examples, groups = self.pool.examples, self.pool.groups

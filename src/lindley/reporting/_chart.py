@@ -113,11 +113,11 @@ def _draw_trace(axes: Axes, trace: Trace, place: int, n_traces: int, *, band: bo
     style = line_style(trace.look)
     if n_traces > _MOST_BANDS:
         style.update(linewidth=0.9, markersize=0.75 * style["markersize"], markeredgewidth=0)
-    if "hollow" not in trace.points and np.isfinite(value).sum() > _MOST_MARKERS:
+    n_known = len(x) - int(trace.points["foreseen"].sum() if "foreseen" in trace.points else 0)
+    if "hollow" not in trace.points and np.isfinite(value[:n_known]).sum() > _MOST_MARKERS:
         # Staggered, so that the markers of curves that coincide do not hide each other.
         stride = -(-len(x) // _MOST_MARKERS)
         style.update(markevery=(place * stride // n_traces, stride))
-    n_known = len(x) - int(trace.points["foreseen"].sum()) if "foreseen" in trace.points else len(x)
     axes.plot(x[:n_known], value[:n_known], **style)
     if n_known < len(x):
         dashed = line_style(replace(trace.look, marker="", dashes=(3.0, 2.0)))

@@ -101,13 +101,13 @@ class ForecastView(View[str]):
         kind = "picked" if summary["picked"] else "random"
         how = "picked" if summary["will_pick"] else "drawn at random"
         return [
-            *(self._choices() if len(self.looks) > 1 else []),
             f"With {self.n_labels:,} {kind} labels, {self.looks[best].name} has an estimated "
             f"accuracy of {_with_ends(now)}.",
             f"Always guessing the commonest class scores {percent(majority, 0)}."
             * (majority >= min(_DOMINANT, now["low"])),
             f"If the next are {how}, {later:,} should give {_with_ends(self.at(best, later))}.",
             *(self._outlook(self._needed(best, each)) for each in self.run.settings["targets"]),
+            *(self._choices() if len(self.looks) > 1 else []),
         ]
 
     def _choices(self) -> list[str]:
