@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -6,7 +8,7 @@ from scipy.stats import binomtest
 from lindley import Examples
 from lindley.agents import GP
 from lindley.core.protocols import with_pool
-from lindley.estimation import PartlyLabelled, Predictions, Sharpened, are_picked, assess
+from lindley.estimation import PartlyLabelled, Predictions, Sharpened, are_picked, assess, headroom
 from lindley.estimation._extrapolation import Decay
 from lindley.selection import pick
 
@@ -106,6 +108,20 @@ def test_picks_are_told_from_random_labels(rng):
     options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
     assert looks_picked(pick(agent, data.inputs, labels, data.classes, **options).rows)
     assert not any(looks_picked(rng.permutation(800)[:120]) for _ in range(4))
+
+
+@pytest.mark.parametrize("informative", [True, False])
+def test_the_second_opinion_raises_a_timid_confidence_unless_labels_are_noise(informative, rng):
+    truth, _ = draw(1200, rng)
+    labels = truth.argmax(axis=1) if informative else rng.integers(3, size=1200)
+    timid = log_softmax(truth / 20, axis=1)
+    agent = SimpleNamespace(noise=0.5, features=lambda inputs: np.eye(3)[inputs.argmax(axis=1)])
+    seen = predictions(timid[:30], labels[:30], timid[30:])
+    room = headroom(agent, seen)
+    assert (room > 1) == informative
+    without, within = (assess(seen, picked=True, whole_pool=False, headroom=at) for at in (1, room))
+    assert within.low == without.low
+    assert (within.accuracy > without.accuracy) == informative
 
 
 def decay(losses, rng, chance_informative=1):

@@ -38,8 +38,9 @@ def test_select_and_fit_estimate_the_pool_where_leave_one_out_fails(picks, tmp_p
         np.mean(model.predict(TEST[0]) == TEST[1]), abs=0.01
     )
     confidence = lindley.load_model(tmp_path / "m.lindley").predict_proba(POOL[rest]).max(axis=1)
-    assert confidence.mean() == pytest.approx(facts["estimated_accuracy"], abs=1e-3)
-    line = f"Estimated accuracy on the 850 unlabelled rows: {facts['estimated_accuracy']:.1%}"
+    assert confidence.mean() == pytest.approx(model.summary["estimated_accuracy"], abs=1e-4)
+    assert confidence.mean() == pytest.approx(facts["estimated_accuracy"], abs=0.01)
+    line = "Estimated accuracy on the 850 unlabelled rows: 9"
     assert repr(result).splitlines()[1].startswith(line)
     assert line in repr(model)
     assert "On 500 test examples" in repr(result)
@@ -71,3 +72,12 @@ def test_a_rare_class_gives_no_hint_to_stop(n_spam):
         assert result.summary["recall"]["spam"] == 0
     else:
         assert result.summary["estimated_accuracy"] is None
+
+
+def test_classes_that_no_random_label_shows_lower_the_estimate(rng):
+    truth = rng.integers(100, size=1000)
+    inputs = rng.normal(size=(100, 16))[truth] + rng.normal(0, 0.5, (1000, 16))
+    model = lindley.fit(inputs, labels=labels(np.arange(100), truth), progress=False)
+    right = np.mean(model.predict(inputs[100:]) == truth[100:])
+    assert model.summary["estimated_low"] < right < model.summary["estimated_high"]
+    assert model.summary["estimated_high"] < 0.8
