@@ -27,6 +27,7 @@ PARTICULAR = {
     "--preset",
     "--probabilities",
     "--rep",
+    "--sizes",
 }
 
 
