@@ -70,6 +70,17 @@ def test_probe_and_fit_give_scikit_learn_s_figures(noise):
     assert "Always guessing the commonest class" in repr(result)
 
 
+def test_select_gives_no_hint_to_stop_while_it_has_found_no_spam(noise):
+    ham = np.flatnonzero(~SPAM)[:90]
+    rounds = [labels_of(ham[:60]), labels_of(ham[60:])]
+    for first in ([], [labels_of([0])]):
+        result = lindley.select(noise, budget=5, labels=first + rounds, progress=False)
+        assert "may still be undiscovered" in repr(result)
+        assert "added" not in repr(result)
+    assert result.summary["recall"]["spam"] == 0
+    assert "spam 0%" in repr(result)
+
+
 @pytest.mark.parametrize("agent", ["gp", "linear"])
 def test_find_has_most_of_a_rare_class_from_one_example(inputs, agent):
     session = lindley.Session(inputs, labels_of([0]), agent=agent, progress=False)
