@@ -1,4 +1,4 @@
-"""Every selection method on MNIST and CIFAR-10: the figures of docs/selection.md.
+"""`lift`, and the methods that score predictions, on MNIST and CIFAR-10: for docs/selection.md.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.selection.run [METHOD...]
 
@@ -16,15 +16,14 @@ import lindley
 from experiments.files import data_folder
 from experiments.selection.data import store
 
-DATA = {"mnist": "edges", "cifar10-dinov2": "raw"}
+# Only on MNIST are the labels needed counted, which takes a test after every pick.
+DATA = {"cifar10-dinov2": {"rep": "raw", "batch_size": 10}, "mnist": {"rep": "edges"}}
 SIZES = [20, 50, 100]
 # The methods that refit and draw are costly, so they get a part of the pool and fewer trials.
 FRUGAL = {"trials": 3, "draws": 50, "candidates": 1000}
 STUDIES = [
-    {"method": "variance", "batch_size": 10},
-    {"method": "lift"},
-    {"method": "lift", "batch_size": 5},
-    {"method": "lift", "label_noise": 0.2, "budget": 150},
+    {"method": "lift", "label_noise": 0.2, "trials": 3},
+    {"method": "lift", "trials": 3},
     {"method": ["entropy", "bald", "powerbald", "batchbald", "epig"], "batch_size": 10, **FRUGAL},
     {"method": ["csd", "batchcsd"], "batch_size": 5, "every": 2, **FRUGAL},
     {"method": "csd", "batch_size": 5, "every": 2, "label_noise": 0.2, **FRUGAL},
@@ -56,9 +55,9 @@ def main(methods: list[str]) -> None:
     for study in STUDIES:
         if methods and not any(each in methods for each in np.atleast_1d(study["method"])):
             continue
-        for name, rep in DATA.items():
+        for name, defaults in DATA.items():
             path = data_folder() / f"{name}.npz"
-            result = lindley.simulate(path, rep=rep, **{"budget": 100} | study)
+            result = lindley.simulate(path, budget=100, **defaults | study)
             print(result, flush=True)
             shown = ("budget", "batch_size", "label_noise", "trials")
             settings = {"data": name} | {key: result.run.settings[key] for key in shown}
