@@ -113,14 +113,11 @@ def _confusions(table: pl.DataFrame, review: Review) -> pl.DataFrame:
 
 def _conflicts(table: pl.DataFrame, review: Review) -> pl.DataFrame:
     """The rows whose input occurs with another label, unless all its copies have been checked."""
-    keys = pl.Series(review.copies)
-    is_open = ~pl.lit(pl.Series(review.confirmed)).all().over(keys)
-    found = table.with_columns(keys.alias("digest")).filter(
-        (pl.col("given").n_unique().over(keys) > 1) & is_open
-    )
-    number = pl.min("row").over("digest").rank("dense").cast(pl.Int64).alias("input")
-    shown = [each for each in ("text", "file") if each in table.columns]
-    return found.select(number, "row", "id", "given", *shown).sort("input", "row")
+    shown = ["row", "id", "given", *(each for each in ("text", "file") if each in table.columns)]
+    rows = table.select(shown).with_columns(input=review.copies, checked=review.confirmed)
+    found = rows.filter(((pl.col("given").n_unique() > 1) & ~pl.col("checked").all()).over("input"))
+    number = pl.min("row").over("input").rank("dense").cast(pl.Int64).alias("input")
+    return found.select(number, *shown).sort("input", "row")
 
 
 def _annotators(review: Review, verdicts: Verdicts) -> pl.DataFrame | None:
