@@ -1,0 +1,80 @@
+"""The tables of docs/forecast.md, from the results of `experiments.labelling.estimates`."""
+
+from pathlib import Path
+
+import polars as pl
+
+from experiments.files import Rows, rewrite_page
+
+RESULTS = {kind: Path(__file__).with_name(f"{kind}.csv") for kind in ("estimates", "forecasts")}
+NAMES = {
+    "banking77": "Banking77",
+    "trec": "TREC",
+    "mnist-edges": "MNIST",
+    "adult": "Adult",
+    "agnews": "AG News",
+    "sst2": "SST-2",
+    "cifar10": "CIFAR-10",
+}
+
+
+def _miss(table: pl.DataFrame, column: str) -> str:
+    return f"{100 * (table[column] - table['truth']).abs().mean():.1f}"
+
+
+def _band(table: pl.DataFrame, low: str, high: str) -> tuple[str, str]:
+    """How often it covers the truth, and its mean half-width."""
+    covered = table["truth"].is_between(table[low], table[high]).mean()
+    return f"{covered:.0%}", f"{50 * (table[high] - table[low]).mean():.1f}"
+
+
+def estimates() -> Rows:
+    """For picks by data set and by size, and for random labels."""
+    table = pl.read_csv(RESULTS["estimates"])
+    picked = table.filter(labels="picked")
+    parts = {name: picked.filter(data=data) for data, name in NAMES.items()}
+    parts |= {f"{n} picks": picked.filter(n=n) for n in picked["n"].unique().sort()}
+    parts |= {"**All picks**": picked, "Random labels": table.filter(labels="random")}
+    yield "", "Error", "Of leave-one-out", "Covered", "Half-width", "ECE", "ECE uncorrected"
+    for name, part in parts.items():
+        yield (
+            name,
+            *(_miss(part, column) for column in ("estimated_accuracy", "leave_one_out")),
+            *_band(part, "estimated_low", "estimated_high"),
+            *(f"{part[f'calibration_error{end}'].mean():.3f}" for end in ("", "_before")),
+        )
+
+
+def forecasts() -> Rows:
+    """By the labels in hand and the size forecast."""
+    table = pl.read_csv(RESULTS["forecasts"]).sort("labels", "n_labels", "n")
+    kinds = {"random": "random", "picked": "picked", "switched": "random, then picks"}
+    yield (
+        "In hand",
+        "Forecast for",
+        "Error",
+        "Of a power law",
+        "Of no gain",
+        "Covered",
+        "Half-width",
+    )
+    for labels, kind in kinds.items():
+        parts = table.filter(labels=labels).group_by("n_labels", "n", maintain_order=True)
+        for (n_labels, n), part in parts:
+            misses = (_miss(part, column) for column in ("accuracy", "power_law", "no_gain"))
+            yield f"{n_labels} {kind}", f"{n:,}", *misses, *_band(part, "low", "high")
+
+
+def forecasts_by_data() -> Rows:
+    """At four times the labels in hand."""
+    table = pl.read_csv(RESULTS["forecasts"]).filter(pl.col("n") == 4 * pl.col("n_labels"))
+    yield "", *NAMES.values()
+    for labels in ("random", "picked"):
+        parts = [table.filter(labels=labels, data=data) for data in NAMES]
+        yield f"Error, {labels}", *(_miss(part, "accuracy") for part in parts)
+        yield "Covered", *(_band(part, "low", "high")[0] for part in parts)
+
+
+def write() -> None:
+    """Put all the tables into the manual."""
+    rewrite_page("forecast.md", [estimates, forecasts, forecasts_by_data])
