@@ -125,7 +125,10 @@ def test_an_id_or_index_is_no_feature(name):
         ({"x": [1, 5], "label": [["a"], ["b", "a"]]}, "several labels, such as .*a.*b"),
         ({"x": [1, 5], "label": ["a", "a#b"]}, "several labels, such as 'a#b'"),
         ({"zip": [10115, 80331]}, "give --types 'zip=category'"),
-        ({"x": np.ones(60), "label": np.arange(60) / 7}, "60 different labels in 60 rows"),
+        (
+            {"x": np.ones(60), "label": [f"id{n}" for n in range(60)]},
+            "60 different labels in 60 rows",
+        ),
     ],
 )
 def test_nothing_doubtful_passes_silently(columns, message):

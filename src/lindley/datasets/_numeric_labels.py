@@ -36,16 +36,14 @@ def typed(dataset: Dataset, options: DataOptions) -> Dataset:
     n_distinct, is_whole = np.count_nonzero(~np.isnan(numbers)), not (numbers % 1 > 0).any()
     if n_distinct <= (_FEW_WHOLE_NUMBERS if is_whole else _FEW_FRACTIONS):
         return dataset
-    if not is_whole and 2 * n_distinct > np.count_nonzero(
-        ~np.isnan(np.r_[numbers, np.nan][dataset.labels])
-    ):
+    n_labels = np.count_nonzero(~np.isnan(np.r_[numbers, np.nan][dataset.labels]))
+    if not is_whole and 2 * n_distinct > n_labels:
         return _with_numbers(dataset, numbers)
     # Classes that are numbered from 0 or 1 leave few gaps.
     if not (is_whole and np.nanmin(numbers) in (-1, 0, 1) and np.nanmax(numbers) < 2 * n_distinct):
         notify(
-            f"{dataset.task!r} looks like a quantity, "
-            f"but each of its {n_distinct:,} values is taken "
-            "for a class. Say which it is with --label-type number or --label-type class."
+            f"{dataset.task!r} looks like a quantity, but each of its {n_distinct:,} values is "
+            "taken for a class. Say which it is with --label-type number or --label-type class."
         )
     return dataset
 
