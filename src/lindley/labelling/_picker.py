@@ -80,6 +80,11 @@ class Picker:
         """The agent, with its label-free steps fitted on the pool; the same in every round."""
         return with_pool(self._named_agent[1], self.inputs, stream(self.seed, "adapt"))
 
+    def closed_form_learner(self, rng: np.random.Generator) -> Agent:
+        """The learner, or `gp` in place of a network, which needs many examples and refits."""
+        learner = self.learner
+        return learner if isinstance(learner, Featured) else with_pool(GP(), self.inputs, rng)
+
     def inputs_of(self, examples: Ints) -> Floats:
         """Those of other examples of the data, such as its test split."""
         with self.runtime:
@@ -118,9 +123,7 @@ class Picker:
         """Those of the `available` positions that are likeliest to have the `wanted` label."""
         labelled, rng = np.flatnonzero(labels != UNLABELLED), stream(self.seed, "find")
         self.prepare(len(labelled), self.dataset.classes)
-        learner = self.learner
-        if not isinstance(learner, Featured):  # A network needs more than a few examples.
-            learner = with_pool(GP(), self.inputs, rng)
+        learner = self.closed_form_learner(rng)
         assert isinstance(learner, Featured)
         is_wanted = labels[labelled] == wanted
         return find(learner, self.inputs, labelled, is_wanted, available, budget=budget, rng=rng)

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lindley.agents import GP
 from lindley.core.arrays import Bools, Floats
 from lindley.core.class_figures import CLASS_FIGURES, ClassFigures, class_sentences
 from lindley.core.examples import UNLABELLED
-from lindley.core.protocols import Featured, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset, examples_of, label_set
 from lindley.estimation import PartlyLabelled, Predictions
@@ -49,10 +47,8 @@ def progress_figures(
         partly_labelled(dataset, picker.inputs, picker.seed),
         stream(picker.seed, "estimate"),
     )
-    # A network would have to be trained again for each example left out.
-    is_closed_form = isinstance(picker.learner, Featured)
-    judge = picker.learner if is_closed_form else with_pool(GP(), picker.inputs, rng)
-    figures["judged_by"] = picker.settings()["agent"] if is_closed_form else "gp"
+    judge = picker.closed_form_learner(rng)
+    figures["judged_by"] = picker.settings()["agent"] if judge is picker.learner else "gp"
 
     examples = pool.examples
     belief = None if examples.are_numbers else judge.observe(examples, rng)
