@@ -1,1 +1,1 @@
-"""Speed and memory, against peers in the same run. See docs/measurements.md."""
+"""Speed and memory, against peers in the same run. See docs/methods/measurements.md."""

@@ -1,4 +1,4 @@
-"""Measure speed and memory, and write the tables of docs/measurements.md."""
+"""Measure speed and memory, and write the tables of docs/methods/measurements.md."""
 
 import argparse
 import sys

@@ -105,7 +105,7 @@ def data_folder() -> Path:
     """Where the real data lie."""
     if not os.environ.get("LINDLEY_DATA"):
         raise FileNotFoundError(
-            "Set LINDLEY_DATA to the folder that docs/development.md describes."
+            "Set LINDLEY_DATA to the folder that docs/reference/development.md describes."
         )
     return Path(os.environ["LINDLEY_DATA"])
 

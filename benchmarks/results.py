@@ -1,4 +1,4 @@
-"""The saved results, and the tables that docs/measurements.md shows of them."""
+"""The saved results, and the tables that docs/methods/measurements.md shows of them."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from lindley.core.files import atomic
 Results: TypeAlias = dict[str, dict[str, Any]]
 
 RESULTS = Path(__file__).with_name("results.json")
-PAGE = Path(__file__).parents[1] / "docs" / "measurements.md"
+PAGE = Path(__file__).parents[1] / "docs" / "methods" / "measurements.md"
 _TABLES = re.compile(r"(?<=<!-- benchmarks: start -->\n).*(?=<!-- benchmarks: end -->)", re.DOTALL)
 _LIBRARIES = ("numpy", "torch", "scikit-learn", "batchbald_redux", "scikit-activeml", "baal", "dit")
 

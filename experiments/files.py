@@ -13,7 +13,9 @@ Rows = Iterator[tuple[object, ...]]
 def data_folder() -> Path:
     """Where the data and the published results lie."""
     if not os.environ.get("LINDLEY_DATA"):
-        raise SystemExit("Set LINDLEY_DATA to the folder that docs/development.md describes.")
+        raise SystemExit(
+            "Set LINDLEY_DATA to the folder that docs/reference/development.md describes."
+        )
     return Path(os.environ["LINDLEY_DATA"])
 
 

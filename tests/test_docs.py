@@ -13,8 +13,12 @@ import pytest
 import lindley
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, *languages):
@@ -24,7 +28,7 @@ def blocks(page, *languages):
 
 @pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python", "pycon")], ids=lambda page: page.name
+    "page", [page for page in PAGES if blocks(page, "python", "pycon")], ids=name
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -69,7 +73,7 @@ def test_the_readme_s_first_example_is_the_same_in_shell_and_python(cli, tmp_pat
     assert curves.read_text() == from_shell
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_shell_examples_use_flags_that_exist(cli, page, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     shell = "".join(
@@ -102,7 +106,7 @@ def test_every_page_and_figure_can_be_reached_from_the_readme():
     assert {file.resolve() for file in [*PAGES, *ROOT.glob("docs/figures/*.png")]} <= reached
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_to_files_and_headings(page):
     for target, anchor in links(page):
         assert target.exists(), target
@@ -113,7 +117,7 @@ def test_links_lead_to_files_and_headings(page):
             ]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_the_source_files_that_a_page_names_exist(page):
     for file in re.findall(r"[` ]((?:\w+/)+\w+\.py)\b", page.read_text(encoding="utf-8")):
         assert (ROOT / file).exists() or (ROOT / "src" / "lindley" / file).exists(), file

@@ -1,4 +1,4 @@
-"""The figures of docs/audit.md: `audit` beside cleanlab, on real and on synthetic wrong labels.
+"""The figures of docs/methods/audit.md: `audit` beside cleanlab, on real and flipped labels.
 
 Run: LINDLEY_DATA=... python experiments/audit/run.py VECTORS
 

@@ -78,7 +78,7 @@ def main() -> None:
             rows.append((name, n, accuracy, n_checks, kind, share, n_failed))
     columns = ["data", "n_rows", "accuracy", "n_checks", "confidence", "by_model", "failures"]
     write_table(pl.DataFrame(rows, columns, orient="row"), RESULTS / "bound.csv")
-    rewrite_page("certify.md", [failures])
+    rewrite_page("methods/certify.md", [failures])
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def main(vectors: Path) -> None:
     ]
     table = pl.DataFrame(rows, ["picks", "round", "seed", "found"], orient="row")
     write_table(table, RESULTS / "find.csv")
-    rewrite_page("labelling.md", [spam_found])
+    rewrite_page("guides/labelling.md", [spam_found])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The guide of docs/certify.md, run as it is written. Banking77's public labels play the person.
+"""Run docs/guides/certify.md as it is written. Banking77's public labels play the person.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.certify.guide
 
@@ -19,7 +19,7 @@ FOLDER = Path("runs/guide")
 
 def script() -> list[str]:
     """The lines of the guide's shell blocks."""
-    page = (DOCS / "certify.md").read_text(encoding="utf-8")
+    page = (DOCS / "guides/certify.md").read_text(encoding="utf-8")
     section = page.split("\n## From an unlabelled file")[1].split("\n## ")[0]
     blocks = re.findall(r"^```sh\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
     return "".join(blocks).replace("\\\n", "").splitlines()
@@ -62,7 +62,7 @@ def main() -> None:
         "wrong": final["label"].ne_missing(banking["label"]).sum(),
     }
     write_table(pl.DataFrame(counts), RESULTS / "guide.csv")
-    rewrite_page("certify.md", [outcome])
+    rewrite_page("guides/certify.md", [outcome])
 
 
 if __name__ == "__main__":

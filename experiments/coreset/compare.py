@@ -1,4 +1,4 @@
-"""Set the results beside the published ones: the figures and tables of docs/coreset-paper.md.
+"""Our results beside the published ones: figures and tables for docs/methods/coreset-paper.md.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.coreset.compare [--full]
 """
@@ -153,7 +153,7 @@ def main() -> None:
     found = Comparison(RESULTS / ("full" if parser.parse_args().full else "scaled"))
     draw_all(found.published, found.measured, DOCS / "figures")
     names = ("accuracy", "distance", "labels_needed", "scores", "lift_ways", "times")
-    rewrite_page("coreset-paper.md", [getattr(found, name) for name in names])
+    rewrite_page("methods/coreset-paper.md", [getattr(found, name) for name in names])
 
 
 if __name__ == "__main__":

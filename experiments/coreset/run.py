@@ -2,7 +2,7 @@
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.coreset.run [--full] [--device cuda] [STUDY...]
 
-docs/coreset-paper.md says what the folder holds. Each finished study is written to results/, and
+docs/methods/coreset-paper.md describes the folder. Each finished study is written to results/, and
 what is there is not run again; an unfinished one goes on from the cache. compare.py draws them.
 """
 

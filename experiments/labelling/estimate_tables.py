@@ -1,4 +1,4 @@
-"""The tables of docs/forecast.md, from the results of `experiments.labelling.estimates`."""
+"""The tables of docs/methods/estimates.md, from `experiments.labelling.estimates`."""
 
 from pathlib import Path
 
@@ -77,4 +77,4 @@ def forecasts_by_data() -> Rows:
 
 def write() -> None:
     """Put all the tables into the manual."""
-    rewrite_page("forecast.md", [estimates, forecasts, forecasts_by_data])
+    rewrite_page("methods/estimates.md", [estimates, forecasts, forecasts_by_data])

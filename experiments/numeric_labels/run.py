@@ -1,4 +1,4 @@
-"""Measure `gp` and the picks on labels that are numbers, and write the tables of docs/numbers.md.
+"""Measure `gp` and the picks on labels that are numbers, for docs/methods/numbers.md.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.numeric_labels.run
 
@@ -108,7 +108,7 @@ def main() -> None:
             trials = (picked.filter(data=name, method=method)["r2"] for method in methods)
             yield name, *(f"{r2.mean():.3f} ± {r2.std() / len(r2) ** 0.5:.3f}" for r2 in trials)
 
-    rewrite_page("numbers.md", [accuracy, selection])
+    rewrite_page("methods/numbers.md", [accuracy, selection])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Set the results beside the published ones: the figures and tables of docs/probing-paper.md.
+"""Our results beside the published ones: figures and tables for docs/methods/probing-paper.md.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.probing.compare
 
@@ -226,7 +226,7 @@ def main() -> None:
     for task in TASKS:
         draw_task(PUBLISHED, CURVES, task, DOCS / "figures" / f"probing-{task}.png")
     draw_smoothed(PUBLISHED, CURVES, DOCS / "figures" / "probing-smoothed.png")
-    rewrite_page("probing-paper.md", TABLES)
+    rewrite_page("methods/probing-paper.md", TABLES)
 
 
 if __name__ == "__main__":

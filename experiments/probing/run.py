@@ -2,7 +2,7 @@
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.probing.run [--full] [--device cuda]
 
-docs/probing-paper.md says what the folder holds. Each finished study is added to the tables in
+docs/methods/probing-paper.md describes the folder. Each finished study is added to the tables in
 results/, and what is there is not run again. compare.py draws them.
 """
 

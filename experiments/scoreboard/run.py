@@ -1,4 +1,4 @@
-"""Score learners on twelve data sets, and write the tables of docs/agents.md.
+"""Score learners on twelve data sets, and write the tables of docs/methods/agents.md.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.scoreboard.run [LEARNER...]
 

@@ -1,4 +1,4 @@
-"""The scoreboard's results as the tables of docs/agents.md."""
+"""The scoreboard's results as the tables of docs/methods/agents.md."""
 
 import polars as pl
 
@@ -44,4 +44,4 @@ def rewrite(results: pl.DataFrame) -> None:
                 cells = (f"{each:+.3f}".replace("-", "−") for each in (*averages, largest))
                 yield name.removeprefix("with "), *cells, f"{data}, {n:,}"
 
-    rewrite_page("agents.md", [scoreboard, parts])
+    rewrite_page("methods/agents.md", [scoreboard, parts])

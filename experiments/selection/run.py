@@ -1,4 +1,4 @@
-"""`lift`, and the methods that score predictions, on MNIST and CIFAR-10: for docs/selection.md.
+"""`lift` and the scores of predictions, on MNIST and CIFAR-10: for docs/methods/selection.md.
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.selection.run [METHOD...]
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from lindley import exact
 
 HERE = Path(__file__).parent
-ROWS = re.findall(r"^\|.*", (HERE.parents[1] / "docs/theorems.md").read_text("utf-8"), re.MULTILINE)
+ROWS = re.findall(
+    r"^\|.*", (HERE.parents[1] / "docs/methods/theorems.md").read_text("utf-8"), re.MULTILINE
+)
 
 
 def test_every_name_in_the_table_exists():

@@ -55,7 +55,7 @@ def test_names_and_signatures_are_as_stored():
 def test_the_networks_are_as_stored_and_in_the_manual():
     pytest.importorskip("torch")
     assert listing.networks_listing() == stored("networks")
-    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/python.md").read_text(encoding="utf-8")
     assert set(listing.public_names(listing.NETWORKS)) <= mentioned(page)
 
 
@@ -87,7 +87,7 @@ def test_a_shared_flag_is_the_same_on_every_command():
 
 @pytest.mark.parametrize("command", listing.COMMANDS)
 def test_the_manual_gives_a_command_its_flags_and_no_others(command):
-    page = (DOCS / "commands.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/commands.md").read_text(encoding="utf-8")
     sections = dict(re.findall(r"^## `?(.*?)`?\n(.*?)(?=^## |\Z)", page, re.DOTALL | re.MULTILINE))
     usage = re.search(r"^    lindley .*", sections[command], re.MULTILINE)[0]
     named = set(re.findall(r"--[a-z-]+", usage))
@@ -103,7 +103,7 @@ def test_the_manual_gives_a_command_its_flags_and_no_others(command):
 
 @pytest.mark.parametrize("module", listing.CORE_MODULES)
 def test_the_manual_has_every_public_name(module):
-    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/python.md").read_text(encoding="utf-8")
     assert set(listing.public_names(module)) <= mentioned(page)
 
 

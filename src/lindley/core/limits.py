@@ -1,6 +1,6 @@
 """What Lindley refuses before it starts: sizes that mark a mistake, and runs that cannot fit.
 
-`docs/data.md` has the same limits as a table.
+`docs/reference/data.md` has the same limits as a table.
 """
 
 import os

@@ -73,7 +73,7 @@ class GP(_Settings):
     """The default agent: experts on one-hot labels, weighed by how they predict left-out labels.
 
     The experts are a linear, a wide and a narrow Gaussian process, boosted trees and a look-up of
-    copies. `docs/agents.md` states the prior, the likelihood and the approximations.
+    copies. `docs/methods/agents.md` states the prior, the likelihood and the approximations.
 
     Attributes:
         exact_limit: The most examples that are fitted exactly, at a cubic cost.
