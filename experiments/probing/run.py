@@ -75,6 +75,11 @@ def treebank(language: str) -> Path:
     return data_folder() / "ud-2.6" / LANGUAGES[language][0]
 
 
+def vectors_file(folder: Path, language: str, model: str) -> Path:
+    """Where vectors.py puts a model's vectors of a treebank."""
+    return folder / f"{language}-{model}.npy"
+
+
 def measure(
     agent: str,
     language: str,
@@ -95,6 +100,9 @@ def measure(
         "fasttext": f"vectors:{options.fasttext}/cc.{LANGUAGES[language][1]}.300.bin",
         "random": f"random:{width}",
     }
+    if options.vectors:
+        files = {name: vectors_file(options.vectors, language, name) for name in MODELS}
+        specs |= {name: str(path) for name, path in files.items() if path.exists()}
     result = lindley.probe(
         treebank(language),
         task=task,
@@ -150,6 +158,7 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="run paper-mlp everywhere")
     parser.add_argument("--device", help="where encoders and paper-mlp run, such as cuda")
     parser.add_argument("--fasttext", metavar="FOLDER", help="holds cc.LANGUAGE.300.bin")
+    parser.add_argument("--vectors", type=Path, metavar="FOLDER", help="holds files of vectors.py")
     parser.add_argument("--every", type=int, metavar="K", help="run paper-mlp at every Kth size")
     parts = {"agent": AGENTS, "language": [*LANGUAGES], "task": TASKS, "rep": REPRESENTATIONS}
     for flag, choices in parts.items():
