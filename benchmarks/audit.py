@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks import synthetic
-from benchmarks.commands import command
-from benchmarks.harness import Bench, Benchmark, Finding, growth, within_memory
+from benchmarks.harness import Bench, Benchmark, Finding, command, growth, within_memory
 
 
 def measure_audit(bench: Bench) -> Iterator[Finding]:

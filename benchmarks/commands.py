@@ -1,12 +1,8 @@
 """Whole commands with an empty cache, at a usual size and at ten times that."""
 
-import io
 import json
-import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import redirect_stderr, redirect_stdout
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +11,16 @@ from scipy.special import log_softmax
 
 import lindley
 from benchmarks import synthetic
-from benchmarks.harness import Bench, Benchmark, Finding, Run, agreement, data_folder, growth
+from benchmarks.harness import (
+    Bench,
+    Benchmark,
+    Finding,
+    Run,
+    agreement,
+    command,
+    data_folder,
+    growth,
+)
 from benchmarks.pools import PICKS, against_random, synthetic_splits
 from benchmarks.scores import against_formula
 from lindley.core.units import per_nat
@@ -75,25 +80,6 @@ def measure_mnist(bench: Bench) -> Iterator[Finding]:
     arrays = lindley.embed(data, rep="edges", progress=False).arrays
     splits = (lindley.Examples.of(arrays[f"x_{s}"], arrays[f"y_{s}"]) for s in ("train", "test"))
     yield against_random(*splits, rows)
-
-
-def command(cache: str, arguments: list[str]):
-    """What the command prints. Importing is left out, since it would flatter the growth."""
-    from lindley.cli import main
-
-    os.environ["LINDLEY_CACHE"] = cache
-    import_module(f"lindley.study.{arguments[0]}")
-
-    def work():
-        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as problems:
-            try:
-                main(arguments)
-            except SystemExit as stop:
-                if stop.code:
-                    raise RuntimeError(problems.getvalue()) from None
-        return printed.getvalue()
-
-    return work
 
 
 def _run(bench: Bench, n_rows: int, *arguments: object) -> Run:

@@ -1,12 +1,14 @@
 """Running one contender in a fresh process, with its time and its peak memory."""
 
+import io
 import multiprocessing
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -108,6 +110,28 @@ def data_folder() -> Path:
             "Set LINDLEY_DATA to the folder that docs/reference/development.md describes."
         )
     return Path(os.environ["LINDLEY_DATA"])
+
+
+def command(cache: str, arguments: list[str]) -> Callable[[], str]:
+    """The contender that runs `lindley` with these arguments, and returns what it prints.
+
+    Importing is left out, since it would flatter a growth.
+    """
+    from lindley.cli import main
+
+    os.environ["LINDLEY_CACHE"] = cache
+    import_module(f"lindley.study.{arguments[0]}")
+
+    def work():
+        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as problems:
+            try:
+                main(arguments)
+            except SystemExit as stop:
+                if stop.code:
+                    raise RuntimeError(problems.getvalue()) from None
+        return printed.getvalue()
+
+    return work
 
 
 def faster(ours: Run, peers: list[Run], times: float) -> Finding:

@@ -7,8 +7,7 @@ import polars as pl
 
 import lindley
 from benchmarks import synthetic
-from benchmarks.commands import command
-from benchmarks.harness import Bench, Benchmark, Finding, agreement, data_folder, growth
+from benchmarks.harness import Bench, Benchmark, Finding, agreement, command, data_folder, growth
 from benchmarks.pools import synthetic_splits
 
 _MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
