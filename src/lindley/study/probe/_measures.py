@@ -74,7 +74,7 @@ class Measures:
     def uniform_loss(self) -> float:
         """The loss of giving every label the same probability; for numbers, a normal's."""
         if self.are_numbers:
-            return self.scale * float(np.log(2 * np.pi * np.e)) / 2
+            return self.scale * float(np.log(2 * np.pi) + 1) / 2
         return self.scale * float(np.log(len(self.plan.dataset.classes)))
 
     def loss(self, name: CurveName) -> Floats:
