@@ -7,7 +7,9 @@ import typer
 
 from lindley.core import units
 
-REPRESENTATION_HELP = "{representations}."
+REPRESENTATION_HELP = (
+    "What turns an example into a vector, by default raw, or tfidf for texts: {representations}."
+)
 AGENT_HELP = "The learner, by default gp: {agents}."
 
 Data = Annotated[
@@ -18,7 +20,7 @@ Data = Annotated[
     ),
 ]
 Rep = Annotated[str | None, typer.Option(metavar="SPEC", help=REPRESENTATION_HELP)]
-Agent = Annotated[str, typer.Option(metavar="NAME", help=AGENT_HELP)]
+Agent = Annotated[str, typer.Option(metavar="NAME", help=AGENT_HELP, show_default=False)]
 Device = Annotated[
     str | None, typer.Option(metavar="NAME", help="Where encoders and networks run, such as cuda.")
 ]
@@ -29,12 +31,29 @@ Scheduler = Annotated[
 ]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 OutPicks = Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the picks.")]
-Seed = Annotated[int, typer.Option(help="Fixes every random choice.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Fixes every random choice.")]
 Unit = Annotated[units.Unit, typer.Option(help="The unit of information.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace earlier results at --out.")]
+Force = Annotated[
+    bool,
+    typer.Option(
+        "--force", help="Replace other results at --out. Inputs and your labels are never replaced."
+    ),
+]
+Targets = Annotated[
+    list[float] | None,
+    typer.Option(
+        metavar="ACCURACY",
+        help="Count the labels needed for this accuracy. Repeat for several; "
+        "by default 0.9 and 0.95.",
+    ),
+]
 Labels = Annotated[
     list[Path] | None,
-    typer.Option(metavar="FILE...", help="Earlier picks with labels filled in, oldest first."),
+    typer.Option(
+        metavar="FILE...",
+        help="Files of labels, oldest first: filled-in picks, an audit's corrections, "
+        "or any table with label and either row or id.",
+    ),
 ]
 MoreLabels = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="LABELS")]
 

@@ -37,7 +37,13 @@ def audit(
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
-    """Find the labels that are likely to be wrong."""
+    """Find the labels that are likely to be wrong.
+
+    It writes every labelled training row, most suspect first, and a report beside that file. Type
+    your corrections into the column `label`, and pass the file as --labels.
+
+    Example: lindley audit news.csv --out audit.csv
+    """
     from lindley.reporting import content_of, top_rows
     from lindley.study import audit as study
 

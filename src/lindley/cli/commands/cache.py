@@ -12,7 +12,11 @@ from lindley.cli._display import show_line, show_table
 def cache(
     action: Annotated[Literal["list", "clear"], typer.Argument(help="What to do.")],
 ) -> None:
-    """List or clear the cached vectors, curves and downloads."""
+    """List or clear the cached vectors, curves and downloads.
+
+    The cache lies in your user's cache folder, unless LINDLEY_CACHE names another. Clearing removes
+    only Lindley's entries. Pretrained models are in Hugging Face's own cache.
+    """
     from lindley.store import Cache
 
     store = Cache()

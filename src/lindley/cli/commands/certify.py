@@ -34,7 +34,13 @@ def certify(
     seed: options.Seed = 0,
     force: options.Force = False,
 ) -> None:
-    """Accept a model's labels wherever random checks bound the share of wrong ones."""
+    """Accept a model's labels wherever random checks bound the share of wrong ones.
+
+    Run it twice: with --budget, to draw the rows that a person must check, and then with the
+    filled-in checks as --labels, to write the certified labels.
+
+    Example: lindley certify predictions.csv --max-error 0.05 --budget 500 --out checks.csv
+    """
     import lindley
 
     files = options.label_files(labels, more_labels)

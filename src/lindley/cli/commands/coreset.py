@@ -37,7 +37,10 @@ def coreset(
         typer.Option(metavar="PATH", help="Also write the kept rows, in the format of DATA."),
     ] = None,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="{label_aware_methods}; or any method of select.")
+        str,
+        typer.Option(
+            metavar="NAME", help="How to pick: {label_aware_methods}, or a method of select."
+        ),
     ] = "lift",
     rep: Rep = None,
     agent: Agent = "gp",
@@ -52,7 +55,12 @@ def coreset(
     force: Force = False,
     **data_options: Any,
 ) -> None:
-    """Choose the labelled rows that are most worth keeping."""
+    """Choose the labelled rows that are most worth keeping.
+
+    The default method reads every label, so it saves training data, and not labelling.
+
+    Example: lindley coreset mnist.npz --rep edges --budget 150 --out picks.csv
+    """
     from lindley.study import coreset as study
 
     result = study.coreset(

@@ -26,7 +26,12 @@ def fit(
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
-    """Learn from all the labels, and save the model."""
+    """Learn from all the labels, and save the model.
+
+    It prints the model's score on the test split, or an estimate if the data have none.
+
+    Example: lindley fit tickets.csv --labels labels.csv --out tickets.lindley
+    """
     import lindley
 
     model = lindley.fit(

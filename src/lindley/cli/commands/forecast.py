@@ -17,13 +17,13 @@ def forecast(
     out: options.OutFolder,
     more_labels: options.MoreLabels = None,
     labels: options.Labels = None,
-    target: Annotated[
-        list[float] | None,
-        typer.Option(help="Count the labels needed for this accuracy; by default 0.9 and 0.95."),
-    ] = None,
+    target: options.Targets = None,
     sizes: Annotated[
         str | None,
-        typer.Option(metavar="N,N", help="Numbers of labels, up to ten times those in hand."),
+        typer.Option(
+            metavar="N,N",
+            help="The numbers of labels to forecast for: at most ten times those in hand.",
+        ),
     ] = None,
     method: Annotated[str | None, typer.Option(metavar="NAME", help=_METHOD_HELP)] = None,
     rep: Annotated[
@@ -39,7 +39,12 @@ def forecast(
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
-    """Forecast the accuracy with more labels, and how many a target needs."""
+    """Forecast the accuracy with more labels, and how many a target needs.
+
+    It needs no test set. The labels in hand may be picked or random, and must be classes.
+
+    Example: lindley forecast tickets.csv --labels labels.csv --target 0.9 --out runs/forecast
+    """
     from lindley.cli._forecast_summary import show_forecast
     from lindley.study import forecast as study
 

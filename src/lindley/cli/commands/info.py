@@ -17,7 +17,7 @@ def info(
     ],
     expressions: Annotated[
         list[str],
-        typer.Argument(metavar="EXPRESSION...", help='Such as "I[Rain; Sky=grey | Season]".'),
+        typer.Argument(metavar="EXPRESSION", help='Such as "I[Rain; Sky=grey | Season]".'),
     ],
     weight: Annotated[
         str | None,
@@ -34,7 +34,12 @@ def info(
     unit: Unit = "bits",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every digit.")] = False,
 ) -> None:
-    """Compute entropies and information exactly, on a table of samples or counts."""
+    """Compute entropies and information exactly, on a table of samples or counts.
+
+    Put -- before an expression that starts with a minus.
+
+    Example: lindley info titanic.csv "H(survived)" "I(survived; sex | pclass)"
+    """
     from lindley.study.info import info
 
     values = info(

@@ -26,7 +26,12 @@ def predict(
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
-    """Predict the label of every row with a saved model."""
+    """Predict the label of every row with a saved model.
+
+    DATA is read as the training data were. Columns are matched by name.
+
+    Example: lindley predict tickets.lindley new.csv --out predictions.csv
+    """
     import polars as pl
 
     import lindley

@@ -10,7 +10,7 @@ from lindley.cli._display import show_line
 from lindley.cli._selection_summary import show_selection
 from lindley.core.errors import InputError
 
-_METHOD_HELP = "{ranking_methods}."
+_METHOD_HELP = "The score to rank by: {ranking_methods}."
 
 
 def score(
@@ -21,7 +21,8 @@ def score(
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD_HELP)],
     out: options.OutPicks,
     labels: Annotated[
-        Path | None, typer.Option(metavar="Y.npy", help="Each example's label, counted from 0.")
+        Path | None,
+        typer.Option(metavar="Y.npy", help="Each example's label, from 0, for csd and batchcsd."),
     ] = None,
     budget: Annotated[
         int | None, typer.Option(metavar="B", help="How many to pick; by default all are ranked.")
@@ -34,13 +35,19 @@ def score(
         str, typer.Option(metavar="ORDER", help="The array's axes, such as draw,example,label.")
     ] = "example,draw,label",
     weights: Annotated[
-        Path | None, typer.Option(metavar="W.npy", help="The probability of each draw.")
+        Path | None,
+        typer.Option(metavar="W.npy", help="The probability of each draw; by default equal."),
     ] = None,
     seed: options.Seed = 0,
     unit: options.Unit = "bits",
     force: options.Force = False,
 ) -> None:
-    """Rank examples by the predictions of your own ensemble or Bayesian model."""
+    """Rank examples by the predictions of your own ensemble or Bayesian model.
+
+    A draw is one member of the ensemble, or one sample from the posterior.
+
+    Example: lindley score probs.npy --method batchbald --budget 10 --out picks.csv
+    """
     from lindley.study import score as study
 
     if logits and log_probs:

@@ -41,11 +41,12 @@ def select(
         ),
     ] = None,
     classes: Annotated[
-        str | None, typer.Option(metavar="A,B", help="The labels to expect.")
+        str | None,
+        typer.Option(metavar="A,B", help="The labels to expect. Any other gets a warning."),
     ] = None,
     method: Annotated[
         str,
-        typer.Option(metavar="NAME", help="{label_free_methods}."),
+        typer.Option(metavar="NAME", help="How to pick: {label_free_methods}."),
     ] = "variance",
     find: Annotated[
         str | None, typer.Option(metavar="CLASS", help="Pick the rows likeliest to be this class.")
@@ -60,7 +61,12 @@ def select(
     force: Force = False,
     **data_options: Any,
 ) -> None:
-    """Choose the unlabelled rows that are most worth labelling next."""
+    """Choose the unlabelled rows that are most worth labelling next.
+
+    Fill in the column `label` of the picks, and pass the file as --labels in the next round.
+
+    Example: lindley select tickets.csv --budget 30 --labels round1.csv --out round2.csv
+    """
     from lindley.labelling import interface_file
     from lindley.study import select as study
 

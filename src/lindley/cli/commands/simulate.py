@@ -7,7 +7,7 @@ import typer
 from lindley.cli import _options as options
 from lindley.cli._data_options import with_data_options
 
-_METHOD_HELP = "Repeat to compare; by default variance and lift, and always uniform: {methods}."
+_METHOD_HELP = "{methods}. Repeat to compare; by default variance and lift. uniform always runs."
 
 
 @with_data_options
@@ -20,21 +20,30 @@ def simulate(
     method: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_METHOD_HELP)] = None,
     rep: options.Rep = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help=options.AGENT_HELP)] = None,
-    trials: Annotated[int, typer.Option(help="Runs of each method.")] = 5,
-    batch_size: Annotated[int, typer.Option(help="Picks between two rounds of labelling.")] = 1,
-    initial: Annotated[int | None, typer.Option(help="Random labels to start with.")] = None,
-    label_noise: Annotated[float, typer.Option(help="Share of training labels to falsify.")] = 0.0,
-    target: Annotated[
-        list[float] | None,
-        typer.Option(help="Count the labels needed for this accuracy; by default 0.9 and 0.95."),
+    trials: Annotated[int, typer.Option(metavar="N", help="Runs of each method.")] = 5,
+    batch_size: Annotated[
+        int, typer.Option(metavar="N", help="Picks between two rounds of labelling.")
+    ] = 1,
+    initial: Annotated[
+        int | None, typer.Option(metavar="N", help="Random labels to start with; by default none.")
     ] = None,
-    every: Annotated[int, typer.Option(help="Test only after this many batches.")] = 1,
-    draws: Annotated[int, typer.Option(help="Posterior draws, for methods that use them.")] = 100,
+    label_noise: Annotated[
+        float,
+        typer.Option(metavar="SHARE", help="Change this share of the training labels at random."),
+    ] = 0.0,
+    target: options.Targets = None,
+    every: Annotated[int, typer.Option(metavar="N", help="Test only after this many batches.")] = 1,
+    draws: Annotated[
+        int, typer.Option(metavar="N", help="Posterior draws, for methods that use them.")
+    ] = 100,
     candidates: Annotated[
-        int | None, typer.Option(help="Consider only this many random rows for each pick.")
+        int | None,
+        typer.Option(
+            metavar="N", help="Consider only this many random rows for each pick, to save time."
+        ),
     ] = None,
     clean: Annotated[
-        bool, typer.Option("--clean", help="First drop the rows that an ensemble has doubts about.")
+        bool, typer.Option("--clean", help="First drop the rows with suspect labels from the pool.")
     ] = False,
     preset: Annotated[
         Literal["kirsch2021"] | None,
@@ -48,7 +57,10 @@ def simulate(
     force: options.Force = False,
     **data_options: Any,
 ) -> None:
-    """Replay selection methods on labelled data, to see how many labels each needs."""
+    """Replay selection methods on labelled data, to see how many labels each needs.
+
+    Example: lindley simulate mnist.npz --rep edges --budget 100 --batch-size 10 --out runs/picks
+    """
     from lindley.cli._simulation_summary import show_simulation
     from lindley.study import simulate as study
 
