@@ -84,6 +84,20 @@ def test_a_point_does_not_depend_on_what_else_is_asked_for(data):
     assert_frame_equal(among.filter(representation="raw", n=10, repeat=0), alone, abs_tol=1e-3)
 
 
+@pytest.mark.parametrize("sizes", [[10, "all"], ["all"]])
+def test_the_full_size_is_fitted_once_and_changes_no_result(data, sizes, monkeypatch):
+    def probe():
+        return lindley.probe(data, agent="linear", sizes=sizes, repeats=3, progress=False)
+
+    once = probe()
+    assert once.curves.filter(n=120)["bayesian_mi"].n_unique() == 1
+    monkeypatch.setattr(
+        "lindley.study.probe._plan.ProbePlan.shares_full_size", lambda *_, **__: False
+    )
+    for table in ("bands", "lengths"):
+        assert_frame_equal(once.table(table), probe().table(table), abs_tol=5e-3)
+
+
 def test_a_point_reads_no_label_beyond_its_size_and_no_other_test_row(data):
     inputs, labels = data
 

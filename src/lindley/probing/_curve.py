@@ -1,10 +1,12 @@
 """One learning curve: an agent's losses on held-out examples as its training data grow."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import InputError
@@ -13,8 +15,10 @@ from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.protocols import Agent, Regressing, observe_nested, regressing
 from lindley.core.seeds import stream
+from lindley.probing._ranking import pointwise_auroc, pointwise_recall_at_1pct_fpr
 
 _NORMALISED = 1e-3
+_BY_SIZE = ("sizes", "code_length", "marginal_code_length")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,8 @@ class Curve:
             are then those of densities, `correct` says whether the 95% interval held the label,
             and the code lengths are NaN.
         guesses: For classes, `[size, test example]`, the agent's most probable label.
+        auroc: For classes, `[size, test example]`, values whose mean over a test set is its AUROC.
+        recall_at_1pct_fpr: Likewise, for the second of two classes.
     """
 
     sizes: Ints
@@ -44,12 +50,32 @@ class Curve:
     marginal_code_length: Floats
     error: Floats | None = None
     guesses: Ints | None = None
+    auroc: Floats | None = None
+    recall_at_1pct_fpr: Floats | None = None
 
     @property
     def bayesian_mi(self) -> Floats:
         """`[size]`, the held-out estimate of eq. 11. It can be negative."""
         information: Floats = (self.marginal_loss - self.loss).mean(axis=1)
         return information
+
+
+def _pointwise(curve: Curve) -> dict[str, NDArray[Any]]:
+    fields = vars(curve).items()
+    return {name: each for name, each in fields if name not in _BY_SIZE and each is not None}
+
+
+def on_test_set(curve: Curve, test_set: slice) -> Curve:
+    """The results on one of the `test_sets` with which `curve` was measured."""
+    parts: dict[str, Any] = {name: each[:, test_set] for name, each in _pointwise(curve).items()}
+    return replace(curve, **parts)
+
+
+def completed(curve: Curve, whole: Curve) -> Curve:
+    """A curve that skipped its last fit, with the results of another on the same examples."""
+    own, other = _pointwise(curve), _pointwise(whole)
+    parts: dict[str, Any] = {name: np.vstack([own[name], other[name][-1:]]) for name in own}
+    return replace(curve, **parts)
 
 
 def learning_curve(
@@ -61,6 +87,8 @@ def learning_curve(
     seed: int = 0,
     repeat: int = 0,
     on_size: Callable[[int], None] | None = None,
+    test_sets: Sequence[slice] = (slice(None),),
+    skip_last: bool = False,
 ) -> Curve:
     """The curve along `train` in its order.
 
@@ -72,37 +100,47 @@ def learning_curve(
         seed: With `repeat` and the size, fixes each fit's randomness.
         repeat: Which of several orderings this is.
         on_size: Called with each size once it is done.
+        test_sets: Consecutive stretches of `test`, within which examples are ranked.
+        skip_last: Fit nothing at the last size. It then has code lengths and no pointwise results.
     """
     if not sizes or any(a >= b for a, b in pairwise([-1, *sizes, len(train) + 1])):
         raise InputError(f"The sizes are {list(sizes)}; they must rise from 0 to {len(train)}.")
     if test.classes != train.classes or len(test) == 0:
         raise InputError("A curve needs test examples with the same classes as the training ones.")
 
+    fitted = sizes[:-1] if skip_last else sizes
     if train.are_numbers:
-        rngs = [stream(seed, "fit", repeat, n) for n in sizes]
-        return _curve_of_numbers(
-            regressing(agent), train, test, dict(zip(sizes, rngs, strict=True)), on_size
-        )
+        rngs = {n: stream(seed, "fit", repeat, n) for n in fitted}
+        return _curve_of_numbers(regressing(agent), train, test, sizes, rngs, on_size)
+
+    rankings = {"auroc": pointwise_auroc}
+    if train.n_classes == 2:
+        rankings["recall_at_1pct_fpr"] = pointwise_recall_at_1pct_fpr
     # The prior is always fitted, since it pays for the code's first block.
-    steps = sorted({0, *sizes})
-    rngs = [stream(seed, "fit", repeat, n) for n in steps]
+    ends = sorted({0, *sizes})
+    steps = ends[:-1] if skip_last else ends
     shape = (len(steps), len(test))
     marginal_loss, loss, guesses = np.empty(shape), np.empty(shape), np.empty(shape, np.int32)
-    block_costs = np.zeros((2, len(steps)))
-    fits = observe_nested(agent, train, steps, test.inputs, rngs)
+    ranked = {name: np.empty(shape) for name in rankings}
+    block_costs = np.zeros((2, len(ends)))
+    fits = observe_nested(
+        agent, train, steps, test.inputs, [stream(seed, "fit", repeat, n) for n in steps]
+    )
     for step, (n, (belief, predictive)) in enumerate(zip(steps, fits, strict=True)):
         marginal = log_marginal(train.labels[:n], train.n_classes)
         marginal_loss[step] = -marginal[test.labels]
         loss[step] = _surprisals(predictive, test)
         guesses[step] = predictive.argmax(axis=1)
-        if n < steps[-1]:
-            block = train[n : steps[step + 1]]
+        for (name, ranking), rows in product(rankings.items(), test_sets):
+            ranked[name][step, rows] = ranking(predictive[rows], test.labels[rows])
+        if n < ends[-1]:
+            block = train[n : ends[step + 1]]
             cost = _surprisals(belief.log_predictive(block.inputs), block).sum()
             block_costs[:, step + 1] = cost, -marginal[block.labels].sum()
         if on_size is not None and n in sizes:
             on_size(n)
 
-    asked = slice(len(steps) - len(sizes), None)
+    asked = slice(len(ends) - len(sizes), None)
     code, marginal_code = block_costs.cumsum(axis=1)[:, asked]
     return Curve(
         np.array(sizes),
@@ -112,6 +150,7 @@ def learning_curve(
         code,
         marginal_code,
         guesses=guesses[asked],
+        **{name: values[asked] for name, values in ranked.items()},
     )
 
 
@@ -119,6 +158,7 @@ def _curve_of_numbers(
     agent: Regressing,
     train: Examples,
     test: Examples,
+    sizes: Sequence[int],
     rngs: Mapping[int, np.random.Generator],
     on_size: Callable[[int], None] | None,
 ) -> Curve:
@@ -133,8 +173,8 @@ def _curve_of_numbers(
         covered[step] = (low <= test.labels) & (test.labels <= high)
         if on_size is not None:
             on_size(n)
-    no_code = np.full(len(rngs), np.nan)
-    return Curve(np.array(list(rngs)), marginal_loss, loss, covered, no_code, no_code, error)
+    no_code = np.full(len(sizes), np.nan)
+    return Curve(np.array(sizes), marginal_loss, loss, covered, no_code, no_code, error)
 
 
 def _surprisals(log_predictive: Floats, examples: Examples) -> Floats:

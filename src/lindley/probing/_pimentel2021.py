@@ -69,6 +69,7 @@ def pimentel2021_curve(
         code_length=np.full(len(sizes), np.nan),
         marginal_code_length=np.full(len(sizes), np.nan),
         guesses=np.concatenate(guesses),
+        auroc=np.concatenate([np.asarray(part.auroc) for part in parts]),
     )
 
 

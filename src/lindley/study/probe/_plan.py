@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley import probing
+from lindley.agents import GP, Linear
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
@@ -60,6 +61,20 @@ class ProbePlan:
     def needs_halves(self, n: int) -> bool:
         """Whether subsets of size `n` overlap too much to show that, so that halves must."""
         return self.has_random_repeats and 2 * n > len(self.dataset.train)
+
+    def shares_full_size(self, agent: str, *, control: bool) -> bool:
+        """Whether the first repeat's fit to all the training examples can stand for the others'.
+
+        A control has other labels in each repeat, and most agents have randomness of their own.
+        The halves still show how the result varies with the training data.
+        """
+        return (
+            self.has_random_repeats
+            and self.sizes[-1] == len(self.dataset.train)
+            and self.procedure.can_skip_last
+            and isinstance(self.agents[agent], GP | Linear)
+            and not control
+        )
 
     def half(self, repeat: int) -> Ints:
         """The positions in `dataset.train` of one repeat's random half."""
@@ -119,8 +134,10 @@ def run_plan(plan: ProbePlan, runtime: Runtime) -> Fits:
     entries = runtime.run(_CURVES, fitting.compute, units, "Fitting")
     fits = Fits({}, {})
     for name, half, entry in zip(names, halved, entries, strict=True):
-        curves = fits.halves if half else fits.curves
-        curves.setdefault(name, []).append(Curve(**cast(Any, entry.arrays)))
+        repeats = (fits.halves if half else fits.curves).setdefault(name, [])
+        curve = Curve(**cast(Any, entry.arrays))
+        is_whole = len(curve.loss) == len(curve.sizes)
+        repeats.append(curve if is_whole else probing.completed(curve, repeats[0]))
     return fits
 
 
@@ -188,24 +205,33 @@ class _Fitting:
                 plan.agents, roles, halves, range(plan.repeats)
             ):
                 control, sizes = role == "control", self._sizes(half)
+                skips = repeat > 0 and not half and plan.shares_full_size(agent, control=control)
                 key = agent_keys[agent] and digest(
                     dataset.digest,
                     [part.key for part in parts],
                     agent_keys[agent],
-                    [control, half, sizes, plan.order, plan.seed, repeat],
+                    [control, half, skips, sizes, plan.order, plan.seed, repeat],
                     [plan.procedure.preset, plan.pool],
                     code,
                 )
-                cost = sum(n + _FIXED_COST for n in sizes)
+                cost = sum(n + _FIXED_COST for n in sizes[: len(sizes) - skips])
                 description = f"{dataset.name} {dataset.task}: {title}, {agent}"
-                unit = WorkUnit((index, agent, control, half, repeat), key, cost, description)
+                arguments = (index, agent, control, half, skips, repeat)
+                unit = WorkUnit(arguments, key, cost, description)
                 yield (parts[-1].name, agent, role), half, unit
 
     def _sizes(self, half: bool) -> Sequence[int]:
         return [len(self._plan.dataset.train) // 2] if half else self._plan.sizes
 
     def compute(
-        self, view: int, name: str, control: bool, half: bool, repeat: int, advance: Advance
+        self,
+        view: int,
+        name: str,
+        control: bool,
+        half: bool,
+        skips: bool,
+        repeat: int,
+        advance: Advance,
     ) -> Entry:
         plan, dataset = self._plan, self._plan.dataset
         if view not in self._loaded:
@@ -233,6 +259,7 @@ class _Fitting:
                 seed=plan.seed,
                 repeat=repeat,
                 on_size=lambda n: advance(n + _FIXED_COST),
+                **({"skip_last": True} if skips else {}),
             )
         arrays = {name: array for name, array in vars(curve).items() if array is not None}
         return Entry(arrays, {"notices": notices})

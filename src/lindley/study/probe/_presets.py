@@ -28,6 +28,7 @@ class Procedure:
         order: The default order.
         repeats: The default number of repeats.
         curve: Gives what measures a curve, from the labels of the dev split.
+        can_skip_last: Whether that takes `skip_last`, as `learning_curve` does.
         more_tables: Gives further tables by name, from the table of bands.
         notice: What the results must say.
     """
@@ -39,6 +40,7 @@ class Procedure:
     order: Order = "random"
     repeats: int = 5
     curve: Callable[[Ints], Callable[..., Curve]] = lambda _: probing.learning_curve
+    can_skip_last: bool = True
     more_tables: Callable[[pl.DataFrame], dict[str, pl.DataFrame]] = lambda _: {}
     notice: str | None = None
 
@@ -67,6 +69,7 @@ _PROCEDURES = {
         order="file",
         repeats=1,
         curve=lambda dev_labels: partial(probing.pimentel2021_curve, dev_labels=dev_labels),
+        can_skip_last=False,
         more_tables=_trends,
         notice=(
             "The preset pimentel2021 follows the paper's code: it filters sentences and labels, "
