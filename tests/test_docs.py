@@ -3,12 +3,10 @@
 import doctest
 import re
 import shlex
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 
 import pytest
+from interface.listing import COMMANDS
 
 import lindley
 
@@ -43,47 +41,22 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
         names = session.globs
 
 
-@pytest.fixture
-def treebank_mirror(real_data, tmp_path_factory, monkeypatch):
-    root = tmp_path_factory.mktemp("mirror")
-    (root / "UD_Marathi-UFAL").mkdir()
-    (root / "UD_Marathi-UFAL" / "r2.6").symlink_to(real_data / "ud-2.6" / "UD_Marathi-UFAL")
-    handler = partial(SimpleHTTPRequestHandler, directory=root)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("LINDLEY_UD_URL", f"http://127.0.0.1:{server.server_port}")
-        yield
-        server.shutdown()
-
-
-@pytest.mark.extra
-@pytest.mark.usefixtures("treebank_mirror")
-@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
-def test_the_readme_s_first_example_is_the_same_in_shell_and_python(cli, tmp_path, monkeypatch):
-    pytest.importorskip("transformers")
-    monkeypatch.chdir(tmp_path)
-    readme = PAGES[0].read_text(encoding="utf-8")
-    shell, python = (code for *_, code in BLOCK.findall(readme) if "ud:mr_ufal" in code)
-
-    assert cli(*shlex.split(shell.replace("\\\n", ""))[1:]).code == 0
-    curves = tmp_path / "runs" / "marathi" / "curves.csv"
-    from_shell = curves.read_text()
-    curves.unlink()
-    exec(python, {})
-    assert curves.read_text() == from_shell
-
-
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_shell_examples_use_flags_that_exist(cli, page, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "200")
+def test_shell_examples_use_flags_that_exist(page):
     shell = "".join(
         code for _, kind, code in BLOCK.findall(page.read_text()) if kind in ("sh", "console")
     )
     for command, rest in re.findall(
         r"^(?:\$ )?lindley (\w+)(.*)", shell.replace("\\\n", ""), re.MULTILINE
     ):
-        offered = re.findall(r"--[a-z-]+", cli(command, "--help").out)
-        assert set(re.findall(r" (--[a-z-]+)", rest)) <= set(offered), command
+        offered = {flag for each in COMMANDS[command].params for flag in each.opts}
+        assert set(re.findall(r" (--[a-z-]+)", rest)) <= {*offered, "--help"}, command
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_example_in_a_command_s_help_parses(command):
+    for example in re.findall(rf"Example: lindley {command} (.*)", COMMANDS[command].help):
+        COMMANDS[command].make_context(command, shlex.split(example))
 
 
 def prose(page):

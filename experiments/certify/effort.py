@@ -97,7 +97,7 @@ def main(vectors: Path) -> None:
             found = totals(way(inputs, truth, trial), truth)
             key = pl.DataFrame({"picks": picks, "trial": trial})
             write_table(pl.concat([*done, key.join(found, how="cross")]), path)
-    rewrite_page("guides/certify.md", [effort])
+    rewrite_page("methods/certify.md", [effort])
 
 
 if __name__ == "__main__":

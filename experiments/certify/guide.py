@@ -20,8 +20,7 @@ FOLDER = Path("runs/guide")
 def script() -> list[str]:
     """The lines of the guide's shell blocks."""
     page = (DOCS / "guides/certify.md").read_text(encoding="utf-8")
-    section = page.split("\n## From an unlabelled file")[1].split("\n## ")[0]
-    blocks = re.findall(r"^```sh\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
+    blocks = re.findall(r"^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     return "".join(blocks).replace("\\\n", "").splitlines()
 
 

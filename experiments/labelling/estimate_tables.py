@@ -29,11 +29,10 @@ def _band(table: pl.DataFrame, low: str, high: str) -> tuple[str, str]:
 
 
 def estimates() -> Rows:
-    """For picks by data set and by size, and for random labels."""
+    """For picks by data set, and for random labels."""
     table = pl.read_csv(RESULTS["estimates"])
     picked = table.filter(labels="picked")
     parts = {name: picked.filter(data=data) for data, name in NAMES.items()}
-    parts |= {f"{n} picks": picked.filter(n=n) for n in picked["n"].unique().sort()}
     parts |= {"**All picks**": picked, "Random labels": table.filter(labels="random")}
     yield "", "Error", "Of leave-one-out", "Covered", "Half-width", "ECE", "ECE uncorrected"
     for name, part in parts.items():
@@ -65,16 +64,6 @@ def forecasts() -> Rows:
             yield f"{n_labels} {kind}", f"{n:,}", *misses, *_band(part, "low", "high")
 
 
-def forecasts_by_data() -> Rows:
-    """At four times the labels in hand."""
-    table = pl.read_csv(RESULTS["forecasts"]).filter(pl.col("n") == 4 * pl.col("n_labels"))
-    yield "", *NAMES.values()
-    for labels in ("random", "picked"):
-        parts = [table.filter(labels=labels, data=data) for data in NAMES]
-        yield f"Error, {labels}", *(_miss(part, "accuracy") for part in parts)
-        yield "Covered", *(_band(part, "low", "high")[0] for part in parts)
-
-
 def write() -> None:
     """Put all the tables into the manual."""
-    rewrite_page("methods/estimates.md", [estimates, forecasts, forecasts_by_data])
+    rewrite_page("methods/estimates.md", [estimates, forecasts])

@@ -1,3 +1,6 @@
+"""theorems.csv gives each statement of the two papers a function and a test."""
+
+import csv
 import re
 from functools import reduce
 from pathlib import Path
@@ -5,22 +8,20 @@ from pathlib import Path
 from lindley import exact
 
 HERE = Path(__file__).parent
-ROWS = re.findall(
-    r"^\|.*", (HERE.parents[1] / "docs/methods/theorems.md").read_text("utf-8"), re.MULTILINE
-)
+ROWS = list(csv.DictReader((HERE / "theorems.csv").read_text("utf-8").splitlines()))
 
 
 def test_every_name_in_the_table_exists():
     sources = "".join(path.read_text("utf-8") for path in HERE.glob("test_*.py"))
-    names = {name for row in ROWS for name in re.findall(r"`([^`]+)`", row)}
-    tests = {name for name in names if name.startswith("test_")}
-    assert tests <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
-    for name in names - tests:
-        assert reduce(getattr, name.split("."), exact)
+    defined = set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
+    for row in ROWS:
+        assert set(row["tests"].split()) <= defined
+        for name in row["functions"].split():
+            assert reduce(getattr, name.split("."), exact)
 
 
 def test_every_numbered_statement_has_a_row_with_a_test():
-    tested = " ".join(row.split("|")[1] for row in ROWS if "`test_" in row)
+    tested = " ".join(row["statement"] for row in ROWS if row["functions"] and row["tests"])
     numbers = set(re.findall(r"(?:Definition|Lemma|Corollary) ([\d.]*\d)", tested))
     assert numbers == {*(f"2.{n}" for n in range(1, 12)), *"1234"}
     assert set(re.findall(r"Theorem (\d)", tested)) == set("1234567")

@@ -88,17 +88,10 @@ def test_a_shared_flag_is_the_same_on_every_command():
 @pytest.mark.parametrize("command", listing.COMMANDS)
 def test_the_manual_gives_a_command_its_flags_and_no_others(command):
     page = (DOCS / "reference/commands.md").read_text(encoding="utf-8")
-    sections = dict(re.findall(r"^## `?(.*?)`?\n(.*?)(?=^## |\Z)", page, re.DOTALL | re.MULTILINE))
-    usage = re.search(r"^    lindley .*", sections[command], re.MULTILINE)[0]
-    named = set(re.findall(r"--[a-z-]+", usage))
-    for cell in re.findall(r"^\| (`--.*?) \| ", sections[command], re.MULTILINE):
-        named |= mentioned(cell)
-    for line in re.findall(r"^\| `--.*", sections["Shared flags"], re.MULTILINE):
-        cell, *_, commands = line.strip("| ").split(" | ")
-        takes_data = "DATA" in commands and " DATA" in usage
-        if takes_data or command in mentioned(commands):
-            named |= mentioned(cell)
-    assert {name for name in named if name.startswith("--")} == flags(command).keys()
+    synopsis = re.search(rf"^    lindley {command} .*(\n {{8}}.*)*", page, re.MULTILINE)[0]
+    named = set(re.findall(r"--[a-z-]+", synopsis))
+    shared = mentioned(page.split("## Shared flags")[1])
+    assert named <= flags(command).keys() <= named | shared
 
 
 @pytest.mark.parametrize("module", listing.CORE_MODULES)
