@@ -1,0 +1,107 @@
+"""A program written against the first release keeps working.
+
+The listings in `released/` are that release's own, and are never written again.
+"""
+
+import ast
+import re
+
+import pytest
+from interface import listing
+
+
+def entries(text):
+    """A listing as `{(section, name): the rest of its line}`, with members as `Class.member`."""
+    found = {}
+    for line in text.replace("\n" + " " * 8, " ").splitlines():
+        if line.startswith("# "):
+            section = line[2:]
+        elif line and section == "**data_options":
+            found |= {(section, name): "" for name in line.split(", ")}
+        elif line:
+            name, rest = re.fullmatch(r"(?:class | +)?([\w.-]+)(.*)", line).groups()
+            if not name.startswith("."):
+                owner = name
+            found[section, owner + name if name.startswith(".") else name] = rest.strip()
+    return found
+
+
+def parameters(signature):
+    """The positional parameters, and the default of every parameter; `...` if it has none."""
+    found = ast.parse(f"def f{signature.replace('<factory>', 'factory')}: ...").body[0].args
+    positional = [each.arg for each in found.posonlyargs + found.args]
+    defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults + found.kw_defaults
+    names = positional + [each.arg for each in found.kwonlyargs]
+    written = [... if each is None else ast.unparse(each) for each in defaults]
+    starred = {stars: "()" for stars, has in (("*", found.vararg), ("**", found.kwarg)) if has}
+    return positional, dict(zip(names, written, strict=True)) | starred
+
+
+def python_survives(old, new):
+    if old.startswith("(") and new.startswith("("):
+        (old_order, old_defaults), (new_order, new_defaults) = parameters(old), parameters(new)
+        added = [new_defaults[name] for name in new_defaults.keys() - old_defaults.keys()]
+        is_same_order = new_order[: len(old_order)] == old_order
+        return is_same_order and old_defaults.items() <= new_defaults.items() and ... not in added
+    if old.startswith("= ("):  # A tuple of names may grow.
+        return set(ast.literal_eval(old[2:])) <= set(ast.literal_eval(new[2:]))
+    return old == new
+
+
+def flag_survives(old, new):
+    """A flag may gain choices, or come to take several values."""
+    (old_choices, _, old_default), (new_choices, _, new_default) = (
+        each.partition("=") for each in (old, new)
+    )
+    before, after = (set(re.split(r"[ |]", each)) - {""} for each in (old_choices, new_choices))
+    return old_default == new_default and before <= after and "(required)" not in after - before
+
+
+def broken(released, present, survives):
+    old, new = entries(released), entries(present)
+    lost = [key for key in old if key not in new or not survives(old[key], new[key])]
+    sections = {section for section, _ in old}
+    demanded = [key for key in new.keys() - old.keys() if new[key].endswith("(required)")]
+    return lost + [key for key in demanded if key[0] in sections]
+
+
+def released(name):
+    return (listing.FOLDER / "released" / f"{name}.txt").read_text(encoding="utf-8")
+
+
+def test_released_names_keywords_and_defaults_survive():
+    assert not broken(released("core"), listing.core_listing(), python_survives)
+
+
+@pytest.mark.extra
+def test_released_networks_survive():
+    pytest.importorskip("torch")
+    assert not broken(released("networks"), listing.networks_listing(), python_survives)
+
+
+def test_released_flags_and_defaults_survive():
+    assert not broken(released("commands"), listing.commands_listing(), flag_survives)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("core", "    .refuted\n", ""),
+        ("core", "tables=2000", "tables=1000"),
+        ("core", "tables=2000, ", ""),
+        ("core", "check(claim, *,", "check(claim, *, depth,"),
+        ("core", "(rows, scores)", "(scores, rows)"),
+        ("core", "load(data, **data_options)", "load(data)"),
+        ("core", "'powerbald', ", ""),
+        ("core", "decimal, sheet, test", "decimal, test"),
+        ("commands", "--control = False\n", ""),
+        ("commands", "--jobs = 1", "--jobs = 2"),
+        ("commands", "--rep ...", "--rep"),
+        ("commands", "random|file", "random"),
+        ("commands", "--given\n", "--given (required)\n"),
+        ("commands", "--given\n", "--given\n--depth (required)\n"),
+    ],
+)
+def test_a_break_is_noticed(name, old, new):
+    survives = flag_survives if name == "commands" else python_survives
+    assert broken(released(name), released(name).replace(old, new), survives)
