@@ -25,13 +25,13 @@ def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
 
 
 def release_pages(values: NDArray[Any]) -> None:
-    """Let go of what has been read of a file that `values` maps, so that it is not counted as ours.
+    """If `values` is a memory-mapped file, drop the pages that have been read from memory.
 
     Otherwise one pass over a large file looks, to a job's memory limit, like holding all of it.
     """
     while isinstance(values.base, np.ndarray):
         values = values.base
-    # In the mode "c", changes live in those pages alone.
+    # A copy-on-write map (mode "c") would lose its changes with its pages.
     is_shared = isinstance(values, np.memmap) and values.mode != "c"
     if is_shared and isinstance(values.base, mmap.mmap) and sys.platform != "win32":
         values.base.madvise(mmap.MADV_DONTNEED)

@@ -1,4 +1,4 @@
-"""What accelerators report, told without importing torch."""
+"""Recognising the errors of accelerators without importing torch."""
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -80,7 +80,7 @@ class Examples:
 
     @property
     def blocks(self) -> Ints:
-        """The groups; without any, each example is its own."""
+        """`groups` where there are any; otherwise each example is a group of its own."""
         return np.arange(len(self)) if self.groups is None else self.groups
 
     def __len__(self) -> int:

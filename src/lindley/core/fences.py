@@ -1,4 +1,4 @@
-"""Telling a column's wild cells from the bulk of its values."""
+"""Telling a column's outliers from the bulk of its values."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,9 +10,10 @@ from lindley.core.arrays import Floats, row_chunks
 from lindley.core.values import plain
 
 TAIL = 0.05
-"""The share of a column's values, at either end, that may be wild."""
+"""The share of a column's values, at either end, that may be outliers."""
 
-# In widths of the bulk. For a Gaussian column they are 6.6 and 35 deviations from its mean.
+# How far beyond the bulk, in its widths, a cell is clipped, and how far it is worth a warning.
+# For a Gaussian column that is 6.6 and 35 standard deviations from the mean.
 _FENCE, _WILD = 1.5, 10.0
 
 
@@ -43,7 +44,7 @@ class Fences:
         return clipped
 
     def wildest(self, values: NDArray[Any]) -> tuple[int, int] | None:
-        """The row and column of the cell that is farthest out, if it is too far for a mere tail."""
+        """The row and column of the cell that is farthest out, if no heavy tail explains it."""
         width = np.where(self.high > self.low, self.high - self.low, np.inf)
         below, above = (self.low - values.min(axis=0)), (values.max(axis=0) - self.high)
         distances = np.maximum(below, above) / width

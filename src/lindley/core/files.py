@@ -35,7 +35,7 @@ def cache_folder() -> Path:
 def claim_file(out: StrPath, inputs: Iterable[object] = ()) -> Path:
     """The path of an output file. Fails now, and not after the work, if it cannot be written.
 
-    Nothing is created, and none of `inputs` is ever accepted.
+    It also fails if the file is one of `inputs`. Nothing is created.
     """
     path = Path(out).expanduser()
     with explain_unwritable(path):
@@ -115,7 +115,7 @@ def explain_full_disk(folder: Path) -> Iterator[None]:
 
 
 def refuse_input(path: Path, inputs: Iterable[object]) -> None:
-    """Fail if `path` is one of those `inputs` that are files, under whatever name."""
+    """Fail if `path` is the same file as one of `inputs`. Those that are no paths are ignored."""
     read = [Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)]
     if path.exists() and any(each.exists() and path.samefile(each) for each in read):
         raise InputError(f"{path} is an input, and is never overwritten. Choose another name.")

@@ -16,7 +16,7 @@ from lindley.core.errors import InputError
 
 MAX_CLASSES = 25_000
 MAX_RARE_CLASSES = 2_000
-"""The most classes where they have fewer than two rows each on average, as ids would."""
+"""The limit where classes average fewer than two rows each, which suggests a column of ids."""
 
 MAX_COLUMNS = 100_000
 MAX_LINE_BYTES = 50 * 10**6
@@ -40,7 +40,7 @@ def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
     """
     if n_bytes < _TOO_LITTLE_TO_CHECK:
         return
-    room, bound = min(_rooms())
+    room, bound = min(_free_memory())
     if n_bytes > room:
         raise InputError(
             f"{purpose} needs about {in_bytes(n_bytes)} of memory, but {bound} leaves "
@@ -64,8 +64,8 @@ def in_bytes(n_bytes: float) -> str:
     return f"{n_bytes / _UNITS[unit]:,.1f}".removesuffix(".0") + f" {unit}"
 
 
-def _rooms() -> Iterator[tuple[float, str]]:
-    """The bytes that each bound leaves. Other processes do not count, since they come and go."""
+def _free_memory() -> Iterator[tuple[float, str]]:
+    """The free bytes under each limit, and its name. Other processes come and go: none counts."""
     if stated := os.environ.get("LINDLEY_MEMORY", "").strip():
         if not (size := _SIZE.fullmatch(stated)):
             raise InputError(f"LINDLEY_MEMORY is {stated!r}; give a size, such as 16GB or 500MB.")

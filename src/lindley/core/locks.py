@@ -19,7 +19,7 @@ def locked(path: Path) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(path))
-        except NotImplementedError:  # how filelock 3.16 reports ENOSYS
+        except NotImplementedError:  # how older releases of filelock report ENOSYS
             pass
         except OSError as error:
             if error.errno not in _NO_LOCKS:

@@ -40,7 +40,7 @@ class NumberMarginal:
 
     @classmethod
     def fit(cls, labels: Floats) -> Self:
-        """The marginal after `labels`. Until two differ, their unit stands in for their spread."""
+        """The marginal after `labels`. If they have no spread yet, it is taken to be 1."""
         ordered = np.sort(labels) if len(labels) else np.zeros(1)
         n, gaps = len(ordered), np.diff(np.unique(ordered))
         knots = np.unique(ordered[np.linspace(0, n - 1, math.isqrt(n) + 1).round().astype(int)])
@@ -55,14 +55,10 @@ class NumberMarginal:
         low, high = labels - self.step / 2, labels + self.step / 2
         mass = self._level(high) - self._level(low)
         for distance in (low - self.knots[-1], self.knots[0] - high):
-            near, inside = np.maximum(distance, 0), np.clip(distance + self.step, 0, self.step)
-            mass += (
-                self.levels[0]
-                * self.tail
-                * inside
-                / (self.tail + near)
-                / (self.tail + near + inside)
-            )
+            # The part of the step that lies in this tail: where it starts, and how long it is.
+            start = self.tail + np.maximum(distance, 0)
+            length = np.clip(distance + self.step, 0, self.step)
+            mass += self.levels[0] * self.tail * length / start / (start + length)
         return np.asarray(np.log(mass / self.step))
 
     def ranks(self, labels: Floats) -> tuple[Floats, Floats]:

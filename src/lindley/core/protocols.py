@@ -109,7 +109,7 @@ class Resuming(Protocol):
 
 @runtime_checkable
 class Featured(Protocol):
-    """An adapted agent, or one belief, that is near to Bayesian regression on one-hot labels.
+    """An adapted agent, or a belief, that Bayesian regression on one-hot labels approximates.
 
     The weights have a standard normal prior, so observing an example is a rank-one update.
     """
@@ -186,7 +186,7 @@ class Affine(Protocol):
     """A portable belief whose logits may be an affine function of the input."""
 
     def coefficients(self) -> tuple[Floats, Floats] | None:
-        """The weights, `[feature, label]`, and the bias, `[label]`; None if they are not."""
+        """The weights, `[feature, label]`, and bias, `[label]`; None for other logits."""
         ...
 
 
@@ -237,7 +237,7 @@ def with_pool(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> A
 
 
 def regressing(agent: Agent) -> Regressing:
-    """`agent`, once it is sure that it takes numbers as labels."""
+    """`agent` itself, or an error if it cannot learn labels that are numbers."""
     if not isinstance(agent, Regressing):
         raise InputError(
             f"The agent {type(agent).__name__} needs classes, and these labels are numbers. Use "

@@ -20,12 +20,16 @@ class NotPlainError(TypeError):
     """Something other than a plain value was met; it is the error's only argument."""
 
 
+class UnknownKindError(LookupError):
+    """No class is marked as plain under a name, which is the error's only argument."""
+
+
 def plain(name: str) -> Callable[[_Kind], _Kind]:
     """Mark a frozen dataclass as a plain value.
 
-    Model files hold `name` and the names of its fields, so these outlive any move of the class.
-    A field may hold None, numbers, strings, arrays, other plain values, and tuples or
-    string-keyed mappings of those.
+    Users' model files hold `name` and the names of the fields. So the class may move or be renamed,
+    but those names must stay, and a new field needs a default. A field may hold None, numbers,
+    strings, arrays, other plain values, and tuples or string-keyed mappings of those.
     """
 
     def register(kind: _Kind) -> _Kind:
@@ -68,5 +72,7 @@ def restore(description: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
         case {"mapping": content}:
             return {key: restore(each, arrays) for key, each in content.items()}
         case {"kind": name, "fields": content}:
+            if name not in _KINDS:
+                raise UnknownKindError(name)
             return _KINDS[name](**restore({"mapping": content}, arrays))
     return description

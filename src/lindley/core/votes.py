@@ -42,18 +42,19 @@ class Votes:
         return replace(self, examples=position[self.examples]).filled()
 
     def filled(self) -> Self:
-        """Without the votes whose example or label is negative, which stands for none."""
+        """The votes that have both an example and a label; a negative number stands for none."""
         kept = (self.examples >= 0) & (self.labels >= 0)
         return type(self)(self.examples[kept], self.annotators[kept], self.labels[kept], self.names)
 
     def consensus(self, *, ordered: bool = False) -> tuple[Ints, Ints]:
-        """The examples that have votes, and the commonest label of each; of a tie, the latest.
+        """The examples that have votes, and each one's commonest label. The latest wins a tie.
 
-        Where the labels are `ordered`, as numbers are, it is the lower median.
+        Where the labels are `ordered`, as numbers are, the lower median is taken instead.
         """
         examples, counts = np.unique(self.examples, return_counts=True)
         order = np.lexsort((self.labels if ordered else self.support(), self.examples))
-        return examples, self.labels[order[counts.cumsum() - 1 - ordered * (counts // 2)]]
+        last = counts.cumsum() - 1
+        return examples, self.labels[order[last - counts // 2 if ordered else last]]
 
     def support(self) -> Ints:
         """`[vote]`, how many votes give this example this label."""

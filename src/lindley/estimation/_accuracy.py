@@ -15,7 +15,7 @@ Z_95 = 1.96
 _PICKS_PER_RANDOM = 1.5
 # Picks hardly check a high confidence, so the upper end allows for this much more power.
 _UPPER_FACTOR = 1.25
-# No calibration is exact: however many labels it has, it counts for no more than these.
+# No calibration is exact, so it never counts for more than this many labels.
 _MOST_EFFECTIVE = 2000
 
 
@@ -24,13 +24,13 @@ class Assessment:
     """How good a belief is on a pool.
 
     Attributes:
-        accuracy: The estimate.
+        accuracy: The estimated share of right guesses.
         low: The lower end of its 95% interval.
         high: The upper end.
-        bayesian_mi: In nats a row.
-        shares: The expected share of each class among those rows.
+        bayesian_mi: In nats for each row.
+        shares: The expected share of each class.
         power: What the belief's probabilities must be raised to, to be calibrated for the pool.
-        n_checked: The labels on which that confidence was checked.
+        n_checked: The number of labels that the power was fitted to.
     """
 
     accuracy: float
@@ -45,12 +45,18 @@ class Assessment:
 def assess(
     predictions: Predictions, *, picked: bool, whole_pool: bool, headroom: float = 1.0
 ) -> Assessment:
-    """The figures for the unlabelled rows, where there are some, or for the `whole_pool`.
+    """Estimate the accuracy as the mean of a calibrated confidence.
 
     Picks are hard, so their own accuracy is too low. But a row is picked without a look at its
-    label, so confidence that is calibrated on picks carries over to other rows. The estimate takes
-    half of the `headroom` of that calibration, and the interval runs from none to all of it. In the
-    whole pool the labelled rows count by their left-out predictions, so it stands for new rows.
+    label, so confidence that is calibrated on picks carries over to other rows.
+
+    Args:
+        predictions: The belief's, for the labelled rows and the others.
+        picked: Whether the labelled rows were picked, and are no random sample.
+        whole_pool: Count the labelled rows too, by their left-out predictions, so that the figures
+            hold for new rows. Otherwise they count only if every row has a label.
+        headroom: The factor by which the calibrating power may be too low. The estimate takes its
+            square root, and the interval runs from none of it to all of it.
     """
     pool, rows, labels = predictions.pool, predictions.rows, predictions.labels
     least_power, checked = left_out_power(predictions, picked=picked)
@@ -60,11 +66,13 @@ def assess(
     others = sharpened(predictions.unlabelled, power)
 
     n_rows = pool.n_unlabelled + len(pool.examples) * (whole_pool or not pool.n_unlabelled)
-    unknown = pool.n_unlabelled / n_rows
+    unlabelled_share = pool.n_unlabelled / n_rows
 
     def mean(of_labelled: Floats, of_others: Floats) -> Floats:
-        known = (1 - unknown) * of_labelled.mean(axis=0)
-        return np.asarray(known + unknown * of_others.mean(axis=0) if unknown else known)
+        total = (1 - unlabelled_share) * of_labelled.mean(axis=0)
+        if unlabelled_share:
+            total = total + unlabelled_share * of_others.mean(axis=0)
+        return np.asarray(total)
 
     def accuracy_at(factor: float) -> float:
         top = sharpened(predictions.unlabelled, factor * least_power).max(axis=1)
@@ -72,28 +80,28 @@ def assess(
 
     residuals = (right - np.exp(left_out.max(axis=1)))[checked]
     n_effective = max(checked.sum() / (_PICKS_PER_RANDOM if picked else 1), 1)
-    variance = unknown * (1 / n_effective + 1 / _MOST_EFFECTIVE)
+    variance = unlabelled_share * (1 / n_effective + 1 / _MOST_EFFECTIVE)
     variance += 1 / min(n_rows, len(rows) + pool.n_unlabelled)
     variance *= _design_effect(residuals, pool.groups[rows][checked])
 
-    blind = log_dirichlet_predictive(predictions.counts)
-    gain = (left_out - blind)[np.arange(len(labels)), labels]
+    marginal = log_dirichlet_predictive(predictions.counts)
+    gain = (left_out - marginal)[np.arange(len(labels)), labels]
     # The belief expects some gain of each row, and the labels show by how much it errs.
-    surprise = (gain - _expected_gain(left_out, blind))[checked].sum() / max(checked.sum(), 1)
-    blind = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
+    bias = (gain - _expected_gain(left_out, marginal))[checked].sum() / max(checked.sum(), 1)
+    marginal = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
     return Assessment(
         accuracy_at(headroom**0.5),
         _wilson(accuracy_at(1), 1 / variance)[0],
         _wilson(accuracy_at(max(headroom, _UPPER_FACTOR) if picked else 1), 1 / variance)[1],
-        bayesian_mi=float(mean(gain, _expected_gain(others, blind) + surprise)),
-        shares=mean(labels[:, None] == np.arange(len(blind)), np.exp(others)),
+        bayesian_mi=float(mean(gain, _expected_gain(others, marginal) + bias)),
+        shares=mean(labels[:, None] == np.arange(len(marginal)), np.exp(others)),
         power=power,
         n_checked=int(checked.sum()),
     )
 
 
-def _expected_gain(log_predictive: Floats, blind: Floats) -> Floats:
-    return np.asarray((np.exp(log_predictive) * (log_predictive - blind)).sum(axis=1))
+def _expected_gain(log_predictive: Floats, marginal: Floats) -> Floats:
+    return np.asarray((np.exp(log_predictive) * (log_predictive - marginal)).sum(axis=1))
 
 
 def _design_effect(residuals: Floats, groups: Ints) -> float:

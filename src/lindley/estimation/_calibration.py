@@ -1,4 +1,4 @@
-"""The power that makes a belief's confidence hold for the unlabelled rows."""
+"""Temperature scaling for a pool: the power that calibrates a belief on the unlabelled rows."""
 
 import numpy as np
 from scipy.optimize import brentq
@@ -9,8 +9,9 @@ from lindley.core.protocols import Agent, Featured
 from lindley.estimation._pool import Predictions, judged
 from lindley.estimation._sharpening import fit_power, sharpened
 
-# How far from 0 the log of the power is expected to lie.
-_DEVIATION, _DEVIATION_PER_MISSING = 0.25, 2.0
+# The prior's standard deviation for the log of the power: after picks, and after random labels
+# for each unit of the share of singletons.
+_DEVIATION, _DEVIATION_PER_SINGLETON = 0.25, 2.0
 # Turns the lead of a class in the picks' regression into the log-odds that it is right.
 _LOG_ODDS_PER_MARGIN = 5.0
 _MOST_HEADROOM = 3.0
@@ -19,16 +20,16 @@ _SAMPLE = 1000
 
 
 def left_out_power(predictions: Predictions, *, picked: bool) -> tuple[float, Bools]:
-    """The power that fits the left-out predictions, and which of them it was checked on."""
+    """The power that fits the left-out predictions, and which of them it was fitted to."""
     labels, left_out = predictions.labels, predictions.labelled
-    seen, alone = predictions.rows < predictions.n_seen, predictions.are_alone
+    seen, singletons = predictions.rows < predictions.n_seen, predictions.are_singletons
     if picked:
         # Picks seek out new classes, so the only label of a class stands for few unlabelled rows.
-        checked, deviation = seen & ~alone, _DEVIATION
+        checked, deviation = seen & ~singletons, _DEVIATION
     else:
         # The belief has calibrated itself, but not on unseen labels, nor for undiscovered classes.
         checked = np.ones_like(seen)
-        deviation = _DEVIATION_PER_MISSING * alone.mean() if seen.all() else 2 * _DEVIATION
+        deviation = _DEVIATION_PER_SINGLETON * singletons.mean() if seen.all() else 2 * _DEVIATION
     if not predictions.pool.n_unlabelled:
         return 1.0, checked
     right = judged(left_out, labels)[1]
@@ -36,12 +37,12 @@ def left_out_power(predictions: Predictions, *, picked: bool) -> tuple[float, Bo
 
 
 def headroom(agent: Agent, predictions: Predictions) -> float:
-    """By what factor, from 1 up, the left-out power of picks may be too low.
+    """The factor, from 1 up, by which `left_out_power` may be too low after picks.
 
-    Later picks correct earlier ones, so a pick that is left out meets its own counterweights, and
-    is guessed worse than an unlabelled row of the same confidence. The regression that makes the
-    picks gives a second opinion, which leaves nothing out. This factor would agree with it.
-    That regression fits noise too, so it counts only where the inputs clearly say something.
+    Later picks are chosen to correct earlier ones, so a pick that is left out is guessed worse than
+    an unlabelled row of the same confidence. The regression that makes the picks gives a second
+    opinion, which leaves nothing out. With this factor, the belief's mean confidence equals that
+    opinion. The regression fits noise too, so it counts only where the inputs clearly help.
     """
     pool = predictions.pool
     if not isinstance(agent, Featured) or not pool.n_unlabelled or not _beats_guessing(predictions):
@@ -58,9 +59,9 @@ def headroom(agent: Agent, predictions: Predictions) -> float:
 
     if excess(1) >= 0:
         return 1.0
-    return (
-        _MOST_HEADROOM if excess(_MOST_HEADROOM) <= 0 else float(brentq(excess, 1, _MOST_HEADROOM))
-    )
+    if excess(_MOST_HEADROOM) <= 0:
+        return _MOST_HEADROOM
+    return float(brentq(excess, 1, _MOST_HEADROOM))
 
 
 def _beats_guessing(predictions: Predictions) -> bool:
@@ -71,7 +72,7 @@ def _beats_guessing(predictions: Predictions) -> bool:
 
 
 def _margins(agent: Featured, predictions: Predictions, rows: slice) -> Floats:
-    """For those rows of the sample, the regression's lead of the belief's guess over any other."""
+    """By how much the regression prefers the belief's guess, for those rows of the sample."""
     examples = predictions.pool.examples
     features = agent.features(examples.inputs).astype(np.float64)
     targets = examples.labels[:, None] == np.arange(examples.n_classes)

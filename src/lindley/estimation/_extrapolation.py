@@ -1,9 +1,10 @@
-"""How a loss goes on falling: a posterior over power laws that start at the blind loss.
+"""How a loss goes on falling with more labels: a posterior over power laws.
 
     loss(n) = floor + (blind - floor) * (1 + n / delay) ** -exponent
 
-The floor is uniform below the present loss, and the exponent log-normal. Passing through the
-present loss then fixes the delay, and the earlier points of the curve weigh the draws.
+Here `blind` is the loss of a learner that sees no inputs. Under the prior, the floor is uniform
+below the present loss, and the exponent is log-normal. Passing through the present loss then fixes
+the delay, and the earlier points of the curve weigh the draws.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,13 @@ _PROPOSALS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Decay:
-    """Draws of the curve, each `[draw]`, in units of the present loss and number of labels."""
+    """Draws of the curve.
+
+    Attributes:
+        floor: `[draw]`, as a share of the present loss.
+        pace: `[draw]`, the present number of labels divided by the delay.
+        exponent: `[draw]`.
+    """
 
     floor: Floats
     pace: Floats
@@ -56,7 +63,7 @@ class Decay:
             losses: The positive loss at each.
             deviations: Their standard errors.
             blind: The loss of a learner that sees no inputs.
-            highest_floor: The most of the present loss, as a share, that may never go.
+            highest_floor: The upper end of the floor's prior, as a share of the present loss.
             chance_informative: The chance that the inputs say anything. If not, the curve is flat.
             n_draws: How many draws to keep.
             rng: Their source.
@@ -69,9 +76,8 @@ class Decay:
         proposed = cls(floor, (1 + gained / (1 - floor)) ** (1 / exponent) - 1, exponent)
         misses = (proposed(sizes[:-1] / sizes[-1]) - losses[:-1]) ** 2
         misses /= deviations[:-1] ** 2 + (_MISFIT * losses[:-1]) ** 2
-        weights = (1 + misses / _DEGREES_OF_FREEDOM).prod(axis=1) ** -(
-            (_DEGREES_OF_FREEDOM + 1) / 2
-        )
+        student = (1 + misses / _DEGREES_OF_FREEDOM) ** -((_DEGREES_OF_FREEDOM + 1) / 2)
+        weights = student.prod(axis=1)
         kept = rng.choice(_PROPOSALS, n_draws, p=weights / weights.sum())
         is_informative = rng.random(n_draws) < chance_informative
         return cls(floor[kept], proposed.pace[kept] * is_informative, exponent[kept])

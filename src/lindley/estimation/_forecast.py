@@ -23,7 +23,7 @@ _FEWEST_LABELS, _MOST_HALVINGS, _HALVINGS_WEIGHED = 5, 5, 3
 _MOST_ORDERS, _LABELS_FOR_ONE_ORDER = 3, 2000
 _EARLIER_SAMPLE = 1000
 _DRAWS = 4000
-# As many random labels teach what one picked label does; log-normal.
+# How many random labels teach as much as one pick: a median, and the deviation of its log.
 _WORTH_OF_PICK, _WORTH_DEVIATION = 1.6, 0.35
 # The labels to come are a sample too: the deviation of the log error, for each e-fold in size.
 _DRIFT = 0.05
@@ -53,6 +53,7 @@ class Forecast:
 
     measured: Sequence[Point]
     shares: Floats
+    # Each of the rest has one value, or one curve, for each draw.
     _errors: Floats
     _error_decay: Decay
     _loss_decay: Decay
@@ -66,7 +67,7 @@ class Forecast:
         return np.asarray(1 - errors.clip(max=1))
 
     def points(self, sizes: Ints) -> list[Point]:
-        """The median and the 95% band of those draws."""
+        """The forecast at each size: the median accuracy, its 95% band, and Bayesian MI."""
         loss = max(float(entropy(self.shares)) - self.measured[-1].bayesian_mi, 0)
         saved = loss * (1 - np.median(self._loss_decay(self._growth(sizes)), axis=0))
         band = np.quantile(self.accuracies(sizes), [0.5, 0.025, 0.975], axis=0)
@@ -107,7 +108,7 @@ def forecast(
         will_pick: Whether the labels to come will be.
         rng: The source of every random choice.
         sizes: Further numbers of labels to measure at.
-        on_order: Called with the share of the work that each order took, to show progress.
+        on_order: Called after each random order of the labels, with its share of the work.
     """
     n_labels = len(now.pool.examples)
     room = headroom(agent, now) if picked else 1.0
@@ -127,7 +128,7 @@ def forecast(
 
     weighed = [points[n] for n in (*halvings[-_HALVINGS_WEIGHED:], n_labels)]
     error_decay, loss_decay = _decays(
-        weighed, present.shares, 0 if picked else now.are_alone.mean(), rng
+        weighed, present.shares, 0 if picked else now.are_singletons.mean(), rng
     )
     worth = rng.lognormal(np.log(_WORTH_OF_PICK), _WORTH_DEVIATION, _DRAWS)
     return Forecast(
@@ -154,22 +155,25 @@ def _mean(n: int, found: Sequence[Assessment]) -> Point:
 
 
 def _decays(
-    points: Sequence[Point], shares: Floats, missing: float, rng: np.random.Generator
+    points: Sequence[Point], shares: Floats, undiscovered: float, rng: np.random.Generator
 ) -> tuple[Decay, Decay]:
-    """Those of the error and of the log loss, which is taken to be as uncertain in proportion."""
+    """How the error and the log loss will fall. Both get the error's relative uncertainty.
+
+    `undiscovered` is the share of the rows whose class has no label yet.
+    """
     sizes, accuracy, low, high, information = map(np.array, zip(*points, strict=True))
     blind_error, label_entropy = 1 - float(shares.max()), float(entropy(shares))
     errors = np.maximum(1 - accuracy, _SMALLEST_LOSS)
     log_losses = np.maximum(label_entropy - information, _SMALLEST_LOSS)
-    # The rows of `missing` classes are all guessed wrong now, and will come to be like the others.
-    lasting = (1 - missing / errors[-1]) / (1 - missing) if missing < errors[-1] else 0
+    # Rows of undiscovered classes are all guessed wrong now, and will come to be like the others.
+    highest_floor = max(1 - undiscovered / errors[-1], 0) / ((1 - undiscovered) or 1)
     error_decay, loss_decay = (
         Decay.given(
             sizes,
             losses,
             losses / errors * (high - low) / (2 * Z_95),
             blind=blind,
-            highest_floor=lasting,
+            highest_floor=highest_floor,
             chance_informative=expit(sizes[-1] * information[-1] - _GAIN_BY_CHANCE),
             n_draws=_DRAWS,
             rng=rng,

@@ -22,17 +22,16 @@ def are_picked(agent: Agent, predictions: Predictions, rng: np.random.Generator)
     pool = predictions.pool
     if not pool.n_unlabelled:
         return False
-    if _differ(
-        *(np.exp(each.max(axis=1)) for each in (predictions.labelled, predictions.unlabelled))
-    ):
+    labelled, unlabelled = predictions.labelled.max(axis=1), predictions.unlabelled.max(axis=1)
+    if _differ(np.exp(labelled), np.exp(unlabelled)):
         return True
-    return isinstance(agent, Featured) and _differ(*_likeness(agent, pool, rng))
+    return isinstance(agent, Featured) and _differ(*_similarity(agent, pool, rng))
 
 
-def _likeness(
+def _similarity(
     agent: Featured, pool: PartlyLabelled, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """The correlation with the nearest labelled row, for labelled rows and for the others."""
+    """The cosine similarity to the nearest labelled row, for labelled rows and for the others."""
     rows = rng.permutation(len(pool.examples))[:_MOST_COMPARED]
     others = rng.permutation(len(pool.sample))[:_MOST_COMPARED]
     labelled, unlabelled = (

@@ -18,7 +18,13 @@ _SAMPLE = 5000
 
 @dataclass(frozen=True, eq=False)
 class PartlyLabelled:
-    """The labelled `examples` of a pool, and the inputs of a `sample` of its `n_unlabelled`."""
+    """A pool with some labels.
+
+    Attributes:
+        examples: Its labelled rows.
+        sample: The inputs of a random sample of the other rows.
+        n_unlabelled: How many other rows there are.
+    """
 
     examples: Examples
     sample: NDArray[Any]
@@ -35,9 +41,7 @@ class PartlyLabelled:
     @property
     def groups(self) -> Ints:
         """Each example's group, counted from 0."""
-        if (groups := self.examples.groups) is None:
-            return np.arange(len(self.examples))
-        return np.unique(groups, return_inverse=True)[1]
+        return np.unique(self.examples.blocks, return_inverse=True)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +49,11 @@ class Predictions:
     """Log-probabilities, `[row, label]`, from a belief after some of a pool's examples.
 
     Attributes:
-        pool: What they are for.
-        n_seen: The belief has learnt from this many, counted from the first.
-        rows: The examples that it predicts, each unseen or left out with its group.
-        labelled: For those.
-        unlabelled: For the sample of the other rows.
+        pool: The pool.
+        n_seen: How many of its examples the belief has learnt from, counted from the first.
+        rows: The examples that are predicted. Each was unseen, or is left out with its group.
+        labelled: The predictions for those examples.
+        unlabelled: The predictions for the pool's sample of unlabelled rows.
     """
 
     pool: PartlyLabelled
@@ -60,8 +64,8 @@ class Predictions:
 
     @classmethod
     def of(cls, belief: Belief, pool: PartlyLabelled) -> Self:
-        """Those of a `belief` that has observed all the examples."""
-        rows, labelled = held_out(belief, pool.examples.n_classes)
+        """The predictions of a `belief` that has observed all the examples."""
+        rows, labelled = _held_out(belief, pool.examples.n_classes)
         unlabelled = (
             belief.log_predictive(pool.sample) if len(rows) and len(pool.sample) else labelled[:0]
         )
@@ -71,33 +75,34 @@ class Predictions:
     def along(
         cls, agent: Agent, pool: PartlyLabelled, sizes: Sequence[int], rng: np.random.Generator
     ) -> Iterator[Self]:
-        """Those after the first n examples, for each of the rising `sizes`."""
+        """The predictions after the first n examples, for each of the rising `sizes`."""
         examples = pool.examples
         asked = np.arange(0, len(examples), 1 + len(examples) // _SAMPLE)
         inputs = np.vstack([examples.inputs[asked], pool.sample])
         steps = observe_nested(agent, examples, sizes, inputs, [rng] * len(sizes))
         for n, (belief, log_predictive) in zip(sizes, steps, strict=True):
             labelled, unlabelled = np.split(log_predictive, [len(asked)])
-            rows, left_out = held_out(belief, examples.n_classes)
+            rows, left_out = _held_out(belief, examples.n_classes)
             rows, labelled = np.r_[rows, asked[asked >= n]], np.r_[left_out, labelled[asked >= n]]
             yield cls(pool, n, rows, labelled, unlabelled)
 
     @property
     def labels(self) -> Ints:
-        """Those of the `rows`."""
+        """The true labels of the `rows`."""
         return self.pool.examples.labels[self.rows]
 
     @property
-    def are_alone(self) -> Bools:
-        """The `rows` that are predicted from no label of their own class.
+    def are_singletons(self) -> Bools:
+        """Which of the `rows` are predicted without any label of their own class to learn from.
 
-        Among random labels, their share is Good and Turing's estimate of the classes not yet found.
+        Among random labels, their share is the Good–Turing estimate of the share of the pool whose
+        classes have not been found yet.
         """
         return np.asarray(self.counts[np.arange(len(self.rows)), self.labels] == 0)
 
     @property
     def counts(self) -> Floats:
-        """`[row, label]`, the labels behind each prediction: those seen outside its group."""
+        """`[row, label]`, the counts of the labels that each prediction has learnt from."""
         examples, groups = self.pool.examples, self.pool.groups
         shape = (groups.max() + 1, examples.n_classes)
         seen = np.arange(len(groups)) < self.n_seen
@@ -105,7 +110,7 @@ class Predictions:
         return np.asarray(inside.sum(axis=0) - inside[groups[self.rows]].toarray())
 
 
-def held_out(belief: Belief, n_classes: int) -> tuple[Ints, Floats]:
+def _held_out(belief: Belief, n_classes: int) -> tuple[Ints, Floats]:
     """`CrossValidated.held_out` for any belief; one that cannot leave examples out has none."""
     if isinstance(belief, CrossValidated):
         return belief.held_out()
@@ -113,7 +118,7 @@ def held_out(belief: Belief, n_classes: int) -> tuple[Ints, Floats]:
 
 
 def judged(log_predictive: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Each label's log-probability, and the chance that the best guess is right; ties share it."""
+    """Each label's log-probability, and whether it is the best guess: 1/k if k labels tie."""
     own = (np.arange(len(labels)), labels)
     best = np.isclose(log_predictive, log_predictive.max(axis=1, keepdims=True), rtol=0, atol=1e-9)
     return log_predictive[own], best[own] / best.sum(axis=1)

@@ -12,7 +12,7 @@ from lindley.core.arrays import Floats
 from lindley.core.protocols import Affine, Belief
 from lindley.core.values import plain
 
-_SEARCHED = (-2.0, 3.0)
+_LOG_POWER_BOUNDS = (-2.0, 3.0)
 _SUREST = 1 - 1e-9
 
 
@@ -53,4 +53,4 @@ def fit_power(log_predictive: Floats, right: Floats, deviation: float) -> float:
 
     if not len(right) or not deviation:
         return 1.0
-    return float(np.exp(minimize_scalar(loss, bounds=_SEARCHED, options={"xatol": 1e-3}).x))
+    return float(np.exp(minimize_scalar(loss, bounds=_LOG_POWER_BOUNDS, options={"xatol": 1e-3}).x))

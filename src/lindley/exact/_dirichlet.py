@@ -53,7 +53,7 @@ class Dirichlet(ExactAgent):
         return float(by_input.sum() - _log_rising(self.concentration, seen).sum())
 
     def closest(self, truth: ArrayLike) -> Floats:
-        """The true likelihood, since the prior supports every one."""
+        """The true likelihood, since the prior supports every likelihood."""
         return self._true_likelihood(truth)
 
     def mdl(self, truth: ArrayLike, n: int) -> float:

@@ -83,7 +83,7 @@ class Rows:
     def _cells(
         self, terms: Iterable[Term], keys: Ints | None = None, size: int = 1
     ) -> tuple[Ints, int]:
-        """Number the rows by their free variables, refining `keys`; all are below the size."""
+        """A key for each row from `keys` and its free variables, and a bound on the keys."""
         keys = np.zeros(len(self.truth), dtype=np.int64) if keys is None else keys
         for column in (self.columns[name] for name, outcome in terms if outcome is None):
             if size * len(column.outcomes) > _MAX_KEY:

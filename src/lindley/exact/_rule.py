@@ -22,7 +22,7 @@ class UndefinedError(ArithmeticError):
 def total_nats(
     expression: Expression, entropy: Callable[[Measure], float], nats_per_number: float = 1.0
 ) -> float:
-    """The value of `expression`, given that of any entropy. Raises `UndefinedError` for none."""
+    """The value of `expression`, from a function for single entropies, or an `UndefinedError`."""
     total = 0.0
     for weight, measure in expression.addends:
         if measure is None:

@@ -31,7 +31,7 @@ class CounterExample:
     Attributes:
         comparison: The part of the claim that fails, with its outcomes spelt out.
         left: The value of its left side, in the search's unit.
-        right: That of its right side.
+        right: The value of its right side.
         names: The variables.
         counts: The count of each tuple of outcomes; any other tuple is impossible.
         belief_counts: The same for q, if the claim has one.
@@ -59,7 +59,7 @@ def search(
     are in `unit`. A table counts only if both sides are finite on it.
 
     Returns:
-        A counter-example, made as plain as it will go, or None; and how many tables counted.
+        A counter-example, made as small as possible, or None; and how many tables counted.
     """
     trial = _Trial(_spelt_out(parse_claim(claim)), per_nat(unit))
     tables = min(tables, _MAX_ENTROPIES_IN_ALL // trial.n_entropies)

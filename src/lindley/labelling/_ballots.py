@@ -8,11 +8,12 @@ from lindley.datasets import Dataset
 
 
 class Ballots:
-    """Labels in the order of their giving.
+    """The votes so far on each training example.
 
-    Named annotators have one vote each on an example. A label without a name replaces whatever came
-    before, as the first named vote replaces it. A review settles the example, and the votes that it
-    overrules stay on record, since they show how often votes are wrong.
+    Each named annotator has one vote on an example. A label without a name replaces all earlier
+    votes, and is itself replaced by the next label. A review, which is a label from an audit's
+    file, settles the example. The votes that it overrules stay on record, since they show how often
+    votes are wrong.
 
     Attributes:
         labels: Each training example's latest label, or `UNLABELLED`.
@@ -50,14 +51,14 @@ class Ballots:
         self.labels[position], self.confirmed[position] = label, True
 
     def votes(self) -> Votes:
-        """All that count, by position in the data set."""
+        """Every vote that counts, with its example's position in the data set."""
         names = {UNNAMED: 0}
         cast = [
             (position, names.setdefault(who or UNNAMED, len(names)), label)
             for position, votes in self._votes.items()
             for who, label in votes.items()
         ]
-        plain = np.setdiff1d(np.flatnonzero(self.labels != UNLABELLED), list(self._votes))
-        table = np.r_[np.c_[plain, 0 * plain, self.labels[plain]], np.reshape(cast, (-1, 3))]
+        unnamed = np.setdiff1d(np.flatnonzero(self.labels != UNLABELLED), list(self._votes))
+        table = np.r_[np.c_[unnamed, 0 * unnamed, self.labels[unnamed]], np.reshape(cast, (-1, 3))]
         examples, annotators, labels = table.astype(np.intp).T
         return Votes(self._train[examples], annotators, labels, tuple(names))

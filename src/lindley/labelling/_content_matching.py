@@ -14,7 +14,7 @@ from lindley.labelling._spelling import is_saved_form, loosely
 
 
 class Contents:
-    """The training examples by content. Only a line that has moved makes it read them all."""
+    """An index of the training examples by content, built in full only once a line has moved."""
 
     def __init__(self, dataset: Dataset, described: pl.DataFrame) -> None:
         self._dataset, self._described = dataset, described

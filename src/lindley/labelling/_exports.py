@@ -32,7 +32,7 @@ _ANSWERS = ("choices", "taxonomy", "number", "rating", "text")
 
 
 def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
-    """`read_table`; an export of either tool is first brought into the form of filled-in picks."""
+    """The table in `source`. An export of either tool is given the form of filled-in picks."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
     suffix = path.suffix.lower() if path.is_file() else ""
     if suffix == ".zip":
@@ -58,9 +58,9 @@ def _is_of_tasks(table: pl.DataFrame) -> bool:
 
 
 def _answer_fields(table: pl.DataFrame, dataset: Dataset) -> list[str]:
-    """The columns of a flat export that were not uploaded, or that have the labels' own name."""
+    """The columns of a flat export that may hold answers: new ones, or named like the labels."""
     uploaded = {*TASK_FIELDS, "id", "text", "image"}
-    if not _is_of_tasks(table):  # but of picks, or of the data themselves
+    if not _is_of_tasks(table):  # The user uploaded picks, or the data themselves.
         uploaded |= {*RESERVED_COLUMNS, *map(folded, dataset.schema.header or ())}
         uploaded -= {"label", folded(dataset.task)}
     return [
@@ -115,7 +115,8 @@ def _answer_field(answers: Mapping[str, pl.Series], origin: str, dataset: Datase
     def merit(name: str) -> tuple[bool, bool, int]:
         cells = answers[name].drop_nulls()
         n_known = sum(loosely(cell) in classes for cell in cells)
-        # In a flat export, the data's own labels come back beside the answers.
+        # The labels' name speaks for a field only while it holds no known class. Otherwise it is
+        # likely to be the data's own labels, which a flat export returns beside the answers.
         return 2 * n_known > len(cells), (folded(name) in names) == (not n_known), len(cells)
 
     best, *others = sorted(answers, key=merit, reverse=True)
@@ -145,7 +146,7 @@ def _answer(cell: str | None) -> str | None:
 
 
 def _doccano_archive(path: Path, dataset: Dataset) -> pl.DataFrame:
-    """It has a file for each annotator, or one named `all` for a shared project."""
+    """The archive has a file for each annotator, or one named `all` for a shared project."""
     tables = [
         _identified(table, dataset).with_columns(pl.lit(name).alias(ANNOTATOR))
         for name, table in _members(path)

@@ -34,9 +34,9 @@ class Labelling:
 
     Attributes:
         dataset: The data with all those labels, and with the label set so far.
-        passed: Picked before, and left blank.
-        latest: First labelled by the last file.
-        confirmed: Labelled in an audit's file, and so checked by a person.
+        passed: Whether it was picked before, and left blank.
+        latest: Whether the last file gave it its first label.
+        confirmed: Whether it was labelled in an audit's file, and so checked by a person.
         votes: Every label that counts, with its annotator. `dataset` has their consensus.
     """
 
@@ -60,9 +60,9 @@ class Labelling:
 def relabelled(
     dataset: Dataset, labels: Ints, names: Sequence[str], options: DataOptions
 ) -> Dataset:
-    """`dataset` with those training labels, which are positions in `names`, and their type.
+    """`dataset` with other training labels, read again as classes or as numbers.
 
-    The names start with the data's own classes.
+    The `labels` are positions in `names`, which must start with the data's own classes.
     """
     everywhere = dataset.labels.copy()
     everywhere[dataset.train] = labels
@@ -134,7 +134,7 @@ def _take_labels(
 
 
 def _with_consensus(dataset: Dataset, passed: Bools, latest: Bools, confirmed: Bools) -> Labelling:
-    """The votes come with `dataset`, since numbers get their final positions with it."""
+    """Give each example that no review has settled the consensus of `dataset.votes`."""
     assert dataset.votes is not None
     labels, votes = dataset.labels.copy(), dataset.votes.among(dataset.train)
     voted, consensus = votes.consensus(ordered=dataset.numbers is not None)
@@ -165,6 +165,7 @@ class Classes:
         self._expected = named
 
     def find(self, label: str, origin: str) -> int:
+        """The position of `label`, which is added if it is new; `origin` is named in notices."""
         if label not in self._positions:
             self._positions[label] = self._place(label, origin)
         return self._positions[label]
@@ -203,7 +204,7 @@ class Classes:
 
 
 def found_lines(matches: list[Match], origin: str, dataset: Dataset) -> list[tuple[int, Line]]:
-    """The lines that were found, once the user has heard of those that were not or are in doubt."""
+    """The matched lines with their positions. Warns of the others, and fails if most are lost."""
     lost = [each.line for each in matches if each.position is None]
     foreign = [each.line for each in matches if _may_be_foreign(each, dataset)]
     if 2 * len(misfits := lost + foreign) > len(matches):

@@ -20,17 +20,22 @@ from lindley.labelling._spelling import is_rounded, loosely
 
 
 class Doubt(Enum):
-    """Why the user should hear of a match."""
+    """Why a match needs a warning."""
 
-    MOVED = auto()
-    EQUAL_ROWS = auto()
-    EDITED = auto()
-    UNCHECKED = auto()
+    MOVED = auto()  # The example is no longer in the line's row.
+    EQUAL_ROWS = auto()  # It has moved, and several examples have its content.
+    EDITED = auto()  # The id fits, and the content does not.
+    UNCHECKED = auto()  # The content is of another form, such as a text and its vector.
 
 
 @dataclass
 class Match:
-    """A line, and its example's position among the training examples; None if it fits none."""
+    """A line, and the example that it means.
+
+    Attributes:
+        position: The example's position among the training examples; None if the line fits none.
+        with_content: The positions of all examples that have the line's content, once looked for.
+    """
 
     line: Line
     position: int | None
@@ -39,7 +44,7 @@ class Match:
 
 
 class Matcher:
-    """Finds the lines of one file after another among the training examples, as described."""
+    """Finds lines among the training examples, one file after another."""
 
     def __init__(self, dataset: Dataset, described: pl.DataFrame) -> None:
         self._contents, self._kind = Contents(dataset, described), kind_of(dataset)
@@ -113,7 +118,7 @@ class Matcher:
             self._has_id(each.line) and each.position is not None and bool(each.with_content)
             for each in unsure
         )
-        # One id that points away from its content is a puzzle. Several were given out anew.
+        # If two or more ids point away from their content, the data were given new ids.
         ids_hold = n_elsewhere < 2 and any(each.position is not None for each in matches)
         undecided = set(map(id, unsure))
         in_use = {each.position for each in matches if id(each) not in undecided}

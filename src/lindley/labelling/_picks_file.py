@@ -48,7 +48,7 @@ def picks_table(dataset: Dataset, picks: Picks, unit: str, *, digests: bool = Tr
 def claim_picks(
     out: StrPath, inputs: Iterable[object], dataset: Dataset | None = None, *, force: bool
 ) -> Path:
-    """The path for the picks, once it is sure that writing there works and loses nothing.
+    """The path for the picks. Fails now if it cannot be written, or if that would lose work.
 
     Earlier picks are replaced if nobody has edited them, and they hold no labels that `dataset`
     lacks. `force` replaces other files too, but never edited picks or a file of labels.
@@ -107,12 +107,12 @@ def _read_untouched(path: Path, dataset: Dataset | None) -> pl.DataFrame | None:
 
 
 def _is_bare_header(content: str) -> bool:
-    """Picks without a single line have no digest to bear a seal."""
+    """Picks without a single line have no digest that could carry the checksum."""
     return content.startswith("rank,row,id,score,digest,") and len(content.splitlines()) == 1
 
 
 def _has_only_our_cells(table: pl.DataFrame, dataset: Dataset | None) -> bool:
-    """For picks without a seal: those of `score`, and those of the first release."""
+    """Whether picks without a checksum look unedited: those of `score` and the first release."""
     numbers = pl.selectors.by_name("rank", "row", "score", "information_gain", require_all=False)
     has_word = numbers.is_not_null() & numbers.cast(pl.Float64, strict=False).is_null()
     if any(table.select(has_word.any()).row(0)):

@@ -38,11 +38,11 @@ class Review:
 
     Attributes:
         dataset: The data with all their labels.
-        positions: Among the training examples.
-        digests: Of their content.
-        copies: Equal for equal inputs.
+        positions: Their positions among the training examples.
+        digests: The digests of their content.
+        copies: A number for each, which is equal for equal inputs.
         confirmed: Whether a person has checked the label.
-        votes: On them.
+        votes: The votes on them.
     """
 
     dataset: Dataset

@@ -1,4 +1,4 @@
-"""Comparing cells after a spreadsheet has had its way with them."""
+"""Comparing cells that a spreadsheet may have changed in saving."""
 
 import re
 from collections.abc import Hashable

@@ -21,7 +21,7 @@ from lindley.encoders import are_pictures, pictures_of
 from lindley.labelling._picks_file import holds_answers
 
 OWN_ID = "row_id"
-"""Both tools put a number of their own under `id`."""
+"""The field for the data's id, since both tools put a number of their own under `id`."""
 TASK_FIELDS = ("rank", "row", "digest", OWN_ID)
 """What a task holds beside its `text` or `image`."""
 
@@ -31,7 +31,7 @@ _PICTURE_SIDE = 768
 def claim_tasks(
     tasks: StrPath, inputs: Iterable[object], dataset: Dataset, *, force: bool = False
 ) -> Path:
-    """The path for the tasks, once it is sure that writing there works and loses nothing."""
+    """The path for the tasks. Fails now if it cannot be written, or if that would lose work."""
     path = claim_file(tasks, inputs)
     if path.suffix.lower() not in (".json", ".jsonl"):
         raise InputError(
@@ -41,11 +41,8 @@ def claim_tasks(
         raise InputError(
             "doccano imports no list of images. Give --tasks FILE.json, for Label Studio."
         )
-    if not (
-        are_pictures(dataset.items)
-        or dataset.schema.kind != "numbers"
-        or dataset.written is not None
-    ):
+    is_bare_array = dataset.schema.kind == "numbers" and dataset.written is None
+    if is_bare_array and not are_pictures(dataset.items):
         raise InputError(f"{dataset.name} has only vectors, so a task would show nothing to label.")
     if not path.exists() or not path.stat().st_size or _holds_bare_tasks(path):
         return path

@@ -15,8 +15,9 @@ ESTIMATE_FIGURES = (
     "labels_picked",
     "n_checked",
 )
-_DOMINANT = 0.6
-_WIDEST = 0.6
+# A class with this share is mentioned beside the estimate, which it would otherwise flatter.
+_DOMINANT_SHARE = 0.6
+_WIDEST_USEFUL_INTERVAL = 0.6
 
 
 def calibrated(
@@ -24,7 +25,7 @@ def calibrated(
 ) -> tuple[Belief, dict[str, Any]]:
     """`belief` with a confidence that holds in the pool, and the `ESTIMATE_FIGURES`.
 
-    If it leaves no example out, it stays as it is, and the figures are None.
+    A belief that cannot predict left-out examples comes back as it is, and the figures are None.
     """
     if not len(predictions.rows):
         return belief, dict.fromkeys(ESTIMATE_FIGURES)
@@ -43,12 +44,12 @@ def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:
         return []
     n_unlabelled = summary["n_unlabelled"]
     rows = f"the {n_unlabelled:,} unlabelled rows" if n_unlabelled else "rows like these"
-    if high - low > _WIDEST:
+    if high - low > _WIDEST_USEFUL_INTERVAL:
         return [f"It is too early to estimate the accuracy on {rows}: {low:.0%} to {high:.0%}."]
     estimate = (
         f"Estimated accuracy on {rows}: {accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."
     )
-    if majority >= min(_DOMINANT, low):
+    if majority >= min(_DOMINANT_SHARE, low):
         estimate += f" Always guessing the commonest class would score about {majority:.1%}."
     labels = f"{n_checked:,} {'picked ' if picked else ''}labels"
     basis = (

@@ -15,7 +15,7 @@ from lindley import agents, datasets, encoders, estimation  # noqa: F401
 from lindley.core.errors import InputError
 from lindley.core.files import atomic
 from lindley.core.limits import require_memory
-from lindley.core.values import flatten, restore
+from lindley.core.values import UnknownKindError, flatten, restore
 
 FORMAT_VERSION = 1
 
@@ -86,6 +86,11 @@ def explained_damage(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except UnknownKindError as error:
+        raise InputError(
+            f"{path} holds a part that this release does not know, {error.args[0]!r}. If a later "
+            "release wrote it, upgrade Lindley."
+        ) from error
     except (*_DAMAGE, OSError) as error:
         raise InputError(
             f"{path} is damaged or cut short ({type(error).__name__}: {error}). Copy it again, or "

@@ -36,9 +36,7 @@ def figures_on_test(
     """
     names, measure = (_OF_NUMBERS, _of_numbers) if test.are_numbers else (_OF_CLASSES, _of_classes)
     values = measure(belief, test, trained_on, scale) if len(test) else [None] * len(names)
-    return {"n_test": len(test)} | {
-        f"test_{name}": value for name, value in zip(names, values, strict=True)
-    }
+    return {"n_test": len(test), **dict(zip([f"test_{n}" for n in names], values, strict=True))}
 
 
 def _of_classes(belief: Belief, test: Examples, trained_on: Ints, scale: float) -> list[Any]:

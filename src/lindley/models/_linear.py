@@ -10,7 +10,7 @@ from lindley.encoders import Projection, Rescaling, Transform
 
 
 class LinearForm(NamedTuple):
-    """Logits as `x @ weights.T + bias`, and the name of each number of x, if they have any."""
+    """Logits as `x @ weights.T + bias`, and the names of the features of x, if it has any."""
 
     weights: Floats
     bias: Floats
@@ -18,11 +18,11 @@ class LinearForm(NamedTuple):
 
 
 class NoWeightsError(InputError, AttributeError):
-    """Also an AttributeError, so that `hasattr` and a notebook's completion take it calmly."""
+    """Also an AttributeError, so that `hasattr` and a notebook's completion do not fail on it."""
 
 
 def linear_form(schema: Schema, transform: Transform, belief: object, agent: str) -> LinearForm:
-    """The logits of `belief`, in the coordinates that go into the linear steps of `transform`."""
+    """The logits of `belief`, as a function of the features before any scaling or PCA."""
     found = belief.coefficients() if isinstance(belief, Affine) else None
     if found is None:
         raise NoWeightsError(
@@ -38,8 +38,6 @@ def linear_form(schema: Schema, transform: Transform, belief: object, agent: str
             weights = weights / transform.scale[:, None]
         if transform.centre is not None:
             bias = bias - transform.centre @ weights
-        names = getattr(transform, "feature_names", None) or tuple(
-            each.name for each in schema.fields
-        )
+        names = getattr(transform, "feature_names", None) or [each.name for each in schema.fields]
         return LinearForm(weights.T, bias, tuple(names) if len(names) == len(weights) else None)
     return LinearForm(weights.T, bias, None)

@@ -31,8 +31,8 @@ from lindley.representations import applied, joined
 _Part = TypeVar("_Part")
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-# Four times the usual chunk, since a file of word vectors is read once for each.
-_CHUNKS_AT_ONCE = 4
+# Four times the usual chunk, since each chunk reads a file of word vectors again.
+_CHUNK_FACTOR = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,26 +64,23 @@ class Model:
                 Columns are matched by name. A treebank's model also takes lists of words.
             **data_options: How to read `data`, where it differs from the training data.
         """
-        chunks = (each for _, each in predictions_of(self, read_for(self, data, data_options)))
+        chunks = self._chunks(data, data_options)
         if not self.classes:
             return np.concatenate([each[:, 0] for each in chunks])
-        return np.asarray(_typed(self.classes)[np.concatenate([p.argmax(axis=1) for p in chunks])])
+        guesses = np.concatenate([each.argmax(axis=1) for each in chunks])
+        return np.asarray(_typed(self.classes)[guesses])
 
     def predict_proba(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
         """For classes: the probabilities, `[example, class]`."""
         if not self.classes:
             raise InputError("A model of numbers has no probabilities; use predict_interval.")
-        return np.concatenate(
-            [each for _, each in predictions_of(self, read_for(self, data, data_options))]
-        )
+        return np.concatenate(list(self._chunks(data, data_options)))
 
     def predict_interval(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
         """For numbers: `[example, 2]`, the ends of a 95% interval for each label."""
         if self.classes:
             raise InputError("A model of classes has no intervals; use predict_proba.")
-        return np.concatenate(
-            [each[:, 1:] for _, each in predictions_of(self, read_for(self, data, data_options))]
-        )
+        return np.concatenate([each[:, 1:] for each in self._chunks(data, data_options)])
 
     @property
     def weights(self) -> Floats:
@@ -119,6 +116,9 @@ class Model:
     def __repr__(self) -> str:
         return "\n".join(findings(self.summary))
 
+    def _chunks(self, data: Source, options: DataOptions) -> Iterator[Floats]:
+        return (each for _, each in predictions_of(self, read_for(self, data, options)))
+
     @cached_property
     def _linear_form(self) -> LinearForm:
         return linear_form(self._schema, self._transform, self._belief, self.summary["agent"])
@@ -147,7 +147,7 @@ def load_model(path: StrPath, *, device: str | None = None) -> Model:
 
 
 def on_device(model: Model, device: str | None) -> Model:
-    """`model`, with its encoder and its network on `device`; for None, where they are."""
+    """`model`, with its encoder and its network on `device`. None leaves them where they are."""
     if device is None:
         return model
     return replace(
@@ -158,7 +158,7 @@ def on_device(model: Model, device: str | None) -> Model:
 
 
 def claim_model(out: StrPath, key: str, inputs: Sequence[object] = (), *, force: bool) -> Path:
-    """The path for the model with that key, once it is sure that writing there loses nothing."""
+    """The path for a model. Without `force`, a file there must hold the model of the same `key`."""
     path = claim_file(out, inputs)
     if force or not path.exists() or not path.stat().st_size:
         return path
@@ -206,19 +206,18 @@ def _sentences(sentences: Sequence[Any], task: str) -> Dataset:
 def predictions_of(
     model: Model, dataset: Dataset, runtime: Runtime | None = None
 ) -> Iterator[tuple[Ints, Floats]]:
-    """All examples in order, a bounded number at a time, with their probabilities.
+    """The positions of all examples in order, a chunk at a time, each with its predictions.
 
-    For numbers those are the predicted value and the two ends of its interval.
-
-    With a `runtime`, a pretrained model's vectors come by way of the cache and its workers.
+    These are probabilities, `[example, class]`; for numbers, the predicted value and the two ends
+    of its interval. With a `runtime`, a pretrained encoder uses the cache and the workers.
     """
-    return _chunks(model, dataset, applied(model._transform, dataset, runtime))
+    return _predictions(model, dataset, applied(model._transform, dataset, runtime))
 
 
-def _chunks(
+def _predictions(
     model: Model, dataset: Dataset, encode: Callable[[Ints], Encoding]
 ) -> Iterator[tuple[Ints, Floats]]:
-    row_size = (model.summary["width"] + 8 * len(model.classes)) // _CHUNKS_AT_ONCE
+    row_size = (model.summary["width"] + 8 * len(model.classes)) // _CHUNK_FACTOR
     counts: Counter[str] = Counter()
     for chunk in row_chunks(len(dataset), row_size):
         rows = dataset.item_rows[chunk]
@@ -241,10 +240,9 @@ def _predicted(model: Model, inputs: Floats) -> Floats:
 def _on_device(part: _Part, device: str | None) -> _Part:
     if isinstance(part, Beside):
         return replace(part, text=_on_device(part.text, device))
-    has_device = (
-        any(each.name == "device" for each in fields(part)) if is_dataclass(part) else False
-    )
-    return replace(part, device=device) if has_device else part  # type: ignore[type-var]
+    if is_dataclass(part) and "device" in (each.name for each in fields(part)):
+        return replace(part, device=device)  # type: ignore[type-var]
+    return part
 
 
 def _typed(classes: Sequence[str]) -> NDArray[Any]:

@@ -162,7 +162,7 @@ class Cache:
         """Remove the scratch folders whose runs have died."""
         for folder in (self.folder / _SCRATCH).glob(machine):
             if _SCRATCH_NAME.fullmatch(folder.name):
-                # It may be in use or another user's, or there may be no locks to tell by.
+                # Spared if it is locked or another user's, or if there are no locks.
                 with suppress(OSError, NotImplementedError):
                     with FileLock(f"{folder}.lock", blocking=False):
                         pass

@@ -23,9 +23,9 @@ _WORK = ".partial-files"
 def replace_files(folder: Path, contents: Mapping[str, bytes | None]) -> None:
     """Give each named file its content, or remove it for None. Other files are left alone.
 
-    Old and new files never lie side by side, and the last name goes first and comes last. After a
-    failure the old files are back. After a kill, `whole_file` finds them, and the next call puts
-    them back.
+    Old and new files never lie side by side. The last file named is the first to be moved away and
+    the last to be placed, so it marks a complete set. After a failure the old files are back. After
+    a kill, `whole_file` finds them, and the next call puts them back.
     """
     work, lock = folder / _WORK, folder / f"{_WORK}.lock"
     for name in contents:

@@ -17,7 +17,7 @@ class Verdict:
         claim: The claim, as it was given.
         counter_example: A table on which it fails; None if there was none, which is no proof.
         n_tables: The tables tried on which both sides were finite.
-        unit: That of the counter-example's values.
+        unit: The unit of the counter-example's values.
     """
 
     claim: str
@@ -60,7 +60,7 @@ def check(claim: str, *, tables: int = 2000, seed: int = 0, unit: Unit = "bits")
             `"I[X; y] == I[y; X]"`. A small letter stands for an outcome, as in the paper.
         tables: How many tables to try.
         seed: Fixes the tables.
-        unit: That of the values shown, and of any bare number in the claim.
+        unit: The unit of the values shown, and of any bare number in the claim.
     """
     if tables < 1:
         raise InputError(f"Asked to try {tables} tables; give at least 1.")

@@ -93,10 +93,10 @@ def info(
         for expression in parsed.values():
             _point_out_sparse_samples(source, expression.names)
 
-    of_q = [m for each in parsed.values() for m in each.measures if m.believed]
+    under_belief = [m for each in parsed.values() for m in each.measures if m.believed]
     believed = None
-    if of_q and belief is not None:
-        needed = list(dict.fromkeys(term.name for measure in of_q for term in measure.terms))
+    if under_belief and belief is not None:
+        needed = list(dict.fromkeys(term.name for each in under_belief for term in each.terms))
         if isinstance(source, pl.DataFrame) and _is_column(belief, source.columns):
             believed = _joint(source, needed, belief, decimal)
         elif isinstance(table, Mapping) and _is_column(belief, table):

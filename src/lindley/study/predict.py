@@ -78,28 +78,19 @@ def _table(
     classes: tuple[str, ...],
     shown: tuple[str, ...],
 ) -> pl.DataFrame:
-    described, columns = (
-        describe(dataset, examples),
-        dict(zip(("predicted", "low", "high"), predicted.T, strict=False)),
-    )
+    """The lines for some examples, with a column of probabilities for each class `shown`."""
     if classes:
-        best, predicted = predicted.argmax(axis=1), predicted.astype(np.float32)
-        columns = {
-            "predicted": pl.Series(classes).gather(best),
-            "confidence": predicted.max(axis=1),
-        }
-    own = [pl.Series(f"p_{name}", column) for name, column in zip(shown, predicted.T, strict=False)]
-    taken = {each.name for each in own}
+        guesses = pl.Series("predicted", classes).gather(predicted.argmax(axis=1))
+        predicted = predicted.astype(np.float32)
+        answers = [guesses, pl.Series("confidence", predicted.max(axis=1))]
+    else:
+        answers = list(map(pl.Series, ("predicted", "low", "high"), predicted.T))
+    names = [f"p_{name}" for name in shown]
+    described, taken = describe(dataset, examples), set(names)
     content = described.drop("row", "id", "label")
-    return pl.DataFrame(
-        [
-            described["row"],
-            described["id"],
-            *pl.DataFrame(columns),
-            *content.rename(lambda name: f"data_{name}" if name in taken else name),
-            *own,
-        ]
-    )
+    content = content.rename(lambda name: f"data_{name}" if name in taken else name)
+    probabilities = map(pl.Series, names, predicted.T)
+    return pl.DataFrame([described["row"], described["id"], *answers, *content, *probabilities])
 
 
 def _claim(out: StrPath, inputs: list[object], *, force: bool) -> Path:

@@ -36,10 +36,10 @@ class Answers:
     """What people have said.
 
     Attributes:
-        predicted: The predictions that they are about.
+        predicted: The model's predictions for the same rows.
         classes: The model's labels, and then those that only people gave.
         labels: For each row, a position in `classes`, or `UNLABELLED`.
-        files: Oldest first.
+        files: The sources of the labels, oldest first.
     """
 
     predicted: Predicted
@@ -93,7 +93,7 @@ class Answers:
         )
 
     def _claimed_sample(self, seed: int, max_error: float) -> tuple[Sample, list[_File]]:
-        """The sample that the files say they hold, or else that which the last one would be."""
+        """The latest sample that any files name, and those files; or else the last file's rows."""
         own = [sample for sample in self.samples if sample.is_of(self.predicted)]
         if not own:
             last = self.files[-1]
@@ -124,7 +124,7 @@ class Answers:
 
 
 def read_answers(predicted: Predicted, sources: Sequence[Any], *, as_checks: bool) -> Answers:
-    """Each source's labels in turn. With `as_checks`, one of them must fit these predictions."""
+    """Read the sources in turn. With `as_checks`, refuse checks of other predictions alone."""
     origins = [source_name(source, number) for number, source in enumerate(sources, start=1)]
     tables = list(map(read_table, sources))
     samples = list(map(_samples_in, tables))

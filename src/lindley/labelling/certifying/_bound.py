@@ -43,7 +43,7 @@ class Bound:
 
     @property
     def fewest_checks(self) -> int:
-        """The smallest sample that is not too small."""
+        """The smallest sample with which any label can be accepted."""
         return bisect_left(
             range(self.n_rows + 1),
             True,
@@ -51,7 +51,7 @@ class Bound:
         )
 
     def n_accepted(self, failed: Bools | Floats) -> int:
-        """How many rows come before the stop, from which are failed checks, or how likely."""
+        """The number of rows before the stop. `failed` marks failed checks, or gives chances."""
         return int(np.searchsorted(np.cumsum(failed), self.tolerance + 1))
 
     def _is_too_risky(self, tolerance: int) -> bool:

@@ -22,7 +22,7 @@ _DIGITS = 12
 def write_certification(
     table: pl.DataFrame, out: StrPath, inputs: Sequence[object], *, force: bool
 ) -> None:
-    """Replace an untouched file of ours, if `table` has all its people's labels."""
+    """Write `table`. An earlier one is replaced only if it is unedited, and no label is lost."""
     path = claim_file(out, inputs)
     if path.suffix.lower() != ".csv":
         raise InputError(f"certify writes a CSV file, not {path}. Give --out FILE.csv.")

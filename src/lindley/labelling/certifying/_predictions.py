@@ -123,6 +123,6 @@ def _confidence(cells: pl.Series) -> Floats:
 
 
 def _may_give_away(column: pl.Series, predicted: pl.Series) -> bool:
-    """`predict` puts `data_` before an input of the model that has such a name."""
+    """Whether a column may reveal a label. `predict` marks the model's inputs with `data_`."""
     is_named_so = _NAMES_AN_ANSWER.search(column.name) and not column.name.startswith("data_")
     return bool(is_named_so) or column.equals(predicted)

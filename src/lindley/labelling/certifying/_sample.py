@@ -25,11 +25,11 @@ class Sample:
     """One draw.
 
     Attributes:
-        seed: Of the draw, and of the order among equal confidences.
+        seed: Fixes the draw, and the order among equal confidences.
         size: How many rows it has.
         n_open: How many it is drawn from: those with a prediction, and no label from a person.
         max_error: The bound that it was drawn for, as text.
-        predictions: The start of their digest.
+        predictions: The start of the digest of the predictions that it was drawn for.
     """
 
     seed: int
@@ -45,7 +45,7 @@ class Sample:
 
     @classmethod
     def marked(cls, cell: str) -> Self | None:
-        """The sample that `str` writes like this, if any."""
+        """The sample that a cell of the `sample` column describes, if it describes one."""
         if (found := _MARK.fullmatch(cell.lower())) is None or int(found[2]) > int(found[3]):
             return None
         return cls(int(found[1]), int(found[2]), int(found[3]), found[4], found[5])

@@ -1,4 +1,8 @@
-"""Predictions for labelled examples, each from a fit that saw neither it nor its block."""
+"""Predictions for labelled examples, each from a fit that did not see it.
+
+Examples that would give each other's labels away, as a group or as copies, form a block and are
+left out together.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,10 +18,10 @@ from lindley.core.examples import Examples
 from lindley.core.protocols import Agent, CrossValidated, Featured, regressing
 
 N_FOLDS = 5
-# From here on, half of the examples are enough to learn from, and two fits do the work of one.
+# Above this many examples, half of them are enough to learn from, so two folds will do.
 _MANY = 20_000
 _LARGEST_BLOCK_SHARE = 0.8
-# Fewer different inputs than this are categories, whose rows are no copies of each other.
+# With fewer distinct inputs than this, equal rows share a category and do not count as copies.
 _FEWEST_INPUTS = 20
 
 
@@ -26,22 +30,22 @@ def blocks_of(groups: Ints | None, copies: Ints) -> Ints:
     alone = np.arange(len(copies))
     groups = alone if groups is None else groups
     copies = copies if len(np.unique(copies)) >= _FEWEST_INPUTS else alone
-    ways = {
-        "": (groups, copies),
-        "their groups, but not with their copies": (groups, alone),
-        "their copies, but not with their groups": (alone, copies),
-    }
-    for lesser, keys in ways.items():
-        blocks = _linked(*keys)
-        if np.bincount(blocks).max() <= _LARGEST_BLOCK_SHARE * len(blocks):
-            if lesser:
-                notify(
-                    "One group, or groups and copies, tie most rows together. So rows are left "
-                    f"out with {lesser}, and a wrong label that those share can go unseen."
-                )
+    if _can_be_left_out(blocks := _linked(groups, copies)):
+        return blocks
+    for kept, dropped, keys in (("groups", "copies", groups), ("copies", "groups", copies)):
+        if _can_be_left_out(blocks := _linked(keys, alone)):
+            notify(
+                "One group, or groups and copies, tie most rows together. So rows are left out "
+                f"with their {kept}, but not with their {dropped}, and a wrong label that those "
+                "share can go unseen."
+            )
             return blocks
     notify("Most rows are copies and of one group, so each is left out on its own.")
     return alone
+
+
+def _can_be_left_out(blocks: Ints) -> bool:
+    return bool(np.bincount(blocks).max() <= _LARGEST_BLOCK_SHARE * len(blocks))
 
 
 def _linked(groups: Ints, copies: Ints) -> Ints:
@@ -52,7 +56,7 @@ def _linked(groups: Ints, copies: Ints) -> Ints:
 
 
 def folds_of(labels: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Ints:
-    """Whole groups at random if there are enough of them, or else a share of every class."""
+    """Each example's fold: whole groups at random if there are enough, or else stratified."""
     if groups is not None and len(names := np.unique(groups)) >= n_folds:
         return np.asarray(rng.permutation(len(names))[names.searchsorted(groups)] % n_folds)
     folds = np.empty(len(labels), dtype=np.intp)
@@ -85,7 +89,7 @@ def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator)
 def left_out_numbers(
     agent: Agent, examples: Examples, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Likewise, each label's log-density, and its predicted value."""
+    """Each label's log-density and its predicted value, from a fit without the example's group."""
     learner = regressing(agent)
     log_densities, predicted = np.empty((2, len(examples)))
     for rows, part in _left_out(
@@ -121,7 +125,7 @@ def _left_out(
         del belief
     if not len(rest):
         return
-    blocks = rest if examples.groups is None else examples.groups[rest]
+    blocks = examples.blocks[rest]
     n_blocks, folds = len(np.unique(blocks)), np.full(n, -1)
     tied = blocks if n_blocks < len(rest) else None
     folds[rest] = folds_of(examples.labels[rest], tied, min(n_folds, n_blocks), rng)

@@ -1,8 +1,9 @@
 """The noise model: each example has a true class, which its votes report with errors.
 
-The true class follows the experts' left-out predictions, pooled in logarithms. A vote follows the
-true class through a confusion matrix, as in Dawid & Skene (1979). The experts' weights and the
-matrix are those under which the votes are most probable.
+An expert is a classifier whose predictions for an example did not see its label. The prior of the
+true class is a weighted product of the experts' predictions. A vote follows the true class through
+a confusion matrix, as in Dawid & Skene (1979). The experts' weights and the matrix are those under
+which the votes are most probable.
 """
 
 from collections.abc import Sequence
@@ -32,7 +33,7 @@ _DEVIATIONS = {
     "confusion": 1.0,
 }
 _FLOOR_QUANTILE, _FLOOR_KEPT = 0.02, 0.05
-# From timid weights the search can end where the experts explain the noise, and no vote is wrong.
+# A search from smaller weights can end where the experts explain the noise, and no vote is wrong.
 _FIRST_WEIGHT = 2.0
 _SMALLEST = 1e-9
 _NUMBERS_FITTED, _FEWEST_FITTED = 2_000_000, 5000
@@ -67,7 +68,10 @@ def true_classes(
 
 @dataclass(frozen=True, eq=False)
 class _Floors:
-    """The noise that an expert has learnt with the labels: what it gives a class even at the least.
+    """The least probability that an expert gives each class.
+
+    An expert that learns from noisy labels predicts the noise too, so it never rules a class out.
+    With these floors taken away, it predicts the true classes.
 
     Attributes:
         levels: `[kind of example, label]`, a low quantile of its probabilities.
@@ -91,7 +95,7 @@ class _Floors:
         return cls(np.array(levels), kinds)
 
     def removed(self, log_probabilities: Floats) -> Floats:
-        """The expert's view of the true classes."""
+        """The expert's log-probabilities without the floors."""
         floor = self.levels[self.kinds[log_probabilities.argmax(axis=1)]]
         above = np.maximum(np.exp(log_probabilities, dtype=np.float64) - floor, 0)
         return np.asarray(log_softmax(np.log(above + _FLOOR_KEPT * floor + _SMALLEST), axis=1))
@@ -112,7 +116,7 @@ class _Evidence:
         self.ruled_out = is_known & (confirmed[:, None] != np.arange(n_classes))
 
     def informative(self, marginal: Floats) -> Bools:
-        """Whether each expert gives the votes clearly more than it gives votes drawn at random.
+        """Whether each expert finds the votes clearly more probable than shuffled ones.
 
         Leaving out can turn a useless expert against the labels, and the model would then conclude
         that nearly all of them are wrong.
@@ -125,7 +129,7 @@ class _Evidence:
         return np.asarray(leads.sum(axis=1) > 2 * np.sqrt(np.square(leads).sum(axis=1)) + _SMALLEST)
 
     def confused_pairs(self) -> tuple[Ints, Ints]:
-        """The predicted classes and the other labels that they got more than once."""
+        """The pairs of a predicted class and a different vote that occur more than once."""
         predicted = self.log_ratios.sum(axis=0).argmax(axis=1)[self.votes.examples]
         pairs, counts = np.unique(np.c_[predicted, self.votes.labels], axis=0, return_counts=True)
         true, given = pairs[(counts > 1) & (pairs[:, 0] != pairs[:, 1])].T
@@ -134,7 +138,10 @@ class _Evidence:
 
 @dataclass(frozen=True, eq=False)
 class _Model:
-    """A vote's logits are the skills for the true class, and appeal and confusion for the others.
+    """The weights of the experts, and the confusion matrix in logits.
+
+    The logit of a right vote is a sum of skills. That of a wrong vote is the label's marginal plus
+    its appeal, plus the confusion of that pair of a true class and a label.
 
     Attributes:
         marginal: The log-frequencies of the labels, which wrong votes follow by default.
@@ -167,9 +174,8 @@ class _Model:
         sizes = (n_experts, n_classes, 1, n_classes, n_annotators, n_classes, len(pairs[0]))
         deviations = np.repeat(list(_DEVIATIONS.values()), sizes)
         # In these units every parameter has about the same curvature.
-        units = (
-            deviations**-2 + np.repeat([n / 20 / max(each, 1) for each in sizes], sizes)
-        ) ** -0.5
+        curvatures = np.repeat([n / 20 / max(each, 1) for each in sizes], sizes)
+        units = (deviations**-2 + curvatures) ** -0.5
 
         def at(point: Floats) -> "_Model":
             return cls(marginal, pairs, *np.split(point * units, np.cumsum(sizes)[:-1]))
@@ -196,7 +202,7 @@ class _Model:
     def _hedged(self, evidence: _Evidence) -> Self:
         """The model with each confusion moved halfway to their mean over the wrong votes.
 
-        Where the experts and the votes often part, either may be the one that is confused, and
+        Where the experts and the votes often differ, either may be the one that is confused, and
         the likelihood cannot tell which. The fit blames the votes alone.
         """
         votes, posterior = evidence.votes, softmax(self.log_joint(evidence)[1], axis=1)
@@ -219,7 +225,7 @@ class _Model:
         return prior, joint
 
     def log_likelihood(self, evidence: _Evidence) -> tuple[float, Floats]:
-        """That of the votes, and its gradient in the order of the fields."""
+        """The log-likelihood of the votes, and its gradient in the order of the fields."""
         votes, (right, wrong, totals) = evidence.votes, self._vote_logits()
         (true, given), (prior, joint) = self.pairs, self.log_joint(evidence)
         log_likelihoods = logsumexp(joint, axis=1, keepdims=True)
@@ -248,7 +254,7 @@ class _Model:
         return float(log_likelihoods.sum()), np.concatenate(gradient)
 
     def _vote_logits(self) -> tuple[Floats, Floats, Floats]:
-        """Of a right vote, `[annotator, class]`; of a wrong label; and the sums of their odds."""
+        """The logits of right votes, `[annotator, class]`, and of wrong ones; their normalisers."""
         right = _SKILL + self.skill + self.class_skill + self.annotator_skill[:, None]
         wrong, (true, given) = self.marginal + self.appeal, self.pairs
         odds = np.exp(wrong)

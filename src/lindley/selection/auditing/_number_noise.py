@@ -18,17 +18,19 @@ _CLEAR_SKEW = 0.1
 
 @dataclass(frozen=True)
 class NumberScale:
-    """The labels themselves or, with a `unit`, a logarithm that also takes 0 and negative ones."""
+    """The scale on which labels are judged: their own, or with a `unit`, arcsinh(label / unit).
+
+    The second is logarithmic for large labels, and also takes 0 and negative ones.
+    """
 
     unit: float | None
 
     @classmethod
     def fit(cls, labels: Floats) -> Self:
-        """The less skewed of the two: prices and counts err in proportion to their size."""
+        """The scale with less skew: prices and counts err in proportion to their size."""
         logarithmic = cls(float(np.quantile(np.abs(labels[labels != 0]), 0.02)))
-        return (
-            logarithmic if _skew(logarithmic(labels)) < _skew(labels) - _CLEAR_SKEW else cls(None)
-        )
+        is_better = _skew(logarithmic(labels)) < _skew(labels) - _CLEAR_SKEW
+        return logarithmic if is_better else cls(None)
 
     def __call__(self, labels: Floats) -> Floats:
         """The labels on this scale."""
@@ -73,6 +75,6 @@ def chance_wrong_numbers(labels: Floats, predicted: Floats) -> Floats:
 
 
 def _skew(labels: Floats) -> float:
-    """Its size, from quantiles, which a few wrong labels do not move."""
+    """The absolute skewness, from quantiles, which a few wrong labels do not move."""
     low, middle, high = np.quantile(labels, [0.05, 0.5, 0.95])
     return float(abs(low + high - 2 * middle) / (high - low or 1))

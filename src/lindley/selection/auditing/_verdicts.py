@@ -53,7 +53,7 @@ def judge_classes(
             The scores are those of the first.
         labels: `[example]`, those that the experts learnt from.
         rng: The source of every random choice.
-        votes: What the annotators said; by default, `labels`.
+        votes: What the annotators said; by default, one vote for each of `labels`.
         confirmed: `[example]`, whether its label is known to be right.
         blocks: `[example]`, from 0, equal for those that were left out together.
     """

@@ -9,6 +9,7 @@ import polars as pl
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, notify
+from lindley.core.tensors import as_array
 from lindley.datasets import as_numbers, classes_of, is_frame, read_frame
 from lindley.encoders import read_array
 from lindley.labelling import Review
@@ -18,7 +19,7 @@ _ROUNDING = 0.02
 
 
 def own_log_probabilities(source: Any, review: Review) -> Floats:
-    """`[labelled example, label]`. A class that only corrections have gets next to nothing."""
+    """`[labelled example, label]`. A class that `source` lacks gets a probability near 0."""
     dataset = review.dataset
     if dataset.numbers is not None:
         raise InputError("--probabilities needs classes, and these labels are numbers.")
@@ -48,7 +49,9 @@ def own_log_probabilities(source: Any, review: Review) -> Floats:
 
 def _from_array(source: Any, review: Review) -> tuple[Floats, Ints]:
     try:
-        values = np.asarray(source, np.float64)
+        values = as_array(source, "The probabilities").astype(np.float64)
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise InputError(f"The probabilities are no array of numbers ({error}).") from error
     names = review.dataset.classes
@@ -81,7 +84,7 @@ def _from_table(table: pl.DataFrame, review: Review) -> tuple[Floats, Ints]:
 
 
 def _rows(n_given: int, review: Review) -> Ints:
-    """Where each labelled example is, among the training rows, the labelled ones or all."""
+    """Each labelled example's row among `n_given`: all rows, the training or the labelled ones."""
     dataset, n_labelled = review.dataset, len(review.positions)
     choices = {
         len(dataset): review.examples,

@@ -1,4 +1,4 @@
-"""From verdicts to what a person reads: the ranking, the cut, and the summary."""
+"""From verdicts to what a person reads: the ranked table and its summary."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ def audit_of(
     unit: str,
     notices: Sequence[str],
 ) -> Audit:
-    """The result; its warnings are the live list of `notices`."""
+    """The result. It keeps the list `notices` itself, so that later ones reach it too."""
     table, n = _table(review, verdicts, unit), len(review.positions)
     scores, annotators = verdicts.scores * per_nat(unit), _annotators(review, verdicts)
     if scores.mean() <= 2 * scores.std() / np.sqrt(n):
@@ -55,7 +55,7 @@ def audit_of(
 
 
 def top_pictures(result: Audit, dataset: Dataset) -> list[NDArray[np.uint8]]:
-    """Those of the rows that the report shows; none unless the data are images."""
+    """The pictures of the rows that the report shows; none unless the data are images."""
     return pictures_of(dataset.items, top_rows(result)["row"].to_numpy(), _PICTURE_SIDE)
 
 
@@ -88,9 +88,8 @@ def _table(review: Review, verdicts: Verdicts, unit: str) -> pl.DataFrame:
 def _rounded(value: float, spread: float) -> str:
     """A few digits of the value, or more where labels have a large part in common, as years do."""
     size = min(abs(value), spread) or spread
-    return repr(round(value, _SUGGESTED_DIGITS - 1 - math.floor(math.log10(size)))).removesuffix(
-        ".0"
-    )
+    decimals = _SUGGESTED_DIGITS - 1 - math.floor(math.log10(size))
+    return repr(round(value, decimals)).removesuffix(".0")
 
 
 def _has_annotators(review: Review) -> bool:

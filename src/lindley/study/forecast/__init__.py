@@ -1,4 +1,4 @@
-"""`lindley.forecast`."""
+"""`lindley.forecast`: how accuracy will grow with more labels."""
 
 from lindley.study.forecast._command import forecast
 

@@ -10,10 +10,7 @@ from lindley.agents import GP, Linear, resolve_agent
 from lindley.core.errors import InputError, notify
 from lindley.core.protocols import Agent
 from lindley.datasets import Dataset
-from lindley.labelling import (
-    class_counts,
-    undiscovered,
-)
+from lindley.labelling import class_counts, undiscovered
 from lindley.selection import method_named
 
 _FEWEST_LABELS = 10
@@ -63,7 +60,7 @@ def count_labels(dataset: Dataset) -> int:
 
 
 def checked_sizes(asked: Iterable[int] | None, n_labels: int) -> list[int]:
-    """Rising sizes within reach, of which some lie beyond the labels in hand."""
+    """The sizes in rising order, cut to the limit; with defaults if none is above `n_labels`."""
     sizes = list(asked) if isinstance(asked, Iterable) else [] if asked is None else [asked]
     if not all(isinstance(size, Integral) and int(size) >= 2 for size in sizes):
         raise InputError(f"The sizes are {asked!r}; give whole numbers from 2 up.")

@@ -1,7 +1,6 @@
 """`forecast`: how accuracy will grow with more labels, and how many a target needs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -124,13 +123,7 @@ def forecast(
         if out is not None:
             inputs = [data, data_options.get("test"), *sources]
             claim_folder(
-                Path(out),
-                "forecast",
-                settings,
-                dataset.digest,
-                provenance,
-                inputs=inputs,
-                force=force,
+                out, "forecast", settings, dataset.digest, provenance, inputs=inputs, force=force
             )
 
         fits = {each.name: _fit(learner, dataset, each, seed) for each in representations}

@@ -1,4 +1,4 @@
-"""The tables of a forecast, from that of each representation."""
+"""The tables of a run, from the forecast for each representation."""
 
 from collections.abc import Mapping, Sequence
 
@@ -21,7 +21,7 @@ def curves_table(forecasts: Mapping[str, Forecast], ahead: Ints, scale: float) -
 
 
 def targets_table(forecasts: Mapping[str, Forecast], targets: Sequence[float]) -> pl.DataFrame:
-    """The labels that each target needs in all, with their range; blank beyond the reach."""
+    """The labels that each target needs in all, with their range; blank where that is too many."""
     rows = [
         (name, target, *forecast.labels_needed(target))
         for name, forecast in forecasts.items()
