@@ -81,6 +81,19 @@ def test_the_bound_holds_whatever_the_confidence(confidence):
     assert np.mean(n_wrong) > N // 40  # It does use the errors that it may make.
 
 
+@pytest.mark.parametrize("factor", [0.7, 1.5])
+def test_the_range_of_rows_left_allows_for_a_modest_and_a_bold_model(factor, rng):
+    chance_wrong = rng.uniform(0, 0.4, 5000)
+    table = pl.DataFrame({"predicted": 1, "confidence": 1 - chance_wrong})
+    drawn = lindley.certify(table, max_error=0.1, budget=1500)
+    is_right = rng.random(1500) > factor * chance_wrong[drawn.table["row"]]
+    with pytest.warns(LindleyWarning, match="never gives"):
+        done = certify(table, drawn.table.with_columns(label=is_right.astype(int)))
+    low, high = (drawn.summary[f"expected_blank_{end}"] for end in ("low", "high"))
+    assert low < done.summary["n_blank"] < high
+    assert f"{low:,} to {high:,} more rows" in repr(drawn)
+
+
 def test_calibrated_confidence_foretells_how_many_rows_are_left(rng):
     confidence = rng.uniform(0.5, 1, 10_000)
     table = pl.DataFrame({"predicted": 1, "confidence": confidence})

@@ -16,6 +16,9 @@ from lindley.labelling.certifying._predictions import Predicted
 from lindley.labelling.certifying._sample import Sample
 
 _COLUMNS_LISTED = 6
+# Until the checks are in, only the model's confidence says how often it errs. That is easily out
+# by half: picks by entropy make a model too modest, and a language model is too sure.
+_ERROR_FACTORS = {"expected_blank": 1, "expected_blank_low": 0.5, "expected_blank_high": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +69,10 @@ def to_check(
         pl.lit(None, pl.String).alias("label"),
     )
     bound = _bound(predicted, sample, max_error)
-    return Certification(
-        table,
-        _summary(answers, sample, bound, max_error)
-        | {
-            "expected_blank": _expected_blank(predicted.confidence[open_rows], bound),
-            "hidden": list(predicted.hidden),
-        },
-    )
+    summary = _summary(answers, sample, bound, max_error) | {"hidden": list(predicted.hidden)}
+    for name, factor in _ERROR_FACTORS.items():
+        summary[name] = _expected_blank(predicted.confidence[open_rows], factor, bound)
+    return Certification(table, summary)
 
 
 def certified(
@@ -100,16 +99,13 @@ def certified(
     label = names.gather(np.where(by_model, predicted.labels, answers.labels))
     source = pl.Series("source", [None, "person", "model"]).gather(by_person + 2 * by_model)
     table = predicted.described.insert_column(2, label).insert_column(3, source)
-    return Certification(
-        table,
-        _summary(answers, sample, bound, max_error)
-        | {
-            "n_failed": len(failed),
-            "n_model": int(by_model.sum()),
-            "n_person": int(by_person.sum()),
-            "n_blank": label.null_count(),
-        },
-    )
+    counts = {
+        "n_failed": len(failed),
+        "n_model": int(by_model.sum()),
+        "n_person": int(by_person.sum()),
+        "n_blank": label.null_count(),
+    }
+    return Certification(table, _summary(answers, sample, bound, max_error) | counts)
 
 
 def _bound(predicted: Predicted, sample: Sample, max_error: float) -> Bound:
@@ -123,17 +119,20 @@ def _bound(predicted: Predicted, sample: Sample, max_error: float) -> Bound:
     return bound
 
 
-def _expected_blank(confidence: Floats, bound: Bound) -> int | None:
-    """How many predictions will be neither checked nor accepted, if `confidence` is calibrated."""
+def _expected_blank(confidence: Floats, factor: float, bound: Bound) -> int | None:
+    """How many rows will be left for people, if the model errs `factor` times as often as it says.
+
+    None if `confidence` does not hold probabilities.
+    """
     if not 0 <= confidence.min() < confidence.max() <= 1:
         return None
     checked = bound.n_checks / bound.n_rows
-    n_accepted = bound.n_accepted(checked * np.sort(1 - confidence))
+    n_accepted = bound.n_accepted(checked * np.sort(factor * (1 - confidence)).clip(max=1))
     return round((1 - checked) * (bound.n_rows - n_accepted))
 
 
 def _summary(answers: Answers, sample: Sample, bound: Bound, max_error: float) -> dict[str, Any]:
-    """Also warns of a second try."""
+    """The figures that both steps report. Warns if this sample is not the first."""
     if (n_tries := len({sample, *answers.samples})) > 1:
         notify(
             f"These labels hold the checks of {n_tries - 1} other sample(s). The bound may fail "
@@ -166,8 +165,9 @@ def _about_checks(facts: Mapping[str, Any]) -> list[str]:
         )
     if facts["tolerance"] is not None and facts["expected_blank"] is not None:
         lines.append(
-            "If its confidence is the chance of being right, about "
-            f"{facts['expected_blank']:,} more rows will then be left for people."
+            f"That will leave {facts['expected_blank_low']:,} to {facts['expected_blank_high']:,} "
+            "more rows for people, if the model errs half to twice as often as its confidence "
+            f"says; {facts['expected_blank']:,} if its confidence is right."
         )
     if hidden := facts["hidden"]:
         listed = ", ".join(hidden[:_COLUMNS_LISTED]) + ", ..." * (len(hidden) > _COLUMNS_LISTED)
