@@ -1,4 +1,5 @@
 import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,9 +44,18 @@ def pytest_make_parametrize_id(val, argname):
 
 @pytest.fixture(autouse=True)
 def cache_folder(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("cache")
+    # `mktemp` would list the folders of all earlier tests to find the next number.
+    folder = Path(tempfile.mkdtemp(prefix="cache-", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("LINDLEY_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture
+def shared_cache(tmp_path_factory, monkeypatch):
+    """One cache for the whole run and all its workers, for vectors that are slow to extract."""
+    own = tmp_path_factory.getbasetemp()
+    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    monkeypatch.setenv("LINDLEY_CACHE", str(root / "shared-cache"))
 
 
 @pytest.fixture(scope="session")

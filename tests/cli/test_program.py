@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -70,10 +69,10 @@ def test_a_folder_that_cannot_be_made_is_a_message(cli, tmp_path):
     assert outcome.err.startswith("Error: ")
 
 
-def test_output_survives_an_ascii_pipe(tmp_path, rng):
-    np.savez(tmp_path / "é.npz", x=rng.normal(size=(30, 2)), y=np.arange(30) % 2)
+def test_output_survives_an_ascii_pipe(tmp_path):
+    (tmp_path / "table.csv").write_text("é,b\nyes,1\nno,2\n", encoding="utf-8")
     finished = subprocess.run(
-        [sys.executable, "-m", "lindley", "probe", "é.npz", "--sizes", "9", "--out", "run"],
+        [sys.executable, "-m", "lindley", "info", "table.csv", "H[é]"],
         capture_output=True,
         cwd=tmp_path,
         env=os.environ | {"PYTHONIOENCODING": "ascii"},

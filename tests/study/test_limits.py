@@ -1,33 +1,24 @@
 """Past each limit comes a refusal with the figure, in a process too small to try the work."""
 
 import gzip
-import os
 import re
 import struct
-import subprocess
 import sys
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from processes import cap_resources, run_forked
 from scipy import sparse
 
 import lindley
 from lindley import InputError
 from lindley.core import limits
 
-CAPPED = """
-import resource
-resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-from lindley.cli import main
-main()
-"""
-# Each thread reserves address space, so their number must not depend on the machine.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 OVER_THE_CAP = r" needs about [\d.,]+ [GT]B of memory, but ulimit -v leaves"
 
 
@@ -37,17 +28,12 @@ def here(tmp_path, monkeypatch):
     monkeypatch.delenv("LINDLEY_MEMORY", raising=False)
 
 
-def refusal(command):
+def refusal(command, **lowered):
     if sys.platform != "linux":
         pytest.skip("only Linux enforces a cap on memory")
-    finished = subprocess.run(
-        [sys.executable, "-c", CAPPED, *command.split()],
-        capture_output=True,
-        text=True,
-        env=os.environ | ONE_THREAD,
-    )
-    assert finished.returncode == 2, finished.stderr
-    return finished.stderr
+    code, errors = run_forked(partial(cap_resources, **lowered), *command.split())
+    assert code == 2, errors
+    return errors
 
 
 def labelled(n_rows, n_classes):
@@ -104,13 +90,14 @@ def test_columns():
 
 def test_unpacked_size_of_text():
     Path("bomb.csv.gz").write_bytes(packed_line_ends(10**10))
-    assert "or more, and the limit is 2 GB" in refusal("info bomb.csv.gz H[X]")
+    message = refusal("info bomb.csv.gz H[X]", MAX_UNPACKED_BYTES=10**8)
+    assert "or more, and the limit is 100 MB" in message
 
 
 @pytest.mark.extra
 def test_unpacked_size_of_a_workbook():
     zip_that_claims("bomb.xlsx", "xl/worksheets/sheet1.xml", 3 * 10**9)
-    assert "unpacks to 3 GB or more" in refusal("info bomb.xlsx H[X]")
+    assert "unpacks to 3 GB or more, and the limit is 2 GB" in refusal("info bomb.xlsx H[X]")
 
 
 @pytest.mark.extra

@@ -206,12 +206,32 @@ def test_what_the_preset_cannot_do_is_refused(tags, change, message):
         lindley.probe(**{"data": tags, "rep": "random:4", "agent": "gp"} | PRESET | change)
 
 
-@pytest.mark.parametrize("task", ["upos", "deprel"])
-@pytest.mark.parametrize("language", TREEBANKS)
-def test_counts_and_baselines_are_the_published_ones(real_data, language, task):
+def published_and_folder(real_data, language, task):
     published = pl.read_csv(real_data / "published" / "probing.csv")
     published = published.filter(language=language, task=task, representation="mbert").sort("n")
-    folder = real_data / "ud-2.6" / f"UD_{TREEBANKS[language]}"
+    return published, real_data / "ud-2.6" / f"UD_{TREEBANKS[language]}"
+
+
+@pytest.mark.parametrize("task", ["upos", "deprel"])
+@pytest.mark.parametrize("language", ["english", "turkish"])
+def test_counts_and_baselines_are_the_published_ones(real_data, language, task):
+    published, folder = published_and_folder(real_data, language, task)
+    data = load_pimentel2021(folder, task=task)
+    train, test = (
+        Examples(np.zeros((len(rows), 1)), data.labels[rows], data.classes)
+        for rows in (data.train, data.test)
+    )
+    sizes = probing.pimentel2021_sizes(len(train))
+    assert (sizes, len(test)) == (published["n"].to_list(), published["n_test"][0])
+    dev_labels = data.labels[data.dev]
+    curve = probing.pimentel2021_curve(Uniform(), train, test, sizes, dev_labels=dev_labels)
+    bits = curve.marginal_loss.mean(axis=1) / np.log(2)
+    np.testing.assert_allclose(bits, published["entropy"], rtol=0, atol=0.001)
+
+
+@pytest.mark.parametrize("task", ["upos", "deprel"])
+def test_the_preset_gives_the_published_counts_and_baselines(real_data, task):
+    published, folder = published_and_folder(real_data, "marathi", task)
     result = lindley.probe(folder, task=task, rep="random:1", agent=Uniform(), **PRESET)
     assert result.curves["n"].to_list() == published["n"].to_list()
     assert result.run.data["n_test"] == published["n_test"][0]

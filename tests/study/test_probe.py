@@ -1,11 +1,12 @@
 import json
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 
 import lindley
 from lindley import GP, InputError, LindleyWarning, Linear, probing
@@ -166,6 +167,20 @@ def test_given_finds_a_known_conditional_mi(rng):
     assert last(result, "added_information")["value"] == pytest.approx(truth, abs=0.1)
 
 
+@dataclass
+class NearestMean:
+    """An agent and its belief, whose fit costs next to nothing."""
+
+    means: np.ndarray | None = None
+
+    def observe(self, examples, rng):
+        one_hot = np.eye(examples.n_classes)[examples.labels]
+        return NearestMean(examples.inputs.T @ one_hot / (one_hot.sum(axis=0) + 1))
+
+    def log_predictive(self, inputs):
+        return log_softmax(inputs @ self.means - np.square(self.means).sum(axis=0) / 2, axis=1)
+
+
 def test_the_interval_of_a_difference_between_equals_covers_zero():
     def covers(seed):
         rng = np.random.default_rng(seed)
@@ -175,14 +190,14 @@ def test_the_interval_of_a_difference_between_equals_covers_zero():
             np.eye(3, 4)[labels] + rng.normal(size=(700, 4)) + rng.normal(size=(140, 4))[groups] / 2
             for _ in range(2)
         ]
-        gains = np.empty((2, 5, 200))
+        losses = np.empty((2, 5, 200))
         for view, inputs in enumerate(views):
             data = lindley.Examples(inputs, labels, ("a", "b", "c"), groups)
-            agent = Linear().adapt(inputs[:500], rng)
             for repeat in range(5):
                 train = data[probing.ordering(500, "random", seed, repeat)[:60]]
-                gains[view, repeat] = probing.learning_curve(agent, train, data[500:], [60]).loss[0]
-        return probing.mean_on_test(gains[0] - gains[1], groups[:200]).sign == 0
+                curve = probing.learning_curve(NearestMean(), train, data[500:], [60])
+                losses[view, repeat] = curve.loss[0]
+        return probing.mean_on_test(losses[0] - losses[1], groups[:200]).sign == 0
 
     assert 0.90 <= np.mean([covers(seed) for seed in range(200)]) <= 0.99
 

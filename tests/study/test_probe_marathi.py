@@ -8,19 +8,12 @@ import lindley
 pytestmark = [pytest.mark.extra, pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")]
 
 
-@pytest.fixture(scope="module")
-def probe(real_data, tmp_path_factory):
+@pytest.fixture
+def probe(real_data, shared_cache):
     pytest.importorskip("transformers")
-    shared_cache = tmp_path_factory.mktemp("marathi")
-
-    def curves(**settings):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("LINDLEY_CACHE", str(shared_cache))
-            treebank = real_data / "ud-2.6" / "UD_Marathi-UFAL"
-            rep = "hf:google-bert/bert-base-multilingual-cased"
-            return lindley.probe(treebank, rep=rep, progress=False, **settings).curves
-
-    return curves
+    treebank = real_data / "ud-2.6" / "UD_Marathi-UFAL"
+    rep = "hf:google-bert/bert-base-multilingual-cased"
+    return lambda **settings: lindley.probe(treebank, rep=rep, progress=False, **settings).curves
 
 
 @pytest.mark.parametrize("task", ["upos", "deprel"])

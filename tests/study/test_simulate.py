@@ -201,11 +201,3 @@ def test_a_table_without_a_test_split_keeps_its_ids_and_the_budget_is_capped(rng
 def test_bad_input(options, message):
     with pytest.raises(lindley.InputError, match=message):
         simulate(**options)
-
-
-def test_two_jobs_give_the_result_of_one(monkeypatch, tmp_path):
-    shared = simulate(method="lift", clean=True, jobs=2)
-    monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path))
-    alone = simulate(method="lift", clean=True)
-    for name in ("curves", "picks", "dropped"):
-        assert_frame_equal(shared.table(name), alone.table(name), abs_tol=1e-6)

@@ -107,13 +107,16 @@ def test_workers_give_the_curves_and_notices_of_a_local_run(data, elsewhere, alo
     assert not list(cache_folder.glob("scratch/*"))
 
 
+@pytest.mark.filterwarnings("ignore:Cleaning read every label")
 def test_workers_give_the_trials_of_a_local_run(data, elsewhere, tmp_path, monkeypatch):
-    options = {"budget": 4, "trials": 2, "method": "variance", "agent": "linear", "progress": False}
+    options = {"budget": 4, "trials": 2, "method": "lift", "clean": True, "progress": False}
     with monkeypatch.context() as patch:
         patch.setattr("lindley.study.simulate._plan.pick", lambda *_, **__: pytest.fail("here"))
         result = lindley.simulate(data, **options, **elsewhere)
     monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path))
-    assert_same(result.curves, lindley.simulate(data, **options).curves)
+    expected = lindley.simulate(data, **options)
+    for name in ("curves", "picks", "dropped"):
+        assert_same(result.table(name), expected.table(name))
 
 
 def test_progress_threads_warnings_and_errors_of_a_worker(elsewhere, monkeypatch, tmp_path):

@@ -42,7 +42,7 @@ def test_jobs_extract_the_same_vectors(assert_undisturbed, monkeypatch):
 
 def test_dask_extracts_the_same_vectors_with_no_model_here(assert_undisturbed, monkeypatch):
     monkeypatch.setattr(huggingface, "load_encoder", lambda *_: pytest.fail("loaded here"))
-    with dask_client() as client:
+    with dask_client(n_workers=1) as client:
         assert_undisturbed(scheduler=client)
 
 
