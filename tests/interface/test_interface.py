@@ -25,7 +25,6 @@ PARTICULAR = {
     "--method",
     "--out",
     "--preset",
-    "--probabilities",
     "--rep",
     "--sizes",
 }

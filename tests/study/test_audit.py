@@ -86,10 +86,10 @@ def test_any_agent_or_a_user_s_own_probabilities_will_do(table, tmp_path):
     np.save(tmp_path / "p.npy", values)
     frame = pl.DataFrame(values, [f"p_{name}" for name in NAMES]).with_row_index("row").reverse()
     for given in (values, tmp_path / "p.npy", frame[:, ::-1]):
-        assert sorted(lindley.audit(table, probabilities=given).flagged["row"]) == WRONG
+        assert sorted(lindley.audit(table, own_probabilities=given).flagged["row"]) == WRONG
     # Classes that come from a file are sorted for this, however common they are.
     labels = table.select("id", "label").reverse()
-    result = lindley.audit(table.drop("label"), labels=labels, probabilities=values)
+    result = lindley.audit(table.drop("label"), labels=labels, own_probabilities=values)
     assert sorted(result.flagged["row"]) == WRONG
     for bad, cause in [
         (values[:50], "for 50 rows"),
@@ -100,9 +100,9 @@ def test_any_agent_or_a_user_s_own_probabilities_will_do(table, tmp_path):
         (frame[1:], "row 119"),
     ]:
         with pytest.raises(InputError, match=cause):
-            lindley.audit(table, probabilities=bad)
+            lindley.audit(table, own_probabilities=bad)
     with pytest.warns(LindleyWarning, match="cross-validation"):
-        lindley.audit(table, probabilities=table["label"].to_numpy()[:, None] == NAMES)
+        lindley.audit(table, own_probabilities=table["label"].to_numpy()[:, None] == NAMES)
 
 
 def test_inputs_that_say_nothing_flag_nothing_and_too_few_labels_are_refused(rng):

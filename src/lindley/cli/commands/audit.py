@@ -19,7 +19,7 @@ def audit(
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the ranked rows.")],
     more_labels: options.MoreLabels = None,
     labels: options.Labels = None,
-    probabilities: Annotated[
+    own_probabilities: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE",
@@ -51,7 +51,7 @@ def audit(
     result = study.audit(
         data,
         labels=files,
-        probabilities=probabilities,
+        own_probabilities=own_probabilities,
         rep=rep,
         agent=agent,
         out=out,

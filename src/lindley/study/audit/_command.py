@@ -24,7 +24,7 @@ def audit(
     data: Source,
     *,
     labels: Any = None,
-    probabilities: Any = None,
+    own_probabilities: Any = None,
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
     out: StrPath | None = None,
@@ -43,9 +43,9 @@ def audit(
         data: Whatever `lindley.load` takes.
         labels: More labels, as for `select`, oldest first. A row whose `label` is filled in an
             earlier audit's table counts as checked, and is not raised again.
-        probabilities: Your own model's, in place of `rep` and `agent`, each from a fit that did
-            not see its row: an array or `.npy` file, `[training row, class]` with the classes
-            sorted, or a table with a column `CLASS` or `p_CLASS` for each class.
+        own_probabilities: Your own model's, in place of `rep` and `agent`. Each must come from a
+            fit that did not see its row. Give an array or `.npy` file, `[training row, class]`
+            with the classes sorted, or a table with a column `CLASS` or `p_CLASS` for each class.
         rep: One representation, such as `tfidf` or `hf:facebook/dinov2-small`.
         agent: The learner that judges each label from the other rows.
         out: A CSV file for the table. The report goes beside it, as `NAME.html`.
@@ -59,10 +59,10 @@ def audit(
         **data_options: How to read `data`. With `annotator`, labels are votes.
     """
     per_nat(unit)
-    if probabilities is not None and (rep is not None or agent != "gp"):
-        raise InputError("--probabilities takes the place of --rep and --agent; leave those out.")
+    if own_probabilities is not None and (rep is not None or agent != "gp"):
+        raise InputError("--own-probabilities replaces --rep and --agent; leave those out.")
     runtime, sources = Runtime(device, jobs, scheduler, progress), label_sources(labels)
-    read = [data, data_options.get("test"), rep, probabilities, *sources]
+    read = [data, data_options.get("test"), rep, own_probabilities, *sources]
     with collect_notices() as notices:
         known = gather_labels(load(data, **data_options), sources, (), data_options)
         dataset = known.dataset
@@ -70,14 +70,15 @@ def audit(
             _claim_report(report_file(claim_picks(out, read, dataset, force=force)), read, force)
         review = Review.of(known)
         _notice_other_splits(dataset)
-        if probabilities is None:
+        if own_probabilities is None:
             picker = Picker(
                 dataset=dataset, method="uniform", rep=rep, agent=agent, seed=seed, runtime=runtime
             )
             verdicts, settings = review.by_agent(picker), picker.settings()
             del settings["method"]
         else:
-            verdicts = review.by_experts([own_log_probabilities(probabilities, review)], seed)
+            expert = own_log_probabilities(own_probabilities, review)
+            verdicts = review.by_experts([expert], seed)
             settings = {"data": dataset.name, "representation": None, "agent": None, "seed": seed}
         result = audit_of(review, verdicts, settings, unit, notices)
         if out is not None:  # claimed again, since corrections may have been saved there meanwhile

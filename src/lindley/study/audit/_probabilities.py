@@ -22,7 +22,7 @@ def own_log_probabilities(source: Any, review: Review) -> Floats:
     """`[labelled example, label]`. A class that `source` lacks gets a probability near 0."""
     dataset = review.dataset
     if dataset.numbers is not None:
-        raise InputError("--probabilities needs classes, and these labels are numbers.")
+        raise InputError("--own-probabilities needs classes, and these labels are numbers.")
     is_path = isinstance(source, str | os.PathLike)
     if is_path and Path(source).suffix.lower() == ".npy":
         values, labels = _from_array(read_array(Path(source).expanduser()), review)
