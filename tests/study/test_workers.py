@@ -109,7 +109,14 @@ def test_workers_give_the_curves_and_notices_of_a_local_run(data, elsewhere, alo
 
 @pytest.mark.filterwarnings("ignore:Cleaning read every label")
 def test_workers_give_the_trials_of_a_local_run(data, elsewhere, tmp_path, monkeypatch):
-    options = {"budget": 4, "trials": 2, "method": "lift", "clean": True, "progress": False}
+    options = {
+        "budget": 4,
+        "trials": 2,
+        "method": "lift",
+        "agent": "linear",
+        "clean": True,
+        "progress": False,
+    }
     with monkeypatch.context() as patch:
         patch.setattr("lindley.study.simulate._plan.pick", lambda *_, **__: pytest.fail("here"))
         result = lindley.simulate(data, **options, **elsewhere)
