@@ -9,7 +9,7 @@ from lindley.representations._represent import represent
 
 def as_dataset(data):
     """Lists of words are sentences; anything else is read as `lindley.load` reads it."""
-    if isinstance(data, list) and isinstance(data[0], list):
+    if isinstance(data, list) and isinstance(data[0], list) and isinstance(data[0][0], str):
         items = Sentences(tuple(map(tuple, data)))
         rows = np.arange(len(items))
         return Dataset(

@@ -119,9 +119,15 @@ class Sentences:
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """A text for each row."""
+    """A text for each row.
+
+    Attributes:
+        texts: The texts.
+        spans: Where a row is about a part of its text: the start and the end, as for a slice.
+    """
 
     texts: tuple[str, ...]
+    spans: tuple[tuple[int, int], ...] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -129,10 +135,12 @@ class Texts:
     @cached_property
     def digest(self) -> str:
         """Equal for equal content."""
-        return digest("texts", self.texts)
+        return digest("texts", self.texts, *filter(None, [self.spans]))
 
     def row_keys(self, rows: Ints) -> list[str]:
-        """A key for each of `rows`, equal for equal content: the text itself."""
+        """A key for each of `rows`, equal for equal content: the text, and any span."""
+        if self.spans:
+            return [f"{self.spans[row]} {self.texts[row]}" for row in rows]
         return [self.texts[row] for row in rows]
 
 

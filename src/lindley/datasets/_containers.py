@@ -108,10 +108,10 @@ def _unwrapped(inputs: Any, key: str, like: Schema | None) -> Items | pl.DataFra
         return named_frame(list(cells), key)
     try:
         # An array of text would give every text the room of the longest.
-        if is_list and any(isinstance(each, str) for each in inputs):
+        if is_list and any(map(_is_text, inputs)):
             return _texts(inputs, key)
         values = as_array(inputs, key)
-        if values.ndim == 1 and any(isinstance(each, str | bytes) for each in values[:100]):
+        if values.ndim == 1 and any(map(_is_text, values[:100])):
             return _texts(values, key)
         if values.ndim == 2 and values.size and _is_table(values, like):
             rows = np.array(inputs, dtype=object) if is_list else values
@@ -127,6 +127,11 @@ def _unwrapped(inputs: Any, key: str, like: Schema | None) -> Items | pl.DataFra
 
 def _are_all(cells: Any, kind: type) -> bool:
     return len(cells) > 0 and all(isinstance(each, kind) for each in cells)
+
+
+def _is_text(cell: Any) -> bool:
+    """A list of messages counts as one."""
+    return isinstance(cell, str | bytes) or (isinstance(cell, list) and _are_all(cell, dict))
 
 
 def _texts(cells: Any, key: str) -> Texts:

@@ -42,6 +42,11 @@ class Passages:
         """That of the items."""
         return kind_of(self.items)
 
+    @property
+    def has_spans(self) -> bool:
+        """Whether they are texts of which a part is pooled."""
+        return isinstance(self.items, Texts) and self.items.spans is not None
+
     def digests(self, *, as_written: bool = False) -> NDArray[np.bytes_]:
         """16 bytes for each passage, equal for equal content in any data set.
 
@@ -55,8 +60,12 @@ class Passages:
                 )
             case Sentences(sentences):
                 contents = (json.dumps(words).encode() for words in sentences)
-            case Texts(texts):
+            case Texts(texts, None):
                 contents = (text.encode("utf-8", "surrogatepass") for text in texts)
+            case Texts(texts, tuple() as spans):  # No text has the first byte.
+                contents = (
+                    b"\xff" + json.dumps(both).encode() for both in zip(texts, spans, strict=True)
+                )
             case ImageFiles(paths):
                 contents = (path.read_bytes() for path in paths)
             case Numbers(images):
@@ -85,8 +94,11 @@ class Passages:
                     tuple(sentences[each] for each in passages),
                     spaces and tuple(spaces[each] for each in passages),
                 )
-            case Texts(texts):
-                return Texts(tuple(texts[each] for each in passages))
+            case Texts(texts, spans):
+                return Texts(
+                    tuple(texts[each] for each in passages),
+                    spans and tuple(spans[each] for each in passages),
+                )
             case ImageFiles(paths):
                 return ImageFiles(tuple(paths[each] for each in passages))
             case Numbers(values):

@@ -31,7 +31,8 @@ def represent_by_model(
     """A representation for each layer that an `hf:` spec names, all sharing one extraction."""
     spec = huggingface.parse_spec(text)
     passages = Passages.of(dataset.items)
-    settings = spec.settings(huggingface.locate(spec.model), passages.kind, seed)
+    checkpoint = huggingface.locate(spec.model)
+    settings = spec.settings(checkpoint, passages.kind, seed, has_spans=passages.has_spans)
     model = _Model(settings, spec.written(), runtime)
     layers = spec.choose_layers(model.facts["depth"])
     extraction = _Extraction(model, passages, layers, dataset.name)
@@ -133,10 +134,15 @@ class _Pass:
         )
         for layer, encoding in zip(shard.layers, encodings, strict=True):
             if (place := first_non_finite_row(encoding.vectors)) is not None:
+                is_half = self.model.settings.precision == "float16"
                 raise InputError(
                     f"{self.model.name} gives NaN or an infinity for row "
-                    f"{self.passages.rows_of(chosen)[place]} at layer {layer}, even in float32. "
-                    "Its weights are probably damaged."
+                    f"{self.passages.rows_of(chosen)[place]} at layer {layer}. "
+                    + (
+                        "Use +bfloat16, which has more range."
+                        if is_half
+                        else "Its weights are probably damaged."
+                    )
                 )
             cache.put(
                 VECTORS, shard.key(layer), Entry({"vectors": encoding.vectors}), self.description

@@ -49,6 +49,11 @@ def test_dinov2_gives_its_documented_vector(encode, transformers, torch, images)
     assert_allclose(encode(images[:1], f"hf:{DINO}"), output.pooler_output, atol=1e-4)
 
 
+def test_half_precision_differs_by_rounding(encode, vision, images):
+    spec, *_ = vision("vit", **PATCHES)
+    assert 0 < np.abs(encode(images, f"{spec}+bfloat16") - encode(images, spec)).max() < 0.1
+
+
 def test_files_and_arrays_of_any_layout_agree(encode, vision, images, tmp_path):
     spec, model, pixels = vision("vit", **PATCHES)
     paths = [tmp_path / f"{index}.png" for index in range(3)]

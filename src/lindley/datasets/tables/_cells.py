@@ -86,7 +86,7 @@ def series_of(values: Any, name: str) -> pl.Series:
     cells = [_plain(cell) for cell in (values.tolist() if hasattr(values, "tolist") else values)]
     kinds = {type(cell) for cell in cells if cell is not None}
     try:
-        if kinds == {list}:
+        if kinds == {list} and not any(cell and isinstance(cell[0], dict) for cell in cells):
             return pl.Series(name, cells, dtype=pl.List(pl.Float64))
         if kinds in ({int}, {float}, {bool}, {str}):
             return pl.Series(name, cells)

@@ -13,6 +13,9 @@ from lindley.core.devices import is_out_of_memory
 from lindley.core.errors import InputError
 from lindley.encoders.huggingface._families import Embed
 
+# Sharing costs one more pass, which a few pieces do not repay.
+_FEWEST_PIECES_SAVED = 128
+
 
 class _FarEnoughError(Exception):
     """Ends a forward pass."""
@@ -28,7 +31,9 @@ class Layers:
     def __init__(self, network: Any, trial: Mapping[str, Any]) -> None:
         """`trial` is a small input, which shows how the network is built."""
         self._network = network
-        self.device: torch.device = next(network.parameters()).device
+        weight = next(network.parameters())
+        self.device: torch.device = weight.device
+        self.dtype: torch.dtype = weight.dtype
         self._room = math.inf  # The most input numbers in a batch, once memory has run out.
         states = self._run_whole(trial)
         self.depth = len(states) - 1
@@ -39,9 +44,36 @@ class Layers:
         """The states at `layers` on the CPU, `[example, position, feature]` for a transformer."""
         return self._in_parts(lambda part: self._states(part, layers), inputs)
 
+    def sharing_start(
+        self, inputs: Mapping[str, Tensor], layers: Sequence[int], least: int = _FEWEST_PIECES_SAVED
+    ) -> list[Tensor]:
+        """The same for a decoder, which reads the pieces that all rows start with only once.
+
+        A chat template's system prompt is often longer than the texts. It is shared if that saves
+        at least `least` pieces.
+        """
+
+        def compute(part: Mapping[str, Tensor]) -> list[Tensor]:
+            pieces, mask = part["input_ids"], part["attention_mask"]
+            is_common = ((pieces == pieces[0]) & mask.bool()).all(dim=0)
+            n_shared = int(is_common[:-1].cumprod(dim=0).sum())
+            if n_shared * (len(pieces) - 1) < least:
+                return self._states(part, layers)
+            first = {name: each[:1, :n_shared] for name, each in part.items()}
+            output = self._run(first, output_hidden_states=True, use_cache=True)
+            starts, cache = _all_states(output), output.past_key_values
+            cache.batch_repeat_interleave(len(pieces))
+            rest = {"input_ids": pieces[:, n_shared:], "past_key_values": cache, "use_cache": True}
+            return [
+                torch.cat([starts[layer].expand(len(pieces), -1, -1), state], dim=1)
+                for layer, state in zip(layers, self._states({**part, **rest}, layers), strict=True)
+            ]
+
+        return self._in_parts(compute, inputs)
+
     def embedded(self, embed: Embed, inputs: Mapping[str, Any]) -> Tensor:
         """What `embed` makes of the inputs, on the CPU. It must run on the network's device."""
-        return self._in_parts(lambda part: [embed(**self._moved(part))], inputs)[0]
+        return self._in_parts(lambda part: [embed(**self._moved(part))], inputs)[0].float()
 
     @torch.inference_mode()
     def _in_parts(
@@ -68,7 +100,7 @@ class Layers:
                         "layers or a smaller model, or use --device cpu."
                     ) from error
                 self._room = size // 2 * each
-        return [torch.cat(states) for states in zip(*parts, strict=True)]
+        return parts[0] if len(parts) == 1 else list(map(torch.cat, zip(*parts, strict=True)))
 
     def _states(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
         if self._blocks is None:
@@ -90,8 +122,7 @@ class Layers:
         )
 
     def _run_whole(self, inputs: Mapping[str, Any]) -> list[Tensor]:
-        output = self._run(inputs, output_hidden_states=True)
-        return [*output.hidden_states[:-1], output.last_hidden_state]
+        return _all_states(self._run(inputs, output_hidden_states=True))
 
     def _run(self, inputs: Mapping[str, Any], **options: bool) -> Any:
         with torch.inference_mode():
@@ -105,6 +136,10 @@ def common_width(vectors: Sequence[Floats]) -> dict[str, int]:
     """The fact `width`, if the `[example, feature]` vectors of all layers have the same."""
     first, *others = {layer.shape[1] for layer in vectors}
     return {} if others else {"width": first}
+
+
+def _all_states(output: Any) -> list[Tensor]:
+    return [*output.hidden_states[:-1], output.last_hidden_state]
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Which windows a model must read, and how they are pooled, for words and for whole texts."""
+"""Which windows a model must read, and how they are pooled, for words, texts and parts of texts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lindley.encoders._encoding import Notices
-from lindley.encoders.huggingface._pieces import WordPieces
+from lindley.encoders.huggingface._pieces import Excerpt, WordPieces
 from lindley.encoders.huggingface._windows import Window, pooling_weights, spans
 
 
@@ -74,8 +74,8 @@ class Layout:
             prompt, rest = pieces[:n_repeated], pieces[n_repeated:]
             # Equal parts, so that no short remainder is read with little context.
             n_parts = max(1, -(-len(rest) // (self._room - n_repeated)))
-            for part in np.array_split(np.array(rest or if_blank, np.int64), n_parts):
-                wrapped = self._wrapped([*prompt, *part.tolist()])
+            for part in np.array_split(rest, n_parts) if n_parts > 1 else [rest or if_blank]:
+                wrapped = self._wrapped([*prompt, *part])
                 skipped = min(n_unread, len(wrapped) - 1)
                 weights = pooling_weights(self.pooling, len(wrapped), skipped) / n_parts
                 windows.append(Window(wrapped, np.full(len(wrapped), row), weights))
@@ -84,6 +84,27 @@ class Layout:
         return windows, {
             f"{{count}} texts have more than {self.limit:,} pieces, and get the mean over parts "
             "that fit.": too_long
+        }
+
+    def of_excerpts(self, excerpts: Sequence[Excerpt]) -> tuple[list[Window], Notices]:
+        """Windows in which each excerpt is a row. A long one is read around its pooled pieces."""
+        windows, room = [], self._room
+        for row, excerpt in enumerate(excerpts):
+            weights = pooling_weights(self.pooling, len(excerpt.pooled))
+            positions, weights = np.array(excerpt.pooled)[weights > 0], weights[weights > 0]
+            step = room if len(excerpt.pieces) <= room else max(1, room // 2)
+            for part in (slice(at, at + step) for at in range(0, len(positions), step)):
+                read = positions[part]
+                stop = min(len(excerpt.pieces), max(room, read[-1] + 1 + room // 4))
+                start = max(0, stop - room)
+                wrapped, rows = self._wrapped(excerpt.pieces[start:stop]), np.full(len(read), row)
+                windows.append(
+                    Window(wrapped, rows, weights[part], read - start + len(self.before))
+                )
+        too_long = [row for row, excerpt in enumerate(excerpts) if len(excerpt.pieces) > room]
+        return windows, {
+            f"{{count}} texts have more than {self.limit:,} pieces, so the model sees only those "
+            "around the ones that are pooled.": too_long
         }
 
     @property

@@ -1,4 +1,4 @@
-"""Loading the part of a model that we use: quietly, in float32, from safetensors only."""
+"""Loading the part of a model that we use: quietly, and from safetensors only."""
 
 import textwrap
 import warnings
@@ -72,19 +72,20 @@ def _load_model(settings: Settings) -> tuple[Any, Collection[str]]:
     family = model_class(config, settings.for_text)
     if family is transformers.AutoModelForTextEncoding:
         config.is_encoder_decoder = False  # Or T5Gemma would not load without its decoder.
+    dtype = getattr(torch, settings.precision)
     with torch.random.fork_rng(devices=[]):
         seed = stream(settings.untrained_seed or 0, "model weights").integers(2**63)
         torch.default_generator.manual_seed(int(seed))
         if settings.untrained_seed is not None:
             if issubclass(family, transformers.PreTrainedModel):
-                return family(config).float(), []
-            options = {"dtype": torch.float32, "trust_remote_code": False, **_OWN_ATTENTION}
+                return family(config).to(dtype), []
+            options = {"dtype": dtype, "trust_remote_code": False, **_OWN_ATTENTION}
             return family.from_config(config, **options), []
         _require_safetensors(settings.checkpoint, config)
         model, report = family.from_pretrained(
             **settings.checkpoint.arguments,
             config=config,
-            dtype=torch.float32,
+            dtype=dtype,
             use_safetensors=True,
             output_loading_info=True,
             **_OWN_ATTENTION,
@@ -153,8 +154,8 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
     ) as error:
         if is_out_of_memory(error):
             raise InputError(
-                f"{checkpoint.source} does not fit in the device's memory. Free some of it, choose "
-                "a smaller model, or use --device cpu."
+                f"{checkpoint.source} does not fit in the device's memory. Free some of it, add "
+                "+bfloat16, choose a smaller model, or use --device cpu."
             ) from error
         if "trust_remote_code" in str(error):
             reason = "it needs code of its own, which Lindley does not run"

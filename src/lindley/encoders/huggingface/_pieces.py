@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+from lindley.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class WordPieces:
@@ -23,8 +25,18 @@ class WordPieces:
     deleted: list[int]
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """The pieces of a text, and the positions of those that are pooled."""
+
+    pieces: list[int]
+    pooled: range
+
+
 class Splitter:
-    """A tokenizer that reads everything as ordinary text, and adds no special pieces.
+    """A tokenizer that adds no special pieces, and reads any in a text as ordinary text.
+
+    Only what a chat template has written keeps its special pieces.
 
     Attributes:
         before: The special pieces that the tokenizer would put before a text.
@@ -52,6 +64,32 @@ class Splitter:
         """The pieces of each text."""
         return [self._ordinary(pieces) for pieces in self._tokenize(texts)["input_ids"]]
 
+    def chats(self, chats: Sequence[str]) -> list[list[int]]:
+        """The pieces of each text that a chat template has written."""
+        return list(self._tokenize(chats, are_chats=True)["input_ids"])
+
+    def excerpts(
+        self, texts: Sequence[str], spans: Sequence[tuple[int, int]], *, are_chats: bool = False
+    ) -> list[Excerpt]:
+        """Each text, with the pieces that overlap its span; if none does, the one before it."""
+        if not self._tokenizer.is_fast:
+            raise InputError(
+                "This model's tokenizer does not say where its pieces lie in a text. Leave out "
+                "--span and +turn, or choose another model."
+            )
+        found = self._tokenize(texts, are_chats=are_chats, return_offsets_mapping=True)
+        excerpts = []
+        for pieces, offsets, (start, stop) in zip(
+            found["input_ids"], found["offset_mapping"], spans, strict=True
+        ):
+            last = sum(begin < stop for begin, _ in offsets)
+            first = min(sum(end <= start for _, end in offsets), max(last - 1, 0))
+            parts = (pieces[:first], pieces[first:last] or [self.filler], pieces[last:])
+            before, inside, after = parts if are_chats else map(self._ordinary, parts)
+            pooled = range(len(before), len(before) + len(inside))
+            excerpts.append(Excerpt([*before, *inside, *after], pooled))
+        return excerpts
+
     def sentences(
         self, sentences: Sequence[Sequence[str]], spaces: Sequence[Sequence[bool]] | None = None
     ) -> list[WordPieces]:
@@ -64,11 +102,11 @@ class Splitter:
         aligned = map(_align, spaced, found["input_ids"], found["offset_mapping"])
         return [self._filled(list(map(self._ordinary, words)), inside) for words, inside in aligned]
 
-    def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
+    def _tokenize(self, texts: Sequence[str], *, are_chats: bool = False, **options: bool) -> Any:
         return self._tokenizer(
             list(texts),
             add_special_tokens=False,
-            split_special_tokens=True,
+            split_special_tokens=not are_chats,
             return_attention_mask=False,
             return_token_type_ids=False,
             verbose=False,

@@ -21,6 +21,9 @@ class Settings:
         own_embedding: Whether a model that has an embedding of its own, as CLIP does, gives that
             as its last layer, which is then the only one to ask for.
         as_written: Whether words have a space between them only where their text had one.
+        chat: Whether texts go through the model's chat template.
+        last_turn: Whether only the pieces of a conversation's last message are pooled.
+        precision: The type of the weights and states. Pooled vectors are always float32.
     """
 
     checkpoint: Checkpoint
@@ -30,6 +33,9 @@ class Settings:
     image_side: int | None = None
     own_embedding: bool = False
     as_written: bool = False
+    chat: bool = False
+    last_turn: bool = False
+    precision: str = "float32"
 
     @property
     def for_text(self) -> bool:

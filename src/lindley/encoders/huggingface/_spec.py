@@ -6,11 +6,13 @@ from pathlib import Path
 
 from lindley.core.errors import InputError, unknown_name
 from lindley.encoders._encoding import Kind
+from lindley.encoders._layer_choice import check_layers, choose_layers
 from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._settings import Settings
 
 _POOLINGS = ("mean", "first", "last")
-_OPTIONS = (*_POOLINGS, "untrained", "written")
+_PRECISIONS = ("float32", "bfloat16", "float16")
+_OPTIONS = (*_POOLINGS, *_PRECISIONS, "chat", "turn", "untrained", "written")
 _SIDE = re.compile(r"([1-9][0-9]{0,3})px")
 
 
@@ -23,20 +25,23 @@ class Spec:
     options: tuple[str, ...]
 
     @property
-    def pooling(self) -> str | None:
-        """The pooling that was asked for, if any."""
-        return next((option for option in self.options if option in _POOLINGS), None)
-
-    @property
     def image_side(self) -> int | None:
         """The size in pixels at which the model is to see images, if not its own."""
         return next((int(found[1]) for found in map(_SIDE.fullmatch, self.options) if found), None)
 
-    def settings(self, checkpoint: Checkpoint, kind: Kind, seed: int) -> Settings:
+    def settings(
+        self, checkpoint: Checkpoint, kind: Kind, seed: int, *, has_spans: bool = False
+    ) -> Settings:
         """How this spec uses `checkpoint` on items of that `kind`. Only `+untrained` is seeded."""
+        chat, last_turn = "chat" in self.options, "turn" in self.options
         if "written" in self.options and kind != "words":
             raise InputError(f"+written is for words in sentences; leave it out for {kind}.")
-        pooling = self.pooling or ("mean" if kind == "words" else None)
+        if chat and kind != "texts":
+            raise InputError(f"+chat is for texts and lists of messages; leave it out for {kind}.")
+        if last_turn and has_spans:
+            raise InputError("+turn and --span both choose the pieces to pool; leave one out.")
+        reads_a_part = kind == "words" or last_turn or has_spans
+        pooling = self._one_of(_POOLINGS) or ("mean" if reads_a_part else "last" if chat else None)
         return Settings(
             checkpoint,
             kind,
@@ -45,26 +50,22 @@ class Spec:
             image_side=self.image_side,
             own_embedding=self.layers is None and pooling is None,
             as_written="written" in self.options,
+            chat=chat,
+            last_turn=last_turn,
+            precision=self._one_of(_PRECISIONS) or "float32",
         )
 
     def choose_layers(self, depth: int) -> tuple[int, ...]:
         """The layers asked for, in rising order, where 0 is the embedding and `depth` the last."""
-        if self.layers is None:
-            return (depth,)
-        if self.layers == "all":
-            return tuple(range(depth + 1))
-        layers = sorted({int(layer) for layer in self.layers.split(",")})
-        if layers[-1] > depth:
-            raise InputError(
-                f"{self.model} has no layer {layers[-1]}. Choose from 0, its embeddings, "
-                f"to {depth}."
-            )
-        return tuple(layers)
+        return choose_layers(self.layers or "-1", range(depth + 1), self.model)
 
     def written(self, layer: int | None = None) -> str:
         """The spec of one layer, or of the model as a whole."""
         at = "" if layer is None else f"@{layer}"
         return "+".join([f"hf:{self.model}{at}", *self.options])
+
+    def _one_of(self, rivals: tuple[str, ...]) -> str | None:
+        return next((option for option in self.options if option in rivals), None)
 
 
 def parse_spec(text: str) -> Spec:
@@ -73,18 +74,17 @@ def parse_spec(text: str) -> Spec:
     if not model:
         raise InputError(f"{text!r} names no model. Write hf:MODEL, with a name or a folder.")
     layers, *options = rest.split("+")
-    if layers and not re.fullmatch(r"@(all|[0-9]{1,9}(, ?[0-9]{1,9})*)", layers):
-        raise InputError(
-            f"{layers!r} in {text!r} names no layers. Write @8, @0,4,8 or @all, or leave it out "
-            "for the last layer."
-        )
+    if layers:
+        check_layers(layers.removeprefix("@"), text)
     for option in options:
         if "@" in option:
             raise InputError(f"In {text!r}, the layers come before the options: hf:MODEL@8+first.")
         if option not in _OPTIONS and not _SIDE.fullmatch(option):
             raise unknown_name("option", option, (*_OPTIONS, "224px"))
-    for rivals in ([o for o in options if o in _POOLINGS], list(filter(_SIDE.fullmatch, options))):
-        if len(rivals) > 1:
+    if "turn" in options and "chat" not in options:
+        raise InputError(f"+turn reads the last message of a chat. Write {text}+chat.")
+    for group in (_POOLINGS, _PRECISIONS, list(filter(_SIDE.fullmatch, options))):
+        if len(rivals := [option for option in options if option in group]) > 1:
             raise InputError(
                 f"{text!r} has both +{rivals[0]} and +{rivals[1]}. To compare them, give one "
                 "representation for each."

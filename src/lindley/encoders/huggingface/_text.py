@@ -11,11 +11,12 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.items import Items, Sentences, Texts
 from lindley.encoders._encoding import Encoding, Notices
+from lindley.encoders.huggingface._chat import ChatTemplate, holds_messages
 from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._layers import Layers, common_width
 from lindley.encoders.huggingface._layout import Layout
 from lindley.encoders.huggingface._loading import load_network, quietly
-from lindley.encoders.huggingface._pieces import Splitter
+from lindley.encoders.huggingface._pieces import Excerpt, Splitter
 from lindley.encoders.huggingface._recipe import read_recipe
 from lindley.encoders.huggingface._settings import Settings
 from lindley.encoders.huggingface._windows import Window, batches, padded, pooling_matrix
@@ -26,6 +27,10 @@ _NO_LIMIT = 10**9
 # What a batch costs beyond its pieces, in pieces. A CPU reads the weights once more; an accelerator
 # is taken to idle on all but large batches.
 _CPU_OVERHEAD, _ACCELERATOR_OVERHEAD = 32, 1024
+_MESSAGES_AS_TEXT = (
+    "{count} texts are lists of messages, and are read with their brackets and keys. For the "
+    "model's chat template, add +chat."
+)
 
 
 class TextEncoder:
@@ -41,6 +46,7 @@ class TextEncoder:
         self._recipe = recipe = read_recipe(checkpoint) if own_recipe else None
         self._settings = settings
         self._splitter = splitter = Splitter(tokenizer)
+        self._template = ChatTemplate(tokenizer, checkpoint.source) if settings.chat else None
         self._pad = tokenizer.pad_token_id or 0
 
         trial = [*splitter.before, *splitter.sample, *splitter.after]
@@ -50,16 +56,18 @@ class TextEncoder:
         limit = _limit(loaded.network, (recipe and recipe.limit) or tokenizer.model_max_length)
         self._embed = embed = None if recipe else loaded.embed
         self._embed_inputs = {"input_ids", "attention_mask"} & set(tokenizer.model_input_names)
-        self._least_width = 0
+        self._least_width, self._shares_start = 0, False
         self._may_pad = self._ignores_padding(trial, limit)
         if embed and not self._may_pad:  # SigLIP reads its last position, and always had them all.
             self._least_width, self._may_pad = limit, True
         # A decoder's first state is huge and says little, so a start piece takes that place and
         # is not read. A model with a recipe or an embedding was trained to do without.
         needs_start = not recipe and not embed and self._is_decoder(trial)
+        self._shares_start = needs_start and self._can_share_start(trial)
+        before = [splitter.start] if needs_start and not splitter.before else splitter.before
         self._layout = Layout(
-            before=[splitter.start] if needs_start and not splitter.before else splitter.before,
-            after=splitter.after,
+            before=() if settings.chat else before,  # A template writes its own.
+            after=() if settings.chat else splitter.after,
             limit=limit,
             pooling=recipe.pooling if recipe else settings.pooling or "mean",
             pools_start=recipe.pools_prompt if recipe else not needs_start,
@@ -68,6 +76,7 @@ class TextEncoder:
         )
         self.facts = self._describe(trial) | {"new_weights": loaded.new_weights}
 
+    @quietly()
     def encode(
         self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
     ) -> list[Encoding]:
@@ -79,9 +88,7 @@ class TextEncoder:
             inputs = self._inputs([window.pieces for window in batch], self._least_width)
             mask = inputs["attention_mask"].numpy()
             rows, pool = pooling_matrix(batch, mask.shape[1])
-            with quietly():
-                states = self._states(inputs, layers)
-            for layer, state in zip(layers, states, strict=True):
+            for layer, state in zip(layers, self._states(inputs, layers), strict=True):
                 if state.shape[:2] != mask.shape:
                     raise InputError(
                         f"At layer {layer} this model has no state for each piece, since it merges "
@@ -89,7 +96,7 @@ class TextEncoder:
                     )
                 if layer not in sums:
                     sums[layer] = np.zeros((len(items), state.shape[-1]), np.float32)
-                sums[layer][rows] += pool @ state.flatten(0, 1).numpy()
+                sums[layer][rows] += pool @ state.flatten(0, 1).float().numpy()
             advance(mask.sum() / n_pieces)
         return [Encoding(self._finish(sums[layer], layer), notices) for layer in layers]
 
@@ -97,7 +104,7 @@ class TextEncoder:
         depth, recipe = self._layers.depth, self._recipe
         layers = [depth] if self._embed else range(depth + 1)
         states = self._states(self._inputs([trial]), layers)
-        pooled = (state[:, 0].numpy() for state in states)
+        pooled = (state[:, 0].float().numpy() for state in states)
         return {
             "depth": depth,
             "pooling": "own" if self._embed else self._layout.pooling,
@@ -112,13 +119,30 @@ class TextEncoder:
             spaces = items.spaces if self._settings.as_written else None
             return self._layout.of_words(self._splitter.sentences(items.sentences, spaces))
         assert isinstance(items, Texts)
+        if self._template:
+            return self._layout.of_excerpts(self._chats(self._template, items))
+        if items.spans:
+            return self._layout.of_excerpts(self._splitter.excerpts(items.texts, items.spans))
         texts = [text.strip() for text in items.texts]
         if self._recipe:
             texts = list(map(self._recipe.prepare, texts))
-        return self._layout.of_texts(self._splitter.texts(texts))
+        windows, notices = self._layout.of_texts(self._splitter.texts(texts))
+        chats = [row for row, text in enumerate(items.texts) if holds_messages(text)]
+        return windows, {**notices, _MESSAGES_AS_TEXT: chats}
+
+    def _chats(self, template: ChatTemplate, items: Texts) -> list[Excerpt]:
+        if items.spans or self._settings.last_turn:
+            spans = items.spans or [None] * len(items)
+            written, places = zip(*map(template.write_around, items.texts, spans), strict=True)
+            return self._splitter.excerpts(written, places, are_chats=True)
+        chats = self._splitter.chats(list(map(template.write, items.texts)))
+        n_unread = 0 if self._layout.pools_start else 1
+        return [Excerpt(each, range(min(n_unread, len(each) - 1), len(each))) for each in chats]
 
     def _states(self, inputs: dict[str, torch.Tensor], layers: Sequence[int]) -> list[torch.Tensor]:
         """`[window, piece, feature]`. A model's own embedding stands in for every state."""
+        if self._shares_start:
+            return self._layers.sharing_start(inputs, layers)
         if self._embed is None:
             return self._layers(inputs, layers)
         vectors = self._layers.embedded(self._embed, {k: inputs[k] for k in self._embed_inputs})
@@ -147,11 +171,26 @@ class TextEncoder:
         last = [self._layers.depth]
         (alone,) = self._states(self._inputs([trial]), last)
         (together,) = self._states(self._inputs([trial], min(2 * len(trial), limit)), last)
-        return _alike(alone[0], together[0, : len(trial)], tolerance=1e-4)
+        return _alike(alone[0], together[0, : len(trial)], tolerance=self._rounding)
+
+    def _can_share_start(self, trial: list[int]) -> bool:
+        """A decoder with a recurrent state, or a cache of its own kind, may not."""
+        inputs = self._inputs([[*trial, trial[0]], [*trial[:-1], abs(trial[-1] - 1), trial[0]]])
+        last = [self._layers.depth]
+        try:
+            (shared,) = self._layers.sharing_start(inputs, last, least=1)
+        except (AttributeError, TypeError, ValueError, IndexError, RuntimeError):
+            return False
+        return _alike(self._layers(inputs, last)[0], shared, tolerance=self._rounding)
+
+    @property
+    def _rounding(self) -> float:
+        """How far two ways to compute the same states may differ, relative to their norm."""
+        return max(1e-4, 4 * torch.finfo(self._layers.dtype).eps)
 
 
 def _alike(first: torch.Tensor, second: torch.Tensor, *, tolerance: float) -> bool:
-    return bool((first - second).norm() <= tolerance * first.norm())
+    return bool((first - second).float().norm() <= tolerance * first.float().norm())
 
 
 def _load_tokenizer(checkpoint: Checkpoint, network: Any) -> Any:

@@ -33,7 +33,7 @@ class ImageEncoder:
         self._processor = transformers.AutoImageProcessor.from_pretrained(
             **settings.checkpoint.arguments, backend="pil"
         )
-        self._side = settings.image_side
+        self._side, self._dtype = settings.image_side, getattr(torch, settings.precision)
         can_resize = "interpolate_pos_encoding" in inspect.signature(network.forward).parameters
         self._options = {"interpolate_pos_encoding": True} if self._side and can_resize else {}
         n_class_tokens = sum(name.endswith(_CLASS_TOKENS) for name, _ in network.named_parameters())
@@ -79,7 +79,7 @@ class ImageEncoder:
         inputs = {"pixel_values": batch, **self._options}
         if self._embed:
             return [self._layers.embedded(self._embed, inputs).numpy()]
-        return [self._pool(state).numpy().copy() for state in self._layers(inputs, layers)]
+        return [self._pool(each.float()).numpy().copy() for each in self._layers(inputs, layers)]
 
     def _prepare(self, picture: Image.Image) -> torch.Tensor:
         """`[channel, height, width]`, sized and normalised."""
@@ -89,7 +89,7 @@ class ImageEncoder:
             options = {"do_resize": False, "do_center_crop": False}
         prepared = self._processor(picture, return_tensors="pt", **options)
         pixels: torch.Tensor = prepared["pixel_values"][0]
-        return pixels.float()
+        return pixels.to(self._dtype)
 
     def _pool(self, state: torch.Tensor) -> torch.Tensor:
         if state.ndim == 4:  # [image, feature, height, width]
