@@ -42,7 +42,7 @@ def test_values_that_are_not_finite_are_refused_with_their_row(representations, 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (np.ones((2, 3, 4)), r"shape \(2, 3, 4\)"),
+        (np.ones((2, 3, 4, 5)), r"shape \(2, 3, 4, 5\)"),
         (np.array(["a", "b"]), "expected numbers"),
         (np.array([{}, {}]), "cannot be read as an array"),
         (b"not an array", "cannot be read as an array"),

@@ -98,7 +98,7 @@ def test_specs_become_uniquely_named_representations(specs, names):
 def test_a_model_spec_is_parsed_and_written_back():
     spec = parse_spec("hf:org/name-v1.5@8,0,4,4+first+untrained")
     assert spec == Spec("org/name-v1.5", "8,0,4,4", ("first", "untrained"))
-    assert (spec.pooling, spec.choose_layers(12)) == ("first", (0, 4, 8))
+    assert spec.choose_layers(12) == (0, 4, 8)
     assert spec.written(4) == "hf:org/name-v1.5@4+first+untrained"
     assert parse_spec("hf:m@all").choose_layers(2) == (0, 1, 2)
     assert parse_spec("hf:m+84px").choose_layers(2) == (2,)
@@ -116,7 +116,7 @@ def test_a_folder_may_have_the_signs_of_the_notation_in_its_name(tmp_path):
     [
         ("hf:", "names no model"),
         ("hf:m@", "names no layers"),
-        ("hf:m@-1", "names no layers"),
+        ("hf:m@1-", "names no layers"),
         ("hf:m@main", "names no layers"),
         ("hf:m+first@3", "layers come before"),
         ("hf:m+frist", "Did you mean 'first'"),

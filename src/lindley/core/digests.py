@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lindley.core.arrays import row_chunks
+from lindley.core.arrays import release_pages, row_chunks
 
 
 def digest(*parts: object) -> str:
@@ -30,4 +30,5 @@ def _describe(value: object) -> Any:
     content = hashlib.sha256()
     for rows in row_chunks(len(value), value[:1].size):
         content.update(value[rows].tobytes())
+        release_pages(value)
     return {"dtype": value.dtype.str, "shape": value.shape, "sha256": content.hexdigest()}

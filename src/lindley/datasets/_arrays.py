@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from lindley.core.array_files import read_array, widened
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import require_memory
 from lindley.datasets._containers import as_column, input_rows, notice_other_order
@@ -26,10 +27,12 @@ _ZIP_HEADER = struct.Struct("<26xHH")
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    """The arrays of an `.npz`, or an `.npy` as `x`. Large ones are memory-mapped."""
+    """The arrays of an `.npz`, or that of another file as `x`. Large ones are memory-mapped."""
     try:
         if path.suffix.lower() == ".npy":
-            return {"x": npy.open_memmap(path, mode="r")}
+            return {"x": widened(npy.open_memmap(path, mode="r"))}
+        if path.suffix.lower() == ".safetensors":
+            return {"x": read_array(path)}
         with zipfile.ZipFile(path) as archive:
             members = [each for each in archive.infolist() if each.filename.endswith(".npy")]
             require_memory(

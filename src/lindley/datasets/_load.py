@@ -117,7 +117,7 @@ def _read(source: Source, options: DataOptions, like: Schema | None = None) -> R
         refuse(options, TABLE_OPTIONS, "a folder of images")
         rows = image_rows(path)
         return rows if like is None else like_training(rows, like)
-    if suffix_of(path) in (".npz", ".npy"):
+    if suffix_of(path) in (".npz", ".npy", ".safetensors"):
         return array_rows(read_arrays(path), name, options, like)
     if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
         raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")

@@ -49,6 +49,8 @@ class Schema:
         id: The table's column of ids.
         header: All the table's columns, by which those of a file without a header are known.
         no_header: Whether files are known to have no header.
+        layer: Where the numbers were one layer of `[row, layer, feature]`: its position, and the
+            number of layers. New rows may come with all of those.
     """
 
     kind: Literal["numbers", "table", "texts", "words", "images"]
@@ -59,6 +61,7 @@ class Schema:
     id: str | None = None
     header: tuple[str, ...] = ()
     no_header: bool = False
+    layer: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, items: Items, task: str) -> Self:
@@ -94,6 +97,8 @@ class Schema:
         if not isinstance(items, Numbers):
             return items
         values = items.values if order is None else items.values[:, order]
+        if self.layer and values.shape[1:-1] == self.layer[1:]:
+            values = values[:, self.layer[0]]
         if values.shape[1:] != self.shape:
             raise InputError(
                 f"The rows of the training data and of {name} have the shapes {self.shape} and "

@@ -60,6 +60,8 @@ def subset_writer(
         write = partial(_write_sentences, origin, items)
     else:
         suffix = ".xlsx" if suffix_of(origin) in WORKBOOK_SUFFIXES else suffix_of(origin)
+        if suffix == ".safetensors":
+            raise InputError("A subset cannot be written as .safetensors; give the data as .npz.")
         _require_suffix(path, suffix)
         if suffix == ".xlsx":
             require_extra("excel", "Writing a workbook", "xlsxwriter")

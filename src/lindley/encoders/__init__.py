@@ -3,8 +3,9 @@
 from lindley.encoders._beside import Beside, side_by_side, text_and_rest
 from lindley.encoders._columns import FlatTable
 from lindley.encoders._encoding import Encoding, Rescaling, Transform, count_notices, kind_of
-from lindley.encoders._given import UserFunction, as_vectors, call_encoder, read_array, take_rows
+from lindley.encoders._given import UserFunction, as_numbers, as_vectors, call_encoder, take_rows
 from lindley.encoders._images import Pixels, byte_images
+from lindley.encoders._layer_choice import check_layers, choose_layers
 from lindley.encoders._passages import Passages
 from lindley.encoders._pca import Projection
 from lindley.encoders._pretrained import Pretrained
@@ -26,15 +27,17 @@ __all__ = [
     "Transform",
     "UserFunction",
     "are_pictures",
+    "as_numbers",
     "as_vectors",
     "built_in",
     "byte_images",
     "call_encoder",
+    "check_layers",
+    "choose_layers",
     "count_notices",
     "default_spec",
     "kind_of",
     "pictures_of",
-    "read_array",
     "side_by_side",
     "take_rows",
     "text_and_rest",

@@ -1,52 +1,48 @@
-"""Vectors that the user brings: arrays, .npy files and functions."""
+"""Vectors that the user brings: arrays and functions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Floats, Ints, first_non_finite_row
+from lindley.core.array_files import widened
+from lindley.core.arrays import Floats, Ints, first_non_finite_row, release_pages, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.items import Items, Numbers, Sentences, Table, Texts
 from lindley.core.tensors import as_array
 from lindley.encoders._encoding import Encoding
 
 
-def read_array(path: Path) -> NDArray[Any]:
-    """The array of an .npy file, memory-mapped."""
-    try:
-        return np.lib.format.open_memmap(path, mode="r")
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(
-            f"{path} cannot be read as an array of numbers ({error}). Save one array with "
-            "numpy.save."
-        ) from error
-
-
-def as_vectors(given: Any, name: str) -> NDArray[Any]:
-    """An array, tensor, frame or sparse matrix as finite `[row, feature]`, uncopied if possible."""
+def as_numbers(given: Any, name: str) -> NDArray[Any]:
+    """An array, tensor, frame or sparse matrix as an array, uncopied if possible."""
     try:
         values = np.asarray(as_array(given, name))
-        if values.dtype.hasobject:
-            values = values.astype(np.float64)
+        return values.astype(np.float64) if values.dtype.hasobject else values
     except InputError:
         raise
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not an array of numbers, [row, feature]: {error}") from error
-    if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
+
+
+def as_vectors(given: Any, name: str) -> NDArray[Any]:
+    """`as_numbers`, if they are finite and `[row, feature]`."""
+    values = as_numbers(given, name)
+    if values.ndim not in (1, 2) or not values.size or widened(values[:1]).dtype.kind not in "biuf":
         raise InputError(
             f"{name} holds {values.dtype} in the shape {values.shape}; expected numbers as "
-            "[row, feature]. Pool or flatten further axes, and give each layer on its own."
+            "[row, feature], or in an array or a file as [row, layer, feature]. Pool or flatten "
+            "further axes."
         )
-    if (row := first_non_finite_row(values)) is not None:
-        raise InputError(
-            f"{name} has NaN or an infinity in row {row} (counted from 0). Compute it again; "
-            "if it was in half precision, use float32."
-        )
+    for rows in row_chunks(len(values), values[:1].size):
+        if (row := first_non_finite_row(widened(values[rows]))) is not None:
+            raise InputError(
+                f"{name} has NaN or an infinity in row {rows.start + row} (counted from 0). "
+                "Compute it again; if it was in float16, use bfloat16 or float32."
+            )
+        release_pages(values)
     return values.reshape(len(values), -1)
 
 
@@ -63,9 +59,13 @@ class UserFunction:
 
 
 def take_rows(vectors: NDArray[Any], rows: Ints) -> Floats:
-    """Those rows, as float32."""
-    with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
-        return np.asarray(vectors[rows], np.float32)
+    """Those rows, as float32. Of a mapped file, nothing more stays in memory."""
+    taken = np.empty((len(rows), vectors.shape[1]), np.float32)
+    for chunk in row_chunks(len(rows), vectors.shape[1]):
+        with np.errstate(over="ignore"):  # Vectors are checked for infinities where used.
+            taken[chunk] = widened(vectors[rows[chunk]])
+        release_pages(vectors)
+    return taken
 
 
 def call_encoder(function: Callable[[Any], Any], items: Items, name: str) -> NDArray[Any]:

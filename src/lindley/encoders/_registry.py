@@ -15,7 +15,7 @@ from lindley.encoders._word_vectors import WordVectors
 
 _ALL: tuple[type[BuiltIn], ...] = (Raw, Random, PCA, Edges, Tfidf, WordVectors)
 
-FORMS = (*(each.form for each in _ALL), "FILE.npy", "hf:MODEL[@LAYERS][+OPTION]")
+FORMS = (*(each.form for each in _ALL), "FILE.npy[@LAYERS]", "hf:MODEL[@LAYERS][+OPTION]")
 """Every way to write a representation."""
 
 _BY_NAME = {each.form.partition(":")[0].rstrip("["): each for each in _ALL}

@@ -5,8 +5,11 @@ from lindley.representations._embedding_file import (
     example_ids,
     origin_of,
     read_origin,
+    stacked,
+    write_activations,
     write_embedding,
 )
+from lindley.representations._given import file_in
 from lindley.representations._memory import (
     require_room_to_embed,
     require_room_to_fit,
@@ -27,6 +30,7 @@ __all__ = [
     "RepresentationSpecs",
     "applied",
     "example_ids",
+    "file_in",
     "joined",
     "origin_of",
     "read_origin",
@@ -36,5 +40,7 @@ __all__ = [
     "require_room_to_fit",
     "require_room_to_pick",
     "require_room_to_probe",
+    "stacked",
+    "write_activations",
     "write_embedding",
 ]

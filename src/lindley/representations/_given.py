@@ -1,7 +1,9 @@
 """Matching vectors that the user brings to the examples of a data set."""
 
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,44 +11,103 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley import encoders
+from lindley.core.array_files import Layers, layers_of, read_vectors
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
 from lindley.datasets import Dataset, Schema
-from lindley.representations._embedding_file import read_embedding
+from lindley.representations._embedding_file import read_embedding, read_origin
 from lindley.representations._representation import Representation
 
+_FILE_SPEC = re.compile(r"(?is)(?!vectors:|hf:)(.+\.(?:npy|npz|safetensors))(?:@([^/\\]*))?")
 
-def represent_given(dataset: Dataset, given: Any, name: str | None) -> Representation:
-    """The representation by an array, the path of one, or a function of all the items."""
-    rows = None
-    origin: dict[str, Any] = {}
-    transform: encoders.Transform = encoders.Flat()  # New rows must come as vectors too.
-    if isinstance(given, str | os.PathLike):
-        spec, path = os.fspath(given), Path(given).expanduser()
-        if not path.is_file():
-            raise InputError(f"There is no file {spec!r}. Give the path of the stored vectors.")
-        if path.suffix.lower() == ".npz":
-            vectors, rows, origin["embedded"] = read_embedding(path, dataset)
-        else:
-            vectors = encoders.as_vectors(encoders.read_array(path), spec)
-    elif callable(given):
-        spec = getattr(given, "__name__", type(given).__name__).strip("<>")
-        vectors = encoders.call_encoder(given, dataset.items, name or spec)
-        transform = encoders.UserFunction(given, name or spec)
-    else:
-        spec = "array"
-        vectors = encoders.as_vectors(given, name or "The array")
-    if rows is None:
-        rows = _match_rows(dataset, len(vectors), name or spec)
-    content = digest(vectors)
-    provenance = {"spec": spec, "fitted": [], "digest": content, **origin}
-    source = GivenVectors(vectors, transform)
-    width = vectors.shape[1] * rows.shape[1]
-    schema = None if callable(given) else Schema("numbers", dataset.task, shape=(width,))
-    return Representation(
-        name or spec, digest(content, rows), provenance, source, rows, schema=schema
-    )
+
+def file_in(spec: object) -> str | None:
+    """The file of vectors that a spec names, without its `@LAYERS`; None if it names none."""
+    if not isinstance(spec, str | os.PathLike):
+        return None
+    if found := _FILE_SPEC.fullmatch(os.fspath(spec)):
+        return found[1]
+    return None if isinstance(spec, str) else os.fspath(spec)
+
+
+def represent_given(dataset: Dataset, given: Any, name: str | None) -> list[Representation]:
+    """Those by a function of all the items, an array, or its file: one for each layer."""
+    if (file := file_in(given)) is not None:
+        return _from_file(dataset, file, os.fspath(given), name)
+    if not callable(given):
+        values = encoders.as_numbers(given, name or "The array")
+        return _each_layer(_Given(dataset, "array", name), values, None)
+    spec = getattr(given, "__name__", type(given).__name__).strip("<>")
+    vectors = encoders.call_encoder(given, dataset.items, name or spec)
+    found = _Given(dataset, spec, name).representation(vectors)
+    source = GivenVectors(vectors, encoders.UserFunction(given, name or spec))
+    return [replace(found, source=source, schema=None)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Given:
+    """What the layers of an array share. `rows` and `origin` are known for a file of `embed`."""
+
+    dataset: Dataset
+    spec: str
+    name: str | None
+    rows: Ints | None = None
+    origin: Mapping[str, Any] | None = None
+
+    def representation(self, vectors: NDArray[Any], suffix: str = "") -> Representation:
+        """That by checked vectors. New rows must come as vectors too."""
+        name, content = (self.name or self.spec) + suffix, digest(vectors)
+        rows = _match_rows(self.dataset, len(vectors), name) if self.rows is None else self.rows
+        provenance = {"spec": self.spec + suffix, "fitted": [], "digest": content}
+        return Representation(
+            name,
+            digest(content, rows),
+            provenance | ({"embedded": self.origin} if self.origin else {}),
+            GivenVectors(vectors, encoders.Flat()),
+            rows,
+            schema=Schema("numbers", self.dataset.task, shape=(vectors.shape[1] * rows.shape[1],)),
+        )
+
+
+def _from_file(dataset: Dataset, file: str, spec: str, name: str | None) -> list[Representation]:
+    written = None if spec == file else spec.removeprefix(f"{file}@")
+    if written is not None:
+        encoders.check_layers(written, spec)
+    if not (path := Path(file).expanduser()).is_file():
+        raise InputError(f"There is no file {file!r}. Give the path of the stored vectors.")
+    if path.suffix.lower() == ".npz":
+        values, rows, origin = read_embedding(path, dataset)
+        return _each_layer(_Given(dataset, file, name, rows, origin), values, written)
+    given = _Given(dataset, file, name, origin=read_origin(path).get("representation"))
+    return _each_layer(given, read_vectors(path), written)
+
+
+def _each_layer(
+    given: _Given, values: NDArray[Any] | Layers, written: str | None
+) -> list[Representation]:
+    """One for each layer that is `written`, or for all; just one if there are no layers."""
+    model = given.name or given.spec
+    if not isinstance(values, dict) and values.ndim == 3 and values.size:
+        counts = (len(given.dataset), len(given.dataset.items))
+        if len(values) not in counts and values.shape[1] in counts:
+            raise InputError(
+                f"{model} has the shape {values.shape}, which looks like [layer, row, feature]. "
+                "Put the rows first, with swapaxes(0, 1)."
+            )
+        values = layers_of(values)
+    if not isinstance(values, dict):
+        if written is not None:
+            raise InputError(f"{model} has no layers, so leave out @{written}.")
+        return [given.representation(encoders.as_vectors(values, model))]
+    found, available = [], list(values)
+    for layer in encoders.choose_layers(written or "all", available, model):
+        vectors = encoders.as_vectors(values[layer], f"Layer {layer} of {model}")
+        each = given.representation(vectors, f"@{layer}")
+        schema = each.schema and replace(each.schema, layer=(available.index(layer), len(values)))
+        provenance = {**each.provenance, "layer": layer}
+        found.append(replace(each, provenance=provenance, model=model, layer=layer, schema=schema))
+    return [replace(found[0], name=given.name)] if given.name and len(found) == 1 else found
 
 
 @dataclass(frozen=True, eq=False)

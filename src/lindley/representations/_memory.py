@@ -88,13 +88,13 @@ def require_room_to_fit(
     )
 
 
-def require_room_to_embed(dataset: Dataset, representation: Representation) -> None:
+def require_room_to_embed(dataset: Dataset, layers: Sequence[Representation]) -> None:
     """Refuse to hold vectors that cannot fit."""
-    n_rows, width = len(dataset.train) + len(dataset.test), _width(representation)
+    n_rows, width = len(dataset.train) + len(dataset.test), sum(map(_width, layers))
     require_memory(
         4 * n_rows * width,
         f"Holding {n_rows:,} rows of {width:,} features",
-        f"Embed the data in parts, or use {_NARROWER}.",
+        f"Write them to an .npy file, which takes them in parts, or use {_NARROWER}.",
     )
 
 

@@ -1,5 +1,6 @@
 """From the specs that users write to representations."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -16,7 +17,7 @@ from lindley.execution import Runtime
 from lindley.representations._beside import beside
 from lindley.representations._extraction import represent_by_model
 from lindley.representations._fitted import represent_built_in
-from lindley.representations._given import represent_given
+from lindley.representations._given import file_in, represent_given
 from lindley.representations._representation import Representation
 
 RepresentationSpec: TypeAlias = StrPath | NDArray[Any] | Callable[[Any], Any] | None
@@ -49,8 +50,8 @@ def represent(
         rest = represent_built_in(others, "raw", "raw", fit_on, seed)
         layers = represent_by_model(texts, spec, name, seed=seed, runtime=runtime)
         return [beside(layer, rest) for layer in layers]
-    if not isinstance(spec, str) or _names_array_file(spec):
-        return [represent_given(dataset, spec, name)]
+    if not isinstance(spec, str) or file_in(spec):
+        return represent_given(dataset, spec, name)
     return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
 
 
@@ -65,9 +66,11 @@ def represent_one(
     """`represent`, for commands that work with a single representation."""
     found = represent(dataset, spec, fit_on=fit_on, seed=seed, runtime=runtime)
     if len(found) > 1:
+        last = found[-1]
+        example = last.name if isinstance(spec, str | os.PathLike) else f"array[:, {last.layer}]"
         raise InputError(
-            f"{spec} names {len(found)} layers, but this command takes one, such as "
-            f"{found[-1].name}. To compare layers, use probe."
+            f"{spec if isinstance(spec, str) else last.model} names {len(found)} layers, but this command takes one, such as "
+            f"{example}. To compare layers, use probe."
         )
     return found[0]
 
@@ -107,7 +110,3 @@ def represent_all(
                 free = f"{each.name} ({number})"
             unique.setdefault(free, replace(each, name=free))
     return list(unique.values())
-
-
-def _names_array_file(spec: str) -> bool:
-    return not spec.startswith("vectors:") and spec.lower().endswith((".npy", ".npz"))

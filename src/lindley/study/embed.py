@@ -8,6 +8,8 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from lindley.core.array_files import SUFFIXES, read_array
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, claim_file
@@ -16,10 +18,13 @@ from lindley.execution import Runtime, Scheduler
 from lindley.representations import (
     RepresentationSpec,
     example_ids,
+    file_in,
     origin_of,
     read_origin,
-    represent_one,
+    represent_all,
     require_room_to_embed,
+    stacked,
+    write_activations,
     write_embedding,
 )
 
@@ -29,9 +34,10 @@ class Embedding:
     """The result of `embed`.
 
     Attributes:
-        arrays: `x` (float32, `[example, feature]`) and `ids`, with `y` and `groups` where the data
-            have them. With a test split, each name comes twice, ending in `_train` and `_test`.
-            Every function that takes data takes this mapping.
+        arrays: `x` (float32, `[example, feature]` or `[example, layer, feature]`) and `ids`, with
+            `y` and `groups` where the data have them. With a test split, each name comes twice,
+            ending in `_train` and `_test`, except for an `.npy` or `.safetensors` file. Every
+            function that takes data takes this mapping.
         provenance: The data, the task and the representation, with a model's revision.
     """
 
@@ -65,9 +71,10 @@ def embed(
 
     Args:
         data: Whatever `lindley.load` takes.
-        rep: One representation, such as `hf:google-bert/bert-base-cased@8`. Label-free steps are
-            fitted on the training examples.
-        out: An `.npz` file to write the arrays to.
+        rep: One representation, such as `hf:google-bert/bert-base-cased@8`, or several layers of
+            one model. Label-free steps are fitted on the training examples.
+        out: An `.npz` file for the arrays; or an `.npy` or `.safetensors` file for `x` alone, of
+            all splits together, which may be larger than the memory.
         seed: Fixes random vectors and untrained weights.
         device: Where a model runs, such as `cuda`.
         jobs: How many processes share the work on this machine.
@@ -76,37 +83,47 @@ def embed(
         progress: Show a progress bar.
         **data_options: How to read `data`.
     """
-    path = None if out is None else _destination(out, [data, rep, data_options.get("test")])
+    path = (
+        None if out is None else _destination(out, [data, file_in(rep), data_options.get("test")])
+    )
     with Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = load(data, **data_options)
-        representation = represent_one(
-            dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime
-        )
-        origin = origin_of(dataset, representation)
+        layers = represent_all(dataset, [rep], fit_on=dataset.train, seed=seed, runtime=runtime)
+        origin = origin_of(dataset, layers)
         if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
             raise InputError(f"{path} holds something else. Choose another file, or add --force.")
-        require_room_to_embed(dataset, representation)
-        representation.prepare(np.r_[dataset.train, dataset.test])
+        if path and path.suffix.lower() != ".npz":
+            layers[0].prepare(everything := np.arange(len(dataset)))
+            write_activations(path, layers, origin)
+            return Embedding({"x": read_array(path), **_columns(dataset, everything)}, origin)
+        require_room_to_embed(dataset, layers)
+        layers[0].prepare(np.r_[dataset.train, dataset.test])
 
     splits = {"_train": dataset.train, "_test": dataset.test}
     if not len(dataset.test):
         splits = {"": dataset.train}
-    columns = {"y": _labels(dataset), "groups": dataset.groups, "ids": example_ids(dataset)}
-    arrays: dict[str, NDArray[Any]] = {}
-    for suffix, examples in splits.items():
-        arrays[f"x{suffix}"] = representation.inputs(examples)
-        arrays |= {
-            k + suffix: column[examples] for k, column in columns.items() if column is not None
-        }
+    arrays = {
+        name + suffix: array
+        for suffix, examples in splits.items()
+        for name, array in {"x": stacked(layers, examples), **_columns(dataset, examples)}.items()
+    }
     if path:
         write_embedding(path, arrays, origin)
     return Embedding(arrays, origin)
 
 
+def _columns(dataset: Dataset, examples: Ints) -> dict[str, NDArray[Any]]:
+    columns = {"y": _labels(dataset), "groups": dataset.groups, "ids": example_ids(dataset)}
+    return {name: column[examples] for name, column in columns.items() if column is not None}
+
+
 def _destination(out: StrPath, inputs: list[object]) -> Path:
     path = Path(out).expanduser()
-    if path.suffix.lower() != ".npz" or path.is_dir():
-        raise InputError(f"The vectors go into an .npz file, not {path}. Give --out FILE.npz.")
+    if path.suffix.lower() not in (".npz", *SUFFIXES) or path.is_dir():
+        raise InputError(
+            f"The vectors go into an .npz, .npy or .safetensors file, not {path}. Give --out "
+            "FILE.npz."
+        )
     return claim_file(path, inputs)
 
 

@@ -13,7 +13,13 @@ from lindley.cli._options import Data, Device, Force, Jobs, Rep, Scheduler, Seed
 @with_data_options
 def embed(
     data: Data,
-    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file for the vectors.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE",
+            help="An .npz for vectors and labels; an .npy or .safetensors for vectors.",
+        ),
+    ],
     rep: Rep = None,
     seed: Seed = 0,
     device: Device = None,
