@@ -57,7 +57,7 @@ def _numbers_if_any(written: pl.Series, decimal: str | None) -> Floats | None:
 
 def _required_numbers(written: pl.Series, decimal: str | None) -> Floats:
     """The number that each label says, with NaN for a mark such as `NA`."""
-    filled = filled_text(written, of_figures=True)
+    filled = filled_text(written, of_numbers=True)
     [mark] = decimal_marks([filled], decimal, [None])
     try:
         numbers = np.asarray(read_numbers(filled, mark), np.float64)

@@ -64,7 +64,7 @@ class FlatTable:
 
 
 def mean_and_deviation(values: Floats) -> tuple[Floats, Floats]:
-    """Those of each column of `[row, column]`."""
+    """The mean and the standard deviation of each column of `[row, column]`."""
     values = values.astype(np.float64, copy=False)
     if not len(values):
         return np.zeros(values.shape[1]), np.full(values.shape[1], np.inf)
@@ -77,16 +77,16 @@ def blank_notice(column: str) -> str:
     return f"{{count}} rows have a blank {_quoted(column)}, and get its training mean."
 
 
-@plain("raw.table.figures")
+@plain("raw.table.numbers")
 @dataclass(frozen=True, eq=False)
-class _Figures:
+class _Numeric:
     """A number, a vector or a date in days; its place in each of `cycles`; a mark for blanks."""
 
     cycles: tuple[str, ...]
     marks_blanks: bool
 
     def __call__(self, column: Column, rows: Ints) -> Encoding:
-        values = _figures(column, rows)
+        values = _numbers(column, rows)
         is_blank = np.isnan(values[:, :1])
         angles = [2 * np.pi * (values / _DAYS_IN_CYCLE[cycle] % 1) for cycle in self.cycles]
         blocks = [values, *(wave(angle) for angle in angles for wave in (np.sin, np.cos))]
@@ -128,10 +128,16 @@ class _Terms:
     terms: LatentTerms
 
     def __call__(self, column: Column, rows: Ints) -> Encoding:
-        return Encoding(self.terms(Texts(column.words), column.values[rows]).vectors)
+        cells = column.values[rows]
+        encoding = self.terms(Texts(column.words), cells)
+        notices = {
+            f"In {_quoted(column.name)}, {message}": rows[np.isin(cells, texts)].tolist()
+            for message, texts in encoding.notices.items()
+        }
+        return Encoding(encoding.vectors, notices)
 
 
-_Part: TypeAlias = _Figures | _OneHot | _Terms
+_Part: TypeAlias = _Numeric | _OneHot | _Terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,15 +152,15 @@ class _Fitted:
 
 def _fit_part(column: Column, rows: Ints) -> _Fitted:
     if not column.words:
-        return _fit_figures(column, rows)
+        return _fit_numeric(column, rows)
     if column.type == "category" or column.blanks()[rows].all():
         return _fit_categories(column, rows)
     terms = Tfidf().fit(Texts(column.words), column.values[rows])
     return _Fitted(_Terms(terms), _numbered(column.name, terms.axes.shape[1]))
 
 
-def _fit_figures(column: Column, rows: Ints) -> _Fitted:
-    values = _figures(column, rows)
+def _fit_numeric(column: Column, rows: Ints) -> _Fitted:
+    values = _numbers(column, rows)
     filled = values[~np.isnan(values[:, 0])]
     centre, scale = mean_and_deviation(filled)
     names = [column.name]
@@ -165,7 +171,7 @@ def _fit_figures(column: Column, rows: Ints) -> _Fitted:
     names += [f"{column.name}: {wave} of {cycle}" for cycle in cycles for wave in ("sin", "cos")]
     if marks_blanks := len(filled) < len(values):
         names.append(f"{column.name} is blank")
-    return _Fitted(_Figures(cycles, marks_blanks), names, centre, scale)
+    return _Fitted(_Numeric(cycles, marks_blanks), names, centre, scale)
 
 
 def _fit_categories(column: Column, rows: Ints) -> _Fitted:
@@ -193,7 +199,7 @@ def _cycles(days: Floats) -> tuple[str, ...]:
     )
 
 
-def _figures(column: Column, rows: Ints) -> Floats:
+def _numbers(column: Column, rows: Ints) -> Floats:
     values = column.values[rows].reshape(len(rows), -1)
     return values / _SECONDS_A_DAY if column.type == "date" else values
 

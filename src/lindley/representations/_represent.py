@@ -67,9 +67,10 @@ def represent_one(
     found = represent(dataset, spec, fit_on=fit_on, seed=seed, runtime=runtime)
     if len(found) > 1:
         last = found[-1]
-        example = last.name if isinstance(spec, str | os.PathLike) else f"array[:, {last.layer}]"
+        is_written = isinstance(spec, str | os.PathLike)
+        shown, example = (spec, last.name) if is_written else ("The array", f"x[:, {last.layer}]")
         raise InputError(
-            f"{spec if isinstance(spec, str) else last.model} names {len(found)} layers, but this command takes one, such as "
+            f"{shown} names {len(found)} layers, but this command takes one, such as "
             f"{example}. To compare layers, use probe."
         )
     return found[0]

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from lindley.core.array_files import read_array
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED
@@ -17,7 +18,6 @@ from lindley.core.items import Numbers
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
-from lindley.encoders import read_array
 from lindley.execution import Runtime
 from lindley.labelling import Selection, claim_picks, picks_table
 from lindley.selection import (

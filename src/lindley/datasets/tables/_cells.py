@@ -13,7 +13,7 @@ import polars as pl
 from lindley.core.errors import notify, unknown_name
 
 _BLANK = ["?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"]
-_BLANK_AMONG_FIGURES = [*_BLANK, "none", "-", "--", "–", "—", "."]
+_BLANK_AMONG_NUMBERS = [*_BLANK, "none", "-", "--", "–", "—", "."]
 
 
 def folded(name: str) -> str:
@@ -128,15 +128,15 @@ def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
     return text
 
 
-def filled_text(column: pl.Series, *, of_figures: bool = False) -> pl.Series:
+def filled_text(column: pl.Series, *, of_numbers: bool = False) -> pl.Series:
     """`as_text` for an input, in which `?`, `NA` and the like are blanks too.
 
     Args:
         column: Cells of any type.
-        of_figures: They are numbers or dates, among which `None` or a dash cannot be a category.
+        of_numbers: They are numbers or dates, among which `None` or a dash cannot be a category.
     """
     text = as_text(column)
-    marks = _BLANK_AMONG_FIGURES if of_figures else _BLANK
+    marks = _BLANK_AMONG_NUMBERS if of_numbers else _BLANK
     return text.set(text.str.to_lowercase().is_in(marks).fill_null(False), None)
 
 

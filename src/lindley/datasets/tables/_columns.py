@@ -97,7 +97,7 @@ def _with_strays_blank(values: Floats, cells: pl.Series, field: Field) -> Floats
     unread = np.flatnonzero(~np.isfinite(values.reshape(len(values), -1)).all(axis=1))
     if not len(unread):
         return values
-    text = filled_text(cells.gather(unread), of_figures=True).replace("[]", None)
+    text = filled_text(cells.gather(unread), of_numbers=True).replace("[]", None)
     if len(strays := unread[text.is_not_null().to_numpy()]):
         others = f" So are {len(strays) - 1:,} more such cell(s)." if len(strays) > 1 else ""
         notify(

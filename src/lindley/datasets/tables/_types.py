@@ -88,7 +88,7 @@ def counts_rows(numbers: Floats) -> bool:
 
 
 def _content_of_text(column: pl.Series) -> Content:
-    cells = filled_text(column, of_figures=True).drop_nulls()
+    cells = filled_text(column, of_numbers=True).drop_nulls()
     if cells.is_empty():
         return "blank"
     sample = cells.gather_every(max(1, len(cells) // _CELLS_EXAMINED))

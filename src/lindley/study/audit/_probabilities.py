@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lindley.core.array_files import read_array
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.tensors import as_array
 from lindley.datasets import as_numbers, classes_of, is_frame, read_frame
-from lindley.encoders import read_array
 from lindley.labelling import Review
 
 _SMALLEST = 1e-9
