@@ -135,9 +135,8 @@ def test_a_stored_run_opens_whole_and_is_drawn(cli, sample, tmp_path):
     assert read_run(sample).data["name"] in (tmp_path / "report" / "report.html").read_text()
 
 
-@pytest.mark.parametrize("command", ["probe", "simulate"])
-def test_there_is_a_sample_of_the_present_format(command):
-    assert (SAMPLES / f"{command}-{FORMAT_VERSION}" / "results.json").exists()
+def test_there_is_a_sample_of_the_present_format():
+    assert (SAMPLES / f"probe-{FORMAT_VERSION}" / "results.json").exists()
 
 
 @pytest.mark.parametrize(("last", "mark"), [("e", ""), ("é", "\ufeff")])

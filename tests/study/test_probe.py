@@ -55,7 +55,7 @@ def test_the_command_writes_the_files_of_the_contract(cli, npz, tmp_path):
     curves = pl.read_csv(out / "curves.csv")
     assert ",".join(curves.columns) == (
         "task,representation,agent,n,repeat,entropy,conditional_entropy,bayesian_mi,accuracy,"
-        "balanced_accuracy,macro_f1"
+        "balanced_accuracy,macro_f1,auroc,test"
     )
     assert len(curves) == 2 * 2 * 3 * 2
     assert curves.filter(n=0)["bayesian_mi"].to_list() == [0] * 8

@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
+from lindley.core.errors import InputError
+
 _FLAGS = {
     "task": ("TASK", "For a treebank: upos (the default), xpos, deprel or feats:NAME."),
-    "label": ("COLUMN", "The table's column of labels."),
+    "label": ("COLUMN", "The table's column of labels. Only probe takes several."),
     "label_type": (
         "class|number",
         "What the labels are. Default: numbers if mostly distinct fractions.",
@@ -30,8 +33,9 @@ _FLAGS = {
     "decimal": ("MARK", "The decimal mark, . or , where the numbers do not show it."),
     "sheet": ("NAME", "The sheet of a workbook. Default: the largest."),
     "no_header": (None, "The first row is data, and the columns are named 1, 2 and so on."),
-    "test": ("FILE", "Test data, in the same form as DATA."),
+    "test": ("FILE", "Test data, in the same form as DATA. Only probe takes several."),
 }
+_REPEATABLE = ("label", "test")
 
 
 def data_flag(name: str) -> Any:
@@ -43,7 +47,10 @@ def data_flag(name: str) -> Any:
 
 
 def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the flags that `command` takes as `**data_options`."""
+    """Show typer the flags that `command` takes as `**data_options`.
+
+    A flag that `probe` takes several times is refused if repeated, unless `command` declares it.
+    """
     signature = inspect.signature(command)
     own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
     shared = [
@@ -51,10 +58,29 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[str | None if metavar else bool | None, data_flag(name)],
+            annotation=Annotated[_type_of(name), data_flag(name)],
         )
-        for name, (metavar, _) in _FLAGS.items()
+        for name in _FLAGS
+        if name not in signature.parameters
     ]
-    command.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in [*own, *shared]}
-    return command
+
+    @wraps(command)
+    def checked(**flags: Any) -> None:
+        once = [name for name in _REPEATABLE if name not in signature.parameters]
+        command(**flags | {name: _only(name, flags[name]) for name in once})
+
+    checked.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+    checked.__annotations__ = {each.name: each.annotation for each in [*own, *shared]}
+    return checked
+
+
+def _type_of(name: str) -> Any:
+    if name in _REPEATABLE:
+        return list[str] | None
+    return str | None if _FLAGS[name][0] else bool | None
+
+
+def _only(name: str, values: list[str] | None) -> str | None:
+    if len(set(values or ())) > 1:
+        raise InputError(f"--{name} was given more than once, which only probe takes. Give one.")
+    return values[0] if values else None

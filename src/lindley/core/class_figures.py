@@ -70,6 +70,23 @@ class ClassFigures:
         return {prefix + name: value for name, value in figures.items()}
 
 
+def pointwise_means(labels: Ints, guesses: Ints, n_classes: int) -> tuple[Floats, Floats]:
+    """For each of `MEANS_OF_CLASSES`, `[example]`: values with that mean.
+
+    Their spread gives its interval (the delta method).
+    """
+    figures, is_hit = ClassFigures.of(labels, guesses, n_classes), labels == guesses
+
+    def weights(counts: Floats) -> Floats:
+        return _share(np.full(n_classes, len(labels) / np.count_nonzero(counts)), counts)
+
+    recall = (is_hit - figures.recall[labels]) * weights(figures.actual)[labels]
+    counts = figures.actual + figures.guessed
+    f1, weight = _share(2 * figures.hits, counts), weights(counts)
+    of_label, of_guess = ((is_hit - f1[each]) * weight[each] for each in (labels, guesses))
+    return figures.balanced_accuracy + recall, figures.macro_f1 + of_label + of_guess
+
+
 MEANS_OF_CLASSES = ("balanced_accuracy", "macro_f1")
 CLASS_FIGURES = (*MEANS_OF_CLASSES, "majority_accuracy", "recall", "precision")
 

@@ -11,6 +11,7 @@ from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._schema import Schema
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
+from lindley.datasets._test_sets import Evaluation, Origin, load_evaluation, sources_of
 from lindley.datasets._treebank import sentence_of
 from lindley.datasets.tables._cells import as_text, find_column, folded
 from lindley.datasets.tables._frames import is_frame
@@ -22,6 +23,8 @@ __all__ = [
     "RESERVED_COLUMNS",
     "DataOptions",
     "Dataset",
+    "Evaluation",
+    "Origin",
     "Schema",
     "Source",
     "as_numbers",
@@ -39,11 +42,13 @@ __all__ = [
     "label_text",
     "labels_of",
     "load",
+    "load_evaluation",
     "load_like",
     "load_pimentel2021",
     "read_frame",
     "read_table",
     "sentence_of",
+    "sources_of",
     "subset_writer",
     "typed",
     "unreserved",

@@ -12,7 +12,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.items import ImageFiles
 from lindley.datasets._rows import SPLIT_NAMES, Rows, Split
 
-_SUFFIXES = frozenset(
+IMAGE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 )
 _SYSTEM_FILES = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
@@ -24,12 +24,12 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 def image_rows(folder: Path) -> Rows:
     """The images under `[SPLIT/][CLASS/]`, by split and then by path, which is their id."""
     files = list(_visible_files(folder))
-    images = [file.relative_to(folder) for file in files if file.suffix.lower() in _SUFFIXES]
+    images = [file.relative_to(folder) for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
     if not images:
         raise InputError(
             f"{folder} holds neither CoNLL-U files nor images. For other data, give the file."
         )
-    if others := [file for file in files if file.suffix.lower() not in _SUFFIXES]:
+    if others := [file for file in files if file.suffix.lower() not in IMAGE_SUFFIXES]:
         notify(f"{len(others)} file(s) are not images and are skipped, such as {others[0]}.")
     splits = _split_folders(images, folder)
     # Unpacking seg_train.zip gives seg_train/seg_train, with nothing beside it.

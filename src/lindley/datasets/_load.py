@@ -1,20 +1,21 @@
 """From whatever the user has to a `Dataset`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.items import Numbers
 from lindley.datasets._arrays import array_rows, read_arrays
 from lindley.datasets._containers import frame_rows, like_training
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import stem_of, suffix_of
-from lindley.datasets._images import image_rows
+from lindley.datasets._images import IMAGE_SUFFIXES, image_rows
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse, refuse_unknown
 from lindley.datasets._rows import Rows, Split, assemble, join
 from lindley.datasets._schema import Schema
@@ -45,6 +46,11 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
             which are the flags of those names.
     """
     refuse_unknown(data_options)
+    if are_several(data_options.get("test")) or isinstance(data_options.get("label"), list | tuple):
+        raise InputError(
+            "Only probe takes a list of test sets or of label columns, and not with a preset; "
+            "give one of each."
+        )
     if isinstance(data, Dataset):
         refuse(
             data_options, tuple(data_options.keys() - {"annotator"}), "data that are already loaded"
@@ -61,6 +67,51 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
         schema = rows.read_as
         rows = _with_test(rows, _read(test, _for_test(data_options, schema), schema))
     return with_votes(assemble(rows, data_options), rows.annotators)
+
+
+def load_with_tests(
+    data: Source, tests: Sequence[Source], options: DataOptions, *, keep_own: bool
+) -> tuple[Dataset, list[Ints]]:
+    """`data` and then all of `tests`; and the test examples of each of those, `data` first."""
+    refuse_unknown(options)
+    if isinstance(data, Dataset):
+        refuse(options, ("test",), "data that are already loaded")
+    options = {**options, "test": None}
+    if not keep_own:
+        refuse(options, ("split",), "data that come with --test")
+    rows = _read_any(data, options)
+    if not keep_own:
+        rows = replace(rows, splits=np.where(rows.splits == Split.TEST, Split.DEV, rows.splits))
+    schema, ends = rows.read_as, [len(rows.splits)]
+    for test in tests:
+        added = _read_any(test, {**_for_test(options, schema), "split": None}, schema)
+        rows = join(rows, added, np.concatenate([rows.splits, _as_test(added)]))
+        ends.append(len(rows.splits))
+    dataset = with_votes(assemble(rows, options), rows.annotators)
+    return dataset, np.split(dataset.test, dataset.test.searchsorted(ends[:-1]))
+
+
+def are_several(test: Source) -> bool:
+    """Whether `test` lists or names sources, and is not itself one, such as a list of texts."""
+    if isinstance(test, Mapping):
+        return bool(test) and not {"x", "x_train", "x_test"} & {str(key).lower() for key in test}
+    is_list = isinstance(test, list) or (isinstance(test, tuple) and _are_names(test))
+    return is_list and bool(test) and all(map(_is_whole_source, test))
+
+
+def _are_names(source: tuple[Any, ...]) -> bool:
+    return all(isinstance(each, str | Path) for each in source)
+
+
+def _is_whole_source(each: Source) -> bool:
+    if isinstance(each, str | os.PathLike):
+        is_image = Path(each).suffix.lower() in IMAGE_SUFFIXES
+        return os.fspath(each).startswith("ud:") or (os.path.exists(each) and not is_image)  # noqa: PTH110
+    if isinstance(each, Mapping | tuple):  # and not the cells of one row
+        parts = each.values() if isinstance(each, Mapping) else each
+        are_arrays = all(isinstance(part, Sized) and not isinstance(part, str) for part in parts)
+        return are_arrays and not (isinstance(each, Mapping) and are_several(each))
+    return is_frame(each)
 
 
 def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions]) -> Dataset:
@@ -106,6 +157,17 @@ def locate(source: object) -> tuple[str, Path]:
     return path.resolve().name.removeprefix("UD_") if path.is_dir() else stem_of(path), path
 
 
+def _read_any(source: Source, options: DataOptions, like: Schema | None = None) -> Rows:
+    """`_read`, also for a treebank."""
+    if isinstance(source, str | os.PathLike):
+        name, path = locate(source)
+        if conllu_files(path):
+            rows = treebank_rows(path, name, *task_and_test(options))
+            return rows if like is None else like_training(rows, like)
+    refuse(options, ("task",), "data other than treebanks")
+    return _read(source, options, like)
+
+
 def _read(source: Source, options: DataOptions, like: Schema | None = None) -> Rows:
     """The source's rows; where `like` is given, as the data with that schema were read."""
     if is_frame(source):
@@ -133,7 +195,7 @@ def _for_test(options: DataOptions, schema: Schema) -> DataOptions:
 def _named_arrays(source: Source) -> Mapping[str, Any]:
     if isinstance(source, Mapping):
         return source
-    if not isinstance(source, tuple) or all(isinstance(each, str | Path) for each in source):
+    if not isinstance(source, tuple) or _are_names(source):
         return {"x": source}
     if len(source) > 3:
         raise InputError(f"Expected (x, y) or (x, y, groups), not a tuple of {len(source)}.")
@@ -141,11 +203,15 @@ def _named_arrays(source: Source) -> Mapping[str, Any]:
 
 
 def _with_test(rows: Rows, test: Rows) -> Rows:
-    """`test` takes the place of the source's test split; all of it, unless it has one itself."""
+    """`test` takes the place of the source's test split."""
+    former = np.where(rows.splits == Split.TEST, Split.DEV, rows.splits)
+    return join(rows, test, np.concatenate([former, _as_test(test)]))
+
+
+def _as_test(test: Rows) -> Ints:
+    """The splits of rows that were given as test data: all are, unless they have a test split."""
     items = test.items
     if isinstance(items, Numbers) and items.columns and (n := np.isnan(items.values).sum()):
         notify(f"The test data have {n:,} blank cell(s), which raw reads as the training mean.")
-    former = np.where(rows.splits == Split.TEST, Split.DEV, rows.splits)
     is_test = test.splits == Split.TEST
-    added = np.where(is_test | ~is_test.any(), Split.TEST, Split.DEV)
-    return join(rows, test, np.concatenate([former, added]))
+    return np.where(is_test | ~is_test.any(), Split.TEST, Split.DEV)

@@ -16,7 +16,7 @@ class DataOptions(TypedDict, total=False):
 
     Attributes:
         task: For a treebank: `upos`, `xpos`, `deprel` or `feats:NAME`.
-        label: A table's column of labels.
+        label: A table's column of labels. `probe` also takes a list.
         label_type: `class` or `number`. By default mostly distinct fractions are numbers.
         text: A table's column of texts.
         id: A table's column of ids.
@@ -29,11 +29,12 @@ class DataOptions(TypedDict, total=False):
         decimal: A table's decimal mark, `.` or `,`, where its numbers do not show it.
         sheet: The sheet of a workbook.
         no_header: A table's first row is data. Its columns are then named 1, 2 and so on.
-        test: Test data of the same kind, which take the place of the source's own.
+        test: Test data of the same kind, which take the place of the source's own. `probe` also
+            takes a list, or a mapping from names.
     """
 
     task: str | None
-    label: str | None
+    label: str | Sequence[str] | None
     label_type: str | None
     text: str | None
     id: str | None

@@ -109,7 +109,11 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
             return None
         return pl.concat(_blank(n) if part is None else as_text(part) for part, n in parts)
 
-    items = _join_items(first.items, second.items)
+    items, item_rows = _join_items(first.items, second.items), None
+    if first.item_rows is not None and second.item_rows is not None:
+        item_rows = np.concatenate([first.item_rows, second.item_rows + len(first.items)])
+    if isinstance(first.items, Sentences) and second.groups is not None:
+        second = replace(second, groups=second.groups + len(first.items.sentences))
     labels, groups, ids, annotators = map(joined, ("labels", "groups", "ids", "annotators"))
     written = None
     if first.written is not None and second.written is not None:
@@ -120,6 +124,7 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
     return replace(
         first,
         items=items,
+        item_rows=item_rows,
         splits=splits,
         labels=labels,
         groups=groups,
@@ -144,6 +149,9 @@ def _join_items(first: Items, second: Items) -> Items:
     match first, second:
         case Texts(), Texts():
             return Texts(first.texts + second.texts)
+        case Sentences(), Sentences():
+            spaces = first.spaces + second.spaces if first.spaces and second.spaces else None
+            return Sentences(first.sentences + second.sentences, spaces)
         case ImageFiles(), ImageFiles():
             return ImageFiles(first.paths + second.paths)
         case Numbers(), Numbers():

@@ -11,7 +11,7 @@ from lindley.reporting._audit import (
 from lindley.reporting._figure import draw_curves
 from lindley.reporting._files import write_report
 from lindley.reporting._latex import render_latex
-from lindley.reporting._overview import findings
+from lindley.reporting._overview import findings, transfer_texts
 from lindley.reporting._page import notebook_html, render_page
 from lindley.reporting._result import Result
 
@@ -28,5 +28,6 @@ __all__ = [
     "render_latex",
     "render_page",
     "top_rows",
+    "transfer_texts",
     "write_report",
 ]

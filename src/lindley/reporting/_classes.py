@@ -60,7 +60,7 @@ def recall_table(view: View[Any]) -> Table:
 
 def _means(view: View[Any]) -> dict[Any, dict[str, Any]]:
     curves = view.run.tables["curves"]
-    if "macro_f1" not in curves.columns:
+    if view.are_numbers or "macro_f1" not in curves.columns:
         return {}
     last = curves.filter(n=curves["n"].max()).group_by(_keys(curves))
     means = last.agg(pl.mean("accuracy", *MEANS_OF_CLASSES))

@@ -10,14 +10,15 @@ from lindley.reporting._latex import latex_of
 from lindley.reporting._layers import draw_heat_maps, sweeps_in
 from lindley.reporting._overview import Overview
 from lindley.reporting._page import page_of
+from lindley.reporting._transfer import draw_matrices
 from lindley.store import Run, replace_files, whole_file
 
 
 def write_report(runs: Sequence[Run], folder: StrPath) -> list[Path]:
     """Write the report of `runs`, and return its files, the page first.
 
-    They are `report.html`, `table.tex`, `curves.png` and `curves.pdf`, and for layer sweeps
-    `layers.png` and `layers.pdf`. The same runs give the same bytes.
+    They are `report.html`, `table.tex`, `curves.png` and `curves.pdf`; and where they apply,
+    `layers` and `transfer` as PNG and PDF. The same runs give the same bytes.
     """
     folder = Path(folder)
     contents = report_files(runs, folder)
@@ -35,9 +36,12 @@ def report_files(runs: Sequence[Run], folder: Path) -> dict[str, bytes | None]:
     figures = {"curves": draw_overview(overview)}
     if sweeps := [sweep for view in overview.probes for sweep in sweeps_in(view)]:
         figures["layers"] = draw_heat_maps(sweeps)
-    elif whole_file(folder, "report.html").exists():
-        # An earlier report's heat map would pass for this one's.
-        contents |= dict.fromkeys(("layers.png", "layers.pdf"))
+    if overview.matrices:
+        figures["transfer"] = draw_matrices(overview.matrices)
+    if whole_file(folder, "report.html").exists():
+        # An earlier report's heat maps would pass for this one's.
+        gone = [name for name in ("layers", "transfer") if name not in figures]
+        contents |= {f"{name}.{kind}": None for name in gone for kind in ("png", "pdf")}
     for name, figure in figures.items():
         contents[f"{name}.png"] = figure_bytes(figure, "png")
         figure.set_layout_engine("none")  # It is laid out now, and doing so again is slow.

@@ -9,6 +9,7 @@ from lindley.reporting._forecast import ForecastView
 from lindley.reporting._layers import sweeps_in
 from lindley.reporting._looks import BASELINE_METHOD, CurveKey
 from lindley.reporting._probe import ProbeView, Row
+from lindley.reporting._ranking import ranking_sentences
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._view import ranked
 from lindley.reporting._wording import (
@@ -30,7 +31,7 @@ def finding(view: ProbeView | SimulationView | ForecastView) -> str:
     if isinstance(view, ForecastView):
         return " ".join(filter(None, view.sentences()))
     if isinstance(view, ProbeView):
-        sentences = [*_of_probe(view), imbalance(view, view.ranking[0])]
+        sentences = [*_of_probe(view), *ranking_sentences(view), imbalance(view, view.ranking[0])]
     else:
         sentences = _of_simulation(view)
     return " ".join(filter(None, [*sentences, _small_test(view)]))

@@ -33,6 +33,7 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
         "·": r"\ensuremath{\cdot}",
+        "→": r"\ensuremath{\rightarrow}",
         "–": "--",
         "−": r"\ensuremath{-}",
         "²": r"\ensuremath{^2}",
@@ -54,13 +55,22 @@ def latex_of(overview: Overview) -> str:
     """The tables of `overview`."""
     probes, simulations = overview.probes, overview.simulations
     unit = overview.views[0].unit
+    qualities = dict.fromkeys(each.name for view in probes for each in view.qualities)
     reads_labels = any(view.label_aware for view in simulations)
     footnote = f" {LABEL_AWARE_MARK}Reads every label in the pool." if reads_labels else ""
     floats = [
+        *(
+            each
+            for matrix in overview.matrices
+            for each in _floats(
+                [(matrix.title, matrix.table(measure)) for measure in matrix.measures],
+                f"Transfer, with the ends of 95% intervals. {matrix.note}",
+            )
+        ),
         *_floats(
             [(view.title, summary_table(view)) for view in probes],
             f"Bayesian mutual information in {unit} by the number of training labels, and "
-            f"{_qualities(probes)}, with the ends of 95% intervals. "
+            f"{listed(list(qualities))}, with the ends of 95% intervals. "
             "Bold: above every other row of its block, "
             f"by paired 95% intervals. {_coverage(probes)}",
         ),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from lindley.core.errors import InputError
@@ -19,9 +20,10 @@ from lindley.reporting._looks import (
 )
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
+from lindley.reporting._transfer import Matrix, transfer_matrices
 from lindley.reporting._view import View
 from lindley.reporting._wording import exact_percent, setting, visible
-from lindley.store import Run
+from lindley.store import Run, parts_of
 
 _MOST_COLUMNS = 3
 _MOST_DIFFERENCES = 3
@@ -51,9 +53,10 @@ class Plate:
 
 @dataclass(frozen=True)
 class Overview:
-    """The runs of one report, in the order given."""
+    """The runs of one report, in the order given, with a view for each task and test set."""
 
     views: Sequence[ProbeView | SimulationView | ForecastView]
+    n_runs: int
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Overview":
@@ -65,6 +68,7 @@ class Overview:
                 f"There is no report for runs of {min(unknown)!r}; give runs of probe, "
                 "simulate or forecast."
             )
+        n_runs, runs = len(runs), [part for run in runs for part in parts_of(run)]
         units = {run.settings["unit"] for run in runs}
         unit = units.pop() if len(units) == 1 else "bits"
         curves = probe_looks([run for run in runs if run.command == "probe"])
@@ -80,7 +84,7 @@ class Overview:
             looks = {each: forecast[each] for each in run.settings["representations"]}
             return ForecastView(run, looks, unit, title)
 
-        return cls(list(map(view, runs, _titles(runs))))
+        return cls(list(map(view, runs, _titles(runs))), n_runs)
 
     @property
     def probes(self) -> list[ProbeView]:
@@ -96,6 +100,11 @@ class Overview:
     def forecasts(self) -> list[ForecastView]:
         """The runs of `forecast`."""
         return [view for view in self.views if isinstance(view, ForecastView)]
+
+    @cached_property
+    def matrices(self) -> list[Matrix]:
+        """The transfer matrices, if runs with different training sets meet."""
+        return transfer_matrices(self.probes)
 
     def probe_plate(self) -> Plate:
         """Information, with a row for each data set and a column for each task where that fits.
@@ -130,8 +139,13 @@ class Overview:
         return _row_for_each(self.forecasts)
 
 
+def transfer_texts(runs: Sequence[Run]) -> list[str]:
+    """The transfer matrices of `runs`, if they form any, as plain text."""
+    return [visible(str(matrix)) for matrix in Overview.of(runs).matrices]
+
+
 def findings(runs: Sequence[Run]) -> list[tuple[str, str]]:
-    """For each run: its title, and what it found in a sentence or two."""
+    """For each run, task and test set: the title, and what it found in a sentence or two."""
     return [(visible(view.title), visible(finding(view))) for view in Overview.of(runs).views]
 
 
@@ -162,7 +176,9 @@ def _wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
 def _titles(runs: Sequence[Run]) -> list[str]:
     """The subject of each run, and what differs between runs that share it."""
     is_mixed = len({run.command for run in runs}) > 1
-    subjects = [_subject(run, is_mixed) for run in runs]
+    tests = {run.data["test"] for run in runs if "test" in run.data}
+    names_tests = len(tests) > 1 and not all(run.data.get("held_out", True) for run in runs)
+    subjects = [_subject(run, is_mixed, names_tests) for run in runs]
     remarks = [
         _differences(run, [runs[at] for at, each in enumerate(subjects) if each == subject])
         for run, subject in zip(runs, subjects, strict=True)
@@ -175,8 +191,10 @@ def _titles(runs: Sequence[Run]) -> list[str]:
     return titles
 
 
-def _subject(run: Run, is_mixed: bool) -> str:
+def _subject(run: Run, is_mixed: bool, names_test: bool) -> str:
     parts = [run.data["name"]]
+    if names_test and "test" in run.data:
+        parts[0] += f" → {'held out' if run.data['held_out'] else run.data['test']}"
     if run.data["task"] != _UNNAMED_TASK:
         parts.append(run.data["task"])
     if run.command == "simulate" and is_mixed:

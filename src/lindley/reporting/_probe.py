@@ -8,6 +8,7 @@ import polars as pl
 
 from lindley.reporting._chart import Chart, Trace, on_same_axes
 from lindley.reporting._looks import CurveKey, Look
+from lindley.reporting._quality import AUROC, MACRO_F1, Quality
 from lindley.reporting._view import View, ranked
 
 Row: TypeAlias = dict[str, Any]
@@ -18,6 +19,8 @@ _TRENDS = {"optimistic_envelope": "Pareto envelope (optimistic)", "smoothed": "S
 _TITLES = {
     "bayesian_mi": "Information",
     "accuracy": "Accuracy",
+    "auroc": "Ranking",
+    "macro_f1": "Macro-F1",
     "r2": "R²",
     "rmse": "Typical error",
     "coverage": "Labels within their 95% interval",
@@ -35,7 +38,15 @@ _TITLES = {
     "accuracy_unseen": "Accuracy on unseen words",
     "r2_unseen": "R² on unseen words",
 }
-_AXES = {"accuracy": "Accuracy", "r2": "R²", "rmse": "Root mean squared error", "coverage": "Share"}
+_AXES = {
+    "accuracy": "Accuracy",
+    "r2": "R²",
+    "rmse": "Root mean squared error",
+    "coverage": "Share",
+    "auroc": "AUROC",
+    "macro_f1": "Macro-F1",
+    "recall": "Recall",
+}
 """By the word that marks a measure as being no information."""
 
 
@@ -46,6 +57,21 @@ class ProbeView(View[CurveKey]):
     def sizes(self) -> list[int]:
         """The training sizes, rising."""
         return self.run.tables["bands"]["n"].unique().sort().to_list()
+
+    @property
+    def is_transfer(self) -> bool:
+        """Whether the test set is another source than the training data. Older runs do not say."""
+        data = self.run.data
+        return "test" in data and (data["test"], data["test_place"]) != (
+            data["name"],
+            data["place"],
+        )
+
+    @property
+    def qualities(self) -> list[Quality]:
+        """Those of the measures beside the bits that the run has."""
+        saved = set(self._bands.drop_nulls("value")["measure"])
+        return [self.quality, *(each for each in (MACRO_F1, AUROC) if each.column in saved)]
 
     @property
     def has_one_ordering(self) -> bool:
@@ -163,9 +189,13 @@ class ProbeView(View[CurveKey]):
             name = "Task minus control"
         elif measure == "added_information":
             name = "Fall in conditional entropy"
-        label, shares = name if kind else f"{name} ({self.unit})", kind in ("accuracy", "coverage")
-        traces, zero = self._traces(measure), is_difference or not shares
-        return Chart(_TITLES[measure], label, traces, shares=shares, zero=zero)
+        label, shares = (
+            name if kind else f"{name} ({self.unit})",
+            kind in ("accuracy", "coverage", "macro_f1"),
+        )
+        traces, zero = self._traces(measure), is_difference or not (shares or kind == "auroc")
+        levels = [(0.5, "chance")] if kind == "auroc" else []
+        return Chart(_TITLES[measure], label, traces, shares=shares, zero=zero, levels=levels)
 
     def _traces(self, measure: str) -> list[Trace]:
         rows = self._bands.filter(measure=measure).rename({"n": "x"}).sort("x")

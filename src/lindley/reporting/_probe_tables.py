@@ -9,6 +9,7 @@ import polars as pl
 from lindley.reporting._classes import MOST_LABELS
 from lindley.reporting._looks import CurveKey
 from lindley.reporting._probe import ProbeView, Row
+from lindley.reporting._quality import ACCURACY, AUROC, BALANCED_ACCURACY, MACRO_F1, RECALL
 from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
 from lindley.reporting._wording import MISSING, counted, gap, number, percent, size_range
 
@@ -17,23 +18,38 @@ _BOUNDS = {None: "", "lower": "≥ ", "upper": "≤ "}
 
 
 def summary_table(view: ProbeView) -> Table:
-    """Information at a few sizes, in bold where it clearly leads, and the last accuracy."""
+    """Information at a few sizes, in bold where it clearly leads, and the last qualities."""
     sizes = landmarks(view.sizes, (10, 100, 1_000, 10_000), count=4)
     header = [Cell(""), *(Cell(counted(n, "label")) for n in sizes)]
-    header.append(Cell(view.quality.title, note=f"at {sizes[-1]:,}"))
+    qualities = view.qualities
+    header += [Cell(each.title, note=f"at {sizes[-1]:,}") for each in qualities]
 
     def cell(curve: CurveKey, n: int) -> Cell:
         row = view.at(curve, n)
         return Cell(number(row["value"]), ends_of(row), strong=view.clear_leader(n) == curve)
 
-    def accuracy(curve: CurveKey) -> Cell:
-        return view.quality.cell(view.at(curve, sizes[-1], view.quality.column))
+    def last(curve: CurveKey) -> list[Cell]:
+        return [each.cell(view.at(curve, sizes[-1], each.column)) for each in qualities]
 
     rows = [
-        [name_cell(look), *(cell(curve, n) for n in sizes), accuracy(curve)]
+        [name_cell(look), *(cell(curve, n) for n in sizes), *last(curve)]
         for curve, look in view.looks.items()
     ]
     return Table(header, rows)
+
+
+def classes_table(view: ProbeView) -> Table:
+    """Each measure of the guesses and the ranking that the run has, at the largest size."""
+    found = {
+        each: [view.at(curve, view.sizes[-1], each.column) for curve in view.looks]
+        for each in (ACCURACY, BALANCED_ACCURACY, MACRO_F1, AUROC, RECALL)
+    }
+    found = {each: rows for each, rows in found.items() if rows[0]["value"] is not None}
+    rows = [
+        [name_cell(look), *(each.cell(rows[at]) for each, rows in found.items())]
+        for at, look in enumerate(view.looks.values())
+    ]
+    return Table([Cell(""), *(Cell(each.title) for each in found)], rows)
 
 
 def leads_table(view: ProbeView) -> Table:

@@ -1,4 +1,4 @@
-"""How good predictions are, beside their bits: accuracy for classes, and R² for numbers."""
+"""How good predictions are, beside their bits: accuracy and others, or R² for numbers."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -43,3 +43,7 @@ class Quality(NamedTuple):
 
 
 ACCURACY, R2 = Quality("accuracy", "accuracy", is_share=True), Quality("r2", "R²", is_share=False)
+BALANCED_ACCURACY = Quality("balanced_accuracy", "balanced accuracy", is_share=True)
+MACRO_F1 = Quality("macro_f1", "macro-F1", is_share=True)
+AUROC = Quality("auroc", "AUROC", is_share=False)
+RECALL = Quality("recall_at_1pct_fpr", "recall at 1% false positives", is_share=True)

@@ -1,12 +1,15 @@
 """What `probe`, `simulate` and `forecast` return."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 from matplotlib.figure import Figure
 
-from lindley.core.errors import unknown_name
+from lindley.core.errors import InputError, unknown_name
 from lindley.core.files import StrPath
+from lindley.models import Model
 from lindley.reporting._figure import draw_curves
 from lindley.reporting._files import report_files
 from lindley.reporting._overview import findings
@@ -23,6 +26,7 @@ class Result:
     """
 
     run: Run
+    _fit_probe: Callable[..., Model] | None = None
 
     @property
     def curves(self) -> pl.DataFrame:
@@ -39,6 +43,32 @@ class Result:
         """The figure of `curves.pdf`."""
         return draw_curves([self.run])
 
+    def model(
+        self,
+        layer: int | None = None,
+        *,
+        rep: str | None = None,
+        agent: str | None = None,
+        label: str | None = None,
+    ) -> Model:
+        """The probe behind a curve of `probe`, fitted to all the run's training labels.
+
+        Give only what the run has several of. The model's summary scores it on the data's own
+        held-out rows, or else on the first test set.
+
+        Args:
+            layer: A layer of a sweep.
+            rep: The name of a representation, or of a sweep's model.
+            agent: The name of an agent. `linear` gives a model with `weights`.
+            label: The column of labels.
+        """
+        if self._fit_probe is None:
+            raise InputError(
+                "Only a result that `probe` has just returned holds the data for a model. Run "
+                "`probe` again, which its cache makes quick, or use `fit`."
+            )
+        return self._fit_probe(layer, rep, agent, label)
+
     def save(self, out: StrPath, *, force: bool = False) -> None:
         """Write the results and the report; with `force`, even over another study's."""
         run = self.run
@@ -47,8 +77,12 @@ class Result:
         )
         write_run(run, folder, report_files([run], folder))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The data are large, and a user's function among the representations may not pickle.
+        return Result, (self.run,)
+
     def __repr__(self) -> str:
-        return "\n".join(findings([self.run])[0])
+        return "\n\n".join(map("\n".join, findings([self.run])))
 
     def _repr_html_(self) -> str:
         return notebook_html(self.run)

@@ -1,5 +1,6 @@
 """The representations that need no model, fitted to a data set."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -10,12 +11,14 @@ from lindley import encoders
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
-from lindley.core.items import Items
+from lindley.core.items import Items, Table
 from lindley.datasets import Dataset
 from lindley.encoders import Transform
 from lindley.execution import code_digest
 from lindley.representations._representation import VECTORS, Notifier, Representation
 from lindley.store import Cache, Entry
+
+_ROWS_AT_ONCE = 10_000
 
 
 def represent_built_in(
@@ -31,25 +34,32 @@ def represent_built_in(
             raise InputError(f"{spec} is fitted on the training rows, and there are none.")
         provenance["fitted_on"] = {"rows": len(fit_rows), "digest": digest(fit_rows)}
     key = digest(items.digest, provenance, code_digest("lindley.encoders"))
-    source = _Computed(items, lambda: settings.fit(items, fit_rows))
+    notifier = Notifier(name, len(items))
+    source = _Computed(items, lambda: settings.fit(items, fit_rows), notifier)
     if settings.is_slow(items):
         description = f"{provenance['spec']} of {dataset.name}"
-        source = _Cached(items, source.fit, key, description, Notifier(name, len(items)))
+        source = _Cached(items, source.fit, notifier, key, description)
     return Representation(name, digest(key, rows), provenance, source, rows)
 
 
 class _Computed:
     """Vectors that are quick enough to be computed on each use."""
 
-    def __init__(self, items: Items, fit: Callable[[], Transform]) -> None:
-        self._items, self.fit = items, fit
+    def __init__(self, items: Items, fit: Callable[[], Transform], notifier: Notifier) -> None:
+        self._items, self.fit, self._notifier = items, fit, notifier
 
     @cached_property
     def transform(self) -> Transform:
         return self.fit()
 
     def prepare(self, rows: Ints) -> None:
-        """Nothing is slow, and there is nothing to tell."""
+        """Only mixed columns have something to tell, such as a category that training lacks."""
+        if isinstance(self._items, Table) and not self._notifier.covers(rows):
+            notices: dict[str, list[int]] = defaultdict(list)
+            for chunk in np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE)):
+                for message, concerned in self.transform(self._items, chunk).notices.items():
+                    notices[message] += concerned
+            self._notifier.tell(notices, rows)
 
     def vectors(self, rows: Ints) -> Floats:
         return self.transform(self._items, rows).vectors
@@ -62,12 +72,12 @@ class _Cached(_Computed):
         self,
         items: Items,
         fit: Callable[[], Transform],
+        notifier: Notifier,
         key: str,
         description: str,
-        notifier: Notifier,
     ) -> None:
-        super().__init__(items, fit)
-        self._key, self._description, self._notifier = key, description, notifier
+        super().__init__(items, fit, notifier)
+        self._key, self._description = key, description
 
     def prepare(self, rows: Ints) -> None:
         if not self._notifier.covers(rows):

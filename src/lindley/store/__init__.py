@@ -3,6 +3,7 @@
 from lindley.store._cache import Cache, Entry, EntryInfo, write_array
 from lindley.store._csv import csv_text, write_csv
 from lindley.store._folder import replace_files, whole_file
+from lindley.store._parts import join_parts, parts_of
 from lindley.store._run import Run, claim_folder, read_run, write_run
 
 __all__ = [
@@ -12,6 +13,8 @@ __all__ = [
     "Run",
     "claim_folder",
     "csv_text",
+    "join_parts",
+    "parts_of",
     "read_run",
     "replace_files",
     "whole_file",

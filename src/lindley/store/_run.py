@@ -26,7 +26,9 @@ from lindley.core.formulas import restore_text
 from lindley.store._csv import csv_text
 from lindley.store._folder import replace_files, whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+PARTS = "parts"
+"""The key in `Run.data` that format 2 added. A run without it is written in format 1."""
 
 _RESULTS = "results.json"
 _ARRAYS = "details/arrays.npz"
@@ -142,7 +144,7 @@ def write_run(run: Run, folder: Path, report: Mapping[str, bytes | None] | None 
     with explain_full_disk(folder):
         np.savez_compressed(arrays, allow_pickle=False, **run.arrays)
     results = {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if PARTS in run.data else 1,
         "command": run.command,
         "settings": run.settings,
         "data": run.data,

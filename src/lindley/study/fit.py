@@ -1,9 +1,12 @@
 """`lindley.fit`: learn from all the labels, and keep the model."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Ints
@@ -84,7 +87,8 @@ def fit(
         progress: Show progress bars.
         **data_options: How to read `data`.
     """
-    scale, sources = per_nat(unit), label_sources(labels)
+    per_nat(unit)  # It refuses an unknown unit.
+    sources = label_sources(labels)
     agent_name, learner = resolve_agent(agent, device=device)
     if out is not None:
         claim_file(out, [data, data_options.get("test"), rep, *sources])
@@ -100,55 +104,88 @@ def fit(
         )
         dataset = _checked(with_votes_combined(known, judge))
         del judge  # with its vectors
-        trained_on = labels_of(dataset, _labelled(dataset, dataset.train))
         if dataset.numbers is not None:
             regressing(learner)
         representation = represent_one(
             dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime
         )
-        provenance = describe_provenance(
-            {representation.name: representation.provenance}, {agent_name: learner}
-        )
-        key = digest(dataset.digest, representation.provenance, provenance["agents"], seed)
+        recipe = Recipe(dataset, representation, agent_name, learner, seed, pool=True)
         if out is not None:
-            claim_model(out, key, force=force)
+            claim_model(out, recipe.provenance["key"], force=force)
             require_plain(representation.source.transform)
-        require_room_to_fit(dataset, representation, learner, n_labels=len(trained_on))
+        require_room_to_fit(dataset, representation, learner, n_labels=len(recipe.trained_on))
 
         representation.prepare(np.r_[dataset.train, dataset.test])
         with runtime.bar("Fitting", 1) as advance:
             belief, estimate = _learn(learner, dataset, representation, seed)
             advance()
-        test_inputs = representation.inputs(dataset.test)
+        model = recipe.model(belief, estimate, unit, notices)
+    if out is not None:
+        model.save(out, force=force)
+    return model
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """All that determines a model. With `pool`, its agent also learns from the inputs' shape."""
+
+    dataset: Dataset
+    representation: Representation
+    agent_name: str
+    agent: Agent
+    seed: int
+    pool: bool
+
+    @cached_property
+    def trained_on(self) -> NDArray[Any]:
+        """The training labels."""
+        return labels_of(self.dataset, _labelled(self.dataset, self.dataset.train))
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """The model's, with the `key` that tells it from any other."""
+        data, vectors = self.dataset.digest, self.representation
+        found = describe_provenance(
+            {vectors.name: vectors.provenance}, {self.agent_name: self.agent}
+        )
+        key = digest(data, vectors.provenance, found["agents"], self.seed, self.pool)
+        return found | {"data": data, "key": key}
+
+    def model(
+        self,
+        belief: Belief | NumberBelief,
+        estimate: Mapping[str, Any],
+        unit: Unit,
+        notices: Sequence[str],
+    ) -> Model:
+        """`belief` as a model, scored on the test split."""
+        dataset, representation, trained_on = self.dataset, self.representation, self.trained_on
+        belief = _portable(belief)
+        test = examples_of(dataset, dataset.test, representation.inputs(dataset.test))
         summary = {
             "data": dataset.name,
             "task": dataset.task,
             "representation": representation.name,
-            "width": test_inputs.shape[1],
-            "agent": agent_name,
-            "seed": int(seed),
+            "width": test.inputs.shape[1],
+            "agent": self.agent_name,
+            "seed": int(self.seed),
             "unit": unit,
             "n_labels": len(trained_on),
             "n_unlabelled": len(dataset.train) - len(trained_on),
             "label_type": dataset.label_type,
             "n_classes": len(np.unique(trained_on)) if dataset.numbers is None else None,
             **estimate,
-            **figures_on_test(
-                belief, examples_of(dataset, dataset.test, test_inputs), trained_on, scale
-            ),
+            **figures_on_test(belief, test, trained_on, per_nat(unit)),
         }
-    model = Model(
-        label_set(dataset),
-        summary,
-        provenance | {"data": dataset.digest, "key": key},
-        notices,
-        representation.schema or dataset.schema,
-        representation.source.transform,
-        belief,
-    )
-    if out is not None:
-        model.save(out, force=force)
-    return model
+        return Model(
+            label_set(dataset),
+            summary,
+            self.provenance,
+            notices,
+            representation.schema or dataset.schema,
+            representation.source.transform,
+            belief,
+        )
 
 
 def _labelled(dataset: Dataset, examples: Ints) -> Ints:
@@ -181,7 +218,7 @@ def _learn(
         notify(f"The {len(dev):,} labels of the dev split are held out, and not learnt from.")
     pool = partly_labelled(dataset, inputs, seed)
     if pool.examples.are_numbers:
-        return _portable(regressing(agent).observe_numbers(pool.examples, stream(seed, "fit"))), {}
+        return regressing(agent).observe_numbers(pool.examples, stream(seed, "fit")), {}
     belief = agent.observe(pool.examples, stream(seed, "fit"))
     return calibrated(agent, _portable(belief), Predictions.of(belief, pool), seed)
 

@@ -12,7 +12,14 @@ from polars.exceptions import PolarsError
 
 from lindley.core.errors import InputError, notify
 from lindley.core.files import StrPath, require_writable_folder
-from lindley.reporting import draw_curves, findings, notebook_html, render_latex, write_report
+from lindley.reporting import (
+    draw_curves,
+    findings,
+    notebook_html,
+    render_latex,
+    transfer_texts,
+    write_report,
+)
 from lindley.store import Run, read_run, whole_file
 
 
@@ -45,7 +52,7 @@ class Report:
         return render_latex(self.runs)
 
     def __repr__(self) -> str:
-        return "\n\n".join(f"{title}\n{finding}" for title, finding in findings(self.runs))
+        return "\n\n".join([*map("\n".join, findings(self.runs)), *transfer_texts(self.runs)])
 
     def _repr_html_(self) -> str:
         return notebook_html(*self.runs)
@@ -55,6 +62,8 @@ def report(
     runs: _Source | Iterable[_Source], *, out: StrPath | None = None, force: bool = False
 ) -> Report:
     """Draw one run's report again, or merge several runs into small multiples.
+
+    Runs of `probe` with different training sets and shared test sets also give a transfer matrix.
 
     Args:
         runs: One or more folders that `probe`, `simulate` or `forecast` wrote, or their results.

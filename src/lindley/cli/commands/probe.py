@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from lindley.cli import _options as options
-from lindley.cli._data_options import with_data_options
+from lindley.cli._data_options import data_flag, with_data_options
 from lindley.core.errors import InputError
 
 
@@ -26,11 +26,11 @@ def probe(
         typer.Option(metavar="1,10,all", help="Numbers of labels; by default 25, log-spaced."),
     ] = None,
     repeats: Annotated[
-        int | None, typer.Option(help="Orderings of the training data; by default 5.")
+        int | None, typer.Option(metavar="N", help="Orderings of the training data; by default 5.")
     ] = None,
     order: Annotated[
         Literal["random", "file"] | None,
-        typer.Option(help="How subsets are taken; by default at random."),
+        typer.Option(help="Draw subsets at random (the default), or take the file's first rows."),
     ] = None,
     preset: Annotated[
         Literal["pimentel2021"] | None,
@@ -51,7 +51,11 @@ def probe(
     ] = False,
     epsilon: Annotated[
         float | None,
-        typer.Option(help="The loss that is good enough; by default half the labels' entropy."),
+        typer.Option(
+            metavar="LOSS",
+            help="The loss that is good enough, for sample complexity and SDL; by default half the "
+            "labels' entropy.",
+        ),
     ] = None,
     seed: options.Seed = 0,
     unit: options.Unit = "bits",
@@ -59,9 +63,17 @@ def probe(
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     force: options.Force = False,
+    label: Annotated[list[str] | None, data_flag("label")] = None,
+    test: Annotated[list[str] | None, data_flag("test")] = None,
     **data_options: Any,
 ) -> None:
-    """Measure what representations say about the labels, at every training size."""
+    """Measure what representations say about the labels, at every training size.
+
+    Repeat --test to score each fit on several sets; among them, DATA itself stands for its own
+    held-out rows. Repeat --label to probe for several columns.
+
+    Example: lindley probe train.csv --rep tfidf --test news.csv --test mail.csv --out runs/train
+    """
     import lindley
     from lindley.cli._probe_summary import show_probe
 
@@ -84,6 +96,8 @@ def probe(
         scheduler=scheduler,
         out=out,
         force=force,
+        label=label,
+        test=test,
         **data_options,
     )
     show_probe(result.run, out)

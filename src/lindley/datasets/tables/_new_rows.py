@@ -41,6 +41,9 @@ def rows_like(table: pl.DataFrame, name: str, schema: Schema, options: DataOptio
     for role, column in usual.items():
         if options.get(role) is None and column in table.columns:
             asked[role] = column  # type: ignore[literal-required]
+    if (group := options.get("group")) and not columns_named(str(group), table.columns):
+        is_position = str(group).isdecimal() and table.width == len(schema.header)
+        asked["group"] = group if is_position else None
     roles = find_roles(table, asked, taken=features)
     if schema.kind != "texts":
         roles.pop("text", None)

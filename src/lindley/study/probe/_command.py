@@ -1,34 +1,31 @@
 """`probe`: how many bits each representation yields about the labels, at every training size."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, Unpack
-
-import numpy as np
-import polars as pl
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, Unpack
 
 from lindley.agents import resolve_agent
-from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.files import StrPath
 from lindley.core.items import Sentences
 from lindley.core.protocols import Agent, regressing
-from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, describe_data, for_evaluation
+from lindley.datasets import DataOptions, Source, sources_of
 from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.probing import Order, choose_sizes
 from lindley.reporting import Result
 from lindley.representations import (
     RepresentationSpec,
     RepresentationSpecs,
-    represent_all,
-    represent_one,
 )
-from lindley.store import Run, claim_folder
-from lindley.study.probe._plan import ProbePlan, run_plan
+from lindley.store import claim_folder, join_parts
+from lindley.study.probe._data import load_by_label, represent_by_label
+from lindley.study.probe._fitting import run_plans
+from lindley.study.probe._model import Probes
+from lindley.study.probe._outline import Outline
+from lindley.study.probe._plan import ProbePlan
 from lindley.study.probe._presets import Preset, procedure_of
-from lindley.study.probe._tables import ProbeTables
 
 _Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
 
@@ -85,69 +82,61 @@ def probe(
         out: A folder for the results and the report.
         force: Replace another study's results in `out`.
         progress: Show progress bars on standard error.
-        **data_options: How to read `data`, such as `task` or `label`; see `load`.
+        **data_options: How to read `data`, such as `task` or `label`; see `load`. Here `label`
+            may be a list of columns, and `test` a list of test sets or a mapping from names to
+            them. Among several, `data` itself stands for its own held-out rows.
     """
-    scale, procedure = per_nat(unit), procedure_of(preset)
+    per_nat(unit)  # It refuses an unknown unit.
+    procedure = procedure_of(preset)
     agents = _named_agents(procedure.agent if agent is None else agent, device)
     repeats = procedure.repeats if repeats is None else repeats
     if repeats < 1:
         raise InputError(f"There are {repeats} repeats; ask for at least 1.")
     if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
         raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
+    if isinstance(sizes, Iterator):  # Each label column reads them.
+        sizes = list(sizes)
 
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         if procedure.notice:
             notify(procedure.notice)
-        dataset = for_evaluation(procedure.load(data, **data_options), stream(seed, "split"))
-        if dataset.numbers is not None:
+        loaded = load_by_label(data, data_options, procedure, seed)
+        datasets = [each.dataset for each in loaded]
+        if any(dataset.numbers is not None for dataset in datasets):
             _check_for_numbers(agents.values(), preset, epsilon)
-        n_train = len(dataset.train)
-        how: dict[str, Any] = {"fit_on": dataset.train, "seed": seed, "runtime": runtime}
-        plan = ProbePlan(
-            dataset,
-            represent_all(dataset, rep, **how),
-            agents,
-            procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
-            repeats,
-            procedure.order if order is None else order,
-            None if given is None else represent_one(dataset, given, **how),
-            control,
-            seed,
-            procedure,
-            pool,
-        )
-        _notice_limits(plan)
-        if epsilon is None:
-            epsilon = scale * _training_entropy(dataset) / 2
-        settings = _settings(plan) | {
-            "epsilon": epsilon if dataset.numbers is None else None,
-            "unit": unit,
-        }
-        baseline = [] if plan.given is None else [plan.given]
-        provenance = describe_provenance(
-            {each.name: each.provenance for each in [*baseline, *plan.representations]}, agents
-        )
-        if out is not None:
-            inputs = [data, data_options.get("test")]
-            claim_folder(
-                out, "probe", settings, dataset.digest, provenance, force=force, inputs=inputs
+        represented = represent_by_label(datasets, rep, given, seed=seed, runtime=runtime)
+        plans, outlines = [], []
+        for each, vectors in zip(loaded, represented, strict=True):
+            n_train = len(each.dataset.train)
+            plan = ProbePlan(
+                each.dataset,
+                each.origin,
+                each.test_sets,
+                each.holds_out,
+                vectors.representations,
+                agents,
+                procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
+                repeats,
+                procedure.order if order is None else order,
+                vectors.given,
+                control,
+                seed,
+                procedure,
+                pool,
             )
-        statistics = ProbeTables(plan, run_plan(plan, runtime), scale, epsilon)
-        tables = statistics.tables()
-        tables |= procedure.more_tables(tables["bands"])
+            _notice_limits(plan)
+            plans.append(plan)
+            provenance = describe_provenance(vectors.provenance, agents)
+            outlines.append(Outline(plan, provenance, epsilon, unit))
+        if out is not None:
+            run = join_parts([part for each in outlines for part in each.parts])
+            identity = (run.settings, run.data["digest"], run.provenance)
+            inputs = [data, *sources_of(data_options.get("test"))]
+            claim_folder(out, "probe", *identity, force=force, inputs=inputs)
+        fitted = zip(outlines, run_plans(plans, runtime), strict=True)
+        run = join_parts([part for outline, fits in fitted for part in outline.filled(fits)])
 
-    result = Result(
-        Run(
-            command="probe",
-            settings=settings,
-            data=describe_data(dataset, unit),
-            provenance=provenance,
-            summary=_summary(tables, plan.sizes[-1]),
-            warnings=notices,
-            tables=tables,
-            arrays=statistics.arrays(),
-        )
-    )
+    result = Result(replace(run, warnings=notices), Probes(plans, unit, notices))
     if out is not None:
         result.save(out, force=force)
     return result
@@ -191,32 +180,3 @@ def _notice_limits(plan: ProbePlan) -> None:
         )
     if plan.control and not isinstance(plan.dataset.items, Sentences):
         notify("These examples are not words, so the control gives each input a random label.")
-
-
-def _training_entropy(dataset: Dataset) -> float:
-    return float(entropy(np.bincount(dataset.labels[dataset.train]) / len(dataset.train)))
-
-
-def _settings(plan: ProbePlan) -> dict[str, Any]:
-    return {
-        "task": plan.dataset.task,
-        "representations": [each.name for each in plan.representations],
-        "agents": list(plan.agents),
-        "sizes": list(plan.sizes),
-        "repeats": int(plan.repeats),
-        "order": plan.order,
-        "preset": plan.procedure.preset,
-        "given": None if plan.given is None else plan.given.name,
-        "control": bool(plan.control),
-        "pool": bool(plan.pool) or None,  # as in the runs that were saved without this setting
-        "seed": int(plan.seed),
-    }
-
-
-def _summary(tables: Mapping[str, pl.DataFrame], largest: int) -> dict[str, Any]:
-    at_largest = tables["bands"].filter(n=largest, measure="bayesian_mi").drop("measure")
-    return {
-        "bayesian_mi": at_largest.to_dicts(),
-        "leads": tables["leads"].to_dicts(),
-        "lengths": tables["lengths"].to_dicts(),
-    }

@@ -1,6 +1,6 @@
 """What a study's curves measure on each test example, and the means with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
-from lindley.core.class_figures import ClassFigures
+from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures, pointwise_means
 from lindley.core.items import Sentences
 from lindley.core.r2 import pointwise_r2
 from lindley.probing import Estimate, Results, mean_on_new_data
-from lindley.study.probe._plan import CurveName, Fits, ProbePlan, Role
+from lindley.study.probe._fitting import Fits
+from lindley.study.probe._plan import CurveName, ProbePlan, Role
 
 Pair: TypeAlias = tuple[str, str]
 """A representation and an agent."""
@@ -24,7 +25,8 @@ Band: TypeAlias = list[Estimate]
 HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
 
 _LOSSES = ("entropy", "conditional_entropy")
-_SHARES = ("accuracy", "control_accuracy", "coverage")
+_SHARES = ("accuracy", "control_accuracy", "coverage", *MEANS_OF_CLASSES, "auroc")
+_RECALL = "recall_at_1pct_fpr"
 _POSSIBLE = {
     **dict.fromkeys(("r2", "control_r2"), (-np.inf, 1.0)),
     "squared_error": (0.0, np.inf),
@@ -110,6 +112,25 @@ class Measures:
             measures["added_information"] = given_loss - self.loss((*pair, "joint"))
         return measures
 
+    def of_classes(self, pair: Pair) -> dict[str, Floats]:
+        """The measures that are no plain means, as values that have them for their means."""
+        if self.are_numbers:
+            return {}
+        name: CurveName = (*pair, "task")
+        dataset = self.plan.dataset
+        labels, n_classes = dataset.labels[dataset.test], len(dataset.classes)
+        means = np.array(
+            [
+                [pointwise_means(labels, guesses, n_classes) for guesses in repeat]
+                for repeat in self._stacked(name, "guesses")
+            ]
+        )
+        measures = dict(zip(MEANS_OF_CLASSES, np.moveaxis(means, 2, 0), strict=True))
+        for each in ("auroc", _RECALL):
+            if getattr(self.fits.curves[name][0], each) is not None:
+                measures[each] = self._stacked(name, each)
+        return measures
+
     def by_class(self, pair: Pair) -> list[list[ClassFigures]]:
         """For each size, the figures of each repeat."""
         dataset, guesses = self.plan.dataset, self._stacked((*pair, "task"), "guesses")
@@ -119,9 +140,8 @@ class Measures:
             for step in range(len(self.plan.sizes))
         ]
 
-    def bands(self, pair: Pair) -> dict[str, Band]:
-        """Every measure at every size; for words, also on the seen and the unseen ones."""
-        measures = self.pointwise(pair)
+    def bands(self, measures: Mapping[str, Floats]) -> dict[str, Band]:
+        """Each of `measures` at every size; for words, also on the seen and the unseen ones."""
         bands = {name: self.band(name, values) for name, values in measures.items()}
         if self._seen is not None:
             for name in ("bayesian_mi", self.score):
@@ -138,6 +158,10 @@ class Measures:
             return Results(values[:, step], None if among is None else among[:, step], share)
 
         def estimate(step: int, n: int) -> Estimate:
+            if np.isnan(mean := float(values[:, step].mean())):  # One class cannot be ranked.
+                return Estimate(None)
+            if measure == _RECALL:
+                return Estimate(mean)
             if plan.needs_halves(n):
                 own, halves = results(step), results(-1, 0.5)
             else:

@@ -8,7 +8,6 @@ from typing import Literal, TypeAlias
 import polars as pl
 
 from lindley import datasets, probing
-from lindley.core.arrays import Ints
 from lindley.core.errors import unknown_name
 from lindley.datasets import Dataset
 from lindley.probing import Curve, Order
@@ -27,8 +26,8 @@ class Procedure:
         agent: The default agent.
         order: The default order.
         repeats: The default number of repeats.
-        curve: Gives what measures a curve, from the labels of the dev split.
-        can_skip_last: Whether that takes `skip_last`, as `learning_curve` does.
+        curve: Gives what measures a curve, from the labels of the dev split and the keywords
+            `test_sets` and `skip_last` of `learning_curve`.
         more_tables: Gives further tables by name, from the table of bands.
         notice: What the results must say.
     """
@@ -39,8 +38,9 @@ class Procedure:
     agent: str = "gp"
     order: Order = "random"
     repeats: int = 5
-    curve: Callable[[Ints], Callable[..., Curve]] = lambda _: probing.learning_curve
-    can_skip_last: bool = True
+    curve: Callable[..., Callable[..., Curve]] = lambda _, **how: partial(
+        probing.learning_curve, **how
+    )
     more_tables: Callable[[pl.DataFrame], dict[str, pl.DataFrame]] = lambda _: {}
     notice: str | None = None
 
@@ -68,8 +68,7 @@ _PROCEDURES = {
         agent="paper-mlp",
         order="file",
         repeats=1,
-        curve=lambda dev_labels: partial(probing.pimentel2021_curve, dev_labels=dev_labels),
-        can_skip_last=False,
+        curve=lambda dev, **_: partial(probing.pimentel2021_curve, dev_labels=dev),
         more_tables=_trends,
         notice=(
             "The preset pimentel2021 follows the paper's code: it filters sentences and labels, "

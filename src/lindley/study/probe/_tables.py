@@ -11,10 +11,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley import probing
-from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
+from lindley.core.class_figures import ClassFigures
 from lindley.probing import Estimate
+from lindley.study.probe._fitting import Fits
 from lindley.study.probe._measures import HEADLINE, Band, Measures, Pair
-from lindley.study.probe._plan import Fits, ProbePlan
+from lindley.study.probe._plan import ProbePlan
 
 _NAME = {"representation": pl.String, "agent": pl.String}
 _OTHER = {"other_representation": pl.String, "other_agent": pl.String}
@@ -40,7 +41,7 @@ class ProbeTables:
     def tables(self) -> dict[str, pl.DataFrame]:
         """Every table, by the name of its file."""
         return {
-            "curves": self._curves_table(),
+            "curves": pl.concat(rows for rows, _ in self._means.values()),
             "representations": self._representations_table(),
             "bands": self._bands_table(),
             "lengths": self._lengths_table(),
@@ -75,32 +76,37 @@ class ProbeTables:
         return self._measures.pairs
 
     @cached_property
+    def _means(self) -> dict[Pair, tuple[pl.DataFrame, dict[str, Band]]]:
+        """Each curve's rows of `curves.csv`, and its bands."""
+        found = {}
+        for pair in self._pairs:
+            measures = self._measures.pointwise(pair) | self._measures.of_classes(pair)
+            found[pair] = self._curve_rows(pair, measures), self._measures.bands(measures)
+        return found
+
+    @property
     def _bands(self) -> dict[Pair, dict[str, Band]]:
-        return {pair: self._measures.bands(pair) for pair in self._pairs}
+        return {pair: bands for pair, (_, bands) in self._means.items()}
 
     def _at_sizes(self, pair: Pair) -> dict[str, NDArray[Any]]:
         """Each measure as `[repeat, size, test example]`."""
         measures = self._measures.pointwise(pair)
         return {name: each[:, : len(self.plan.sizes)] for name, each in measures.items()}
 
-    def _curves_table(self) -> pl.DataFrame:
-        plan, parts = self.plan, []
-        for pair in self._pairs:
-            columns = {
-                "task": plan.dataset.task,
-                **dict(zip(_NAME, pair, strict=True)),
-                "n": np.repeat(plan.sizes, plan.repeats),
-                "repeat": np.tile(np.arange(plan.repeats), len(plan.sizes)),
-            }
-            means = {
-                name: each.mean(axis=2).T.ravel() for name, each in self._at_sizes(pair).items()
-            }
-            if not self._measures.are_numbers:
-                figures = [each for repeats in self._measures.by_class(pair) for each in repeats]
-                for name in MEANS_OF_CLASSES:
-                    means[name] = np.array([getattr(each, name) for each in figures])
-            parts.append(pl.DataFrame(columns | means))
-        return _with_rmse(pl.concat(parts))
+    def _curve_rows(self, pair: Pair, measures: Mapping[str, NDArray[Any]]) -> pl.DataFrame:
+        plan, (test,) = self.plan, self.plan.test_sets
+        columns = {
+            "task": plan.dataset.task,
+            **dict(zip(_NAME, pair, strict=True)),
+            "n": np.repeat(plan.sizes, plan.repeats),
+            "repeat": np.tile(np.arange(plan.repeats), len(plan.sizes)),
+            **{
+                name: each[:, : len(plan.sizes)].mean(axis=2).T.ravel()
+                for name, each in measures.items()
+            },
+            "test": test.name,
+        }
+        return _with_rmse(pl.DataFrame(columns, nan_to_null=True))
 
     def _representations_table(self) -> pl.DataFrame:
         first = self.plan.dataset.train[:1]

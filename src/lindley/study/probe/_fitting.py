@@ -1,0 +1,197 @@
+"""A study's curves as units of work, each cached by itself."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from lindley import probing
+from lindley.core.arrays import Floats, Ints
+from lindley.core.digests import digest
+from lindley.core.errors import collect_notices
+from lindley.core.examples import Examples
+from lindley.core.protocols import Agent, Validating
+from lindley.datasets import label_set
+from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
+from lindley.probing import Curve
+from lindley.representations import require_room_to_probe
+from lindley.store import Entry
+from lindley.study.probe import _plan
+from lindley.study.probe._plan import CurveName, ProbePlan, Role, View
+
+_CURVES = "curves"
+# What a fit costs besides its examples, in examples: it makes the time left believable.
+_FIXED_COST = 200
+
+
+class Fits(NamedTuple):
+    """Each curve's repeats: at the plan's sizes, and on random halves if any size needs them."""
+
+    curves: dict[CurveName, list[Curve]]
+    halves: dict[CurveName, list[Curve]]
+
+    def on(self, test_set: slice) -> "Fits":
+        """The results on one of the plan's test sets."""
+        curves, halves = (
+            {name: [probing.on_test_set(c, test_set) for c in each] for name, each in part.items()}
+            for part in self
+        )
+        return Fits(curves, halves)
+
+
+def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
+    """Each plan's curves, computed or from the cache."""
+    fitting = _Fitting(plans)
+    tasks, units = zip(*fitting.units(), strict=True)
+    for plan in plans:
+        _prepare(plan, jobs=min(runtime.local_jobs, len(units)))
+    entries = runtime.run(_CURVES, fitting.compute, units, "Fitting")
+    fits = [Fits({}, {}) for _ in plans]
+    for task, entry in zip(tasks, entries, strict=True):
+        name = (plans[task.plan].views[task.view].parts[-1].name, task.agent, task.role)
+        repeats = (fits[task.plan].halves if task.half else fits[task.plan].curves).setdefault(
+            name, []
+        )
+        curve = Curve(**cast(Any, entry.arrays))
+        is_whole = len(curve.loss) == len(curve.sizes)
+        repeats.append(curve if is_whole else probing.completed(curve, repeats[0]))
+    return fits
+
+
+def _prepare(plan: ProbePlan, jobs: int) -> None:
+    """Refuse what cannot fit in memory, and extract all the vectors in one pass."""
+    for view, agent in product(plan.views, plan.agents.values()) if jobs else ():
+        require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
+    used = np.r_[plan.dataset.train, plan.dataset.test]
+    if any(isinstance(agent, Validating) for agent in plan.agents.values()):
+        used = np.r_[used, plan.dataset.dev]
+    for view in plan.views:
+        view.parts[-1].prepare(used)
+
+
+class _Task(NamedTuple):
+    """One repeat of one curve, or with `half` its fit on a random half."""
+
+    view: int
+    plan: int
+    agent: str
+    role: Role
+    half: bool
+    repeat: int
+
+    def sizes(self, plan: ProbePlan) -> Sequence[int]:
+        return [len(plan.dataset.train) // 2] if self.half else plan.sizes
+
+    def skips_last(self, plan: ProbePlan) -> bool:
+        return self.repeat > 0 and not self.half and plan.shares_full_size(self.agent, self.role)
+
+
+class _Inputs:
+    """The vectors of a view, and the agents that have been adapted to them."""
+
+    def __init__(self, plan: ProbePlan, view: View) -> None:
+        self._plan, self._parts = plan, view.parts
+        self._adapted: dict[str, Agent] = {}
+        self.train, self.test = map(_shared, self._with_training(plan.dataset.test))
+
+    @cached_property
+    def dev(self) -> Floats:
+        """On demand, since some agents show that they stop early only once they are adapted."""
+        dev, is_joined = self._plan.dataset.dev, len(self._parts) > 1
+        return _shared(self._with_training(dev)[1] if is_joined else self._parts[0].inputs(dev))
+
+    def agent(self, name: str) -> Agent:
+        if name not in self._adapted:
+            self._adapted[name] = self._plan.adapted(name, self.train)
+        return self._adapted[name]
+
+    def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:
+        train = self._plan.dataset.train
+        pairs = [(part.inputs(train), part.inputs(held_out)) for part in self._parts]
+        return pairs[0] if len(pairs) == 1 else probing.join_inputs(*pairs)
+
+
+def _shared(inputs: Floats) -> Floats:
+    """All the curves of a view share its inputs, so no agent may change them."""
+    inputs.flags.writeable = False
+    return inputs
+
+
+class _Fitting:
+    """A process holds one view's inputs at a time, for all label columns with the same splits."""
+
+    def __init__(self, plans: Sequence[ProbePlan]) -> None:
+        self._plans = plans
+        self._splits = [digest(p.dataset.train, p.dataset.test, p.dataset.dev) for p in plans]
+        self._loaded: dict[str, _Inputs] = {}
+
+    def units(self) -> Iterator[tuple[_Task, WorkUnit]]:
+        """Each task with its unit, view by view."""
+        agent_keys = {name: agent_key(agent) for name, agent in self._plans[0].agents.items()}
+        code = code_digest(probing.__name__, _plan.__name__, __name__)
+        for task in sorted(self._tasks(), key=lambda task: task.view):
+            plan = self._plans[task.plan]
+            dataset, parts = plan.dataset, plan.views[task.view].parts
+            sizes, skips_last = task.sizes(plan), task.skips_last(plan)
+            key = agent_keys[task.agent] and digest(
+                [dataset.digest, [each.stop for each in plan.test_sets.values()]],
+                [part.key for part in parts],
+                agent_keys[task.agent],
+                [task.role == "control", task.half, task.repeat, sizes, skips_last],
+                [plan.order, plan.seed, plan.procedure.preset, plan.pool],
+                code,
+            )
+            cost = sum(n + _FIXED_COST for n in sizes[: len(sizes) - skips_last])
+            title = " with ".join(part.name for part in reversed(parts))
+            description = f"{dataset.name} {dataset.task}: {title}, {task.agent}"
+            yield task, WorkUnit((task,), key, cost, description)
+
+    def _tasks(self) -> Iterator[_Task]:
+        for at, plan in enumerate(self._plans):
+            halves = (False, True) if plan.needs_halves(plan.sizes[-1]) else (False,)
+            for view, (_, roles) in enumerate(plan.views):
+                for each in product(plan.agents, roles, halves, range(plan.repeats)):
+                    yield _Task(view, at, *each)
+
+    def _inputs(self, task: _Task) -> _Inputs:
+        plan = self._plans[task.plan]
+        view = plan.views[task.view]
+        key = digest(self._splits[task.plan], [part.key for part in view.parts])
+        if key not in self._loaded:
+            self._loaded.clear()
+            self._loaded[key] = _Inputs(plan, view)
+        return self._loaded[key]
+
+    def compute(self, task: _Task, advance: Advance) -> Entry:
+        plan, inputs = self._plans[task.plan], self._inputs(task)
+        dataset, labels = plan.dataset, plan.labels(task.repeat, control=task.role == "control")
+        groups = dataset.groups_of(dataset.train)
+        train = Examples(inputs.train, labels[dataset.train], label_set(dataset), groups)
+        test = Examples(inputs.test, labels[dataset.test], label_set(dataset))
+        measure = plan.procedure.curve(
+            labels[dataset.dev],
+            test_sets=list(plan.test_sets.values()),
+            skip_last=task.skips_last(plan),
+        )
+        with collect_notices() as notices:
+            agent = inputs.agent(task.agent)
+            if isinstance(agent, Validating) and len(dataset.dev):
+                dev = Examples(inputs.dev, labels[dataset.dev], label_set(dataset))
+                agent = agent.with_validation(dev)
+            # A slice copies nothing.
+            rows: Ints | slice = slice(plan.sizes[-1])
+            if plan.order != "file":
+                rows = plan.half(task.repeat) if task.half else plan.subset(task.repeat)
+            curve = measure(
+                agent,
+                train[rows],
+                test,
+                task.sizes(plan),
+                seed=plan.seed,
+                repeat=task.repeat,
+                on_size=lambda n: advance(n + _FIXED_COST),
+            )
+        arrays = {name: array for name, array in vars(curve).items() if array is not None}
+        return Entry(arrays, {"notices": notices})

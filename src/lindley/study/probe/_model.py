@@ -1,0 +1,80 @@
+"""The probe behind one of a study's curves, as a model to save."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from lindley import probing
+from lindley.core.errors import InputError, unknown_name
+from lindley.core.protocols import Belief, NumberBelief, Validating, regressing
+from lindley.core.seeds import stream
+from lindley.core.units import Unit
+from lindley.datasets import examples_of
+from lindley.models import Model
+from lindley.representations import Representation, require_room_to_fit
+from lindley.study.fit import Recipe
+from lindley.study.probe._plan import ProbePlan
+
+_Choice = TypeVar("_Choice")
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """A finished study's plans, one for each label column, from which a probe is fitted again."""
+
+    plans: Sequence[ProbePlan]
+    unit: Unit
+    notices: Sequence[str]
+
+    def __call__(
+        self, layer: int | None, rep: str | None, agent: str | None, label: str | None
+    ) -> Model:
+        """As `Result.model`."""
+        plan = _chosen("label", label, {each.dataset.task: each for each in self.plans})
+        name = _chosen("agent", agent, {each: each for each in plan.agents})
+        representation = _representation(plan.representations, layer, rep)
+        origins = list(plan.test_sets)
+        dataset = plan.on(plan.origin if plan.origin in origins else origins[0]).dataset
+        require_room_to_fit(dataset, representation, plan.agents[name], n_labels=len(dataset.train))
+        recipe = Recipe(dataset, representation, name, plan.agents[name], plan.seed, plan.pool)
+        return recipe.model(_belief(plan, representation, name), {}, self.unit, self.notices)
+
+
+def _belief(plan: ProbePlan, representation: Representation, name: str) -> Belief | NumberBelief:
+    """That of the first repeat after all the training examples."""
+    dataset, n = plan.dataset, len(plan.dataset.train)
+    inputs = representation.inputs(dataset.train)
+    agent = plan.adapted(name, inputs)
+    if isinstance(agent, Validating) and len(dev := dataset.dev):
+        agent = agent.with_validation(examples_of(dataset, dev, representation.inputs(dev)))
+    examples = examples_of(dataset, dataset.train, inputs)
+    examples = examples[probing.ordering(n, plan.order, plan.seed, 0)]
+    observe = regressing(agent).observe_numbers if examples.are_numbers else agent.observe
+    return observe(examples, stream(plan.seed, "fit", 0, n))
+
+
+def _representation(
+    among: Sequence[Representation], layer: int | None, rep: str | None
+) -> Representation:
+    if rep is not None:
+        named = [each for each in among if rep in (each.name, each.model)]
+        if not named:
+            raise unknown_name("representation", rep, (each.name for each in among))
+        among = named
+    layers = ", ".join(map(str, sorted({each.layer for each in among if each.layer is not None})))
+    if layer is not None:
+        among = [each for each in among if each.layer == layer]
+        if not among:
+            remedy = f"Choose from: {layers}." if layers else "Name a representation with rep=."
+            raise InputError(f"This run has no layer {layer!r}. {remedy}")
+    if len(among) > 1 and among[0].model and len({each.model for each in among}) == 1:
+        raise InputError(f"This run has several layers; give layer=, one of: {layers}.")
+    return _chosen("rep", None, {each.name: each for each in among})
+
+
+def _chosen(keyword: str, name: str | None, choices: Mapping[str, _Choice]) -> _Choice:
+    if name is None and len(choices) > 1:
+        raise InputError(f"This run has several; give {keyword}=, one of: {', '.join(choices)}.")
+    if name is not None and name not in choices:
+        raise unknown_name(keyword, name, choices)
+    return choices[next(iter(choices)) if name is None else name]
