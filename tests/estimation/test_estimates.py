@@ -110,6 +110,19 @@ def test_picks_are_told_from_random_labels(rng):
     assert not any(looks_picked(rng.permutation(800)[:120]) for _ in range(4))
 
 
+def test_picks_whose_labels_are_noise_do_not_rule_out_a_coin_toss(rng):
+    inputs = rng.normal(size=(400, 8))
+    agent, found = with_pool(GP(), inputs, rng), []
+    for labels in rng.integers(2, size=(4, 400)):
+        options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
+        rows = pick(agent, inputs, labels, ("0", "1"), **options).rows
+        examples = Examples.of(inputs[rows], labels[rows])
+        pool = PartlyLabelled.of(examples, inputs, np.isin(np.arange(400), rows), rng)
+        seen = Predictions.of(agent.observe(examples, rng), pool)
+        found.append(assess(seen, picked=True, whole_pool=False))
+    assert sum(each.low < 0.5 for each in found) >= 3
+
+
 @pytest.mark.parametrize("informative", [True, False])
 def test_the_second_opinion_raises_a_timid_confidence_unless_labels_are_noise(informative, rng):
     truth, _ = draw(1200, rng)

@@ -17,6 +17,11 @@ _PICKS_PER_RANDOM = 1.5
 _UPPER_FACTOR = 1.25
 # No calibration is exact, so it never counts for more than this many labels.
 _MOST_EFFECTIVE = 2000
+# Left-out predictions of labels that are pure noise gain less than this, in nats in all.
+_GAIN_BY_CHANCE = 5.0
+# Picks can gain this much each. Later picks lie on the boundary that the earlier labels drew, so
+# their positions give those labels away even when they are left out.
+_LEAK_PER_PICK = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,8 @@ def assess(
     """Estimate the accuracy as the mean of a calibrated confidence.
 
     Picks are hard, so their own accuracy is too low. But a row is picked without a look at its
-    label, so confidence that is calibrated on picks carries over to other rows.
+    label, so confidence that is calibrated on picks carries over to other rows. Until the labels
+    show that the inputs say something, the interval reaches down to the accuracy of lucky guesses.
 
     Args:
         predictions: The belief's, for the labelled rows and the others.
@@ -81,7 +87,8 @@ def assess(
     residuals = (right - np.exp(left_out.max(axis=1)))[checked]
     n_effective = max(checked.sum() / (_PICKS_PER_RANDOM if picked else 1), 1)
     variance = unlabelled_share * (1 / n_effective + 1 / _MOST_EFFECTIVE)
-    variance += 1 / min(n_rows, len(rows) + pool.n_unlabelled)
+    n_measured = min(n_rows, len(rows) + pool.n_unlabelled)
+    variance += 1 / n_measured
     variance *= _design_effect(residuals, pool.groups[rows][checked])
 
     marginal = log_dirichlet_predictive(predictions.counts)
@@ -89,9 +96,15 @@ def assess(
     # The belief expects some gain of each row, and the labels show by how much it errs.
     bias = (gain - _expected_gain(left_out, marginal))[checked].sum() / max(checked.sum(), 1)
     marginal = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
+
+    low = _wilson(accuracy_at(1), 1 / variance)[0]
+    may_be_noise = gain.sum() < max(_GAIN_BY_CHANCE, picked * _LEAK_PER_PICK * len(gain))
+    if may_be_noise and pool.n_unlabelled:
+        by_luck = float(np.exp(marginal)[others.argmax(axis=1)].mean())
+        low = min(low, _wilson(by_luck, n_measured)[0])
     return Assessment(
         accuracy_at(headroom**0.5),
-        _wilson(accuracy_at(1), 1 / variance)[0],
+        low,
         _wilson(accuracy_at(max(headroom, _UPPER_FACTOR) if picked else 1), 1 / variance)[1],
         bayesian_mi=float(mean(gain, _expected_gain(others, marginal) + bias)),
         shares=mean(labels[:, None] == np.arange(len(marginal)), np.exp(others)),

@@ -28,7 +28,7 @@ _WORTH_OF_PICK, _WORTH_DEVIATION = 1.6, 0.35
 # The labels to come are a sample too: the deviation of the log error, for each e-fold in size.
 _DRIFT = 0.05
 # Left-out predictions gain about this many nats by chance, since their calibration is fitted.
-_GAIN_BY_CHANCE = 2.0
+_USUAL_GAIN_BY_CHANCE = 2.0
 _SMALLEST_LOSS = 1e-4
 
 
@@ -174,7 +174,7 @@ def _decays(
             losses / errors * (high - low) / (2 * Z_95),
             blind=blind,
             highest_floor=highest_floor,
-            chance_informative=expit(sizes[-1] * information[-1] - _GAIN_BY_CHANCE),
+            chance_informative=expit(sizes[-1] * information[-1] - _USUAL_GAIN_BY_CHANCE),
             n_draws=_DRAWS,
             rng=rng,
         )

@@ -51,6 +51,8 @@ def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:
     )
     if majority >= min(_DOMINANT_SHARE, low):
         estimate += f" Always guessing the commonest class would score about {majority:.1%}."
+    if picked and low <= majority:
+        estimate += " Picks alone do not show that it beats that; random rows in --test would."
     labels = f"{n_checked:,} {'picked ' if picked else ''}labels"
     basis = (
         f"{agent}'s confidence in those rows, calibrated on"
