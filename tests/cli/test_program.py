@@ -39,6 +39,7 @@ def test_help_imports_no_heavy_library():
     assert not imported & {"torch", "scipy", "polars", "matplotlib", "numpy"}
 
 
+@pytest.mark.extra  # Only where torch is installed can it be imported by mistake.
 def test_the_demo_probes_and_picks_without_torch(tmp_path):
     shown, imported = run_and_list_imports("demo", "--out", tmp_path)
     assert not imported & {"torch", "transformers"}

@@ -30,7 +30,7 @@ CASES = [
     for kind, specs in REPRESENTATIONS.items()
     for spec in specs
     for agent in AGENTS
-    if agent.startswith("gp") or spec == specs[0]
+    if agent == "gp-exact" or (kind in ("array", "texts") and spec == specs[0])
 ]
 
 

@@ -1,7 +1,6 @@
 """Whether the labelled rows of a pool were picked, or are a random sample of it."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Agent, Featured
@@ -47,6 +46,8 @@ def _differ(first: Floats, second: Floats) -> bool:
     """A rank-sum test, and a gap between the means that is large enough to matter."""
     if not len(first) or abs(first.mean() - second.mean()) < _SMALLEST_GAP:
         return False
-    ranks = rankdata(np.r_[first, second])
-    deviation = np.sqrt(len(second) * (len(ranks) + 1) / (12 * len(first)))
-    return bool(abs(ranks[: len(first)].mean() - ranks.mean()) > _Z_SCORE * deviation)
+    # By hand, since importing scipy.stats would add half a second to `select` and `predict`.
+    ordered = np.sort(second)
+    n_below = (ordered.searchsorted(first) + ordered.searchsorted(first, "right")) / 2
+    deviation = np.sqrt(len(second) * (len(first) + len(second) + 1) / (12 * len(first)))
+    return bool(abs(n_below.mean() - len(second) / 2) > _Z_SCORE * deviation)
