@@ -15,7 +15,7 @@ from lindley.datasets import DataOptions
 DOCS = listing.FOLDER.parents[1] / "docs"
 FUNCTIONS = [name for name in listing.COMMANDS if name != "cache"]
 ONLY_IN_THE_SHELL = {"info": {"--json"}, "score": {"--logits", "--log-probs"}}
-ONLY_IN_PYTHON = {"info": {"--names"}, "score": {"--form"}}
+ONLY_IN_PYTHON = {"info": {"--names"}, "predict": {"--test"}, "score": {"--form"}}
 # A command gives these a default, a number of values or a help text of its own.
 PARTICULAR = {
     "--agent",

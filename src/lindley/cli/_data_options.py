@@ -10,13 +10,18 @@ import typer
 from lindley.core.errors import InputError
 
 _FLAGS = {
-    "task": ("TASK", "For a treebank: upos (the default), xpos, deprel or feats:NAME."),
+    "task": (
+        "TASK",
+        "For a treebank: upos (the default), xpos, deprel or feats:NAME. For one word a line: "
+        "tag:N, if the tags are in column N.",
+    ),
     "label": ("COLUMN", "The table's column of labels. Only probe takes several."),
     "label_type": (
         "class|number",
         "What the labels are. Default: numbers if mostly distinct fractions.",
     ),
-    "text": ("COLUMN", "The table's column of texts."),
+    "text": ("COLUMN", "The table's column of texts. Two, as A,B, are a pair to compare."),
+    "span": ("START,END", "Columns of character offsets: the part of each text to represent."),
     "id": ("COLUMN", "The table's column of ids."),
     "group": ("COLUMN", "A column that is equal for rows that are not independent."),
     "annotator": (
@@ -46,7 +51,9 @@ def data_flag(name: str) -> Any:
     )
 
 
-def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_data_options(
+    command: Callable[..., None], without: str | None = None
+) -> Callable[..., None]:
     """Show typer the flags that `command` takes as `**data_options`.
 
     A flag that `probe` takes several times is refused if repeated, unless `command` declares it.
@@ -61,12 +68,13 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
             annotation=Annotated[_type_of(name), data_flag(name)],
         )
         for name in _FLAGS
-        if name not in signature.parameters
+        if name not in (*signature.parameters, without)
     ]
 
     @wraps(command)
     def checked(**flags: Any) -> None:
-        once = [name for name in _REPEATABLE if name not in signature.parameters]
+        once = [name for name in _REPEATABLE if name not in (*signature.parameters, without)]
+        flags["text"] = ",".join(flags["text"] or ()) or None  # A pair may come in two flags.
         command(**flags | {name: _only(name, flags[name]) for name in once})
 
     checked.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
@@ -74,8 +82,13 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
     return checked
 
 
+def with_options_for_new_rows(command: Callable[..., None]) -> Callable[..., None]:
+    """`with_data_options`, for data from which nothing is learnt."""
+    return with_data_options(command, without="test")
+
+
 def _type_of(name: str) -> Any:
-    if name in _REPEATABLE:
+    if name in (*_REPEATABLE, "text"):
         return list[str] | None
     return str | None if _FLAGS[name][0] else bool | None
 

@@ -91,6 +91,10 @@ class Table:
         return keys
 
 
+class Pairs(Table):
+    """Two columns of texts that are compared, such as a premise and a hypothesis."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sentences:
     """Words in their sentences; each word is a row.

@@ -17,15 +17,19 @@ _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*\S)")
 
 
 class Word(NamedTuple):
-    """A syntactic word. `head` counts from 1, with 0 for the root and None for `_`."""
+    """A syntactic word. `head` counts from 1, with 0 for the root and None for `_`.
+
+    `tag` is the label in a file of one word a line, which has none of the others.
+    """
 
     form: str
-    upos: str
-    xpos: str
-    feats: str
-    head: int | None
-    deprel: str
+    upos: str = "_"
+    xpos: str = "_"
+    feats: str = "_"
+    head: int | None = None
+    deprel: str = "_"
     space_after: bool = True
+    tag: str = "_"
 
 
 class Sentence(NamedTuple):
@@ -37,15 +41,19 @@ class Sentence(NamedTuple):
     columns: tuple[str, ...]
 
 
-def read_conllu(path: Path) -> Iterator[Sentence]:
-    """The file's sentences. One without a `sent_id` is named by its file and line."""
+def read_lines(path: Path) -> list[str]:
+    """The lines of a file of words, without the byte-order marks that joining files leaves."""
     content = read_utf8(path, growth=_MEMORY_FOR_A_BYTE)
     check_line_lengths(content, path)
+    # Not `splitlines`: a form may hold any other character that it takes for a line's end.
+    return [line.removeprefix("\ufeff") for line in content.decode().split("\n")]
+
+
+def read_conllu(path: Path) -> Iterator[Sentence]:
+    """The file's sentences. One without a `sent_id` is named by its file and line."""
     block: list[tuple[int, str]] = []
     columns: tuple[str, ...] = COLUMNS
-    # Not `splitlines`: a form may hold any other character that it takes for a line's end.
-    for number, written in enumerate([*content.decode().split("\n"), ""], start=1):
-        line = written.removeprefix("\ufeff")
+    for number, line in enumerate([*read_lines(path), ""], start=1):
         if declared := _GLOBAL_COLUMNS.match(line):
             columns = tuple(declared[1].upper().split())
             if "FORM" not in columns:

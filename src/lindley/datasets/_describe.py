@@ -28,6 +28,8 @@ def describe(dataset: Dataset, examples: Ints) -> pl.DataFrame:
     ids = rows.astype(str) if dataset.ids is None else [dataset.ids[each] for each in examples]
     columns = {"id": ids}
     match dataset.items:
+        case Texts(texts, tuple() as spans):
+            columns["text"] = [_bracketed(texts[row], *spans[row]) for row in rows]
         case Texts(texts):
             columns["text"] = [texts[row] for row in rows]
         case Sentences():
@@ -51,6 +53,10 @@ def unreserved(table: pl.DataFrame) -> list[pl.Series]:
         taken.add(folded(name))
         columns.append(as_text(column).alias(name))
     return columns
+
+
+def _bracketed(text: str, start: int, end: int) -> str:
+    return f"{text[:start]}[{text[start:end]}]{text[end:]}"
 
 
 def _in_context(items: Sentences, item_rows: Ints) -> list[str]:

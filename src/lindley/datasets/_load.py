@@ -19,7 +19,7 @@ from lindley.datasets._images import IMAGE_SUFFIXES, image_rows
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse, refuse_unknown
 from lindley.datasets._rows import Rows, Split, assemble, join
 from lindley.datasets._schema import Schema
-from lindley.datasets._treebank import conllu_files, treebank_rows
+from lindley.datasets._treebank import sentence_files, treebank_rows
 from lindley.datasets._votes import with_votes
 from lindley.datasets.tables._reading import TABLE_SUFFIXES, is_frame
 
@@ -27,7 +27,7 @@ Source: TypeAlias = Any
 """Whatever `load` takes."""
 
 _KINDS = (
-    "a folder of CoNLL-U files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
+    "a folder of CoNLL files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
     "(.csv, .tsv, .parquet, .jsonl, .xlsx)"
 )
 
@@ -36,14 +36,15 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
     """Read examples and their labels. A blank label means unlabelled.
 
     Args:
-        data: A CoNLL-U file or a folder of them; `ud:en_ewt@2.6`; a table's file or a data
-            frame; a folder of images; an `.npz` or a mapping with `x_train, y_train, x_test,
+        data: A file of CoNLL-U or of one word a line, or a folder of them; `ud:en_ewt@2.6`; a
+            table's file or a data frame;
+            a folder of images; an `.npz` or a mapping with `x_train, y_train, x_test,
             y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
             `Dataset`. The inputs `x` are an array or tensor, a data frame, texts, or
             `Path`s of images.
-        **data_options: How to read it: `task`, `label`, `label_type`, `text`, `id`, `group`,
-            `annotator`, `split`, `ignore`, `types`, `decimal`, `sheet`, `no_header` and `test`,
-            which are the flags of those names.
+        **data_options: How to read it: `task`, `label`, `label_type`, `text`, `span`, `id`,
+            `group`, `annotator`, `split`, `ignore`, `types`, `decimal`, `sheet`, `no_header` and
+            `test`, which are the flags of those names.
     """
     refuse_unknown(data_options)
     if are_several(data_options.get("test")) or isinstance(data_options.get("label"), list | tuple):
@@ -58,7 +59,7 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
         return data
     if isinstance(data, str | os.PathLike):
         name, data = locate(data)
-        if conllu_files(data):
+        if _holds_sentences(data, data_options):
             return assemble(treebank_rows(data, name, *task_and_test(data_options)), data_options)
     refuse(data_options, ("task",), "data other than treebanks")
     rows = _read(data, data_options)
@@ -127,7 +128,7 @@ def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions
         return replace(dataset, items=schema.fitting(dataset.items, dataset.name), schema=schema)
     if isinstance(source, str | os.PathLike):
         name, source = locate(source)
-        if conllu_files(source):
+        if _holds_sentences(source, data_options):
             task = data_options.get("task") or (schema.task if schema.kind == "words" else None)
             rows = treebank_rows(source, name, *task_and_test({**data_options, "task": task}))
             return assemble(like_training(rows, schema), is_new=True)
@@ -135,12 +136,12 @@ def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions
     return assemble(_read(source, data_options, schema), is_new=True)
 
 
-def task_and_test(options: DataOptions) -> tuple[str, Path | None]:
+def task_and_test(options: DataOptions) -> tuple[str | None, Path | None]:
     """The two options that a treebank takes; any other is refused."""
     refuse_unknown(options)
     refuse(options, TABLE_OPTIONS, "a treebank")
     test = options.get("test")
-    return options.get("task") or "upos", None if test is None else locate(test)[1]
+    return options.get("task"), None if test is None else locate(test)[1]
 
 
 def locate(source: object) -> tuple[str, Path]:
@@ -157,11 +158,17 @@ def locate(source: object) -> tuple[str, Path]:
     return path.resolve().name.removeprefix("UD_") if path.is_dir() else stem_of(path), path
 
 
+def _holds_sentences(path: Path, options: DataOptions) -> bool:
+    """A .tsv of tagged words is read as a table if an option names its columns."""
+    is_table = suffix_of(path) in TABLE_SUFFIXES and any(map(options.get, TABLE_OPTIONS))
+    return not is_table and bool(sentence_files(path))
+
+
 def _read_any(source: Source, options: DataOptions, like: Schema | None = None) -> Rows:
     """`_read`, also for a treebank."""
     if isinstance(source, str | os.PathLike):
         name, path = locate(source)
-        if conllu_files(path):
+        if _holds_sentences(path, options):
             rows = treebank_rows(path, name, *task_and_test(options))
             return rows if like is None else like_training(rows, like)
     refuse(options, ("task",), "data other than treebanks")

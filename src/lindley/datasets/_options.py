@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from lindley.core.errors import InputError, unknown_name
 
 TABLE_OPTIONS = (
-    *("label", "text", "id", "group", "split", "ignore", "types"),
+    *("label", "text", "span", "id", "group", "split", "ignore", "types"),
     *("decimal", "sheet", "no_header"),
 )
 
@@ -15,10 +15,12 @@ class DataOptions(TypedDict, total=False):
     """Keywords of `load`, and of every command that takes data. None means the default.
 
     Attributes:
-        task: For a treebank: `upos`, `xpos`, `deprel` or `feats:NAME`.
+        task: For a treebank: `upos`, `xpos`, `deprel` or `feats:NAME`. For a file of one word a
+            line: `tag`, or `tag:N` for its column N.
         label: A table's column of labels. `probe` also takes a list.
         label_type: `class` or `number`. By default mostly distinct fractions are numbers.
-        text: A table's column of texts.
+        text: A table's column of texts; or two, as a list or separated by a comma, for pairs.
+        span: Two columns, likewise, with the start and the end of the part of the text to read.
         id: A table's column of ids.
         group: A table's column that is equal for rows that are not independent.
         annotator: The column that says who gave each label, in a table or in files of labels.
@@ -36,7 +38,8 @@ class DataOptions(TypedDict, total=False):
     task: str | None
     label: str | Sequence[str] | None
     label_type: str | None
-    text: str | None
+    text: str | Sequence[str] | None
+    span: str | Sequence[str] | None
     id: str | None
     group: str | None
     annotator: str | None

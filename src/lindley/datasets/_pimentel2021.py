@@ -15,7 +15,7 @@ from lindley.datasets._dataset import Dataset
 from lindley.datasets._load import Source, locate, task_and_test
 from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Split, assemble
-from lindley.datasets._treebank import conllu_files, treebank_rows
+from lindley.datasets._treebank import sentence_files, treebank_rows
 
 _TASKS = ("upos", "deprel")
 _MOST_ROWS = 100
@@ -28,18 +28,18 @@ def load_pimentel2021(source: Source, **options: Unpack[DataOptions]) -> Dataset
     as words, and labels that only the dev split has are in the label set.
     """
     name, path = locate(source) if isinstance(source, str | os.PathLike) else ("", None)
-    if path is None or not conllu_files(path):
+    if path is None or not sentence_files(path):
         raise InputError(
             "The preset pimentel2021 reads treebanks: give CoNLL-U files or ud:NAME@VERSION, or "
             "leave the preset out."
         )
     task, test = task_and_test(options)
-    if task not in _TASKS:
+    if task and task not in _TASKS:
         raise InputError(
             f"The preset pimentel2021 has the tasks upos and deprel, not {task!r}. Choose one of "
             "them, or leave the preset out."
         )
-    rows = treebank_rows(path, name, task, test, _read_filtered)
+    rows = treebank_rows(path, name, task or "upos", test, _read_filtered)
     # Passed off as test examples for a moment, the dev examples add their labels to the set.
     splits = np.where(rows.splits == Split.DEV, Split.TEST, rows.splits)
     dataset = assemble(replace(rows, splits=splits))

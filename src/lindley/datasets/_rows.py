@@ -148,7 +148,9 @@ def _group_numbers(groups: pl.Series) -> Ints:
 def _join_items(first: Items, second: Items) -> Items:
     match first, second:
         case Texts(), Texts():
-            return Texts(first.texts + second.texts)
+            return Texts(
+                first.texts + second.texts, first.spans and first.spans + (second.spans or ())
+            )
         case Sentences(), Sentences():
             spaces = first.spaces + second.spaces if first.spaces and second.spaces else None
             return Sentences(first.sentences + second.sentences, spaces)
@@ -157,7 +159,7 @@ def _join_items(first: Items, second: Items) -> Items:
         case Numbers(), Numbers():
             return Numbers(_concatenate(first.values, second.values), first.columns)
         case Table(), Table():
-            return Table(tuple(map(_join_columns, first.columns, second.columns)))
+            return replace(first, columns=tuple(map(_join_columns, first.columns, second.columns)))
     raise TypeError("Only items that were read alike can be joined.")
 
 

@@ -1,16 +1,27 @@
 """How a data set's inputs were read, so that new rows can be read the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from lindley.core.errors import InputError
-from lindley.core.items import ColumnType, ImageFiles, Items, Numbers, Sentences, Table, Texts
+from lindley.core.items import (
+    ColumnType,
+    ImageFiles,
+    Items,
+    Numbers,
+    Pairs,
+    Sentences,
+    Table,
+    Texts,
+)
 from lindley.core.values import plain
 
 _IN_WORDS = {
     "numbers": "rows of numbers",
     "table": "mixed columns",
     "texts": "texts",
+    "pairs": "pairs of texts",
+    "spans": "texts with spans",
     "words": "words in sentences",
     "images": "image files",
 }
@@ -43,7 +54,8 @@ class Schema:
     Attributes:
         kind: The kind of the items.
         task: A treebank's task, or what the labels are called.
-        fields: The columns of inputs, if the data were a table. For `texts`, that is one column.
+        fields: The columns of inputs, if the data were a table. For `texts`, that is one column;
+            for `spans`, the text, the start and the end.
         shape: The shape of a row of `numbers`.
         label: The table's column of labels.
         id: The table's column of ids.
@@ -53,7 +65,7 @@ class Schema:
             number of layers. New rows may come with all of those.
     """
 
-    kind: Literal["numbers", "table", "texts", "words", "images"]
+    kind: Literal["numbers", "table", "texts", "pairs", "spans", "words", "images"]
     task: str
     fields: tuple[Field, ...] = ()
     shape: tuple[int, ...] | None = None
@@ -75,16 +87,16 @@ class Schema:
                     Field(each.name, each.type, width=(*each.values.shape, None)[1])
                     for each in columns
                 )
-                return cls("table", task, fields)
-            case Texts():
-                return cls("texts", task)
+                return cls("pairs" if isinstance(items, Pairs) else "table", task, fields)
+            case Texts(_, spans):
+                return cls("spans" if spans else "texts", task)
             case Sentences():
                 return cls("words", task)
             case ImageFiles():
                 return cls("images", task)
 
     def fitting(self, items: Items, name: str) -> Items:
-        """The `items` of the source `name`, with columns in our order, if they have this form."""
+        """`items` with their columns in the training order; an error if they have another form."""
         found = Schema.of(items, self.task)
         if found.kind != self.kind:
             raise InputError(
@@ -93,7 +105,7 @@ class Schema:
             )
         order = self._positions_in(found.fields, name) if self.fields and found.fields else None
         if isinstance(items, Table) and order is not None:
-            return Table(tuple(items.columns[at] for at in order))
+            return replace(items, columns=tuple(items.columns[at] for at in order))
         if not isinstance(items, Numbers):
             return items
         values = items.values if order is None else items.values[:, order]

@@ -19,11 +19,12 @@ from lindley.core.files import StrPath, atomic
 from lindley.core.formulas import guard_text
 from lindley.core.items import ImageFiles, Sentences
 from lindley.datasets._arrays import read_arrays
-from lindley.datasets._conllu import COLUMNS, read_conllu
+from lindley.datasets._conllu import COLUMNS
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import read_utf8, suffix_of
 from lindley.datasets._load import Source, locate
-from lindley.datasets._treebank import conllu_splits, sentence_of
+from lindley.datasets._tagged import TAGGED_SUFFIXES
+from lindley.datasets._treebank import reader_for, sentence_of, sentence_splits
 from lindley.datasets.tables._arff import arff_lines
 from lindley.datasets.tables._dialect import find_separator
 from lindley.datasets.tables._fasttext import fasttext_lines, is_fasttext
@@ -56,8 +57,9 @@ def subset_writer(
             raise InputError(f"The kept images need a new or empty folder, and {path} is neither.")
         write = partial(_copy_images, origin, items)
     elif isinstance(items, Sentences):
-        _require_suffix(path, ".conllup" if suffix_of(path) == ".conllup" else ".conllu")
-        write = partial(_write_sentences, origin, items)
+        suffixes = TAGGED_SUFFIXES if dataset.task.startswith("tag") else (".conllu", ".conllup")
+        _require_suffix(path, suffix_of(path) if suffix_of(path) in suffixes else suffixes[0])
+        write = partial(_write_sentences, origin, items, dataset.task)
     else:
         suffix = ".xlsx" if suffix_of(origin) in WORKBOOK_SUFFIXES else suffix_of(origin)
         if suffix == ".safetensors":
@@ -99,9 +101,11 @@ def _copy_images(origin: Path, items: ImageFiles, rows: Ints, path: Path) -> Non
         staged.rename(path)
 
 
-def _write_sentences(origin: Path, items: Sentences, rows: Ints, path: Path) -> None:
+def _write_sentences(origin: Path, items: Sentences, task: str, rows: Ints, path: Path) -> None:
     """Whole sentences, since a word alone is no CoNLL-U."""
-    sentences = [sentence for file in conllu_splits(origin) for sentence in read_conllu(file)]
+    sentences = [
+        sentence for file in sentence_splits(origin) for sentence in reader_for(task)(file)
+    ]
     kept = [sentences[each] for each in np.unique(sentence_of(items, rows))]
     blocks = []
     columns: tuple[str, ...] = COLUMNS

@@ -1,7 +1,8 @@
-"""Treebanks: which file is which split, and which label each task gives a word."""
+"""Treebanks and tagged words: which file is which split, and the label that each task gives."""
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,20 +12,23 @@ from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.items import Sentences
 from lindley.datasets._conllu import Sentence, Word, read_conllu
-from lindley.datasets._decoding import stem_of, suffix_of
+from lindley.datasets._decoding import suffix_of
 from lindley.datasets._rows import SPLIT_NAMES, Rows, Split
+from lindley.datasets._tagged import is_tagged, read_tagged
 
 _TASKS = ("upos", "xpos", "deprel", "feats:NAME")
+_TAG_TASK = re.compile("tag(?::([0-9]{1,9}))?")
+_SPLIT_NAMES = {**SPLIT_NAMES, "testa": Split.DEV, "testb": Split.TEST}  # as in CoNLL-2003
 _MANY_MISSING_FORMS = 0.05
 
 
-def conllu_files(path: Path) -> list[Path]:
-    """The CoNLL-U files that `path` is or holds; of a file and its packed copy, only the first."""
+def sentence_files(path: Path) -> list[Path]:
+    """The files of sentences that `path` is or holds; of a file and its packed copy, the first."""
     found = sorted(path.iterdir(), key=_natural_order) if path.is_dir() else [path]
     return [
         file
         for file in found
-        if suffix_of(file) in (".conllu", ".conllup", ".conll")
+        if (suffix_of(file) in (".conllu", ".conllup", ".conll") or is_tagged(file))
         and (file == path or not file.name.startswith("."))
         and not (file.suffix == ".gz" and file.with_suffix("") in found)
     ]
@@ -33,18 +37,18 @@ def conllu_files(path: Path) -> list[Path]:
 def treebank_rows(
     path: Path,
     name: str,
-    task: str,
+    task: str | None,
     test: Path | None,
-    reader: Callable[[Path], Iterable[Sentence]] = read_conllu,
+    reader: Callable[[Path], Iterable[Sentence]] | None = None,
 ) -> Rows:
-    """The examples of one task.
+    """The examples of one task; by default, of the usual one for such files.
 
     The items are the words of the train, dev and test files, in that order, whatever the task and
     also if `test` is one of those files, so that all such runs share their vectors.
     """
-    if task not in _TASKS[:-1] and not re.fullmatch("feats:.+", task):
-        raise unknown_name("task", task, _TASKS)
-    files = _with_training(_with_test(conllu_splits(path), test), name)
+    files = _with_training(_with_test(sentence_splits(path), test), name)
+    task = _checked_task(task, list(files))
+    reader = reader or reader_for(task)
     read = [(sentence, split) for file, split in files.items() for sentence in reader(file)]
     sentences = [sentence for sentence, _ in read]
     words = [word for sentence in sentences for word in sentence.words]
@@ -74,6 +78,32 @@ def treebank_rows(
     )
 
 
+def reader_for(task: str) -> Callable[[Path], Iterable[Sentence]]:
+    """What reads the files that have this task."""
+    if found := _TAG_TASK.fullmatch(task):
+        return partial(read_tagged, column=int(found[1]) if found[1] else None)
+    return read_conllu
+
+
+def _checked_task(task: str | None, files: list[Path]) -> str:
+    tagged = [file for file in files if is_tagged(file)]
+    if not tagged:
+        if task and task not in _TASKS[:-1] and not re.fullmatch("feats:.+", task):
+            raise unknown_name("task", task, _TASKS)
+        return task or "upos"
+    if others := [file for file in files if file not in tagged]:
+        raise InputError(
+            f"{others[0]} is CoNLL-U, but {tagged[0]} has only words and tags. Give files of one "
+            "format."
+        )
+    if task and not _TAG_TASK.fullmatch(task):
+        raise InputError(
+            f"{tagged[0]} has only words and tags, so no task {task!r}. Leave out --task, or give "
+            "tag:N for the tags in column N."
+        )
+    return task or "tag"
+
+
 def _natural_order(path: Path) -> list[str | int]:
     parts = re.split(r"([0-9]+)", path.name)
     return [int(part) if position % 2 else part for position, part in enumerate(parts)]
@@ -84,14 +114,14 @@ def sentence_of(items: Sentences, rows: Ints) -> Ints:
     return np.cumsum([len(sentence) for sentence in items.sentences]).searchsorted(rows, "right")
 
 
-def conllu_splits(path: Path) -> dict[Path, Split]:
+def sentence_splits(path: Path) -> dict[Path, Split]:
     """The split that each file's name gives, train first. A file alone is training data."""
-    files = conllu_files(path)
+    files = sentence_files(path)
     named = {}
     for file in files:
-        said = [part for part in re.split(r"[^a-z]+", stem_of(file).lower()) if part in SPLIT_NAMES]
+        said = [part for part in re.split(r"[^a-z]+", file.name.lower()) if part in _SPLIT_NAMES]
         if said:
-            named[file] = SPLIT_NAMES[said[-1]]
+            named[file] = _SPLIT_NAMES[said[-1]]
     if not named or len(files) == 1:
         return dict.fromkeys(files, Split.TRAIN)
     if unnamed := [file for file in files if file not in named]:
@@ -105,11 +135,11 @@ def conllu_splits(path: Path) -> dict[Path, Split]:
 def _with_test(files: dict[Path, Split], test: Path | None) -> dict[Path, Split]:
     if test is None:
         return files
-    if not (given := conllu_files(test)):
-        raise InputError(f"The test data of a treebank must be CoNLL-U, and {test} is not.")
+    if not (given := sentence_files(test)):
+        raise InputError(f"The test data must be CoNLL-U or one word a line, and {test} is not.")
     if test.is_dir():
         given = [
-            file for file, split in conllu_splits(test).items() if split == Split.TEST
+            file for file, split in sentence_splits(test).items() if split == Split.TEST
         ] or given
     own = {file.resolve(): file for file in files}
     kept = {file: Split.DEV if split == Split.TEST else split for file, split in files.items()}
@@ -129,7 +159,8 @@ def _with_training(files: dict[Path, Split], name: str) -> dict[Path, Split]:
 
 def _labeller(task: str, words: list[Word]) -> Callable[[Word], str | None]:
     if not task.startswith("feats:"):
-        return lambda word: None if getattr(word, task) == "_" else getattr(word, task)
+        field = task.partition(":")[0]
+        return lambda word: None if getattr(word, field) == "_" else getattr(word, field)
     feature = task.removeprefix("feats:")
     values = {
         feats: dict(pair.split("=", 1) for pair in feats.split("|") if "=" in pair)

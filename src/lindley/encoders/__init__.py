@@ -6,6 +6,7 @@ from lindley.encoders._encoding import Encoding, Rescaling, Transform, count_not
 from lindley.encoders._given import UserFunction, as_numbers, as_vectors, call_encoder, take_rows
 from lindley.encoders._images import Pixels, byte_images
 from lindley.encoders._layer_choice import check_layers, choose_layers
+from lindley.encoders._pairs import Paired, compared, of_pairs, texts_of_pairs
 from lindley.encoders._passages import Passages
 from lindley.encoders._pca import Projection
 from lindley.encoders._pretrained import Pretrained
@@ -19,6 +20,7 @@ __all__ = [
     "Encoding",
     "Flat",
     "FlatTable",
+    "Paired",
     "Passages",
     "Pixels",
     "Pretrained",
@@ -34,11 +36,14 @@ __all__ = [
     "call_encoder",
     "check_layers",
     "choose_layers",
+    "compared",
     "count_notices",
     "default_spec",
     "kind_of",
+    "of_pairs",
     "pictures_of",
     "side_by_side",
     "take_rows",
     "text_and_rest",
+    "texts_of_pairs",
 ]

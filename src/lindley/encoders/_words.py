@@ -42,7 +42,9 @@ class Bags:
 
 
 def texts_of(items: Sentences | Texts, rows: Ints) -> list[str]:
-    """The word or the text of each row."""
+    """The word, the text or the span of each row."""
+    if isinstance(items, Texts) and items.spans:
+        return [items.texts[row][slice(*items.spans[row])] for row in rows]
     texts = items.words if isinstance(items, Sentences) else items.texts
     return [texts[row] for row in rows]
 

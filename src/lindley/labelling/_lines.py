@@ -100,7 +100,7 @@ def _find_content(
     """The table's column for each shown one, if it has enough of them to tell examples apart."""
     by_name = {folded(name): name for name in table.columns if name not in roles.values()}
     if "text" in shown:
-        text = by_name.get("text") or by_name.get(folded(options.get("text") or ""))
+        text = by_name.get("text") or by_name.get(folded(str(options.get("text") or "")))
         return {"text": text} if text else {}
     found = {name: by_name[folded(name)] for name in shown if folded(name) in by_name}
     # Only our own files have `row`. Others may spell dates and numbers in any way.

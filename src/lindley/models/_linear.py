@@ -30,7 +30,7 @@ def linear_form(schema: Schema, transform: Transform, belief: object, agent: str
         )
     weights, bias = found
     # The terms behind `tfidf` are not linear in the text, so PCA of those stays as it is.
-    if isinstance(transform, Projection) and schema.kind not in ("words", "texts"):
+    if isinstance(transform, Projection) and schema.kind not in ("words", "texts", "spans"):
         weights = transform.axes @ weights
         bias, transform = bias - transform.mean @ weights, transform.base
     if isinstance(transform, Rescaling):

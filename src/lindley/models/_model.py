@@ -21,7 +21,7 @@ from lindley.core.items import Sentences
 from lindley.core.protocols import Belief, NumberBelief
 from lindley.core.values import NotPlainError, flatten
 from lindley.datasets import DataOptions, Dataset, Schema, Source, load_like
-from lindley.encoders import Beside, Encoding, Transform, UserFunction
+from lindley.encoders import Beside, Encoding, Paired, Transform, UserFunction
 from lindley.execution import Runtime
 from lindley.models._file import explained_damage, read_about, read_parts, write_model
 from lindley.models._findings import findings
@@ -238,7 +238,7 @@ def _predicted(model: Model, inputs: Floats) -> Floats:
 
 
 def _on_device(part: _Part, device: str | None) -> _Part:
-    if isinstance(part, Beside):
+    if isinstance(part, Beside | Paired):
         return replace(part, text=_on_device(part.text, device))
     if is_dataclass(part) and "device" in (each.name for each in fields(part)):
         return replace(part, device=device)  # type: ignore[type-var]

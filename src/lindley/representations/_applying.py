@@ -4,18 +4,21 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lindley.core.arrays import Ints, release_pages
-from lindley.core.items import Numbers, Table
+from lindley.core.items import Numbers, Pairs, Table
 from lindley.datasets import Dataset
 from lindley.encoders import (
     Beside,
     Encoding,
+    Paired,
     Pretrained,
     Transform,
     UserFunction,
     call_encoder,
+    of_pairs,
     side_by_side,
     take_rows,
     text_and_rest,
+    texts_of_pairs,
 )
 from lindley.execution import Runtime
 from lindley.representations._extraction import extracted
@@ -32,6 +35,12 @@ def applied(
         texts, rest = text_and_rest(items)
         of_text = applied(transform.text, replace(dataset, items=texts), runtime)
         return lambda rows: side_by_side(of_text(rows), transform.rest(rest, rows))
+    if isinstance(transform, Paired) and isinstance(items, Pairs):
+        texts, positions = texts_of_pairs(items)
+        of_text = applied(
+            transform.text, replace(dataset, items=texts, item_rows=positions), runtime
+        )
+        return lambda rows: of_pairs(of_text(positions[rows].ravel()), positions, rows)
     if isinstance(transform, UserFunction):  # It takes all the items, so it is called only once.
         vectors = call_encoder(transform.function, items, transform.name)
         return lambda rows: Encoding(take_rows(vectors, rows))

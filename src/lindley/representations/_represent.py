@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
 from lindley.core.files import StrPath
-from lindley.core.items import Table
+from lindley.core.items import Pairs, Table
 from lindley.datasets import Dataset
-from lindley.encoders import default_spec, text_and_rest
+from lindley.encoders import default_spec, text_and_rest, texts_of_pairs
 from lindley.execution import Runtime
 from lindley.representations._beside import beside
 from lindley.representations._extraction import represent_by_model
 from lindley.representations._fitted import represent_built_in
 from lindley.representations._given import file_in, represent_given
+from lindley.representations._pairs import paired
 from lindley.representations._representation import Representation
 
 RepresentationSpec: TypeAlias = StrPath | NDArray[Any] | Callable[[Any], Any] | None
@@ -42,16 +43,21 @@ def represent(
     Label-free steps are fitted on the examples `fit_on` alone. No vector is computed yet, except
     by a function, since nothing but its result says what it does.
     """
+    if spec is not None and (not isinstance(spec, str) or file_in(spec)):
+        return represent_given(dataset, spec, name)
+    if isinstance(dataset.items, Pairs):
+        texts, positions = texts_of_pairs(dataset.items)
+        single = replace(dataset, items=texts, item_rows=positions)
+        found = represent(single, spec, fit_on=fit_on, seed=seed, runtime=runtime, name=name)
+        return [paired(each, dataset) for each in found]
     spec = default_spec(dataset.items) if spec is None else spec
-    if isinstance(spec, str) and spec.startswith("hf:"):
+    if spec.startswith("hf:"):
         if not isinstance(dataset.items, Table):
             return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
-        texts, others = (replace(dataset, items=part) for part in text_and_rest(dataset.items))
+        text, others = (replace(dataset, items=part) for part in text_and_rest(dataset.items))
         rest = represent_built_in(others, "raw", "raw", fit_on, seed)
-        layers = represent_by_model(texts, spec, name, seed=seed, runtime=runtime)
+        layers = represent_by_model(text, spec, name, seed=seed, runtime=runtime)
         return [beside(layer, rest) for layer in layers]
-    if not isinstance(spec, str) or file_in(spec):
-        return represent_given(dataset, spec, name)
     return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
 
 

@@ -136,3 +136,30 @@ def test_a_saved_model_keeps_every_choice(chatty, tmp_path):
     expected = lindley.fit((TEXTS, list("abab")), rep=vectors).predict_proba(vectors)
     found = lindley.load_model(tmp_path / "a.lindley").predict_proba(TEXTS)
     assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("limit", [512, 12])
+def test_a_span_is_pooled_in_its_context(encode, chatty, states, limit):
+    spec, model, tokenizer = chatty(max_position_embeddings=limit)
+    rows = pl.DataFrame({"text": ["Ada saw Oslo at last"] * 2, "a": [0, 8], "b": [3, 12]})
+    dataset, pieces = lindley.load(rows, span="a,b"), tokenizer.encode(rows["text"][0])
+    if limit == 12:  # The window has ten of the text's pieces, two of them after the span.
+        with pytest.warns(LindleyWarning, match="more than 12 pieces"):
+            found = encode(dataset, spec)
+        window = [pieces[0], *pieces[3:13], pieces[-1]]
+        assert_allclose(found[1], states(model, window)[-1, 5:9].mean(axis=0), **CLOSE)
+        return
+    last = states(model, pieces)[-1]
+    assert_allclose(
+        encode(dataset, spec), [last[1:4].mean(axis=0), last[7:11].mean(axis=0)], **CLOSE
+    )
+    chat = states(model, templated(tokenizer, rows["text"][0]))[-1]
+    after = len("atlast") + 1 + len("assistant:")
+    assert_allclose(encode(dataset, f"{spec}+chat+last")[1], chat[-after - 1], **CLOSE)
+
+
+def test_a_model_of_pairs_predicts_through_the_cache(chatty, tmp_path):
+    rows = pl.DataFrame({"a": TEXTS, "b": TEXTS[::-1], "label": list("xxyy")})
+    model = lindley.fit(rows, rep=chatty()[0], text="a,b")
+    table = lindley.predict(model, rows, probabilities=True, device="cpu")
+    assert_allclose(table["p_x"], model.predict_proba(rows)[:, 0], atol=1e-4)

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from lindley.cli import _options as options
-from lindley.cli._data_options import with_data_options
+from lindley.cli._data_options import with_options_for_new_rows
 from lindley.cli._display import show_line, show_table
 
 _CLASSES_SHOWN = 10
 
 
-@with_data_options
+@with_options_for_new_rows
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit wrote.")],
     data: options.Data,

@@ -1,6 +1,7 @@
 """A training table's inputs: which columns are used, as what, and what the user is told of it."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -144,6 +145,11 @@ def _tell(columns: Sequence[Column], identifiers: Sequence[str], name: str) -> N
     } | {"ids, which are not used": list(identifiers)}
     parts = [f"{listed(each, _NAMES_LISTED)} as {kind}" for kind, each in names.items() if each]
     notify(f"Read from {name}: {'; '.join(parts)}. To change one, give --types COLUMN=TYPE.")
+    if len(texts := names["text"]) == len(columns) == 2:
+        notify(
+            "The two texts are represented apart, so nothing says how alike they are. To compare "
+            f"them as a pair, give --text {shlex.quote(','.join(texts))}."
+        )
 
 
 def _notice_doubtful(column: Column, cells: pl.Series) -> None:

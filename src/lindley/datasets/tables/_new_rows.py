@@ -13,10 +13,11 @@ from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import cell_at, columns_named, find_column, folded, listed
 from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
 from lindley.datasets.tables._header import numbered
+from lindley.datasets.tables._joint import read_joint
 from lindley.datasets.tables._roles import (
     find_roles,
     first_id,
-    ignored_names,
+    listed_names,
     names_rows,
     require_rows,
     rows_of,
@@ -30,7 +31,7 @@ def rows_like(table: pl.DataFrame, name: str, schema: Schema, options: DataOptio
     require_rows(table, name)
     table = _with_training_names(table, name, schema)
     features = {field.name for field in schema.fields}
-    ignored = set(map(folded, ignored_names(options, table.columns)))
+    ignored = set(map(folded, listed_names(options.get("ignore"), table.columns)))
     table = table[
         [each for each in table.columns if each in features or folded(each) not in ignored]
     ]
@@ -38,6 +39,8 @@ def rows_like(table: pl.DataFrame, name: str, schema: Schema, options: DataOptio
     if schema.kind == "texts" and (features or table.width == 1):
         usual["text"] = table.columns[0] if table.width == 1 else schema.fields[0].name
     asked = options.copy()
+    if schema.kind != "texts":  # Several columns are matched by name.
+        asked["text"] = None
     for role, column in usual.items():
         if options.get(role) is None and column in table.columns:
             asked[role] = column  # type: ignore[literal-required]
@@ -94,6 +97,8 @@ def _features(table: pl.DataFrame, name: str, schema: Schema, options: DataOptio
             f"{listed(table.columns)}. Add them, blank if their values are not known."
         )
     cells = [table[field.name] for field in schema.fields]
+    if schema.kind in ("pairs", "spans"):
+        return read_joint(cells)[0]
     stated = {
         column: stated_field(column, kind).notation
         for column, kind in stated_columns(options, table.columns).items()

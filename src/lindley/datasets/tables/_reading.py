@@ -43,7 +43,7 @@ TABLE_SUFFIXES = (
     *WORKBOOK_SUFFIXES,
 )
 
-_NAMING_OPTIONS = ("label", "text", "id", "group", "split")
+_NAMING_OPTIONS = ("label", "id", "group", "split")
 _BYTES_A_CELL = 16
 
 
@@ -55,8 +55,8 @@ def read_table(source: Any) -> pl.DataFrame:
 def frame_for(source: Any, options: Mapping[str, Any]) -> pl.DataFrame:
     """`read_frame`, as the options of `load` ask for it."""
     names = [str(options[role]) for role in _NAMING_OPTIONS if options.get(role) is not None]
-    ignored = options.get("ignore") or ()
-    names += [ignored, *ignored.split(",")] if isinstance(ignored, str) else map(str, ignored)
+    for several in (options.get(name) or () for name in ("ignore", "text", "span")):
+        names += [several, *several.split(",")] if isinstance(several, str) else map(str, several)
     return read_frame(
         source, options.get("sheet"), no_header=bool(options.get("no_header")), names=names
     )

@@ -1,7 +1,7 @@
 """Which of a table's columns are inputs, and which are labels, ids, groups and splits."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import as_text, columns_named, find_column, folded, listed
 from lindley.datasets.tables._features import read_features
 from lindley.datasets.tables._header import numbered
+from lindley.datasets.tables._joint import read_joint
 from lindley.datasets.tables._numbers import holds_lists
 from lindley.datasets.tables._types import content_of, is_prose, stated_types
 
@@ -38,9 +39,14 @@ def table_rows(table: pl.DataFrame, name: str, options: DataOptions, *, is_x: bo
     require_rows(table, name)
     header = table.columns
     has_header = header != numbered(table.width)
-    ignored = {_column(each, header) for each in ignored_names(options, header)}
+    ignored = {_column(each, header) for each in listed_names(options.get("ignore"), header)}
     stated = stated_columns(options, header)
-    roles = find_roles(table, options, taken={*ignored, *stated})
+    texts = _two_at_most(options, "text", header)
+    span = _two_at_most(options, "span", header)
+    first_text: DataOptions = {**options, "text": next(iter(texts), None)}
+    roles = find_roles(table, first_text, taken={*ignored, *stated, *texts, *span})
+    if joint := _joint_columns(roles, texts[1:], span, stated):
+        stated = dict.fromkeys(joint[1:], "joint")
     _refuse_two_uses(roles, ignored, stated)
     others = [
         each for each in table if each.name not in ignored and each.name not in roles.values()
@@ -59,8 +65,10 @@ def table_rows(table: pl.DataFrame, name: str, options: DataOptions, *, is_x: bo
     if "text" in roles:
         inputs = _beside_text(table[roles["text"]], inputs, stated)
         stated = {roles["text"]: "text", **stated}
-    items, fields = read_features(
-        inputs, stated, name, options.get("decimal"), has_header=has_header
+    items, fields = (
+        read_joint([table[each] for each in joint])
+        if joint
+        else read_features(inputs, stated, name, options.get("decimal"), has_header=has_header)
     )
     known = Schema.of(items, roles.get("label", "label"))
     schema = Schema(
@@ -132,12 +140,13 @@ def find_roles(table: pl.DataFrame, options: DataOptions, taken: set[str]) -> di
     return roles
 
 
-def ignored_names(options: DataOptions, columns: Sequence[str]) -> list[str]:
-    """The columns that `--ignore` lists, as they were typed."""
-    names = options.get("ignore") or ()
-    if isinstance(names, str):
+def listed_names(names: object, columns: Sequence[str]) -> list[str]:
+    """The columns that an option lists, as they were typed. A name may itself hold a comma."""
+    if isinstance(names, str) and names:
         return [names] if columns_named(names, columns) else names.split(",")
-    return list(map(str, names))
+    if isinstance(names, Iterable):
+        return list(map(str, names))
+    return [] if names is None else [str(names)]
 
 
 def stated_columns(options: DataOptions, columns: Sequence[str]) -> dict[str, str]:
@@ -163,6 +172,30 @@ def _column(name: object, columns: Sequence[str]) -> str:
     if name in numbered(len(columns)) and not any(map(str.isdecimal, columns)):
         return columns[int(name) - 1]
     return find_column(name, columns)
+
+
+def _two_at_most(options: DataOptions, option: str, columns: Sequence[str]) -> list[str]:
+    found = [_column(each, columns) for each in listed_names(options.get(option), columns)]
+    if len(found) > 2 or len({*found}) < len(found) or (option == "span" and len(found) == 1):
+        needed = "START,END" if option == "span" else "one column, or two for pairs"
+        raise InputError(f"--{option} names {listed(found)}, but takes {needed}.")
+    return found
+
+
+def _joint_columns(
+    roles: Mapping[str, str], second: Sequence[str], span: Sequence[str], stated: Mapping[str, str]
+) -> list[str]:
+    """The text with its second text or its span; none for any other input."""
+    if not (second or span):
+        return []
+    if "text" not in roles:
+        raise InputError("--span needs a column of texts. Name it with --text.")
+    if (second and span) or stated:
+        raise InputError("A pair of texts, --span and --types exclude each other. Give one.")
+    for role, column in roles.items():
+        if column in (*second, *span):
+            raise InputError(f"The column {column!r} is the {role}, and cannot be an input too.")
+    return [roles["text"], *second, *span]
 
 
 def _refuse_two_uses(

@@ -1,0 +1,53 @@
+"""Inputs that take several columns together: a pair of texts, or a text and a span of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from lindley.core.errors import InputError
+from lindley.core.items import Pairs, Texts
+from lindley.datasets._schema import Field
+from lindley.datasets.tables._cells import as_text, cell_at
+from lindley.datasets.tables._columns import read_column, read_texts
+from lindley.datasets.tables._numbers import read_numbers
+
+
+def read_joint(columns: Sequence[pl.Series]) -> tuple[Pairs | Texts, list[Field]]:
+    """From two columns of texts, or from a text, a start and an end."""
+    if len(columns) == 2:
+        fields = [Field(column.name, "text") for column in columns]
+        return Pairs(tuple(map(read_column, columns, fields))), fields
+    text, *offsets = columns
+    fields = [Field(text.name, "text"), *(Field(each.name, "number") for each in offsets)]
+    return Texts(read_texts(text).texts, _spans(text, *offsets)), fields
+
+
+def _spans(cells: pl.Series, starts: pl.Series, ends: pl.Series) -> tuple[tuple[int, int], ...]:
+    """The offsets count in a cell as it was written, and the spans in its trimmed text."""
+    texts = as_text(cells).fill_null("")
+    written = cells.fill_null("") if cells.dtype == pl.String else texts
+    spans = []
+    for row, (cell, text, start, end) in enumerate(
+        zip(written, texts, _offsets(starts), _offsets(ends), strict=True)
+    ):
+        if end > len(cell) or not (part := cell[start:end].strip()):
+            raise InputError(
+                f"Row {row} (counting data rows from 0) has the span {start} to {end}, which is "
+                f"blank or passes the end of its {len(cell):,} characters. Offsets count "
+                "characters from 0, and the end is the first one left out."
+            )
+        first = cell.index(part, start) - cell.index(text)
+        spans.append((first, first + len(part)))
+    return tuple(spans)
+
+
+def _offsets(cells: pl.Series) -> list[int]:
+    numbers = read_numbers(cells, ".")
+    is_offset = np.isfinite(numbers) & (numbers >= 0) & (numbers == np.floor(numbers))
+    if not is_offset.all():
+        raise InputError(
+            f"{cell_at(cells, int(is_offset.argmin()))}, but --span needs a whole number from 0. "
+            "Correct it, or remove the row."
+        )
+    return list(map(int, numbers))
