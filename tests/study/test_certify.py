@@ -244,7 +244,7 @@ def test_a_row_without_a_prediction_is_left_to_people():
         ({"predicted": "a", "confidence": 1}, {"max_error": 5}, "between 0 and 1"),
         ({"predicted": "a", "confidence": 1}, {"budget": 0}, "from 1 up"),
         ({"predicted": "a", "confidence": 1}, {"budget": None}, "Give --budget"),
-        ({"predicted": "a", "confidence": 1}, {"out": "checks.xlsx"}, "writes a CSV file"),
+        ({"predicted": "a", "confidence": 1}, {"out": "checks.xlsx"}, "go into a CSV file"),
     ],
 )
 def test_bad_input_is_named(columns, options, message):

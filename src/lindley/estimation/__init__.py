@@ -1,6 +1,6 @@
 """How good a learner is on a pool that is partly labelled, and how good it will become. In nats."""
 
-from lindley.estimation._accuracy import Assessment, assess
+from lindley.estimation._accuracy import assess
 from lindley.estimation._calibration import headroom
 from lindley.estimation._forecast import REACH, Forecast, Point, forecast
 from lindley.estimation._picks import are_picked
@@ -9,7 +9,6 @@ from lindley.estimation._sharpening import Sharpened
 
 __all__ = [
     "REACH",
-    "Assessment",
     "Forecast",
     "PartlyLabelled",
     "Point",

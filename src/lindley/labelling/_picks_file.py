@@ -10,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from lindley.core.errors import InputError, muted_notices
-from lindley.core.files import StrPath, claim_file
+from lindley.core.files import StrPath
 from lindley.core.formulas import restore_text
 from lindley.core.units import per_nat
 from lindley.datasets import Dataset, describe, read_table
 from lindley.labelling._digests import DIGEST, has_whole_seal, row_digests, sealed
 from lindley.selection import Picks
+from lindley.store import claim_csv
 
 _UNSEALED_HEADER = re.compile(
     r"rank,row,id,score(,text|,file)?,label(,suggested|,information_gain)?\r?\n"
@@ -53,10 +54,7 @@ def claim_picks(
     Earlier picks are replaced if nobody has edited them, and they hold no labels that `dataset`
     lacks. `force` replaces other files too, but never edited picks or a file of labels.
     """
-    path = Path(out).expanduser()
-    if path.suffix.lower() != ".csv" or path.is_dir():
-        raise InputError(f"The picks go into a CSV file, not {path}. Give --out FILE.csv.")
-    claim_file(path, inputs)
+    path = claim_csv(out, inputs, "The picks")
     if not path.exists() or not path.stat().st_size:
         return path
     remedy = "so it is never overwritten. Choose another --out; --labels takes its labels."

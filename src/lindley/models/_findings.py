@@ -42,7 +42,7 @@ def figures_on_test(
 def _of_classes(belief: Belief, test: Examples, trained_on: Ints, scale: float) -> list[Any]:
     log_predictive = belief.log_predictive(test.inputs)
     guesses = log_predictive.argmax(axis=1)
-    accuracy = _estimate((guesses == test.labels).astype(float), test, 0.5).within(0, 1)
+    accuracy = _mean_with_interval((guesses == test.labels).astype(float), test, 0.5).within(0, 1)
     loss = -float(log_predictive[np.arange(len(test)), test.labels].mean(dtype=np.float64))
     baseline = -float(log_marginal(trained_on, test.n_classes)[test.labels].mean())
     confidence = float(np.exp(log_predictive.max(axis=1)).mean())
@@ -62,7 +62,7 @@ def _of_numbers(
 ) -> list[float | None]:
     densities, labels = belief.predict(test.inputs), test.labels
     predicted, low, high = densities.values().T
-    r2 = _estimate(pointwise_r2(predicted - labels, labels), test, 0).within(-np.inf, 1)
+    r2 = _mean_with_interval(pointwise_r2(predicted - labels, labels), test, 0).within(-np.inf, 1)
     gain = densities.log_density(labels) - NumberMarginal.fit(trained_on).log_density(labels)
     others = (
         np.sqrt(np.square(predicted - labels).mean()),
@@ -72,7 +72,7 @@ def _of_numbers(
     return [r2.value, r2.low, r2.high, *map(float, others)]
 
 
-def _estimate(values: Floats, test: Examples, neutral: float) -> probing.Estimate:
+def _mean_with_interval(values: Floats, test: Examples, neutral: float) -> probing.Estimate:
     groups = np.unique(test.blocks, return_inverse=True)[1]
     return probing.mean_on_new_data(probing.Results(values[None]), groups, neutral=neutral)
 

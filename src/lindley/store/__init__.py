@@ -1,7 +1,7 @@
 """What Lindley keeps on disk: the cache, and the results of runs."""
 
-from lindley.store._cache import Cache, Entry, EntryInfo, write_array
-from lindley.store._csv import csv_text, write_csv
+from lindley.store._cache import Cache, Entry, write_array
+from lindley.store._csv import claim_csv, csv_text, write_csv
 from lindley.store._folder import replace_files, whole_file
 from lindley.store._parts import join_parts, parts_of
 from lindley.store._run import Run, claim_folder, read_run, write_run
@@ -9,8 +9,8 @@ from lindley.store._run import Run, claim_folder, read_run, write_run
 __all__ = [
     "Cache",
     "Entry",
-    "EntryInfo",
     "Run",
+    "claim_csv",
     "claim_folder",
     "csv_text",
     "join_parts",

@@ -8,13 +8,13 @@ import polars as pl
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
-from lindley.core.files import StrPath, claim_file
+from lindley.core.files import StrPath
 from lindley.core.limits import require_memory
 from lindley.datasets import DataOptions, Dataset, Source, describe
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import holds_answers
 from lindley.models import Model, load_model, on_device, predictions_of, read_for
-from lindley.store import write_csv
+from lindley.store import claim_csv, write_csv
 
 
 def predict(
@@ -94,10 +94,8 @@ def _table(
 
 
 def _claim(out: StrPath, inputs: list[object], *, force: bool) -> Path:
-    path = Path(out).expanduser()
-    if path.suffix.lower() != ".csv" or path.is_dir():
-        raise InputError(f"Predictions go into a CSV file, not {path}. Give --out FILE.csv.")
-    if not claim_file(path, inputs).exists() or not path.stat().st_size:
+    path = claim_csv(out, inputs, "The predictions")
+    if not path.exists() or not path.stat().st_size:
         return path
     if holds_answers(path):
         raise InputError(

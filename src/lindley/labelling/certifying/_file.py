@@ -11,10 +11,10 @@ import polars as pl
 
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, muted_notices
-from lindley.core.files import StrPath, claim_file
+from lindley.core.files import StrPath
 from lindley.datasets import read_table
 from lindley.labelling._picks_file import claim_picks
-from lindley.store import csv_text, write_csv
+from lindley.store import claim_csv, csv_text, write_csv
 
 _DIGITS = 12
 
@@ -23,9 +23,7 @@ def write_certification(
     table: pl.DataFrame, out: StrPath, inputs: Sequence[object], *, force: bool
 ) -> None:
     """Write `table`. An earlier one is replaced only if it is unedited, and no label is lost."""
-    path = claim_file(out, inputs)
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"certify writes a CSV file, not {path}. Give --out FILE.csv.")
+    path = claim_csv(out, inputs, "The checks and the labels")
     if not _loses_nothing(path, table):
         claim_picks(path, inputs, force=force)
     seal = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(_seal_of(table))).alias("seal")
