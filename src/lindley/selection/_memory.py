@@ -9,7 +9,7 @@ from typing import TypeAlias
 Memory: TypeAlias = Callable[[int, int, int], int]
 """Bytes, from the numbers of rows in the pool, of classes and of draws."""
 
-_FEATURES = 512
+_FEATURES = 640
 _TARGETS = 8192
 _SHARD_BYTES = 4 * 2**27
 _KEPT_DRAWS_BYTES = 4 * 2**26

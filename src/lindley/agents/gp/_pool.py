@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from lindley.core.arrays import Floats, row_chunks
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import threads_for
 from lindley.core.values import plain
 
@@ -105,18 +105,32 @@ def _links(points: Floats, anchors: Floats) -> sparse.csr_array:
     """
     count = min(_NEIGHBOURS, (len(anchors) + 1) // 2)
     nearest = np.empty((len(points), count + 1), dtype=np.intp)
-    cosines = np.empty(nearest.shape)
+    cosines, rounded = np.empty(nearest.shape), anchors.astype(np.float32).T
     with threads_for(points.size * len(anchors)):
         for rows in row_chunks(len(points), 4 * len(anchors)):
-            products = points[rows] @ anchors.T
-            nearest[rows] = np.argpartition(products, -count - 1, axis=1)[:, -count - 1 :]
-            cosines[rows] = np.take_along_axis(products, nearest[rows], axis=1)
-    weights = np.maximum(cosines[:, 1:] - cosines[:, :1] - _TIE, 0)
+            nearest[rows] = _largest(points[rows].astype(np.float32) @ rounded, count + 1)
+            # Float32 finds the anchors, but their leads may be as small as its rounding.
+            for place in range(count + 1):
+                cosines[rows, place] = np.vecdot(points[rows], anchors[nearest[rows, place]])
+    cosines -= cosines.min(axis=1, keepdims=True)
+    weights = np.maximum(cosines - _TIE, 0)
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), _TIE)
-    starts = count * np.arange(len(points) + 1)
+    starts = (count + 1) * np.arange(len(points) + 1)
     return sparse.csr_array(
-        (weights.ravel(), nearest[:, 1:].ravel(), starts), shape=(len(points), len(anchors))
+        (weights.ravel(), nearest.ravel(), starts), shape=(len(points), len(anchors))
     )
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    """The columns of each row's `count` largest values, which it overwrites.
+
+    For so few, repeated `argmax` is several times as fast as `argpartition`.
+    """
+    columns, rows = np.empty((len(values), count), dtype=np.intp), np.arange(len(values))
+    for place in range(count):
+        columns[:, place] = values.argmax(axis=1)
+        values[rows, columns[:, place]] = -np.inf
+    return columns
 
 
 def _diffused_noise(links: sparse.csr_array, rng: np.random.Generator) -> Floats:

@@ -19,14 +19,17 @@ _KERNEL = Kernel(radial=((1.0, 1.1),))
 _HEIGHT = 0.4
 # More would suit `variance`, which follows the clusters, and less `lift`, which knows the labels.
 _POOL_LENGTH = 0.5
+_DIRECTIONS, _POWER_STEPS = 128, 4
 
 
 @dataclass(frozen=True, eq=False)
 class JointFeatures:
-    """Nyström features of a radial kernel on a row's direction and its place in the pool.
+    """Features for the sum of two kernels: one that follows clusters, and a linear one.
 
-    Two rows covary only if they are alike in both. The landmarks are k-means centres, so a row
-    that is typical of its cluster has the longest features, and its label counts for most.
+    The first is radial, on a row's direction and its place in the pool, so two rows covary only if
+    they are alike in both. Its Nyström landmarks are k-means centres: a row that is typical of its
+    cluster has the longest features, and its label counts for most. The second, on the inputs'
+    leading directions, serves labels that cut across the clusters, as sentiment does across topics.
 
     Attributes:
         sample: Distinct training inputs, in random order.
@@ -35,13 +38,28 @@ class JointFeatures:
     sample: Points
 
     def __call__(self, points: Points) -> Floats:
-        """`[example, centre]`, float32."""
-        return self._nystrom(_as_points(_joined(points)))
+        """`[example, feature]`, float32."""
+        radial = self._nystrom(_as_points(_joined(points)))
+        return np.hstack([radial, _bounded(points) @ self._directions])
 
     @cached_property
     def _nystrom(self) -> NystromFeatures:
         centres = k_means(_joined(self.sample), min(_CENTRES, len(self.sample)))
         return NystromFeatures(_KERNEL, _as_points(centres))
+
+    @cached_property
+    def _directions(self) -> Floats:
+        """`[input feature, direction]`, near the principal subspace, by orthogonal iteration."""
+        rows = _bounded(self.sample)
+        basis = rows[:_DIRECTIONS].T
+        for _ in range(_POWER_STEPS):
+            basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
+        return basis
+
+
+def _bounded(points: Points) -> Floats:
+    """The inputs within the unit ball, or a linear kernel would be drawn to far-out rows."""
+    return on_sphere(points.scaled)[:, :-1].astype(np.float32)
 
 
 def _joined(points: Points) -> Floats:
