@@ -77,7 +77,7 @@ def test_variance_is_greedy_refitting_with_one_pass_of_exchanges(chosen, batch_s
 
     size = batch_size or 8
     for _ in range(8 // size):
-        doubt, batch = _variance._doubt(agent.refit(inputs, labels, rows)[0]), []
+        doubt, batch = _variance.doubt_of(agent.refit(inputs, labels, rows)[0]), []
         for _ in range(2 * size):
             batch = batch[len(batch) == size :]
             batch.append(best(rows + batch, range(40)))
@@ -132,7 +132,7 @@ def test_lift_is_greedy_refitting(chosen, candidates):
     def log_likelihood(rows):
         logits = (1 + 5 * np.log(4)) * cautious.refit(inputs, labels, rows)[0]
         own = softmax(logits, axis=1)[np.arange(32), labels]
-        return np.log((1 - _lift._STRAY) * own + _lift._STRAY / 4)
+        return np.log((1 - _lift._RANDOM_SHARE) * own + _lift._RANDOM_SHARE / 4)
 
     picks = run(
         "lift", inputs, labels, agent=agent, budget=10, chosen=chosen, candidates=candidates

@@ -6,12 +6,16 @@ from lindley.core.fences import Fences
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, OnlineRegression
+from lindley.selection._shortlist import block_size, narrowed, shortlist
+
+# Rounding may let a pick seem to remove all of the error.
+_LARGEST_FALL = 1 - 1e-6
 
 
 def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     """Greedy picks, each with the fall in the labelled rows' Gaussian log loss, in nats.
 
-    Only rows whose label lies near the fit to all the labels are candidates. A stray label can
+    Only rows whose label lies near the fit to all the labels are candidates. A wrong label can
     lever this one regression the right way, but would mislead the agent that it stands for.
     """
     assert pool.numbers is not None
@@ -19,30 +23,31 @@ def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickS
     fenced = Fences.fit(pool.numbers[labelled, None])(pool.numbers[:, None])[:, 0]
     labels = (fenced - fenced[labelled].mean()) / (fenced[labelled].std() or 1)
     regression = OnlineRegression(agent, pool, labelled, rng)
-    targets, wanted = regression.target_features, labels[regression.targets]
+    targets, target_labels = regression.target_features, labels[regression.targets]
     precision = targets.T @ targets + regression.noise * np.eye(targets.shape[1])
-    consensus = np.linalg.solve(precision, targets.T @ wanted).astype(np.float32)
+    consensus = np.linalg.solve(precision, targets.T @ target_labels).astype(np.float32)
     given = pool.labelled(pool.chosen)
-    weights = (
-        regression.covariance @ regression.features(given).T @ labels[given] / regression.noise
-    )
-    missed = (wanted - targets @ weights).astype(np.float32)
+    moment = regression.features(given).T @ labels[given] / regression.noise
 
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
         misfit = np.abs(labels[rows] - candidates.features @ consensus)
         is_plausible = misfit <= np.median(misfit)
-        residuals = labels[rows] - candidates.features @ weights.astype(np.float32)
-        for _ in range(n_picks):
-            pull = (regression.covariance @ (missed @ targets) / len(missed)).astype(np.float32)
-            errors = residuals / candidates.variance
-            fall = 2 * errors * (candidates.features @ pull) - errors**2 * candidates.reach
-            ranking = (fall, candidates.repeats.counts == 0, is_plausible, ~candidates.taken)
-            best = int(np.lexsort(ranking)[-1])
-            error, before = residuals[best] / np.sqrt(candidates.variance[best]), missed @ missed
-            step, moved = candidates.take(best)
-            residuals -= error * moved
-            weights += error * step
-            missed -= np.float32(error) * (targets @ step)
-            yield int(rows[best]), float(np.log(before / (missed @ missed)) / 2) if before else 0.0
+        while n_picks:
+            weights = (regression.covariance @ moment).astype(np.float32)
+            residuals = (target_labels - targets @ weights).astype(np.float32)
+            slope = regression.covariance @ (residuals @ targets) / len(targets)
+            errors = (labels[rows] - candidates.features @ weights) / candidates.variance
+            fall = 2 * errors * (candidates.features @ slope.astype(np.float32))
+            fall -= errors**2 * candidates.reach
+            allowed = narrowed(~candidates.taken, is_plausible, candidates.repeats.counts == 0)
+            [picks] = shortlist(fall, allowed, block_size(len(regression.seen)), 1)
+            picks = picks[np.argsort(-fall[picks])]
+            picks = picks[candidates.repeats.are_distinct(picks)][:n_picks]
+            candidates.take_all(picks)
+            moment += candidates.features[picks].T @ labels[rows[picks]] / regression.noise
+            share = fall[picks] / (np.square(residuals).mean() or 1)
+            scores = -np.log1p(-share.clip(max=_LARGEST_FALL)) / 2
+            yield from zip(rows[picks].tolist(), scores.tolist(), strict=True)
+            n_picks -= len(picks)
         del candidates  # before the next shard's features are made

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats
+from lindley.core.arrays import Bools, Floats, Ints
 
 # A row is far out if its prior variance is this many times that of the median row's label.
 _FENCE = 2.0
@@ -22,9 +22,9 @@ class Outliers:
         self._share = self._is_far.mean()
         self._due = self._share * (len(observed) + 1) - far_out(observed, features, noise).sum()
 
-    def observe(self, position: int, times: int) -> None:
-        """Count one of the rows as observed; with `times` at -1, as no longer observed."""
-        self._due += times * (self._share - self._is_far[position])
+    def observe(self, positions: Ints, times: int) -> None:
+        """Count some of the rows as observed; with `times` at -1, as no longer observed."""
+        self._due += times * (self._share - self._is_far[positions]).sum()
 
     def allowed(self) -> Bools:
         """The rows that may come next."""

@@ -99,11 +99,11 @@ class OnlineRegression:
         self.covariance = blas.dger(1.0, step, step, a=self.covariance, overwrite_a=True)
         self.seen.remove(row)
 
-    def reveal(self, rows: Ints) -> None:
-        """Learn the labels of observed `rows`."""
+    def reveal(self, rows: Ints, features: Floats | None = None) -> None:
+        """Learn the labels of observed `rows`; their `features`, if at hand, save time."""
         for chunk in self._chunks(len(rows)):
-            features = self.features(rows[chunk]).astype(np.float64)
-            self._moment += features.T @ self.codes(rows[chunk]) / self.noise
+            own = self.features(rows[chunk]) if features is None else features[chunk]
+            self._moment += own.T.astype(np.float64) @ self.codes(rows[chunk]) / self.noise
 
     def shards(self, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
         """Random parts of the pool whose features fit in memory, with the picks due from each."""
@@ -156,35 +156,47 @@ class Candidates:
         self.repeats = Repeats(self.features, latest, regression.target_features, rng)
         self.outliers = Outliers(self.features, latest, regression.noise)
         self.taken = np.zeros(len(rows), dtype=bool)
-        self._recompute()
+        self.recompute()
 
-    def take(self, candidate: int) -> tuple[Floats, Floats]:
-        """Observe a candidate; return the regression's step, and its product with each."""
-        step = self._regression.observe(int(self.rows[candidate]), self.features[candidate])
-        return step.astype(np.float32), self._follow(candidate, step, 1)
+    def take(self, candidate: int) -> Floats:
+        """Observe a candidate, and return the regression's step."""
+        step = self._observe(candidate)
+        self._follow(np.array([candidate]), step[None], 1)
+        return step.astype(np.float32)
+
+    def take_all(self, candidates: Ints) -> None:
+        """The same for several, in far fewer passes."""
+        for chunk in row_chunks(len(candidates), len(self.rows) // 2):
+            steps = np.array([self._observe(each) for each in candidates[chunk]])
+            self._follow(candidates[chunk], steps, 1)
 
     def put_back(self, candidate: int, step: Floats) -> None:
         """Undo `take`; `step` is the one that the candidate would bring if it came last."""
         self._regression.forget(int(self.rows[candidate]), step)
-        self._follow(candidate, step, -1)
+        self._follow(np.array([candidate]), step[None], -1)
 
-    def _follow(self, candidate: int, step: Floats, sign: int) -> Floats:
-        """Update the totals, now that the covariance has fallen by `sign` · `step` `step`ᵀ."""
+    def _observe(self, candidate: int) -> Floats:
+        return self._regression.observe(int(self.rows[candidate]), self.features[candidate])
+
+    def _follow(self, candidates: Ints, steps: Floats, sign: int) -> None:
+        """Update the totals, now that the covariance has fallen by `sign` · `steps`ᵀ `steps`."""
         regression = self._regression
-        self.taken[candidate] = sign > 0
-        self.repeats.observe(candidate, sign)
-        self.outliers.observe(candidate, sign)
-        towards_targets = regression.target_moment @ step
-        moved: Floats = self.features @ step.astype(np.float32)
-        shared = self.features @ (regression.covariance @ towards_targets).astype(np.float32)
-        self.variance = np.maximum(self.variance - sign * moved**2, regression.noise)
-        self.reach -= moved * (2 * sign * shared + (step @ towards_targets) * moved)
+        self.taken[candidates] = sign > 0
+        self.repeats.observe(candidates, sign)
+        self.outliers.observe(candidates, sign)
+        towards_targets = steps @ regression.target_moment
+        shared = towards_targets @ regression.covariance
+        shared = 2 * sign * shared + (towards_targets @ steps.T) @ steps
+        moved = steps.astype(np.float32) @ self.features.T
+        fall = np.einsum("sc,sc->c", moved, moved)
+        self.variance = np.maximum(self.variance - sign * fall, regression.noise)
+        self.reach -= np.einsum("sc,sc->c", moved, shared.astype(np.float32) @ self.features.T)
         self._peak = max(self._peak, largest := self.reach.max())
         if largest < _DIGITS_LEFT * self._peak:
-            self._recompute()
-        return moved
+            self.recompute()
 
-    def _recompute(self) -> None:
+    def recompute(self) -> None:
+        """Compute the totals afresh, from the regression as it stands."""
         regression, covariance = self._regression, self._regression.covariance
         self.variance = predictive_variance(regression, self.features)
         squared = covariance @ regression.target_moment @ covariance

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from lindley.core.arrays import Floats, row_chunks
+from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 
 _SKETCH_WIDTH = 24
 # A squared distance, as a share of the features' total variance.
@@ -27,9 +27,15 @@ class Repeats:
         self.counts = np.zeros(len(features), dtype=np.intp)
         self._count(observed @ projection, 1)
 
-    def observe(self, position: int, times: int) -> None:
-        """Count one of the rows as observed; with `times` at -1, as no longer observed."""
-        self._count(self._sketches[[position]], times)
+    def observe(self, positions: Ints, times: int) -> None:
+        """Count some of the rows as observed; with `times` at -1, as no longer observed."""
+        self._count(self._sketches[positions], times)
+
+    def are_distinct(self, positions: Ints) -> Bools:
+        """False for each of these rows that would become a repeat through one before it."""
+        sketches = self._sketches[positions]
+        is_near = cdist(sketches, sketches, "sqeuclidean") < self._near
+        return np.asarray((self.counts[positions] > 0) | ~np.tril(is_near, -1).any(axis=1))
 
     def _count(self, observed: Floats, times: int) -> None:
         for chunk in row_chunks(len(observed), len(self.counts)):

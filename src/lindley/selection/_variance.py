@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import softmax
 
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Featured
@@ -30,14 +29,14 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
     batch: list[int] = []
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
-        doubt = _doubt(candidates.features @ weights)
+        doubt = doubt_of(candidates.features @ weights)
         while n_picks:
             if len(batch) == pool.batch_size:
                 regression.reveal(np.array(batch))
                 weights, batch = regression.weights(), []
-                doubt = _doubt(candidates.features @ weights)
+                doubt = doubt_of(candidates.features @ weights)
             size = min(n_picks, pool.batch_size - len(batch), _REVISED - len(regression.seen))
-            for best, fall in _together(regression, candidates, doubt, max(size, 1)):
+            for best, fall in _exchanged(regression, candidates, doubt, max(size, 1)):
                 left = np.maximum(target_variance - fall, regression.noise)
                 information = 0.5 * np.log(target_variance / left).mean()
                 target_variance, n_picks = left, n_picks - 1
@@ -46,7 +45,7 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
         del candidates  # before the next shard's features are made
 
 
-def _together(
+def _exchanged(
     regression: OnlineRegression, candidates: Candidates, doubt: Floats, size: int
 ) -> Iterator[tuple[int, Floats]]:
     """Take `size` candidates; give them best first, each with the fall in the targets' variances.
@@ -55,8 +54,8 @@ def _together(
     put back once and chosen again, given all the others: one pass of Fedorov's exchange algorithm.
     """
     if size == 1:
-        best = _best(candidates, doubt)
-        yield best, (regression.target_features @ candidates.take(best)[0]) ** 2
+        best = best_candidate(candidates, doubt)
+        yield best, (regression.target_features @ candidates.take(best)) ** 2
         return
     before, noise = regression.covariance.copy(), regression.noise * np.eye(size)
     picks, with_weights = np.empty(size, dtype=np.intp), np.empty((size, len(before)))
@@ -66,7 +65,7 @@ def _together(
             joint = with_weights @ candidates.features[picks].T + noise
             precision = np.linalg.solve(joint, np.arange(size) == place)
             candidates.put_back(picks[place], precision @ with_weights / np.sqrt(precision[place]))
-        picks[place] = best = _best(candidates, doubt)
+        picks[place] = best = best_candidate(candidates, doubt)
         with_weights[place] = before @ candidates.features[best]
         candidates.take(best)
     joint = with_weights @ candidates.features[picks].T + noise
@@ -75,7 +74,7 @@ def _together(
         yield int(picks[place]), fall
 
 
-def _best(candidates: Candidates, doubt: Floats) -> int:
+def best_candidate(candidates: Candidates, doubt: Floats) -> int:
     """The best of the candidates that are not far out, and repeat the fewest observed rows."""
     repeats, free = candidates.repeats.counts, ~candidates.taken
     if (ordinary := free & candidates.outliers.allowed()).any():
@@ -99,9 +98,11 @@ def _best_first(joint: Floats, with_targets: Floats, doubt: Floats) -> Iterator[
         places = places[others]
 
 
-def _doubt(outputs: Floats) -> Floats:
+def doubt_of(outputs: Floats) -> Floats:
     """Near 1 where the labels so far leave two classes level, and near 0 where one leads far."""
     if outputs.shape[1] < 2:
         return np.ones(len(outputs))
-    second, first = np.sort(softmax(_SHARPNESS * outputs, axis=1), axis=1)[:, -2:].T
-    return np.asarray((1 - (first - second)) ** 2)
+    odds = np.exp(_SHARPNESS * (outputs - outputs.max(axis=1, keepdims=True)))
+    total = odds.sum(axis=1)
+    odds[np.arange(len(odds)), odds.argmax(axis=1)] = 0
+    return np.asarray((1 - (1 - odds.max(axis=1)) / total) ** 2)
