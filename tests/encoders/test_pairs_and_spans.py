@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cosine
 
 import lindley
 from lindley import InputError, LindleyWarning, load
@@ -24,11 +25,12 @@ SPANS = pl.DataFrame(
 )
 
 
-def test_a_pair_is_both_vectors_their_difference_and_their_product(encode):
+def test_a_pair_is_both_vectors_and_how_they_compare(encode):
     u, v = np.split(encode([*PAIRS["a"], *PAIRS["b"]], "random:4"), 2)
+    cosines = [[1 - cosine(*both)] for both in zip(u, v, strict=True)]
     for text in ("a,b", ["a", "b"]):
         found = encode(load(PAIRS, text=text), "random:4")
-        assert_allclose(found, np.hstack([u, v, abs(u - v), u * v]), atol=1e-6)
+        assert_allclose(found, np.hstack([u, v, abs(u - v), u * v, cosines]), atol=1e-6)
 
 
 def test_two_texts_are_a_pair_only_on_request():
@@ -40,7 +42,7 @@ def test_two_texts_are_a_pair_only_on_request():
 def test_the_terms_of_pairs_come_from_training_rows_alone():
     dataset = load(PAIRS[:3], text="a,b", test=PAIRS[3:].with_columns(b=pl.lit("zzz")))
     with pytest.warns(LindleyWarning, match="share no term"):
-        second = np.split(lindley.embed(dataset).arrays["x_test"], 4, axis=1)[1]
+        second = np.split(lindley.embed(dataset).arrays["x_test"][:, :-1], 4, axis=1)[1]
     assert not second.any()
 
 

@@ -18,9 +18,12 @@ def texts_of_pairs(pairs: Pairs) -> tuple[Texts, Ints]:
 
 
 def compared(vectors: Floats) -> Floats:
-    """`u, v, |u - v|, u * v`, as in InferSent (Conneau et al., 2017), from u and v in turn."""
+    """From u and v in turn: `u, v, |u - v|, u * v` (Conneau et al., 2017), and their cosine."""
     first, second = vectors[::2], vectors[1::2]
-    return np.hstack([first, second, np.abs(first - second), first * second])
+    product, norms = first * second, np.linalg.norm(vectors, axis=1, keepdims=True)
+    norms[norms == 0] = 1
+    cosine = product.sum(axis=1, keepdims=True) / (norms[::2] * norms[1::2])
+    return np.hstack([first, second, np.abs(first - second), product, cosine])
 
 
 def of_pairs(encoding: Encoding, positions: Ints, rows: Ints) -> Encoding:
