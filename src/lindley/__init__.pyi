@@ -29,6 +29,7 @@ from .study.report import Report, report
 from .study.score import score
 from .study.select import select
 from .study.simulate import simulate
+from .web import label
 
 __all__ = [
     "GP",
@@ -69,6 +70,7 @@ __all__ = [
     "fit",
     "forecast",
     "info",
+    "label",
     "load",
     "load_model",
     "predict",

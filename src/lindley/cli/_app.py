@@ -21,6 +21,7 @@ from lindley.cli.commands import (
     fit,
     forecast,
     info,
+    label,
     predict,
     probe,
     report,
@@ -35,18 +36,12 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo],
-    "Compare representations": [probe.probe, embed.embed],
-    "Choose examples": [
-        select.select,
-        forecast.forecast,
-        coreset.coreset,
-        score.score,
-        simulate.simulate,
-    ],
-    "Find wrong labels": [audit.audit],
-    "Keep a model": [fit.fit, predict.predict, certify.certify],
+    "Compare representations": [probe.probe, embed.embed, report.report],
+    "Label data": [label.label, select.select, forecast.forecast],
+    "Check and use labels": [audit.audit, fit.fit, predict.predict, certify.certify],
+    "Choose examples": [coreset.coreset, score.score, simulate.simulate],
     "Exact information": [info.info, check.check],
-    "Results": [report.report, cache.cache],
+    "Housekeeping": [cache.cache],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

@@ -2,12 +2,13 @@
 
 from lindley.estimation._accuracy import assess
 from lindley.estimation._calibration import headroom
-from lindley.estimation._forecast import REACH, Forecast, Point, forecast
+from lindley.estimation._forecast import FEWEST_TO_FORECAST, REACH, Forecast, Point, forecast
 from lindley.estimation._picks import are_picked
 from lindley.estimation._pool import PartlyLabelled, Predictions, judged
 from lindley.estimation._sharpening import Sharpened
 
 __all__ = [
+    "FEWEST_TO_FORECAST",
     "REACH",
     "Forecast",
     "PartlyLabelled",

@@ -18,6 +18,8 @@ from lindley.estimation._pool import PartlyLabelled, Predictions
 
 REACH = 10
 """A forecast goes up to this many times the labels in hand."""
+FEWEST_TO_FORECAST = 10
+"""The labels that it needs."""
 
 _FEWEST_LABELS, _MOST_HALVINGS, _HALVINGS_WEIGHED = 5, 5, 3
 _MOST_ORDERS, _LABELS_FOR_ONE_ORDER = 3, 2000

@@ -28,7 +28,7 @@ from lindley.selection.auditing import (
     left_out_numbers,
 )
 
-_FEWEST_LABELS = 10
+FEWEST_TO_AUDIT = 10
 _BYTES_FOR_A_PROBABILITY = 20
 
 
@@ -58,7 +58,7 @@ class Review:
         dataset, positions = known.dataset, np.flatnonzero(known.labels != UNLABELLED)
         if not _are_enough(known.labels):
             raise InputError(
-                f"An audit needs {_FEWEST_LABELS} labelled training rows and two labels that "
+                f"An audit needs {FEWEST_TO_AUDIT} labelled training rows and two labels that "
                 f"differ, but {dataset.name} has {len(positions)} and "
                 f"{len(np.unique(known.labels[positions]))}. Name a table's labels with --label, "
                 "or give them with --labels."
@@ -128,4 +128,4 @@ def with_votes_combined(known: Labelling, picker: Picker) -> Dataset:
 
 def _are_enough(labels: Ints) -> bool:
     filled = labels[labels != UNLABELLED]
-    return len(filled) >= _FEWEST_LABELS and len(np.unique(filled)) > 1
+    return len(filled) >= FEWEST_TO_AUDIT and len(np.unique(filled)) > 1

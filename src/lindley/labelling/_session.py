@@ -1,6 +1,8 @@
 """The labelling loop: ask what to label, record the answers, and see how far labelling has come."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,10 +13,10 @@ from lindley.core.errors import InputError, collect_notices, muted_notices, noti
 from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, describe, label_set, load
+from lindley.datasets import DataOptions, Source, describe, label_set, load, typed
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling._digests import row_digests
-from lindley.labelling._label_files import gather_labels, relabelled, source_name
+from lindley.labelling._label_files import gather_labels, source_name
 from lindley.labelling._picker import Picker, check_budget, without_blank_texts
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._progress import progress_figures
@@ -69,15 +71,12 @@ class Session:
         self._picker = Picker(
             dataset=self.dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
-        known = gather_labels(self.dataset, sources, _class_names(classes), data_options)
-        if not sources and (known.labels != UNLABELLED).all():
-            raise InputError(
-                f"Every training row of {self.dataset.name} has a label, so none is left to pick. "
-                "Leave blank those to pick from; to choose among labelled rows, use coreset."
-            )
+        self._expected = tuple(_class_names(classes))
+        known = gather_labels(self.dataset, sources, self._expected, data_options)
+        self._had_no_pool = not sources and (known.labels != UNLABELLED).all()
         self.dataset = with_votes_combined(known, self._picker)
         self._unit, self._options = unit, data_options
-        self._offered, self._latest = known.passed, known.latest
+        self._offered, self._latest, self._confirmed = known.passed, known.latest, known.confirmed
         self._latest_source = source_name(sources[-1], len(sources)) if sources else None
         self._is_new_round = True
 
@@ -94,6 +93,11 @@ class Session:
         With a class to `find`, they are those that are likeliest to belong to it.
         """
         check_budget(n)
+        if self._had_no_pool and (self._labels != UNLABELLED).all():
+            raise InputError(
+                f"Every training row of {self.dataset.name} has a label, so none is left to pick. "
+                "Leave blank those to pick from; to choose among labelled rows, use coreset."
+            )
         is_chosen = (self._labels != UNLABELLED) | self._offered
         chosen, available = np.flatnonzero(is_chosen), np.flatnonzero(~is_chosen)
         hunt: dict[str, Any] = {}
@@ -120,14 +124,10 @@ class Session:
                 f"{self.dataset.name} has no training row {row!r}; give a pick's `row`."
             )
         name = "" if label is None or label != label else str(label).strip()
-        labels, names, position = self._labels, self.dataset.classes, positions[0]
-        was_blank = labels[position] == UNLABELLED
-        if name and name not in names:
-            alike = [each for each in names if loosely(each) == loosely(name)]
-            name, names = (alike[0], names) if len(alike) == 1 else (name, (*names, name))
-        labels[position] = names.index(name) if name else UNLABELLED
-        with muted_notices():  # They would come again with every answer.
-            self.dataset = relabelled(self.dataset, labels, names, self._options)
+        position, names = int(positions[0]), self.dataset.classes
+        was_blank = self._labels[position] == UNLABELLED
+        alike = [each for each in names if loosely(each) == loosely(name)]
+        self._relabel({position: alike[0] if len(alike) == 1 else name})
         if self._is_new_round:
             self._latest[:], self._latest_source, self._is_new_round = False, "this round", False
         self._latest[position] = bool(name) and (was_blank or self._latest[position])
@@ -147,6 +147,23 @@ class Session:
     @property
     def _labels(self) -> Ints:
         return self.dataset.labels[self.dataset.train]
+
+    def _relabel(self, names: Mapping[int, str]) -> None:
+        """Give these training examples these labels, or none for an empty name.
+
+        A class goes with its last label, unless it is expected: a slip must not stay a class.
+        """
+        dataset, labels = self.dataset, self.dataset.labels.copy()
+        classes = list(dict.fromkeys([*dataset.classes, *filter(None, names.values())]))
+        positions = {name: at for at, name in enumerate(classes)} | {"": UNLABELLED}
+        labels[dataset.train[list(names)]] = [positions[name] for name in names.values()]
+        expected = set(map(loosely, self._expected))
+        kept = np.bincount(labels[labels != UNLABELLED], minlength=len(classes)) > 0
+        kept[~kept] = [loosely(name) in expected for name in compress(classes, ~kept)]
+        labels = np.r_[np.cumsum(kept) - 1, UNLABELLED][labels]
+        dataset = replace(dataset, labels=labels, classes=tuple(compress(classes, kept)))
+        with muted_notices():  # They would come again with every answer.
+            self.dataset = typed(dataset, self._options)
 
     def _class_to_find(self, name: str) -> int | None:
         """None while the class has no example to go by."""

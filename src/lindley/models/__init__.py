@@ -1,6 +1,6 @@
 """Fitted models: predicting with them, and their files."""
 
-from lindley.models._estimate import ESTIMATE_FIGURES, calibrated, estimate_sentences
+from lindley.models._estimate import ESTIMATE_FIGURES, calibrated, estimate_sentences, is_too_early
 from lindley.models._findings import figures_on_test
 from lindley.models._model import (
     Model,
@@ -19,6 +19,7 @@ __all__ = [
     "claim_model",
     "estimate_sentences",
     "figures_on_test",
+    "is_too_early",
     "load_model",
     "on_device",
     "predictions_of",

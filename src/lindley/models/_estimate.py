@@ -37,6 +37,11 @@ def calibrated(
     return belief if found.power == 1 else Sharpened(belief, found.power), figures
 
 
+def is_too_early(low: float, high: float) -> bool:
+    """Whether an estimate's interval is so wide that its middle should not be quoted."""
+    return high - low > _WIDEST_USEFUL_INTERVAL
+
+
 def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:
     """The estimate for `agent`, and what it rests on; nothing if `summary` has none."""
     accuracy, low, high, majority, picked, n_checked = map(summary.get, ESTIMATE_FIGURES)
@@ -44,7 +49,7 @@ def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:
         return []
     n_unlabelled = summary["n_unlabelled"]
     rows = f"the {n_unlabelled:,} unlabelled rows" if n_unlabelled else "rows like these"
-    if high - low > _WIDEST_USEFUL_INTERVAL:
+    if is_too_early(low, high):
         return [f"It is too early to estimate the accuracy on {rows}: {low:.0%} to {high:.0%}."]
     estimate = (
         f"Estimated accuracy on {rows}: {accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."

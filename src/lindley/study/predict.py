@@ -63,7 +63,7 @@ def predict(
         chunks = predictions_of(model, dataset, runtime)
         with runtime.bar("Predicting", len(dataset)) as advance:
             for examples, predicted in chunks:
-                parts.append(_table(dataset, examples, predicted, model.classes, shown))
+                parts.append(predictions_table(dataset, examples, predicted, model.classes, shown))
                 advance(len(examples))
     table = pl.concat(parts, rechunk=False)
     if out is not None:  # claimed again, since labels may have been saved there meanwhile
@@ -71,12 +71,12 @@ def predict(
     return table
 
 
-def _table(
+def predictions_table(
     dataset: Dataset,
     examples: Ints,
     predicted: Floats,
     classes: tuple[str, ...],
-    shown: tuple[str, ...],
+    shown: tuple[str, ...] = (),
 ) -> pl.DataFrame:
     """The lines for some examples, with a column of probabilities for each class `shown`."""
     if classes:

@@ -10,10 +10,13 @@ from lindley.agents import GP, Linear, resolve_agent
 from lindley.core.errors import InputError, notify
 from lindley.core.protocols import Agent
 from lindley.datasets import Dataset
-from lindley.labelling import class_counts, undiscovered
+from lindley.estimation import FEWEST_TO_FORECAST
+from lindley.labelling import (
+    class_counts,
+    undiscovered,
+)
 from lindley.selection import method_named
 
-_FEWEST_LABELS = 10
 _GROWTHS = (1.5, 2, 3, 4, 6, 8, estimation.REACH)
 
 
@@ -48,11 +51,11 @@ def count_labels(dataset: Dataset) -> int:
         )
     counts = class_counts(dataset.labels[dataset.train], dataset.classes)
     n_labels, n_classes = sum(counts.values()), np.count_nonzero(list(counts.values()))
-    if n_labels < _FEWEST_LABELS or n_classes < 2:
+    if n_labels < FEWEST_TO_FORECAST or n_classes < 2:
         raise InputError(
             f"{dataset.name} has {n_labels:,} training label(s) of {n_classes} class(es), and a "
-            f"forecast needs {_FEWEST_LABELS} labels and two classes. Name a table's labels with "
-            "--label, or give filled-in picks with --labels."
+            f"forecast needs {FEWEST_TO_FORECAST} labels and two classes. Name a table's labels "
+            "with --label, or give filled-in picks with --labels."
         )
     if doubt := undiscovered(counts):
         notify(f"{doubt} The forecast knows only the classes that have been found.")

@@ -1,0 +1,153 @@
+"""The file of a person's answers: an ordinary labels file, saved whole after each of them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from filelock import Timeout
+
+from lindley.core.arrays import Ints
+from lindley.core.errors import InputError, LindleyError, muted_notices
+from lindley.core.files import StrPath, claim_file
+from lindley.core.locks import locked
+from lindley.datasets import Dataset, describe, folded, read_table
+from lindley.labelling._digests import row_digests
+from lindley.labelling._label_files import found_lines
+from lindley.labelling._label_matching import Matcher
+from lindley.labelling._lines import read_lines
+from lindley.store import write_csv
+
+# With one of these, a line means more than that a row has a label.
+_COLUMNS_OF_OTHER_FILES = {"score", "source", "sample", "annotator"}
+
+
+class Answer(NamedTuple):
+    """What a person said of a row.
+
+    Attributes:
+        label: Empty if they skipped it.
+        given: If they reviewed it, the label that it had before.
+    """
+
+    label: str
+    given: str | None = None
+
+
+@contextmanager
+def open_answers(out: StrPath, inputs: Iterable[object]) -> Iterator["AnswerFile"]:
+    """The file at `out`, which no other process can open in this way meanwhile."""
+    path = Path(out).expanduser()
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise InputError(f"The labels go into a CSV file, not {path}. Give --out FILE.csv.")
+    path = claim_file(path, inputs).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(path.with_name(f".{path.name}.lock"), wait=False):
+            yield AnswerFile(path)
+    except Timeout:
+        raise InputError(
+            f"Another lindley label is writing to {path}. Use its page, or stop it first."
+        ) from None
+
+
+class AnswerFile:
+    """Columns that a person has added, and lines that fit no row, stay as they are.
+
+    Attributes:
+        path: Where it lies.
+        answers: By position among the training examples, oldest first.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._stamp = path, _stamp_of(path)
+        self.answers: dict[int, Answer] = {}
+        is_new = self._stamp is None or not path.stat().st_size
+        self._table = pl.DataFrame() if is_new else _read(path)
+        self._positions = np.full(len(self._table), -1)
+
+    def find_rows(self, dataset: Dataset) -> None:
+        """Match the lines to the training examples of `dataset`, and so fill in `answers`."""
+        self._dataset = dataset
+        if self._table.is_empty():
+            return
+        described, origin = describe(dataset, dataset.train), str(self.path)
+        shown = described.drop("row", "id", "label", "file", strict=False).columns
+        with muted_notices():  # In this form, which is that of picks, no line is passed over.
+            as_picks = self._table.drop("given", strict=False).with_columns(rank=pl.lit("1"))
+            lines = read_lines(as_picks, origin, dataset, shown, {})
+        matches = Matcher(dataset, described).match(lines)
+        found_lines(matches, origin, dataset)
+        given = self._table.get_column("given", default=pl.Series([None] * len(lines)))
+        for number, (match, before) in enumerate(zip(matches, given, strict=True)):
+            if match.position is not None:
+                self._positions[number] = match.position
+                if match.line.label or match.position not in self.answers:
+                    self.answers[match.position] = Answer(match.line.label or "", before)
+
+    def save(self, changes: Mapping[int, Answer | None]) -> None:
+        """Write these answers, and remove those that are None; on an error, change nothing."""
+        if _stamp_of(self.path) not in (self._stamp, None):
+            raise LindleyError(
+                f"Another program has changed {self.path}, so it is not overwritten. Stop lindley "
+                "label and start it again, to go on from the file as it is now."
+            )
+        added = np.array([at for at in changes if at not in self.answers], np.intp)
+        blank, positions = self._lines(added), np.r_[self._positions, added]
+        table = pl.concat([blank.clear(), self._table, blank], how="diagonal")
+        lines = np.flatnonzero(np.isin(positions, list(changes)))
+        answers = [changes[at] or Answer("") for at in positions[lines].tolist()]
+        table = table.with_columns(
+            _replaced(table["label"], lines, [each.label or None for each in answers]),
+            _replaced(table["given"], lines, [each.given for each in answers]),
+        )
+        kept = ~np.isin(positions, [at for at, answer in changes.items() if answer is None])
+        for notes in table.drop(blank.columns):  # A line with a note stays, as a skipped one.
+            kept |= notes.is_not_null().to_numpy()
+        table = table.filter(kept).with_columns(rank=pl.int_range(1, pl.len() + 1).cast(pl.String))
+        write_csv(table, self.path, for_spreadsheet=True)
+
+        self._table, self._positions, self._stamp = table, positions[kept], _stamp_of(self.path)
+        self.answers |= {at: answer or Answer("") for at, answer in changes.items()}
+        for at in np.setdiff1d(list(changes), self._positions).tolist():
+            del self.answers[at]
+
+    def _lines(self, positions: Ints) -> pl.DataFrame:
+        """Blank lines for those rows. They bear no seal, so no command will overwrite them."""
+        examples = self._dataset.train[positions]
+        described = describe(self._dataset, examples)
+        blank = pl.lit(None, pl.String)
+        return described.select(
+            blank.alias("rank"),
+            pl.col("row").cast(pl.String),
+            "id",
+            row_digests(self._dataset, examples),
+            *described.drop("row", "id", "label"),
+            blank.alias("given"),
+            blank.alias("label"),
+        )
+
+
+def _read(path: Path) -> pl.DataFrame:
+    table = read_table(path)
+    names = set(table.columns)
+    is_of_labels = "label" in names and names & {"row", "id"}
+    if not is_of_labels or _COLUMNS_OF_OTHER_FILES & set(map(folded, names)):
+        raise InputError(
+            f"{path} is not a plain file of labels, with `label` and `row` or `id`, so it is not "
+            "written to. Choose another --out; if it holds labels, give it with --labels."
+        )
+    return table
+
+
+def _replaced(column: pl.Series, lines: Ints, cells: list[str | None]) -> pl.Series:
+    return column.clone().scatter(lines, pl.Series(cells, dtype=pl.String))
+
+
+def _stamp_of(path: Path) -> tuple[int, int] | None:
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size

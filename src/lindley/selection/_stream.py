@@ -1,0 +1,101 @@
+"""`variance` for a person who answers one row at a time, and may take an answer back."""
+
+import math
+
+import numpy as np
+
+from lindley.core.arrays import Bools, Floats, Ints, row_chunks
+from lindley.core.examples import UNLABELLED
+from lindley.core.protocols import Featured
+from lindley.selection._pool import Pool, at_most
+from lindley.selection._regression import Candidates, OnlineRegression
+from lindley.selection._variance import _best, _doubt
+
+# An answer costs a few passes over so many rows, whatever the size of the pool.
+_CANDIDATES = 12_000
+
+
+class Stream:
+    """The next row to label, and a row's likeliest classes, updated in closed form by each answer.
+
+    It picks from a random sample of a large pool, and draws another once half of that is answered.
+    """
+
+    def __init__(
+        self, agent: Featured, inputs: Floats, answered: Bools, rng: np.random.Generator
+    ) -> None:
+        """Start from the rows that are `answered`; `follow` tells their labels."""
+        self._agent, self._inputs, self._rng = agent, inputs, rng
+        self._answered = answered.copy()
+        self._draw_candidates()
+        self._labels = np.full(len(inputs), UNLABELLED)
+        self._class_sums = np.zeros((len(self._regression.covariance), 0))
+        self._weights = self._class_sums.astype(np.float32)
+
+    def follow(self, labels: Ints, n_classes: int, answered: Bools) -> None:
+        """Catch up with the pool's `labels`. A skipped row is `answered`, and has none."""
+        for row in np.flatnonzero(answered != self._answered):
+            self._toggle(int(row))
+        if self._is_sample and self._candidates.taken.mean() > 0.5:
+            self._draw_candidates()
+
+        lacking = max(n_classes - self._class_sums.shape[1], 0)
+        self._class_sums = np.pad(self._class_sums, ((0, 0), (0, lacking)))
+        changed = np.flatnonzero(labels != self._labels)
+        classes = np.arange(self._class_sums.shape[1])
+        for chunk in row_chunks(len(changed), sum(self._class_sums.shape)):
+            rows = changed[chunk, None]
+            moves = 1.0 * (labels[rows] == classes) - (self._labels[rows] == classes)
+            self._class_sums += self._regression.features(rows[:, 0]).T @ moves
+        self._labels, self._class_sums = labels.copy(), self._class_sums[:, :n_classes]
+        weights = self._regression.covariance @ self._class_sums / self._regression.noise
+        self._weights = weights.astype(np.float32)
+
+    def next_row(self, withheld: Bools) -> int | None:
+        """The open row most worth labelling, other than the `withheld`; None without one."""
+        candidates = self._candidates
+        if (is_open := ~candidates.taken & ~withheld[candidates.rows]).any():
+            doubt = _doubt(candidates.features @ self._weights)
+            if is_open[best := _best(candidates, doubt * is_open)]:
+                return int(candidates.rows[best])
+        # The last open rows need not be candidates, if their answers were taken back.
+        return next(map(int, np.flatnonzero(~self._answered & ~withheld)), None)
+
+    def likeliest(self, row: int) -> Ints:
+        """The classes, in the order of their scores for that row."""
+        scores = self._regression.features(np.array([row]))[0] @ self._weights
+        return np.argsort(-scores, kind="stable")
+
+    def _draw_candidates(self) -> None:
+        everything, rng = np.arange(len(self._inputs)), self._rng
+        chosen, available = everything[self._answered], everything[~self._answered]
+        # The covariance does not depend on the labels, so one class stands for them all.
+        pool = Pool(self._inputs, 0 * everything, ("",), chosen, available, 1, 1, 0, None)
+        self._regression = OnlineRegression(
+            self._agent, pool, everything, rng, outliers_matter=False
+        )
+        self._is_sample = len(available) > _CANDIDATES
+        rows = at_most(_CANDIDATES, available if len(available) else everything[:1], rng)
+        self._candidates = Candidates(self._regression, rows, rng)
+        self._candidates.taken |= self._answered[rows]
+
+    def _toggle(self, row: int) -> None:
+        """Observe an open row, or forget an answered one."""
+        regression, candidates = self._regression, self._candidates
+        features = regression.features(np.array([row]))[0]
+        position = next(map(int, np.flatnonzero(candidates.rows == row)), None)
+        self._answered[row] ^= True
+        if self._answered[row]:
+            if position is None:
+                regression.observe(row, features)
+            else:
+                candidates.take(position)
+        else:
+            step = regression.covariance @ features
+            step /= math.sqrt(regression.noise - features @ step)
+            if position is None:
+                regression.forget(row, step)
+            else:
+                candidates.put_back(position, step)
+        if position is None:
+            candidates._recompute()

@@ -1,0 +1,194 @@
+"""The page's requests. Each reads its arguments, makes one call to the session, and shows it."""
+
+import io
+import tempfile
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from PIL import Image
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from lindley.core.errors import muted_notices
+from lindley.datasets import label_set
+from lindley.encoders import pictures_of
+from lindley.labelling.live import LiveSession, Monitor
+from lindley.models import Model
+from lindley.store import write_csv
+from lindley.study.predict import predictions_table
+from lindley.web._arguments import Arguments
+from lindley.web._examples import contents_of
+from lindley.web._progress import progress_of
+
+_PAGE_OF_HISTORY = 50
+_PICTURE_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class Page:
+    """What one server shows.
+
+    Attributes:
+        session: The pool and its answers.
+        monitor: The background fits.
+        out: The file of answers.
+        fit: From a data set to its model, with the session's settings.
+    """
+
+    session: LiveSession
+    monitor: Monitor
+    out: Path
+    fit: Callable[..., Model]
+
+    def routes(self) -> list[BaseRoute]:
+        """They are the page's own, and no public interface."""
+        handlers = {
+            "GET /": self._page,
+            "GET /next": self._next,
+            "GET /example": self._example,
+            "GET /picture": self._picture,
+            "POST /answer": self._answer,
+            "GET /history": self._history,
+            "POST /rename": self._rename,
+            "GET /progress": self._progress,
+            "GET /suspects": self._suspects,
+            "GET /check": self._check,
+            "POST /check": self._start_check,
+            "DELETE /check": self._discard_check,
+            "GET /download": self._download,
+        }
+        return [
+            Mount("/static", StaticFiles(packages=[(__package__, "static")])),
+            *(
+                Route(request.split()[1], _endpoint(handler), methods=request.split()[:1])
+                for request, handler in handlers.items()
+            ),
+        ]
+
+    def _page(self, _: Arguments) -> Response:
+        templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
+        dataset = self.session.dataset
+        page = templates.get_template("page.html").render(
+            name=dataset.name, out=self.out, are_numbers=dataset.numbers is not None
+        )
+        return HTMLResponse(page.encode(errors="replace"))
+
+    def _next(self, arguments: Arguments) -> Any:
+        if query := arguments.get("search", str, ""):
+            found = self.session.search(query)
+            return {"example": self._shown(next(map(int, found), None)), "n_found": len(found)}
+        return {"example": self._shown(self.session.upcoming())}
+
+    def _example(self, arguments: Arguments) -> Any:
+        return {"example": self._shown(self._position(arguments))}
+
+    def _picture(self, arguments: Arguments) -> Response:
+        """Drawn afresh from the pool's pixels, so no request can name a file."""
+        dataset, file = self.session.dataset, io.BytesIO()
+        rows = dataset.item_rows[dataset.train[[self._position(arguments)]], 0]
+        if not (pictures := pictures_of(dataset.items, rows, _PICTURE_SIDE)):
+            raise HTTPException(404)
+        Image.fromarray(pictures[0]).save(file, "png", compress_level=1)
+        return Response(file.getvalue(), media_type="image/png")
+
+    def _answer(self, arguments: Arguments) -> Any:
+        saved = self.session.answer(
+            self._position(arguments),
+            arguments.get("label", str | None),
+            was=arguments.get("was", str | None, None),
+            review=arguments.get("review", bool, False),
+        )
+        return {"answer": saved}
+
+    def _history(self, arguments: Arguments) -> Any:
+        positions = self.session.history(arguments.get("answer", str | None, None))
+        start = arguments.count("start", 0)
+        shown = positions[start : start + _PAGE_OF_HISTORY]
+        rows = [
+            content | {"answer": self.session.answer_of(content["position"])}
+            for content in contents_of(self.session.dataset, shown, briefly=True)
+        ]
+        return {"rows": rows, "n_rows": len(positions)}
+
+    def _rename(self, arguments: Arguments) -> Any:
+        return {"answer": self.session.rename(arguments.get("old", str), arguments.get("new", str))}
+
+    def _progress(self, arguments: Arguments) -> Any:
+        return progress_of(self.session, self.monitor, arguments.share("target", 0.9))
+
+    def _suspects(self, _: Arguments) -> Any:
+        snapshot = self.session.snapshot
+        return {"suspects": snapshot.suspects().to_dicts(), "n_labels": snapshot.n_labels}
+
+    def _check(self, _: Arguments) -> Any:
+        if (check := self.session.check) is None:
+            return {"check": None}
+        left, dataset = check.unlabelled(self.session.dataset), self.session.dataset
+        return {
+            "check": {
+                "n_checks": len(check.positions),
+                "n_left": len(left),
+                "finding": "" if len(left) else repr(check.certified(dataset)),
+            },
+            "example": self._shown(next(map(int, left), None)),
+        }
+
+    def _start_check(self, arguments: Arguments) -> Any:
+        self.session.start_check(arguments.share("max_error"), arguments.count("budget"))
+        return self._check(arguments)
+
+    def _discard_check(self, arguments: Arguments) -> Any:
+        self.session.discard_check()
+        return self._check(arguments)
+
+    def _download(self, arguments: Arguments) -> Response:
+        snapshot, check = self.session.snapshot, self.session.check
+        dataset = snapshot.dataset
+        with tempfile.TemporaryDirectory() as folder, muted_notices():
+            match arguments.get("file", str):
+                case "model.lindley":
+                    self.fit(dataset).save(file := Path(folder, "model.lindley"))
+                    return Response(file.read_bytes(), media_type="application/octet-stream")
+                case "labels.csv":
+                    table = self.session.labels
+                case "predictions.csv":
+                    predicted = snapshot.predicted()
+                    table = predictions_table(dataset, dataset.train, predicted, label_set(dataset))
+                case "certified.csv" if check is not None:
+                    table = check.certified(dataset).table
+                case _:
+                    raise HTTPException(404)
+            write_csv(table, file := Path(folder, "table.csv"), for_spreadsheet=True)
+            return Response(file.read_bytes(), media_type="text/csv")
+
+    def _position(self, arguments: Arguments) -> int:
+        if (position := arguments.count("position")) >= len(self.session.dataset.train):
+            raise HTTPException(404, "The pool has no such row.")
+        return position
+
+    def _shown(self, position: int | None) -> dict[str, Any] | None:
+        if position is None:
+            return None
+        [content] = contents_of(self.session.dataset, np.array([position]))
+        answer, classes = self.session.answer_of(position), self.session.likeliest(position)
+        return content | {"answer": answer, "classes": classes}
+
+
+def _endpoint(handler: Callable[[Arguments], Any]) -> Callable[[Request], Awaitable[Response]]:
+    """Each request has a thread of its own, so slow work never holds up an answer."""
+
+    async def respond(request: Request) -> Response:
+        body = await request.body()
+        arguments = Arguments.of_json(body) if body else Arguments(request.query_params)
+        result = await run_in_threadpool(handler, arguments)
+        return result if isinstance(result, Response) else JSONResponse(result)
+
+    return respond

@@ -1,0 +1,22 @@
+// Building elements. A string always becomes a text node, so users' text is never read as HTML.
+
+export const byId = (id) => document.getElementById(id);
+export const counted = (n) => n.toLocaleString("en");
+export const areNumbers = document.body.dataset.labels === "numbers";
+
+export function element(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+export function shape(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+// Isolated, so that right-to-left text does not reorder the words around it.
+export const quoted = (text) => element("span", {}, "“", element("bdi", {}, text), "”");
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
