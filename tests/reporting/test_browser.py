@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from lindley.reporting import render_page
@@ -13,15 +11,6 @@ REPORTS = {
     "simulate": ["simulate_run"],
     "merged": ["probe_run", "sweep_run", "awkward_run", "simulate_run"],
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("chromium is not on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.mark.parametrize("kind", REPORTS)

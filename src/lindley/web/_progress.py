@@ -57,6 +57,8 @@ def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:
         f"A 95% interval, from {n_labels:,} labels. Always guessing the commonest class would "
         f"score about {figures['estimated_majority_accuracy']:.0%}."
     )
+    if figures["labels_picked"] and low <= figures["estimated_majority_accuracy"]:
+        basis += " Picked rows alone do not show that the model beats that."
     if figures["test_accuracy"] is not None:
         basis += f" On {figures['n_test']:,} test rows: {figures['test_accuracy']:.0%}."
     value = figures["estimated_accuracy"]

@@ -1,0 +1,61 @@
+"""Small pools for the labelling page, and a client of its server."""
+
+import http.client
+import json
+from urllib.parse import urlencode, urlsplit
+
+import numpy as np
+import polars as pl
+
+TOPICS = {
+    "card": "card lost stolen pin chip",
+    "refund": "refund money back return charge",
+    "travel": "abroad travel currency euro trip",
+}
+
+
+def tickets(n=90):
+    """Texts with their true `label`, each with a word of its own."""
+    rng, names = np.random.default_rng(0), list(TOPICS)
+    labels = [names[row % 3] for row in range(n)]
+    texts = [
+        f"{' '.join(rng.choice(TOPICS[name].split(), 4))} ticket{row}x"
+        for row, name in enumerate(labels)
+    ]
+    return pl.DataFrame({"text": texts, "label": labels})
+
+
+class Client:
+    def __init__(self, address):
+        self.address = urlsplit(address)
+
+    def raw(self, method, path, body=None, headers=None):
+        connection = http.client.HTTPConnection(self.address.netloc, timeout=60)
+        try:
+            connection.request(method, path, body, headers or {})
+            reply = connection.getresponse()
+            return reply.status, reply.read()
+        finally:
+            connection.close()
+
+    def get(self, name, **query):
+        status, body = self.raw("GET", f"{self.address.path}{name}?{urlencode(query)}")
+        assert status == 200, body
+        return body if name in ("download", "picture", "") else json.loads(body)
+
+    def send(self, name, method="POST", **body):
+        status, reply = self.raw(method, self.address.path + name, json.dumps(body))
+        return status, json.loads(reply)
+
+    def answer(self, position, label, was=None, **more):
+        status, reply = self.send("answer", position=position, label=label, was=was, **more)
+        assert status == 200, reply
+        return reply["answer"]
+
+    def label_next(self, truth, n):
+        """Answer `n` picks, and return their positions."""
+        positions = []
+        for _ in range(n):
+            positions.append(self.get("next")["example"]["position"])
+            self.answer(positions[-1], truth[positions[-1]])
+        return positions
