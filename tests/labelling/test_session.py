@@ -37,7 +37,7 @@ def test_a_label_can_be_changed_and_taken_away(pool):
     session = Session(pool[0], progress=False)
     for row, label in [(0, "Cat"), (1, " cat"), (2, "dog"), (3, "dog"), (3, "bird"), (2, None)]:
         session.record(row, label)
-    assert session.estimate()["labels"] == {"Cat": 2, "bird": 1, "dog": 0}
+    assert session.estimate()["labels"] == {"Cat": 2, "bird": 1}
     with pytest.raises(InputError, match="no training row 120"):
         session.record(120, "cat")
 

@@ -29,7 +29,8 @@ def test_any_run_of_answers_and_undos_gives_the_exact_posterior(
     stream = Stream(agent, inputs, answered, rng)
     for _ in range(80):
         stream.follow(labels, N_CLASSES, answered)
-        assert not answered[asked := stream.next_row(nothing)]
+        asked = stream.next_row(nothing)
+        assert not answered[asked]
         row = asked if rng.random() < 0.5 else rng.integers(N_ROWS)
         answered[row] = row == asked or rng.random() < 0.5
         labels[row] = rng.integers(-1, N_CLASSES) if answered[row] else UNLABELLED
