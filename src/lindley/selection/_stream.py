@@ -9,7 +9,7 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Featured
 from lindley.selection._pool import Pool, at_most
 from lindley.selection._regression import Candidates, OnlineRegression
-from lindley.selection._variance import _best, _doubt
+from lindley.selection._variance import best_candidate, doubt_of
 
 # An answer costs a few passes over so many rows, whatever the size of the pool.
 _CANDIDATES = 12_000
@@ -55,8 +55,8 @@ class Stream:
         """The open row most worth labelling, other than the `withheld`; None without one."""
         candidates = self._candidates
         if (is_open := ~candidates.taken & ~withheld[candidates.rows]).any():
-            doubt = _doubt(candidates.features @ self._weights)
-            if is_open[best := _best(candidates, doubt * is_open)]:
+            doubt = doubt_of(candidates.features @ self._weights)
+            if is_open[best := best_candidate(candidates, doubt * is_open)]:
                 return int(candidates.rows[best])
         # The last open rows need not be candidates, if their answers were taken back.
         return next(map(int, np.flatnonzero(~self._answered & ~withheld)), None)
@@ -98,4 +98,4 @@ class Stream:
             else:
                 candidates.put_back(position, step)
         if position is None:
-            candidates._recompute()
+            candidates.recompute()
