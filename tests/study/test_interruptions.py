@@ -37,7 +37,7 @@ def rerun(npz, tmp_path, cache_folder, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("LINDLEY_CACHE", str(tmp_path / "undisturbed"))
         expected = lindley.probe(npz, **QUICK).curves
-    fitted, fit = [], probing.learning_curve
+    fitted, fit = [], probing.curve_on_test_sets
 
     def counted(*arguments, repeat, **options):
         fitted.append(repeat)
@@ -47,7 +47,7 @@ def rerun(npz, tmp_path, cache_folder, monkeypatch):
         assert_frame_equal(lindley.probe(npz, **QUICK).curves, expected, rel_tol=0, abs_tol=1e-6)
         return fitted
 
-    monkeypatch.setattr(probing, "learning_curve", counted)
+    monkeypatch.setattr(probing, "curve_on_test_sets", counted)
     return run
 
 

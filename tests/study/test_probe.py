@@ -72,7 +72,7 @@ def test_the_command_writes_the_files_of_the_contract(cli, npz, tmp_path):
 
 def test_a_second_run_fits_nothing_and_a_changed_one_does(data, monkeypatch):
     first = lindley.probe(data, **QUICK)
-    monkeypatch.setattr(probing, "learning_curve", lambda *_, **__: pytest.fail("fitted again"))
+    monkeypatch.setattr(probing, "curve_on_test_sets", lambda *_, **__: pytest.fail("fitted again"))
     assert_frame_equal(lindley.probe(data, **QUICK).curves, first.curves, check_exact=True)
     for change in ({"seed": 1}, {"agent": GP(n_landmarks=9)}, {"rep": data[0] + 1}):
         with pytest.raises(pytest.fail.Exception):
@@ -230,7 +230,7 @@ def test_another_study_under_the_same_names_needs_force(data, tmp_path, changed,
     other = {"rep": data[0] ** 2, "agent": GP(n_landmarks=9)}
     lindley.probe(data, **first, **QUICK)
     lindley.probe(data, **first, **QUICK)
-    monkeypatch.setattr(probing, "learning_curve", lambda *_, **__: pytest.fail("refused late"))
+    monkeypatch.setattr(probing, "curve_on_test_sets", lambda *_, **__: pytest.fail("refused late"))
     with pytest.raises(InputError, match=f"differs in: the {changed}"):
         lindley.probe(data, **first | {changed: other[changed]}, **QUICK)
 

@@ -188,7 +188,9 @@ def test_runs_with_different_training_sets_make_a_matrix_beside_an_older_run(fil
     for result, (name, *cells) in zip(results, lines[header + 1 :], strict=False):
         assert name == result.run.data["name"]
         last = result.curves.filter(n=80)
-        assert cells == [f"{last.filter(test=t)['auroc'].mean():.2f}" for t in lines[header][1:]]
+        assert [each.strip("()") for each in cells] == [
+            f"{last.filter(test=t)['auroc'].mean():.2f}" for t in lines[header][1:]
+        ]
     assert "Transfer" in report.latex()
 
 
@@ -216,6 +218,20 @@ def test_a_result_gives_the_probe_that_it_measured(sets, tmp_path):
         result.model(3)
     with pytest.raises(InputError, match="Run `probe` again"):
         pickle.loads(pickle.dumps(result)).model(rep="raw")
+
+
+def test_a_layer_becomes_a_model_that_is_validated_on_no_test_set(sets, tmp_path):
+    class Stopping(Centroids):
+        def with_validation(self, validation):
+            pytest.fail("There is no dev split.")
+
+    everything = pl.concat(sets.values())
+    np.save(tmp_path / "layers.npy", everything.select("b", "a").to_numpy()[:, :, None])
+    result = probe(sets["plain"], test=sets, rep=tmp_path / "layers.npy", agent=Stopping([]))
+    assert result.model(layer=1).summary["test_accuracy"] > 0.7
+    assert result.model(layer=0).summary["n_test"] == 40
+    with pytest.raises(InputError, match="layer=, one of: 0, 1"):
+        result.model()
 
 
 def test_a_new_category_in_the_test_gets_a_notice(sets):

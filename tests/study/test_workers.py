@@ -64,7 +64,7 @@ def alone(tmp_path_factory, monkeypatch):
             patch.setenv("LINDLEY_CACHE", str(tmp_path_factory.mktemp("alone")))
             result = lindley.probe(data, **options)
         if forbid:
-            monkeypatch.setattr(probing, "learning_curve", lambda *_, **__: pytest.fail("here"))
+            monkeypatch.setattr(probing, "curve_on_test_sets", lambda *_, **__: pytest.fail("here"))
         return result
 
     return run

@@ -11,7 +11,7 @@ from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._schema import Schema
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
-from lindley.datasets._test_sets import Evaluation, Origin, load_evaluation, sources_of
+from lindley.datasets._test_sets import Evaluation, SetName, load_evaluation, sources_of
 from lindley.datasets._treebank import sentence_of
 from lindley.datasets.tables._cells import as_text, find_column, folded
 from lindley.datasets.tables._frames import is_frame
@@ -24,8 +24,8 @@ __all__ = [
     "DataOptions",
     "Dataset",
     "Evaluation",
-    "Origin",
     "Schema",
+    "SetName",
     "Source",
     "as_numbers",
     "as_text",

@@ -18,17 +18,17 @@ from lindley.datasets._load import Source, are_several, load_with_tests, locate
 from lindley.datasets._options import DataOptions
 
 
-class Origin(NamedTuple):
+class SetName(NamedTuple):
     """What a source is called.
 
     Attributes:
         name: For titles and tables.
-        place: What tells it from namesakes in other runs: `folder/name`, or a name that the user
+        source: What tells it from namesakes in other runs: `folder/name`, or a name that the user
             gave. None for unnamed data in memory.
     """
 
     name: str
-    place: str | None = None
+    source: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +37,14 @@ class Evaluation:
 
     Attributes:
         dataset: Its `test` holds the test sets, one after the other.
-        origin: That of the training data.
+        trained_on: The name of the training data.
         test_sets: Each one's stretch of `dataset.test`.
-        holds_out: Whether one of them, which goes by `origin`, was held out of the data.
+        holds_out: Whether one of them, which goes by that name, was held out of the data.
     """
 
     dataset: Dataset
-    origin: Origin
-    test_sets: Mapping[Origin, slice]
+    trained_on: SetName
+    test_sets: Mapping[SetName, slice]
     holds_out: bool
 
 
@@ -57,24 +57,29 @@ def load_evaluation(
     `load` reads data with at most one.
     """
     tests = _named(options.get("test"))
-    own = next((origin for origin, each in tests.items() if _is_same(each, data)), None)
+    own = next((name for name, each in tests.items() if _is_same(each, data)), None)
     if len(tests) > 1:
         return _with_several(data, tests, own, options, rng)
     test = next(iter(tests.values()), None)
+    if own is not None:
+        notify(
+            "The only test set is the training data themselves. To test on held-out rows, leave "
+            "--test out, or give it several times."
+        )
     dataset = for_evaluation(load(data, **{**options, "test": test}), rng)
-    origin = _origin(data, dataset.name)
-    test_sets = {next(iter(tests), origin): slice(0, len(dataset.test))}
-    return Evaluation(dataset, origin, test_sets, holds_out=not tests)
+    name = _name_of(data, dataset.name)
+    test_sets = {next(iter(tests), name): slice(0, len(dataset.test))}
+    return Evaluation(dataset, name, test_sets, holds_out=not tests)
 
 
 def _with_several(
     data: Source,
-    tests: Mapping[Origin, Source],
-    own: Origin | None,
+    tests: Mapping[SetName, Source],
+    own: SetName | None,
     options: DataOptions,
     rng: np.random.Generator,
 ) -> Evaluation:
-    others = [origin for origin in tests if origin != own]
+    others = [name for name in tests if name != own]
     dataset, (own_split, *added) = load_with_tests(
         data, [tests[each] for each in others], options, keep_own=own is not None
     )
@@ -93,7 +98,7 @@ def _with_several(
     ends = accumulate((len(rows[each]) for each in tests), initial=0)
     return Evaluation(
         replace(dataset, test=np.concatenate([rows[each] for each in tests])),
-        own or _origin(data, dataset.name),
+        own or _name_of(data, dataset.name),
         {each: slice(*stretch) for each, stretch in zip(tests, pairwise(ends), strict=True)},
         holds_out=own is not None,
     )
@@ -104,23 +109,26 @@ def sources_of(test: Source) -> list[Source]:
     return list(_named(test).values())
 
 
-def _named(test: Source) -> dict[Origin, Source]:
+def _named(test: Source) -> dict[SetName, Source]:
     if test is None or (isinstance(test, list) and not test):
         return {}
     if not are_several(test) and not _are_paths(test):
-        return {_origin(test, "test"): test}
+        return {_name_of(test, "test"): test}
     if isinstance(test, Mapping):
-        return {Origin(str(name), str(name)): source for name, source in test.items()}
+        return {SetName(str(name), str(name)): source for name, source in test.items()}
     distinct = [
         each for at, each in enumerate(test) if not any(_is_same(each, e) for e in test[:at])
     ]
-    origins = [_origin(each, f"test {at}") for at, each in enumerate(distinct, start=1)]
-    names, places = Counter(each.name for each in origins), Counter(each.place for each in origins)
-    for at, (origin, source) in enumerate(zip(origins, distinct, strict=True)):
-        if origin.place and names[origin.name] > 1:
-            name = origin.place if places[origin.place] == 1 else os.fspath(source)
-            origins[at] = Origin(name, name)
-    return dict(zip(origins, distinct, strict=True))
+    names = [_name_of(each, f"test {at}") for at, each in enumerate(distinct, start=1)]
+    uses = Counter(text for name in names for text in name)
+
+    def unique(name: SetName, data: Source) -> SetName:
+        if name.source is None or uses[name.name] == 1:
+            return name
+        longer = name.source if uses[name.source] == 1 else os.fspath(data)
+        return SetName(longer, longer)
+
+    return {unique(name, data): data for name, data in zip(names, distinct, strict=True)}
 
 
 def _are_paths(test: Source) -> bool:
@@ -132,11 +140,11 @@ def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _origin(source: Source, otherwise: str) -> Origin:
+def _name_of(source: Source, otherwise: str) -> SetName:
     if not _is_path(source):
-        return Origin(otherwise)
+        return SetName(otherwise)
     name, path = locate(source)
-    return Origin(name, f"{Path(path).resolve().parent.name}/{name}")
+    return SetName(name, f"{Path(path).resolve().parent.name}/{name}")
 
 
 def _is_same(first: Source, second: Source) -> bool:

@@ -7,8 +7,9 @@ from lindley.probing._comparison import leads as leads
 from lindley.probing._control import control_labels as control_labels
 from lindley.probing._control import join_inputs as join_inputs
 from lindley.probing._curve import Curve, learning_curve
-from lindley.probing._curve import completed as completed
+from lindley.probing._curve import curve_on_test_sets as curve_on_test_sets
 from lindley.probing._curve import on_test_set as on_test_set
+from lindley.probing._curve import with_last_fit as with_last_fit
 from lindley.probing._intervals import Estimate, mean_of_repeats, mean_on_test
 from lindley.probing._intervals import Results as Results
 from lindley.probing._intervals import mean_on_new_data as mean_on_new_data

@@ -71,8 +71,8 @@ def on_test_set(curve: Curve, test_set: slice) -> Curve:
     return replace(curve, **parts)
 
 
-def completed(curve: Curve, whole: Curve) -> Curve:
-    """A curve that skipped its last fit, with the results of another on the same examples."""
+def with_last_fit(curve: Curve, whole: Curve) -> Curve:
+    """`curve`, which skipped its last fit, with that of `whole`, which saw the same examples."""
     own, other = _pointwise(curve), _pointwise(whole)
     parts: dict[str, Any] = {name: np.vstack([own[name], other[name][-1:]]) for name in own}
     return replace(curve, **parts)
@@ -87,8 +87,6 @@ def learning_curve(
     seed: int = 0,
     repeat: int = 0,
     on_size: Callable[[int], None] | None = None,
-    test_sets: Sequence[slice] = (slice(None),),
-    skip_last: bool = False,
 ) -> Curve:
     """The curve along `train` in its order.
 
@@ -100,8 +98,26 @@ def learning_curve(
         seed: With `repeat` and the size, fixes each fit's randomness.
         repeat: Which of several orderings this is.
         on_size: Called with each size once it is done.
-        test_sets: Consecutive stretches of `test`, within which examples are ranked.
-        skip_last: Fit nothing at the last size. It then has code lengths and no pointwise results.
+    """
+    return curve_on_test_sets(agent, train, test, sizes, seed=seed, repeat=repeat, on_size=on_size)
+
+
+def curve_on_test_sets(
+    agent: Agent,
+    train: Examples,
+    test: Examples,
+    sizes: Sequence[int],
+    *,
+    seed: int,
+    repeat: int,
+    on_size: Callable[[int], None] | None,
+    test_sets: Sequence[slice] = (slice(None),),
+    skip_last: bool = False,
+) -> Curve:
+    """`learning_curve`, where `test` holds the `test_sets`, each of which is ranked by itself.
+
+    With `skip_last`, nothing is fitted at the last size: the curve has its code lengths, and
+    `with_last_fit` supplies its pointwise results.
     """
     if not sizes or any(a >= b for a, b in pairwise([-1, *sizes, len(train) + 1])):
         raise InputError(f"The sizes are {list(sizes)}; they must rise from 0 to {len(train)}.")

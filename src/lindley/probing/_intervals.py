@@ -19,7 +19,7 @@ class Estimate:
     Attributes:
         value: None where there is nothing to average.
         low: None where the data give no lower end.
-        high: Likewise.
+        high: None where they give no upper end.
         bound: `lower` if the truth is only known to be at least `value`; `upper` if at most.
     """
 
@@ -120,7 +120,9 @@ class _Spread:
     """A mean over repeats and test groups, and the parts of its variance.
 
     Attributes:
-        shared: The variance from a repeat on a group, which `by_group` and `by_repeat` both hold.
+        by_group: The variance of the mean, as the test groups show it.
+        by_repeat: The same, as the repeats show it.
+        interaction: That of a repeat on a group, which both of those count.
         extremes: The lowest and the highest result of an example, averaged over the repeats.
         n_effective: The number of independent examples that the test groups are worth.
     """
@@ -131,7 +133,7 @@ class _Spread:
     n_groups: int
     by_group: float
     by_repeat: float
-    shared: float
+    interaction: float
     extremes: tuple[float, float]
     n_effective: float
 
@@ -150,11 +152,13 @@ class _Spread:
         n_repeats, n_groups = cells.shape
         by_group, by_repeat = (_variance_of_sum(cells.sum(axis=axis)) for axis in (0, 1))
         residuals = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
-        shared = np.square(residuals).sum() * cells.size / max((n_repeats - 1) * (n_groups - 1), 1)
+        interaction = (
+            np.square(residuals).sum() * cells.size / max((n_repeats - 1) * (n_groups - 1), 1)
+        )
 
         by_example = mean + deviations.sum(axis=0)[tested] / counted.sum(axis=0)[tested]
         if_independent = _variance_of_sum(influence.sum(axis=0)[tested])
-        worth = len(by_example) * min(if_independent / by_group, 1) if by_group else 0
+        n_effective = len(by_example) * min(if_independent / by_group, 1) if by_group else 0
         return cls(
             mean=mean,
             share=share,
@@ -162,20 +166,20 @@ class _Spread:
             n_groups=n_groups,
             by_group=by_group,
             by_repeat=by_repeat,
-            shared=min(float(shared), by_group, by_repeat),
+            interaction=min(float(interaction), by_group, by_repeat),
             extremes=(float(by_example.min()), float(by_example.max())),
-            n_effective=max(worth, n_groups),
+            n_effective=max(n_effective, n_groups),
         )
 
     def interval(self, training: Self | None = None) -> Estimate:
         """Student's interval; the subsets behind `training` tell how the training set varies."""
         if self.n_groups < 2:
             return Estimate(self.mean)
-        variance = self.by_group + self.by_repeat - self.shared
+        variance = self.by_group + self.by_repeat - self.interaction
         between_repeats = self.by_repeat
         if training is not None and training.share:
             factor = training.n_repeats * training.share / (1 - training.share)
-            variance += factor * (training.by_repeat - training.shared)
+            variance += factor * (training.by_repeat - training.interaction)
             between_repeats += factor * training.by_repeat
         if variance == 0 or self.n_repeats == 1:
             return _interval(self.mean, variance, self.n_groups - 1)

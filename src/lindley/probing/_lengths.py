@@ -42,7 +42,7 @@ def sample_complexity(sizes: Sequence[int], losses: Sequence[Estimate], epsilon:
         return next((step for step, loss in enumerate(edge) if _at_most(loss, epsilon)), None)
 
     values, lows, highs = _edges(losses)
-    return _size_at(sizes, first_within, values, hopeful=lows, wary=highs)
+    return _size_at(sizes, first_within, values, best_case=lows, worst_case=highs)
 
 
 def turns_positive(sizes: Sequence[int], information: Sequence[Estimate]) -> Estimate:
@@ -54,7 +54,7 @@ def turns_positive(sizes: Sequence[int], information: Sequence[Estimate]) -> Est
         return step if step < len(edge) else None
 
     values, lows, highs = _edges(information)
-    return _size_at(sizes, positive_from, values, hopeful=highs, wary=lows)
+    return _size_at(sizes, positive_from, values, best_case=highs, worst_case=lows)
 
 
 def _size_at(
@@ -62,18 +62,18 @@ def _size_at(
     find_step: Callable[[Sequence[float | None]], int | None],
     values: Sequence[float | None],
     *,
-    hopeful: Sequence[float | None],
-    wary: Sequence[float | None],
+    best_case: Sequence[float | None],
+    worst_case: Sequence[float | None],
 ) -> Estimate:
-    """A threshold may be crossed anywhere since the size before the one where that is seen."""
+    """Where `find_step` sees a threshold crossed, which may be since the size before."""
 
     def earliest(step: int | None) -> int:
         if step is None:
             return sizes[-1]
         return sizes[step - 1] + 1 if step else min(1, sizes[0])
 
-    step, latest = find_step(values), find_step(wary)
-    low = None if None in hopeful else earliest(find_step(hopeful))
+    step, latest = find_step(values), find_step(worst_case)
+    low = None if None in best_case else earliest(find_step(best_case))
     if step is None:
         return Estimate(sizes[-1], low, None, "lower")
     high = None if latest is None else sizes[latest]

@@ -15,7 +15,7 @@ from lindley.store import Run
 
 # In inches. A lone panel shrinks little to fit a column; several fill the width of a page.
 _ALONE, _PAGE = 3.9, 6.5
-_ROW_HEIGHTS = {1: 2.75, 2: 2.35, 3: 1.95}
+_ROW_HEIGHTS = {1: 2.75, 2: 2.35, 3: 1.95, 4: 1.7}
 _PAGE_HEIGHT, _LOWEST_ROW = 7.0, 1.5
 _LINE, _CHARACTER, _HANDLE = 0.165, 0.064, 0.48
 _LONGEST_ENTRY = 44
@@ -60,6 +60,8 @@ def _draw_panels(part: SubFigure, plate: Plate, width: float) -> None:
             axes = part.add_subplot(grid[down, across])
             draw_chart(axes, chart)
             axes.set_title(legible(chart.title, title_width), loc="left")
+            if grid.ncols > 3:
+                axes.tick_params(labelsize=6)
             if any(below[across] for below in plate.rows[down + 1 :]):
                 axes.set_xlabel("")
             if any(left and left.measure == chart.measure for left in row[:across]):

@@ -26,6 +26,7 @@ from lindley.reporting._wording import exact_percent, setting, visible
 from lindley.store import Run, parts_of
 
 _MOST_COLUMNS = 3
+_SQUARES = {4: 2, 16: 4}
 _MOST_DIFFERENCES = 3
 _UNNAMED_TASK = "label"
 # A panel shows these by itself, or does not depend on them.
@@ -62,7 +63,9 @@ class Overview:
     def of(cls, runs: Sequence[Run]) -> "Overview":
         """The overview of `runs`, in bits unless all of them are in another unit."""
         if not runs:
-            raise InputError("A report needs at least one run of `probe` or `simulate`.")
+            raise InputError(
+                "A report needs at least one run of `probe`, `simulate` or `forecast`."
+            )
         if unknown := {run.command for run in runs} - {"probe", "simulate", "forecast"}:
             raise InputError(
                 f"There is no report for runs of {min(unknown)!r}; give runs of probe, "
@@ -168,7 +171,7 @@ def _looks_of(views: Sequence[View[Any]]) -> list[Look]:
 
 
 def _wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
-    n_columns = 2 if len(charts) == 4 else min(len(charts), _MOST_COLUMNS)
+    n_columns = _SQUARES.get(len(charts), min(len(charts), _MOST_COLUMNS))
     padded = [*charts, *[None] * (-len(charts) % n_columns)]
     return [padded[start : start + n_columns] for start in range(0, len(padded), n_columns)]
 

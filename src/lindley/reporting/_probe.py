@@ -62,9 +62,9 @@ class ProbeView(View[CurveKey]):
     def is_transfer(self) -> bool:
         """Whether the test set is another source than the training data. Older runs do not say."""
         data = self.run.data
-        return "test" in data and (data["test"], data["test_place"]) != (
+        return "test" in data and (data["test"], data["test_source"]) != (
             data["name"],
-            data["place"],
+            data["source"],
         )
 
     @property

@@ -16,13 +16,12 @@ def ranking_sentences(view: ProbeView) -> list[str]:
     """Whether, at the largest size, a ranking is better than its bits suggest, or is reversed."""
     found = {curve: view.at(curve, view.sizes[-1], "auroc") for curve in view.looks}
     found = {curve: row for curve, row in found.items() if row["low"] is not None}
-    if not found:
-        return []
-    best, worst = (end(found, key=lambda curve: found[curve]["value"]) for end in (max, min))
+    rising = sorted(found, key=lambda curve: found[curve]["value"])
     sentences = []
-    if _is_clear(found[best], "low", len(found)):
-        sentences.append(_calibration(view, best, found[best]))
-    if _is_clear(found[worst], "high", len(found)):
+    if above := [curve for curve in rising if _is_clear(found[curve], "low", len(found))]:
+        sentences.append(_calibration(view, above[-1], found[above[-1]]))
+    if below := [curve for curve in rising if _is_clear(found[curve], "high", len(found))]:
+        worst = below[0]
         sentences.append(
             f"The ranking is reversed: {_auroc(view, worst, found[worst])}, below the 0.5 of "
             "chance, so its scores point the wrong way on these test data."

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from lindley.reporting._canvas import choose_fonts, house_style, legible
+from lindley.reporting._canvas import FAINT_INK, choose_fonts, house_style, legible
 from lindley.reporting._looks import CurveKey
 from lindley.reporting._probe import ProbeView, Row
 from lindley.reporting._table import Cell, Table, ends_of
@@ -19,15 +19,16 @@ from lindley.reporting._view import ranked
 from lindley.reporting._wording import MISSING, number
 
 _MOST_CURVES = 3
+_BRACKETS = "Brackets mean no clear difference from chance."
 _CELL, _NAME_WIDTH = 0.46, 18
 
 
 class _Set(NamedTuple):
-    """A training or a test set. Its `place` is None if it has neither a file nor a given name."""
+    """A training or a test set. Without a `source`, `facts` such as its size identify it."""
 
     name: str
-    place: str | None
-    traits: Hashable
+    source: str | None
+    facts: Hashable
 
 
 class Measure(NamedTuple):
@@ -85,6 +86,7 @@ class Matrix:
         sentences = [
             "Rows are training sets and columns are test sets, at the largest size of each run.",
             diagonal if own else "",
+            _BRACKETS,
             self.choice,
         ]
         return " ".join(filter(None, sentences))
@@ -95,7 +97,9 @@ class Matrix:
         if row is None or row["value"] is None:
             return {"low": None, "high": None, "shade": 0.0, "text": MISSING}
         shade = float(np.clip((row["value"] - measure.chance) / measure.reach, -1, 1))
-        return row | {"shade": shade, "text": number(row["value"])}
+        is_clear = row["low"] is not None and not row["low"] <= measure.chance <= row["high"]
+        text = number(row["value"])
+        return row | {"shade": shade, "text": text if is_clear else f"({text})"}
 
     def table(self, measure: Measure) -> Table:
         """The values with their intervals."""
@@ -133,10 +137,12 @@ def transfer_matrices(views: Sequence[ProbeView]) -> list[Matrix]:
         curves, choice = _shown({curve: grid for curve, grid in grids.items() if _is_matrix(grid)})
         for curve in curves:
             trained, cells = zip(*grids[curve], strict=True)
-            places = [each.place for each in trained]
+            sources = [each.source for each in trained]
             tests = sorted(
                 dict.fromkeys(test for row in cells for test in row),
-                key=lambda each: places.index(each.place) if each.place in places else len(places),
+                key=lambda each: (
+                    sources.index(each.source) if each.source in sources else len(sources)
+                ),
             )
             title = looks[curve].name + (f" for {task[0]}" if len(tasks) > 1 else "")
             grid = [[row.get(test) for test in tests] for row in cells]
@@ -152,9 +158,9 @@ def _grid(views: Sequence[ProbeView]) -> _Grid:
     grid: _Grid = []
     for view in views:
         data, pool = view.run.data, view.run.settings["pool"]
-        train = _Set(data["name"], data["place"], (pool, data["place"] or data["n_train"]))
-        traits = data["test_place"] or (data["n_test"], data["label_entropy"], data["held_out"])
-        test = _Set(data["test"], data["test_place"], traits)
+        train = _Set(data["name"], data["source"], (pool, data["source"] or data["n_train"]))
+        facts = data["test_source"] or (data["n_test"], data["label_entropy"], data["held_out"])
+        test = _Set(data["test"], data["test_source"], facts)
         if free := [row for each, row in grid if each == train and test not in row]:
             free[0][test] = view
         else:
@@ -166,7 +172,7 @@ def _is_matrix(grid: _Grid) -> bool:
     """Whether several training sets meet: in a test set, or by one being another's test set."""
     others = [(train, test) for train, row in grid for test in row if row[test].is_transfer]
     return any(
-        train != other and (test in row or (test.place and test.place == other.place))
+        train != other and (test in row or (test.source and test.source == other.source))
         for train, test in others
         for other, row in grid
     )
@@ -193,8 +199,8 @@ def _shown(grids: Mapping[CurveKey, _Grid]) -> tuple[list[CurveKey], str]:
 def _names(sets: Sequence[_Set]) -> list[str]:
     """Namesakes are told apart by their folders, or else numbered."""
     names = [
-        each.place or each.name
-        if any(other.name == each.name and other.place != each.place for other in sets)
+        each.source or each.name
+        if any(other.name == each.name and other.source != each.source for other in sets)
         else each.name
         for each in sets
     ]
@@ -208,7 +214,7 @@ def _names(sets: Sequence[_Set]) -> list[str]:
 @house_style()
 def draw_matrices(matrices: Sequence[Matrix]) -> Figure:
     """A row of heat maps for each matrix: blue above chance, and red below."""
-    heights = [_CELL * len(each.rows) + 1.3 for each in matrices]
+    heights = [_CELL * len(each.rows) + 1.45 for each in matrices]
     width = 2 * _CELL * max(3, *(len(each.columns) for each in matrices)) + 1.7
     figure = Figure((width, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(matrices), squeeze=False, height_ratios=heights)
@@ -217,6 +223,7 @@ def draw_matrices(matrices: Sequence[Matrix]) -> Figure:
         for axes, measure in zip(part.subplots(1, 2, sharey=True), matrix.measures, strict=True):
             _draw_matrix(axes, matrix, measure)
         part.axes[0].set_ylabel("Trained on")
+        part.supxlabel(_BRACKETS, fontsize=7.5, color=FAINT_INK)
     choose_fonts(figure.findobj(Text))
     return figure
 

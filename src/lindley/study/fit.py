@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.agents import resolve_agent
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.examples import UNLABELLED
@@ -20,6 +20,7 @@ from lindley.core.protocols import (
     NumberBelief,
     Portable,
     Validating,
+    adapted,
     regressing,
     with_pool,
 )
@@ -109,24 +110,24 @@ def fit(
         representation = represent_one(
             dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime
         )
-        recipe = Recipe(dataset, representation, agent_name, learner, seed, pool=True)
+        plan = ModelPlan(dataset, representation, agent_name, learner, seed, pool=True)
         if out is not None:
-            claim_model(out, recipe.provenance["key"], force=force)
+            claim_model(out, plan.provenance["key"], force=force)
             require_plain(representation.source.transform)
-        require_room_to_fit(dataset, representation, learner, n_labels=len(recipe.trained_on))
+        require_room_to_fit(dataset, representation, learner, n_labels=len(plan.trained_on))
 
         representation.prepare(np.r_[dataset.train, dataset.test])
         with runtime.bar("Fitting", 1) as advance:
-            belief, estimate = _learn(learner, dataset, representation, seed)
+            belief, estimate = _learn(plan)
             advance()
-        model = recipe.model(belief, estimate, unit, notices)
+        model = plan.model(belief, estimate, unit, notices)
     if out is not None:
         model.save(out, force=force)
     return model
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class ModelPlan:
     """All that determines a model. With `pool`, its agent also learns from the inputs' shape."""
 
     dataset: Dataset
@@ -150,6 +151,16 @@ class Recipe:
         )
         key = digest(data, vectors.provenance, found["agents"], self.seed, self.pool)
         return found | {"data": data, "key": key}
+
+    def prepared_agent(self, inputs: Floats) -> Agent:
+        """The agent, adapted to the training `inputs`, and given the dev split if it takes one."""
+        prepare, dev = with_pool if self.pool else adapted, self.dataset.dev
+        agent = prepare(self.agent, inputs, stream(self.seed, "adapt"))
+        if not (isinstance(agent, Validating) and len(dev)):
+            return agent
+        return agent.with_validation(
+            examples_of(self.dataset, dev, self.representation.inputs(dev))
+        )
 
     def model(
         self,
@@ -206,16 +217,13 @@ def _checked(dataset: Dataset) -> Dataset:
     return replace(dataset, test=test)
 
 
-def _learn(
-    agent: Agent, dataset: Dataset, representation: Representation, seed: int
-) -> tuple[Belief | NumberBelief, dict[str, Any]]:
+def _learn(plan: ModelPlan) -> tuple[Belief | NumberBelief, dict[str, Any]]:
     """The belief, calibrated for the pool, and the estimate of its accuracy there."""
-    inputs, dev = representation.inputs(dataset.train), dataset.dev
-    agent = with_pool(agent, inputs, stream(seed, "adapt"))
-    if isinstance(agent, Validating) and len(dev):
-        agent = agent.with_validation(examples_of(dataset, dev, representation.inputs(dev)))
-    elif len(dev):
-        notify(f"The {len(dev):,} labels of the dev split are held out, and not learnt from.")
+    dataset, seed = plan.dataset, plan.seed
+    inputs = plan.representation.inputs(dataset.train)
+    agent = plan.prepared_agent(inputs)
+    if (n_dev := len(dataset.dev)) and not isinstance(agent, Validating):
+        notify(f"The {n_dev:,} labels of the dev split are held out, and not learnt from.")
     pool = partly_labelled(dataset, inputs, seed)
     if pool.examples.are_numbers:
         return regressing(agent).observe_numbers(pool.examples, stream(seed, "fit")), {}

@@ -81,7 +81,7 @@ def report(
         sources = [source for source in sources if _place(source) != folder.resolve()]
     sources = _without_repeats(sources)
     if not sources:
-        raise InputError("A report needs at least one run of `probe` or `simulate`.")
+        raise InputError("A report needs at least one run of `probe`, `simulate` or `forecast`.")
     loaded = [_read(source) for source in sources]
     if folder is None:
         return Report(loaded, [])

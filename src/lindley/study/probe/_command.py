@@ -22,10 +22,10 @@ from lindley.representations import (
 from lindley.store import claim_folder, join_parts
 from lindley.study.probe._data import load_by_label, represent_by_label
 from lindley.study.probe._fitting import run_plans
-from lindley.study.probe._model import Probes
-from lindley.study.probe._outline import Outline
+from lindley.study.probe._model import ProbeFitter
 from lindley.study.probe._plan import ProbePlan
 from lindley.study.probe._presets import Preset, procedure_of
+from lindley.study.probe._record import Record
 
 _Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
 
@@ -105,38 +105,35 @@ def probe(
         if any(dataset.numbers is not None for dataset in datasets):
             _check_for_numbers(agents.values(), preset, epsilon)
         represented = represent_by_label(datasets, rep, given, seed=seed, runtime=runtime)
-        plans, outlines = [], []
+        plans, records = [], []
         for each, vectors in zip(loaded, represented, strict=True):
             n_train = len(each.dataset.train)
             plan = ProbePlan(
-                each.dataset,
-                each.origin,
-                each.test_sets,
-                each.holds_out,
-                vectors.representations,
-                agents,
-                procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
-                repeats,
-                procedure.order if order is None else order,
-                vectors.given,
-                control,
-                seed,
-                procedure,
-                pool,
+                **vars(each),
+                representations=vectors.representations,
+                agents=agents,
+                sizes=procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
+                repeats=repeats,
+                order=procedure.order if order is None else order,
+                given=vectors.given,
+                control=control,
+                seed=seed,
+                procedure=procedure,
+                pool=pool,
             )
             _notice_limits(plan)
             plans.append(plan)
             provenance = describe_provenance(vectors.provenance, agents)
-            outlines.append(Outline(plan, provenance, epsilon, unit))
+            records.append(Record(plan, provenance, epsilon, unit))
         if out is not None:
-            run = join_parts([part for each in outlines for part in each.parts])
+            run = join_parts([part for each in records for part in each.parts])
             identity = (run.settings, run.data["digest"], run.provenance)
             inputs = [data, *sources_of(data_options.get("test"))]
             claim_folder(out, "probe", *identity, force=force, inputs=inputs)
-        fitted = zip(outlines, run_plans(plans, runtime), strict=True)
-        run = join_parts([part for outline, fits in fitted for part in outline.filled(fits)])
+        fitted = zip(records, run_plans(plans, runtime), strict=True)
+        run = join_parts([part for record, fits in fitted for part in record.filled(fits)])
 
-    result = Result(replace(run, warnings=notices), Probes(plans, unit, notices))
+    result = Result(replace(run, warnings=notices), ProbeFitter(plans, unit, notices))
     if out is not None:
         result.save(out, force=force)
     return result

@@ -8,6 +8,7 @@ import numpy as np
 from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Evaluation, Source, load_evaluation, sources_of
+from lindley.execution import Runtime
 from lindley.representations import (
     Representation,
     RepresentationSpec,
@@ -70,13 +71,18 @@ def load_by_label(
 
 
 def represent_by_label(
-    datasets: Sequence[Dataset], rep: RepresentationSpecs, given: RepresentationSpec, **how: Any
+    datasets: Sequence[Dataset],
+    rep: RepresentationSpecs,
+    given: RepresentationSpec,
+    *,
+    seed: int,
+    runtime: Runtime,
 ) -> list[Represented]:
     """The representations of each data set, shared where they would be the same."""
     found: list[Represented] = []
     for dataset in datasets:
         same = next((each for each in found if each.serves(dataset)), None)
-        how["fit_on"] = dataset.train
+        how: dict[str, Any] = {"fit_on": dataset.train, "seed": seed, "runtime": runtime}
         found.append(
             same
             or Represented(

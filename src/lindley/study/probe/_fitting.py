@@ -12,7 +12,8 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
-from lindley.core.protocols import Agent, Validating
+from lindley.core.protocols import Agent, Validating, adapted, with_pool
+from lindley.core.seeds import stream
 from lindley.datasets import label_set
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.probing import Curve
@@ -56,7 +57,7 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
         )
         curve = Curve(**cast(Any, entry.arrays))
         is_whole = len(curve.loss) == len(curve.sizes)
-        repeats.append(curve if is_whole else probing.completed(curve, repeats[0]))
+        repeats.append(curve if is_whole else probing.with_last_fit(curve, repeats[0]))
     return fits
 
 
@@ -104,7 +105,8 @@ class _Inputs:
 
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
-            self._adapted[name] = self._plan.adapted(name, self.train)
+            plan, prepare = self._plan, with_pool if self._plan.pool else adapted
+            self._adapted[name] = prepare(plan.agents[name], self.train, stream(plan.seed, "adapt"))
         return self._adapted[name]
 
     def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:

@@ -64,12 +64,12 @@ class Measures:
 
     @property
     def are_numbers(self) -> bool:
-        """Whether the labels are."""
+        """Whether the labels are numbers, and not classes."""
         return self.plan.dataset.numbers is not None
 
     @property
     def score(self) -> str:
-        """The measure that stands beside the bits."""
+        """The name of the plain measure beside the bits: accuracy, or R² for numbers."""
         return "r2" if self.are_numbers else "accuracy"
 
     @property

@@ -4,22 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from lindley import probing
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.protocols import Belief, NumberBelief, Validating, regressing
+from lindley.core.protocols import Belief, NumberBelief, regressing
 from lindley.core.seeds import stream
 from lindley.core.units import Unit
 from lindley.datasets import examples_of
 from lindley.models import Model
+from lindley.probing import Order, ordering
 from lindley.representations import Representation, require_room_to_fit
-from lindley.study.fit import Recipe
+from lindley.study.fit import ModelPlan
 from lindley.study.probe._plan import ProbePlan
 
 _Choice = TypeVar("_Choice")
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
+class ProbeFitter:
     """A finished study's plans, one for each label column, from which a probe is fitted again."""
 
     plans: Sequence[ProbePlan]
@@ -33,22 +33,19 @@ class Probes:
         plan = _chosen("label", label, {each.dataset.task: each for each in self.plans})
         name = _chosen("agent", agent, {each: each for each in plan.agents})
         representation = _representation(plan.representations, layer, rep)
-        origins = list(plan.test_sets)
-        dataset = plan.on(plan.origin if plan.origin in origins else origins[0]).dataset
+        names = list(plan.test_sets)
+        dataset = plan.on(plan.trained_on if plan.trained_on in names else names[0]).dataset
         require_room_to_fit(dataset, representation, plan.agents[name], n_labels=len(dataset.train))
-        recipe = Recipe(dataset, representation, name, plan.agents[name], plan.seed, plan.pool)
-        return recipe.model(_belief(plan, representation, name), {}, self.unit, self.notices)
+        wanted = ModelPlan(dataset, representation, name, plan.agents[name], plan.seed, plan.pool)
+        return wanted.model(_belief(wanted, plan.order), {}, self.unit, self.notices)
 
 
-def _belief(plan: ProbePlan, representation: Representation, name: str) -> Belief | NumberBelief:
-    """That of the first repeat after all the training examples."""
+def _belief(plan: ModelPlan, order: Order) -> Belief | NumberBelief:
+    """That of a study's first repeat, after all the training examples."""
     dataset, n = plan.dataset, len(plan.dataset.train)
-    inputs = representation.inputs(dataset.train)
-    agent = plan.adapted(name, inputs)
-    if isinstance(agent, Validating) and len(dev := dataset.dev):
-        agent = agent.with_validation(examples_of(dataset, dev, representation.inputs(dev)))
-    examples = examples_of(dataset, dataset.train, inputs)
-    examples = examples[probing.ordering(n, plan.order, plan.seed, 0)]
+    inputs = plan.representation.inputs(dataset.train)
+    agent = plan.prepared_agent(inputs)
+    examples = examples_of(dataset, dataset.train, inputs)[ordering(n, order, plan.seed, 0)]
     observe = regressing(agent).observe_numbers if examples.are_numbers else agent.observe
     return observe(examples, stream(plan.seed, "fit", 0, n))
 

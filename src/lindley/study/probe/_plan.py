@@ -10,18 +10,19 @@ from numpy.typing import NDArray
 
 from lindley import probing
 from lindley.agents import GP, Linear
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Ints
+from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences, Texts
-from lindley.core.protocols import Agent, adapted, with_pool
+from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
-from lindley.datasets import Evaluation, Origin, labels_of
+from lindley.datasets import Evaluation, SetName, labels_of
 from lindley.probing import Order
 from lindley.representations import Representation
 from lindley.study.probe._presets import Procedure
 
 Role: TypeAlias = Literal["task", "control", "joint", "given"]
-"""The real labels; the control's; the real labels from both `given` and the representation; or
-from `given` alone."""
+"""What a curve learns. `task`: the labels, from the representation. `control`: random labels, from
+the same. `joint`: the labels, from it and the baseline. `given`: the labels, from the baseline."""
 
 CurveName: TypeAlias = tuple[str, str, Role]
 """A representation, an agent and a role."""
@@ -49,12 +50,14 @@ class ProbePlan(Evaluation):
     procedure: Procedure
     pool: bool = False
 
-    def on(self, test: Origin) -> Self:
+    def on(self, test: SetName) -> Self:
         """The plan with only one of its test sets."""
         if len(self.test_sets) == 1:
             return self
-        dataset = replace(self.dataset, test=self.dataset.test[self.test_sets[test]])
-        return replace(self, dataset=dataset, test_sets={test: slice(0, len(dataset.test))})
+        rows, labels = self.dataset.test[self.test_sets[test]], self.dataset.labels.copy()
+        labels[np.setdiff1d(self.dataset.test, rows)] = UNLABELLED  # Else they would count as dev.
+        dataset = replace(self.dataset, labels=labels, test=rows)
+        return replace(self, dataset=dataset, test_sets={test: slice(0, len(rows))})
 
     @cached_property
     def views(self) -> list[View]:
@@ -66,18 +69,13 @@ class ProbePlan(Evaluation):
                 views.append(View([self.given, each], ["joint"]))
         return views
 
-    def adapted(self, agent: str, inputs: Floats) -> Agent:
-        """That agent, with its label-free steps fitted on the training `inputs`."""
-        prepare = with_pool if self.pool else adapted
-        return prepare(self.agents[agent], inputs, stream(self.seed, "adapt"))
-
     @property
     def has_random_repeats(self) -> bool:
         """Whether the repeats show how results vary with the training data."""
         return self.repeats > 1 and self.order == "random"
 
     def needs_halves(self, n: int) -> bool:
-        """Whether subsets of size `n` overlap too much to show that, so that halves must."""
+        """Whether subsets of size `n` overlap so much that random halves must show it instead."""
         return self.has_random_repeats and 2 * n > len(self.dataset.train)
 
     def shares_full_size(self, agent: str, role: Role) -> bool:

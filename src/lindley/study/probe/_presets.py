@@ -27,7 +27,7 @@ class Procedure:
         order: The default order.
         repeats: The default number of repeats.
         curve: Gives what measures a curve, from the labels of the dev split and the keywords
-            `test_sets` and `skip_last` of `learning_curve`.
+            `test_sets` and `skip_last` of `curve_on_test_sets`.
         more_tables: Gives further tables by name, from the table of bands.
         notice: What the results must say.
     """
@@ -39,7 +39,7 @@ class Procedure:
     order: Order = "random"
     repeats: int = 5
     curve: Callable[..., Callable[..., Curve]] = lambda _, **how: partial(
-        probing.learning_curve, **how
+        probing.curve_on_test_sets, **how
     )
     more_tables: Callable[[pl.DataFrame], dict[str, pl.DataFrame]] = lambda _: {}
     notice: str | None = None

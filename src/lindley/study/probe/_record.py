@@ -17,8 +17,8 @@ from lindley.study.probe._tables import ProbeTables
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
-    """A plan, with the user's `epsilon`, if any, and `unit`."""
+class Record:
+    """Describes a plan and its results in the user's `unit`. `epsilon` is None for the default."""
 
     plan: ProbePlan
     provenance: Mapping[str, Any]
@@ -31,10 +31,10 @@ class Outline:
         plan, parts = self.plan, []
         for test in plan.test_sets:
             data = describe_data(plan.on(test).dataset, self.unit) | {
-                "place": plan.origin.place,
+                "source": plan.trained_on.source,
                 "test": test.name,
-                "test_place": test.place,
-                "held_out": plan.holds_out and test == plan.origin,
+                "test_source": test.source,
+                "held_out": plan.holds_out and test == plan.trained_on,
             }
             parts.append(Run("probe", self._settings(), data, self.provenance, {}, [], {}))
         return parts
