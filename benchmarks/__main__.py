@@ -7,6 +7,7 @@ import traceback
 from pathlib import Path
 
 from benchmarks import (
+    activations,
     audit,
     commands,
     curves,
@@ -16,13 +17,26 @@ from benchmarks import (
     models,
     pools,
     scores,
+    texts,
 )
 from benchmarks.harness import Bench
 from benchmarks.results import hardware, load_results, record, save_results, tables
 
 BENCHMARKS = {
     benchmark.name: benchmark
-    for module in (scores, curves, extraction, pools, commands, models, mixed_tables, audit, exact)
+    for module in (
+        scores,
+        curves,
+        extraction,
+        texts,
+        activations,
+        pools,
+        commands,
+        models,
+        mixed_tables,
+        audit,
+        exact,
+    )
     for benchmark in module.BENCHMARKS
 }
 

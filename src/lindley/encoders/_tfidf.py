@@ -1,20 +1,21 @@
 """TF-IDF of words and their character n-grams, made dense."""
 
-import unicodedata
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.items import Items, Sentences, Texts
 from lindley.core.limits import require_memory
 from lindley.core.values import plain
 from lindley.encoders._built_in import BuiltIn
 from lindley.encoders._encoding import Encoding
-from lindley.encoders._words import split_words, texts_of
+from lindley.encoders._terms import TermCounts, Weights
+from lindley.encoders._words import texts_of
 
 _MOST_TERMS = 1 << 17
 _WIDEST = 256
@@ -22,6 +23,7 @@ _NARROWEST = 8
 # With about as many axes as texts, the fitted texts get an axis each and look unlike all new
 # ones, so that a learner is confident on them and wrong on the test split.
 _TEXTS_FOR_AN_AXIS = 4
+_SPARE_AXES, _ITERATIONS = 10, 4
 _BYTES_A_CHARACTER = 24
 
 
@@ -33,26 +35,21 @@ class Tfidf(BuiltIn):
 
     def fit(self, items: Sentences | Texts, rows: Ints) -> "LatentTerms":
         """The terms, their weights, and the axes that they are projected on."""
-        from sklearn.utils.extmath import randomized_svd  # Slow to import; most runs do without.
-
         texts = texts_of(items, rows)
-        if not any(map(_terms, texts)):
-            raise InputError("Every training text is blank. Name the column of texts with --text.")
         width = min(_WIDEST, max(_NARROWEST, len(set(texts)) // _TEXTS_FOR_AN_AXIS))
         _require_room(texts, width)
-        weigher = _weigher(max_features=_MOST_TERMS)
-        _, spreads, axes = randomized_svd(
-            weigher.fit_transform(texts), width, n_iter=4, random_state=0
-        )
-        axes = np.ascontiguousarray(axes[spreads > 1e-4 * spreads[0]].T)
-        return LatentTerms(tuple(weigher.get_feature_names_out()), weigher.idf_, axes)
+        counts, terms = TermCounts.with_commonest(texts, _MOST_TERMS)
+        if not terms:
+            raise InputError("Every training text is blank. Name the column of texts with --text.")
+        weights = Weights(counts)
+        return LatentTerms(terms, weights.idf, _principal_axes(weights, width))
 
     def provenance(self, items: Items) -> dict[str, Any]:
         """The fitted steps."""
         return {"fitted": ["terms", "inverse document frequencies", "singular vectors"]}
 
     def is_slow(self, items: Items) -> bool:
-        """It is."""
+        """Always."""
         return True
 
 
@@ -67,26 +64,41 @@ class LatentTerms:
 
     def __call__(self, items: Sentences | Texts, rows: Ints, /) -> Encoding:
         """The vectors; zeros for a row with no known term."""
-        from sklearn.preprocessing import normalize
-
         texts = texts_of(items, rows)
         _require_room(texts, self.axes.shape[1])
-        weights = self._weigher.transform(texts)
-        unknown = rows[np.diff(weights.indptr) == 0].tolist()
-        notices = {"{count} rows share no term with the training texts, and get zeros.": unknown}
-        return Encoding(normalize(weights @ self.axes), notices)
+        weights = Weights(TermCounts.with_known(texts, self._positions), self.idf)
+        vectors = weights.times(self.axes)
+        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        vectors /= np.where(norms > 0, norms, 1)[:, None]
+        message = "{count} rows share no term with the training texts, and get zeros."
+        return Encoding(vectors, {message: rows[weights.is_empty].tolist()})
 
     @cached_property
-    def _weigher(self) -> Any:
-        weigher = _weigher(vocabulary=self.terms)
-        weigher.idf_ = self.idf
-        return weigher
+    def _positions(self) -> dict[str, int]:
+        return {term: position for position, term in enumerate(self.terms)}
 
 
-def _weigher(**terms: object) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _principal_axes(weights: Weights, width: int) -> Floats:
+    """The leading right singular vectors, by the randomised SVD of Halko et al. (2011).
 
-    return TfidfVectorizer(analyzer=_terms, sublinear_tf=True, dtype=np.float32, **terms)
+    scikit-learn's takes only a whole matrix, and spends most of its time on products with that.
+    """
+    shape = (weights.shape[1], width + _SPARE_AXES)
+    by_term = np.random.default_rng(0).random(shape, np.float32) - 0.5
+    for _ in range(_ITERATIONS):
+        by_term = weights.transposed_times(weights.times(by_term))
+        by_term = linalg.lu(by_term, permute_l=True, overwrite_a=True, check_finite=False)[0]
+    by_text = _left_singular_vectors(weights.times(by_term), least=1e-6)
+    axes = _left_singular_vectors(weights.transposed_times(by_text), least=1e-4)[:, :width]
+    return np.ascontiguousarray(axes)
+
+
+def _left_singular_vectors(tall: Floats, least: float) -> Floats:
+    """Those with a singular value above `least` times the largest, in falling order."""
+    blocks = (tall[rows].astype(np.float64) for rows in row_chunks(*tall.shape))
+    squares, right = np.linalg.eigh(sum(block.T @ block for block in blocks))
+    kept = np.flatnonzero(squares > least**2 * squares[-1])[::-1]
+    return np.asarray(tall @ (right[:, kept] / np.sqrt(squares[kept])).astype(np.float32))
 
 
 def _require_room(texts: list[str], width: int) -> None:
@@ -95,17 +107,3 @@ def _require_room(texts: list[str], width: int) -> None:
         f"tfidf of {len(texts):,} texts",
         "Use fewer or shorter texts.",
     )
-
-
-def _terms(text: str) -> list[str]:
-    words = split_words(unicodedata.normalize("NFKC", text).casefold())
-    return [term for word in words for term in _terms_of_word(word)]
-
-
-@lru_cache(1 << 16)
-def _terms_of_word(word: str) -> tuple[str, ...]:
-    """The word and its n-grams: shorter ones where a character is a syllable or a whole word."""
-    is_wide = any(unicodedata.east_asian_width(character) == "W" for character in word)
-    marked, lengths = (word, (1, 2)) if is_wide else (f" {word} ", (3, 4))
-    grams = (marked[i : i + n] for n in lengths for i in range(len(marked) - n + 1))
-    return (f"<{word}>", *grams)

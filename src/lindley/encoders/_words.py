@@ -1,8 +1,10 @@
 """The words of a text in any script, and a text as the mean of its words."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from scipy import sparse
@@ -52,12 +54,23 @@ def texts_of(items: Sentences | Texts, rows: Ints) -> list[str]:
 def bags_of_words(items: Sentences | Texts, rows: Ints) -> Bags:
     """Count the words of each row: one for a row of sentences, any number for a text."""
     are_words = isinstance(items, Sentences)
-    bags = [[text] if are_words else split_words(text) for text in texts_of(items, rows)]
-    types: dict[str, int] = {}
-    columns = [types.setdefault(word, len(types)) for bag in bags for word in bag]
-    starts = np.cumsum([0, *map(len, bags)])
-    entries = (np.ones(len(columns), np.float32), np.array(columns, np.int64), starts)
-    return Bags(list(types), sparse.csr_array(entries, shape=(len(rows), len(types))))
+    return count_words([text] if are_words else split_words(text) for text in texts_of(items, rows))
+
+
+def count_words(bags: Iterable[list[str]]) -> Bags:
+    """Number the words in their order of appearance, and count those of each bag."""
+    types: dict[str, int] = defaultdict(count().__next__)
+    columns: list[int] = []
+    starts = [0]
+    for bag in bags:
+        columns += map(types.__getitem__, bag)
+        starts.append(len(columns))
+    entries = (
+        np.ones(len(columns), np.float32),
+        np.array(columns, np.int32),
+        np.array(starts, np.int32),
+    )
+    return Bags(list(types), sparse.csr_array(entries, shape=(len(starts) - 1, len(types))))
 
 
 def mean_of_words(counts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
