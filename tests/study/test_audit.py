@@ -186,3 +186,14 @@ def test_votes_that_are_numbers_give_their_median(table):
     with pytest.warns(LindleyWarning, match="'1' to '2.5'"):
         session = lindley.Session(table.drop("label"), votes, annotator="who", label_type="number")
     assert session.labels["label"].to_list() == ["9"]
+
+
+@pytest.mark.parametrize(("n_singletons", "n_flagged"), [(2, 2), (60, 0)])
+@pytest.mark.usefixtures("recwarn")
+def test_the_only_label_of_a_class_is_suspect_only_where_few_are(n_singletons, n_flagged, rng):
+    clusters = np.arange(300) % 4
+    inputs = 4 * np.eye(4)[clusters] + rng.normal(0, 0.7, (300, 4))
+    labels = np.r_[4 + np.arange(n_singletons), clusters[n_singletons:]]
+    result = lindley.audit((inputs, labels), agent="linear", progress=False)
+    assert sorted(result.flagged["row"]) == list(range(n_flagged))
+    assert any("only one of its class" in each for each in result.warnings) == (not n_flagged)

@@ -16,6 +16,9 @@ from lindley.core.votes import Votes
 from lindley.selection.auditing._noise import true_classes
 from lindley.selection.auditing._number_noise import chance_wrong_numbers
 
+# The share of all labels that slips of the keyboard can plausibly turn into classes of their own.
+_MOST_TYPING_ERRORS = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
@@ -61,14 +64,10 @@ def judge_classes(
     votes = Votes.one_each(labels) if votes is None else votes
     confirmed = np.zeros(len(rows), bool) if confirmed is None else confirmed
     blocks = rows if blocks is None else blocks
-    totals, inside = np.bincount(labels, minlength=n_classes), _count_inside(labels, labels, blocks)
-    if (is_confined := (inside == totals[labels]) & (inside > 1)).any():
-        notify(
-            f"{is_confined.sum():,} labels cannot be judged: all rows of their class are in one "
-            "group, or are copies."
-        )
+    totals = np.bincount(labels, minlength=n_classes)
+    if (is_unjudged := _without_peers(labels, blocks)).any():
         blind = log_marginal(labels, n_classes)
-        experts = [np.where(is_confined[:, None], blind, each) for each in experts]
+        experts = [np.where(is_unjudged[:, None], blind, each) for each in experts]
     posterior = true_classes(experts, votes, np.where(confirmed, labels, UNLABELLED), rng)
 
     votes_right, given = posterior[votes.examples, votes.labels], labels.copy()
@@ -78,7 +77,7 @@ def judge_classes(
 
     outside = totals[given] - _count_inside(given, labels, blocks)
     marginal = (outside + 1) / (len(rows) - np.bincount(blocks)[blocks] + n_classes)
-    scores = np.where(is_confined, 0, experts[0][rows, given] - np.log(marginal))
+    scores = np.where(is_unjudged, 0, experts[0][rows, given] - np.log(marginal))
     chance_wrong = 1 - posterior[rows, given]
     posterior[rows, given] = 0
     suggested = np.where(chance_wrong > 0.5, posterior.argmax(axis=1), given)
@@ -94,6 +93,26 @@ def judge_numbers(
         chance_wrong[confirmed], suggested[confirmed] = 0, labels[confirmed]
     scores = log_densities - NumberMarginal.fit(labels).log_density(labels)
     return Verdicts(labels, scores, chance_wrong, suggested)
+
+
+def _without_peers(labels: Ints, blocks: Ints) -> Bools:
+    """The labels that the experts cannot judge, having learnt from no other row of their class.
+
+    The only label of a class is still judged where such labels are rare, since it is then likely
+    to be a typing error. Their share is the Good–Turing estimate of the chance that a row truly
+    belongs to a class that has no other label.
+    """
+    totals = np.bincount(labels)[labels]
+    is_confined = (_count_inside(labels, labels, blocks) == totals) & (totals > 1)
+    is_singleton = totals == 1
+    is_singleton &= is_singleton.sum() - 1 >= _MOST_TYPING_ERRORS * len(labels)
+    for found, reason in (
+        (is_confined, "all rows of their class are in one group, or are copies"),
+        (is_singleton, "each is the only one of its class"),
+    ):
+        if found.any():
+            notify(f"{found.sum():,} labels cannot be judged: {reason}.")
+    return np.asarray(is_confined | is_singleton)
 
 
 def _count_inside(asked: Ints, labels: Ints, blocks: Ints) -> Ints:
