@@ -10,7 +10,16 @@ from scipy.special import log_softmax, softmax
 from lindley.agents import GP, Linear
 from lindley.core.errors import InputError, LindleyWarning
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.selection import LABEL_AWARE, METHODS, _lift, _refitting, _variance, pick
+from lindley.selection import (
+    LABEL_AWARE,
+    METHODS,
+    _lift,
+    _refitting,
+    _shortlist,
+    _target_loss,
+    _variance,
+    pick,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.core.errors.LindleyWarning")
 
@@ -29,6 +38,8 @@ class PlainRegression:
 
     def observe(self, examples, rng):
         raise AssertionError("Closed-form methods need no fit.")
+
+    observe_numbers = observe
 
     def refit(self, inputs, labels, rows):
         """The posterior mean `[row, label]` and covariance `[row, row]`, from scratch."""
@@ -132,7 +143,7 @@ def test_lift_is_greedy_refitting(chosen, candidates):
     def log_likelihood(rows):
         logits = (1 + 5 * np.log(4)) * cautious.refit(inputs, labels, rows)[0]
         own = softmax(logits, axis=1)[np.arange(32), labels]
-        return np.log((1 - _lift._RANDOM_SHARE) * own + _lift._RANDOM_SHARE / 4)
+        return np.log((1 - _target_loss._RANDOM_SHARE) * own + _target_loss._RANDOM_SHARE / 4)
 
     picks = run(
         "lift", inputs, labels, agent=agent, budget=10, chosen=chosen, candidates=candidates
@@ -147,6 +158,41 @@ def test_lift_is_greedy_refitting(chosen, candidates):
         if candidates is None:
             assert score == pytest.approx(max(worth.values()), abs=1e-4)
         rows.append(row)
+
+
+def test_a_pick_in_a_block_is_scored_given_the_blocks_before(monkeypatch):
+    monkeypatch.setattr(_shortlist, "_SINGLE_PICKS", 8)
+    monkeypatch.setattr(_shortlist, "_EARLIER_PER_PICK", 2)
+    monkeypatch.setattr(_lift, "_CAUTION", 0)
+    (inputs, labels), agent = blobs(60, spread=1.0), PlainRegression()
+
+    def log_likelihood(rows):
+        logits = (1 + 5 * np.log(4)) * agent.refit(inputs, labels, rows)[0]
+        return np.log(0.93 * softmax(logits, axis=1)[np.arange(60), labels] + 0.07 / 4)
+
+    rows, scores = run("lift", inputs, labels, agent=agent, budget=27)
+    for start, stop in [(8, 12), (12, 18), (18, 27)]:
+        before = rows[:start].tolist()
+        rises = [log_likelihood([*before, row]) - log_likelihood(before) for row in rows]
+        expected = [np.delete(rises[at], rows[at]).mean() for at in range(start, stop)]
+        assert_allclose(scores[start:stop], expected, atol=1e-5)
+    assert_array_equal(run("lift", inputs, labels, agent=agent, budget=20).rows, rows[:20])
+
+
+@pytest.mark.parametrize("are_numbers", [False, True])
+def test_blocks_take_no_copies_and_hardly_a_wrong_label(are_numbers, rng):
+    labels = np.arange(1500) % 4
+    inputs = np.eye(4, 24)[labels] + 0.25 * rng.normal(size=(1500, 24))
+    is_wrong = rng.random(1500) < 0.1
+    labels = np.tile((labels + 2 * is_wrong) % 4, 2).astype(float if are_numbers else int)
+    options = {"agent": PlainRegression(), "classes": () if are_numbers else CLASSES, "budget": 600}
+    originals = run("lift", np.tile(inputs, (2, 1)), labels, **options).rows % 1500
+    assert len(set(originals[256:]) - set(originals[:256])) == 600 - 256
+    assert is_wrong[originals].mean() < 0.02
+
+
+def test_a_budget_of_the_whole_pool_ranks_every_row():
+    assert sorted(run("lift", *blobs(400), budget=400).rows) == list(range(400))
 
 
 def test_screening_finds_nearly_what_trying_every_candidate_finds(monkeypatch):

@@ -23,13 +23,14 @@ def test_the_predictive_variance_is_that_of_the_closed_form(n_chosen, rng):
     assert_allclose(predictive_variance(regression, features), expected, rtol=1e-5)
 
 
-def test_running_totals_stay_exact_while_they_fall_by_many_digits(rng):
+@pytest.mark.parametrize("n_blocks", [500, 100, 4])
+def test_running_totals_stay_exact_while_they_fall_by_many_digits(n_blocks, rng):
     inputs, rows = rng.normal(size=(600, 3)), np.arange(600)
     agent = Linear().adapt(inputs, rng)
     pool = Pool(inputs, np.full(600, -1), (), rows[:0], rows, 2, 2, 2, None)
     candidates = Candidates(OnlineRegression(agent, pool, rows, rng), rows, rng)
-    for row in range(500):
-        candidates.take(row)
+    for block in np.split(rows[:500], n_blocks):
+        candidates.take_all(block)
     features = candidates.features.astype(np.float64)
     precision = np.eye(4) + features[:500].T @ features[:500] / agent.noise
     covariance = features @ np.linalg.solve(precision, features.T)

@@ -1,23 +1,17 @@
 """`lift`: pick the labelled example that most raises Bayesian MI on the labelled pool."""
 
-import math
-
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats, Ints, row_chunks
+from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, OnlineRegression, quadratic_forms
-from lindley.selection._shortlist import block_size, narrowed, shortlist
+from lindley.selection._shortlist import block_size, narrowed, next_block, shortlist
+from lindley.selection._target_loss import TargetLoss
 
 # The first picks matter most and are estimated worst, so the shortlist starts long and shrinks.
 _SHORTLIST_RANGE = (32, 128)
 _SHORTLIST_TIMES_PICKS = 2048
-_FEWEST_TRIED_PER_PICK = 2
-# The share of labels taken to be random. It bounds what a wrong label in the pool can cost.
-_RANDOM_SHARE = 0.07
-# The screen errs towards bold picks, which the exact trial then sorts out.
-_CURVATURE = 0.1
 # Where classes overlap, more noise keeps the picks from fitting quirks of this one regression.
 _CAUTION, _MOST_MISFIT = 10.0, 0.15
 # The picks for each class after which any class that still has none gets one.
@@ -29,9 +23,9 @@ _MOST_LEVERAGE = 0.999
 def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     """Greedy picks, each with the fall in the other rows' mean log loss that it brings, in nats.
 
-    A wrong label raises that loss, so it is passed over. Every candidate is screened by a
-    second-order estimate, and the best few are tried exactly. Later picks come in blocks, and each
-    is scored given the blocks before its own.
+    A wrong label raises that loss, so it is passed over. After some hundred picks the loss hardly
+    tells rows apart, and picks come in growing blocks of the rows that are still hardest. Each is
+    then scored given the blocks before its own.
     """
     regression = OnlineRegression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
     consensus = _Consensus(regression)
@@ -42,7 +36,8 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
         plausible = _plausible(consensus.outputs(candidates), pool.labels[rows])
         while n_picks:
             eligible = _eligible(regression, candidates, plausible)
-            picks, worth = _next_block(regression, candidates, codes, eligible)
+            choose = _worthiest if block_size(len(regression.seen)) == 1 else _hardest
+            picks, worth = choose(regression, candidates, codes, eligible)
             picks, worth = picks[:n_picks], worth[:n_picks]
             candidates.take_all(picks)
             regression.reveal(rows[picks], candidates.features[picks])
@@ -96,83 +91,34 @@ def _eligible(regression: OnlineRegression, candidates: Candidates, plausible: B
     return narrowed(~candidates.taken, *restrictions)
 
 
-class _Loss:
-    """The targets' log loss as the regression stands, through a softmax of its outputs."""
-
-    def __init__(self, regression: OnlineRegression) -> None:
-        n_classes = len(regression.pool.classes)
-        self._regression, self._features = regression, regression.target_features
-        self._own = regression.pool.labels[regression.targets], np.arange(len(self._features))
-        self._floor = _RANDOM_SHARE / n_classes
-        # Outputs to logits. A sharper softmax rewards hair-thin margins that suit only this
-        # regression, and not the agent that it stands for.
-        self._sharpness = 1 + 5 * math.log(n_classes)
-        self._weights = regression.weights()
-        logits = (self._sharpness * self._weights.T) @ self._features.T
-        self._logits = logits - logits.max(axis=0)
-
-    def screen(self, candidates: Candidates, codes: Floats) -> tuple[Floats, Floats]:
-        """About what each candidate is worth, from the slope and mean curvature of the loss.
-
-        Also its errors, `[candidate, label]`: the residuals of its `codes` over their variance.
-        """
-        predicted = np.exp(self._logits)
-        predicted /= predicted.sum(axis=0)
-        own = predicted[self._own]
-        trust = own / (own + self._floor / (1 - _RANDOM_SHARE))
-        spread = (predicted * (1 - predicted)).mean(axis=0)
-        curvature = _CURVATURE * self._sharpness**2 * (trust * spread).mean()
-        predicted[self._own] -= 1
-        slope = -self._sharpness * predicted * trust / len(trust)
-        by_weight = self._regression.covariance @ (slope @ self._features).T
-        both = np.hstack([self._weights, by_weight], dtype=np.float32)
-        outputs, slopes = np.hsplit(candidates.features @ both, 2)
-        errors = (codes - outputs) / candidates.variance[:, None].astype(np.float32)
-        rise = np.einsum("cl,cl->c", errors, slopes)
-        size = np.einsum("cl,cl->c", errors, errors) * candidates.reach
-        return rise - 0.5 * curvature * size, errors
-
-    def worth(self, rows: Ints, features: Floats, errors: Floats) -> Floats:
-        """The rise in mean log-likelihood from observing each of `rows`, its own left out."""
-        with_weights = (features @ self._regression.covariance).astype(np.float32)
-        before, worth = self._log_likelihood(self._logits.copy()), np.empty(len(rows))
-        logits = np.empty_like(self._logits)
-        for chunk in row_chunks(len(rows), len(self._features)):
-            for at, covariance in enumerate(with_weights[chunk] @ self._features.T, chunk.start):
-                np.outer(self._sharpness * errors[at], covariance, out=logits)
-                logits += self._logits
-                rise = (self._log_likelihood(logits) - before)[self._regression.targets != rows[at]]
-                worth[at] = rise.sum(dtype=np.float64) / max(len(rise), 1)
-        return worth
-
-    def _log_likelihood(self, logits: Floats) -> Floats:
-        """Of each target's label. It overwrites `logits`, `[label, target]`."""
-        logits -= logits.max(axis=0)
-        np.exp(logits, out=logits)
-        own = logits[self._own] / logits.sum(axis=0)
-        return np.log((1 - _RANDOM_SHARE) * own + self._floor)
-
-
-def _next_block(
+def _worthiest(
     regression: OnlineRegression, candidates: Candidates, codes: Floats, eligible: Bools
 ) -> tuple[Ints, Floats]:
-    """Picks, best first, with their worth. They repeat earlier ones only if nothing else helps."""
-    loss, n_seen = _Loss(regression), len(regression.seen)
-    estimates, errors = loss.screen(candidates, codes)
-    size = block_size(n_seen)
-    length = np.clip(_SHORTLIST_TIMES_PICKS // (n_seen + 1), *_SHORTLIST_RANGE)
-    length = max(length // size, _FEWEST_TRIED_PER_PICK)
+    """One pick and its worth. It repeats an earlier one only if nothing else helps.
 
-    blocks: list[tuple[Ints, Floats]] = []
+    Every candidate is screened by a second-order estimate, and the best few are tried exactly.
+    """
+    loss = TargetLoss(regression)
+    estimates, errors = loss.screen(candidates, codes)
+    length = np.clip(_SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1), *_SHORTLIST_RANGE)
+    best, most = -1, -np.inf
     for allowed in (candidates.repeats.counts == 0, candidates.repeats.counts > 0):
-        if not (allowed & eligible).any() or (blocks and blocks[0][1].mean() > 0):
-            continue
-        parts = shortlist(estimates, allowed & eligible, size, length)
-        tried = parts.ravel()
-        worth = loss.worth(candidates.rows[tried], candidates.features[tried], errors[tried])
-        winners = worth.reshape(parts.shape).argmax(axis=0) * parts.shape[1]
-        winners += np.arange(len(winners))
-        winners = winners[np.argsort(-worth[winners])]
-        winners = winners[candidates.repeats.are_distinct(tried[winners])]
-        blocks.append((tried[winners], worth[winners]))
-    return max(blocks, key=lambda block: block[1].mean())
+        if most <= 0 and (allowed & eligible).any():
+            tried = shortlist(estimates, allowed & eligible, n_parts=1, length=length).ravel()
+            worth = loss.worth(candidates, tried, errors[tried])
+            if worth.max() > most:
+                best, most = tried[worth.argmax()], worth.max()
+    return np.array([best]), np.array([most])
+
+
+def _hardest(
+    regression: OnlineRegression, candidates: Candidates, codes: Floats, eligible: Bools
+) -> tuple[Ints, Floats]:
+    """A block of picks whose labels lead by the smallest margin, with their worth, best first."""
+    outputs, is_own = candidates.features @ regression.weights(), codes > 0
+    margins = outputs[is_own] - np.where(is_own, -np.inf, outputs).max(axis=1)
+    picks = next_block(-margins, candidates, eligible, block_size(len(regression.seen)))
+    errors = (codes[picks] - outputs[picks]) / candidates.variance[picks, None]
+    worth = TargetLoss(regression).worth(candidates, picks, errors.astype(np.float32))
+    order = np.argsort(-worth)
+    return picks[order], worth[order]

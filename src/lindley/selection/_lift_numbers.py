@@ -6,7 +6,7 @@ from lindley.core.fences import Fences
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, OnlineRegression
-from lindley.selection._shortlist import block_size, narrowed, shortlist
+from lindley.selection._shortlist import block_size, narrowed, next_block
 
 # Rounding may let a pick seem to remove all of the error.
 _LARGEST_FALL = 1 - 1e-6
@@ -40,10 +40,9 @@ def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickS
             errors = (labels[rows] - candidates.features @ weights) / candidates.variance
             fall = 2 * errors * (candidates.features @ slope.astype(np.float32))
             fall -= errors**2 * candidates.reach
-            allowed = narrowed(~candidates.taken, is_plausible, candidates.repeats.counts == 0)
-            [picks] = shortlist(fall, allowed, block_size(len(regression.seen)), 1)
-            picks = picks[np.argsort(-fall[picks])]
-            picks = picks[candidates.repeats.are_distinct(picks)][:n_picks]
+            eligible = narrowed(~candidates.taken, is_plausible)
+            picks = next_block(fall, candidates, eligible, block_size(len(regression.seen)))
+            picks = picks[:n_picks]
             candidates.take_all(picks)
             moment += candidates.features[picks].T @ labels[rows[picks]] / regression.noise
             share = fall[picks] / (np.square(residuals).mean() or 1)

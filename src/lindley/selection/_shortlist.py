@@ -3,15 +3,16 @@
 import numpy as np
 
 from lindley.core.arrays import Bools, Floats, Ints
+from lindley.selection._regression import Candidates
 
 _SINGLE_PICKS = 256
-# A block adds at most one pick for this many earlier ones, so it moves the regression little.
+# A block adds one pick for this many earlier ones, so it moves the regression little.
 _EARLIER_PER_PICK = 16
 
 
 def block_size(n_seen: int) -> int:
     """How many picks to make at once. The number of blocks grows with the log of the budget."""
-    return max(1, (n_seen - _SINGLE_PICKS) // _EARLIER_PER_PICK)
+    return 1 if n_seen < _SINGLE_PICKS else n_seen // _EARLIER_PER_PICK
 
 
 def narrowed(allowed: Bools, *restrictions: Bools) -> Bools:
@@ -22,7 +23,15 @@ def narrowed(allowed: Bools, *restrictions: Bools) -> Bools:
     return allowed
 
 
-def shortlist(estimates: Floats, allowed: Bools, n_parts: int, length: int) -> Ints:
+def next_block(merits: Floats, candidates: Candidates, eligible: Bools, size: int) -> Ints:
+    """Up to `size` candidates, best first. They are near-duplicates only if no others are left."""
+    allowed = narrowed(eligible, candidates.repeats.counts == 0)
+    picks = shortlist(merits, allowed, n_parts=size, length=1).ravel()
+    picks = picks[np.argsort(-merits[picks])]
+    return picks[candidates.repeats.are_distinct(picks)]
+
+
+def shortlist(merits: Floats, allowed: Bools, *, n_parts: int, length: int) -> Ints:
     """`[place, part]`, the best `length` of each part of the allowed candidates.
 
     The best of all candidates resemble each other. They lie in random order, so the best of
@@ -33,5 +42,5 @@ def shortlist(estimates: Floats, allowed: Bools, n_parts: int, length: int) -> I
     parts = among[: len(among) - len(among) % n_parts].reshape(-1, n_parts)
     if len(parts) <= length:
         return parts
-    places = np.argpartition(-estimates[parts], length, axis=0)[:length]
+    places = np.argpartition(-merits[parts], length, axis=0)[:length]
     return np.take_along_axis(parts, places, axis=0)
