@@ -55,7 +55,7 @@ def latex_of(overview: Overview) -> str:
     """The tables of `overview`."""
     probes, simulations = overview.probes, overview.simulations
     unit = overview.views[0].unit
-    qualities = dict.fromkeys(each.name for view in probes for each in view.qualities)
+    further = dict.fromkeys(each.name for view in probes for each in view.qualities[1:])
     reads_labels = any(view.label_aware for view in simulations)
     footnote = f" {LABEL_AWARE_MARK}Reads every label in the pool." if reads_labels else ""
     floats = [
@@ -70,7 +70,7 @@ def latex_of(overview: Overview) -> str:
         *_floats(
             [(view.title, summary_table(view)) for view in probes],
             f"Bayesian mutual information in {unit} by the number of training labels, and "
-            f"{listed(list(qualities))}, with the ends of 95% intervals. "
+            f"{listed([_qualities(probes), *further])}, with the ends of 95% intervals. "
             "Bold: above every other row of its block, "
             f"by paired 95% intervals. {_coverage(probes)}",
         ),
