@@ -31,6 +31,13 @@ def test_noise_gets_no_credit_for_a_flatter_marginal(agent, n_classes, rows, n, 
     assert abs(bits(agent, rng.normal(size=(len(labels), 32)), labels, n)) < 0.05
 
 
+@BOTH
+@pytest.mark.parametrize("n", [4, 12, 25])
+def test_noise_gets_no_credit_before_the_labels_can_test_it(agent, n, rng):
+    draws = (rng.permutation(300) % 10 for _ in range(12))
+    assert np.mean([bits(agent, rng.normal(size=(300, 200)), each, n) for each in draws]) < 0.01
+
+
 def test_300_classes_of_3_rows_yield_nothing_from_noise(rng):
     assert abs(bits(GP(), rng.normal(size=(900, 32)), rng.permutation(900) % 300, 720)) < 0.01
 

@@ -19,6 +19,7 @@ _POWER, _POWER_DEVIATION = 0.3, 0.4
 _OUTLIER_LOG_ODDS, _OUTLIER_DEVIATION = -3.5, 1.2
 _CONFUSION_DEVIATION = 0.25
 # An expert's vote tells no smaller probabilities apart; least squares gets them wrong.
+# Model files depend on it.
 _SMALL_PROBABILITY = 0.05
 # With this many classes, the inputs are as likely to say something as not, before any label.
 _EVEN_ODDS_CLASSES = 20
@@ -128,10 +129,15 @@ def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibratio
         objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
     fitted, logits = objective.at(found)
-    chance = expit(_log_odds_informative(typical, logits, fitted.trust) - found @ found / 2)
+    support = _support_for_inputs(typical, logits, fitted.trust) - found @ found / 2
+    chance = expit(np.log(_EVEN_ODDS_CLASSES / logits.shape[1]) + support)
     # A few labels cannot refute the scores. Picks least of all, which lie far from each other.
     chance += (1 - chance) / (2 + 2 * (n_labels / _FEW_LABELS) ** 2)
-    return replace(fitted, trust=fitted.trust * chance, confusion=_confusion(evidence, fitted))
+    # A flatter marginal pays on balanced classes without any input, and would be counted as what
+    # the inputs say. So it is flattened only as far as the labels, not the prior, speak for them.
+    power = 1 - (1 - fitted.power) * max(float(np.tanh(support / 2)), 0)
+    confusion = _confusion(evidence, fitted)
+    return replace(fitted, power=power, trust=fitted.trust * chance, confusion=confusion)
 
 
 def _like_new_examples(evidence: Evidence) -> Evidence:
@@ -158,8 +164,8 @@ def _votes(scores: Floats, log_marginal: Floats, *, affine: bool) -> Floats:
     return np.concatenate([scores, np.log(ratios) / 4])
 
 
-def _log_odds_informative(evidence: Evidence, logits: Floats, trust: float) -> float:
-    """The log-odds that the scores tie labels to inputs.
+def _support_for_inputs(evidence: Evidence, logits: Floats, trust: float) -> float:
+    """The log-likelihood ratio for the scores tying labels to inputs.
 
     Experts know only the classes that they have seen, so they are tested on choosing among those,
     against a rival that may flatten the marginal as they can. With many small classes the flatter
@@ -176,7 +182,7 @@ def _log_odds_informative(evidence: Evidence, logits: Floats, trust: float) -> f
 
     rival = max((among_seen(power * evidence.log_marginal) for power in (0, 0.5, 1)), key=np.sum)
     lead = np.log(trust * np.exp(among_seen(logits) - rival) + (1 - trust)).sum()
-    return float(np.log(_EVEN_ODDS_CLASSES / n_classes) + lead - stake)
+    return float(lead - stake)
 
 
 def _confusion(evidence: Evidence, fitted: Calibration) -> Floats:
