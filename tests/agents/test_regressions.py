@@ -75,7 +75,7 @@ def test_cells_equal_a_process_whose_covariance_between_them_is_the_landmarks(pr
     [fit] = fits(Processes((RADIAL,), (landmarks,), 16), points, targets, blocks, [60])
     cells = fit.scorer.cells(points.scaled)
     assert np.bincount(cells[:60]).tolist() == [16, 16, 16, 12]
-    features = NystromFeatures(RADIAL.kernel, landmarks, jitter=0.01)(points)
+    features = NystromFeatures(RADIAL.kernel, fit.scorer.means[0].landmarks, jitter=0.01)(points)
     exact = rbf_kernel(points.scaled, gamma=0.35)
     covariance = np.where(cells[:, None] == cells, exact, features @ features.T)
 

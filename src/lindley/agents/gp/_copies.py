@@ -8,10 +8,10 @@ import numpy as np
 
 from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, sums_by, with_ones
 from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.seeds import stream
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
+# Model files depend on these.
 _PROJECTIONS = 8
 _CELL = 1 / 128
 
@@ -28,8 +28,10 @@ def signatures(scaled: Floats) -> Ints:
 
 @cache
 def _hash_functions(n_features: int) -> tuple[Floats, Ints]:
-    rng = stream(0, "signatures")
-    return rng.normal(size=(n_features, _PROJECTIONS)), rng.integers(2**62, size=_PROJECTIONS)
+    # Model files hold hashes, and NumPy promises to keep this stream alone as it is.
+    rng = np.random.RandomState(0)
+    directions = rng.normal(size=(n_features, _PROJECTIONS))
+    return directions, rng.randint(2**62, size=_PROJECTIONS, dtype=np.int64)
 
 
 def copies_outside(hashes: Ints, values: Floats, out: HoldOut) -> Floats:

@@ -15,6 +15,9 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.seeds import stream
 from lindley.core.values import plain
 
+IN_CACHE = 64
+"""With rows that count so many times, a chunk stays in the processor's cache."""
+
 _FOLDS = 4
 
 

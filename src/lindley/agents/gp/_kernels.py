@@ -1,14 +1,14 @@
 """Prior covariances on scaled inputs, and finite features that approximate them."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import blas
 
-from lindley.agents.gp._experts import Points
+from lindley.agents.gp._experts import IN_CACHE, Points
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
@@ -16,6 +16,7 @@ from lindley.core.values import plain
 # Outweighs the rounding of float32 products, in proportion to a diagonal entry.
 _RELATIVE_JITTER = 4e-6
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
+# Model files depend on it.
 _SMALLEST_EXPONENT = -16.0
 _BLOCK_ROWS = 256
 _NEIGHBOUR_SAMPLE = 512
@@ -40,32 +41,40 @@ class Kernel:
     pooled: float = 0.0
 
 
-def covariances(kernels: Sequence[Kernel], left: Points, right: Points) -> list[Floats]:
-    """Each kernel's matrix `[left, right]`, from one matrix product."""
+def covariances(
+    kernels: Sequence[Kernel], left: Points, right: Points, dtype: type | None = None
+) -> list[Floats]:
+    """Each kernel's matrix `[left, right]`, from one matrix product; by default of its type."""
     with threads_for(left.scaled.size * len(right)):
         products = left.scaled @ right.scaled.T
-        distances = _squared_distances(left.scaled, right.scaled, products)
-        matrices: list[Floats] = []
-        for kernel in kernels:
-            terms = [_radial(distances, weight, rate) for weight, rate in kernel.radial]
+        matrices = [
+            (kernel.pooled * left.pooled @ right.pooled.T).astype(dtype or products.dtype)
+            if kernel.pooled
+            else np.zeros(products.shape, dtype or products.dtype)
+            for kernel in kernels
+        ]
+    left_norms, right_norms = _squared_norms(left.scaled), _squared_norms(right.scaled)
+    for rows in row_chunks(len(left), IN_CACHE * len(right)):
+        distances = _squared_distances(left_norms[rows], right_norms, products[rows])
+        distances = distances.astype(dtype or products.dtype, copy=False)
+        for kernel, matrix in zip(kernels, matrices, strict=True):
+            for weight, rate in kernel.radial:
+                matrix[rows] += _radial(distances, weight, rate)
             if kernel.linear:
-                terms.append(kernel.linear * products)
-            if kernel.pooled:
-                terms.append((kernel.pooled * left.pooled) @ right.pooled.T)
-            matrices.append(reduce(operator.iadd, terms))
+                matrix[rows] += kernel.linear * products[rows]
     return matrices
 
 
 def training_covariances(kernels: Sequence[Kernel], points: Points) -> list[Floats]:
     """Each kernel's float32 matrix `[example, example]`, of which only the lower half is filled.
 
-    It is computed in float64, since rounded distances can leave it without a Cholesky factor.
+    Distances are computed in float64, since rounded ones can leave it without a Cholesky factor.
     """
     precise = points.precise()
     matrices = [np.zeros((len(points),) * 2, dtype=np.float32) for _ in kernels]
     for start in range(0, len(points), _BLOCK_ROWS):
         stop = start + _BLOCK_ROWS
-        blocks = covariances(kernels, precise[start:stop], precise[:stop])
+        blocks = covariances(kernels, precise[start:stop], precise[:stop], np.float32)
         for matrix, block in zip(matrices, blocks, strict=True):
             matrix[start:stop, :stop] = block
     return list(matrices)
@@ -77,7 +86,8 @@ def neighbour_distance(landmarks: Floats) -> float:
     sample = landmarks[:_NEIGHBOUR_SAMPLE]
     if len(sample) < 2:
         return 1.0
-    nearest_first = np.sort(_squared_distances(sample, sample, sample @ sample.T), axis=1)
+    norms = _squared_norms(sample)
+    nearest_first = np.sort(_squared_distances(norms, norms, sample @ sample.T), axis=1)
     typical = np.median(nearest_first[:, min(_NEIGHBOUR_RANK, len(sample) - 1)])
     return max(float(typical), _SMALLEST_SQUARED_DISTANCE)
 
@@ -101,16 +111,18 @@ class NystromFeatures:
     def __call__(self, points: Points) -> Floats:
         """`[example, landmark]`, float32."""
         features = np.empty((len(points), len(self.landmarks)), dtype=np.float32)
-        for rows in row_chunks(*features.shape):
+        for rows in row_chunks(*features.shape) if features.size else ():
             [covariance] = covariances([self.kernel], points[rows], self.landmarks)
-            np.matmul(covariance, self.whitening, out=features[rows])
+            # The whitening is triangular, which halves the work.
+            whitened = blas.strmm(1.0, self.whitening.T, covariance.T, lower=1, overwrite_b=True)
+            features[rows] = whitened.T
         return features
 
     @cached_property
     def whitening(self) -> Floats:
         """`[landmark, feature]`, which turns covariances with the landmarks into features."""
         [covariance] = covariances([self.kernel], *[self.landmarks.precise()] * 2)
-        return inverse_cholesky(covariance, self.jitter).T.astype(np.float32)
+        return inverse_cholesky(covariance, self.jitter).T.astype(np.float32, order="C")
 
 
 def cholesky(matrix: Floats, ridge: float) -> Floats:
@@ -145,13 +157,18 @@ def _radial(distances: Floats, weight: float, rate: float) -> Floats:
     term = distances * -rate
     np.maximum(term, _SMALLEST_EXPONENT, out=term)
     np.exp(term, out=term)
-    term *= weight
+    if weight != 1:
+        term *= weight
     return term
 
 
-def _squared_distances(left: Floats, right: Floats, products: Floats) -> Floats:
+def _squared_norms(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+def _squared_distances(left_norms: Floats, right_norms: Floats, products: Floats) -> Floats:
     distances = products * -2
-    distances += np.einsum("ij,ij->i", left, left)[:, None]
-    distances += np.einsum("ij,ij->i", right, right)
+    distances += left_norms[:, None]
+    distances += right_norms
     np.maximum(distances, 0, out=distances)
     return distances

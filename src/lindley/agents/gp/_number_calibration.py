@@ -27,7 +27,7 @@ _TAIL = 0.025
 _GRID = np.linspace(-4.5, 4.5, 361)
 
 
-@plain("gp.number_calibration")
+@plain("gp.number-calibration")
 @dataclass(frozen=True, eq=False)
 class NumberCalibration:
     """z is a mixture of normals about `link · (1, prediction, its own z)`, or else standard.

@@ -20,7 +20,7 @@ from lindley.core.number_marginal import NumberMarginal
 from lindley.core.values import plain
 
 
-@plain("gp.number_predictive")
+@plain("gp.number-predictive")
 @dataclass(frozen=True, eq=False)
 class NumberPredictive:
     """What a belief predicts. The experts and the marginal work in standard units.

@@ -87,7 +87,7 @@ class GP(_Settings):
         narrow = Process(Kernel(radial=((1.0, narrow_rate),)), _NARROW_NOISE)
         smooth = (_WIDE, _POOLED) if landmarks.pooled.any() else (_WIDE,)
         # The narrow process hardly reaches beyond a cell, so it needs no landmarks.
-        bridges = (landmarks[:0], *[landmarks] * len(smooth))
+        bridges = (landmarks[:0], *[landmarks[: (self.n_landmarks + 1) // 2]] * len(smooth))
         experts = (
             Ridge(noises=(1.0,), shares=(1.0,), subspace=self._subspace(landmarks)),
             Processes((narrow, *smooth), bridges, self.exact_limit),

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse, special
 
-from lindley.agents.gp._experts import Fit, Points, Stage, bagged, fixed_chance
+from lindley.agents.gp._experts import IN_CACHE, Fit, Points, Stage, bagged, fixed_chance
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
@@ -64,8 +64,7 @@ class TreeScorer:
         """Scores, `[1, example, output]`."""
         scores = np.empty((1, len(points), self.values.shape[1]), points.scaled.dtype)
         values = self.values.astype(scores.dtype)
-        # Small chunks stay in the processor's cache.
-        for rows in row_chunks(len(points), 64 * len(self.roots)):
+        for rows in row_chunks(len(points), IN_CACHE * len(self.roots)):
             leaves = self._leaves(points.scaled[rows])
             starts = np.arange(0, leaves.size + 1, len(self.roots))
             layout = np.ones(leaves.size, scores.dtype), leaves.ravel(), starts

@@ -1,0 +1,128 @@
+"""One Gaussian process whose covariance is exact within cells, and of low rank between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from lindley.agents.gp._experts import HoldOut, Points, centred
+from lindley.agents.gp._kernels import Kernel, NystromFeatures, inner_products, inverse_cholesky
+from lindley.core.arrays import Floats, Ints
+from lindley.core.values import plain
+
+
+@plain("gp.cell-mean")
+@dataclass(frozen=True, eq=False)
+class CellMean:
+    """A posterior mean: for each cell, the weights of its own points and of the landmarks."""
+
+    kernel: Kernel
+    landmarks: Points
+    own_weights: tuple[Floats, ...]
+    landmark_weights: tuple[Floats, ...]
+
+
+class CellPosterior:
+    """Regression with the covariance ΦΦᵀ + D, where D has a block for each cell.
+
+    By Woodbury's identity the precision is D⁻¹ − D⁻¹Φ A⁻¹ ΦᵀD⁻¹, with A = I + ΦᵀD⁻¹Φ. Add every
+    cell, then solve once.
+    """
+
+    def __init__(
+        self,
+        noise: float,
+        features: Floats,
+        targets: Floats,
+        hold_outs: Sequence[HoldOut],
+        largest_cell: int,
+    ) -> None:
+        self._noise, self._features, self._targets = noise, features, targets
+        width = features.shape[1]
+        self._gram, self._moment = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
+        self._weights = np.empty_like(targets)
+        self._cells: list[Ints] = []
+        self._packed_roots: dict[int, Floats] = {}
+        self._precisions = [_Precision(out, largest_cell, width) for out in hold_outs]
+
+    def add_cell(self, rows: Ints, covariance: Floats) -> None:
+        """Take in the examples `rows`, and overwrite the lower half of their `covariance`."""
+        cell, features = len(self._cells), self._features[rows]
+        self._cells.append(rows)
+        if features.size:
+            covariance = blas.ssyrk(-1, features.T, 1, covariance.T, trans=1, overwrite_c=True).T
+        root = inverse_cholesky(covariance, self._noise)  # D⁻¹ has the block `root.T @ root`.
+        whitened, targets = _lower_times(root, features), root @ self._targets[rows]
+        self._weights[rows] = root.T @ targets
+        for precision in self._precisions:
+            precision.add_cell(cell, rows, root, whitened)
+        if features.size:
+            self._gram += whitened.T @ whitened
+            self._moment += whitened.T @ targets
+            self._packed_roots[cell] = lapack.strttp(root.T)[0]  # In half the memory.
+
+    def solve(self, nystrom: NystromFeatures) -> tuple[CellMean, list[Floats]]:
+        """The mean, and for each hold-out its scores, `[row, output]`, in closed form."""
+        root = inverse_cholesky(self._gram, 1.0)
+        shared = (root.T @ (root @ self._moment)).astype(np.float32)
+        sums = self._targets.sum(axis=0, dtype=np.float64)
+        own, others = [], []
+        for cell, rows in enumerate(self._cells):
+            features = self._features[rows]
+            if features.size:
+                upper = lapack.stpttr(len(rows), self._packed_roots.pop(cell))[0]
+                self._weights[rows] -= upper @ (upper.T @ (features @ shared))
+            own.append(centred(self._weights[rows], sums))
+            # A point's covariance with its own cell is exact, so the landmarks carry the others.
+            others.append(nystrom.whitening @ (centred(shared, sums) - features.T @ own[-1]))
+        left_out = []
+        for precision in self._precisions:
+            out = precision.hold_out
+            residuals = precision.solve(root.astype(np.float32), self._weights[out.rows])
+            scores = self._targets[out.rows] - residuals
+            left_out.append(centred(scores, out.sums_outside(self._targets)))
+        return CellMean(nystrom.kernel, nystrom.landmarks, tuple(own), tuple(others)), left_out
+
+
+class _Precision:
+    """The rows of a hold-out in the factors of D⁻¹ and in D⁻¹Φ."""
+
+    def __init__(self, hold_out: HoldOut, largest_cell: int, width: int) -> None:
+        self.hold_out, n_rows = hold_out, len(hold_out.rows)
+        self._position = np.full(len(hold_out.blocks), -1)
+        self._position[hold_out.rows] = np.arange(n_rows)
+        self._cell_of = np.empty(n_rows, np.intp)
+        self._local = np.zeros((n_rows, largest_cell), np.float32)
+        self._shared = np.empty((n_rows, width), np.float32)
+
+    def add_cell(self, cell: int, rows: Ints, root: Floats, whitened: Floats) -> None:
+        scored = self._position[rows] >= 0
+        at, factor = self._position[rows[scored]], root[:, scored].T
+        self._cell_of[at], self._local[at, : len(rows)] = cell, factor
+        # The triangular product costs half as much a row.
+        is_most = 2 * len(at) > len(rows)
+        self._shared[at] = (
+            _lower_times(root, whitened, transposed=True)[scored] if is_most else factor @ whitened
+        )
+
+    def solve(self, root: Floats, weights: Floats) -> Floats:
+        """The residuals of each block without its own examples; A⁻¹ is `root.T @ root`."""
+        shared = self._shared
+        if shared.size:
+            shared = blas.strmm(1.0, root.T, shared.T, trans_a=1, overwrite_b=True).T
+
+        def precisions(members: Ints) -> Floats:
+            cells = self._cell_of[members]
+            within: Floats = inner_products(self._local, members)
+            within *= cells[:, :, None] == cells[:, None, :]
+            return within - inner_products(shared, members)
+
+        return self.hold_out.solve(precisions, weights)
+
+
+def _lower_times(lower: Floats, matrix: Floats, *, transposed: bool = False) -> Floats:
+    """`lower @ matrix`, or `lower.T @ matrix`, in half the time."""
+    if not matrix.size:
+        return matrix
+    return np.asarray(blas.strmm(1.0, lower.T, matrix.T, side=1, trans_a=transposed).T)
