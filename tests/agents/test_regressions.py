@@ -15,6 +15,7 @@ from lindley.agents.gp._exact import Process
 from lindley.agents.gp._experts import HoldOut, Points, Stage
 from lindley.agents.gp._kernels import Kernel, NystromFeatures
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
+from lindley.agents.gp._network import Network
 from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._softmax import SoftmaxProblem
 from lindley.agents.gp._trees import Trees, columns_to_try
@@ -109,6 +110,20 @@ def test_no_expert_sees_the_labels_of_the_block_that_it_scores(problem, largest_
     assert before.shape == (4, 80, 3)
     np.testing.assert_allclose(after[:, own], before[:, own], atol=1e-4)
     assert (np.abs(after - before).max(axis=(1, 2)) > 0.01).all()
+
+
+def test_the_network_reads_exclusive_or_without_the_labels_that_it_scores(rng):
+    points = points_of(rng.normal(size=(6000, 2)))
+    labels, blocks = (points.scaled.prod(axis=1) > 0) * 1, np.arange(6000) // 2
+    stages = [Stage(100, []), Stage(6000, [HoldOut(blocks, np.arange(500))])]
+    flipped = np.r_[1 - labels[:500], labels[500:]]
+    (none, fit), (_, other) = (
+        Network(fewest=1000).fits(points, np.eye(2, dtype=np.float32)[each], stages)
+        for each in (labels, flipped)
+    )
+    assert none is None
+    assert np.mean(fit.left_out[0][0].argmax(axis=1) == labels[:500]) > 0.9
+    np.testing.assert_array_equal(fit.left_out[0], other.left_out[0])
 
 
 def test_trees_fit_any_targets_and_find_the_exact_threshold(rng):

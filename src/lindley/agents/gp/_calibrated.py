@@ -103,13 +103,14 @@ class CalibratedAgent:
         beliefs, points = self._beliefs(examples, sizes), self.view(inputs)
         if exact := [next(beliefs) for n in sizes if n <= self.settings.exact_limit]:
             predictives = predict_nested([each.predictive for each in exact], points)
-            yield from zip(exact, predictives, strict=True)
+            while exact:  # Each is let go, to leave room for the larger fits.
+                yield exact.pop(0), predictives.pop(0)
         for belief in beliefs:
             yield belief, predict_nested([belief.predictive], points)[0]
 
     def _beliefs(self, examples: Examples, sizes: Sequence[int]) -> Iterator["CalibratedBelief"]:
         examples = examples[: max(sizes, default=0)]
-        points, one_hot = self.view(examples.inputs), _one_hot(examples)
+        points, one_hot = self.view(examples.inputs), one_hot_labels(examples)
         # Until two labels differ, and two inputs, nothing ties labels to inputs.
         n_alike = max(_n_like_the_first(examples.labels), _n_like_the_first(points.hashes))
         n_blind = sum(n <= n_alike for n in sizes)
@@ -150,13 +151,14 @@ class CalibratedBelief:
 
     def held_out(self) -> tuple[Ints, Floats]:
         """The examples that were held out with their groups, and log-probabilities for each."""
-        one_hot, predictor = _one_hot(self.examples), self.predictive.predictor
+        one_hot, predictor = one_hot_labels(self.examples), self.predictive.predictor
         if predictor is None or self.left_out is None:
             return np.arange(len(one_hot)), log_dirichlet_predictive(one_hot.sum(axis=0) - one_hot)
         return self.left_out.hold_out.rows, predictor.held_out(self.left_out, one_hot)
 
 
-def _one_hot(examples: Examples) -> Floats:
+def one_hot_labels(examples: Examples) -> Floats:
+    """`[example, label]`, float32."""
     return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), dtype=np.float32)
 
 

@@ -141,9 +141,10 @@ def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibratio
 
 
 def _like_new_examples(evidence: Evidence) -> Evidence:
-    """Leaving out a class's only example mimics a class that was never seen.
+    """The evidence without most of the examples that are alone in their class.
 
-    So no more such classes are kept than there are unseen ones: with one label a class, none.
+    Left out, such an example stands for a class that was never seen. So no more of them are kept
+    than there are unseen classes.
     """
     is_alone = evidence.at_labels(evidence.counts) == 0
     n_unseen = len(np.setdiff1d(np.flatnonzero(~evidence.counts.any(axis=0)), evidence.labels))
@@ -165,24 +166,23 @@ def _votes(scores: Floats, log_marginal: Floats, *, affine: bool) -> Floats:
 
 
 def _support_for_inputs(evidence: Evidence, logits: Floats, trust: float) -> float:
-    """The log-likelihood ratio for the scores tying labels to inputs.
+    """The log-likelihood ratio of the scores against the best flattened marginal.
 
-    Experts know only the classes that they have seen, so they are tested on choosing among those,
-    against a rival that may flatten the marginal as they can. With many small classes the flatter
-    marginal is itself worth much, and inputs would get the credit. So they must first earn as much.
+    Both choose among the classes that were seen, since experts know no others. With many small
+    classes flattening alone gains much, and the inputs would get the credit, so that is deducted.
     """
     n_classes = logits.shape[1]
     is_testable = evidence.at_labels(evidence.counts) > 0
     by_flattening = -np.log(n_classes) - evidence.at_labels(evidence.log_marginal)
-    stake = max(by_flattening.sum(), 0) * is_testable.sum() / max(len(evidence), 1)
+    deduction = max(by_flattening.sum(), 0) * is_testable.sum() / max(len(evidence), 1)
     evidence, logits = evidence[is_testable], logits[is_testable]
 
     def among_seen(values: Floats) -> Floats:
         return evidence.at_labels(log_softmax(np.where(evidence.counts > 0, values, -np.inf), 1))
 
-    rival = max((among_seen(power * evidence.log_marginal) for power in (0, 0.5, 1)), key=np.sum)
-    lead = np.log(trust * np.exp(among_seen(logits) - rival) + (1 - trust)).sum()
-    return float(lead - stake)
+    baseline = max((among_seen(power * evidence.log_marginal) for power in (0, 0.5, 1)), key=np.sum)
+    lead = np.log(trust * np.exp(among_seen(logits) - baseline) + (1 - trust)).sum()
+    return float(lead - deduction)
 
 
 def _confusion(evidence: Evidence, fitted: Calibration) -> Floats:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lindley.agents.gp._experts import IN_CACHE, Points, fixed_chance, sums_by
+from lindley.agents.gp._experts import IN_CACHE, Points, fixed_rng, sums_by
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.values import plain
 
@@ -46,7 +46,7 @@ class Cells:
         """
         members: list[Ints] = []
         nodes: list[tuple[Floats, float, list[int]]] = []
-        rng = fixed_chance()
+        rng = fixed_rng()
 
         def split(rows: Ints) -> int:
             if len(rows) <= size:

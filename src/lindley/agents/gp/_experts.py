@@ -77,7 +77,7 @@ class HoldOut:
 
     def folds(self) -> Ints:
         """A fold for each example, of whole blocks."""
-        rng = fixed_chance()
+        rng = fixed_rng()
         return np.asarray(rng.permutation(self.blocks.max() + 1)[self.blocks] % _FOLDS)
 
 
@@ -120,7 +120,7 @@ class Expert(Protocol):
         ...
 
 
-def fixed_chance() -> np.random.Generator:
+def fixed_rng() -> np.random.Generator:
     """The same random numbers every time, so that a belief is a function of its examples."""
     return stream(0, "experts")
 

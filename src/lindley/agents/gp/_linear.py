@@ -17,14 +17,12 @@ from lindley.agents.gp._kernels import (
     inner_products,
     inverse_cholesky,
 )
-from lindley.agents.gp._softmax import SoftmaxProblem
+from lindley.agents.gp._softmax import SCORE_PER_LOGIT, SoftmaxProblem
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
 
 _LINEAR = Kernel(linear=1.0)
-# Near a probability of ½, a quarter of a change in the logit is the change in the probability.
-_SCORE_PER_LOGIT = 0.25
 
 
 @plain("gp.affine")
@@ -151,7 +149,7 @@ class Softmax:
         self, subspace: Subspace, points: Points, targets: Floats, stages: Sequence[Stage]
     ) -> Iterator[Fit | None]:
         def learn(problem: SoftmaxProblem, rows: Ints) -> AffineScorer:
-            weights = _SCORE_PER_LOGIT * problem.weights(rows)[None]
+            weights = SCORE_PER_LOGIT * problem.weights(rows)[None]
             return AffineScorer(subspace.embedded(weights[:, :-1]), weights[:, -1:])
 
         features = subspace.features(points)

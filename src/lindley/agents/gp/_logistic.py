@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from lindley.agents.gp._calibrated import CalibratedAgent
+from lindley.agents.gp._calibrated import CalibratedAgent, one_hot_labels
 from lindley.agents.gp._settings import Linear
 from lindley.agents.gp._softmax import SoftmaxProblem
 from lindley.core.arrays import Floats
@@ -35,7 +35,7 @@ class Logistic:
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> "_LogisticBelief":
         """The most probable weights after `examples`."""
         features = self.linear.features(examples.inputs)
-        one_hot = np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), np.float32)
+        one_hot = one_hot_labels(examples)
         gram = (features.T @ features).astype(np.float64)
         problem = SoftmaxProblem(features, one_hot, gram, _PENALTY)
         weights = problem.weights(np.arange(len(examples)), _STEPS)

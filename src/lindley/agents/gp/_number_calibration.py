@@ -17,7 +17,7 @@ from lindley.core.number_marginal import NumberMarginal
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-# The deviations that z may have about its prediction.
+# The deviations that z may have about its prediction. Model files depend on them.
 _WIDTHS = 1.25 * 0.8 ** np.arange(24)
 _OUTLIER_SHARES = (0.0, 0.05)
 # The deviation of a weight about its prior mean.

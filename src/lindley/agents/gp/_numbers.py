@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lindley.agents.gp._experts import Expert, Points
 from lindley.agents.gp._linear import Softmax
+from lindley.agents.gp._network import Network
 from lindley.agents.gp._number_calibration import NumberCalibration
 from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel, fit_panels
 from lindley.agents.gp._predictor import FEWEST_SEEN, View, affine_scores
@@ -127,8 +128,8 @@ class CalibratedNumberBelief:
 
 
 def for_numbers(experts: Sequence[Expert]) -> list[Expert]:
-    """Those that regress. A number says more than a class does, so it supports deeper trees."""
-    regressions = (each for each in experts if not isinstance(each, Softmax))
+    """The experts that need no classes, with deeper trees: a number says more than a class."""
+    regressions = (each for each in experts if not isinstance(each, Softmax | Network))
     return [Trees(depth=6) if isinstance(each, Trees) else each for each in regressions]
 
 

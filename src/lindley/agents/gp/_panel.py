@@ -14,7 +14,7 @@ from lindley.agents.gp._experts import (
     Scorer,
     Stage,
     by_folds,
-    fixed_chance,
+    fixed_rng,
 )
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.values import plain
@@ -118,7 +118,7 @@ def _hold_out(blocks: Ints) -> HoldOut:
     """All examples; or of very many, whole small blocks at random, unless most blocks are large."""
     if len(blocks) <= _LARGEST_BLOCK:
         return HoldOut(blocks, np.arange(len(blocks)))
-    sizes, rng = np.bincount(blocks), fixed_chance()
+    sizes, rng = np.bincount(blocks), fixed_rng()
     if np.median(sizes) > _LARGEST_BLOCK:
         return HoldOut(blocks, np.sort(rng.permutation(len(blocks))[:MOST_LEFT_OUT]))
     small = rng.permutation(np.flatnonzero(sizes <= _LARGEST_BLOCK))

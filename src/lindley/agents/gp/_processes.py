@@ -12,7 +12,7 @@ import numpy as np
 from lindley.agents.gp._cell_posterior import CellMean, CellPosterior
 from lindley.agents.gp._cells import Cells, centred_on, nearest
 from lindley.agents.gp._exact import ExactScorer, Process, exact_fits
-from lindley.agents.gp._experts import Fit, Points, Stage, fixed_chance, with_ones
+from lindley.agents.gp._experts import Fit, Points, Stage, fixed_rng, with_ones
 from lindley.agents.gp._kernels import NystromFeatures, covariances, training_covariances
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.values import plain
@@ -58,7 +58,7 @@ class Processes:
             for process, each in zip(self.processes, self.landmarks, strict=True)
         ]
         features = [each(points) for each in maps]
-        seeds = first[fixed_chance().permutation(len(first))[:_N_CLUSTERS]]
+        seeds = first[fixed_rng().permutation(len(first))[:_N_CLUSTERS]]
         centres = centred_on(first, seeds).scaled
         clusters = nearest(centres, points.scaled)
         for stage in stages:

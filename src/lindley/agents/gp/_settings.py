@@ -14,6 +14,7 @@ from lindley.agents.gp._experts import Points
 from lindley.agents.gp._kernels import Kernel, neighbour_distance
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._memory import peak_bytes
+from lindley.agents.gp._network import Network
 from lindley.agents.gp._pool_regression import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._predictor import View
 from lindley.agents.gp._processes import Processes, cell_size
@@ -42,7 +43,7 @@ class _Settings:
         return self.adapt(examples.inputs, rng).observe(examples, rng)
 
     def observe_numbers(self, examples: Examples, rng: np.random.Generator, /) -> NumberBelief:
-        """The same for labels that are numbers."""
+        """The belief after `examples`, whose labels are numbers."""
         return self.adapt(examples.inputs, rng).observe_numbers(examples, rng)
 
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> CalibratedAgent:
@@ -56,7 +57,7 @@ class _Settings:
         """Its peak in bytes, beside the inputs and one set of predictions."""
         n_features = min(work.width, self.n_landmarks)
         if not self._is_affine:
-            n_features += self.n_landmarks + cell_size(max(1, *work.sizes), self.exact_limit)
+            n_features += (self.n_landmarks + cell_size(max(1, *work.sizes), self.exact_limit)) // 2
         return peak_bytes(
             work, exact_limit=self.exact_limit, n_landmarks=self.n_landmarks, n_features=n_features
         )
@@ -72,12 +73,14 @@ class _Settings:
 class GP(_Settings):
     """The default agent: experts on one-hot labels, weighed by how they predict left-out labels.
 
-    The experts are a linear, a wide and a narrow Gaussian process, boosted trees and a look-up of
-    copies. `docs/methods/agents.md` states the prior, the likelihood and the approximations.
+    The experts are a linear, a wide and a narrow Gaussian process, boosted trees, a look-up of
+    copies and, from 40,000 labels, a small network.
+    `docs/methods/agents.md` states the prior, the likelihood and the approximations.
 
     Attributes:
         exact_limit: The most examples that are fitted exactly, at a cubic cost.
-        n_landmarks: The number of Nyström features that join cells of examples beyond that.
+        n_landmarks: The rank of the approximations beyond that. Linear experts keep so many
+            dimensions, and half as many Nyström features join the cells of the wide process.
     """
 
     _is_affine: ClassVar[bool] = False
@@ -87,12 +90,13 @@ class GP(_Settings):
         narrow = Process(Kernel(radial=((1.0, narrow_rate),)), _NARROW_NOISE)
         smooth = (_WIDE, _POOLED) if landmarks.pooled.any() else (_WIDE,)
         # The narrow process hardly reaches beyond a cell, so it needs no landmarks.
-        bridges = (landmarks[:0], *[landmarks[: (self.n_landmarks + 1) // 2]] * len(smooth))
+        between_cells = (landmarks[:0], *[landmarks[: (self.n_landmarks + 1) // 2]] * len(smooth))
         experts = (
             Ridge(noises=(1.0,), shares=(1.0,), subspace=self._subspace(landmarks)),
-            Processes((narrow, *smooth), bridges, self.exact_limit),
+            Processes((narrow, *smooth), between_cells, self.exact_limit),
             Trees(),
             Lookup(),
+            Network(),
         )
         return Prior(experts, JointFeatures(landmarks), JOINT_NOISE)
 

@@ -11,6 +11,9 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
 
+SCORE_PER_LOGIT = 0.25
+"""Near a probability of ½, this share of a change in the logit is that in the probability."""
+
 # A typical p(1 - p): with it, the Gram matrix stands in for the Hessian.
 _CURVATURE = 0.01
 

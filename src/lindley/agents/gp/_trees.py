@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse, special
 
-from lindley.agents.gp._experts import IN_CACHE, Fit, Points, Stage, bagged, fixed_chance
+from lindley.agents.gp._experts import IN_CACHE, Fit, Points, Stage, bagged, fixed_rng
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
@@ -96,7 +96,7 @@ class Trees:
         for stage in stages:
             scaled, own = points.scaled[: stage.n], targets[: stage.n]
             columns = columns_to_try(scaled, own)
-            learn = partial(_boost, scaled[:, columns], columns, own, self.depth, fixed_chance())
+            learn = partial(_boost, scaled[:, columns], columns, own, self.depth, fixed_rng())
             yield bagged(learn, TreeScorer.average, points, stage) if len(columns) else None
 
 
