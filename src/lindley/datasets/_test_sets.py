@@ -61,12 +61,12 @@ def load_evaluation(
     if len(tests) > 1:
         return _with_several(data, tests, own, options, rng)
     test = next(iter(tests.values()), None)
-    if own is not None:
+    dataset = for_evaluation(load(data, **{**options, "test": test}), rng)
+    if own is not None and len(dataset.test) == len(dataset.train):  # It has no split of its own.
         notify(
             "The only test set is the training data themselves. To test on held-out rows, leave "
-            "--test out, or give it several times."
+            "--test out, or add another --test."
         )
-    dataset = for_evaluation(load(data, **{**options, "test": test}), rng)
     name = _name_of(data, dataset.name)
     test_sets = {next(iter(tests), name): slice(0, len(dataset.test))}
     return Evaluation(dataset, name, test_sets, holds_out=not tests)
