@@ -35,9 +35,9 @@ def measure_english(bench: Bench) -> Iterator[Finding]:
     ours = bench.run("`gp`, the whole curve", gp_curve, path)
     peer = bench.run("`paper-mlp`, one fit", mlp_fit, path, max(100, bench.scaled(1000)))
     ratio = ours.seconds / peer.seconds
-    yield Finding(f"{ratio:.2f} times the time", ratio <= 2)
+    yield Finding(f"{ratio:.2f} times the time", ratio <= 1.5)
     yield _no_worse("at the full size, a log loss", ours.answer[-1], peer.answer)
-    yield within_memory(ours, 4)
+    yield within_memory(ours, 3)
 
 
 def gp_curve(path: Path):
@@ -134,8 +134,7 @@ BENCHMARKS = [
     Benchmark(
         "english",
         "The 50-size English `upos` curve (203,160 × 768), from such vectors",
-        "Within twice the time of one `paper-mlp` fit at the full size (one layer of 670, dropout "
-        "0.29); no loss of quality; under 4 GB",
+        "1.5 times the time of one `paper-mlp` fit; no loss of quality; under 3 GB",
         measure_english,
     ),
 ]

@@ -68,35 +68,26 @@ def save_results(benchmarks: Collection[Benchmark], results: Results) -> None:
 
 
 def tables(benchmarks: Collection[Benchmark], results: Results) -> str:
-    """Markdown: the targets, the runs behind them, and where those were made."""
-    targets = (
-        [f"`{each.name}`", each.work, each.target, *_verdict(results.get(each.name))]
-        for each in benchmarks
-    )
-    parts = [_table(["Name", "Work", "Target", "Measured", "Met"], targets)]
-    if found := {each.name: results[each.name] for each in benchmarks if each.name in results}:
-        runs = ([f"`{name}`", *_cells(run)] for name in found for run in found[name]["runs"])
-        parts.append(_table(["Name", "Run", "Seconds", "Working memory, GB", "Mapped, GB"], runs))
-    places: dict[str, list[str]] = {}
-    for name, result in found.items():
-        places.setdefault(f"{result['hardware']}; {result['software']}", []).append(f"`{name}`")
-    for place, names in places.items():
-        parts.append(f"Measured on {place}{'' if len(places) == 1 else ': ' + ', '.join(names)}.\n")
-    return "\n" + "\n".join(parts) + "\n"
+    """Markdown: what was measured and where. A miss is bold, and followed by its target."""
+    rows = ([f"`{each.name}`", each.work, _measured(each, results)] for each in benchmarks)
+    machines: dict[str, list[str]] = {}
+    for each in benchmarks:
+        if each.name in results:
+            machines.setdefault(results[each.name]["hardware"], []).append(f"`{each.name}`")
+    places = [
+        f"Measured on {machine}{'' if len(machines) == 1 else ': ' + ', '.join(names)}.\n"
+        for machine, names in machines.items()
+    ]
+    return "\n" + "\n".join([_table(["Name", "Work", "Measured"], rows), *places]) + "\n"
 
 
-def _verdict(result: dict[str, Any] | None) -> list[str]:
-    if result is None:
-        return ["Not run", ""]
-    findings = result["findings"]
-    texts = [each["text"] if each["holds"] else f"**{each['text']}**" for each in findings]
-    return ["; ".join(texts), "Yes" if all(each["holds"] for each in findings) else "**No**"]
-
-
-def _cells(run: dict[str, Any]) -> list[str]:
-    if run["seconds"] is None:
-        return [run["title"], "Stopped at the memory cap", f"Over {run['working_gb']:.0f}", ""]
-    return [run["title"], f"{run['seconds']:g}", *(f"{run[k]:.2f}" for k in run if "_gb" in k)]
+def _measured(benchmark: Benchmark, results: Results) -> str:
+    if benchmark.name not in results:
+        return "Not run"
+    findings = results[benchmark.name]["findings"]
+    text = "; ".join(each["text"] if each["holds"] else f"**{each['text']}**" for each in findings)
+    is_met = all(each["holds"] for each in findings)
+    return text if is_met else f"{text}. Target: {benchmark.target}"
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
