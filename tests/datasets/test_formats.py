@@ -213,3 +213,15 @@ def test_kept_rows_are_written_as_they_came(save, name, header, lines, options):
 def test_kept_rows_of_parquet_keep_their_structs(tmp_path):
     pl.DataFrame(NESTED).write_parquet(path := tmp_path / "a.parquet")
     assert pl.read_parquet(kept(path, [2], text="data.text")).equals(pl.DataFrame(NESTED)[2])
+
+
+@pytest.mark.extra
+def test_a_failed_formula_is_named_if_its_sheet_is_read(tmp_path):
+    with pytest.importorskip("xlsxwriter").Workbook(tmp_path / "a.xlsx") as book:
+        for name, error in (("other", "#REF!"), ("data", "#DIV/0!")):
+            sheet = book.add_worksheet(name)
+            sheet.write_column(0, 0, ["x", 1.5, 2.5, 3.5])
+            sheet.write_column(0, 1, ["label", "a", "b", "a"])
+            sheet.write_formula("A3", "=1/0", None, error)
+    with pytest.warns(LindleyWarning, match="Cell A3 .* '#DIV/0!', and is read as a blank. Corr"):
+        assert read_frame(tmp_path / "a.xlsx", "data")["x"].to_list() == [1.5, None, 3.5]

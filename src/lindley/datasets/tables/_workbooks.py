@@ -23,6 +23,7 @@ from lindley.datasets.tables._header import (
     header_rows,
     numbered,
 )
+from lindley.datasets.tables._sheet_errors import notice_errors
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -60,6 +61,7 @@ def read_workbook(
         raise InputError(
             f"{path} cannot be read as a workbook ({reason}). Save it again."
         ) from error
+    notice_errors(path, top.name)
     frame.columns = column_names(header, str(path))
     return without_blank_rows(frame)
 
