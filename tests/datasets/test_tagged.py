@@ -67,7 +67,7 @@ def test_another_column_can_be_asked_for(tmp_path):
 def test_a_blank_tag_is_no_label_and_a_stray_field_is_an_error(tmp_path):
     (path := tmp_path / "a.conll").write_text(written().replace("\tB-LOC", "\t"))
     assert load(path).labels[-1] == -1
-    path.write_text(written().replace("Byron", "By\tron"))
+    (path := tmp_path / "a.tsv").write_text(written().replace("Byron", "By\tron"))
     with pytest.raises(InputError, match="line 2: 3 field"):
         load(path)
 

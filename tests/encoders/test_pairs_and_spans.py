@@ -54,6 +54,11 @@ def test_without_a_model_a_span_is_read_alone(encode):
     assert describe(dataset, np.arange(2))["text"].to_list() == ["[Ada] saw Oslo", "Ada saw [Oslo]"]
 
 
+def test_offsets_that_include_the_end_are_pointed_out():
+    with pytest.warns(LindleyWarning, match="3 span.* inside a word, the first being 'Ad'"):
+        load(SPANS.with_columns(pl.col("to") - 1), span="from,to")
+
+
 @pytest.mark.parametrize(
     ("table", "flags"),
     [(PAIRS, ["--text", "a", "--text", "b"]), (SPANS, ["--span", "from,to"])],

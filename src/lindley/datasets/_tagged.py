@@ -38,11 +38,14 @@ def is_tagged(path: Path) -> bool:
     if suffix not in _SHARED_SUFFIXES:
         return suffix in _OWN_SUFFIXES
     blocks = _blocks(_first_lines(path))
-    rows = [line.cells for block in blocks for line in block]
-    if not 1 < len(blocks) < len(rows) or len({*map(len, rows)}) > 1 or len(rows[0]) < 2:
+    lines = [line for block in blocks for line in block]
+    if not 1 < len(blocks) < len(lines) or (width := mode(len(each.cells) for each in lines)) < 2:
         return False
+    # A faulty line must not make a table of the file, but a header does.
+    whole = [line for line in lines if len(line.cells) == width]
     return any(
-        all(map(_BIO.fullmatch, cells)) and "O" in cells for cells in zip(*rows, strict=True)
+        _BIO.fullmatch(whole[0].cells[at]) and any(line.cells[at] == "O" for line in whole)
+        for at in _bio_columns(whole)
     )
 
 
@@ -119,17 +122,18 @@ def _tag_column(lines: Sequence[_Line], asked: int | None, path: Path) -> int | 
         if not 1 <= asked <= width:
             raise InputError(f"{path} has {width} columns, so --task tag:{asked} names none.")
         return asked - 1
-    found = [
-        at
-        for at, cells in enumerate(zip(*(line.cells for line in lines), strict=True))
-        if sum(bool(_BIO.fullmatch(cell)) for cell in cells) >= _LEAST_BIO_SHARE * len(lines)
-    ]
-    if len(found) > 1:
+    if len(found := _bio_columns(lines)) > 1:
         notify(
             f"{path} has {len(found)} columns of BIO tags, and the last is read. For another, give "
             f"--task tag:{found[0] + 1}."
         )
     return found[-1] if found else width - 1
+
+
+def _bio_columns(lines: Sequence[_Line]) -> list[int]:
+    columns = zip(*(line.cells for line in lines), strict=True)
+    counts = [sum(bool(_BIO.fullmatch(cell)) for cell in cells) for cells in columns]
+    return [at for at, count in enumerate(counts) if count >= _LEAST_BIO_SHARE * len(lines)]
 
 
 def _counts_words(blocks: Sequence[Sequence[_Line]], column: int) -> bool:

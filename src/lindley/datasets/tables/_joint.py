@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
 from lindley.core.items import Pairs, Texts
 from lindley.datasets._schema import Field
 from lindley.datasets.tables._cells import as_text, cell_at
 from lindley.datasets.tables._columns import read_column, read_texts
 from lindley.datasets.tables._numbers import read_numbers
+
+_COUNTING = "Offsets count characters from 0, and the end is the first one left out."
 
 
 def read_joint(columns: Sequence[pl.Series]) -> tuple[Pairs | Texts, list[Field]]:
@@ -20,7 +22,9 @@ def read_joint(columns: Sequence[pl.Series]) -> tuple[Pairs | Texts, list[Field]
         return Pairs(tuple(map(read_column, columns, fields))), fields
     text, *offsets = columns
     fields = [Field(text.name, "text"), *(Field(each.name, "number") for each in offsets)]
-    return Texts(read_texts(text).texts, _spans(text, *offsets)), fields
+    texts, spans = read_texts(text).texts, _spans(text, *offsets)
+    _notice_cut_words(texts, spans)
+    return Texts(texts, spans), fields
 
 
 def _spans(cells: pl.Series, starts: pl.Series, ends: pl.Series) -> tuple[tuple[int, int], ...]:
@@ -34,8 +38,7 @@ def _spans(cells: pl.Series, starts: pl.Series, ends: pl.Series) -> tuple[tuple[
         if end > len(cell) or not (part := cell[start:end].strip()):
             raise InputError(
                 f"Row {row} (counting data rows from 0) has the span {start} to {end}, which is "
-                f"blank or passes the end of its {len(cell):,} characters. Offsets count "
-                "characters from 0, and the end is the first one left out."
+                f"blank or passes the end of its {len(cell):,} characters. {_COUNTING}"
             )
         first = cell.index(part, start) - cell.index(text)
         spans.append((first, first + len(part)))
@@ -51,3 +54,19 @@ def _offsets(cells: pl.Series) -> list[int]:
             "Correct it, or remove the row."
         )
     return list(map(int, numbers))
+
+
+def _notice_cut_words(texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> None:
+    """A sign of offsets that count bytes, count from 1, or include the end."""
+    rows = [row for row, span in enumerate(spans) if any(_cuts_word(texts[row], at) for at in span)]
+    if rows:
+        notify(
+            f"{len(rows):,} span(s) start or end inside a word, the first being "
+            f"{texts[rows[0]][slice(*spans[rows[0]])][:40]!r} in row {rows[0]} (counting data rows "
+            f"from 0). {_COUNTING}"
+        )
+
+
+def _cuts_word(text: str, at: int) -> bool:
+    """Only scripts with capitals are sure to set their words apart."""
+    return 0 < at < len(text) and text[at].islower() and text[at - 1].isalpha()
