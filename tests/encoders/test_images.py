@@ -6,7 +6,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from lindley import InputError
 from lindley.core.items import Numbers
-from lindley.encoders import byte_images
+from lindley.encoders._images import byte_images
 
 
 @pytest.fixture

@@ -1,10 +1,9 @@
 """Turning numbers, words, texts and images into vectors."""
 
 from lindley.encoders._beside import Beside, side_by_side, text_and_rest
-from lindley.encoders._columns import FlatTable
 from lindley.encoders._encoding import Encoding, Rescaling, Transform, count_notices, kind_of
-from lindley.encoders._given import UserFunction, as_numbers, as_vectors, call_encoder, take_rows
-from lindley.encoders._images import Pixels, byte_images
+from lindley.encoders._given import UserFunction, as_ndarray, as_vectors, call_encoder, take_rows
+from lindley.encoders._images import Pixels
 from lindley.encoders._layer_choice import check_layers, choose_layers
 from lindley.encoders._pairs import Paired, compared, of_pairs, texts_of_pairs
 from lindley.encoders._passages import Passages
@@ -19,7 +18,6 @@ __all__ = [
     "Beside",
     "Encoding",
     "Flat",
-    "FlatTable",
     "Paired",
     "Passages",
     "Pixels",
@@ -29,10 +27,9 @@ __all__ = [
     "Transform",
     "UserFunction",
     "are_pictures",
-    "as_numbers",
+    "as_ndarray",
     "as_vectors",
     "built_in",
-    "byte_images",
     "call_encoder",
     "check_layers",
     "choose_layers",

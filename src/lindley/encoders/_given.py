@@ -16,7 +16,7 @@ from lindley.core.tensors import as_array
 from lindley.encoders._encoding import Encoding
 
 
-def as_numbers(given: Any, name: str) -> NDArray[Any]:
+def as_ndarray(given: Any, name: str) -> NDArray[Any]:
     """An array, tensor, frame or sparse matrix as an array, uncopied if possible."""
     try:
         values = np.asarray(as_array(given, name))
@@ -28,8 +28,8 @@ def as_numbers(given: Any, name: str) -> NDArray[Any]:
 
 
 def as_vectors(given: Any, name: str) -> NDArray[Any]:
-    """`as_numbers`, if they are finite and `[row, feature]`."""
-    values = as_numbers(given, name)
+    """`as_ndarray`, if they are finite and `[row, feature]`."""
+    values = as_ndarray(given, name)
     if values.ndim not in (1, 2) or not values.size or widened(values[:1]).dtype.kind not in "biuf":
         raise InputError(
             f"{name} holds {values.dtype} in the shape {values.shape}; expected numbers as "

@@ -76,6 +76,7 @@ class Weights:
         excess.eliminate_zeros()
         total.data = np.square(total.data * idf[total.indices])
         norms = np.sqrt(np.where(self.is_empty, 1, total @ np.ones(n_terms, np.float32)))
+        # The weights are `left @ right`: (words @ terms - excess) * idf / norms.
         self._left = sparse.hstack([counts.words, -excess], format="csr")
         self._left.data /= norms.repeat(np.diff(self._left.indptr))
         self._right = sparse.vstack(

@@ -16,6 +16,7 @@ from lindley.datasets import Dataset
 from lindley.encoders import Transform
 from lindley.execution import code_digest
 from lindley.representations._representation import VECTORS, Notifier, Representation
+from lindley.representations._wild_cells import warn_of_wild_cells
 from lindley.store import Cache, Entry
 
 _ROWS_AT_ONCE = 10_000
@@ -28,6 +29,7 @@ def represent_built_in(
     items, rows = dataset.items, dataset.item_rows
     settings = encoders.built_in(spec, items, seed)
     fit_rows = np.unique(rows[fit_on]).astype(np.int64)
+    warn_of_wild_cells(items, fit_rows)
     provenance: dict[str, Any] = {"spec": spec, **settings.provenance(items)}
     if provenance["fitted"]:
         if not len(fit_rows):

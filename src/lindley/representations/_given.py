@@ -36,7 +36,7 @@ def represent_given(dataset: Dataset, given: Any, name: str | None) -> list[Repr
     if (file := file_in(given)) is not None:
         return _from_file(dataset, file, os.fspath(given), name)
     if not callable(given):
-        values = encoders.as_numbers(given, name or "The array")
+        values = encoders.as_ndarray(given, name or "The array")
         return _each_layer(_Given(dataset, "array", name), values, None)
     spec = getattr(given, "__name__", type(given).__name__).strip("<>")
     vectors = encoders.call_encoder(given, dataset.items, name or spec)

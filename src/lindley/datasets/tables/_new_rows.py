@@ -14,14 +14,13 @@ from lindley.datasets.tables._cells import cell_at, columns_named, find_column, 
 from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
 from lindley.datasets.tables._header import numbered
 from lindley.datasets.tables._joint import read_joint
+from lindley.datasets.tables._naming import listed_names, stated_columns
 from lindley.datasets.tables._roles import (
     find_roles,
     first_id,
-    listed_names,
     names_rows,
     require_rows,
     rows_of,
-    stated_columns,
 )
 from lindley.datasets.tables._types import stated_field
 

@@ -1,7 +1,7 @@
 """Which of a table's columns are inputs, and which are labels, ids, groups and splits."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -16,8 +16,15 @@ from lindley.datasets.tables._cells import as_text, columns_named, find_column, 
 from lindley.datasets.tables._features import read_features
 from lindley.datasets.tables._header import numbered
 from lindley.datasets.tables._joint import read_joint
+from lindley.datasets.tables._naming import (
+    joint_columns,
+    listed_names,
+    named_column,
+    one_or_two,
+    stated_columns,
+)
 from lindley.datasets.tables._numbers import holds_lists
-from lindley.datasets.tables._types import content_of, is_prose, stated_types
+from lindley.datasets.tables._types import content_of, is_prose
 
 _ROLES = ("label", "text", "id", "group", "split")
 _INDEX = re.compile(
@@ -39,14 +46,14 @@ def table_rows(table: pl.DataFrame, name: str, options: DataOptions, *, is_x: bo
     require_rows(table, name)
     header = table.columns
     has_header = header != numbered(table.width)
-    ignored = {_column(each, header) for each in listed_names(options.get("ignore"), header)}
+    ignored = {named_column(each, header) for each in listed_names(options.get("ignore"), header)}
     stated = stated_columns(options, header)
-    texts = _two_at_most(options, "text", header)
-    span = _two_at_most(options, "span", header)
+    texts = one_or_two(options, "text", header)
+    span = one_or_two(options, "span", header)
     first_text: DataOptions = {**options, "text": next(iter(texts), None)}
     roles = find_roles(table, first_text, taken={*ignored, *stated, *texts, *span})
-    if joint := _joint_columns(roles, texts[1:], span, stated):
-        stated = dict.fromkeys(joint[1:], "joint")
+    if joint := joint_columns(roles, texts[1:], span, stated):
+        stated = dict.fromkeys(texts[1:], "text") | dict.fromkeys(span, "number")
     _refuse_two_uses(roles, ignored, stated)
     others = [
         each for each in table if each.name not in ignored and each.name not in roles.values()
@@ -63,7 +70,7 @@ def table_rows(table: pl.DataFrame, name: str, options: DataOptions, *, is_x: bo
     if unused := [column.name for column in naming if column.name != roles.get("id")]:
         notify(f"Not used, as ids or an index: {listed(unused)}. To use one, give it --types.")
     if "text" in roles:
-        inputs = _beside_text(table[roles["text"]], inputs, stated)
+        inputs = _beside_text(table[roles["text"]], inputs, stated, may_add=not joint)
         stated = {roles["text"]: "text", **stated}
     items, fields = (
         read_joint([table[each] for each in joint])
@@ -121,7 +128,9 @@ def require_rows(table: pl.DataFrame, name: str) -> None:
 def find_roles(table: pl.DataFrame, options: DataOptions, taken: set[str]) -> dict[str, str]:
     """The column of each role that has one. Those that are `taken` get a role only by an option."""
     asked = {role: options.get(role) for role in _ROLES}
-    roles = {role: _column(name, table.columns) for role, name in asked.items() if name is not None}
+    roles = {
+        role: named_column(name, table.columns) for role, name in asked.items() if name is not None
+    }
     # The annotators may be named in files of labels instead.
     if (who := options.get("annotator")) and columns_named(who, table.columns):
         roles["annotator"] = find_column(who, table.columns)
@@ -140,21 +149,6 @@ def find_roles(table: pl.DataFrame, options: DataOptions, taken: set[str]) -> di
     return roles
 
 
-def listed_names(names: object, columns: Sequence[str]) -> list[str]:
-    """The columns that an option lists, as they were typed. A name may itself hold a comma."""
-    if isinstance(names, str) and names:
-        return [names] if columns_named(names, columns) else names.split(",")
-    if isinstance(names, Iterable):
-        return list(map(str, names))
-    return [] if names is None else [str(names)]
-
-
-def stated_columns(options: DataOptions, columns: Sequence[str]) -> dict[str, str]:
-    """The types that the user gave, by the columns' own names."""
-    stated = stated_types(options.get("types"))
-    return {_column(name, columns): kind for name, kind in stated.items()}
-
-
 def names_rows(name: str) -> bool:
     """Whether a column of this name holds ids, or an index."""
     return bool(_INDEX.fullmatch(name) or _ID.fullmatch(name))
@@ -164,38 +158,6 @@ def first_id(columns: Sequence[pl.Series]) -> str | None:
     """The first column that is named like ids, and has another for each row."""
     named = (as_text(column) for column in columns if _ID.fullmatch(column.name))
     return next((ids.name for ids in named if ids.drop_nulls().n_unique() == len(ids)), None)
-
-
-def _column(name: object, columns: Sequence[str]) -> str:
-    """A column by its name or, unless numbers are names in this table, by its number from 1."""
-    name = str(name).strip()
-    if name in numbered(len(columns)) and not any(map(str.isdecimal, columns)):
-        return columns[int(name) - 1]
-    return find_column(name, columns)
-
-
-def _two_at_most(options: DataOptions, option: str, columns: Sequence[str]) -> list[str]:
-    found = [_column(each, columns) for each in listed_names(options.get(option), columns)]
-    if len(found) > 2 or len({*found}) < len(found) or (option == "span" and len(found) == 1):
-        needed = "START,END" if option == "span" else "one column, or two for pairs"
-        raise InputError(f"--{option} names {listed(found)}, but takes {needed}.")
-    return found
-
-
-def _joint_columns(
-    roles: Mapping[str, str], second: Sequence[str], span: Sequence[str], stated: Mapping[str, str]
-) -> list[str]:
-    """The text with its second text or its span; none for any other input."""
-    if not (second or span):
-        return []
-    if "text" not in roles:
-        raise InputError("--span needs a column of texts. Name it with --text.")
-    if (second and span) or stated:
-        raise InputError("A pair of texts, --span and --types exclude each other. Give one.")
-    for role, column in roles.items():
-        if column in (*second, *span):
-            raise InputError(f"The column {column!r} is the {role}, and cannot be an input too.")
-    return [roles["text"], *second, *span]
 
 
 def _refuse_two_uses(
@@ -229,14 +191,14 @@ def _likely_label(columns: Sequence[pl.Series], stated: Mapping[str, str]) -> st
 
 
 def _beside_text(
-    text: pl.Series, others: Sequence[pl.Series], stated: Mapping[str, str]
+    text: pl.Series, others: Sequence[pl.Series], stated: Mapping[str, str], *, may_add: bool
 ) -> list[pl.Series]:
     """The text, and only those other columns that were asked for: many give the label away."""
     asked = [text, *(column for column in others if column.name in stated)]
     if unused := [column.name for column in others if column.name not in stated]:
         notify(
-            f"The input is {listed(column.name for column in asked)}. Not used: {listed(unused)}. "
-            "To add a column, give --types COLUMN=TYPE."
+            f"The input is {listed(column.name for column in asked)}. Not used: {listed(unused)}."
+            + " To add a column, give --types COLUMN=TYPE." * may_add
         )
     return asked
 
