@@ -14,10 +14,12 @@ from benchmarks import (
     curves,
     exact,
     extraction,
+    keeping,
     mixed_tables,
     models,
     pools,
     scores,
+    selecting,
     texts,
 )
 from benchmarks.harness import Bench
@@ -33,6 +35,8 @@ BENCHMARKS = {
         texts,
         activations,
         pools,
+        keeping,
+        selecting,
         commands,
         models,
         mixed_tables,

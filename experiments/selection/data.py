@@ -22,7 +22,6 @@ def parser(description: str | None) -> argparse.ArgumentParser:
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     made.add_argument("--data", nargs="+", choices=ROUNDS, default=list(ROUNDS))
-    made.add_argument("--trials", type=int, default=5)
     made.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
     return made
 
@@ -35,10 +34,20 @@ def pool_and_test(
     return train[:size], test
 
 
+def table_path(title: str) -> Path:
+    """Where a table of results is kept."""
+    return Path(__file__).with_name(f"{title}.csv")
+
+
+def stored(title: str, **values: str) -> list[str]:
+    """The methods that a table has rows of, with these values."""
+    path = table_path(title)
+    return pl.read_csv(path).filter(**values)["method"].to_list() if path.exists() else []
+
+
 def store(title: str, rows: pl.DataFrame, key: list[str]) -> None:
-    """Put `rows` into a table beside this file, in place of any with the same `key`."""
-    path = Path(__file__).with_name(f"{title}.csv")
-    if path.exists():
+    """Put `rows` into a table, in place of any with the same `key`."""
+    if (path := table_path(title)).exists():
         others = pl.read_csv(path, schema=rows.schema).join(rows, on=key, how="anti")
         rows = pl.concat([others, rows])
     write_table(rows.sort(key, maintain_order=True), path)

@@ -54,6 +54,7 @@ def main() -> None:
     """Judge each method's picks, and print the means."""
     flags = parser(__doc__)
     flags.add_argument("methods", nargs="*", default=[*OURS, *PEERS])
+    flags.add_argument("--trials", type=int, default=3)
     options, found = flags.parse_args(), []
     for name in options.data:
         for trial in range(options.trials):

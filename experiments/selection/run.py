@@ -1,70 +1,100 @@
-"""`lift` and the scores of predictions, on MNIST and CIFAR-10: for docs/methods/selection.md.
+"""The studies with `simulate` and `gp` behind docs/methods/selection.md.
 
-Run: LINDLEY_DATA=FOLDER python -m experiments.selection.run [METHOD...]
+Run: LINDLEY_DATA=FOLDER python -m experiments.selection.run [STUDY...]
 
-The folder holds mnist.npz and cifar10-dinov2.npz. Finished trials are cached, so an interrupted
-run goes on where it stopped. The tables are written beside this file. With methods named,
-only their studies are run, and only their rows replaced.
+Whatever trials.csv lacks is run and stored there, so delete its rows to measure them again.
+tables.py puts them on the page.
 """
 
-import sys
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 import lindley
-from experiments.files import data_folder
-from experiments.selection.data import store
+from experiments.selection.data import ROUNDS, parser, pool_and_test, store, stored
 
-# Only on MNIST are the labels needed counted, which takes a test after every pick.
-DATA = {"cifar10-dinov2": {"rep": "raw", "batch_size": 10}, "mnist": {"rep": "edges"}}
-SIZES = [20, 50, 100]
-# The methods that refit and draw are costly, so they get a part of the pool and fewer trials.
-FRUGAL = {"trials": 3, "draws": 50, "candidates": 1000}
-STUDIES = [
-    {"method": "lift", "label_noise": 0.2, "trials": 3},
-    {"method": "lift", "trials": 3},
-    {"method": ["entropy", "bald", "powerbald", "batchbald", "epig"], "batch_size": 10, **FRUGAL},
-    {"method": ["csd", "batchcsd"], "batch_size": 5, "every": 2, **FRUGAL},
-    {"method": "csd", "batch_size": 5, "every": 2, "label_noise": 0.2, **FRUGAL},
-]
+IMAGES = ("mnist-edges", "cifar10")
+TARGETS = (0.9, 0.95)
+_FRUGAL = {"draws": 50, "candidates": 1000}
+_CSD = {"batch_size": 5, "every": 2, **_FRUGAL}
 
 
-def accuracies(curves: pl.DataFrame, picks: pl.DataFrame) -> pl.DataFrame:
-    """Over the trials: the accuracy, its paired lead on uniform, and the share of wrong picks."""
-    uniform = curves.filter(method="uniform").select("trial", "n", uniform="accuracy")
-    paired = curves.filter(pl.col("n").is_in(SIZES)).join(uniform, on=["trial", "n"])
-    lead = pl.col("accuracy") - pl.col("uniform")
-    means = paired.group_by("method", "n").agg(
-        pl.mean("accuracy", "bayesian_mi"),
-        lead=lead.mean(),
-        lead_error=lead.std() / pl.len().sqrt(),
+class Study(NamedTuple):
+    """Methods, each with its own arguments of `simulate`, on the same pools and trials."""
+
+    data: tuple[str, ...]
+    pool: int
+    trials: int
+    label_noise: float
+    methods: dict[str, dict[str, Any]]
+
+
+STUDIES = {
+    "label": Study(tuple(ROUNDS), 10_000, 5, 0, {"variance": {}}),
+    "keep": Study(IMAGES, 10_000, 3, 0.2, {"lift": {"batch_size": 1}, "csd": _CSD}),
+    "methods": Study(
+        IMAGES,
+        2000,
+        3,
+        0,
+        {
+            "variance": {},
+            **dict.fromkeys(("batchbald", "powerbald", "epig", "bald", "entropy"), _FRUGAL),
+            "lift": {},
+            **dict.fromkeys(("batchcsd", "csd"), _CSD),
+        },
+    ),
+}
+
+
+def measure(study: Study, name: str, method: str, vectors: Path | None) -> pl.DataFrame:
+    """The trials of the method and of `uniform`, whose picks are the same beside every method."""
+    batch_size, sizes = ROUNDS[name]
+    pool, test = pool_and_test(name, vectors, study.pool, 0)
+    splits = {"train": pool, "test": test}
+    result = lindley.simulate(
+        {f"x_{split}": each.inputs for split, each in splits.items()}
+        | {f"y_{split}": each.labels for split, each in splits.items()},
+        method=method,
+        budget=sizes[-1],
+        trials=study.trials,
+        label_noise=study.label_noise,
+        **{"batch_size": batch_size} | study.methods[method],
     )
-    return means.join(picks.group_by("method").agg(pl.mean("wrong")), on="method").sort(
-        "method", "n"
+    trial = ["method", "trial"]
+    needed = {
+        f"labels_for_{target:.0%}": pl.col("n").filter(pl.col("accuracy") >= target).min()
+        for target in TARGETS
+    }
+    return (
+        result.curves.filter(pl.col("n").is_in(sizes))
+        .select(*trial, "n", "accuracy", "bayesian_mi")
+        .join(result.table("picks").group_by(trial).agg(pl.mean("wrong")), on=trial)
+        .join(result.curves.group_by(trial).agg(**needed), on=trial)
+        .sort(*trial, "n")
     )
 
 
-def store_study(title: str, settings: dict, table: pl.DataFrame) -> None:
-    """Put a study's rows into a table, in place of any earlier ones."""
-    store(title, pl.DataFrame([settings]).join(table, how="cross"), [*settings, "method"])
-
-
-def main(methods: list[str]) -> None:
-    """Run the studies, and write accuracy.csv and targets.csv."""
-    for study in STUDIES:
-        if methods and not any(each in methods for each in np.atleast_1d(study["method"])):
-            continue
-        for name, defaults in DATA.items():
-            path = data_folder() / f"{name}.npz"
-            result = lindley.simulate(path, budget=100, **defaults | study)
-            print(result, flush=True)
-            shown = ("budget", "batch_size", "label_noise", "trials")
-            settings = {"data": name} | {key: result.run.settings[key] for key in shown}
-            store_study("accuracy", settings, accuracies(result.curves, result.table("picks")))
-            if name == "mnist" and result.curves["n"].min() == 1:
-                store_study("targets", settings, result.table("targets"))
+def main() -> None:
+    """Run what is missing."""
+    flags = parser(__doc__)
+    flags.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
+    options = flags.parse_args()
+    for title in options.studies or STUDIES:
+        study = STUDIES[title]
+        for name, method in product(study.data, study.methods):
+            done = stored("trials", study=title, data=name)
+            if name in options.data and method not in done:
+                print(title, name, method, flush=True)
+                rows = measure(study, name, method, options.vectors)
+                rows = rows.filter(~pl.col("method").is_in(done))
+                rows = rows.select(
+                    pl.lit(title).alias("study"), pl.lit(name).alias("data"), pl.all()
+                )
+                store("trials", rows, ["study", "data", "method"])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -1,0 +1,77 @@
+"""`coreset` with a large budget: its time, and what its picks are worth."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import lindley
+from benchmarks import synthetic
+from benchmarks.harness import Bench, Benchmark, Finding, data_folder, growth, within_memory
+from benchmarks.released import COMMIT, released
+
+_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+_KEPT, _FLIPPED = 0.3, 0.1
+# The release takes many minutes, so it runs only for a size of pool that this table lacks.
+_RELEASED = Path(__file__).with_name("keeping.csv")
+
+
+def measure(bench: Bench) -> Iterator[Finding]:
+    """The time on Gaussian classes, and the quality on Banking77."""
+    path = synthetic.class_inputs(bench.folder, n_rows := bench.scaled(50_000))
+    few, many = (
+        bench.run(f"{budget:,} picks", kept, np.load(path), synthetic.class_labels(n_rows), budget)
+        for budget in (150, bench.scaled(15_000))
+    )
+    yield growth("time of 150 picks", few.seconds, many.seconds, 10)
+    yield within_memory(many, 2)
+
+    source = data_folder() / "texts" / "banking77.csv.gz"
+    vectors = lindley.embed(source, rep=_MINILM, progress=False).arrays
+    data = with_flipped_labels(vectors, bench.scaled(len(vectors["x_train"])))
+    task = data["x_train"], data["y_train"], round(_KEPT * len(data["x_train"]))
+    ours = accuracy(data, bench.run("Banking77", kept, *task).answer)
+    if len(known := pl.read_csv(_RELEASED).filter(commit=COMMIT, rows=len(data["x_train"]))):
+        theirs = known["accuracy"].item()
+    else:
+        theirs = accuracy(data, bench.run("Banking77, released", released(kept), *task).answer)
+    text = f"accuracy {ours:.1%} on Banking77, and {theirs:.1%} from the released picks"
+    yield Finding(text, ours >= theirs - 0.005)
+
+
+def kept(inputs: np.ndarray, labels: np.ndarray, budget: int):
+    """The rows that the whole command keeps."""
+    return lambda: lindley.coreset((inputs, labels), budget=budget, progress=False).rows
+
+
+def with_flipped_labels(vectors: dict, n_rows: int) -> dict:
+    """Random training rows, a tenth of which have another class's label, and the test split."""
+    rng = np.random.default_rng(0)
+    rows = np.sort(rng.permutation(len(vectors["x_train"]))[:n_rows])
+    classes, labels = np.unique(vectors["y_train"][rows], return_inverse=True)
+    wrong = rng.permutation(n_rows)[: round(_FLIPPED * n_rows)]
+    labels[wrong] = (labels[wrong] + rng.integers(1, len(classes), len(wrong))) % len(classes)
+    return {**vectors, "x_train": vectors["x_train"][rows], "y_train": classes[labels]}
+
+
+def accuracy(data: dict, rows: np.ndarray) -> float:
+    """That of scikit-learn's default logistic regression on `rows`, with standardised columns."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    scale = StandardScaler().fit(data["x_train"]).transform
+    judge = LogisticRegression(max_iter=1000)
+    judge.fit(scale(data["x_train"][rows]), data["y_train"][rows])
+    return judge.score(scale(data["x_test"]), data["y_test"])
+
+
+BENCHMARKS = [
+    Benchmark(
+        "coreset",
+        "`coreset`: 15,000 of 50,000 × 384; and 30% of Banking77, with 10% of its labels flipped",
+        "At most 10 times the time of 150 picks; under 2 GB; logistic regression within 0.5 points "
+        "of the released picks'",
+        measure,
+    )
+]
