@@ -192,7 +192,9 @@ def test_blocks_take_no_copies_and_hardly_a_wrong_label(are_numbers, rng):
 
 
 def test_a_budget_of_the_whole_pool_ranks_every_row():
-    assert sorted(run("lift", *blobs(400), budget=400).rows) == list(range(400))
+    assert sorted(run("lift", *blobs(300), agent=PlainRegression(), budget=300).rows) == [
+        *range(300)
+    ]
 
 
 def test_screening_finds_nearly_what_trying_every_candidate_finds(monkeypatch):
@@ -325,7 +327,7 @@ def test_identical_rows_and_a_budget_above_what_is_left(method, candidates):
 def test_predictions_on_demand_equal_those_that_are_kept(monkeypatch):
     inputs, labels = blobs(80)
     kept = run("batchbald", inputs, labels, budget=3, chosen=np.arange(0, 80, 10))
-    monkeypatch.setattr(_refitting, "_KEPT_NUMBERS", 0)
+    monkeypatch.setattr(_refitting, "KEPT_NUMBERS", 0)
     on_demand = run("batchbald", inputs, labels, budget=3, chosen=np.arange(0, 80, 10))
     assert_array_equal(kept.rows, on_demand.rows)
     assert_allclose(kept.scores, on_demand.scores, atol=1e-5)

@@ -2,7 +2,7 @@
 
 from lindley.labelling._digests import row_digests, sealed
 from lindley.labelling._label_files import gather_labels, relabelled
-from lindley.labelling._picker import Picker, check_budget, without_blank_texts
+from lindley.labelling._picker import Picker, without_blank_texts
 from lindley.labelling._picks_file import claim_picks, holds_answers, holds_picks, picks_table
 from lindley.labelling._progress import partly_labelled, undiscovered
 from lindley.labelling._review import Review, with_votes_combined
@@ -15,7 +15,6 @@ __all__ = [
     "Review",
     "Selection",
     "Session",
-    "check_budget",
     "claim_picks",
     "claim_tasks",
     "class_counts",

@@ -1,8 +1,7 @@
 """The steps that `select` and `coreset` share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -34,12 +33,6 @@ from lindley.selection import (
 )
 
 
-def check_budget(budget: int) -> None:
-    """Refuse a number of picks that is no count."""
-    if not isinstance(budget, Integral) or budget < 1:
-        raise InputError(f"The budget is {budget!r}; give a whole number from 1 up.")
-
-
 def without_blank_texts(dataset: Dataset) -> Dataset:
     """`dataset` with no blank text in its pool: there is nothing to read, or to learn from."""
     if not isinstance(dataset.items, Texts):
@@ -61,11 +54,12 @@ class Picker:
     """
 
     dataset: Dataset
-    method: str
+    method: str = "uniform"
     rep: RepresentationSpec
     agent: str | Agent
     seed: int
     runtime: Runtime
+    _prepared: list[tuple[int, int]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         method_named(self.method)
@@ -96,11 +90,8 @@ class Picker:
 
         `labelled` is the data set with the labels that are to count.
         """
-        total, method, classes = (
-            min(budget, n_candidates),
-            method_named(self.method),
-            label_set(labelled),
-        )
+        method, classes = method_named(self.method), label_set(labelled)
+        total = min(budget, n_candidates)
         if labelled.numbers is not None:
             require_taking_numbers(method, self._named_agent[1])
         refits = method.needs_agent and not method.searches
@@ -157,6 +148,9 @@ class Picker:
 
     def prepare(self, n_labels: int, classes: tuple[str, ...]) -> None:
         """Refuse a fit on so many labels that cannot be held, then extract the vectors."""
+        # A second check would count the vectors twice, since they are in memory by then.
+        if any(n_labels <= n and len(classes) <= n_classes for n, n_classes in self._prepared):
+            return
         with self.runtime:
             require_room_to_pick(
                 self.dataset,
@@ -167,6 +161,7 @@ class Picker:
                 n_classes=len(classes),
             )
             self._representation.prepare(self.dataset.train)
+        self._prepared.append((n_labels, len(classes)))
 
     @cached_property
     def _named_agent(self) -> tuple[str, Agent]:

@@ -17,14 +17,14 @@ from lindley.datasets import DataOptions, Source, describe, label_set, load, typ
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling._digests import row_digests
 from lindley.labelling._label_files import gather_labels, source_name
-from lindley.labelling._picker import Picker, check_budget, without_blank_texts
+from lindley.labelling._picker import Picker, without_blank_texts
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._progress import progress_figures
 from lindley.labelling._review import with_votes_combined
 from lindley.labelling._selection import Selection, class_counts
 from lindley.labelling._spelling import loosely
 from lindley.representations import RepresentationSpec
-from lindley.selection import method_named
+from lindley.selection import check_budget, method_named
 
 
 def label_sources(labels: Any) -> list[Any]:

@@ -17,6 +17,7 @@ from lindley.selection._pick import pick
 from lindley.selection._predictions import Form as Form
 from lindley.selection._predictions import Predictions
 from lindley.selection._ranking import Picks
+from lindley.selection._ranking import check_budget as check_budget
 from lindley.selection._stream import Stream as Stream
 
 __all__ = [

@@ -13,11 +13,11 @@ from lindley.selection._outcomes import Outcomes
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import (
     Picks,
-    affordable,
     best_first,
     denoised,
     notice_agreement,
     notice_saturation,
+    within_pool,
 )
 
 # float32 errs by about a millionth of a nat, which would show in scores below this.
@@ -85,7 +85,7 @@ def powerbald(predictions: PredictionsLike, budget: int | None, rng: np.random.G
     scores = bald(predictions)
     with np.errstate(divide="ignore"):
         perturbed = np.log(scores) + rng.gumbel(size=len(scores))
-    rows = best_first(perturbed, rng)[: affordable(budget, len(scores))]
+    rows = best_first(perturbed, rng)[: within_pool(budget, len(scores))]
     return Picks(rows, scores[rows])
 
 
@@ -108,7 +108,7 @@ def batchbald(
     if samples < 1:
         raise InputError(f"The number of samples is {samples}; give a whole number from 1 up.")
     predictions = as_predictions(predictions)
-    budget = affordable(budget, predictions.n_examples)
+    budget = within_pool(budget, predictions.n_examples)
     bounds = bald(predictions)
     left = best_first(bounds, rng)
     outcomes = Outcomes.before_any_label(predictions.weights)

@@ -11,11 +11,11 @@ from lindley.core.errors import notify
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import (
     Picks,
-    affordable,
     best_first,
     denoised,
     notice_agreement,
     notice_saturation,
+    within_pool,
 )
 
 _EXHAUSTED = 1e-9
@@ -54,7 +54,7 @@ def batchcsd(
     """
     predictions = as_predictions(predictions)
     weights = predictions.weights
-    budget = affordable(budget, predictions.n_examples)
+    budget = within_pool(budget, predictions.n_examples)
     left = best_first(csd(predictions, labels), rng)
     given = predictions.checked_labels(labels)
     log_likelihood = predictions.each(lambda block: block.log_likelihood(given))

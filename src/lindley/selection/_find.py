@@ -8,7 +8,7 @@ from scipy.linalg import solve
 
 from lindley.core.arrays import Bools, Floats, Ints, require_finite, row_chunks
 from lindley.core.protocols import Featured
-from lindley.selection._ranking import Picks, affordable, best_first
+from lindley.selection._ranking import Picks, best_first, within_pool
 
 
 def find(
@@ -39,5 +39,5 @@ def find(
     means: Floats = np.empty(len(available))
     for chunk in row_chunks(len(available), row_size):
         means[chunk] = agent.features(inputs[available[chunk]]) @ weights
-    best = best_first(means, rng)[: affordable(budget, len(available))]
+    best = best_first(means, rng)[: within_pool(budget, len(available))]
     return Picks(available[best], np.full(len(best), np.nan))

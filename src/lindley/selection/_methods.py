@@ -14,10 +14,10 @@ from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive
 from lindley.selection._csd import batchcsd, csd
 from lindley.selection._lift import lift
 from lindley.selection._lift_numbers import lift_numbers
-from lindley.selection._memory import Memory, for_draws, for_features, for_nothing
+from lindley.selection._memory import Memory, draws_memory, features_memory, no_memory
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
-from lindley.selection._ranking import Picks, affordable, best_first
+from lindley.selection._ranking import Picks, best_first, within_pool
 from lindley.selection._variance import variance
 
 _EPIG_TARGETS = 256
@@ -56,7 +56,7 @@ class Method:
     name: str
     ranks: Callable[[_Request], Picks] | None = None
     searches: Callable[[Featured, Pool, np.random.Generator], PickStream] | None = None
-    memory: Memory = for_draws
+    memory: Memory = draws_memory
     needs_agent: bool = True
     needs_classes: bool = True
     takes_numbers: bool = False
@@ -80,7 +80,7 @@ _ALL = (
     Method(
         name="uniform",
         ranks=lambda asked: asked.best(np.full(asked.predictions.n_examples, np.nan)),
-        memory=for_nothing,
+        memory=no_memory,
         needs_agent=False,
         needs_classes=False,
         takes_numbers=True,
@@ -89,7 +89,7 @@ _ALL = (
     Method(
         name="entropy",
         ranks=lambda asked: asked.best(predictive_entropy(asked.predictions)),
-        memory=for_nothing,
+        memory=no_memory,
         needs_draws=False,
     ),
     Method(name="bald", ranks=lambda asked: asked.best(bald(asked.predictions))),
@@ -107,7 +107,7 @@ _ALL = (
     Method(
         name="variance",
         searches=variance,
-        memory=for_features,
+        memory=features_memory,
         needs_classes=False,
         takes_numbers=True,
         needs_draws=False,
@@ -132,7 +132,7 @@ _ALL = (
         name="lift",
         searches=_lift,
         takes_numbers=True,
-        memory=for_features,
+        memory=features_memory,
         needs_draws=False,
         reads_labels=True,
         refit_every=10,
@@ -186,7 +186,7 @@ def rank(
             f"`{'coreset' if record.reads_labels else 'select'}`."
         )
     predictions = as_predictions(predictions)
-    budget = affordable(budget, predictions.n_examples)
+    budget = within_pool(budget, predictions.n_examples)
     if record.reads_labels and labels is None:
         raise InputError(f"{method} scores known labels, and none came; give --labels.")
     return record.ranks(

@@ -11,7 +11,7 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Agent, with_pool
 from lindley.selection._methods import Method, method_named, require_taking_numbers
 from lindley.selection._pool import PickStream, Pool
-from lindley.selection._ranking import Picks, affordable
+from lindley.selection._ranking import Picks, within_pool
 from lindley.selection._refitting import on_features, refitting
 
 
@@ -73,19 +73,19 @@ def pick(
                 "what to label, use `select`."
             )
         available = available[labels[available] != UNLABELLED]
-    budget = affordable(budget, len(available))
+    budget = within_pool(budget, len(available))
     batch_size = batch_size or record.refit_every or budget
     pool = Pool(
-        inputs,
-        labels,
-        tuple(classes),
-        chosen,
-        available,
-        budget,
-        batch_size,
-        draws,
-        candidates,
-        numbers,
+        inputs=inputs,
+        labels=labels,
+        classes=tuple(classes),
+        chosen=chosen,
+        available=available,
+        budget=budget,
+        batch_size=batch_size,
+        draws=draws,
+        candidates=candidates,
+        numbers=numbers,
     )
     picks = Picks(np.empty(budget, dtype=np.intp), np.empty(budget))
     for rank, (row, score) in enumerate(_stream(record, agent, pool, rng) if budget else ()):

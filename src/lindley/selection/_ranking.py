@@ -24,12 +24,17 @@ class Picks(NamedTuple):
     scores: Floats
 
 
-def affordable(budget: int | None, available: int) -> int:
+def check_budget(budget: int) -> None:
+    """Refuse a number of picks that is no count."""
+    if not isinstance(budget, int | np.integer) or budget < 1:
+        raise InputError(f"The budget is {budget!r}; give a whole number from 1 up.")
+
+
+def within_pool(budget: int | None, available: int) -> int:
     """How many picks to make: `budget`, or all that are `available` if it is None or too high."""
     if budget is None:
         return available
-    if not isinstance(budget, int | np.integer) or budget < 1:
-        raise InputError(f"The budget is {budget}; give a whole number from 1 up.")
+    check_budget(budget)
     if budget > available:
         notify(f"The budget is {budget}, but only {available} examples are left to pick.")
     return min(budget, available)

@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.protocols import Agent, Belief, Featured, Posterior, observe_after
+from lindley.selection._memory import KEPT_NUMBERS
 from lindley.selection._methods import Method, rank
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions
-
-# Predictions of up to this many numbers are kept, since batch methods read them again and again.
-_KEPT_NUMBERS = 2**26
 
 
 def refitting(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
@@ -104,7 +102,7 @@ def _predictions(
         draws.log_likelihood, pool.inputs, rows, (len(rows), n_draws, len(pool.classes))
     )
     predictions = Predictions(values, form="log-probabilities", weights=draws.weights)
-    if np.prod(values.shape) > _KEPT_NUMBERS:
+    if np.prod(values.shape) > KEPT_NUMBERS:
         return predictions
     kept = np.empty(values.shape, dtype=np.float32)
     for block in predictions.blocks():

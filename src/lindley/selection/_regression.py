@@ -8,12 +8,11 @@ from scipy.linalg import blas, inv
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
+from lindley.selection._memory import MOST_TARGETS, SHARD_NUMBERS
 from lindley.selection._outliers import Outliers, far_out
 from lindley.selection._pool import Pool, at_most
 from lindley.selection._repeats import Repeats
 
-_TARGETS = 8192
-_SHARD_NUMBERS = 2**27
 # How many of the rows seen before count towards near-duplicates and outliers.
 _COMPARED = 2048
 # Running totals in float32 are computed afresh once they have fallen to this share of their peak.
@@ -44,7 +43,7 @@ class OnlineRegression:
         """Start from `pool.chosen`; `targets` are the rows whose predictions matter."""
         self._agent, self.pool = agent, pool
         self.seen: list[int] = pool.chosen.tolist()
-        targets = at_most(_TARGETS, targets, rng)
+        targets = at_most(MOST_TARGETS, targets, rng)
         self._width = agent.features(pool.inputs[targets[:1]]).shape[1]
         features = self._computed(targets)
         if not outliers_matter and (is_far := far_out(features, features, agent.noise)).any():
@@ -108,7 +107,7 @@ class OnlineRegression:
     def shards(self, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
         """Random parts of the pool whose features fit in memory, with the picks due from each."""
         pool = self.pool
-        size = pool.candidates or _SHARD_NUMBERS // (self._width + 4 * len(pool.classes))
+        size = pool.candidates or SHARD_NUMBERS // (self._width + 4 * len(pool.classes))
         n_shards = math.ceil(len(pool.available) / size)
         order = rng.permutation(pool.available)
         for shard in range(min(n_shards, pool.budget)):

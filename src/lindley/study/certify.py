@@ -6,7 +6,7 @@ from typing import Any
 
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.files import StrPath
-from lindley.labelling import check_budget, label_sources
+from lindley.labelling import label_sources
 from lindley.labelling.certifying import (
     Certification,
     certified,
@@ -14,6 +14,7 @@ from lindley.labelling.certifying import (
     to_check,
     write_certification,
 )
+from lindley.selection import check_budget
 
 
 def certify(

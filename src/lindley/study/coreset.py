@@ -17,7 +17,6 @@ from lindley.execution import Runtime, Scheduler
 from lindley.labelling import (
     Picker,
     Selection,
-    check_budget,
     claim_picks,
     class_counts,
     gather_labels,
@@ -30,7 +29,7 @@ from lindley.labelling import (
     without_blank_texts,
 )
 from lindley.representations import RepresentationSpec
-from lindley.selection import LABEL_AWARE, Picks, Suspects
+from lindley.selection import LABEL_AWARE, Picks, Suspects, check_budget
 from lindley.store import write_csv
 
 _ROUND = 10

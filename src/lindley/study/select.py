@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
 from lindley.core.errors import collect_notices
-from lindley.core.files import StrPath, refuse_input
+from lindley.core.files import StrPath
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit
 from lindley.datasets import DataOptions, Source
@@ -14,13 +13,13 @@ from lindley.execution import Scheduler
 from lindley.labelling import (
     Selection,
     Session,
-    check_budget,
     claim_picks,
     claim_tasks,
     label_sources,
     write_tasks,
 )
 from lindley.representations import RepresentationSpec
+from lindley.selection import check_budget
 from lindley.store import write_csv
 
 
@@ -72,8 +71,6 @@ def select(
     """
     check_budget(budget)
     read = [data, data_options.get("test"), *label_sources(labels)]
-    if out is not None:
-        refuse_input(Path(out).expanduser(), read)
     with collect_notices() as notices:
         session = Session(
             data,

@@ -15,9 +15,9 @@ from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import atomic
 from lindley.datasets import Dataset, describe
-from lindley.labelling._picker import check_budget
 from lindley.labelling.certifying import Certification, certified, read_predictions, to_check
 from lindley.labelling.live._snapshot import Snapshot
+from lindley.selection import check_budget
 
 
 @dataclass(frozen=True, eq=False)

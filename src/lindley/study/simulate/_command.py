@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
 import polars as pl
 
 from lindley.agents import resolve_agent
@@ -247,7 +248,7 @@ def checked_targets(target: float | Sequence[float] | None) -> list[float]:
     """Rising, distinct accuracies; by default 0.9 and 0.95."""
     if target is None:
         return [0.9, 0.95]
-    targets = sorted(set(map(float, [target] if isinstance(target, int | float) else target)))
+    targets = sorted(set(map(float, np.ravel(target))))
     for each in targets:
         if not 0 < each <= 1:
             raise InputError(f"A target is {each:g}; give an accuracy up to 1, such as 0.9.")
