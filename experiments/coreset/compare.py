@@ -26,7 +26,7 @@ MNIST_CURVES = [
 
 @dataclass(frozen=True)
 class Comparison:
-    """The results in one folder. Each method that gives `Rows` is the page's table of its name."""
+    """The results in one folder. Each method that gives `Rows` is a table."""
 
     folder: Path
 
@@ -39,7 +39,13 @@ class Comparison:
     def measured(self) -> pl.DataFrame:
         """The same of ours. The studies on one pool share their trials of `uniform`."""
         keys = ["pool", "method", "trial", "n"]
-        return self._read("curves").unique(keys, keep="first").sort(keys)
+        curves = pl.concat(
+            pl.read_csv(self.folder / f"{name}_curves.csv").with_columns(
+                pool=pl.lit(name.split("-")[0])
+            )
+            for name in STUDIES
+        )
+        return curves.unique(keys, keep="first").sort(keys)
 
     def accuracy(self) -> Rows:
         """Mean accuracy, with its standard error where there are several trials."""
@@ -71,24 +77,17 @@ class Comparison:
             cells = (_first_touch(runs, target) for target in (0.9, 0.95) for runs in both)
             yield _name(pool), f"`{method}`", *cells
 
-    def scores(self) -> Rows:
-        """The picks' scores against ln K, and how many of them cleaning would have dropped."""
-        yield "Pool", "Method", "Median score", "ln K", "Within 10% of ln K", "Dropped by cleaning"
-        picks, dropped = self._read("picks"), pl.read_csv(self.folder / "cleaned_dropped.csv")
-        for pool, method in [
-            *((pool, method) for pool in ("raw", "cleaned") for method in ("csd", "bald")),
-            ("raw", "lift"),
-            ("cifar", "csd"),
-        ]:
-            rows = picks.filter(pool=pool, study_method=method)
-            share = f"{np.isin(rows['row'], dropped['row']).mean():.0%}" if pool == "raw" else ""
-            cells = _saturation(rows["score"], rows["draws"][0]) if method != "lift" else [""] * 3
-            yield _name(pool), f"`{method}`", *cells, share
-        batches = picks.filter(pool="cleaned", study_method="batchcsd")
+    def failures(self) -> Rows:
+        """How many picks cleaning would drop, and how often a batch's score is near ln K."""
+        dropped = pl.read_csv(self.folder / "cleaned_dropped.csv")["row"]
+        for method in ("csd", "bald", "lift"):
+            rows = pl.read_csv(self.folder / f"raw-{method}_picks.csv")["row"]
+            yield f"Picks of {method} that cleaning drops", f"{np.isin(rows, dropped).mean():.0%}"
+        batches = pl.read_csv(self.folder / "cleaned-batchcsd_picks.csv")
         totals = batches["score"].to_numpy().reshape(-1, 5).cumsum(axis=1)
-        for size in (1, 2, 5):
-            cells = _saturation(pl.Series(totals[:, size - 1]), batches["draws"][0])
-            yield _name("cleaned"), f"`batchcsd`, the first {size} of a batch", *cells, ""
+        shares = (totals >= 0.9 * math.log(batches["draws"][0])).mean(axis=0)
+        for size, share in enumerate(shares, 1):
+            yield f"Batches within 10% of ln K after {size} label(s)", f"{share:.0%}"
 
     def lift_ways(self) -> Rows:
         """The trials of lift_ways.py."""
@@ -99,23 +98,8 @@ class Comparison:
             cells = (_percent(runs, n, error=True) for n in SIZES[:2])
             yield way, *cells, round(runs["cpu_seconds"].mean())
 
-    def times(self) -> Rows:
-        """What each study took, with whatever it was the first to need."""
-        runs = self._read("curves").group_by("pool", "study_method", maintain_order=True)
-        studies = runs.agg(pl.n_unique("trial"), pl.max("study_cpu_seconds") / 60).rows()
-        yield "Study", "Trials", "CPU minutes"
-        yield from ((f"`{pool}-{method}`", n, f"{time:.1f}") for pool, method, n, time in studies)
-
     def _both(self, pool: str, method: str) -> list[pl.DataFrame]:
         return [runs.filter(pool=pool, method=method) for runs in (self.measured, self.published)]
-
-    def _read(self, kind: str) -> pl.DataFrame:
-        return pl.concat(
-            pl.read_csv(self.folder / f"{name}_{kind}.csv").with_columns(
-                pool=pl.lit(name.split("-")[0]), study_method=pl.lit(study["method"])
-            )
-            for name, study in STUDIES.items()
-        )
 
 
 def _name(pool: str) -> str:
@@ -141,19 +125,15 @@ def _first_touch(runs: pl.DataFrame, target: float) -> str:
     return median if low == high else f"{median} ({low} to {high})"
 
 
-def _saturation(scores: pl.Series, draws: int) -> list[str]:
-    most = math.log(draws)
-    return [f"{scores.median():.2f}", f"{most:.2f}", f"{(scores >= 0.9 * most).mean():.0%}"]
-
-
 def main() -> None:
-    """Draw the figures, and rewrite the page's tables."""
+    """Draw the figures, rewrite the page's tables, and print the figures that its text quotes."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--full", action="store_true", help="show the results of run.py --full")
     found = Comparison(RESULTS / ("full" if parser.parse_args().full else "scaled"))
     draw_all(found.published, found.measured, DOCS / "figures")
-    names = ("accuracy", "distance", "labels_needed", "scores", "lift_ways", "times")
-    rewrite_page("methods/coreset-paper.md", [getattr(found, name) for name in names])
+    rewrite_page("methods/coreset-paper.md", [found.accuracy, found.labels_needed, found.lift_ways])
+    for row in (*found.distance(), *found.failures()):
+        print(*row, sep="; ")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.coreset.run [--full] [--device cuda] [STUDY...]
 
-docs/methods/coreset-paper.md describes the folder. Each finished study is written to results/, and
-what is there is not run again; an unfinished one goes on from the cache. compare.py draws them.
+The folder holds mnist.npz and cifar10-dinov2.npz, or for --full the folder cifar10-images. Each
+finished study is written to results/, and what is there is not run again; an unfinished one goes
+on from the cache. compare.py draws them, and also needs published/mnist.csv.
 """
 
 import argparse
@@ -29,6 +30,7 @@ STUDIES = {
     "cifar-bald": {"method": "bald", "clean": True},
     "cifar-lift": {"method": "lift", "clean": True, "batch_size": 10},
 }
+WITH_PICKS = ("raw-csd", "raw-bald", "raw-lift", "cleaned-batchcsd")
 # The paper's training for the first fit, and from there a warm start.
 WARM = {"steps": 120 * 16, "epochs": 0, "patience": 20 * 16, "warm_steps": 12}
 CANDIDATES = {"csd": 1000, "bald": 1000, "batchcsd": 2500, "lift": 10_000}
@@ -65,11 +67,14 @@ def complete(name: str, options: argparse.Namespace) -> None:
         **study, preset="kirsch2021", trials=trials, unit="nats", device=options.device
     )
     picks = result.table("picks").filter(method=study["method"]).select("trial", "row", "score")
-    tables = {f"{name}_picks": picks.with_columns(draws=result.run.settings["draws"])}
-    if study.get("clean"):
-        tables[f"{name.split('-')[0]}_dropped"] = result.table("dropped").filter(trial=0)[["row"]]
+    tables = {}
+    if name in WITH_PICKS:
+        tables[f"{name}_picks"] = picks.with_columns(draws=result.run.settings["draws"])
+    if name.startswith("cleaned"):
+        tables["cleaned_dropped"] = result.table("dropped").filter(trial=0)[["row"]]
     seconds = round(time.process_time() - start)
-    tables[path.stem] = result.curves.drop("bayesian_mi").with_columns(study_cpu_seconds=seconds)
+    curves = result.curves.select("method", "trial", "n", "accuracy")
+    tables[path.stem] = curves.with_columns(study_cpu_seconds=seconds)
     for stem, table in tables.items():  # The curves come last, since they mark the study as done.
         write_table(table, folder / f"{stem}.csv")
 
