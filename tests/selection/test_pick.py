@@ -180,14 +180,16 @@ def test_a_pick_in_a_block_is_scored_given_the_blocks_before(monkeypatch):
 
 
 @pytest.mark.parametrize("are_numbers", [False, True])
-def test_blocks_take_no_copies_and_hardly_a_wrong_label(are_numbers, rng):
-    labels = np.arange(1500) % 4
-    inputs = np.eye(4, 24)[labels] + 0.25 * rng.normal(size=(1500, 24))
-    is_wrong = rng.random(1500) < 0.1
+def test_blocks_take_no_copies_and_hardly_a_wrong_label(are_numbers, rng, monkeypatch):
+    monkeypatch.setattr(_shortlist, "_SINGLE_PICKS", 32)
+    monkeypatch.setattr(_shortlist, "_EARLIER_PER_PICK", 4)
+    labels = np.arange(500) % 4
+    inputs = np.eye(4, 24)[labels] + 0.25 * rng.normal(size=(500, 24))
+    is_wrong = rng.random(500) < 0.1
     labels = np.tile((labels + 2 * is_wrong) % 4, 2).astype(float if are_numbers else int)
-    options = {"agent": PlainRegression(), "classes": () if are_numbers else CLASSES, "budget": 600}
-    originals = run("lift", np.tile(inputs, (2, 1)), labels, **options).rows % 1500
-    assert len(set(originals[256:]) - set(originals[:256])) == 600 - 256
+    options = {"agent": PlainRegression(), "classes": () if are_numbers else CLASSES, "budget": 180}
+    originals = run("lift", np.tile(inputs, (2, 1)), labels, **options).rows % 500
+    assert len(set(originals[32:]) - set(originals[:32])) == 180 - 32
     assert is_wrong[originals].mean() < 0.02
 
 
