@@ -2,7 +2,8 @@
 
 Run: LINDLEY_DATA=FOLDER python -m experiments.probing.compare
 
-Each function in `TABLES` gives the rows of the table between the page's two marks of its name.
+Each table's function gives the rows between the two marks of its name, in that page or in
+claims.md beside this file.
 """
 
 from collections.abc import Iterator
@@ -20,10 +21,16 @@ PANELS = [{"language": language, "task": task} for language, task in product(LAN
 
 
 def read_results(kind: str) -> pl.DataFrame:
-    """All the tables of `curves` or of `differences`, as one."""
-    parts = []
-    for path in sorted(RESULTS.glob(f"*_{kind}.csv")):
-        study = zip(("agent", "language", "task"), path.stem.split("_"), strict=False)
+    """All the tables of `curves` or of `differences`, as one.
+
+    A study that today's code has not run comes from the folder named for an earlier commit.
+    """
+    parts, pattern = [], f"*_{kind}.csv"
+    newest = {path.name: path for path in [*RESULTS.glob(f"*/{pattern}"), *RESULTS.glob(pattern)]}
+    for _, path in sorted(newest.items()):
+        code = "today's" if path.parent == RESULTS else path.parent.name
+        keys = ("code", "agent", "language", "task")
+        study = zip(keys, (code, *path.stem.split("_")), strict=False)
         parts.append(pl.read_csv(path).with_columns(**{key: pl.lit(name) for key, name in study}))
     return pl.concat(parts).sort("n", maintain_order=True)
 
@@ -75,11 +82,21 @@ def replay() -> Rows:
         yield data, name, len(curve), f"{distance.median():.3f}", f"{distance.max():.3f}"
 
 
+def mbert() -> Rows:
+    """The rows of `default_agent` for the one encoder that every language has."""
+    return (
+        (data, *cells)
+        for data, vectors, *cells in default_agent()
+        if vectors in ("Vectors", "mbert")
+    )
+
+
 def default_agent() -> Rows:
     """The conditional entropy of gp, against the published one."""
     yield (
         "Data",
         "Vectors",
+        "Code",
         "Sizes at most 0.05 worse",
         "Mean gain",
         "Largest N",
@@ -89,24 +106,14 @@ def default_agent() -> Rows:
     gain = pl.col("conditional_entropy_published") - pl.col("conditional_entropy")
     points = PAIRED.filter(agent="gp").with_columns(gain=gain)
 
-    def summary(rows: pl.DataFrame) -> tuple[str, str]:
-        within = rows["gain"] >= -0.05
-        return f"{within.sum()} of {len(rows)} ({within.mean():.0%})", f"{rows['gain'].mean():.2f}"
-
     for data, name, curve in each_curve(points):
         last = curve.row(-1, named=True)
         ends = (
             f"{last[key]:.2f}" for key in ("conditional_entropy", "conditional_entropy_published")
         )
-        yield data, name, *summary(curve), f"{last['n']:,}", *ends
-    yield (
-        "All of these but Basque",
-        "",
-        *summary(points.filter(pl.col("language") != "basque")),
-        "",
-        "",
-        "",
-    )
+        within = f"{(curve['gain'] >= -0.05).sum()}/{len(curve)}"
+        mean = f"{curve['gain'].mean():.2f}"
+        yield data, name, last["code"], within, mean, f"{last['n']:,}", *ends
 
 
 def leads(pairs: list[tuple[dict[str, str], str, str]]) -> Rows:
@@ -218,15 +225,14 @@ def fasttext() -> Rows:
         yield title(panel), *(bits(each.value, each.low, each.high) for each in means), firsts
 
 
-TABLES = (coverage, replay, default_agent, albert, random_vectors, convergence, negative, fasttext)
-
-
 def main() -> None:
     """Draw the figures, and rewrite the page's tables."""
     for task in TASKS:
         draw_task(PUBLISHED, CURVES, task, DOCS / "figures" / f"probing-{task}.png")
     draw_smoothed(PUBLISHED, CURVES, DOCS / "figures" / "probing-smoothed.png")
-    rewrite_page("methods/probing-paper.md", TABLES)
+    rewrite_page("methods/probing-paper.md", (replay, mbert))
+    claims = (coverage, default_agent, albert, random_vectors, convergence, negative, fasttext)
+    rewrite_page("../experiments/probing/claims.md", claims)
 
 
 if __name__ == "__main__":
