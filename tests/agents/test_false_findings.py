@@ -3,9 +3,10 @@
 import warnings
 
 import numpy as np
+import polars as pl
 import pytest
 
-from lindley import GP, Examples, LindleyWarning, Linear
+from lindley import GP, Examples, LindleyWarning, Linear, embed
 from lindley.agents._scaling import RobustScaling, Scaling
 from lindley.core.marginal import log_marginal
 
@@ -50,15 +51,27 @@ def test_constant_inputs_yield_exactly_nothing(agent, n, rng):
 
 @BOTH
 @pytest.mark.parametrize("standardised", [False, True])
-def test_one_wild_cell_is_named_and_does_not_erase_its_column(agent, standardised, rng):
+def test_one_wild_cell_does_not_erase_its_column(agent, standardised, rng):
     inputs = rng.normal(size=(1500, 10))
     labels = inputs[:, 0] > 0
     clean = bits(agent, inputs, labels, 400)
     inputs[5, 0] = -999
     if standardised:
         inputs /= inputs[:400].std(axis=0)
-    with pytest.warns(LindleyWarning, match=rf"Column 0 .* {inputs[5, 0]:.6g} in training row 5"):
-        assert bits(agent, inputs, labels, 400) == pytest.approx(clean, abs=0.06)
+    assert bits(agent, inputs, labels, 400) == pytest.approx(clean, abs=0.06)
+
+
+@pytest.mark.parametrize("kind", ["array", "numbers", "mixed"])
+def test_a_wild_cell_is_named_as_the_user_knows_it(kind, rng):
+    columns = {"height": rng.normal(170, 10, 200), "age": rng.normal(40, 9, 200)}
+    columns["age"][5], labels = -999, rng.choice(["a", "b"], 200)
+    if kind == "mixed":
+        columns = {"port": rng.choice(["north", "south"], 200), **columns}
+    data, options, name = pl.DataFrame({**columns, "label": labels}), {"label": "label"}, "'age'"
+    if kind == "array":
+        data, options, name = (np.column_stack(list(columns.values())), labels), {}, "1"
+    with pytest.warns(LindleyWarning, match=f"Column {name} is -999 in row 5 "):
+        embed(data, progress=False, **options)
 
 
 @pytest.mark.parametrize(("n_junk", "size"), [(1, 999_999), (30, 100)])
@@ -75,7 +88,8 @@ def test_ordinary_columns_are_left_whole_and_raise_no_warning(rng):
     inputs = np.c_[rng.normal(size=2000), rng.random(2000) < 0.002, rng.integers(5, size=2000)]
     plain = Scaling.fit(inputs, np.array([False, True, False]))
     with warnings.catch_warnings(action="error"):
-        scaled = RobustScaling.fit(inputs)(inputs)
+        embed((inputs, np.arange(2000) % 2), progress=False)
+    scaled = RobustScaling.fit(inputs)(inputs)
     np.testing.assert_allclose(scaled, plain(inputs), atol=1e-6)
 
 

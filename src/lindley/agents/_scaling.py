@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, require_finite, row_chunks
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import InputError
 from lindley.core.fences import TAIL, Fences
 from lindley.core.seeds import stream
 from lindley.core.values import plain
@@ -73,7 +73,7 @@ class RobustScaling:
 
     @classmethod
     def fit(cls, inputs: NDArray[Any]) -> Self:
-        """The scaling for `inputs`, `[example, feature]`, with a warning if a cell is wild."""
+        """The scaling for `inputs`, `[example, feature]`."""
         _check_shape(inputs)
         require_finite(inputs)
         if len(inputs) == 0:
@@ -88,7 +88,6 @@ class RobustScaling:
             fences = Fences.fit(sample)
             for rows in row_chunks(*sample.shape):
                 sample[rows] = fences(sample[rows])
-        _warn_of_wild_cell(inputs, fences)
         # Were one-hot columns as wide as their deviation, a table's numbers would shrink to that.
         is_indicator = ((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).all(axis=0)
         return cls(fences, Scaling.fit(sample, is_indicator))
@@ -101,17 +100,6 @@ class RobustScaling:
         for rows in row_chunks(*inputs.shape):
             scaled[rows] = (self.fences(inputs[rows]) - self.inner.centre) * self.inner.factor
         return scaled
-
-
-def _warn_of_wild_cell(inputs: NDArray[Any], fences: Fences) -> None:
-    if (cell := fences.wildest(inputs)) is not None:
-        row, column = cell
-        notify(
-            f"Column {column} of the inputs is {inputs[cell]:.6g} in training row {row} (both "
-            f"from 0), while most of its values lie from {fences.low[column]:.3g} to "
-            f"{fences.high[column]:.3g}. The agent reads such cells as merely far out. If one "
-            "stands for a missing value or is a mistake, mend it."
-        )
 
 
 def _check_width(inputs: NDArray[Any], width: int) -> None:
