@@ -121,7 +121,8 @@ class NystromFeatures:
     @cached_property
     def whitening(self) -> Floats:
         """`[landmark, feature]`, which turns covariances with the landmarks into features."""
-        [covariance] = covariances([self.kernel], *[self.landmarks.precise()] * 2)
+        precise = self.landmarks.precise()
+        [covariance] = covariances([self.kernel], precise, precise)
         return inverse_cholesky(covariance, self.jitter).T.astype(np.float32, order="C")
 
 
