@@ -139,7 +139,7 @@ def main() -> None:
     """Compute the missing trials, and rewrite the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
-    parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--trials", type=int, default=6)
     arguments = parser.parse_args()
     for trial in range(arguments.trials):
         for data in estimate_tables.NAMES:
