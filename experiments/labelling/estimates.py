@@ -59,7 +59,7 @@ class Trial:
         )
         return np.r_[first, found.rows]
 
-    def _fit(self, labels: str, n: int) -> tuple[Belief, estimation.Predictions, np.ndarray]:
+    def _fit(self, labels: str, n: int) -> tuple[Belief, estimation.PoolPredictions, np.ndarray]:
         """The belief after the first n of an order, its predictions, and the other rows' labels.
 
         Like a labeller, it knows only the classes that have turned up. The others count as -1.
@@ -70,7 +70,7 @@ class Trial:
         pool = estimation.PartlyLabelled.of(examples, inputs, labelled, self.rng)
         belief, rest = self.agent.observe(examples, self.rng), self.pool.labels[~labelled]
         rest = np.where(np.isin(rest, found), np.searchsorted(found, rest), -1)
-        return belief, estimation.Predictions.of(belief, pool), rest
+        return belief, estimation.PoolPredictions.of(belief, pool), rest
 
     def estimates(self) -> Iterator[dict]:
         """What `select` and `fit` print, beside the truth on the unlabelled rows."""

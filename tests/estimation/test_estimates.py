@@ -8,7 +8,14 @@ from scipy.stats import binomtest
 from lindley import Examples
 from lindley.agents import GP
 from lindley.core.protocols import with_pool
-from lindley.estimation import PartlyLabelled, Predictions, Sharpened, are_picked, assess, headroom
+from lindley.estimation import (
+    PartlyLabelled,
+    PoolPredictions,
+    Sharpened,
+    are_picked,
+    assess,
+    headroom,
+)
 from lindley.estimation._extrapolation import Decay
 from lindley.selection import pick
 
@@ -24,7 +31,7 @@ def draw(n, rng):
 def predictions(left_out, labels, unlabelled, groups=None):
     classes = tuple(map(str, range(left_out.shape[1])))
     pool = PartlyLabelled(Examples(left_out, labels, classes, groups), unlabelled, len(unlabelled))
-    return Predictions(pool, len(labels), np.arange(len(labels)), left_out, unlabelled)
+    return PoolPredictions(pool, len(labels), np.arange(len(labels)), left_out, unlabelled)
 
 
 def test_hard_rows_calibrate_an_underconfident_belief_for_the_easy_rest(rng):
@@ -103,7 +110,7 @@ def test_picks_are_told_from_random_labels(rng):
 
     def looks_picked(rows):
         pool = PartlyLabelled.of(data[rows], data.inputs, np.isin(np.arange(800), rows), rng)
-        return are_picked(agent, Predictions.of(agent.observe(pool.examples, rng), pool), rng)
+        return are_picked(agent, PoolPredictions.of(agent.observe(pool.examples, rng), pool), rng)
 
     options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
     assert looks_picked(pick(agent, data.inputs, labels, data.classes, **options).rows)
@@ -118,7 +125,7 @@ def test_picks_whose_labels_are_noise_do_not_rule_out_a_coin_toss(rng):
         rows = pick(agent, inputs, labels, ("0", "1"), **options).rows
         examples = Examples.of(inputs[rows], labels[rows])
         pool = PartlyLabelled.of(examples, inputs, np.isin(np.arange(400), rows), rng)
-        seen = Predictions.of(agent.observe(examples, rng), pool)
+        seen = PoolPredictions.of(agent.observe(examples, rng), pool)
         found.append(assess(seen, picked=True, whole_pool=False))
     assert sum(each.low < 0.5 for each in found) >= 3
 

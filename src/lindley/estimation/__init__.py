@@ -4,7 +4,7 @@ from lindley.estimation._accuracy import assess
 from lindley.estimation._calibration import headroom
 from lindley.estimation._forecast import FEWEST_TO_FORECAST, REACH, Forecast, Point, forecast
 from lindley.estimation._picks import are_picked
-from lindley.estimation._pool import PartlyLabelled, Predictions, judged
+from lindley.estimation._pool import PartlyLabelled, PoolPredictions, judged
 from lindley.estimation._sharpening import Sharpened
 
 __all__ = [
@@ -13,7 +13,7 @@ __all__ = [
     "Forecast",
     "PartlyLabelled",
     "Point",
-    "Predictions",
+    "PoolPredictions",
     "Sharpened",
     "are_picked",
     "assess",

@@ -7,7 +7,7 @@ import numpy as np
 from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
 from lindley.estimation._calibration import left_out_power
-from lindley.estimation._pool import Predictions, judged
+from lindley.estimation._pool import PoolPredictions, judged
 from lindley.estimation._sharpening import sharpened
 
 Z_95 = 1.96
@@ -48,7 +48,7 @@ class Assessment:
 
 
 def assess(
-    predictions: Predictions, *, picked: bool, whole_pool: bool, headroom: float = 1.0
+    predictions: PoolPredictions, *, picked: bool, whole_pool: bool, headroom: float = 1.0
 ) -> Assessment:
     """Estimate the accuracy as the mean of a calibrated confidence.
 

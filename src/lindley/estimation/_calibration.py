@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from lindley.core.arrays import Bools, Floats
 from lindley.core.protocols import Agent, Featured
-from lindley.estimation._pool import Predictions, judged
+from lindley.estimation._pool import PoolPredictions, judged
 from lindley.estimation._sharpening import fit_power, sharpened
 
 # The prior's standard deviation for the log of the power: after picks, and after random labels
@@ -19,7 +19,7 @@ _Z_SCORE = 4.0
 _SAMPLE = 1000
 
 
-def left_out_power(predictions: Predictions, *, picked: bool) -> tuple[float, Bools]:
+def left_out_power(predictions: PoolPredictions, *, picked: bool) -> tuple[float, Bools]:
     """The power that fits the left-out predictions, and which of them it was fitted to."""
     labels, left_out = predictions.labels, predictions.labelled
     seen, singletons = predictions.rows < predictions.n_seen, predictions.are_singletons
@@ -36,7 +36,7 @@ def left_out_power(predictions: Predictions, *, picked: bool) -> tuple[float, Bo
     return fit_power(left_out[checked], right[checked], deviation), checked
 
 
-def headroom(agent: Agent, predictions: Predictions) -> float:
+def headroom(agent: Agent, predictions: PoolPredictions) -> float:
     """The factor, from 1 up, by which `left_out_power` may be too low after picks.
 
     Later picks are chosen to correct earlier ones, so a pick that is left out is guessed worse than
@@ -64,14 +64,14 @@ def headroom(agent: Agent, predictions: Predictions) -> float:
     return float(brentq(excess, 1, _MOST_HEADROOM))
 
 
-def _beats_guessing(predictions: Predictions) -> bool:
+def _beats_guessing(predictions: PoolPredictions) -> bool:
     labels = predictions.labels
     guessing = np.bincount(labels).max() / len(labels)
     lead = judged(predictions.labelled, labels)[1].mean() - guessing
     return bool(lead > _Z_SCORE * np.sqrt(guessing * (1 - guessing) / len(labels)))
 
 
-def _margins(agent: Featured, predictions: Predictions, rows: slice) -> Floats:
+def _margins(agent: Featured, predictions: PoolPredictions, rows: slice) -> Floats:
     """By how much the regression prefers the belief's guess, for those rows of the sample."""
     examples = predictions.pool.examples
     features = agent.features(examples.inputs).astype(np.float64)

@@ -14,7 +14,7 @@ from lindley.core.protocols import Agent
 from lindley.estimation._accuracy import Z_95, Assessment, assess
 from lindley.estimation._calibration import headroom
 from lindley.estimation._extrapolation import Decay
-from lindley.estimation._pool import PartlyLabelled, Predictions
+from lindley.estimation._pool import PartlyLabelled, PoolPredictions
 
 REACH = 10
 """A forecast goes up to this many times the labels in hand."""
@@ -93,7 +93,7 @@ class Forecast:
 
 def forecast(
     agent: Agent,
-    now: Predictions,
+    now: PoolPredictions,
     *,
     picked: bool,
     will_pick: bool,
@@ -120,7 +120,7 @@ def forecast(
     earlier = sorted({*halvings, *(n for n in sizes if n < n_labels)})
     n_orders, curves = min(max(_LABELS_FOR_ONE_ORDER // n_labels, 1), _MOST_ORDERS), []
     for _ in range(n_orders):
-        steps = Predictions.along(agent, _shuffled(now.pool, rng), earlier, rng)
+        steps = PoolPredictions.along(agent, _shuffled(now.pool, rng), earlier, rng)
         curves.append(list(map(judge, steps)))
         if on_order is not None:
             on_order(1 / n_orders)

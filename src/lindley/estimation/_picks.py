@@ -4,7 +4,7 @@ import numpy as np
 
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Agent, Featured
-from lindley.estimation._pool import PartlyLabelled, Predictions
+from lindley.estimation._pool import PartlyLabelled, PoolPredictions
 
 # The rows of one sample are not independent, so chance alone spreads the z-score by nearly 2.
 _Z_SCORE = 5.0
@@ -12,7 +12,7 @@ _SMALLEST_GAP = 0.03
 _MOST_COMPARED = 1000
 
 
-def are_picked(agent: Agent, predictions: Predictions, rng: np.random.Generator) -> bool:
+def are_picked(agent: Agent, predictions: PoolPredictions, rng: np.random.Generator) -> bool:
     """Whether the labelled rows clearly differ from the others.
 
     Early picks cover the pool, so they are less like each other than other rows are like them.

@@ -45,7 +45,7 @@ class PartlyLabelled:
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
+class PoolPredictions:
     """Log-probabilities, `[row, label]`, from a belief after some of a pool's examples.
 
     Attributes:

@@ -11,7 +11,7 @@ from lindley.core.class_figures import CLASS_FIGURES, ClassFigures, class_senten
 from lindley.core.examples import UNLABELLED
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset, examples_of, label_set
-from lindley.estimation import PartlyLabelled, Predictions
+from lindley.estimation import PartlyLabelled, PoolPredictions
 from lindley.labelling._estimate import LeaveOneOut, leave_one_out
 from lindley.labelling._picker import Picker
 from lindley.models import ESTIMATE_FIGURES, calibrated, estimate_sentences, figures_on_test
@@ -56,7 +56,7 @@ def progress_figures(
         figures |= asdict(found.in_unit(scale))
     if belief is None:
         return figures
-    predictions = Predictions.of(belief, pool)
+    predictions = PoolPredictions.of(belief, pool)
     belief, estimate = calibrated(judge, belief, predictions, picker.seed)
     if len(predictions.rows):
         guesses = predictions.labelled.argmax(axis=1)

@@ -5,7 +5,7 @@ from typing import Any
 
 from lindley.core.protocols import Agent, Belief
 from lindley.core.seeds import stream
-from lindley.estimation import Predictions, Sharpened, are_picked, assess, headroom
+from lindley.estimation import PoolPredictions, Sharpened, are_picked, assess, headroom
 
 ESTIMATE_FIGURES = (
     "estimated_accuracy",
@@ -21,7 +21,7 @@ _WIDEST_USEFUL_INTERVAL = 0.6
 
 
 def calibrated(
-    agent: Agent, belief: Belief, predictions: Predictions, seed: int
+    agent: Agent, belief: Belief, predictions: PoolPredictions, seed: int
 ) -> tuple[Belief, dict[str, Any]]:
     """`belief` with a confidence that holds in the pool, and the `ESTIMATE_FIGURES`.
 

@@ -36,7 +36,7 @@ from lindley.datasets import (
     labels_of,
     load,
 )
-from lindley.estimation import Predictions
+from lindley.estimation import PoolPredictions
 from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.labelling import (
     Picker,
@@ -228,7 +228,7 @@ def _learn(plan: ModelPlan) -> tuple[Belief | NumberBelief, dict[str, Any]]:
     if pool.examples.are_numbers:
         return regressing(agent).observe_numbers(pool.examples, stream(seed, "fit")), {}
     belief = agent.observe(pool.examples, stream(seed, "fit"))
-    return calibrated(agent, _portable(belief), Predictions.of(belief, pool), seed)
+    return calibrated(agent, _portable(belief), PoolPredictions.of(belief, pool), seed)
 
 
 def _portable(belief: Any) -> Any:

@@ -101,7 +101,7 @@ class Snapshot:
         return partly_labelled(self.dataset, self._picker.inputs, self._picker.seed)
 
     @cached_property
-    def _fit(self) -> tuple[Belief, estimation.Predictions]:
+    def _fit(self) -> tuple[Belief, estimation.PoolPredictions]:
         rng = stream(self._picker.seed, "fit")
         belief = self._picker.learner.observe(self._pool.examples, rng)
-        return belief, estimation.Predictions.of(belief, self._pool)
+        return belief, estimation.PoolPredictions.of(belief, self._pool)

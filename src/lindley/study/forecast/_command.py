@@ -175,14 +175,14 @@ def _first(specs: RepresentationSpecs) -> RepresentationSpec:
 
 def _fit(
     learner: Agent, dataset: Dataset, representation: Representation, seed: int
-) -> tuple[Agent, estimation.Predictions]:
+) -> tuple[Agent, estimation.PoolPredictions]:
     """The learner on the pool, and its predictions after all the labels."""
     representation.prepare(dataset.train)
     inputs = representation.inputs(dataset.train)
     agent = with_pool(learner, inputs, stream(seed, "adapt"))
     pool = partly_labelled(dataset, inputs, seed)
     belief = agent.observe(pool.examples, stream(seed, "fit"))
-    return agent, estimation.Predictions.of(belief, pool)
+    return agent, estimation.PoolPredictions.of(belief, pool)
 
 
 def _described(dataset: Dataset, label_entropy: float) -> dict[str, Any]:
