@@ -224,16 +224,18 @@ def _predictions(
         encoding = encode(rows.ravel())
         counts.update({message: len(set(each)) for message, each in encoding.notices.items()})
         inputs = joined(encoding.vectors, rows, model.summary["representation"])
-        yield np.arange(chunk.start, chunk.stop), _predicted(model, inputs)
+        predicted = predicted_by(model._belief, inputs, are_numbers=not model.classes)
+        yield np.arange(chunk.start, chunk.stop), predicted
     for message, count in (+counts).items():
         notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))
 
 
-def _predicted(model: Model, inputs: Floats) -> Floats:
-    if not model.classes:
-        return cast(NumberBelief, model._belief).predict(inputs).values()
+def predicted_by(belief: Belief | NumberBelief, inputs: Floats, *, are_numbers: bool) -> Floats:
+    """`[example, class]`, the probabilities; for numbers, the value and its interval's ends."""
+    if are_numbers:
+        return cast(NumberBelief, belief).predict(inputs).values()
     # A belief may work in float32, and these must sum to 1 in float64.
-    logs = np.asarray(cast(Belief, model._belief).log_predictive(inputs), np.float64)
+    logs = np.asarray(cast(Belief, belief).log_predictive(inputs), np.float64)
     return np.asarray(softmax(logs, axis=1))
 
 

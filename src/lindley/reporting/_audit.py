@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from lindley.reporting._page import render_template
 from lindley.reporting._wording import counted, number, percent
+from lindley.selection.auditing import FLAGGED_ABOVE
 
-IS_FLAGGED = pl.col("chance_wrong") > 0.5
+IS_FLAGGED = pl.col("chance_wrong") > FLAGGED_ABOVE
 
 _ROWS_SHOWN, _PAIRS_NAMED, _CONFLICTS_NAMED = 48, 3, 3
 _NOT_CONTENT = ("rank", "row", "id", "score", "chance_wrong", "given", "suggested", "all_votes")

@@ -9,6 +9,7 @@ from lindley.selection._cleaning import ENSEMBLE_SIZE as ENSEMBLE_SIZE
 from lindley.selection._cleaning import Suspects, suspects
 from lindley.selection._csd import batchcsd, csd, information_gain
 from lindley.selection._find import find as find
+from lindley.selection._live import LivePicker as LivePicker
 from lindley.selection._methods import LABEL_AWARE, METHODS, rank
 from lindley.selection._methods import Method as Method
 from lindley.selection._methods import method_named as method_named
@@ -18,7 +19,6 @@ from lindley.selection._predictions import Form as Form
 from lindley.selection._predictions import Predictions
 from lindley.selection._ranking import Picks
 from lindley.selection._ranking import check_budget as check_budget
-from lindley.selection._stream import Stream as Stream
 
 __all__ = [
     "LABEL_AWARE",

@@ -11,14 +11,14 @@ from filelock import Timeout
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, LindleyError, muted_notices
-from lindley.core.files import StrPath, claim_file
+from lindley.core.files import StrPath
 from lindley.core.locks import locked
 from lindley.datasets import Dataset, describe, folded, read_table
 from lindley.labelling._digests import row_digests
 from lindley.labelling._label_files import found_lines
 from lindley.labelling._label_matching import Matcher
 from lindley.labelling._lines import read_lines
-from lindley.store import write_csv
+from lindley.store import claim_csv, write_csv
 
 # With one of these, a line means more than that a row has a label.
 _COLUMNS_OF_OTHER_FILES = {"score", "source", "sample", "annotator"}
@@ -39,10 +39,7 @@ class Answer(NamedTuple):
 @contextmanager
 def open_answers(out: StrPath, inputs: Iterable[object]) -> Iterator["AnswerFile"]:
     """The file at `out`, which no other process can open in this way meanwhile."""
-    path = Path(out).expanduser()
-    if path.suffix.lower() != ".csv" or path.is_dir():
-        raise InputError(f"The labels go into a CSV file, not {path}. Give --out FILE.csv.")
-    path = claim_file(path, inputs).resolve()
+    path = claim_csv(out, inputs, "The labels").resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with locked(path.with_name(f".{path.name}.lock"), wait=False):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
@@ -71,14 +72,16 @@ class Check:
         """The check that was saved there, if any."""
         if not path.exists():
             return None
-        with np.load(path) as saved:
-            values = {name: each if each.ndim else each.item() for name, each in saved.items()}
-        if values["pool"] != _digest_of(dataset):
-            raise InputError(
-                f"{path} is a check of {dataset.name} as it was before a change. Delete that file "
-                "to go on; your labels are not in it."
-            )
-        return cls(**values)
+        remedy = "Delete that file to go on; your labels are not in it."
+        try:
+            with np.load(path) as saved:
+                values = {name: each if each.ndim else each.item() for name, each in saved.items()}
+            check = cls(**values)
+        except (BadZipFile, EOFError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged, or not a check of ours. {remedy}") from error
+        if check.pool != _digest_of(dataset):
+            raise InputError(f"{path} is a check of {dataset.name} before a change. {remedy}")
+        return check
 
     def save(self, path: Path) -> None:
         """Write it whole."""

@@ -23,7 +23,7 @@ from lindley.labelling.live._answers import Answer, AnswerFile
 from lindley.labelling.live._check import Check
 from lindley.labelling.live._search import Keywords
 from lindley.labelling.live._snapshot import Snapshot
-from lindley.selection import Stream
+from lindley.selection import LivePicker
 
 _LONGEST_LABEL = 200
 
@@ -71,8 +71,8 @@ class LiveSession(Session):
         picker.prepare(int(answered.sum()), label_set(self.dataset))
         picker.inputs_of(self.dataset.test)
         assert isinstance(picker.learner, Featured)
-        rng = stream(picker.seed, "stream", int(answered.sum()))
-        self._stream = Stream(picker.learner, picker.inputs, answered, rng)
+        rng = stream(picker.seed, "live", int(answered.sum()))
+        self._live_picker = LivePicker(picker.learner, picker.inputs, answered, rng)
         # All vectors are extracted, and the terminal is no longer watched.
         picker.runtime.jobs, picker.runtime.scheduler, picker.runtime.progress = 1, None, False
         self._catch_up()
@@ -128,7 +128,7 @@ class LiveSession(Session):
     def upcoming(self) -> int | None:
         """The open row that is most worth labelling; None when there is none."""
         with self._lock:
-            return self._stream.next_row(self._in_check())
+            return self._live_picker.next_row(self._in_check())
 
     def likeliest(self, position: int) -> list[str]:
         """The classes for a row, likeliest first; for a row of the check, in their own order."""
@@ -136,7 +136,7 @@ class LiveSession(Session):
             classes = label_set(self.dataset)
             if not classes or self._in_check()[position]:
                 return sorted(classes, key=str.casefold)
-            return [classes[each] for each in self._stream.likeliest(position)]
+            return [classes[each] for each in self._live_picker.likeliest(position)]
 
     def search(self, query: str) -> Ints:
         """The open rows that have every word of `query` in them."""
@@ -199,7 +199,7 @@ class LiveSession(Session):
         labels, classes = self._labels, label_set(self.dataset)
         if self.dataset.numbers is not None:  # Their values do not matter to the picks.
             labels = np.full(len(labels), UNLABELLED)
-        self._stream.follow(labels, len(classes), self._answered())
+        self._live_picker.follow(labels, len(classes), self._answered())
         # A review would show the model's opinion of a row that is there to test the model.
         settled = self._confirmed | self._in_check()
         settled[[at for at, each in self._file.answers.items() if each.given]] = True

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
 
 from lindley import estimation
 from lindley.core.arrays import Bools, Floats, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
-from lindley.core.protocols import Belief, regressing
+from lindley.core.protocols import Belief, NumberBelief, regressing
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.labelling._label_files import gather_labels
 from lindley.labelling._picker import Picker
 from lindley.labelling._progress import partly_labelled, progress_figures
 from lindley.labelling._review import FEWEST_TO_AUDIT, Review
-from lindley.models import calibrated
+from lindley.models import calibrated, predicted_by
+from lindley.selection.auditing import FLAGGED_ABOVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,20 +81,24 @@ class Snapshot:
                 "chance_wrong": verdicts.chance_wrong,
             }
         )
-        return table.filter(pl.col("chance_wrong") > 0.5).sort("chance_wrong", descending=True)
+        return table.filter(pl.col("chance_wrong") > FLAGGED_ABOVE).sort(
+            "chance_wrong", descending=True
+        )
 
     def predicted(self) -> Floats:
         """For each training example, what the model of `fit` predicts, in the form that it has."""
         if self.n_distinct < 2:
             raise InputError("A model needs two labels that differ. Label some more rows first.")
         agent, seed, inputs = self._picker.learner, self._picker.seed, self._picker.inputs
-        chunks = [inputs[each] for each in row_chunks(*inputs.shape)]
-        if self.dataset.numbers is not None:
-            fitted = regressing(agent).observe_numbers(self._pool.examples, stream(seed, "fit"))
-            return np.concatenate([fitted.predict(each).values() for each in chunks])
-        belief, _ = calibrated(agent, *self._fit, seed)
-        logs = np.concatenate([belief.log_predictive(each) for each in chunks], dtype=np.float64)
-        return np.asarray(softmax(logs, axis=1))
+        belief: Belief | NumberBelief
+        if are_numbers := self.dataset.numbers is not None:
+            belief = regressing(agent).observe_numbers(self._pool.examples, stream(seed, "fit"))
+        else:
+            belief, _ = calibrated(agent, *self._fit, seed)
+        chunks = (inputs[each] for each in row_chunks(*inputs.shape))
+        return np.concatenate(
+            [predicted_by(belief, each, are_numbers=are_numbers) for each in chunks]
+        )
 
     @cached_property
     def _pool(self) -> estimation.PartlyLabelled:

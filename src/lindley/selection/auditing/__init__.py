@@ -9,9 +9,15 @@ from lindley.selection.auditing._left_out import (
     without_each_fold,
 )
 from lindley.selection.auditing._number_noise import NumberScale
-from lindley.selection.auditing._verdicts import Verdicts, judge_classes, judge_numbers
+from lindley.selection.auditing._verdicts import (
+    FLAGGED_ABOVE,
+    Verdicts,
+    judge_classes,
+    judge_numbers,
+)
 
 __all__ = [
+    "FLAGGED_ABOVE",
     "NumberScale",
     "Verdicts",
     "agreement",

@@ -16,6 +16,9 @@ from lindley.core.votes import Votes
 from lindley.selection.auditing._noise import true_classes
 from lindley.selection.auditing._number_noise import chance_wrong_numbers
 
+FLAGGED_ABOVE = 0.5
+"""The chance of being wrong above which a label is a suspect."""
+
 # The share of all labels that slips of the keyboard can plausibly turn into classes of their own.
 _MOST_TYPING_ERRORS = 0.01
 
@@ -80,7 +83,7 @@ def judge_classes(
     scores = np.where(is_unjudged, 0, experts[0][rows, given] - np.log(marginal))
     chance_wrong = 1 - posterior[rows, given]
     posterior[rows, given] = 0
-    suggested = np.where(chance_wrong > 0.5, posterior.argmax(axis=1), given)
+    suggested = np.where(chance_wrong > FLAGGED_ABOVE, posterior.argmax(axis=1), given)
     return Verdicts(given, scores, chance_wrong, suggested, votes_right)
 
 

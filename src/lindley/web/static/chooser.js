@@ -15,7 +15,7 @@ let choose = null;
 export function offer(choices) {
   offered = choices.map((choice, place) => ({ ...choice, key: keyFor(choices, place) }));
   if (areNumbers) box.placeholder = "Type the number, then press Enter";
-  else if (choices.length) box.placeholder = "Press a number, or type to find a class or make a new one";
+  else if (choices.length) box.placeholder = "Press a number, or type a class (old or new)";
   else box.placeholder = "Type the name of its class, then press Enter";
   render();
 }

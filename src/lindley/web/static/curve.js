@@ -2,7 +2,7 @@
 
 import { counted, shape } from "./dom.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [36, 308, 8, 134];
+const [LEFT, RIGHT, TOP, BOTTOM] = [36, 304, 8, 134];
 
 // Each point of `curve.measured` and `curve.ahead` is [n, accuracy, low, high].
 export function drawCurve(svg, curve, target) {

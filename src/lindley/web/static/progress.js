@@ -39,7 +39,7 @@ function render(progress) {
   if (!targetBox) return;
   drawCurve(byId("curve"), progress.curve, target);
   const items = progress.counts.map(([name, count]) => {
-    const item = element("li", {}, element("bdi", {}, name), element("span", {}, counted(count)));
+    const item = element("li", {}, element("bdi", { title: name }, name), element("span", {}, counted(count)));
     item.style.setProperty("--share", `${(100 * count) / (progress.counts[0][1] || 1)}%`);
     return item;
   });

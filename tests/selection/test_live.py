@@ -1,4 +1,4 @@
-"""`Stream`, against the same regression solved afresh."""
+"""`LivePicker`, against the same regression solved afresh."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from lindley.agents import GP
 from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import with_pool
-from lindley.selection import Stream, _stream
+from lindley.selection import LivePicker, _live
 
 N_ROWS, N_CLASSES = 120, 4
 
@@ -22,36 +22,36 @@ def pool(rng):
 def test_any_run_of_answers_and_undos_gives_the_exact_posterior(
     pool, rng, monkeypatch, n_candidates
 ):
-    monkeypatch.setattr(_stream, "_CANDIDATES", n_candidates)
+    monkeypatch.setattr(_live, "_CANDIDATES", n_candidates)
     agent, inputs, truth = pool
     answered = np.arange(N_ROWS) < 5
     labels, nothing = np.where(answered, truth, UNLABELLED), np.zeros(N_ROWS, bool)
-    stream = Stream(agent, inputs, answered, rng)
+    picker = LivePicker(agent, inputs, answered, rng)
     for _ in range(80):
-        stream.follow(labels, N_CLASSES, answered)
-        asked = stream.next_row(nothing)
+        picker.follow(labels, N_CLASSES, answered)
+        asked = picker.next_row(nothing)
         assert not answered[asked]
         row = asked if rng.random() < 0.5 else rng.integers(N_ROWS)
         answered[row] = row == asked or rng.random() < 0.5
         labels[row] = rng.integers(-1, N_CLASSES) if answered[row] else UNLABELLED
-    stream.follow(labels, N_CLASSES, answered)
+    picker.follow(labels, N_CLASSES, answered)
 
     features = agent.features(inputs).astype(np.float64)
     seen, codes = features[answered], labels[answered, None] == np.arange(N_CLASSES)
     gram = seen @ seen.T + agent.noise * np.eye(len(seen))
     scores = features @ seen.T @ np.linalg.solve(gram, codes)
     for row in range(N_ROWS):
-        assert np.diff(scores[row, stream.likeliest(row)]).max() < 1e-4
+        assert np.diff(scores[row, picker.likeliest(row)]).max() < 1e-4
 
 
 def test_every_row_comes_once_but_the_withheld(pool, rng, monkeypatch):
-    monkeypatch.setattr(_stream, "_CANDIDATES", 30)
+    monkeypatch.setattr(_live, "_CANDIDATES", 30)
     agent, inputs, truth = pool
     answered, withheld, asked = np.zeros(N_ROWS, bool), np.arange(N_ROWS) % 7 == 0, []
-    stream = Stream(agent, inputs, answered, rng)
-    while (row := stream.next_row(withheld)) is not None:
+    picker = LivePicker(agent, inputs, answered, rng)
+    while (row := picker.next_row(withheld)) is not None:
         asked.append(row)
         answered[row] = True
-        stream.follow(np.where(answered, truth, UNLABELLED), N_CLASSES, answered)
+        picker.follow(np.where(answered, truth, UNLABELLED), N_CLASSES, answered)
     assert sorted(asked) == np.flatnonzero(~withheld).tolist()
     assert set(truth[asked[:12]]) == set(range(N_CLASSES))

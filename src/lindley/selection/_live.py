@@ -15,7 +15,7 @@ from lindley.selection._variance import best_candidate, doubt_of
 _CANDIDATES = 12_000
 
 
-class Stream:
+class LivePicker:
     """The next row to label, and a row's likeliest classes, updated in closed form by each answer.
 
     It picks from a random sample of a large pool, and draws another once half of that is answered.
