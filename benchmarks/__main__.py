@@ -17,6 +17,7 @@ from benchmarks import (
     keeping,
     mixed_tables,
     models,
+    page,
     pools,
     scores,
     selecting,
@@ -40,6 +41,7 @@ BENCHMARKS = {
         commands,
         models,
         mixed_tables,
+        page,
         audit,
         exact,
     )

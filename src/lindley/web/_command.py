@@ -11,6 +11,7 @@ import polars as pl
 
 from lindley.core.files import StrPath
 from lindley.core.protocols import Agent
+from lindley.core.threads import limited_threads
 from lindley.datasets import DataOptions, Source
 from lindley.execution import Scheduler
 from lindley.labelling import label_sources
@@ -94,7 +95,8 @@ def served(
         shared = {
             key: settings[key] for key in ("rep", "agent", "seed", "device") if key in settings
         }
-        with Monitor(lambda: session.snapshot) as monitor:
+        # BLAS runs one threaded call at a time, so an answer would wait for the fit's calls.
+        with limited_threads(1), Monitor(lambda: session.snapshot) as monitor:
             page = Page(session, monitor, file.path, partial(fit, progress=False, **shared))
             with serving(page.routes(), socket) as address:
                 yield session, address

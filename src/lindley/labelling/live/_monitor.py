@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lindley.core.errors import collect_notices
+from lindley.core.threads import limited_threads
 from lindley.estimation import Forecast
 from lindley.labelling.live._snapshot import Snapshot
 
@@ -46,6 +47,7 @@ class Monitor:
 
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
+        self._thread.join()
 
     @property
     def is_busy(self) -> bool:
@@ -53,7 +55,8 @@ class Monitor:
         return self._finished is not self._current()
 
     def _run(self) -> None:
-        with collect_notices():  # So each is shown once, and not after every answer.
+        # A collector shows each notice once. OpenMP has a limit for each thread that calls it.
+        with collect_notices(), limited_threads(1):
             while not self._stopped.wait(_POLL_SECONDS):
                 if (snapshot := self._current()) is self._finished:
                     continue
