@@ -46,7 +46,7 @@ class LivePicker:
         for chunk in row_chunks(len(changed), sum(self._class_sums.shape)):
             rows = changed[chunk, None]
             moves = 1.0 * (labels[rows] == classes) - (self._labels[rows] == classes)
-            self._class_sums += self._regression.features(rows[:, 0]).T @ moves
+            self._class_sums += self._features(rows[:, 0]).T @ moves
         self._labels, self._class_sums = labels.copy(), self._class_sums[:, :n_classes]
         weights = self._regression.covariance @ self._class_sums / self._regression.noise
         self._weights = weights.astype(np.float32)
@@ -63,7 +63,7 @@ class LivePicker:
 
     def likeliest(self, row: int) -> Ints:
         """The classes, in the order of their scores for that row."""
-        scores = self._regression.features(np.array([row]))[0] @ self._weights
+        scores = self._features(np.array([row]))[0] @ self._weights
         return np.argsort(-scores, kind="stable")
 
     def _draw_candidates(self) -> None:
@@ -79,10 +79,18 @@ class LivePicker:
         self._candidates = Candidates(self._regression, rows, rng)
         self._candidates.taken |= self._answered[rows]
 
+    def _features(self, rows: Ints) -> Floats:
+        """Those of candidates are at hand."""
+        known = self._candidates.rows
+        positions = known.searchsorted(rows).clip(max=len(known) - 1)
+        if np.array_equal(known[positions], rows):
+            return self._candidates.features[positions]
+        return self._regression.features(rows)
+
     def _toggle(self, row: int) -> None:
         """Observe an open row, or forget an answered one."""
         regression, candidates = self._regression, self._candidates
-        features = regression.features(np.array([row]))[0]
+        features = self._features(np.array([row]))[0]
         position = next(map(int, np.flatnonzero(candidates.rows == row)), None)
         self._answered[row] ^= True
         if self._answered[row]:

@@ -1,9 +1,10 @@
 """`lindley.label`: label in the browser."""
 
+import sys
 import time
 import webbrowser
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Unpack
 
@@ -20,6 +21,8 @@ from lindley.representations import RepresentationSpec
 from lindley.study.fit import fit
 from lindley.web._routes import Page
 from lindley.web._server import loopback_socket, serving
+
+_TURN_SECONDS = 0.0005
 
 
 def label(
@@ -57,29 +60,18 @@ def label(
         progress: Show progress bars while the vectors are computed.
         **data_options: How to read `data`.
     """
-    with (
-        served(
-            data,
-            out,
-            labels,
-            port,
-            classes=classes,
-            rep=rep,
-            agent=agent,
-            seed=seed,
-            device=device,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **data_options,
-        ) as (session, address),
-        suppress(KeyboardInterrupt),
-    ):
-        print(f"Label at {address}\nAnswers are saved to {out}. Stop with Ctrl+C.", flush=True)
-        if not no_browser:
-            webbrowser.open(address)
-        while True:
-            time.sleep(1)
+    settings = {"rep": rep, "agent": agent, "seed": seed, "device": device}
+    runtime = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
+    page = served(data, out, labels, port, classes=classes, **settings, **runtime, **data_options)
+    with page as (session, address):
+        try:
+            print(f"Label at {address}\nAnswers are saved to {out}. Stop with Ctrl+C.", flush=True)
+            if not no_browser:
+                webbrowser.open(address)
+            while True:
+                time.sleep(1)
+        except KeyboardInterrupt:
+            print("\nYour answers are saved. Stopping...", flush=True)
     return session.labels
 
 
@@ -95,8 +87,23 @@ def served(
         shared = {
             key: settings[key] for key in ("rep", "agent", "seed", "device") if key in settings
         }
-        # BLAS runs one threaded call at a time, so an answer would wait for the fit's calls.
-        with limited_threads(1), Monitor(lambda: session.snapshot) as monitor:
+        with _taking_turns(), Monitor(lambda: session.snapshot) as monitor:
             page = Page(session, monitor, file.path, partial(fit, progress=False, **shared))
             with serving(page.routes(), socket) as address:
                 yield session, address
+
+
+@contextmanager
+def _taking_turns() -> Iterator[None]:
+    """Keep a fit on another thread from holding up an answer.
+
+    BLAS runs one threaded call at a time. And by default, an answer would wait up to 5 ms for the
+    interpreter after each of its dozens of calls into NumPy and polars.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_TURN_SECONDS)
+    try:
+        with limited_threads(1):
+            yield
+    finally:
+        sys.setswitchinterval(usual)

@@ -69,6 +69,6 @@ def label(
         scheduler=scheduler,
         **data_options,
     )
-    show_line(f"\n{len(labelled):,} row(s) have a label. To go on, run the same command again.")
+    show_line(f"{len(labelled):,} row(s) have a label. To go on, run the same command again.")
     if out.exists():
         show_line(f"Other commands take them with --labels {shlex.join(map(str, [*files, out]))}")

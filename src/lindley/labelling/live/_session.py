@@ -177,13 +177,13 @@ class LiveSession(Session):
 
     def _spelled(self, typed: str, instead_of: str | None = None) -> str:
         """The label as it will be read back from the file: that of a known class, if it is one."""
+        if typed in self.dataset.classes:
+            return typed
         name = label_text(pl.Series([" ".join(typed.split())]))[0]
-        if not name or (len(name) > _LONGEST_LABEL and name not in self.dataset.classes):
+        if not name or len(name) > _LONGEST_LABEL:
             raise InputError(f"A label needs 1 to {_LONGEST_LABEL} characters.")
         if self.dataset.numbers is not None:
             return _as_number(name)
-        if typed in self.dataset.classes and typed != instead_of:
-            return typed
         with muted_notices():
             known = Classes([each for each in self.dataset.classes if each != instead_of], ())
             return known.names[known.find(name, "That label")]
