@@ -84,7 +84,7 @@ class LivePicker:
         known = self._candidates.rows
         positions = known.searchsorted(rows).clip(max=len(known) - 1)
         if np.array_equal(known[positions], rows):
-            return self._candidates.features[positions]
+            return self._candidates.features.take(positions, axis=0)
         return self._regression.features(rows)
 
     def _toggle(self, row: int) -> None:
