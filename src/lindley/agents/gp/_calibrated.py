@@ -100,7 +100,9 @@ class CalibratedAgent:
         /,
     ) -> Iterator[tuple["CalibratedBelief", Floats]]:
         """The belief after the first n examples, for each rising size, and its predictive."""
-        beliefs, points = self._beliefs(examples, sizes), self.view(inputs)
+        # A curve reads only sums of losses, for which float32 is enough.
+        beliefs = (replace(each, precise=False) for each in self._beliefs(examples, sizes))
+        points = self.view(inputs)
         if exact := [next(beliefs) for n in sizes if n <= self.settings.exact_limit]:
             predictives = predict_nested([each.predictive for each in exact], points)
             while exact:  # Each is let go, to leave room for the larger fits.
@@ -135,10 +137,11 @@ class CalibratedBelief:
     examples: Examples
     predictive: Predictive
     left_out: LeftOut | None = None
+    precise: bool = True
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
         """Log-probabilities, `[example, label]`."""
-        return self.predictive.log_predictive(inputs)
+        return self.predictive.log_predictive(inputs, precise=self.precise)
 
     def portable(self) -> Predictive:
         """The predictive alone."""

@@ -19,6 +19,8 @@ _RELATIVE_JITTER = 4e-6
 # Model files depend on it.
 _SMALLEST_EXPONENT = -16.0
 _BLOCK_ROWS = 256
+# Well below the noise of any process, which is added to every eigenvalue.
+_TOLERATED_ERROR = 0.02
 _NEIGHBOUR_SAMPLE = 512
 _NEIGHBOUR_RANK = 5
 # Below this, float32 rounding in a squared distance would show in the kernel.
@@ -68,13 +70,19 @@ def covariances(
 def training_covariances(kernels: Sequence[Kernel], points: Points) -> list[Floats]:
     """Each kernel's float32 matrix `[example, example]`, of which only the lower half is filled.
 
-    Distances are computed in float64, since rounded ones can leave it without a Cholesky factor.
+    Where rounded distances could leave it without a Cholesky factor, they are computed in float64.
     """
-    precise = points.precise()
+    slope = max(
+        each.linear + sum(weight * rate for weight, rate in each.radial) for each in kernels
+    )
+    # No eigenvalue moves by more than the errors of a row together.
+    error = 4 * np.finfo(np.float32).eps * slope * _squared_norms(points.scaled).max(initial=0)
+    if len(points) * error > _TOLERATED_ERROR:
+        points = points.precise()
     matrices = [np.zeros((len(points),) * 2, dtype=np.float32) for _ in kernels]
     for start in range(0, len(points), _BLOCK_ROWS):
         stop = start + _BLOCK_ROWS
-        blocks = covariances(kernels, precise[start:stop], precise[:stop], np.float32)
+        blocks = covariances(kernels, points[start:stop], points[:stop], np.float32)
         for matrix, block in zip(matrices, blocks, strict=True):
             matrix[start:stop, :stop] = block
     return list(matrices)

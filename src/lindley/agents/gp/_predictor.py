@@ -90,15 +90,18 @@ class Predictive:
     log_marginal: Floats
     predictor: Predictor | None = None
 
-    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
-        """Log-probabilities, `[example, label]`."""
+    def log_predictive(self, inputs: NDArray[Any], /, *, precise: bool = True) -> Floats:
+        """Log-probabilities, `[example, label]`.
+
+        BLAS sums in an order that depends on the batch. Unless `precise`, which takes twice the
+        time, that shows in about the sixth digit.
+        """
         predictive = np.tile(self.log_marginal, (len(inputs), 1))
         if (predictor := self.predictor) is not None:
             n_scores = len(predictor.for_new.weights) * len(self.log_marginal)
             for rows in row_chunks(len(inputs), inputs[:1].size + n_scores):
-                # BLAS sums in an order that depends on the batch, and float32 would show it.
-                points = self.view(inputs[rows]).precise()
-                scores = predictor.panel(points)
+                points = self.view(inputs[rows])
+                scores = predictor.panel(points.precise() if precise else points)
                 predictive[rows] = predictor.log_predictive(
                     scores, points.hashes, self.log_marginal
                 )
