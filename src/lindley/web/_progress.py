@@ -45,8 +45,8 @@ def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:
         return {
             "value": f"{figures['r2']:z.2f}",
             "interval": f"typical error {figures['rmse']:.4g}",
-            "basis": f"From your {n_labels:,} labels, each left out in turn. They were picked, so "
-            "other rows may differ.",
+            "basis": f"From your {n_labels:,} labels, each left out in turn. Picked rows are no "
+            "random sample, so others may differ.",
         }
     if figures.get("estimated_accuracy") is None:
         return _unknown("An estimate needs a few labels that differ.")
