@@ -35,6 +35,7 @@ MODELS = {
     "roberta": "hf:FacebookAI/roberta-base",
 }
 REPRESENTATIONS = (*MODELS, "fasttext", "random")
+HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
 # Without --full, paper-mlp runs on mbert alone, at every so many sizes of these.
 SCALED = {("marathi", "upos"): 1, ("marathi", "deprel"): 1, ("english", "upos"): 7}
 
@@ -113,7 +114,7 @@ def measure(
         device=options.device,
     )
     band = result.table("bands").filter(measure="bayesian_mi")
-    curves = result.curves.drop("task", "agent", "repeat").join(
+    curves = result.curves.select("representation", "n", *HEADLINE).join(
         band.select("representation", "n", "low", "high"), on=["representation", "n"]
     )
     return {
