@@ -20,6 +20,7 @@ ONLY_IN_PYTHON = {"info": {"--names"}, "predict": {"--test"}, "score": {"--form"
 PARTICULAR = {
     "--agent",
     "--budget",
+    "--classes",
     "--clean",
     "--labels",
     "--method",
