@@ -19,6 +19,7 @@ _KERNEL = Kernel(radial=((1.0, 1.1),))
 _HEIGHT = 0.4
 # More would suit `variance`, which follows the clusters, and less `lift`, which knows the labels.
 _POOL_LENGTH = 0.5
+_LINEAR_LENGTH = 0.7
 _DIRECTIONS, _POWER_STEPS = 128, 4
 
 
@@ -58,8 +59,9 @@ class JointFeatures:
 
 
 def _bounded(points: Points) -> Floats:
-    """The inputs within the unit ball, or a linear kernel would be drawn to far-out rows."""
-    return on_sphere(points.scaled)[:, :-1].astype(np.float32)
+    """The inputs, none longer than a typical one: a linear kernel is drawn to far-out rows."""
+    lengths = np.linalg.norm(points.scaled, axis=1, keepdims=True)
+    return (_LINEAR_LENGTH * points.scaled / np.maximum(lengths, 1)).astype(np.float32)
 
 
 def _joined(points: Points) -> Floats:
