@@ -88,7 +88,8 @@ class Model:
 
         Here x is a table's or an array's own numbers, before any scaling or PCA, or else the
         representation's vector. With two classes, the direction is `weights[1] - weights[0]`.
-        For numbers there is one row, and the sum is the predicted value.
+        `predict_proba` mixes the softmax with the labels' frequencies, so it is less sure, above
+        all with few labels. For numbers there is one row, and the sum is the predicted value.
         """
         return self._linear_form.weights
 
