@@ -220,7 +220,7 @@ def test_variants_have_their_own_names_models_and_keys(representations, tiny):
 
 
 def test_a_command_for_one_representation_refuses_a_sweep(cli, tiny, treebank, tmp_path):
-    outcome = cli("embed", treebank, "--rep", f"{tiny()[0]}@all", "--out", tmp_path / "v.npz")
+    outcome = cli("fit", treebank, "--rep", f"{tiny()[0]}@all", "--out", tmp_path / "m.lindley")
     assert outcome.code == 2
     assert "names 4 layers" in outcome.err
 
