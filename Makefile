@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 # Several processes of one thread each finish these many small fits soonest.
 THREADS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+# Compiling all of torch takes minutes. Python compiles and keeps the small part that is imported.
+INSTALL := -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-core test-lowest lint bench
 
@@ -31,30 +34,30 @@ bench: $(VENV)-bench/.peers
 
 %/.core: pyproject.toml
 	$(PYTHON) -m venv $*
-	$*/bin/python -m pip install --quiet "pip>=25.1"
-	$*/bin/python -m pip install --quiet --editable .
+	$*/bin/python $(INSTALL) "pip>=25.1"
+	$*/bin/python $(INSTALL) --editable .
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.core constraints.txt
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[all]" --group dev
-	$(BIN)/python -m pip install --quiet --no-deps --group converter
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable ".[all]" --group dev
+	$(BIN)/python $(INSTALL) --no-deps --group converter
 	touch $@
 
 $(VENV)-core/.tests: $(VENV)-core/.core
-	$(VENV)-core/bin/python -m pip install --quiet --group test
+	$(VENV)-core/bin/python $(INSTALL) --group test
 	touch $@
 
 $(VENV)-lowest/.tests: pyproject.toml
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet "pip>=25.1"
+	$(@D)/bin/python $(INSTALL) "pip>=25.1"
 	$(@D)/bin/python -c 'import sys, tomllib; \
 		print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
 		< pyproject.toml | sed 's/>=/==/' > $(@D)/bounds.txt
-	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/bounds.txt --editable . --group test
+	$(@D)/bin/python $(INSTALL) --requirement $(@D)/bounds.txt --editable . --group test
 	touch $@
 
 $(VENV)-bench/.peers: $(VENV)-bench/.core constraints.txt
-	$(VENV)-bench/bin/python -m pip install --quiet --constraint constraints.txt \
+	$(VENV)-bench/bin/python $(INSTALL) --constraint constraints.txt \
 		--editable ".[transformers]" --group bench-support
-	$(VENV)-bench/bin/python -m pip install --quiet --no-deps --group bench
+	$(VENV)-bench/bin/python $(INSTALL) --no-deps --group bench
 	touch $@
