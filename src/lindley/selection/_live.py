@@ -9,10 +9,11 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Featured
 from lindley.selection._pool import Pool, at_most
 from lindley.selection._regression import Candidates, OnlineRegression
-from lindley.selection._variance import best_candidate, doubt_of
+from lindley.selection._variance import best_candidate, contenders, doubt_of
 
 # An answer costs a few passes over so many rows, whatever the size of the pool.
 _CANDIDATES = 12_000
+_BLOCK = 1024
 
 
 class LivePicker:
@@ -54,10 +55,9 @@ class LivePicker:
     def next_row(self, withheld: Bools) -> int | None:
         """The open row most worth labelling, other than the `withheld`; None without one."""
         candidates = self._candidates
-        if (is_open := ~candidates.taken & ~withheld[candidates.rows]).any():
-            doubt = doubt_of(candidates.features @ self._weights)
-            if is_open[best := best_candidate(candidates, doubt * is_open)]:
-                return int(candidates.rows[best])
+        is_open = ~candidates.taken & ~withheld[candidates.rows]
+        if is_open.any() and is_open[best := best_candidate(candidates, self._doubt(is_open))]:
+            return int(candidates.rows[best])
         # The last open rows need not be candidates, if their answers were taken back.
         return next(map(int, np.flatnonzero(~self._answered & ~withheld)), None)
 
@@ -65,6 +65,18 @@ class LivePicker:
         """The classes, in the order of their scores for that row."""
         scores = self._features(np.array([row]))[0] @ self._weights
         return np.argsort(-scores, kind="stable")
+
+    def _doubt(self, is_open: Bools) -> Floats:
+        """That of the open candidates; 0 for any that would lose even with the most doubt, 1."""
+        candidates, doubt = self._candidates, np.zeros(len(is_open))
+        left = np.flatnonzero(is_open & contenders(candidates))
+        bounds = candidates.reach / candidates.variance
+        left = left[np.argsort(-bounds[left])]
+        while len(left):
+            block, left = left[:_BLOCK], left[_BLOCK:]
+            doubt[block] = doubt_of(candidates.features[block] @ self._weights)
+            left = left[bounds[left] > (doubt * bounds).max()]
+        return doubt
 
     def _draw_candidates(self) -> None:
         everything, rng = np.arange(len(self._inputs)), self._rng

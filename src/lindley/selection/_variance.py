@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lindley.core.arrays import Floats
+from lindley.core.arrays import Bools, Floats
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance
@@ -75,13 +75,17 @@ def _exchanged(
 
 
 def best_candidate(candidates: Candidates, doubt: Floats) -> int:
-    """The best of the candidates that are not far out, and repeat the fewest observed rows."""
+    """The best of the `contenders`."""
+    merit = doubt * candidates.reach / candidates.variance
+    return int(np.where(contenders(candidates), merit, -np.inf).argmax())
+
+
+def contenders(candidates: Candidates) -> Bools:
+    """The free candidates that are not far out, and repeat the fewest observed rows."""
     repeats, free = candidates.repeats.counts, ~candidates.taken
     if (ordinary := free & candidates.outliers.allowed()).any():
         free = ordinary
-    allowed = free & (repeats == repeats[free].min())
-    merit = doubt * candidates.reach / candidates.variance
-    return int(np.where(allowed, merit, -np.inf).argmax())
+    return np.asarray(free & (repeats == repeats[free].min()))
 
 
 def _best_first(joint: Floats, with_targets: Floats, doubt: Floats) -> Iterator[tuple[int, Floats]]:

@@ -22,7 +22,7 @@ from lindley.study.fit import fit
 from lindley.web._routes import Page
 from lindley.web._server import loopback_socket, serving
 
-_TURN_SECONDS = 0.0005
+_TURN_SECONDS = 0.0001
 
 
 def label(
