@@ -39,7 +39,7 @@ def demo(
         probe(
             data,
             rep=["raw", "pca:4", "random:64"],
-            sizes=[1, 2, 4, 7, 12, 20, 35, 60, 100, 200, 400, 800, "all"],
+            sizes=[1, 3, 8, 20, 50, 150, 450, "all"],
             seed=seed,
             unit=unit,
             out=folder,
@@ -50,7 +50,7 @@ def demo(
             data,
             budget=50,
             trials=2,
-            batch_size=2,
+            batch_size=5,
             seed=seed,
             unit=unit,
             out=folder and folder / CORESET_FOLDER,
