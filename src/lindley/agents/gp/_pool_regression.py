@@ -61,7 +61,8 @@ class JointFeatures:
 def _bounded(points: Points) -> Floats:
     """The inputs, none longer than a typical one: a linear kernel is drawn to far-out rows."""
     lengths = np.linalg.norm(points.scaled, axis=1, keepdims=True)
-    return (_LINEAR_LENGTH * points.scaled / np.maximum(lengths, 1)).astype(np.float32)
+    bounded: Floats = _LINEAR_LENGTH * points.scaled / np.maximum(lengths, 1)
+    return bounded.astype(np.float32)
 
 
 def _joined(points: Points) -> Floats:
