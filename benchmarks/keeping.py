@@ -68,7 +68,7 @@ def accuracy(data: dict, rows: np.ndarray) -> float:
 
 BENCHMARKS = [
     Benchmark(
-        "coreset",
+        "coreset-large",
         "`coreset`: 15,000 of 50,000 × 384; and 30% of Banking77, with 10% of its labels flipped",
         "At most 10 times the time of 150 picks; under 2 GB; logistic regression within 0.5 points "
         "of the released picks'",
