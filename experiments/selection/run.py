@@ -17,8 +17,9 @@ from experiments.selection.data import ROUNDS, parser, pool_and_test, store, sto
 
 IMAGES = ("mnist-edges", "cifar10")
 TARGETS = (0.9, 0.95)
-_FRUGAL = {"draws": 50, "candidates": 1000}
-_CSD = {"batch_size": 5, "every": 2, **_FRUGAL}
+_TWO_TESTS = {"every": 5}
+_FRUGAL = {"draws": 50, "candidates": 1000, **_TWO_TESTS}
+_CSD = {**_FRUGAL, "batch_size": 5, "every": 10}
 
 
 class Study(NamedTuple):
@@ -33,16 +34,16 @@ class Study(NamedTuple):
 
 STUDIES = {
     "label": Study(tuple(ROUNDS), 10_000, 5, 0, {"variance": {}}),
-    "keep": Study(IMAGES, 10_000, 3, 0.2, {"lift": {"batch_size": 1}, "csd": _CSD}),
+    "keep": Study(IMAGES, 10_000, 3, 0.2, {"lift": {"batch_size": 1}}),
     "methods": Study(
         IMAGES,
         2000,
         3,
         0,
         {
-            "variance": {},
+            "variance": _TWO_TESTS,
             **dict.fromkeys(("batchbald", "powerbald", "epig", "bald", "entropy"), _FRUGAL),
-            "lift": {},
+            "lift": _TWO_TESTS,
             **dict.fromkeys(("batchcsd", "csd"), _CSD),
         },
     ),

@@ -40,7 +40,7 @@ def peers() -> Rows:
 
 
 def to_keep() -> Rows:
-    """The methods that read labels, when some of those are wrong."""
+    """`lift`, when some labels are wrong."""
     yield "Data", "Method", "20 / 50 / 100 labels", "Wrong picks", "Labels for 90% / 95%"
     for name in IMAGES:
         for method in ("uniform", *STUDIES["keep"].methods):
@@ -52,9 +52,9 @@ def to_keep() -> Rows:
 
 def all_methods() -> Rows:
     """Every method, on the same trials."""
-    yield "Method", *(f"{_NAMES[name]}, 20 / 50 / 100 labels" for name in IMAGES)
+    yield "Method", *(f"{_NAMES[name]}, 50 / 100 labels" for name in IMAGES)
     for method in ("uniform", *STUDIES["methods"].methods):
-        cells = (_by_size(_trials("methods", name, method), ROUNDS[name][1]) for name in IMAGES)
+        cells = (_by_size(_trials("methods", name, method), (50, 100)) for name in IMAGES)
         yield f"`{method}`" + " †" * (method in LABEL_AWARE), *cells
 
 
