@@ -8,6 +8,7 @@ from scipy.linalg import blas, inv
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
+from lindley.core.threads import one_thread
 from lindley.selection._memory import MOST_TARGETS, SHARD_NUMBERS
 from lindley.selection._outliers import Outliers, far_out
 from lindley.selection._pool import Pool, at_most
@@ -89,13 +90,13 @@ class OnlineRegression:
         """Narrow the posterior by one row, whatever its label; return u, where Σ falls by uuᵀ."""
         step: Floats = self.covariance @ features
         step /= math.sqrt(features @ step + self.noise)
-        self.covariance = blas.dger(-1.0, step, step, a=self.covariance, overwrite_a=True)
+        self._add_outer(-1.0, step)
         self.seen.append(row)
         return step
 
     def forget(self, row: int, step: Floats) -> None:
         """Undo `observe` for a row whose label is not revealed: Σ rises by `step` `step`ᵀ."""
-        self.covariance = blas.dger(1.0, step, step, a=self.covariance, overwrite_a=True)
+        self._add_outer(1.0, step)
         self.seen.remove(row)
 
     def reveal(self, rows: Ints, features: Floats | None = None) -> None:
@@ -112,6 +113,10 @@ class OnlineRegression:
         order = rng.permutation(pool.available)
         for shard in range(min(n_shards, pool.budget)):
             yield order[shard::n_shards], len(range(shard, pool.budget, n_shards))
+
+    @one_thread()
+    def _add_outer(self, factor: float, step: Floats) -> None:
+        self.covariance = blas.dger(factor, step, step, a=self.covariance, overwrite_a=True)
 
     def _computed(self, rows: Ints) -> Floats:
         features = np.empty((len(rows), self._width), dtype=np.float32)
@@ -216,6 +221,7 @@ def quadratic_forms(rows: Floats, matrix: Floats) -> Floats:
     return forms.clip(min=0)
 
 
+@one_thread()
 def _inverse(precision: Floats) -> Floats:
     # In Fortran's order, BLAS updates the matrix in place.
     return np.asfortranarray(inv(precision))
