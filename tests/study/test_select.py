@@ -283,3 +283,23 @@ def test_the_figures_match_a_calculation_by_hand(rng):
     assert found.added_accuracy == pytest.approx(0.8 - 1.5 / 5)
     assert found.added_information == pytest.approx(gain.mean())
     assert found.added_information_error == pytest.approx(gain.std(ddof=1) / np.sqrt(5))
+
+
+@pytest.mark.parametrize("as_rep", [False, True])
+@pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f4", "F"), ("f2", "C"), (">f4", "C")])
+def test_a_mapped_pool_is_read_in_place_where_its_form_allows(tmp_path, dtype, order, as_rep):
+    inputs = np.random.default_rng(0).normal(size=(60, 5)).astype(dtype, order=order)
+    np.save(path := tmp_path / "pool.npy", inputs)
+    seen = []
+
+    class Watching(lindley.GP):
+        def adapt(self, pool, rng):
+            seen.append(pool)
+            return super().adapt(pool, rng)
+
+    data, rep = (np.zeros((60, 1)), path) if as_rep else (path, None)
+    picks = lindley.select(data, rep=rep, agent=Watching(), budget=5).rows
+
+    assert np.array_equal(seen[0], inputs)
+    assert seen[0].flags.writeable == ((dtype, order) != ("f4", "C"))
+    assert np.array_equal(picks, lindley.select(np.array(inputs, "f4", order="C"), budget=5).rows)

@@ -24,17 +24,22 @@ def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
         yield slice(start, min(start + step, n_rows))
 
 
+def mapping_of(values: NDArray[Any]) -> mmap.mmap | None:
+    """The mapped file that `values` is a view of, if any."""
+    while isinstance(values.base, np.ndarray):
+        values = values.base
+    # A copy-on-write map (mode "c") may hold changes that its file lacks.
+    is_shared = isinstance(values, np.memmap) and values.mode != "c"
+    return values.base if is_shared and isinstance(values.base, mmap.mmap) else None
+
+
 def release_pages(values: NDArray[Any]) -> None:
     """If `values` is a memory-mapped file, drop the pages that have been read from memory.
 
     Otherwise one pass over a large file looks, to a job's memory limit, like holding all of it.
     """
-    while isinstance(values.base, np.ndarray):
-        values = values.base
-    # A copy-on-write map (mode "c") would lose its changes with its pages.
-    is_shared = isinstance(values, np.memmap) and values.mode != "c"
-    if is_shared and isinstance(values.base, mmap.mmap) and sys.platform != "win32":
-        values.base.madvise(mmap.MADV_DONTNEED)
+    if (mapping := mapping_of(values)) is not None and sys.platform != "win32":
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def first_non_finite_row(values: NDArray[Any]) -> int | None:

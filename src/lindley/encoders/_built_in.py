@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.items import Items
 from lindley.encoders._encoding import Kind, Transform
@@ -41,6 +41,10 @@ class BuiltIn(ABC):
     def is_slow(self, items: Items) -> bool:
         """Whether its vectors are worth keeping in the cache."""
         return False
+
+    def unchanged(self, items: Items) -> Floats | None:
+        """The items' own array, if its rows are already the vectors."""
+        return None
 
 
 def parse_width(name: str, argument: str | None) -> int:

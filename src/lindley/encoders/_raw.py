@@ -52,6 +52,12 @@ class Raw(BuiltIn):
         """Whether there is a column of text."""
         return isinstance(items, Table) and any(each.type == "text" for each in items.columns)
 
+    def unchanged(self, items: Items) -> Floats | None:
+        """An array of flat float32 rows."""
+        if not isinstance(items, Numbers) or items.columns is not None:
+            return None
+        return items.values if items.values.ndim == 2 and items.values.dtype == np.float32 else None
+
 
 @plain("raw.numbers")
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,7 @@ class Picker:
     @cached_property
     def inputs(self) -> Floats:
         """`[training example, feature]`."""
-        return self._representation.inputs(self.dataset.train)
+        return self._representation.pool(self.dataset.train)
 
     @cached_property
     def learner(self) -> Agent:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,13 @@ from lindley.core.items import Items, Table
 from lindley.datasets import Dataset
 from lindley.encoders import Transform
 from lindley.execution import code_digest
-from lindley.representations._representation import VECTORS, Notifier, Representation
+from lindley.representations._representation import (
+    VECTORS,
+    GivenVectors,
+    Notifier,
+    Representation,
+    VectorSource,
+)
 from lindley.representations._wild_cells import warn_of_wild_cells
 from lindley.store import Cache, Entry
 
@@ -37,10 +43,12 @@ def represent_built_in(
         provenance["fitted_on"] = {"rows": len(fit_rows), "digest": digest(fit_rows)}
     key = digest(items.digest, provenance, code_digest("lindley.encoders"))
     notifier = Notifier(name, len(items))
-    source = _Computed(items, lambda: settings.fit(items, fit_rows), notifier)
+    fit = partial(settings.fit, items, fit_rows)
+    source: VectorSource = _Computed(items, fit, notifier)
     if settings.is_slow(items):
-        description = f"{provenance['spec']} of {dataset.name}"
-        source = _Cached(items, source.fit, notifier, key, description)
+        source = _Cached(items, fit, notifier, key, f"{provenance['spec']} of {dataset.name}")
+    elif (vectors := settings.unchanged(items)) is not None:
+        source = GivenVectors(vectors, encoders.Flat())
     return Representation(name, digest(key, rows), provenance, source, rows)
 
 
@@ -48,11 +56,11 @@ class _Computed:
     """Vectors that are quick enough to be computed on each use."""
 
     def __init__(self, items: Items, fit: Callable[[], Transform], notifier: Notifier) -> None:
-        self._items, self.fit, self._notifier = items, fit, notifier
+        self._items, self._fit, self._notifier = items, fit, notifier
 
     @cached_property
     def transform(self) -> Transform:
-        return self.fit()
+        return self._fit()
 
     def prepare(self, rows: Ints) -> None:
         """Only mixed columns have something to tell, such as a category that training lacks."""

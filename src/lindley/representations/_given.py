@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from lindley import encoders
 from lindley.core.array_files import Layers, layers_of, read_vectors
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
 from lindley.datasets import Dataset, Schema
 from lindley.representations._embedding_file import read_embedding, read_origin
-from lindley.representations._representation import Representation
+from lindley.representations._representation import GivenVectors, Representation
 
 _FILE_SPEC = re.compile(r"(?is)(?!vectors:|hf:)(.+\.(?:npy|npz|safetensors))(?:@([^/\\]*))?")
 
@@ -108,21 +108,6 @@ def _each_layer(
         provenance = {**each.provenance, "layer": layer}
         found.append(replace(each, provenance=provenance, model=model, layer=layer, schema=schema))
     return [replace(found[0], name=given.name)] if given.name and len(found) == 1 else found
-
-
-@dataclass(frozen=True, eq=False)
-class GivenVectors:
-    """Vectors that exist already."""
-
-    values: NDArray[Any]
-    transform: encoders.Transform
-
-    def prepare(self, rows: Ints) -> None:
-        """Nothing is slow, and there is nothing to tell."""
-
-    def vectors(self, rows: Ints) -> Floats:
-        """A new float32 array, `[row, feature]`."""
-        return encoders.take_rows(self.values, rows)
 
 
 def _match_rows(dataset: Dataset, n_vectors: int, name: str) -> Ints:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lindley.core.arrays import Floats, Ints, first_non_finite_row
+from lindley.core.arrays import Floats, Ints, first_non_finite_row, mapping_of
 from lindley.core.errors import InputError, notify
 from lindley.datasets import Schema
-from lindley.encoders import Transform, count_notices
+from lindley.encoders import Transform, count_notices, take_rows
 
 VECTORS = "vectors"
 """The kind of the cache entries that hold vectors."""
@@ -27,6 +28,29 @@ class VectorSource(Protocol):
 
     def vectors(self, rows: Ints) -> Floats:
         """A new float32 array, `[row, feature]`."""
+
+
+@dataclass(frozen=True, eq=False)
+class GivenVectors:
+    """Vectors that exist already."""
+
+    values: NDArray[Any]
+    transform: Transform
+
+    def prepare(self, rows: Ints) -> None:
+        """Nothing is slow, and there is nothing to tell."""
+
+    def vectors(self, rows: Ints) -> Floats:
+        """A new float32 array, `[row, feature]`."""
+        return take_rows(self.values, rows)
+
+    def mapped(self, rows: Ints) -> Floats | None:
+        """The same without a copy, if those rows are a stretch of a mapped float32 file."""
+        if mapping_of(self.values) is None or not len(rows) or (np.diff(rows) != 1).any():
+            return None
+        stretch = np.asarray(self.values[rows[0] : rows[-1] + 1])
+        is_ready = stretch.dtype == np.float32 and stretch.flags.c_contiguous
+        return stretch if is_ready and stretch.flags.aligned else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +90,12 @@ class Representation:
         self.prepare(examples)
         rows = self.rows[examples]
         return joined(self.source.vectors(rows.ravel()), rows, self.name)
+
+    def pool(self, examples: Ints) -> Floats:
+        """The same, only to be read, so that a large file of vectors can stay on the disk."""
+        rows = self.rows[examples]
+        mapped = self.source.mapped(rows.ravel()) if isinstance(self.source, GivenVectors) else None
+        return self.inputs(examples) if mapped is None else joined(mapped, rows, self.name)
 
 
 def joined(vectors: Floats, rows: Ints, name: str) -> Floats:
