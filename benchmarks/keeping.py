@@ -27,8 +27,7 @@ def measure(bench: Bench) -> Iterator[Finding]:
     yield growth("time of 150 picks", few.seconds, many.seconds, 10)
     yield within_memory(many, 2)
 
-    source = data_folder() / "texts" / "banking77.csv.gz"
-    vectors = lindley.embed(source, rep=_MINILM, progress=False).arrays
+    vectors = banking77()
     data = with_flipped_labels(vectors, bench.scaled(len(vectors["x_train"])))
     task = data["x_train"], data["y_train"], round(_KEPT * len(data["x_train"]))
     ours = accuracy(data, bench.run("Banking77", kept, *task).answer)
@@ -43,6 +42,12 @@ def measure(bench: Bench) -> Iterator[Finding]:
 def kept(inputs: np.ndarray, labels: np.ndarray, budget: int):
     """The rows that the whole command keeps."""
     return lambda: lindley.coreset((inputs, labels), budget=budget, progress=False).rows
+
+
+def banking77() -> dict:
+    """Its two splits, as MiniLM vectors."""
+    source = data_folder() / "texts" / "banking77.csv.gz"
+    return dict(lindley.embed(source, rep=_MINILM, progress=False).arrays)
 
 
 def with_flipped_labels(vectors: dict, n_rows: int) -> dict:
