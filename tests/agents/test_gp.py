@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import log_softmax, logsumexp
 from sklearn.datasets import load_digits, make_moons
+from threadpoolctl import threadpool_limits
 
 from lindley import GP, Examples, InputError, Linear
 from lindley.core.marginal import log_marginal
@@ -215,6 +216,18 @@ def test_a_curve_has_no_step_where_the_computing_changes(kind, rng):
     for n in (150, 300):  # The width, and the limit.
         before, after = (bits(agent, examples[:k], inputs[500:], labels[500:]) for k in (n, n + 1))
         assert after == pytest.approx(before, abs=0.03)
+
+
+def test_threads_that_share_the_cells_give_the_belief_of_one():
+    inputs, labels = make_moons(1200, noise=0.3, random_state=0)
+    train = Examples(inputs[:900], labels[:900], names(2))
+
+    def predictive(threads):
+        with threadpool_limits(threads):
+            belief = GP(**SMALL_LIMITS).observe(train, np.random.default_rng(0))
+            return np.exp(belief.log_predictive(inputs[900:]))
+
+    assert predictive(2) == pytest.approx(predictive(1), abs=0.01)
 
 
 def test_bad_inputs_are_named(rng):

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from lindley.agents.gp._experts import HoldOut, Points, centred
-from lindley.agents.gp._kernels import Kernel, NystromFeatures, inner_products, inverse_cholesky
+from lindley.agents.gp._kernels import Kernel, NystromFeatures, inner_products
+from lindley.agents.gp._triangular import inverse_cholesky, lower_times, whiten
 from lindley.core.arrays import Floats, Ints
 from lindley.core.values import plain
 
@@ -26,8 +27,8 @@ class CellMean:
 class CellPosterior:
     """Regression with the covariance ΦΦᵀ + D, where D has a block for each cell.
 
-    By Woodbury's identity the precision is D⁻¹ − D⁻¹Φ A⁻¹ ΦᵀD⁻¹, with A = I + ΦᵀD⁻¹Φ. Add every
-    cell, then solve once.
+    By Woodbury's identity the precision is D⁻¹ − D⁻¹Φ A⁻¹ ΦᵀD⁻¹, with A = I + ΦᵀD⁻¹Φ. Factor
+    every cell, in any thread, then solve once with the sum of what they return.
     """
 
     def __init__(
@@ -36,36 +37,34 @@ class CellPosterior:
         features: Floats,
         targets: Floats,
         hold_outs: Sequence[HoldOut],
-        largest_cell: int,
+        cells: Sequence[Ints],
     ) -> None:
-        self._noise, self._features, self._targets = noise, features, targets
-        width = features.shape[1]
-        self._gram, self._moment = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
+        self._noise, self._features, self._targets, self._cells = noise, features, targets, cells
         self._weights = np.empty_like(targets)
-        self._cells: list[Ints] = []
         self._packed_roots: dict[int, Floats] = {}
-        self._precisions = [_Precision(out, largest_cell, width) for out in hold_outs]
+        shape = max(map(len, cells)), features.shape[1]
+        self._precisions = [_Precision(out, *shape) for out in hold_outs]
 
-    def add_cell(self, rows: Ints, covariance: Floats) -> None:
-        """Take in the examples `rows`, and overwrite the lower half of their `covariance`."""
-        cell, features = len(self._cells), self._features[rows]
-        self._cells.append(rows)
+    def factor(self, cell: int, covariance: Floats) -> Floats:
+        """The cell's part of ΦᵀD⁻¹[Φ, targets]. It overwrites the cell's `covariance`."""
+        rows = self._cells[cell]
+        features = self._features[rows]
         if features.size:
-            covariance = blas.ssyrk(-1, features.T, 1, covariance.T, trans=1, overwrite_c=True).T
+            covariance -= features @ features.T
         root = inverse_cholesky(covariance, self._noise)  # D⁻¹ has the block `root.T @ root`.
-        whitened, targets = _lower_times(root, features), root @ self._targets[rows]
+        whitened, targets = lower_times(root, features), root @ self._targets[rows]
         self._weights[rows] = root.T @ targets
         for precision in self._precisions:
             precision.add_cell(cell, rows, root, whitened)
         if features.size:
-            self._gram += whitened.T @ whitened
-            self._moment += whitened.T @ targets
             self._packed_roots[cell] = lapack.strttp(root.T)[0]  # In half the memory.
+        return np.hstack([whitened.T @ whitened, whitened.T @ targets])
 
-    def solve(self, nystrom: NystromFeatures) -> tuple[CellMean, list[Floats]]:
+    def solve(self, products: Floats, nystrom: NystromFeatures) -> tuple[CellMean, list[Floats]]:
         """The mean, and for each hold-out its scores, `[row, output]`, in closed form."""
-        root = inverse_cholesky(self._gram, 1.0)
-        shared = (root.T @ (root @ self._moment)).astype(np.float32)
+        gram, moment = np.hsplit(products, [len(products)])
+        root = inverse_cholesky(gram, 1.0)
+        shared = (root.T @ (root @ moment)).astype(np.float32)
         sums = self._targets.sum(axis=0, dtype=np.float64)
         own, others = [], []
         for cell, rows in enumerate(self._cells):
@@ -79,7 +78,7 @@ class CellPosterior:
         left_out = []
         for precision in self._precisions:
             out = precision.hold_out
-            residuals = precision.solve(root.astype(np.float32), self._weights[out.rows])
+            residuals = precision.solve(root, self._weights[out.rows])
             scores = self._targets[out.rows] - residuals
             left_out.append(centred(scores, out.sums_outside(self._targets)))
         return CellMean(nystrom.kernel, nystrom.landmarks, tuple(own), tuple(others)), left_out
@@ -103,14 +102,12 @@ class _Precision:
         # The triangular product costs half as much a row.
         is_most = 2 * len(at) > len(rows)
         self._shared[at] = (
-            _lower_times(root, whitened, transposed=True)[scored] if is_most else factor @ whitened
+            lower_times(root, whitened, transposed=True)[scored] if is_most else factor @ whitened
         )
 
     def solve(self, root: Floats, weights: Floats) -> Floats:
         """The residuals of each block without its own examples; A⁻¹ is `root.T @ root`."""
-        shared = self._shared
-        if shared.size:
-            shared = blas.strmm(1.0, root.T, shared.T, trans_a=1, overwrite_b=True).T
+        shared = whiten(self._shared, root)
 
         def precisions(members: Ints) -> Floats:
             cells = self._cell_of[members]
@@ -119,10 +116,3 @@ class _Precision:
             return within - inner_products(shared, members)
 
         return self.hold_out.solve(precisions, weights)
-
-
-def _lower_times(lower: Floats, matrix: Floats, *, transposed: bool = False) -> Floats:
-    """`lower @ matrix`, or `lower.T @ matrix`, in half the time."""
-    if not matrix.size:
-        return matrix
-    return np.asarray(blas.strmm(1.0, lower.T, matrix.T, side=1, trans_a=transposed).T)

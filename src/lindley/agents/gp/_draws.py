@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from lindley.agents.gp._kernels import inverse_cholesky
+from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.protocols import Belief, Featured

@@ -11,9 +11,9 @@ from lindley.agents.gp._kernels import (
     Kernel,
     covariances,
     inner_products,
-    inverse_cholesky,
     training_covariances,
 )
+from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain

@@ -18,6 +18,9 @@ from lindley.core.values import plain
 IN_CACHE = 64
 """With rows that count so many times, a chunk stays in the processor's cache."""
 
+FOR_THREADS = 8
+"""With rows that count so many times, there are chunks enough to share among threads."""
+
 _FOLDS = 4
 
 

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
-from scipy.linalg import blas
 
-from lindley.agents.gp._experts import IN_CACHE, Points
+from lindley.agents.gp._experts import FOR_THREADS, IN_CACHE, Points
+from lindley.agents.gp._triangular import inverse_cholesky, whiten
 from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.threads import one_thread, threads_for
+from lindley.core.threads import one_thread, side_by_side, threads_for
 from lindley.core.values import plain
 
-# Outweighs the rounding of float32 products, in proportion to a diagonal entry.
-_RELATIVE_JITTER = 4e-6
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
 # Model files depend on it.
 _SMALLEST_EXPONENT = -16.0
@@ -119,11 +116,17 @@ class NystromFeatures:
     def __call__(self, points: Points) -> Floats:
         """`[example, landmark]`, float32."""
         features = np.empty((len(points), len(self.landmarks)), dtype=np.float32)
-        for rows in row_chunks(*features.shape) if features.size else ():
-            [covariance] = covariances([self.kernel], points[rows], self.landmarks)
-            # The whitening is triangular, which halves the work.
-            whitened = blas.strmm(1.0, self.whitening.T, covariance.T, lower=1, overwrite_b=True)
-            features[rows] = whitened.T
+        if not features.size:
+            return features
+        root = self.whitening.T
+
+        def of_chunk(rows: slice) -> Floats:
+            return whiten(covariances([self.kernel], points[rows], self.landmarks)[0], root)
+
+        chunks = list(row_chunks(len(points), FOR_THREADS * len(self.landmarks)))
+        with side_by_side(of_chunk, chunks) as parts:
+            for rows, part in zip(chunks, parts, strict=True):
+                features[rows] = part
         return features
 
     @cached_property
@@ -131,29 +134,7 @@ class NystromFeatures:
         """`[landmark, feature]`, which turns covariances with the landmarks into features."""
         precise = self.landmarks.precise()
         [covariance] = covariances([self.kernel], precise, precise)
-        return inverse_cholesky(covariance, self.jitter).T.astype(np.float32, order="C")
-
-
-def cholesky(matrix: Floats, ridge: float) -> Floats:
-    """The lower triangular L with `L @ L.T = matrix + ridge * I`, from the lower half alone.
-
-    It overwrites `matrix`.
-    """
-    matrix[np.diag_indices_from(matrix)] += ridge + _RELATIVE_JITTER * np.abs(matrix.diagonal())
-    # LAPACK works in place on the transpose, whose upper triangle is our lower one.
-    with threads_for(len(matrix) ** 3 / 6):
-        factor: Floats = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False).T
-    return factor
-
-
-def inverse_cholesky(matrix: Floats, ridge: float) -> Floats:
-    """The inverse of `cholesky`. Its leading blocks are the same for those of `matrix`."""
-    if len(matrix) == 0:
-        return matrix
-    invert = linalg.get_lapack_funcs("trtri", [matrix])
-    with threads_for(len(matrix) ** 3 / 6):
-        inverse: Floats = invert(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
-    return inverse
+        return inverse_cholesky(covariance, self.jitter).astype(np.float32).T
 
 
 def inner_products(factor: Floats, members: Ints) -> Floats:

@@ -15,9 +15,9 @@ from lindley.agents.gp._kernels import (
     NystromFeatures,
     affine_features,
     inner_products,
-    inverse_cholesky,
 )
 from lindley.agents.gp._softmax import SCORE_PER_LOGIT, SoftmaxProblem
+from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain

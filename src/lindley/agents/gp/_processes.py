@@ -12,9 +12,10 @@ import numpy as np
 from lindley.agents.gp._cell_posterior import CellMean, CellPosterior
 from lindley.agents.gp._cells import Cells, centred_on, nearest
 from lindley.agents.gp._exact import ExactScorer, Process, exact_fits
-from lindley.agents.gp._experts import Fit, Points, Stage, fixed_rng, with_ones
+from lindley.agents.gp._experts import FOR_THREADS, Fit, Points, Stage, fixed_rng, with_ones
 from lindley.agents.gp._kernels import NystromFeatures, covariances, training_covariances
 from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.threads import side_by_side
 from lindley.core.values import plain
 
 _SMALLEST_CELL = 1024
@@ -65,17 +66,31 @@ class Processes:
             n, size = stage.n, cell_size(stage.n, self.exact_limit)
             cells, members = Cells.fit(points.scaled[:n], centres, clusters[:n], size)
             posteriors = [
-                CellPosterior(process.noise, each, targets[:n], stage.hold_outs, size)
+                CellPosterior(process.noise, each, targets[:n], stage.hold_outs, members)
                 for process, each in zip(self.processes, features, strict=True)
             ]
-            for rows in members:
-                blocks = training_covariances([each.kernel for each in maps], points[rows])
-                for posterior, block in zip(posteriors, blocks, strict=True):
-                    posterior.add_cell(rows, block)
-            means, left_out = zip(*map(CellPosterior.solve, posteriors, maps), strict=True)
-            del posteriors, posterior, blocks, block  # They are large, and the caller has work.
+            means, left_out = zip(*_solved(posteriors, maps, points, members), strict=True)
+            del posteriors  # They are large, and the caller has work.
             scorer = CellScorer(cells, points[:n], tuple(members), means)
             yield Fit(scorer, [np.stack(each) for each in zip(*left_out, strict=True)])
+
+
+def _solved(
+    posteriors: Sequence[CellPosterior],
+    maps: Sequence[NystromFeatures],
+    points: Points,
+    members: Sequence[Ints],
+) -> list[tuple[CellMean, list[Floats]]]:
+    def factor(cell: int) -> list[Floats]:
+        blocks = training_covariances([each.kernel for each in maps], points[members[cell]])
+        return [each.factor(cell, blocks.pop(0)) for each in posteriors]
+
+    with side_by_side(factor, range(len(members))) as by_cell:
+        totals = [part.astype(np.float64) for part in next(by_cell)]
+        for parts in by_cell:
+            for total, part in zip(totals, parts, strict=True):
+                total += part
+    return list(map(CellPosterior.solve, posteriors, totals, maps))
 
 
 def cell_size(n_examples: int, exact_limit: int) -> int:
@@ -98,16 +113,24 @@ class CellScorer:
         shape = len(self.means), len(points), self.means[0].own_weights[0].shape[1]
         scores, cells = np.empty(shape, points.scaled.dtype), self.cells(points.scaled)
         kernels = tuple(mean.kernel for mean in self.means)
-        for cell in np.unique(cells):
+
+        def within(cell: int) -> None:
             weights = np.stack([mean.own_weights[cell] for mean in self.means])
             rows, own = np.flatnonzero(cells == cell), self.points[self.members[cell]]
             scores[:, rows] = ExactScorer(kernels, own, weights)(points[rows])
-        order = np.argsort(cells)
-        for score, mean in zip(scores, self.means, strict=True):
-            for chunk in row_chunks(len(points) if mean.landmarks else 0, len(mean.landmarks)):
-                rows = order[chunk]
-                [matrix] = covariances([mean.kernel], points[rows], mean.landmarks)
-                for cell in np.unique(cells[rows]):
-                    inside = cells[rows] == cell
-                    score[rows[inside]] += matrix[inside] @ mean.landmark_weights[cell]
+
+        def between(rows: Ints) -> None:
+            for score, mean in zip(scores, self.means, strict=True):
+                if mean.landmarks:
+                    [matrix] = covariances([mean.kernel], points[rows], mean.landmarks)
+                    for cell in np.unique(cells[rows]):
+                        inside = cells[rows] == cell
+                        score[rows[inside]] += matrix[inside] @ mean.landmark_weights[cell]
+
+        order, width = np.argsort(cells), max(len(mean.landmarks) for mean in self.means)
+        chunks = [order[chunk] for chunk in row_chunks(len(points), FOR_THREADS * width)]
+        with side_by_side(within, np.unique(cells).tolist()) as done:
+            list(done)
+        with side_by_side(between, chunks) as done:
+            list(done)
         return scores

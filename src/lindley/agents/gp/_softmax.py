@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize
 
-from lindley.agents.gp._kernels import inverse_cholesky
+from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
