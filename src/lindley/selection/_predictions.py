@@ -1,8 +1,7 @@
 """Predictions under several draws, checked and read a few rows at a time."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import nullcontext
 from copy import copy
 from typing import Any, Protocol, Self, TypeAlias, get_args, runtime_checkable
 
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.threads import allowed_threads, one_thread
+from lindley.core.threads import side_by_side
 from lindley.selection._block import Block
 from lindley.selection._block import Form as Form
 
@@ -106,13 +105,10 @@ class Predictions:
             return scores
 
         blocks, results = list(self.blocks(rows)), []
-        with ExitStack() as stack:
-            run: Callable[..., Iterator[Floats]] = map
-            # Whatever computes predictions on demand may not be safe to call from two threads.
-            if self._is_stored and len(blocks) >= _BLOCKS_WORTH_THREADS:
-                run = stack.enter_context(ThreadPoolExecutor(allowed_threads())).map
-                stack.enter_context(one_thread())
-            for result in run(scored, blocks):
+        # Whatever computes predictions on demand may not be safe to call from two threads.
+        is_shared = self._is_stored and len(blocks) >= _BLOCKS_WORTH_THREADS
+        with side_by_side(scored, blocks) if is_shared else nullcontext(map(scored, blocks)) as run:
+            for result in run:
                 results.append(result)
                 self._on_read(len(result))
         return np.concatenate(results)
