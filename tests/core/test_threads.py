@@ -1,17 +1,18 @@
 """Work that is shared among threads."""
 
 import threading
+from concurrent.futures import CancelledError
 
 import pytest
 from threadpoolctl import threadpool_limits
 
-from lindley.core.threads import allowed_threads, side_by_side
+from lindley.core.threads import allowed_threads, in_parallel, one_thread, thread_pool
 
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("n", [0, 1, 2, 9])
 def test_results_come_in_the_order_of_their_items(threads, n):
-    with threadpool_limits(threads), side_by_side(str, range(n)) as results:
+    with threadpool_limits(threads), in_parallel(str, range(n)) as results:
         assert list(results) == list(map(str, range(n)))
 
 
@@ -23,7 +24,7 @@ def test_items_run_at_once_on_one_blas_thread_each():
         return allowed_threads()
 
     with threadpool_limits(2):
-        with side_by_side(work, range(4)) as results:
+        with in_parallel(work, range(4)) as results:
             assert list(results) == [1] * 4
         assert allowed_threads() == 2
 
@@ -38,7 +39,27 @@ def test_an_error_is_raised_and_stops_the_work():
     with (
         pytest.raises(ZeroDivisionError),
         threadpool_limits(2),
-        side_by_side(work, range(100)) as results,
+        in_parallel(work, range(100)) as results,
     ):
         list(results)
     assert len(begun) <= 3
+
+
+def test_the_threads_of_a_pool_divide_the_cores():
+    with threadpool_limits(6), thread_pool(lambda _: allowed_threads(), 2) as start:
+        assert start(None).result() == 3
+
+
+def test_leaving_a_pool_ends_the_work_in_progress():
+    has_begun = threading.Event()
+
+    def endless(_):
+        while True:
+            with one_thread():
+                has_begun.set()
+
+    with thread_pool(endless, 1) as start:
+        running, waiting = start(0), start(1)
+        has_begun.wait()
+    assert isinstance(running.exception(), CancelledError)
+    assert waiting.cancelled()

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Bools, Floats, require_finite, row_chunks
+from lindley.core.arrays import IN_CACHE, Bools, Floats, require_finite, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.fences import TAIL, Fences
 from lindley.core.seeds import stream
@@ -97,7 +97,7 @@ class RobustScaling:
         _check_width(inputs, len(self.inner.centre))
         require_finite(inputs)
         scaled = np.empty(inputs.shape, dtype=np.float32)
-        for rows in row_chunks(*inputs.shape):
+        for rows in row_chunks(len(inputs), IN_CACHE * inputs.shape[1]):
             scaled[rows] = (self.fences(inputs[rows]) - self.inner.centre) * self.inner.factor
         return scaled
 

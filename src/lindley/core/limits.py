@@ -40,13 +40,18 @@ def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
     """
     if n_bytes < _TOO_LITTLE_TO_CHECK:
         return
-    room, bound = min(_free_memory())
+    room, bound = min(_room_by_limit())
     if n_bytes > room:
         raise InputError(
             f"{purpose} needs about {in_bytes(n_bytes)} of memory, but {bound} leaves "
             f"{in_bytes(max(room, 0))}. {remedy} To try it anyway, set LINDLEY_MEMORY to a size "
             "above the estimate, such as LINDLEY_MEMORY=500GB."
         )
+
+
+def free_memory() -> float:
+    """The bytes that this process can still get."""
+    return min(_room_by_limit())[0]
 
 
 def require_unpackable(n_bytes: int, origin: object, remedy: str) -> None:
@@ -64,7 +69,7 @@ def in_bytes(n_bytes: float) -> str:
     return f"{n_bytes / _UNITS[unit]:,.1f}".removesuffix(".0") + f" {unit}"
 
 
-def _free_memory() -> Iterator[tuple[float, str]]:
+def _room_by_limit() -> Iterator[tuple[float, str]]:
     """The free bytes under each limit, and its name. Other processes come and go: none counts."""
     if stated := os.environ.get("LINDLEY_MEMORY", "").strip():
         if not (size := _SIZE.fullmatch(stated)):

@@ -1,4 +1,4 @@
-"""Keeping small matrix products on one thread, and a worker on its share of the cores.
+"""Sharing the cores among threads, and keeping small matrix products on one.
 
 NumPy and SciPy each bring a BLAS whose idle threads spin. Many small calls that alternate between
 the two, or that share the cores with another program, ran ten times slower than on one thread.
@@ -7,9 +7,11 @@ the two, or that share the cores with another program, ran ten times slower than
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
+from threading import Event
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the controller looks for it
@@ -18,11 +20,17 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 _WORTH_THREADS = 5e8
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+# In a thread of `thread_pool`: its share of the cores, and whether each pool above it is closed.
+_share: ContextVar[int | None] = ContextVar("share", default=None)
+_closed: ContextVar[tuple[Event, ...]] = ContextVar("closed", default=())
 
 
 @contextmanager
 def threads_for(multiplications: float) -> Iterator[None]:
     """Use one BLAS thread inside the block, unless each call in it has that much work to do."""
+    # Every step of a fit passes here, so this is where a thread learns of Ctrl+C.
+    if any(each.is_set() for each in _closed.get()):
+        raise CancelledError
     if multiplications >= _WORTH_THREADS:
         yield
         return
@@ -38,7 +46,31 @@ def one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def side_by_side(
+def thread_pool(
+    work: Callable[[_Item], _Result], n_threads: int
+) -> Iterator[Callable[[_Item], Future[_Result]]]:
+    """What starts `work` on an item, in one of so many threads, which share the cores.
+
+    Work that is unfinished at the end of the block is given up.
+    """
+    share, closed = max(1, allowed_threads() // n_threads), Event()
+
+    def in_thread(item: _Item) -> _Result:
+        _share.set(share)
+        _closed.set((*_closed.get(), closed))
+        return work(item)
+
+    with one_thread():
+        pool = ThreadPoolExecutor(n_threads)
+        try:
+            yield lambda item: pool.submit(copy_context().run, in_thread, item)
+        finally:
+            closed.set()
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def in_parallel(
     work: Callable[[_Item], _Result], items: Sequence[_Item]
 ) -> Iterator[Iterator[_Result]]:
     """`map(work, items)`, on a thread for each that BLAS has; BLAS keeps them if items are fewer.
@@ -51,14 +83,14 @@ def side_by_side(
         return
 
     def in_order() -> Iterator[_Result]:
-        begun = deque(pool.submit(work, item) for item in items[:threads])
+        begun = deque(map(start, items[:threads]))
         for item in items[threads:]:
-            begun.append(pool.submit(work, item))
+            begun.append(start(item))
             yield begun.popleft().result()
         while begun:
             yield begun.popleft().result()
 
-    with one_thread(), ThreadPoolExecutor(threads) as pool:
+    with thread_pool(work, threads) as start:
         yield in_order()
 
 
@@ -75,7 +107,8 @@ def limited_threads(threads: int) -> Iterator[None]:
 
 def allowed_threads() -> int:
     """As many as BLAS has, so that a worker's share and `OMP_NUM_THREADS` limit our own too."""
-    return min((int(each["num_threads"]) for each in _controller().info()), default=1)
+    of_blas = (int(each["num_threads"]) for each in _controller().info())
+    return _share.get() or min(of_blas, default=1)
 
 
 @cache

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.threads import side_by_side
+from lindley.core.threads import in_parallel
 from lindley.selection._block import Block
 from lindley.selection._block import Form as Form
 
@@ -107,7 +107,7 @@ class Predictions:
         blocks, results = list(self.blocks(rows)), []
         # Whatever computes predictions on demand may not be safe to call from two threads.
         is_shared = self._is_stored and len(blocks) >= _BLOCKS_WORTH_THREADS
-        with side_by_side(scored, blocks) if is_shared else nullcontext(map(scored, blocks)) as run:
+        with in_parallel(scored, blocks) if is_shared else nullcontext(map(scored, blocks)) as run:
             for result in run:
                 results.append(result)
                 self._on_read(len(result))

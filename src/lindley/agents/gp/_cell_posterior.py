@@ -8,7 +8,14 @@ from scipy.linalg import lapack
 
 from lindley.agents.gp._experts import HoldOut, Points, centred
 from lindley.agents.gp._kernels import Kernel, NystromFeatures, inner_products
-from lindley.agents.gp._triangular import inverse_cholesky, lower_times, whiten
+from lindley.agents.gp._triangular import (
+    add_products,
+    inverse_cholesky,
+    lower_gram,
+    lower_times,
+    transposed,
+    whiten,
+)
 from lindley.core.arrays import Floats, Ints
 from lindley.core.values import plain
 
@@ -42,15 +49,13 @@ class CellPosterior:
         self._noise, self._features, self._targets, self._cells = noise, features, targets, cells
         self._weights = np.empty_like(targets)
         self._packed_roots: dict[int, Floats] = {}
-        shape = max(map(len, cells)), features.shape[1]
-        self._precisions = [_Precision(out, *shape) for out in hold_outs]
+        self._precisions = [_Precision(out, cells, features.shape[1]) for out in hold_outs]
 
-    def factor(self, cell: int, covariance: Floats) -> Floats:
-        """The cell's part of ΦᵀD⁻¹[Φ, targets]. It overwrites the cell's `covariance`."""
+    def factor(self, cell: int, covariance: Floats) -> tuple[Floats, Floats]:
+        """The cell's part of ΦᵀD⁻¹Φ and of ΦᵀD⁻¹ targets. It overwrites `covariance`."""
         rows = self._cells[cell]
         features = self._features[rows]
-        if features.size:
-            covariance -= features @ features.T
+        add_products(covariance, features, -1.0)
         root = inverse_cholesky(covariance, self._noise)  # D⁻¹ has the block `root.T @ root`.
         whitened, targets = lower_times(root, features), root @ self._targets[rows]
         self._weights[rows] = root.T @ targets
@@ -58,11 +63,12 @@ class CellPosterior:
             precision.add_cell(cell, rows, root, whitened)
         if features.size:
             self._packed_roots[cell] = lapack.strttp(root.T)[0]  # In half the memory.
-        return np.hstack([whitened.T @ whitened, whitened.T @ targets])
+        return lower_gram(whitened), whitened.T @ targets
 
-    def solve(self, products: Floats, nystrom: NystromFeatures) -> tuple[CellMean, list[Floats]]:
+    def solve(
+        self, gram: Floats, moment: Floats, nystrom: NystromFeatures
+    ) -> tuple[CellMean, list[Floats]]:
         """The mean, and for each hold-out its scores, `[row, output]`, in closed form."""
-        gram, moment = np.hsplit(products, [len(products)])
         root = inverse_cholesky(gram, 1.0)
         shared = (root.T @ (root @ moment)).astype(np.float32)
         sums = self._targets.sum(axis=0, dtype=np.float64)
@@ -84,26 +90,39 @@ class CellPosterior:
         return CellMean(nystrom.kernel, nystrom.landmarks, tuple(own), tuple(others)), left_out
 
 
-class _Precision:
-    """The rows of a hold-out in the factors of D⁻¹ and in D⁻¹Φ."""
+def scored_last(cells: Sequence[Ints], hold_outs: Sequence[HoldOut]) -> list[Ints]:
+    """The cells with the rows of the hold-outs at their ends, where leaving out costs least."""
+    is_scored = np.zeros(sum(map(len, cells)), bool)
+    for out in hold_outs:
+        is_scored[out.rows] = True
+    return [rows[is_scored[rows].argsort(kind="stable")] for rows in cells]
 
-    def __init__(self, hold_out: HoldOut, largest_cell: int, width: int) -> None:
+
+class _Precision:
+    """The rows of a hold-out in the factors of D⁻¹ and in D⁻¹Φ.
+
+    A factor is triangular, so all about the last rows of a cell lies in its last corner.
+    """
+
+    def __init__(self, hold_out: HoldOut, cells: Sequence[Ints], width: int) -> None:
         self.hold_out, n_rows = hold_out, len(hold_out.rows)
         self._position = np.full(len(hold_out.blocks), -1)
         self._position[hold_out.rows] = np.arange(n_rows)
         self._cell_of = np.empty(n_rows, np.intp)
-        self._local = np.zeros((n_rows, largest_cell), np.float32)
+        largest_corner = max(len(rows) - self._first_scored(rows) for rows in cells)
+        self._local = np.zeros((n_rows, largest_corner), np.float32)
         self._shared = np.empty((n_rows, width), np.float32)
 
     def add_cell(self, cell: int, rows: Ints, root: Floats, whitened: Floats) -> None:
-        scored = self._position[rows] >= 0
-        at, factor = self._position[rows[scored]], root[:, scored].T
-        self._cell_of[at], self._local[at, : len(rows)] = cell, factor
-        # The triangular product costs half as much a row.
-        is_most = 2 * len(at) > len(rows)
-        self._shared[at] = (
-            lower_times(root, whitened, transposed=True)[scored] if is_most else factor @ whitened
-        )
+        start = self._first_scored(rows)
+        corner, positions = root[start:, start:], self._position[rows[start:]]
+        scored = positions >= 0
+        at = positions[scored]
+        self._cell_of[at], self._local[at, : len(corner)] = cell, transposed(corner)[scored]
+        self._shared[at] = lower_times(corner, whitened[start:], transpose=True)[scored]
+
+    def _first_scored(self, rows: Ints) -> int:
+        return int(np.append(self._position[rows] >= 0, True).argmax())
 
     def solve(self, root: Floats, weights: Floats) -> Floats:
         """The residuals of each block without its own examples; A⁻¹ is `root.T @ root`."""

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from lindley.agents.gp._experts import IN_CACHE, Points, fixed_rng, sums_by
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.agents.gp._experts import Points, fixed_rng, sums_by
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.values import plain
 
 _STEPS, _CENTRING_STEPS = 6, 2

@@ -15,12 +15,6 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.seeds import stream
 from lindley.core.values import plain
 
-IN_CACHE = 64
-"""With rows that count so many times, a chunk stays in the processor's cache."""
-
-FOR_THREADS = 8
-"""With rows that count so many times, there are chunks enough to share among threads."""
-
 _FOLDS = 4
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from lindley.agents.gp._experts import FOR_THREADS, IN_CACHE, Points
+from lindley.agents.gp._experts import Points
 from lindley.agents.gp._triangular import inverse_cholesky, whiten
-from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.threads import one_thread, side_by_side, threads_for
+from lindley.core.arrays import FOR_THREADS, IN_CACHE, Floats, Ints, row_chunks
+from lindley.core.threads import in_parallel, one_thread, threads_for
 from lindley.core.values import plain
 
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
@@ -46,21 +46,18 @@ def covariances(
     """Each kernel's matrix `[left, right]`, from one matrix product; by default of its type."""
     with threads_for(left.scaled.size * len(right)):
         products = left.scaled @ right.scaled.T
-        matrices = [
-            (kernel.pooled * left.pooled @ right.pooled.T).astype(dtype or products.dtype)
-            if kernel.pooled
-            else np.zeros(products.shape, dtype or products.dtype)
-            for kernel in kernels
-        ]
-    left_norms, right_norms = _squared_norms(left.scaled), _squared_norms(right.scaled)
+        pooled = left.pooled @ right.pooled.T if any(each.pooled for each in kernels) else products
+    matrices = [np.empty(products.shape, dtype or products.dtype) for _ in kernels]
+    left_halves, right_halves = _squared_norms(left.scaled) / 2, _squared_norms(right.scaled) / 2
     for rows in row_chunks(len(left), IN_CACHE * len(right)):
-        distances = _squared_distances(left_norms[rows], right_norms, products[rows])
-        distances = distances.astype(dtype or products.dtype, copy=False)
+        nearness = products[rows] - left_halves[rows, None]  # Minus half the squared distance.
+        nearness -= right_halves
+        nearness = nearness.astype(dtype or products.dtype, copy=False)
         for kernel, matrix in zip(kernels, matrices, strict=True):
-            for weight, rate in kernel.radial:
-                matrix[rows] += _radial(distances, weight, rate)
-            if kernel.linear:
-                matrix[rows] += kernel.linear * products[rows]
+            terms = [_radial(nearness, weight, rate) for weight, rate in kernel.radial]
+            terms += [kernel.linear * products[rows]] if kernel.linear else []
+            terms += [kernel.pooled * pooled[rows]] if kernel.pooled else []
+            matrix[rows] = reduce(np.add, terms)
     return matrices
 
 
@@ -92,7 +89,7 @@ def neighbour_distance(landmarks: Floats) -> float:
     if len(sample) < 2:
         return 1.0
     norms = _squared_norms(sample)
-    nearest_first = np.sort(_squared_distances(norms, norms, sample @ sample.T), axis=1)
+    nearest_first = np.sort(norms[:, None] + norms - 2 * sample @ sample.T, axis=1)
     typical = np.median(nearest_first[:, min(_NEIGHBOUR_RANK, len(sample) - 1)])
     return max(float(typical), _SMALLEST_SQUARED_DISTANCE)
 
@@ -124,7 +121,7 @@ class NystromFeatures:
             return whiten(covariances([self.kernel], points[rows], self.landmarks)[0], root)
 
         chunks = list(row_chunks(len(points), FOR_THREADS * len(self.landmarks)))
-        with side_by_side(of_chunk, chunks) as parts:
+        with in_parallel(of_chunk, chunks) as parts:
             for rows, part in zip(chunks, parts, strict=True):
                 features[rows] = part
         return features
@@ -143,9 +140,9 @@ def inner_products(factor: Floats, members: Ints) -> Floats:
     return part @ part.transpose(0, 2, 1)
 
 
-def _radial(distances: Floats, weight: float, rate: float) -> Floats:
-    term = distances * -rate
-    np.maximum(term, _SMALLEST_EXPONENT, out=term)
+def _radial(nearness: Floats, weight: float, rate: float) -> Floats:
+    term = nearness * (2 * rate)
+    term.clip(_SMALLEST_EXPONENT, 0, out=term)
     np.exp(term, out=term)
     if weight != 1:
         term *= weight
@@ -154,11 +151,3 @@ def _radial(distances: Floats, weight: float, rate: float) -> Floats:
 
 def _squared_norms(rows: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
-
-
-def _squared_distances(left_norms: Floats, right_norms: Floats, products: Floats) -> Floats:
-    distances = products * -2
-    distances += left_norms[:, None]
-    distances += right_norms
-    np.maximum(distances, 0, out=distances)
-    return distances

@@ -17,7 +17,7 @@ from lindley.agents.gp._kernels import (
     inner_products,
 )
 from lindley.agents.gp._softmax import SCORE_PER_LOGIT, SoftmaxProblem
-from lindley.agents.gp._triangular import inverse_cholesky
+from lindley.agents.gp._triangular import inverse_cholesky, whiten
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
@@ -168,7 +168,7 @@ def _left_out(
 
     own = targets[out.rows]
     residuals = [
-        out.solve(partial(unexplained, inputs @ root.T.astype(np.float32)), own - inputs @ each)
+        out.solve(partial(unexplained, whiten(inputs.copy(), root)), own - inputs @ each)
         for root, each in zip(roots, weights, strict=True)
     ]
     return centred(own - np.stack(residuals), out.sums_outside(targets))

@@ -20,6 +20,8 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.values import plain
 
 FEWEST_SEEN = 10
+# Each chunk of inputs reads every cell of the training examples again, so chunks are large.
+_CHUNK_FACTOR = 4
 
 
 @plain("gp.view")
@@ -99,7 +101,7 @@ class Predictive:
         predictive = np.tile(self.log_marginal, (len(inputs), 1))
         if (predictor := self.predictor) is not None:
             n_scores = len(predictor.for_new.weights) * len(self.log_marginal)
-            for rows in row_chunks(len(inputs), inputs[:1].size + n_scores):
+            for rows in row_chunks(len(inputs), inputs[:1].size // _CHUNK_FACTOR + n_scores):
                 points = self.view(inputs[rows])
                 scores = predictor.panel(points.precise() if precise else points)
                 predictive[rows] = predictor.log_predictive(
@@ -141,7 +143,7 @@ def predict_nested(predictives: Sequence[Predictive], points: Points) -> list[Fl
     ]
     scorers = informed[-1][0].panel.scorers if informed else ()
     longest = next((each for each in scorers if isinstance(each, ExactScorer)), None)
-    width = points.scaled.shape[1] + (len(longest.points) if longest else 0)
+    width = points.scaled.shape[1] // _CHUNK_FACTOR + (len(longest.points) if longest else 0)
     for rows in row_chunks(len(points), width + len(scorers) * results[0].shape[1]):
         chunk = points[rows]
         shared = covariances(longest.kernels, chunk, longest.points) if longest else []

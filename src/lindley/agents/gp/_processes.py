@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lindley.agents.gp._cell_posterior import CellMean, CellPosterior
+from lindley.agents.gp._cell_posterior import CellMean, CellPosterior, scored_last
 from lindley.agents.gp._cells import Cells, centred_on, nearest
 from lindley.agents.gp._exact import ExactScorer, Process, exact_fits
-from lindley.agents.gp._experts import FOR_THREADS, Fit, Points, Stage, fixed_rng, with_ones
+from lindley.agents.gp._experts import Fit, Points, Stage, fixed_rng, with_ones
 from lindley.agents.gp._kernels import NystromFeatures, covariances, training_covariances
-from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.threads import side_by_side
+from lindley.core.arrays import FOR_THREADS, Floats, Ints, row_chunks
+from lindley.core.threads import in_parallel
 from lindley.core.values import plain
 
 _SMALLEST_CELL = 1024
@@ -65,6 +65,7 @@ class Processes:
         for stage in stages:
             n, size = stage.n, cell_size(stage.n, self.exact_limit)
             cells, members = Cells.fit(points.scaled[:n], centres, clusters[:n], size)
+            members = scored_last(members, stage.hold_outs)
             posteriors = [
                 CellPosterior(process.noise, each, targets[:n], stage.hold_outs, members)
                 for process, each in zip(self.processes, features, strict=True)
@@ -83,14 +84,14 @@ def _solved(
 ) -> list[tuple[CellMean, list[Floats]]]:
     def factor(cell: int) -> list[Floats]:
         blocks = training_covariances([each.kernel for each in maps], points[members[cell]])
-        return [each.factor(cell, blocks.pop(0)) for each in posteriors]
+        return [part for each in posteriors for part in each.factor(cell, blocks.pop(0))]
 
-    with side_by_side(factor, range(len(members))) as by_cell:
+    with in_parallel(factor, range(len(members))) as by_cell:
         totals = [part.astype(np.float64) for part in next(by_cell)]
         for parts in by_cell:
             for total, part in zip(totals, parts, strict=True):
                 total += part
-    return list(map(CellPosterior.solve, posteriors, totals, maps))
+    return list(map(CellPosterior.solve, posteriors, totals[::2], totals[1::2], maps))
 
 
 def cell_size(n_examples: int, exact_limit: int) -> int:
@@ -129,8 +130,8 @@ class CellScorer:
 
         order, width = np.argsort(cells), max(len(mean.landmarks) for mean in self.means)
         chunks = [order[chunk] for chunk in row_chunks(len(points), FOR_THREADS * width)]
-        with side_by_side(within, np.unique(cells).tolist()) as done:
+        with in_parallel(within, np.unique(cells).tolist()) as done:
             list(done)
-        with side_by_side(between, chunks) as done:
+        with in_parallel(between, chunks) as done:
             list(done)
         return scores

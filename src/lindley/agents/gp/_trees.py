@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse, special
 
-from lindley.agents.gp._experts import IN_CACHE, Fit, Points, Stage, bagged, fixed_rng
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.agents.gp._experts import Fit, Points, Stage, bagged, fixed_rng
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 

@@ -68,7 +68,7 @@ def read_texts(cells: pl.Series) -> Texts:
     return Texts(tuple(texts.fill_null("")))
 
 
-def side_by_side(columns: Sequence[Column]) -> Numbers:
+def as_one_array(columns: Sequence[Column]) -> Numbers:
     """Columns of numbers and vectors as one array, with names if each feature is a column."""
     is_single = all(column.values.dtype == np.float32 for column in columns)
     blocks = [column.values.reshape(len(column.values), -1) for column in columns]

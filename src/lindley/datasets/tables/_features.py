@@ -14,7 +14,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.items import Column, Items, Table
 from lindley.datasets._schema import Field
 from lindley.datasets.tables._cells import listed, notice_similar
-from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
+from lindley.datasets.tables._columns import as_one_array, read_column, read_texts, with_notations
 from lindley.datasets.tables._numbers import as_plain_numbers
 from lindley.datasets.tables._types import are_codes, content_of, counts_rows, stated_field
 
@@ -68,7 +68,7 @@ def read_features(
     for column in used:
         if column.name not in stated:
             _notice_doubtful(column, written[column.name])
-    items = side_by_side(used) if _are_all_numbers(used) else Table(tuple(used))
+    items = as_one_array(used) if _are_all_numbers(used) else Table(tuple(used))
     if isinstance(items, Table) or identifiers:
         _tell(used, identifiers, name)
     _notice_total(used, name)

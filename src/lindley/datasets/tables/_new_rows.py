@@ -11,7 +11,7 @@ from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Rows
 from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import cell_at, columns_named, find_column, folded, listed
-from lindley.datasets.tables._columns import read_column, read_texts, side_by_side, with_notations
+from lindley.datasets.tables._columns import as_one_array, read_column, read_texts, with_notations
 from lindley.datasets.tables._header import numbered
 from lindley.datasets.tables._joint import read_joint
 from lindley.datasets.tables._naming import listed_names, stated_columns
@@ -110,7 +110,7 @@ def _features(table: pl.DataFrame, name: str, schema: Schema, options: DataOptio
     columns = tuple(map(read_column, cells, fields))
     if schema.kind == "table":
         return Table(columns)
-    numbers = side_by_side(columns)
+    numbers = as_one_array(columns)
     if numbers.columns is None:  # such features are used as they are, and no mean of them is kept
         for column, written in zip(columns, cells, strict=True):
             if len(blank := np.flatnonzero(column.blanks())):
