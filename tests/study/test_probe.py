@@ -1,4 +1,5 @@
 import json
+import threading
 import warnings
 from dataclasses import dataclass
 
@@ -7,9 +8,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from scipy.special import expit, log_softmax
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 import lindley
-from lindley import GP, InputError, LindleyWarning, Linear, probing
+from lindley import GP, InputError, LindleyWarning, Linear, SklearnAgent, probing
 from lindley.representations._representation import Representation
 
 QUICK = {"sizes": [0, 10, 60], "repeats": 2, "progress": False}
@@ -77,6 +80,31 @@ def test_a_second_run_fits_nothing_and_a_changed_one_does(data, monkeypatch):
     for change in ({"seed": 1}, {"agent": GP(n_landmarks=9)}, {"rep": data[0] + 1}):
         with pytest.raises(pytest.fail.Exception):
             lindley.probe(data, **QUICK, **change)
+
+
+@pytest.mark.parametrize(
+    ("agent", "memory", "in_threads"),
+    [("gp", 1e12, True), ("gp", 0, False), (SklearnAgent(LogisticRegression()), 1e12, False)],
+)
+def test_curves_share_the_cores_only_where_that_is_safe(
+    data, monkeypatch, tmp_path, agent, memory, in_threads
+):
+    with threadpool_limits(1):
+        alone = lindley.probe(data, **QUICK, agent=agent)
+    measure, threads = probing.curve_on_test_sets, set()
+
+    def watched(*arguments, **keywords):
+        threads.add(threading.current_thread())
+        return measure(*arguments, **keywords)
+
+    monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path / "another cache"))
+    monkeypatch.setattr(probing, "curve_on_test_sets", watched)
+    monkeypatch.setattr("lindley.study.probe._fitting.free_memory", lambda: memory)
+    with threadpool_limits(2):
+        assert_frame_equal(
+            lindley.probe(data, **QUICK, agent=agent).curves, alone.curves, abs_tol=1e-3
+        )
+    assert (threads != {threading.main_thread()}) == in_threads
 
 
 def test_a_point_does_not_depend_on_what_else_is_asked_for(data):

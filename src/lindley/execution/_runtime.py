@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from lindley.core.errors import InputError, LindleyWarning, notify
+from lindley.core.threads import allowed_threads, thread_pool
 from lindley.execution._assignment import Assignment, WorkUnit, installation, shares_done
 from lindley.execution._executors import (
     Executor,
@@ -82,6 +83,8 @@ class Runtime:
         compute: Callable[..., Entry],
         units: Sequence[WorkUnit],
         title: str = "",
+        *,
+        most_at_once: int = 1,
     ) -> list[Entry]:
         """Each unit's entry, from the cache or computed, with its arrays in memory.
 
@@ -92,6 +95,7 @@ class Runtime:
                 under `notices` in the facts of its entry are raised whenever that is used.
             units: What to compute, in order.
             title: For the progress bar.
+            most_at_once: How many units this process may compute in threads, if it has the cores.
         """
         cache, entries = Cache(), {}
         for index, unit in enumerate(units):
@@ -108,14 +112,24 @@ class Runtime:
                 except ExecutorBrokenError as error:
                     warnings.warn(str(error), LindleyWarning, stacklevel=1)
                     self._executor = None
-            for index, unit in missing.items():
-                if index not in entries:
-                    entries[index] = _in_memory(unit.fetch(cache, kind, compute, advance))
+
+            def fetch(index: int) -> Entry:
+                return _in_memory(units[index].fetch(cache, kind, compute, advance))
+
+            left = [index for index in missing if index not in entries]
+            entries.update(zip(left, _in_threads(fetch, left, most_at_once), strict=True))
         ordered = [entries[index] for index in range(len(units))]
         for entry in ordered:
             for notice in entry.facts.get("notices", ()):
                 notify(notice)
         return ordered
+
+
+def _in_threads(fetch: Callable[[int], Entry], indices: Sequence[int], most: int) -> list[Entry]:
+    if (n_threads := min(most, len(indices), allowed_threads())) < 2:
+        return list(map(fetch, indices))
+    with thread_pool(fetch, n_threads) as start:
+        return [future.result() for future in list(map(start, indices))]
 
 
 def _delegate(

@@ -11,6 +11,7 @@ from lindley.representations._embedding_file import (
 )
 from lindley.representations._given import file_in
 from lindley.representations._memory import (
+    memory_to_probe,
     require_room_to_embed,
     require_room_to_fit,
     require_room_to_pick,
@@ -32,6 +33,7 @@ __all__ = [
     "example_ids",
     "file_in",
     "joined",
+    "memory_to_probe",
     "origin_of",
     "read_origin",
     "represent_all",

@@ -15,6 +15,17 @@ from lindley.selection import method_named
 _NARROWER = "a narrower representation, such as pca:256"
 
 
+def memory_to_probe(
+    dataset: Dataset, parts: Sequence[Representation], agent: Agent, sizes: Sequence[int]
+) -> int:
+    """The bytes that one curve on `parts`, joined, needs."""
+    width, n_classes = sum(map(_width, parts)), _n_outputs(dataset)
+    n_train, n_test = len(dataset.train), len(dataset.test)
+    vectors = 4 * width * (n_train + n_test) * len(parts)  # joining copies them
+    work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=sizes, n_test=n_test)
+    return vectors + 16 * n_test * n_classes + memory_of(agent, work)
+
+
 def require_room_to_probe(
     dataset: Dataset,
     parts: Sequence[Representation],
@@ -24,13 +35,10 @@ def require_room_to_probe(
     jobs: int = 1,
 ) -> None:
     """Refuse curves on `parts`, joined, that cannot fit with `jobs` processes at work."""
-    width, n_classes = sum(map(_width, parts)), _n_outputs(dataset)
-    n_train, n_test = len(dataset.train), len(dataset.test)
-    vectors = 4 * width * (n_train + n_test) * len(parts)  # joining copies them
-    work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=sizes, n_test=n_test)
+    n_rows, width = len(dataset.train) + len(dataset.test), sum(map(_width, parts))
     require_memory(
-        jobs * (vectors + 16 * n_test * n_classes + memory_of(agent, work)),
-        f"Probing {_shape(n_train + n_test, width, n_classes, jobs)}",
+        jobs * memory_to_probe(dataset, parts, agent, sizes),
+        f"Probing {_shape(n_rows, width, _n_outputs(dataset), jobs)}",
         f"Use smaller or fewer --sizes, {'fewer --jobs, ' * (jobs > 1)}fewer rows or classes, or "
         f"{_NARROWER}.",
     )
@@ -99,7 +107,7 @@ def require_room_to_embed(dataset: Dataset, layers: Sequence[Representation]) ->
 
 
 def _width(representation: Representation) -> int:
-    """That of an example's input. Unless it is on record, one vector is computed to see."""
+    """The number of features in an input. Unless it is on record, one vector is computed to see."""
     rows = representation.rows
     stated = representation.provenance.get("width")
     return int(stated or representation.source.vectors(rows[0, :1]).shape[1]) * int(rows.shape[1])

@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
+from threading import Lock
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from lindley import probing
+from lindley.agents import GP, Linear
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
+from lindley.core.limits import free_memory
 from lindley.core.protocols import Agent, Validating, adapted, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import label_set
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.probing import Curve
-from lindley.representations import require_room_to_probe
+from lindley.representations import memory_to_probe, require_room_to_probe
 from lindley.store import Entry
 from lindley.study.probe import _plan
 from lindley.study.probe._plan import CurveName, ProbePlan, Role, View
@@ -25,6 +28,8 @@ from lindley.study.probe._plan import CurveName, ProbePlan, Role, View
 _CURVES = "curves"
 # What a fit costs besides its examples, in examples: it makes the time left believable.
 _FIXED_COST = 200
+# Threads share a view's inputs and its adapted agents, so one of them makes those.
+_preparing = Lock()
 
 
 class Fits(NamedTuple):
@@ -48,7 +53,9 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
     tasks, units = zip(*fitting.units(), strict=True)
     for plan in plans:
         _prepare(plan, jobs=min(runtime.local_jobs, len(units)))
-    entries = runtime.run(_CURVES, fitting.compute, units, "Fitting")
+    entries = runtime.run(
+        _CURVES, fitting.compute, units, "Fitting", most_at_once=_most_at_once(plans)
+    )
     fits = [Fits({}, {}) for _ in plans]
     for task, entry in zip(tasks, entries, strict=True):
         name = (plans[task.plan].views[task.view].parts[-1].name, task.agent, task.role)
@@ -70,6 +77,18 @@ def _prepare(plan: ProbePlan, jobs: int) -> None:
         used = np.r_[used, plan.dataset.dev]
     for view in plan.views:
         view.parts[-1].prepare(used)
+
+
+def _most_at_once(plans: Sequence[ProbePlan]) -> int:
+    """How many curves fit in half the free memory. Only `GP` and `Linear` are safe in threads."""
+    if not all(isinstance(agent, GP | Linear) for agent in plans[0].agents.values()):
+        return 1
+    largest = max(
+        memory_to_probe(plan.dataset, view.parts, agent, plan.sizes)
+        for plan in plans
+        for view, agent in product(plan.views, plan.agents.values())
+    )
+    return int(free_memory() / 2 / largest)
 
 
 class _Task(NamedTuple):
@@ -167,7 +186,8 @@ class _Fitting:
         return self._loaded[key]
 
     def compute(self, task: _Task, advance: Advance) -> Entry:
-        plan, inputs = self._plans[task.plan], self._inputs(task)
+        with _preparing:
+            plan, inputs = self._plans[task.plan], self._inputs(task)
         dataset, labels = plan.dataset, plan.labels(task.repeat, control=task.role == "control")
         groups = dataset.groups_of(dataset.train)
         train = Examples(inputs.train, labels[dataset.train], label_set(dataset), groups)
@@ -178,7 +198,8 @@ class _Fitting:
             skip_last=task.skips_last(plan),
         )
         with collect_notices() as notices:
-            agent = inputs.agent(task.agent)
+            with _preparing:
+                agent = inputs.agent(task.agent)
             if isinstance(agent, Validating) and len(dataset.dev):
                 dev = Examples(inputs.dev, labels[dataset.dev], label_set(dataset))
                 agent = agent.with_validation(dev)
