@@ -14,6 +14,7 @@ from lindley.estimation import (
     Sharpened,
     are_picked,
     assess,
+    forecast,
     headroom,
 )
 from lindley.estimation._extrapolation import Decay
@@ -147,7 +148,7 @@ def test_the_second_opinion_raises_a_timid_confidence_unless_labels_are_noise(in
 def decay(losses, rng, chance_informative=1):
     sizes, deviations = np.array([50, 100, 200, 400]), np.full(4, 0.005)
     options = {"blind": 0.9, "chance_informative": chance_informative, "n_draws": 2000, "rng": rng}
-    return Decay.given(sizes, losses(sizes), deviations, highest_floor=1, **options)
+    return Decay.given(sizes, losses(sizes), deviations, **options)
 
 
 @pytest.mark.parametrize(("floor", "delay", "exponent"), [(0.05, 40, 0.7), (0.3, 3, 0.6)])
@@ -165,3 +166,27 @@ def test_a_power_law_is_continued(floor, delay, exponent, rng):
 def test_inputs_that_say_nothing_promise_nothing(rng):
     flat = decay(lambda n: np.full(len(n), 0.88), rng, chance_informative=0)
     np.testing.assert_allclose(flat(np.array([10.0])), 1)
+
+
+@pytest.mark.parametrize("tail", [0, 1])
+def test_the_share_of_undiscovered_classes_falls_as_foreseen(tail, rng):
+    shares = np.arange(1, 1001.0) ** -tail
+    shares /= shares.sum()
+    counts = rng.multinomial(1000, shares)
+    left = Decay.of_undiscovered(sum(counts == 1), sum(counts == 2), 2000, rng)(np.array([3.0]))
+    truth = shares @ (1 - shares) ** 3000 / (shares @ (1 - shares) ** 1000)
+    assert np.median(left) == pytest.approx(truth, abs=0.1)
+
+
+def test_a_forecast_counts_on_the_classes_that_are_still_to_be_found(rng):
+    labels = rng.integers(60, size=1500)
+    inputs = 3 * rng.normal(size=(60, 200))[labels] + rng.normal(size=(1500, 200))
+    agent, examples = GP().adapt(inputs, rng), Examples.of(inputs[:80], labels[:80])
+    pool = PartlyLabelled.of(examples, inputs, np.arange(1500) < 80, rng)
+    now = PoolPredictions.of(agent.observe(examples, rng), pool)
+    found = forecast(agent, now, picked=False, will_pick=False, rng=rng)
+    # The classes lie far apart, so only the rows of undiscovered ones are guessed wrong.
+    assert found.measured[-1].accuracy < 0.85
+    assert found.points(np.array([320]))[0].accuracy == pytest.approx(
+        np.isin(labels, labels[:320]).mean(), abs=0.05
+    )

@@ -50,7 +50,7 @@ class SklearnAgent:
         weight = trust(len(examples), examples.n_classes, 1.0)
         if self.bags is None:
             return self._estimate(examples, weight, rng)
-        groups = _groups(examples)
+        groups = examples.blocks
         n_groups = groups.max(initial=-1) + 1
         members = []
         for _ in range(self.bags):
@@ -67,7 +67,7 @@ class SklearnAgent:
         model = self._fit(seen, rng)
         if model is None or hasattr(model, "predict_proba"):
             return _Estimate(model, frequencies, weight)
-        groups = _groups(examples) if rows is None else _groups(examples)[rows]
+        groups = examples.blocks if rows is None else examples.blocks[rows]
         return _Estimate(model, frequencies, weight, self._reliance(seen, groups, rng))
 
     def _fit(self, examples: Examples, rng: np.random.Generator) -> Any:
@@ -163,10 +163,3 @@ class _Bagged:
 
     def log_likelihood(self, inputs: NDArray[Any], /) -> Floats:
         return np.stack([member.log_predictive(inputs) for member in self.members], axis=1)
-
-
-def _groups(examples: Examples) -> Ints:
-    """A number from 0 for each example, equal for those that must stay together."""
-    if examples.groups is None:
-        return np.arange(len(examples))
-    return np.unique(examples.groups, return_inverse=True)[1]

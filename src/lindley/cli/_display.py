@@ -1,6 +1,5 @@
 """Terminal output. Users' text is never read as markup or as control codes."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -8,7 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from lindley.core.text import visible
+
 _UNWRAPPED = 1000
 
 
@@ -35,4 +35,4 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, align: s
 
 
 def _plain(text: str) -> Text:
-    return Text(_CONTROL.sub(lambda found: repr(found[0])[1:-1], text))
+    return Text(visible(text))

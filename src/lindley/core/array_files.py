@@ -61,7 +61,7 @@ def read_array(path: Path) -> NDArray[Any]:
 
 
 def read_metadata(path: Path) -> dict[str, str]:
-    """That of a `.safetensors` file; empty for any other file."""
+    """The metadata of a `.safetensors` file; empty for any other file."""
     try:
         return dict(_header(path)[0].get(_METADATA) or {})
     except (ValueError, TypeError):

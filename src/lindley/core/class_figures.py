@@ -33,7 +33,7 @@ class ClassFigures:
 
     @classmethod
     def pooled(cls, runs: Sequence[Self]) -> Self:
-        """Those of several runs together."""
+        """The figures of several runs together."""
         return cls(*np.sum([(each.actual, each.guessed, each.hits) for each in runs], axis=0))
 
     @property

@@ -80,8 +80,9 @@ class Examples:
 
     @property
     def blocks(self) -> Ints:
-        """`groups` where there are any; otherwise each example is a group of its own."""
-        return np.arange(len(self)) if self.groups is None else self.groups
+        """The groups, numbered from 0. Without any, each example is a group of its own."""
+        groups = np.arange(len(self)) if self.groups is None else self.groups
+        return np.unique(groups, return_inverse=True)[1]
 
     def __len__(self) -> int:
         return len(self.labels)

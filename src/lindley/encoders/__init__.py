@@ -9,7 +9,7 @@ from lindley.encoders._pairs import Paired, compared, of_pairs, texts_of_pairs
 from lindley.encoders._passages import Passages
 from lindley.encoders._pca import Projection
 from lindley.encoders._pretrained import Pretrained
-from lindley.encoders._previews import are_pictures, pictures_of
+from lindley.encoders._previews import are_pictures, in_colour, pictures_of
 from lindley.encoders._raw import Flat
 from lindley.encoders._registry import FORMS, built_in, default_spec
 
@@ -36,6 +36,7 @@ __all__ = [
     "compared",
     "count_notices",
     "default_spec",
+    "in_colour",
     "kind_of",
     "of_pairs",
     "pictures_of",

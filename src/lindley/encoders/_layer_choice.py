@@ -17,7 +17,7 @@ def check_layers(written: str, spec: str) -> None:
 
 
 def choose_layers(written: str, available: Sequence[int], owner: str) -> tuple[int, ...]:
-    """Those of the rising `available` layers that are `written`. -1 is the last of them."""
+    """The layers that are `written`, among the rising `available` ones; -1 is the last."""
     if written == "all":
         return tuple(available)
 

@@ -39,7 +39,7 @@ class Passages:
 
     @property
     def kind(self) -> Kind:
-        """That of the items."""
+        """The kind of the items."""
         return kind_of(self.items)
 
     @property

@@ -1,5 +1,7 @@
 """Images for people to look at."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -18,15 +20,20 @@ def are_pictures(items: Items) -> bool:
     return isinstance(items, ImageFiles)
 
 
+def in_colour(images: NDArray[Any]) -> NDArray[np.uint8]:
+    """`[image, height, width, channel]` in three colours, stretched from black to white."""
+    shades = images.astype(np.float32)
+    shades = 255 * (shades - shades.min()) / (np.ptp(shades) or 1)
+    return np.broadcast_to(shades.round().astype(np.uint8), (*shades.shape[:3], 3))
+
+
 def pictures_of(items: Items, rows: Ints, side: int) -> list[NDArray[np.uint8]]:
     """Those rows as `[height, width, 3]`, at most `side` a side; none unless `are_pictures`."""
     pictures: list[NDArray[np.uint8]] = []
     if not are_pictures(items) or not len(rows):
         return pictures
     if isinstance(items, Numbers):
-        shades = image_array(items)[rows].astype(np.float32)
-        shades = 255 * (shades - shades.min()) / (np.ptp(shades) or 1)
-        coloured = np.broadcast_to(shades.round().astype(np.uint8), (*shades.shape[:3], 3))
+        coloured = in_colour(image_array(items)[rows])
     for at, row in enumerate(rows):
         image = (
             read_image(items.paths[row])

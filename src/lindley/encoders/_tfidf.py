@@ -94,7 +94,7 @@ def _principal_axes(weights: Weights, width: int) -> Floats:
 
 
 def _left_singular_vectors(tall: Floats, least: float) -> Floats:
-    """Those with a singular value above `least` times the largest, in falling order."""
+    """The vectors with a singular value above `least` times the largest, in falling order."""
     blocks = (tall[rows].astype(np.float64) for rows in row_chunks(*tall.shape))
     squares, right = np.linalg.eigh(sum(block.T @ block for block in blocks))
     kept = np.flatnonzero(squares > least**2 * squares[-1])[::-1]

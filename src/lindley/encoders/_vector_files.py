@@ -24,7 +24,7 @@ _Entries: TypeAlias = Iterator[tuple[bytes, Floats]]
 
 
 def read_vectors(path: Path, wanted: set[bytes]) -> _Entries:
-    """Those of the `wanted` words that the file has, with their vectors, as they are found."""
+    """The `wanted` words that the file has, with their vectors, as they are found."""
     with path.open("rb") as file:
         zipped = file.read(2) == _GZIP
     try:

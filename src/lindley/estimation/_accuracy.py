@@ -89,7 +89,7 @@ def assess(
     variance = unlabelled_share * (1 / n_effective + 1 / _MOST_EFFECTIVE)
     n_measured = min(n_rows, len(rows) + pool.n_unlabelled)
     variance += 1 / n_measured
-    variance *= _design_effect(residuals, pool.groups[rows][checked])
+    variance *= _design_effect(residuals, pool.examples.blocks[rows][checked])
 
     marginal = log_dirichlet_predictive(predictions.counts)
     gain = (left_out - marginal)[np.arange(len(labels)), labels]

@@ -44,6 +44,19 @@ class Decay:
         return np.asarray(floor + (1 - floor) * ((1 + pace * growth) / (1 + pace)) ** -exponent)
 
     @classmethod
+    def of_undiscovered(
+        cls, n_once: int, n_twice: int, n_draws: int, rng: np.random.Generator
+    ) -> Self:
+        """How the share of undiscovered classes falls, if so many were seen once and twice.
+
+        Those counts give its slope now (Good & Toulmin 1956). It then falls anywhere between a
+        power law, as where the classes have a long tail, and an exponential, as with equal ones.
+        """
+        slope = 2 * rng.gamma(n_twice + 0.5, size=n_draws) / rng.gamma(n_once + 0.5, size=n_draws)
+        tail = rng.random(n_draws)
+        return cls(np.zeros(n_draws), tail / (1 - tail), slope / tail)
+
+    @classmethod
     def given(
         cls,
         sizes: Ints,
@@ -51,7 +64,6 @@ class Decay:
         deviations: Floats,
         *,
         blind: float,
-        highest_floor: float,
         chance_informative: float,
         n_draws: int,
         rng: np.random.Generator,
@@ -63,14 +75,13 @@ class Decay:
             losses: The positive loss at each.
             deviations: Their standard errors.
             blind: The loss of a learner that sees no inputs.
-            highest_floor: The upper end of the floor's prior, as a share of the present loss.
             chance_informative: The chance that the inputs say anything. If not, the curve is flat.
             n_draws: How many draws to keep.
             rng: Their source.
         """
         now = losses[-1]
         losses, deviations = losses / now, deviations / now
-        floor = highest_floor * rng.random(_PROPOSALS)
+        floor = rng.random(_PROPOSALS)
         exponent = rng.lognormal(np.log(_EXPONENT), _EXPONENT_DEVIATION, _PROPOSALS)
         gained = np.maximum(rng.normal(blind / now - 1, deviations[-1], _PROPOSALS), 0)
         proposed = cls(floor, (1 + gained / (1 - floor)) ** (1 / exponent) - 1, exponent)

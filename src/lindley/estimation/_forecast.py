@@ -59,19 +59,22 @@ class Forecast:
     _errors: Floats
     _error_decay: Decay
     _loss_decay: Decay
+    _undiscovered: Floats
+    _discovery: Decay
     _worth: Floats
     _drift: Floats
 
     def accuracies(self, sizes: Ints) -> Floats:
         """Draws, `[draw, size]`, of the accuracy with no fewer labels than there are."""
         growth = self._growth(sizes)
-        errors = self._errors[:, None] * self._error_decay(growth) * growth ** self._drift[:, None]
+        left = self._left(self._error_decay, growth) * growth ** self._drift[:, None]
+        errors = self._errors[:, None] * left
         return np.asarray(1 - errors.clip(max=1))
 
     def points(self, sizes: Ints) -> list[Point]:
         """The forecast at each size: the median accuracy, its 95% band, and Bayesian MI."""
         loss = max(float(entropy(self.shares)) - self.measured[-1].bayesian_mi, 0)
-        saved = loss * (1 - np.median(self._loss_decay(self._growth(sizes)), axis=0))
+        saved = loss * (1 - np.median(self._left(self._loss_decay, self._growth(sizes)), axis=0))
         band = np.quantile(self.accuracies(sizes), [0.5, 0.025, 0.975], axis=0)
         values = np.vstack([band, self.measured[-1].bayesian_mi + saved]).T
         return [Point(n, *each) for n, each in zip(sizes.tolist(), values.tolist(), strict=True)]
@@ -86,6 +89,17 @@ class Forecast:
             return next((each.n for each in points if getattr(each, edge) >= target), None)
 
         return first("accuracy"), first("high"), first("low")
+
+    def _left(self, decay: Decay, growth: Floats) -> Floats:
+        """The share of a loss that is left, `[draw, size]`.
+
+        Rows of undiscovered classes are all guessed wrong, and once found are like the others.
+        """
+        errors, now = self._errors[:, None].clip(min=_SMALLEST_LOSS), self._undiscovered[:, None]
+        of_known = (errors - now + _SMALLEST_LOSS) / (1 - now + _SMALLEST_LOSS)
+        later = now * self._discovery(growth)
+        per_class = growth * (1 - now + _SMALLEST_LOSS) / (1 - later + _SMALLEST_LOSS)
+        return np.asarray((later + (1 - later) * of_known * decay(per_class)) / errors)
 
     def _growth(self, sizes: Ints) -> Floats:
         return np.asarray(1 + self._worth[:, None] * (sizes / self.measured[-1].n - 1))
@@ -129,16 +143,20 @@ def forecast(
     points[n_labels] = _mean(n_labels, [present])
 
     weighed = [points[n] for n in (*halvings[-_HALVINGS_WEIGHED:], n_labels)]
-    error_decay, loss_decay = _decays(
-        weighed, present.shares, 0 if picked else now.are_singletons.mean(), rng
-    )
+    error_decay, loss_decay = _decays(weighed, present.shares, rng)
+    errors = rng.permutation(_present_errors(points[n_labels]))
+    # Picks seek out new classes, so the only label of a class then stands for few rows.
+    n_once, n_twice = (0 if picked else np.sum(now.own_counts == n) // (n + 1) for n in (0, 1))
     worth = rng.lognormal(np.log(_WORTH_OF_PICK), _WORTH_DEVIATION, _DRAWS)
     return Forecast(
         list(points.values()),
         present.shares,
-        rng.permutation(_present_errors(points[n_labels])),
+        errors,
         error_decay,
         loss_decay,
+        # Where the inputs say nothing, finding a class does not help.
+        np.minimum(n_once / len(now.rows), errors) * (error_decay.pace > 0),
+        Decay.of_undiscovered(n_once, n_twice, _DRAWS, rng),
         worth ** (will_pick - picked),
         rng.normal(0, _DRIFT, _DRAWS),
     )
@@ -146,7 +164,8 @@ def forecast(
 
 def _shuffled(pool: PartlyLabelled, rng: np.random.Generator) -> PartlyLabelled:
     """`pool` with its groups of examples in a random order, and with a smaller sample."""
-    order = rng.permutation(pool.groups.max() + 1)[pool.groups].argsort(kind="stable")
+    groups = pool.examples.blocks
+    order = rng.permutation(groups.max() + 1)[groups].argsort(kind="stable")
     rows = rng.permutation(len(pool.sample))[:_EARLIER_SAMPLE]
     return replace(pool, examples=pool.examples[order], sample=pool.sample[rows])
 
@@ -157,25 +176,19 @@ def _mean(n: int, found: Sequence[Assessment]) -> Point:
 
 
 def _decays(
-    points: Sequence[Point], shares: Floats, undiscovered: float, rng: np.random.Generator
+    points: Sequence[Point], shares: Floats, rng: np.random.Generator
 ) -> tuple[Decay, Decay]:
-    """How the error and the log loss will fall. Both get the error's relative uncertainty.
-
-    `undiscovered` is the share of the rows whose class has no label yet.
-    """
+    """How the error and the log loss will fall. Both get the error's relative uncertainty."""
     sizes, accuracy, low, high, information = map(np.array, zip(*points, strict=True))
     blind_error, label_entropy = 1 - float(shares.max()), float(entropy(shares))
     errors = np.maximum(1 - accuracy, _SMALLEST_LOSS)
     log_losses = np.maximum(label_entropy - information, _SMALLEST_LOSS)
-    # Rows of undiscovered classes are all guessed wrong now, and will come to be like the others.
-    highest_floor = max(1 - undiscovered / errors[-1], 0) / ((1 - undiscovered) or 1)
     error_decay, loss_decay = (
         Decay.given(
             sizes,
             losses,
             losses / errors * (high - low) / (2 * Z_95),
             blind=blind,
-            highest_floor=highest_floor,
             chance_informative=expit(sizes[-1] * information[-1] - _USUAL_GAIN_BY_CHANCE),
             n_draws=_DRAWS,
             rng=rng,

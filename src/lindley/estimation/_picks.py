@@ -37,7 +37,7 @@ def _similarity(
         features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-12)
         for features in map(agent.features, (pool.examples.inputs[rows], pool.sample[others]))
     )
-    groups = pool.groups[rows]
+    groups = pool.examples.blocks[rows]
     among = np.where(groups[:, None] == groups, -1, labelled @ labelled.T)
     return among.max(axis=1), (unlabelled @ labelled.T).max(axis=1)
 

@@ -38,11 +38,6 @@ class PartlyLabelled:
         rows = np.flatnonzero(~labelled)
         return cls(examples, inputs[np.sort(rng.permutation(rows)[:_SAMPLE])], len(rows))
 
-    @property
-    def groups(self) -> Ints:
-        """Each example's group, counted from 0."""
-        return np.unique(self.examples.blocks, return_inverse=True)[1]
-
 
 @dataclass(frozen=True, eq=False)
 class PoolPredictions:
@@ -98,12 +93,17 @@ class PoolPredictions:
         Among random labels, their share is the Good–Turing estimate of the share of the pool whose
         classes have not been found yet.
         """
-        return np.asarray(self.counts[np.arange(len(self.rows)), self.labels] == 0)
+        return np.asarray(self.own_counts == 0)
+
+    @property
+    def own_counts(self) -> Floats:
+        """For each of the `rows`, how many labels of its class its prediction has learnt from."""
+        return np.asarray(self.counts[np.arange(len(self.rows)), self.labels])
 
     @property
     def counts(self) -> Floats:
         """`[row, label]`, the counts of the labels that each prediction has learnt from."""
-        examples, groups = self.pool.examples, self.pool.groups
+        examples, groups = self.pool.examples, self.pool.examples.blocks
         shape = (groups.max() + 1, examples.n_classes)
         seen = np.arange(len(groups)) < self.n_seen
         inside = csr_array((seen.astype(float), (groups, examples.labels)), shape)

@@ -108,8 +108,7 @@ def _held_out(belief: Belief, examples: Examples, seen: Bools) -> Floats:
 
 
 def _held_out_marginal(examples: Examples) -> Floats:
-    groups = np.arange(len(examples)) if examples.groups is None else examples.groups
-    groups = np.unique(groups, return_inverse=True)[1]
+    groups = examples.blocks
     counts = np.zeros((groups.max() + 1, examples.n_classes))
     np.add.at(counts, (groups, examples.labels), 1)
     return log_dirichlet_predictive(counts.sum(axis=0) - counts)[groups]

@@ -80,7 +80,7 @@ class Picker:
         return learner if isinstance(learner, Featured) else with_pool(GP(), self.inputs, rng)
 
     def inputs_of(self, examples: Ints) -> Floats:
-        """Those of other examples of the data, such as its test split."""
+        """The inputs of other examples of the data, such as its test split."""
         with self.runtime:
             self._representation.prepare(examples)
         return self._representation.inputs(examples)
@@ -111,7 +111,7 @@ class Picker:
             )
 
     def find(self, labels: Ints, wanted: int, budget: int, available: Ints) -> Picks:
-        """Those of the `available` positions that are likeliest to have the `wanted` label."""
+        """The `available` positions that are likeliest to have the `wanted` label."""
         labelled, rng = np.flatnonzero(labels != UNLABELLED), stream(self.seed, "find")
         self.prepare(len(labelled), self.dataset.classes)
         learner = self.closed_form_learner(rng)

@@ -73,8 +73,7 @@ def _of_numbers(
 
 
 def _mean_with_interval(values: Floats, test: Examples, neutral: float) -> probing.Estimate:
-    groups = np.unique(test.blocks, return_inverse=True)[1]
-    return probing.mean_on_new_data(probing.Results(values[None]), groups, neutral=neutral)
+    return probing.mean_on_new_data(probing.Results(values[None]), test.blocks, neutral=neutral)
 
 
 def findings(summary: Mapping[str, Any]) -> list[str]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from lindley.core.text import visible
 from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._probe_tables import lengths_table, summary_table
 from lindley.reporting._table import Cell, Table
 from lindley.reporting._view import View
-from lindley.reporting._wording import listed, visible
+from lindley.reporting._wording import listed
 from lindley.store import Run
 
 _Block: TypeAlias = tuple[str, Table]

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from lindley.core.errors import InputError
+from lindley.core.text import visible
 from lindley.reporting._chart import Chart, on_same_axes
 from lindley.reporting._findings import finding
 from lindley.reporting._forecast import ForecastView
@@ -22,7 +23,7 @@ from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
 from lindley.reporting._transfer import Matrix, transfer_matrices
 from lindley.reporting._view import View
-from lindley.reporting._wording import exact_percent, setting, visible
+from lindley.reporting._wording import exact_percent, setting
 from lindley.store import Run, parts_of
 
 _MOST_COLUMNS = 3
@@ -182,14 +183,14 @@ def _titles(runs: Sequence[Run]) -> list[str]:
     tests = {run.data["test"] for run in runs if "test" in run.data}
     names_tests = len(tests) > 1 and not all(run.data.get("held_out", True) for run in runs)
     subjects = [_subject(run, is_mixed, names_tests) for run in runs]
-    remarks = [
+    contrasts = [
         _differences(run, [runs[at] for at, each in enumerate(subjects) if each == subject])
         for run, subject in zip(runs, subjects, strict=True)
     ]
-    uses = Counter(zip(subjects, remarks, strict=True))
+    uses = Counter(zip(subjects, contrasts, strict=True))
     titles = []
-    for place, (subject, remark) in enumerate(zip(subjects, remarks, strict=True), start=1):
-        parts = [*remark, f"run {place}"] if uses[subject, remark] > 1 else remark
+    for place, (subject, contrast) in enumerate(zip(subjects, contrasts, strict=True), start=1):
+        parts = [*contrast, f"run {place}"] if uses[subject, contrast] > 1 else contrast
         titles.append(f"{subject} ({', '.join(parts)})" if parts else subject)
     return titles
 

@@ -13,6 +13,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 from PIL import Image
 
+from lindley.core.text import visible
 from lindley.core.version import __version__
 from lindley.reporting import _classes, _probe_tables, _wording
 from lindley.reporting._canvas import figure_bytes, house_style
@@ -47,7 +48,7 @@ def _render(name: str, overview: Overview) -> str:
 
 def render_template(name: str, **values: object) -> str:
     """The template of that name, filled in."""
-    return _wording.visible(_templates().get_template(f"{name}.html").render(values))
+    return visible(_templates().get_template(f"{name}.html").render(values))
 
 
 @cache

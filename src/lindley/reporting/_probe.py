@@ -69,7 +69,7 @@ class ProbeView(View[CurveKey]):
 
     @property
     def qualities(self) -> list[Quality]:
-        """Those of the measures beside the bits that the run has."""
+        """The measures that the run has beside the bits."""
         saved = set(self._bands.drop_nulls("value")["measure"])
         return [self.quality, *(each for each in (MACRO_F1, AUROC) if each.column in saved)]
 

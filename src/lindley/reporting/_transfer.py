@@ -62,7 +62,7 @@ class Matrix:
 
     @property
     def views(self) -> list[ProbeView]:
-        """Those of the cells."""
+        """The runs in the cells."""
         return [view for row in self.cells for view in row if view]
 
     @property

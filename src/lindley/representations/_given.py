@@ -32,7 +32,7 @@ def file_in(spec: object) -> str | None:
 
 
 def represent_given(dataset: Dataset, given: Any, name: str | None) -> list[Representation]:
-    """Those by a function of all the items, an array, or its file: one for each layer."""
+    """A representation for each layer of an array, of its file, or of a function's result."""
     if (file := file_in(given)) is not None:
         return _from_file(dataset, file, os.fspath(given), name)
     if not callable(given):
@@ -56,7 +56,7 @@ class _Given:
     origin: Mapping[str, Any] | None = None
 
     def representation(self, vectors: NDArray[Any], suffix: str = "") -> Representation:
-        """That by checked vectors. New rows must come as vectors too."""
+        """The representation by checked `vectors`. New rows must come as vectors too."""
         name, content = (self.name or self.spec) + suffix, digest(vectors)
         rows = _match_rows(self.dataset, len(vectors), name) if self.rows is None else self.rows
         provenance = {"spec": self.spec + suffix, "fitted": [], "digest": content}

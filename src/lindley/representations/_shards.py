@@ -124,7 +124,7 @@ class ShardIndex:
             yield self._shards[owners[places[0]]], places, inside[places]
 
     def notices(self, rows: Ints) -> dict[str, list[int]]:
-        """Those of `rows` that each message concerns."""
+        """For each message, the `rows` that it concerns."""
         distinct, offsets = self._split(rows)
         originals = self._passages.starts[self._first[distinct]] + offsets
         return {

@@ -67,7 +67,7 @@ class LivePicker:
         return np.argsort(-scores, kind="stable")
 
     def _doubt(self, is_open: Bools) -> Floats:
-        """That of the open candidates; 0 for any that would lose even with the most doubt, 1."""
+        """Each open candidate's doubt; 0 for any that would lose even with the most, 1."""
         candidates, doubt = self._candidates, np.zeros(len(is_open))
         left = np.flatnonzero(is_open & contenders(candidates))
         bounds = candidates.reach / candidates.variance
@@ -92,7 +92,7 @@ class LivePicker:
         self._candidates.taken |= self._answered[rows]
 
     def _features(self, rows: Ints) -> Floats:
-        """Those of candidates are at hand."""
+        """The features of `rows`, which for candidates are at hand."""
         known = self._candidates.rows
         positions = known.searchsorted(rows).clip(max=len(known) - 1)
         if np.array_equal(known[positions], rows):

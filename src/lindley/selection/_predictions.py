@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, unknown_name
+from lindley.core.tensors import as_array
 from lindley.core.threads import in_parallel
 from lindley.selection._block import Block
 from lindley.selection._block import Form as Form
@@ -151,9 +152,8 @@ def as_predictions(predictions: PredictionsLike) -> Predictions:
 
 def _arranged(values: Any, axes: str) -> Rows:
     """A view of `values` as `[example, draw, label]`."""
-    if hasattr(values, "detach"):  # A torch tensor, perhaps with gradients or in bfloat16.
-        values = values.detach().cpu()
-        values = (values.float() if values.itemsize < 4 else values).numpy()
+    if hasattr(values, "detach"):
+        values = as_array(values, "The predictions")
     names = tuple(name.strip() for name in axes.split(","))
     if sorted(names) not in (sorted(_AXES), ["example", "label"]):
         raise InputError(

@@ -95,14 +95,7 @@ def fit(
         claim_file(out, [data, data_options.get("test"), rep, *sources])
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         known = gather_labels(load(data, **data_options), sources, (), data_options)
-        judge = Picker(
-            dataset=known.dataset,
-            method="uniform",
-            rep=rep,
-            agent=agent,
-            seed=seed,
-            runtime=runtime,
-        )
+        judge = Picker(dataset=known.dataset, rep=rep, agent=agent, seed=seed, runtime=runtime)
         dataset = _checked(with_votes_combined(known, judge))
         del judge  # with its vectors
         if dataset.numbers is not None:

@@ -18,7 +18,7 @@ class Arguments:
 
     @classmethod
     def of_json(cls, body: bytes) -> Self:
-        """Those of a JSON object."""
+        """The arguments in a JSON object."""
         try:
             values = dict(json.loads(body))
             json.dumps(values, ensure_ascii=False).encode()  # JSON allows half a character.

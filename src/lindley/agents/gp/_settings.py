@@ -11,11 +11,11 @@ from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Pri
 from lindley.agents.gp._copies import Lookup, signatures
 from lindley.agents.gp._exact import Process
 from lindley.agents.gp._experts import Points
+from lindley.agents.gp._joint_features import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._kernels import Kernel, neighbour_distance
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._memory import peak_bytes
 from lindley.agents.gp._network import Network
-from lindley.agents.gp._pool_regression import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._predictor import View
 from lindley.agents.gp._processes import Processes, cell_size
 from lindley.agents.gp._trees import Trees

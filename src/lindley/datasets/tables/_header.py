@@ -11,7 +11,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.limits import MAX_COLUMNS
 
 ROWS_EXAMINED = 100
-UNNAMED = "Unnamed: "
+UNNAMED_COLUMN = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
 
 _TITLE_ROWS = 20
@@ -69,7 +69,7 @@ def column_names(header: Sequence[str], origin: str) -> list[str]:
         raise InputError(f"A column of {origin} cannot be named {patterns[0]!r}. Rename it.")
     counts = Counter(filter(None, names))
     for position in [position for position, name in enumerate(names) if not name]:
-        name = f"{UNNAMED}{position}"
+        name = f"{UNNAMED_COLUMN}{position}"
         while name in counts:  # pandas has saved its index more than once
             name += ".1"
         names[position] = name

@@ -18,7 +18,7 @@ from lindley.datasets.tables._fasttext import is_fasttext, read_fasttext
 from lindley.datasets.tables._first_row import notice_units
 from lindley.datasets.tables._frames import from_frame
 from lindley.datasets.tables._frames import is_frame as is_frame
-from lindley.datasets.tables._header import ROWS_EXAMINED, UNNAMED, column_names
+from lindley.datasets.tables._header import ROWS_EXAMINED, UNNAMED_COLUMN, column_names
 from lindley.datasets.tables._json import named_frame, read_json, without_structs
 from lindley.datasets.tables._workbooks import read_workbook
 
@@ -139,14 +139,14 @@ def _without_leftovers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
         [
             column
             for column in frame
-            if not column.name.startswith(UNNAMED) or as_text(column).count()
+            if not column.name.startswith(UNNAMED_COLUMN) or as_text(column).count()
         ]
     )
     if frame.width < 2 or any(dtype != pl.String for dtype in frame.dtypes):
         return frame
     is_header = np.ones(frame.height, dtype=bool)
     for column in frame:
-        if is_header.any() and not column.name.startswith(UNNAMED):
+        if is_header.any() and not column.name.startswith(UNNAMED_COLUMN):
             is_header &= column.eq_missing(column.name).to_numpy()
     if not is_header.any() or is_header.all():
         return frame

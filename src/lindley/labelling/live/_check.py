@@ -96,7 +96,7 @@ class Check:
         return self._sample.table["row"].to_numpy()
 
     def unlabelled(self, dataset: Dataset) -> Ints:
-        """Those of `positions` that still need an answer."""
+        """The `positions` that still need an answer."""
         labels = dataset.labels[dataset.train[self.positions]]
         return np.extract(labels == UNLABELLED, self.positions)
 

@@ -78,7 +78,7 @@ class LiveSession(Session):
         self._catch_up()
 
     def answer_of(self, position: int) -> str | None:
-        """That of a row."""
+        """A row's answer."""
         with self._lock:
             if (label := int(self.dataset.labels[self.dataset.train[position]])) != UNLABELLED:
                 return self.dataset.classes[label]

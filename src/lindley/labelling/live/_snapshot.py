@@ -50,7 +50,7 @@ class Snapshot:
         return progress_figures(self._picker, self.dataset, np.zeros_like(self.settled), 1)
 
     def forecast(self) -> estimation.Forecast | None:
-        """That of further picks; None for numbers, and while the labels are too few."""
+        """The forecast for further picks; None for numbers, and while the labels are too few."""
         is_early = self.n_labels < estimation.FEWEST_TO_FORECAST or self.n_distinct < 2
         if is_early or self.dataset.numbers is not None:
             return None

@@ -71,9 +71,7 @@ def audit(
         review = Review.of(known)
         _notice_other_splits(dataset)
         if own_probabilities is None:
-            picker = Picker(
-                dataset=dataset, method="uniform", rep=rep, agent=agent, seed=seed, runtime=runtime
-            )
+            picker = Picker(dataset=dataset, rep=rep, agent=agent, seed=seed, runtime=runtime)
             verdicts, settings = review.by_agent(picker), picker.settings()
             del settings["method"]
         else:

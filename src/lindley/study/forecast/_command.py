@@ -97,14 +97,7 @@ def forecast(
         # Where annotators disagree, the first representation judges their votes.
         dataset = with_votes_combined(
             known,
-            Picker(
-                dataset=dataset,
-                method="uniform",
-                rep=_first(rep),
-                agent=agent,
-                seed=seed,
-                runtime=runtime,
-            ),
+            Picker(dataset=dataset, rep=_first(rep), agent=agent, seed=seed, runtime=runtime),
         )
         settings = {
             "representations": [each.name for each in representations],

@@ -28,7 +28,7 @@ class Represented(NamedTuple):
 
     @property
     def provenance(self) -> dict[str, Mapping[str, Any]]:
-        """That of each, by name."""
+        """Each representation's provenance, by name."""
         used = filter(None, [self.given, *self.representations])
         return {each.name: each.provenance for each in used}
 

@@ -41,7 +41,7 @@ class ProbeFitter:
 
 
 def _belief(plan: ModelPlan, order: Order) -> Belief | NumberBelief:
-    """That of a study's first repeat, after all the training examples."""
+    """The belief of a study's first repeat, after all the training examples."""
     dataset, n = plan.dataset, len(plan.dataset.train)
     inputs = plan.representation.inputs(dataset.train)
     agent = plan.prepared_agent(inputs)

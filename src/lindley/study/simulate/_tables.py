@@ -13,7 +13,7 @@ from lindley.core.items import ImageFiles, Numbers
 from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
 from lindley.datasets import labels_of
-from lindley.encoders import Pixels
+from lindley.encoders import Pixels, are_pictures, in_colour
 from lindley.study.simulate._plan import SimulationPlan, Trials
 
 _QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
@@ -120,10 +120,7 @@ def dropped_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
 def thumbnails(plan: SimulationPlan, trials: Trials) -> NDArray[np.uint8] | None:
     """The first trial's first picks, `[method, pick, height, width, 3]`, if they are images."""
     dataset, items = plan.dataset, plan.dataset.items
-    # Flat rows may be embeddings whose width happens to be a square.
-    if not (
-        isinstance(items, ImageFiles) or (isinstance(items, Numbers) and items.values.ndim > 2)
-    ):
+    if not (isinstance(items, ImageFiles | Numbers) and are_pictures(items)):
         return None
     picks = np.array([trials[method, 0].rows[:_THUMBNAILS] for method in plan.methods])
     rows = dataset.item_rows[dataset.train[picks.ravel()], 0]
@@ -132,9 +129,7 @@ def thumbnails(plan: SimulationPlan, trials: Trials) -> NDArray[np.uint8] | None
     except InputError:
         return None
     stride = -(-max(images.shape[1:3]) // _THUMBNAIL_SIDE)
-    shades = images[:, ::stride, ::stride].astype(np.float32)
-    shades = 255 * (shades - shades.min()) / (np.ptp(shades) or 1)
-    coloured = np.broadcast_to(shades.round().astype(np.uint8), (*shades.shape[:3], 3))
+    coloured = in_colour(images[:, ::stride, ::stride])
     return coloured.reshape(*picks.shape, *coloured.shape[1:])
 
 
