@@ -27,7 +27,7 @@ from lindley.core.seeds import stream
 from lindley.models import calibrated
 from lindley.selection import pick
 
-_POOL, _TEST, _ROUND, _SWITCHED_TRIALS = 3000, 2400, 25, 2
+_POOL, _TEST, _ROUND = 3000, 2400, 25
 _ESTIMATED, _FORECAST = (100, 200, 300, 600), {100: [400, 1000], 300: [1200]}
 _CONFIDENCE_BINS = 15
 
@@ -40,9 +40,11 @@ class Trial:
         train, _ = split(data, vectors, trial, dev=False)
         self.pool, self.test, self.seed = train[:_POOL], train[_POOL : _POOL + _TEST], trial
         self.agent = with_pool(GP(), self.pool.inputs, self.rng)
-        self.orders = {"random": np.arange(_POOL), "picked": self.picks(0, 1200)}
-        if trial < _SWITCHED_TRIALS:
-            self.orders["switched"] = self.picks(100, 400)
+        self.orders = {
+            "random": np.arange(_POOL),
+            "picked": self.picks(0, 1200),
+            "switched": self.picks(100, 400),
+        }
         self.fit = cache(self._fit)
 
     @property
@@ -139,7 +141,7 @@ def main() -> None:
     """Compute the missing trials, and rewrite the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
-    parser.add_argument("--trials", type=int, default=6)
+    parser.add_argument("--trials", type=int, default=10)
     arguments = parser.parse_args()
     for trial in range(arguments.trials):
         for data in estimate_tables.NAMES:
