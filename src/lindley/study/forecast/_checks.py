@@ -58,7 +58,7 @@ def count_labels(dataset: Dataset) -> int:
             "with --label, or give filled-in picks with --labels."
         )
     if doubt := undiscovered(counts):
-        notify(f"{doubt} The forecast knows only the classes that have been found.")
+        notify(f"{doubt} The forecast is rough until they are found.")
     return n_labels
 
 
