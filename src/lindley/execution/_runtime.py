@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -129,7 +130,13 @@ def _in_threads(fetch: Callable[[int], Entry], indices: Sequence[int], most: int
     if (n_threads := min(most, len(indices), allowed_threads())) < 2:
         return list(map(fetch, indices))
     with thread_pool(fetch, n_threads) as start:
-        return [future.result() for future in list(map(start, indices))]
+        futures = list(map(start, indices))
+        for future in futures:
+            # Under polars' handler of Ctrl+C, an endless wait would never be interrupted.
+            while wait([future], _POLL_SECONDS).not_done:
+                pass
+            future.result()
+    return [future.result() for future in futures]
 
 
 def _delegate(
