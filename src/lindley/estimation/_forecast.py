@@ -146,7 +146,8 @@ def forecast(
     error_decay, loss_decay = _decays(weighed, present.shares, rng)
     errors = rng.permutation(_present_errors(points[n_labels]))
     # Picks seek out new classes, so the only label of a class then stands for few rows.
-    n_once, n_twice = (0 if picked else np.sum(now.own_counts == n) // (n + 1) for n in (0, 1))
+    n_others = np.zeros(0) if picked else now.own_counts
+    n_once, n_twice = int(np.sum(n_others == 0)), int(np.sum(n_others == 1)) // 2
     worth = rng.lognormal(np.log(_WORTH_OF_PICK), _WORTH_DEVIATION, _DRAWS)
     return Forecast(
         list(points.values()),

@@ -130,13 +130,13 @@ def _in_threads(fetch: Callable[[int], Entry], indices: Sequence[int], most: int
     if (n_threads := min(most, len(indices), allowed_threads())) < 2:
         return list(map(fetch, indices))
     with thread_pool(fetch, n_threads) as start:
-        futures = list(map(start, indices))
-        for future in futures:
+        entries = []
+        for future in list(map(start, indices)):
             # Under polars' handler of Ctrl+C, an endless wait would never be interrupted.
             while wait([future], _POLL_SECONDS).not_done:
                 pass
-            future.result()
-    return [future.result() for future in futures]
+            entries.append(future.result())
+    return entries
 
 
 def _delegate(

@@ -53,9 +53,9 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
     tasks, units = zip(*fitting.units(), strict=True)
     for plan in plans:
         _prepare(plan, jobs=min(runtime.local_jobs, len(units)))
-    entries = runtime.run(
-        _CURVES, fitting.compute, units, "Fitting", most_at_once=_most_at_once(plans)
-    )
+    # With workers, this process computes only after one has died, perhaps for lack of memory.
+    at_once = _most_at_once(plans) if runtime.local_jobs == 1 else 1
+    entries = runtime.run(_CURVES, fitting.compute, units, "Fitting", most_at_once=at_once)
     fits = [Fits({}, {}) for _ in plans]
     for task, entry in zip(tasks, entries, strict=True):
         name = (plans[task.plan].views[task.view].parts[-1].name, task.agent, task.role)
