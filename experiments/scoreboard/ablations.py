@@ -31,8 +31,8 @@ def _experts(change: Callable[[list], list]) -> _Change:
     def patch() -> AbstractContextManager:
         original = lindley.GP._prior
 
-        def prior(self: lindley.GP, landmarks: object) -> object:
-            whole = original(self, landmarks)
+        def prior(self: lindley.GP, *inputs: object) -> object:
+            whole = original(self, *inputs)
             return replace(whole, experts=tuple(change(list(whole.experts))))
 
         return mock.patch.object(lindley.GP, "_prior", prior)
@@ -49,7 +49,7 @@ def _only_process(position: int) -> _Change:
         if type(expert).__name__ != "Processes":
             return expert
         own = slice(position, position + 1)
-        return replace(expert, processes=expert.processes[own], landmarks=expert.landmarks[own])
+        return replace(expert, processes=expert.processes[own])
 
     return _experts(lambda experts: [keep(each) for each in experts])
 
@@ -68,7 +68,7 @@ _CHANGES = {
         _CALIBRATION + "_votes", lambda scores, *_, **__: np.concatenate([scores, scores])
     ),
     "no confusion": _patched(_CALIBRATION + "_confusion", lambda *_: None),
-    "no test of the inputs": _patched(_CALIBRATION + "_log_odds_informative", lambda *_: np.inf),
+    "no test of the inputs": _patched(_CALIBRATION + "_support_for_inputs", lambda *_: np.inf),
     "no fences": _patched("lindley.core.fences._FENCE", 1e30),
 }
 ABLATIONS = {name: partial(_changed, change) for name, change in _CHANGES.items()}

@@ -13,9 +13,12 @@ from lindley.agents.gp._calibration import Evidence, _Objective
 from lindley.agents.gp._copies import Lookup, signatures
 from lindley.agents.gp._exact import Process
 from lindley.agents.gp._experts import HoldOut, Points, Stage
+from lindley.agents.gp._in_cells import InCells
 from lindley.agents.gp._kernels import Kernel, NystromFeatures
+from lindley.agents.gp._landmarks import Landmarks, ThroughLandmarks
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._network import Network
+from lindley.agents.gp._predictor import View
 from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._softmax import SoftmaxProblem
 from lindley.agents.gp._trees import Trees, columns_to_try
@@ -49,12 +52,18 @@ def whole(points):
     return Subspace(points, limit=100, exact_limit=100)
 
 
+def through_landmarks(points, rates):
+    kernels = tuple(Kernel(radial=((1.0, rate),)) for rate in rates)
+    landmarks = Landmarks(View(scaling=None), points.scaled, 8, kernels)
+    return ThroughLandmarks(tuple(Process(kernel, 0.05) for kernel in kernels), landmarks)
+
+
 @pytest.mark.parametrize("kind", ["radial", "linear"])
 def test_every_prefix_and_every_block_left_out_equals_refitting(problem, kind):
     points, targets, blocks = problem
     expert, peer = {
         "radial": (
-            Processes((RADIAL,), (points,), 80),
+            Processes((RADIAL,), 80, None, None),
             KernelRidge(0.05, kernel="rbf", gamma=0.35),
         ),
         "linear": (Ridge((0.5,), (1.0,), whole(points)), PeerRidge(0.5, fit_intercept=False)),
@@ -69,26 +78,53 @@ def test_every_prefix_and_every_block_left_out_equals_refitting(problem, kind):
             np.testing.assert_allclose(fit.left_out[0][0, out], expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("n_landmarks", [0, 8])
-def test_cells_equal_a_process_whose_covariance_between_them_is_the_landmarks(problem, n_landmarks):
+def assert_is_the_process(fit, problem, covariance, position=0):
+    """`fit`, to the first 60 examples, predicts and leaves out as one with this covariance."""
     points, targets, blocks = problem
-    landmarks = points[:n_landmarks]
-    [fit] = fits(Processes((RADIAL,), (landmarks,), 16), points, targets, blocks, [60])
-    cells = fit.scorer.cells(points.scaled)
-    assert np.bincount(cells[:60]).tolist() == [16, 16, 16, 12]
-    features = NystromFeatures(RADIAL.kernel, fit.scorer.means[0].landmarks, jitter=0.01)(points)
-    exact = rbf_kernel(points.scaled, gamma=0.35)
-    covariance = np.where(cells[:, None] == cells, exact, features @ features.T)
 
     def expected(seen, at):
         peer = KernelRidge(0.05, kernel="precomputed")
         return refit(peer, covariance[seen][:, seen], targets[seen], covariance[at][:, seen])
 
     train, test = np.arange(60), np.arange(60, 80)
-    np.testing.assert_allclose(fit.scorer(points[test])[0], expected(train, test), atol=1e-3)
+    np.testing.assert_allclose(fit.scorer(points[test])[position], expected(train, test), atol=1e-3)
     for out in blocks[:60] == np.unique(blocks)[:, None]:
-        left_out = fit.left_out[0][0, out]
+        left_out = fit.left_out[0][position, out]
         np.testing.assert_allclose(left_out, expected(train[~out], train[out]), atol=1e-3)
+
+
+def test_cells_equal_a_process_with_no_covariance_between_them(problem):
+    points, targets, blocks = problem
+    [fit] = fits(InCells(RADIAL, 16, points.scaled), points, targets, blocks, [60])
+    cells = fit.scorer.cells(points.scaled)
+    assert np.bincount(cells[:60]).tolist() == [16, 16, 16, 12]
+    exact = rbf_kernel(points.scaled, gamma=0.35)
+    assert_is_the_process(fit, problem, np.where(cells[:, None] == cells, exact, 0))
+
+
+@pytest.mark.parametrize("remembered", [None, slice(None), slice(30, 70)])
+def test_landmarks_equal_processes_with_nystrom_covariances(problem, remembered):
+    points, targets, blocks = problem
+    rates = (0.35, 1.0)
+    expert = through_landmarks(points, rates)
+    centres = expert.landmarks.features[0].landmarks.scaled
+    expert = expert.remembering(points[remembered]) if remembered else expert
+    _, fit = fits(expert, points, targets, blocks, [25, 60])
+    for position, rate in enumerate(rates):
+        across = rbf_kernel(points.scaled, centres, gamma=rate)
+        among = rbf_kernel(centres, gamma=rate) + 1e-4 * np.eye(len(centres))
+        assert_is_the_process(fit, problem, across @ np.linalg.solve(among, across.T), position)
+
+
+def test_near_copies_of_remembered_rows_keep_their_own_scores(problem):
+    points, targets, blocks = problem
+    expert = through_landmarks(points, [0.35])
+    near = Points(points.scaled + np.float32(0.01), points.pooled, points.hashes)
+    [plain], [remembering] = (
+        fits(each, points, targets, blocks, [60]) for each in (expert, expert.remembering(points))
+    )
+    assert np.abs(plain.scorer(near) - plain.scorer(points)).max() > 2e-3
+    np.testing.assert_allclose(remembering.scorer(near), plain.scorer(near), atol=1e-4)
 
 
 @pytest.mark.parametrize("largest_block", [2000, 3], ids=["closed form", "refitting"])
@@ -98,7 +134,12 @@ def test_no_expert_sees_the_labels_of_the_block_that_it_scores(problem, largest_
     experts = [
         Ridge((0.5,), (1.0,), whole(points)),
         Softmax(0.05, (1.0,), whole(points)),
-        Processes((RADIAL,), (points[:8],), 16),
+        Processes(
+            (RADIAL, RADIAL),
+            16,
+            InCells(RADIAL, 16, points.scaled),
+            through_landmarks(points, [0.35]),
+        ),
         Trees(),
     ]
 
@@ -107,7 +148,7 @@ def test_no_expert_sees_the_labels_of_the_block_that_it_scores(problem, largest_
 
     own = blocks == 3
     before, after = left_out(targets), left_out(np.where(own[:, None], targets[::-1], targets))
-    assert before.shape == (4, 80, 3)
+    assert before.shape == (5, 80, 3)
     np.testing.assert_allclose(after[:, own], before[:, own], atol=1e-4)
     assert (np.abs(after - before).max(axis=(1, 2)) > 0.01).all()
 

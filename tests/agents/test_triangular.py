@@ -4,14 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lindley.agents.gp._triangular import (
-    add_products,
-    inverse_cholesky,
-    lower_gram,
-    lower_times,
-    transposed,
-    whiten,
-)
+from lindley.agents.gp._triangular import inverse_cholesky, lower_gram, transposed, whiten
 
 ORDERS = pytest.mark.parametrize("order", ["C", "F"])
 
@@ -39,15 +32,11 @@ def test_a_matrix_without_a_factor_is_refused():
 def test_products_equal_the_general_ones(n, width, order, rng):
     lower = np.array(np.tril(rng.normal(size=(n, n))), np.float32, order=order)
     matrix = np.array(rng.normal(size=(n, width)), np.float32, order=order)
-    assert_allclose(lower_times(lower, matrix), lower @ matrix, atol=1e-4)
-    assert_allclose(lower_times(lower, matrix, transpose=True), lower.T @ matrix, atol=1e-4)
     assert_allclose(whiten(matrix.T.copy(order), lower), matrix.T @ lower.T, atol=1e-4)
     assert_allclose(lower_gram(matrix), np.tril(matrix.T @ matrix), atol=1e-4)
     assert np.array_equal(transposed(lower), lower.T)
-    add_products(total := lower.copy("C"), matrix, -2.0)
-    assert_allclose(total, lower - 2 * np.tril(matrix @ matrix.T), atol=1e-4)
 
 
 def test_shapes_that_do_not_fit_are_refused():
     with pytest.raises(ValueError, match="does not fit"):
-        lower_times(np.eye(3), np.ones((4, 2)))
+        whiten(np.ones((4, 2)), np.eye(3))

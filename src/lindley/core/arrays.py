@@ -17,9 +17,6 @@ Bools: TypeAlias = NDArray[np.bool_]
 IN_CACHE = 64
 """With a `row_size` so many times too large, a chunk stays in the processor's cache."""
 
-FOR_THREADS = 8
-"""With a `row_size` so many times too large, there are chunks enough to share among threads."""
-
 _CHUNK_NUMBERS = 4_000_000
 
 

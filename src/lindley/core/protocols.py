@@ -72,6 +72,18 @@ class SemiSupervised(Protocol):
 
 
 @runtime_checkable
+class Anticipating(Protocol):
+    """An adapted agent that shares label-free work between fits that meet the same inputs."""
+
+    def expecting(self, inputs: Sequence[NDArray[Any]], n_labels: int, /) -> Agent:
+        """The same agent, quicker on these `inputs` in fits to at most `n_labels` examples.
+
+        The inputs that recur most come first. Its beliefs need not be `Portable`.
+        """
+        ...
+
+
+@runtime_checkable
 class Validating(Protocol):
     """An agent that, like those of the papers, stops its training early on validation data."""
 

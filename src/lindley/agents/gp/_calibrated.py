@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from lindley.agents.gp._numbers import CalibratedNumberBelief, for_numbers, obse
 from lindley.agents.gp._panel import LeftOut, fit_panels
 from lindley.agents.gp._pool import POOL_SAMPLE, PoolFeatures
 from lindley.agents.gp._predictor import Predictive, Predictor, View, predict_nested
+from lindley.agents.gp._processes import Processes
 from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
@@ -45,21 +47,29 @@ class Settings(Protocol):
     @property
     def _is_affine(self) -> bool: ...
 
-    def _prior(self, landmarks: Points) -> Prior: ...
+    def _prior(self, view: View, sample: Floats) -> Prior: ...
 
 
 @dataclass(frozen=True, eq=False)
 class CalibratedAgent:
-    """An agent whose label-free steps are fixed: its `view`, and some scaled training inputs."""
+    """An agent whose label-free steps are fixed.
+
+    Attributes:
+        settings: `GP` or `Linear`.
+        view: Turns inputs into points.
+        sample: Distinct scaled training inputs, in random order.
+        prepared: The prior of the settings, if some of its work has been done ahead.
+    """
 
     settings: Settings
     view: View
-    landmarks: Floats
+    sample: Floats
+    prepared: Prior | None = None
 
     @cached_property
     def prior(self) -> Prior:
         """The experts, and the features."""
-        return self.settings._prior(self.view.of_scaled(self.landmarks))
+        return self.prepared or self.settings._prior(self.view, self.sample)
 
     @property
     def noise(self) -> float:
@@ -78,7 +88,20 @@ class CalibratedAgent:
         if self.view.pool is not None or self.settings._is_affine:
             return self
         sample = self.view.scaling(inputs[np.sort(rng.permutation(len(inputs))[:POOL_SAMPLE])])
-        return replace(self, view=replace(self.view, pool=PoolFeatures.fit(sample, rng)))
+        view = replace(self.view, pool=PoolFeatures.fit(sample, rng))
+        return replace(self, view=view, prepared=None)
+
+    def expecting(self, inputs: Sequence[NDArray[Any]], n_labels: int, /) -> Self:
+        """The same agent, with the landmarks' features ready for as many of `inputs` as fit."""
+
+        def prepared(expert: Expert) -> Expert:
+            if not isinstance(expert, Processes) or n_labels <= expert.exact_limit:
+                return expert
+            points = self.view(_first_rows(inputs, expert.long_range.room))
+            return replace(expert, long_range=expert.long_range.remembering(points))
+
+        experts = tuple(map(prepared, self.prior.experts))
+        return replace(self, prepared=replace(self.prior, experts=experts))
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> "CalibratedBelief":
         """The belief after `examples`."""
@@ -163,6 +186,13 @@ class CalibratedBelief:
 def one_hot_labels(examples: Examples) -> Floats:
     """`[example, label]`, float32."""
     return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), dtype=np.float32)
+
+
+def _first_rows(arrays: Sequence[NDArray[Any]], n_rows: int) -> NDArray[Any]:
+    starts = accumulate(map(len, arrays), initial=0)
+    return np.vstack(
+        [each[: max(n_rows - at, 0)] for each, at in zip(arrays, starts, strict=False)]
+    )
 
 
 def _n_like_the_first(values: Ints) -> int:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lindley.agents.gp._experts import Points, fixed_rng, sums_by
+from lindley.agents.gp._experts import fixed_rng, sums_by
 from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.values import plain
 
@@ -85,19 +85,15 @@ def nearest(centres: Floats, scaled: Floats) -> Ints:
     return found
 
 
-def centred_on(points: Points, landmarks: Points) -> Points:
-    """The landmarks after some steps of k-means on `points`."""
-    moved = landmarks
-    for _ in range(_CENTRING_STEPS if landmarks else 0):
-        # A landmark also counts as a point of its own, so that none is left without any.
-        clusters = np.r_[np.arange(len(landmarks)), nearest(moved.scaled, points.scaled)]
-        counts = np.bincount(clusters)[:, None]
-        scaled, pooled = (
-            (sums_by(clusters, np.vstack(pair)) / counts).astype(np.float32)
-            for pair in ((landmarks.scaled, points.scaled), (landmarks.pooled, points.pooled))
-        )
-        moved = Points(scaled, pooled, landmarks.hashes)
-    return moved
+def cluster_centres(sample: Floats, n_clusters: int) -> Floats:
+    """`[cluster, feature]`, after some steps of k-means from the first rows."""
+    centres = seeds = sample[:n_clusters]
+    for _ in range(_CENTRING_STEPS):
+        # A seed counts once more for its own cluster, so that none is left empty.
+        clusters = np.r_[np.arange(len(seeds)), nearest(centres, sample)]
+        sums = sums_by(clusters, np.vstack([seeds, sample]))
+        centres = (sums / np.bincount(clusters)[:, None]).astype(np.float32)
+    return centres
 
 
 def _drawn(own: Floats, centres: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -74,15 +73,12 @@ def exact_fits(
         yield scorer, [_left_out(leading, weights, targets[:n], each) for each in stage.hold_outs]
 
 
+def left_out_residuals(factor: Floats, weights: Floats, out: HoldOut) -> Floats:
+    """Rasmussen & Williams (2006), eq. 5.12, by blocks; the precision is `factor @ factor.T`."""
+    return out.solve(lambda members: inner_products(factor, out.rows[members]), weights[out.rows])
+
+
 @one_thread()
 def _left_out(factors: list[Floats], weights: Floats, targets: Floats, out: HoldOut) -> Floats:
-    """Rasmussen & Williams (2006), eq. 5.12, by blocks."""
-
-    def precisions(factor: Floats, members: np.ndarray) -> Floats:
-        return inner_products(factor, out.rows[members])
-
-    residuals = [
-        out.solve(partial(precisions, factor), each[out.rows])
-        for factor, each in zip(factors, weights, strict=True)
-    ]
+    residuals = [left_out_residuals(*each, out) for each in zip(factors, weights, strict=True)]
     return centred(targets[out.rows] - np.stack(residuals), out.sums_outside(targets))

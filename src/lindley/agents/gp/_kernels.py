@@ -8,14 +8,14 @@ import numpy as np
 
 from lindley.agents.gp._experts import Points
 from lindley.agents.gp._triangular import inverse_cholesky, whiten
-from lindley.core.arrays import FOR_THREADS, IN_CACHE, Floats, Ints, row_chunks
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.threads import in_parallel, one_thread, threads_for
 from lindley.core.values import plain
 
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
 # Model files depend on it.
 _SMALLEST_EXPONENT = -16.0
-_BLOCK_ROWS = 256
+_BLOCK_ROWS, _CHUNK_ROWS = 256, 1024
 # Well below the noise of any process, which is added to every eigenvalue.
 _TOLERATED_ERROR = 0.02
 _NEIGHBOUR_SAMPLE = 512
@@ -120,7 +120,7 @@ class NystromFeatures:
         def of_chunk(rows: slice) -> Floats:
             return whiten(covariances([self.kernel], points[rows], self.landmarks)[0], root)
 
-        chunks = list(row_chunks(len(points), FOR_THREADS * len(self.landmarks)))
+        chunks = [slice(at, at + _CHUNK_ROWS) for at in range(0, len(points), _CHUNK_ROWS)]
         with in_parallel(of_chunk, chunks) as parts:
             for rows, part in zip(chunks, parts, strict=True):
                 features[rows] = part

@@ -3,22 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from lindley.agents.gp._exact import Process, exact_fits
-from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, bagged, centred, with_ones
+from lindley.agents.gp._experts import Fit, Points, Stage, bagged
 from lindley.agents.gp._kernels import (
     Kernel,
     NystromFeatures,
     affine_features,
-    inner_products,
 )
 from lindley.agents.gp._softmax import SCORE_PER_LOGIT, SoftmaxProblem
-from lindley.agents.gp._triangular import inverse_cholesky, whiten
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.agents.gp._weight_space import growing_sums, weight_space_fits
+from lindley.core.arrays import Floats, Ints
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
 
@@ -74,9 +72,9 @@ class Subspace:
         outnumbered = self.is_whole and n_examples > self.landmarks.scaled.shape[1]
         return outnumbered or n_examples > self.exact_limit
 
-    def coordinates(self, scaled: Floats) -> Floats:
+    def coordinates(self, points: Points) -> Floats:
         """`[example, dimension]`."""
-        return scaled if self.is_whole else scaled @ self._basis
+        return points.scaled if self.is_whole else points.scaled @ self._basis
 
     def embedded(self, weights: Floats) -> Floats:
         """Weights for the inputs, from those for the coordinates."""
@@ -84,7 +82,7 @@ class Subspace:
 
     def features(self, points: Points) -> Floats:
         """The coordinates and a constant."""
-        return affine_features(self.coordinates(points.scaled))
+        return affine_features(self.coordinates(points))
 
     @cached_property
     def _basis(self) -> Floats:
@@ -108,22 +106,10 @@ class Ridge:
                 weights = dual.points.scaled.T @ dual.weights
             yield Fit(AffineScorer.through_zero(weights), left_out)
         if many := stages[len(few) :]:
-            yield from self._primal(self.subspace.coordinates(points.scaled), targets, many)
-
-    def _primal(self, inputs: Floats, targets: Floats, stages: Sequence[Stage]) -> Iterator[Fit]:
-        targets = with_ones(targets)
-        grams, moments = _growing(inputs, inputs, stages), _growing(inputs, targets, stages)
-        for stage, gram, moment in zip(stages, grams, moments, strict=True):
-            n = stage.n
-            roots = [inverse_cholesky(gram.copy(), noise) for noise in self.noises]
-            with threads_for(n * gram.size):
-                weights = np.stack([root.T @ (root @ moment) for root in roots])
-                left_out = [
-                    _left_out(roots, weights, inputs[out.rows], targets[:n], out)
-                    for out in stage.hold_outs
-                ]
-            own = centred(weights, targets[:n].sum(axis=0, dtype=np.float64))
-            yield Fit(AffineScorer.through_zero(self.subspace.embedded(own)), left_out)
+            space = self.subspace
+            solved = weight_space_fits(space.coordinates, self.noises, points, targets, many)
+            for own, left_out in solved:
+                yield Fit(AffineScorer.through_zero(space.embedded(own)), left_out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,32 +139,7 @@ class Softmax:
             return AffineScorer(subspace.embedded(weights[:, :-1]), weights[:, -1:])
 
         features = subspace.features(points)
-        for stage, gram in zip(stages, _growing(features, features, stages), strict=True):
+        sums = growing_sums(subspace.features, points, targets, stages)
+        for stage, (gram, _) in zip(stages, sums, strict=True):
             problem = SoftmaxProblem(features, targets, gram, self.penalty)
             yield bagged(partial(learn, problem), AffineScorer.average, points, stage)
-
-
-def _left_out(
-    roots: list[Floats], weights: Floats, inputs: Floats, targets: Floats, out: HoldOut
-) -> Floats:
-    """A block's residuals grow by the inverse of I − H, where H is its part of the hat matrix."""
-
-    def unexplained(whitened: Floats, members: Ints) -> Floats:
-        return np.eye(members.shape[1]) - inner_products(whitened, members)
-
-    own = targets[out.rows]
-    residuals = [
-        out.solve(partial(unexplained, whiten(inputs.copy(), root)), own - inputs @ each)
-        for root, each in zip(roots, weights, strict=True)
-    ]
-    return centred(own - np.stack(residuals), out.sums_outside(targets))
-
-
-def _growing(left: Floats, right: Floats, stages: Sequence[Stage]) -> Iterator[Floats]:
-    """`left.T @ right` over each stage's examples, summed in float64."""
-    total = np.zeros((left.shape[1], right.shape[1]))
-    for start, stop in pairwise([0, *(stage.n for stage in stages)]):
-        with threads_for((stop - start) * total.size):
-            for rows in row_chunks(stop - start, left.shape[1]):
-                total += left[start:stop][rows].T @ right[start:stop][rows]
-        yield total.copy()

@@ -11,14 +11,17 @@ from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Pri
 from lindley.agents.gp._copies import Lookup, signatures
 from lindley.agents.gp._exact import Process
 from lindley.agents.gp._experts import Points
+from lindley.agents.gp._in_cells import InCells
 from lindley.agents.gp._joint_features import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._kernels import Kernel, neighbour_distance
+from lindley.agents.gp._landmarks import Landmarks, ThroughLandmarks
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._memory import peak_bytes
 from lindley.agents.gp._network import Network
 from lindley.agents.gp._predictor import View
-from lindley.agents.gp._processes import Processes, cell_size
+from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._trees import Trees
+from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.protocols import NumberBelief, Workload
@@ -51,18 +54,18 @@ class _Settings:
         scaling = RobustScaling.fit(inputs)
         sample = scaling(inputs[rng.permutation(len(inputs))[: 4 * self.n_landmarks]])
         distinct = np.sort(np.unique(signatures(sample), return_index=True)[1])
-        return CalibratedAgent(self, View(scaling), sample[distinct[: self.n_landmarks]])
+        return CalibratedAgent(self, View(scaling), sample[distinct])
 
     def memory(self, work: Workload, /) -> int:
         """Its peak in bytes, beside the inputs and one set of predictions."""
-        n_features = min(work.width, self.n_landmarks)
-        if not self._is_affine:
-            n_features += (self.n_landmarks + cell_size(max(1, *work.sizes), self.exact_limit)) // 2
         return peak_bytes(
-            work, exact_limit=self.exact_limit, n_landmarks=self.n_landmarks, n_features=n_features
+            work,
+            exact_limit=self.exact_limit,
+            n_landmarks=self.n_landmarks,
+            is_affine=self._is_affine,
         )
 
-    def _prior(self, landmarks: Points) -> Prior:
+    def _prior(self, view: View, sample: Floats) -> Prior:
         raise NotImplementedError
 
     def _subspace(self, landmarks: Points) -> Subspace:
@@ -79,21 +82,24 @@ class GP(_Settings):
 
     Attributes:
         exact_limit: The most examples that are fitted exactly, at a cubic cost.
-        n_landmarks: The rank of the approximations beyond that. Linear experts keep so many
-            dimensions, and half as many Nyström features join the cells of the wide process.
+        n_landmarks: The rank of the approximations beyond that: the wide process has so many
+            Nyström features, and the linear one at most so many dimensions.
     """
 
     _is_affine: ClassVar[bool] = False
 
-    def _prior(self, landmarks: Points) -> Prior:
+    def _prior(self, view: View, sample: Floats) -> Prior:
+        landmarks = view.of_scaled(sample[: self.n_landmarks])
         narrow_rate = _NARROW_RATE_PER_NEIGHBOUR / neighbour_distance(landmarks.scaled)
         narrow = Process(Kernel(radial=((1.0, narrow_rate),)), _NARROW_NOISE)
         smooth = (_WIDE, _POOLED) if landmarks.pooled.any() else (_WIDE,)
-        # The narrow process hardly reaches beyond a cell, so it needs no landmarks.
-        between_cells = (landmarks[:0], *[landmarks[: (self.n_landmarks + 1) // 2]] * len(smooth))
+        in_cells = InCells(narrow, self.exact_limit, sample)
+        centres = Landmarks(view, sample, self.n_landmarks, tuple(each.kernel for each in smooth))
         experts = (
             Ridge(noises=(1.0,), shares=(1.0,), subspace=self._subspace(landmarks)),
-            Processes((narrow, *smooth), between_cells, self.exact_limit),
+            Processes(
+                (narrow, *smooth), self.exact_limit, in_cells, ThroughLandmarks(smooth, centres)
+            ),
             Trees(),
             Lookup(),
             Network(),
@@ -112,8 +118,8 @@ class Linear(_Settings):
 
     _is_affine: ClassVar[bool] = True
 
-    def _prior(self, landmarks: Points) -> Prior:
-        subspace = self._subspace(landmarks)
+    def _prior(self, view: View, sample: Floats) -> Prior:
+        subspace = self._subspace(view.of_scaled(sample[: self.n_landmarks]))
         experts = (
             Ridge(noises=(0.1, 2.0), shares=(2.0, 2.0), subspace=subspace),
             Softmax(penalty=0.05, shares=(0.5,), subspace=subspace),

@@ -41,18 +41,6 @@ def inverse_cholesky(matrix: Floats, ridge: float) -> Floats:
     return matrix
 
 
-def add_products(matrix: Floats, rows: Floats, factor: float) -> None:
-    """Add `factor * rows @ rows.T` to the lower half of a float32 matrix, in place."""
-    if (
-        matrix.shape != (len(rows),) * 2
-        or matrix.dtype != np.float32
-        or not matrix.flags.c_contiguous
-    ):
-        raise ValueError(f"The products of {len(rows)} rows do not fit {matrix.shape}.")
-    if rows.size:
-        _add_products(matrix, np.ascontiguousarray(rows, np.float32), factor)
-
-
 def lower_gram(rows: Floats) -> Floats:
     """The lower half of `rows.T @ rows`, in float32."""
     rows = np.ascontiguousarray(rows, np.float32)
@@ -71,15 +59,8 @@ def transposed(lower: Floats) -> Floats:
     return upper
 
 
-def lower_times(lower: Floats, matrix: Floats, *, transpose: bool = False) -> Floats:
-    """`lower @ matrix`, or `lower.T @ matrix`, in float32 and in half the time."""
-    product = np.array(matrix, np.float32, order="C")
-    _multiply(b"R", b"T" if transpose else b"N", np.ascontiguousarray(lower, np.float32), product)
-    return product
-
-
 def whiten(rows: Floats, lower: Floats) -> Floats:
-    """`rows @ lower.T` likewise; it may overwrite `rows`."""
+    """`rows @ lower.T`, in float32 and in half the time; it may overwrite `rows`."""
     product = np.require(rows, np.float32, ["C", "W"])
     _multiply(b"L", b"T", np.ascontiguousarray(lower, np.float32), product)
     return product
@@ -99,15 +80,11 @@ def _invert_factor(block: Floats) -> None:
     first, between, second = block[:half, :half], block[half:, :half], block[half:, half:]
     _invert_factor(first)
     _multiply(b"L", b"T", first, between)
-    _add_products(second, between, -1.0)
+    _call("syrk", block.dtype, b"U", b"T", *between.shape, -1.0, between, 1.0, second)
     _invert_factor(second)
     _multiply(b"L", b"N", first, between)
     _multiply(b"R", b"N", second, between, -1.0)
     block[:half, half:] = 0
-
-
-def _add_products(matrix: Floats, rows: Floats, factor: float) -> None:
-    _call("syrk", matrix.dtype, b"U", b"T", *rows.shape, factor, rows, 1.0, matrix)
 
 
 def _multiply(

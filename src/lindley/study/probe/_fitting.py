@@ -15,7 +15,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
 from lindley.core.limits import free_memory
-from lindley.core.protocols import Agent, Validating, adapted, with_pool
+from lindley.core.protocols import Agent, Anticipating, Validating, adapted, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import label_set
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
@@ -125,7 +125,12 @@ class _Inputs:
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
             plan, prepare = self._plan, with_pool if self._plan.pool else adapted
-            self._adapted[name] = prepare(plan.agents[name], self.train, stream(plan.seed, "adapt"))
+            agent = prepare(plan.agents[name], self.train, stream(plan.seed, "adapt"))
+            if isinstance(agent, Anticipating):
+                training_recurs = plan.repeats * sum(plan.sizes) > len(self.train)
+                recurring = [self.test, self.train] if training_recurs else [self.test]
+                agent = agent.expecting(recurring, plan.sizes[-1])
+            self._adapted[name] = agent
         return self._adapted[name]
 
     def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:
