@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 import pytest
 from threadpoolctl import threadpool_limits
 
-from lindley.core.threads import allowed_threads, in_parallel, one_thread, thread_pool
+from lindley.core.threads import allowed_threads, in_parallel, one_thread, thread_pool, whole_pool
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -48,6 +48,18 @@ def test_an_error_is_raised_and_stops_the_work():
 def test_the_threads_of_a_pool_divide_the_cores():
     with threadpool_limits(6), thread_pool(lambda _: allowed_threads(), 2) as start:
         assert start(None).result() == 3
+
+
+def test_a_thread_can_borrow_the_cores_of_its_pool():
+    def borrowing(_):
+        with whole_pool():
+            borrowed = allowed_threads()
+        return borrowed, allowed_threads()
+
+    with threadpool_limits(6), thread_pool(borrowing, 2) as start:
+        assert start(None).result() == (6, 3)
+    with threadpool_limits(4):
+        assert borrowing(None) == (4, 4)
 
 
 def test_leaving_a_pool_ends_the_work_in_progress():

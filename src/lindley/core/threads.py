@@ -20,8 +20,10 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 _WORTH_THREADS = 5e8
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-# In a thread of `thread_pool`: its share of the cores, and whether each pool above it is closed.
+# In a thread of `thread_pool`: its share of the cores, those of the whole pool, and whether each
+# pool above it is closed.
 _share: ContextVar[int | None] = ContextVar("share", default=None)
+_whole: ContextVar[int | None] = ContextVar("whole", default=None)
 _closed: ContextVar[tuple[Event, ...]] = ContextVar("closed", default=())
 
 
@@ -53,10 +55,11 @@ def thread_pool(
 
     Work that is unfinished at the end of the block is given up.
     """
-    share, closed = max(1, allowed_threads() // n_threads), Event()
+    whole, closed = allowed_threads(), Event()
 
     def in_thread(item: _Item) -> _Result:
-        _share.set(share)
+        _share.set(max(1, whole // n_threads))
+        _whole.set(whole)
         _closed.set((*_closed.get(), closed))
         return work(item)
 
@@ -67,6 +70,16 @@ def thread_pool(
         finally:
             closed.set()
             pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def whole_pool() -> Iterator[None]:
+    """Let a thread of `thread_pool` use the cores of the others, while those wait for it."""
+    earlier = _share.set(_whole.get())
+    try:
+        yield
+    finally:
+        _share.reset(earlier)
 
 
 @contextmanager

@@ -49,7 +49,7 @@ class _Remembered:
         other: Callable[[Points], Floats],
     ) -> Floats:
         """What `known` gives for the positions of remembered rows, and `other` for the rest."""
-        keys, order = _exact_keys(points), self.keys.argsort()
+        keys, order = _exact_keys(points), self._order
         at = order[self.keys.searchsorted(keys, sorter=order).clip(max=len(order) - 1)]
         found = known(at)
         if len(unknown := np.flatnonzero(self.keys[at] != keys)):
@@ -64,6 +64,10 @@ class _Remembered:
             return np.stack([features[at] @ each for features, each in pairs])
 
         return self.look_up(points, known, other)
+
+    @cached_property
+    def _order(self) -> Ints:
+        return self.keys.argsort()
 
 
 @dataclass(frozen=True, eq=False)

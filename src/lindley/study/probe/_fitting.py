@@ -17,6 +17,7 @@ from lindley.core.examples import Examples
 from lindley.core.limits import free_memory
 from lindley.core.protocols import Agent, Anticipating, Validating, adapted, with_pool
 from lindley.core.seeds import stream
+from lindley.core.threads import whole_pool
 from lindley.datasets import label_set
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.probing import Curve
@@ -203,7 +204,7 @@ class _Fitting:
             skip_last=task.skips_last(plan),
         )
         with collect_notices() as notices:
-            with _preparing:
+            with _preparing, whole_pool():
                 agent = inputs.agent(task.agent)
             if isinstance(agent, Validating) and len(dataset.dev):
                 dev = Examples(inputs.dev, labels[dataset.dev], label_set(dataset))
