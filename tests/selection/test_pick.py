@@ -179,6 +179,30 @@ def test_a_pick_in_a_block_is_scored_given_the_blocks_before(monkeypatch):
     assert_array_equal(run("lift", inputs, labels, agent=agent, budget=20).rows, rows[:20])
 
 
+def test_lift_on_numbers_most_lowers_the_error_of_a_posterior_draw(rng):
+    inputs, agent = rng.uniform(-1, 1, size=(60, 5)), PlainRegression()
+    labels = inputs[:, 0] + inputs[:, 1] ** 2
+    standard = (labels - labels.mean()) / labels.std()
+
+    def posterior(rows):
+        covariance = np.linalg.inv(np.eye(5) + inputs[rows].T @ inputs[rows] / agent.noise)
+        mean = inputs @ covariance @ inputs[rows].T @ standard[rows] / agent.noise
+        return mean, np.diag(inputs @ covariance @ inputs.T)
+
+    def log_loss(rows):
+        mean, variance = posterior(rows)
+        return np.log(np.mean((standard - mean) ** 2 + variance)) / 2
+
+    misfit = np.abs(standard - posterior(np.arange(60))[0])
+    plausible, rows, falls = set(np.flatnonzero(misfit <= np.median(misfit))), [], []
+    for _ in range(6):
+        rows.append(min(plausible - set(rows), key=lambda row: log_loss([*rows, row])))
+        falls.append(log_loss(rows[:-1]) - log_loss(rows))
+    picks = run("lift", inputs, labels, agent=agent, classes=(), budget=6)
+    assert_array_equal(picks.rows, rows)
+    assert_allclose(picks.scores, falls, atol=1e-4)
+
+
 @pytest.mark.parametrize("are_numbers", [False, True])
 def test_blocks_take_no_copies_and_hardly_a_wrong_label(are_numbers, rng, monkeypatch):
     monkeypatch.setattr(_shortlist, "_SINGLE_PICKS", 32)

@@ -15,8 +15,9 @@ _LARGEST_FALL = 1 - 1e-6
 def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     """Greedy picks, each with the fall in the labelled rows' Gaussian log loss, in nats.
 
-    Only rows whose label lies near the fit to all the labels are candidates. A wrong label can
-    lever this one regression the right way, but would mislead the agent that it stands for.
+    A few extreme or wrong labels can lever this one regression the right way, but would mislead
+    the agent that it stands for. So the error is that of a posterior draw, which stays high where
+    no pick lies, and only rows whose label is near the fit to all the labels are candidates.
     """
     assert pool.numbers is not None
     labelled = pool.labelled(np.arange(len(pool.labels)))
@@ -39,13 +40,15 @@ def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickS
             slope = regression.covariance @ (residuals @ targets) / len(targets)
             errors = (labels[rows] - candidates.features @ weights) / candidates.variance
             fall = 2 * errors * (candidates.features @ slope.astype(np.float32))
-            fall -= errors**2 * candidates.reach
+            fall += (1 / candidates.variance - errors**2) * candidates.reach
+            error = np.square(residuals).mean()
+            error += np.vdot(regression.covariance.T, regression.target_moment)
             eligible = narrowed(~candidates.taken, is_plausible)
             picks = next_block(fall, candidates, eligible, block_size(len(regression.seen)))
             picks = picks[:n_picks]
             candidates.take_all(picks)
             moment += candidates.features[picks].T @ labels[rows[picks]] / regression.noise
-            share = fall[picks] / (np.square(residuals).mean() or 1)
+            share = fall[picks] / (error or 1)
             scores = -np.log1p(-share.clip(max=_LARGEST_FALL)) / 2
             yield from zip(rows[picks].tolist(), scores.tolist(), strict=True)
             n_picks -= len(picks)
