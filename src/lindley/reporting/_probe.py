@@ -194,7 +194,7 @@ class ProbeView(View[CurveKey]):
             kind in ("accuracy", "coverage", "macro_f1"),
         )
         traces, zero = self._traces(measure), is_difference or not (shares or kind == "auroc")
-        levels = [(0.5, "chance")] if kind == "auroc" else []
+        levels = [(0.5, "")] if kind == "auroc" else []
         return Chart(_TITLES[measure], label, traces, shares=shares, zero=zero, levels=levels)
 
     def _traces(self, measure: str) -> list[Trace]:
