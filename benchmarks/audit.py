@@ -25,7 +25,7 @@ def measure_audit(bench: Bench) -> Iterator[Finding]:
 BENCHMARKS = [
     Benchmark(
         "audit",
-        "`audit` on 100,000 × 384",
+        "`audit` on 10,000 × 384, then 100,000",
         "At most 12 times the time of 10,000 rows; under 3 GB",
         measure_audit,
     )

@@ -35,7 +35,7 @@ def measure_english(bench: Bench) -> Iterator[Finding]:
     ours = bench.run("`gp`, the whole curve", gp_curve, path)
     peer = bench.run("`paper-mlp`, one fit", mlp_fit, path, max(100, bench.scaled(1000)))
     ratio = ours.seconds / peer.seconds
-    yield Finding(f"{ratio:.2f} times the time", ratio <= 1.5)
+    yield Finding(f"{ratio:.2f} times the time of one `paper-mlp` fit", ratio <= 1.5)
     yield _no_worse("at the full size, a log loss", ours.answer[-1], peer.answer)
     yield within_memory(ours, 3)
 

@@ -65,7 +65,8 @@ def read_and_encode(path: Path):
 BENCHMARKS = [
     Benchmark(
         "mixed-table",
-        "Reading and encoding a mixed table of 1,000,000 rows, with 100,000 words in one column",
+        "Reading and encoding a mixed table with 100,000 categories in one column: "
+        "100,000 rows, then 1,000,000",
         "At most 12 times the time of 100,000 rows; under 2 GB",
         measure,
     )

@@ -74,7 +74,8 @@ BENCHMARKS = [
     ),
     Benchmark(
         "predict",
-        f"`predict --probabilities` on 1,000,000 × 384, memory-mapped, from {_LABELS:,} labels",
+        f"`predict --probabilities` from {_LABELS:,} labels: "
+        "100,000 × 384, then 1,000,000, memory-mapped",
         "At most 12 times the time of 100,000 rows; under 1 GB",
         measure_predict,
     ),

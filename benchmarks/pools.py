@@ -62,7 +62,7 @@ def against_random(pool: Examples, test: Examples, rows: np.ndarray) -> Finding:
 BENCHMARKS = [
     Benchmark(
         method,
-        f"`{method}`: {PICKS} picks from 1,000,000 × 384, memory-mapped",
+        f"`{method}`: {PICKS} picks from 100,000 × 384, then 1,000,000, memory-mapped",
         "At most 12 times the time of 100,000 rows; under 2 GB",
         partial(measure_pool, method),
     )

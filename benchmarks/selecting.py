@@ -81,7 +81,7 @@ BENCHMARKS = [
     ),
     Benchmark(
         "select-million",
-        "The same round on 1,000,000 rows, memory-mapped",
+        "The same round on 100,000 rows, then 1,000,000, memory-mapped",
         "At most 12 times the time of 100,000 rows; under 2 GB",
         measure_growth,
     ),
