@@ -21,16 +21,10 @@ PANELS = [{"language": language, "task": task} for language, task in product(LAN
 
 
 def read_results(kind: str) -> pl.DataFrame:
-    """All the tables of `curves` or of `differences`, as one.
-
-    A study that today's code has not run comes from the folder named for an earlier commit.
-    """
-    parts, pattern = [], f"*_{kind}.csv"
-    newest = {path.name: path for path in [*RESULTS.glob(f"*/{pattern}"), *RESULTS.glob(pattern)]}
-    for _, path in sorted(newest.items()):
-        code = "today's" if path.parent == RESULTS else path.parent.name
-        keys = ("code", "agent", "language", "task")
-        study = zip(keys, (code, *path.stem.split("_")), strict=False)
+    """All the tables of `curves` or of `differences`, as one."""
+    parts = []
+    for path in sorted(RESULTS.glob(f"*_{kind}.csv")):
+        study = zip(("agent", "language", "task"), path.stem.split("_"), strict=False)
         parts.append(pl.read_csv(path).with_columns(**{key: pl.lit(name) for key, name in study}))
     return pl.concat(parts).sort("n", maintain_order=True)
 
@@ -96,7 +90,6 @@ def default_agent() -> Rows:
     yield (
         "Data",
         "Vectors",
-        "Code",
         "Sizes at most 0.05 worse",
         "Mean gain",
         "Largest N",
@@ -113,7 +106,7 @@ def default_agent() -> Rows:
         )
         within = f"{(curve['gain'] >= -0.05).sum()}/{len(curve)}"
         mean = f"{curve['gain'].mean():.2f}"
-        yield data, name, last["code"], within, mean, f"{last['n']:,}", *ends
+        yield data, name, within, mean, f"{last['n']:,}", *ends
 
 
 def leads(pairs: list[tuple[dict[str, str], str, str]]) -> Rows:
