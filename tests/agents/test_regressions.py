@@ -167,6 +167,17 @@ def test_the_network_reads_exclusive_or_without_the_labels_that_it_scores(rng):
     np.testing.assert_array_equal(fit.left_out[0], other.left_out[0])
 
 
+def test_networks_trained_side_by_side_equal_those_trained_alone(rng):
+    points = points_of(rng.normal(size=(900, 3)))
+    targets = np.eye(2, dtype=np.float32)[(points.scaled[:, 0] > 0) * 1]
+    network, stages = Network(fewest=200), [Stage(n, []) for n in (100, 200, 500, 900)]
+    none, *together = network.fits(points, targets, stages)
+    assert none is None
+    for stage, fit in zip(stages[1:], together, strict=True):
+        [alone] = network.fits(points, targets, [stage])
+        np.testing.assert_allclose(fit.scorer(points), alone.scorer(points), atol=1e-5)
+
+
 def test_trees_fit_any_targets_and_find_the_exact_threshold(rng):
     points = points_of(rng.uniform(size=(900, 3)))
     targets = np.where(points.scaled[:, [1]] > 0.3, 5.0, -2.0)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
@@ -11,7 +12,7 @@ from lindley.agents.gp._experts import Fit, Points, Stage, fixed_rng
 from lindley.agents.gp._softmax import SCORE_PER_LOGIT
 from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive
-from lindley.core.threads import one_thread
+from lindley.core.threads import in_parallel, one_thread
 from lindley.core.values import plain
 
 _WIDTH, _DROPOUT = 384, 0.2
@@ -47,17 +48,22 @@ class Network:
         self, points: Points, targets: Floats, stages: Sequence[Stage], /
     ) -> Iterator[Fit | None]:
         """A fit for each of `stages` that is large enough."""
-        for stage in stages:
-            if stage.n < self.fewest:
-                yield None
-                continue
-            kept = [~np.isin(out.blocks, out.blocks[out.rows]) for out in stage.hold_outs]
-            scorers = [
-                _train(points.scaled, targets, np.flatnonzero(each))
-                for each in kept or [np.ones(stage.n, bool)]
-            ]
-            pairs = zip(scorers, stage.hold_outs, strict=False)
-            yield Fit(scorers[0], [scorer(points[out.rows]) for scorer, out in pairs])
+        large = [stage for stage in stages if stage.n >= self.fewest]
+        yield from [None] * (len(stages) - len(large))
+        # A network's products are too small to share among cores, so each core trains its own.
+        with in_parallel(partial(_fit, points, targets), large) as trained:
+            fits = list(trained)
+        yield from fits
+
+
+def _fit(points: Points, one_hot: Floats, stage: Stage) -> Fit:
+    kept = [~np.isin(out.blocks, out.blocks[out.rows]) for out in stage.hold_outs]
+    scorers = [
+        _train(points.scaled, one_hot, np.flatnonzero(each))
+        for each in kept or [np.ones(stage.n, bool)]
+    ]
+    pairs = zip(scorers, stage.hold_outs, strict=False)
+    return Fit(scorers[0], [scorer(points[out.rows]) for scorer, out in pairs])
 
 
 @one_thread()
