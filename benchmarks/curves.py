@@ -41,11 +41,12 @@ def measure_english(bench: Bench) -> Iterator[Finding]:
 
 
 def gp_curve(path: Path):
-    """The log loss at each size, in nats. Fitting the label-free steps is part of the work."""
+    """The log loss at each size, in nats. The label-free steps of `probe` are part of the work."""
     train, test = _read(path, "train", "test")
 
     def work():
         agent = GP().adapt(train.inputs, np.random.default_rng(0))
+        agent = agent.expecting([test.inputs, train.inputs], len(train))
         return learning_curve(agent, train, test, pimentel2021_sizes(len(train))).loss.mean(axis=1)
 
     return work
