@@ -159,20 +159,9 @@ def test_a_refused_list_is_said_and_asked_for_again(server, github):
     assert len(load("ud:cs_pdtc@2.17").train) == 4
 
 
-def test_a_mirrors_index_is_its_list_and_mends_an_old_download_without_parts(server, cache_folder):
+def test_a_mirrors_index_is_its_list(server):
     names = publish(server, CZECH, "cs_pdtc", PARTS)
     server.files[CZECH] = "".join(f'<a href="{name}">{name}</a>' for name in names).encode()
-    load("ud:cs_pdtc@2.17")
-    [record] = cache_folder.glob("downloads/*/entry.json")
-    entry = json.loads(record.read_text())
-    del entry["complete"]
-    for name in names[:4]:
-        (record.parent / name).unlink()
-        del entry["sizes"][name]
-    record.write_text(json.dumps(entry))
-    server.faults = ["busy"] * 3
-    with pytest.raises(LindleyError, match="could not be downloaded"):
-        load("ud:cs_pdtc@2.17")
     assert list(load("ud:cs_pdtc@2.17").items.words) == PARTS
 
 

@@ -55,12 +55,10 @@ def download_treebank(spec: str) -> tuple[str, Path]:
         if (entry := _intact_entry(folder, treebank)) is None:
             shutil.rmtree(folder, ignore_errors=True)
             entry = _download(treebank, folder)
-        elif not entry.get("complete", f"{treebank.code}-ud-train.conllu" in entry["sizes"]):
+        elif not entry.get("complete"):
             try:
                 entry = _download(treebank, folder)
             except LindleyError as error:
-                if "complete" not in entry:  # from Lindley's first release, which missed parts
-                    raise
                 notify(f"The files in the cache are used, and may be incomplete: {error}")
     return treebank.repository or _repository(entry), folder
 
