@@ -13,6 +13,12 @@ from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
 from lindley.datasets._test_sets import Evaluation, SetName, load_evaluation, sources_of
 from lindley.datasets._treebank import sentence_of
+from lindley.datasets.tables._annotations import (
+    annotations_of,
+    answer_in,
+    are_annotated_tasks,
+    are_verdicts,
+)
 from lindley.datasets.tables._cells import as_text, find_column, folded
 from lindley.datasets.tables._frames import is_frame
 from lindley.datasets.tables._json import json_records
@@ -27,6 +33,10 @@ __all__ = [
     "Schema",
     "SetName",
     "Source",
+    "annotations_of",
+    "answer_in",
+    "are_annotated_tasks",
+    "are_verdicts",
     "as_numbers",
     "as_text",
     "classes_of",

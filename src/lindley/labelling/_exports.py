@@ -1,4 +1,4 @@
-"""The exports of Label Studio and doccano, as tables with `label` and perhaps an annotator.
+"""The exports of Label Studio, doccano and Prodigy, as tables of labels.
 
 The formats are those of `label_studio_sdk.converter` 2.1 and of doccano 1.8's `data_export`.
 """
@@ -16,7 +16,17 @@ import polars as pl
 
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import require_unpackable
-from lindley.datasets import RESERVED_COLUMNS, Dataset, folded, json_records, read_table
+from lindley.datasets import (
+    RESERVED_COLUMNS,
+    Dataset,
+    annotations_of,
+    answer_in,
+    are_annotated_tasks,
+    are_verdicts,
+    folded,
+    json_records,
+    read_table,
+)
 from lindley.labelling._spelling import loosely
 from lindley.labelling._tasks import OWN_ID, TASK_FIELDS
 
@@ -27,8 +37,6 @@ _BOOKKEEPING = (
     *("annotator", "annotation_id", "created_at", "updated_at"),
     *("lead_time", "agreement", "history"),
 )
-# Where each of Label Studio's controls keeps its answer.
-_ANSWERS = ("choices", "taxonomy", "number", "rating", "text")
 
 
 def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
@@ -37,12 +45,11 @@ def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
     suffix = path.suffix.lower() if path.is_file() else ""
     if suffix == ".zip":
         return _doccano_archive(path, dataset)
-    records = json_records(path) if suffix == ".json" else []
-    if records and all(isinstance(each.get("data"), dict) for each in records):
-        if any({"annotations", "completions"} & each.keys() for each in records):
-            return _label_studio_tasks(records, origin, dataset)
-        if all(each.keys() == {"data"} for each in records):
-            raise InputError(f"{origin} holds tasks without answers. Give Label Studio's export.")
+    records = json_records(path) if suffix in (".json", ".jsonl") else []
+    if are_annotated_tasks(records):
+        return _label_studio_tasks(records, origin, dataset)
+    if records and all(each.keys() == {"data"} for each in records):
+        raise InputError(f"{origin} holds tasks without answers. Give Label Studio's export.")
     is_minimal = any("annotation_id" in each for each in records)
     table = _frame(records) if is_minimal else read_table(source)
     if {"annotation_id", "annotator"} <= set(table.columns):
@@ -50,7 +57,9 @@ def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
         table = table.drop("id", strict=False) if is_minimal else table
         return _answered(table, _answer_fields(table, dataset), origin, dataset)
     is_doccano = {"Comments", "label", "text"} <= set(table.columns) and "row" not in table.columns
-    return _identified(table, dataset) if is_doccano or _is_of_tasks(table) else table
+    is_prodigy = are_verdicts(records) and not {"row", "id"} & set(table.columns)
+    is_export = is_doccano or is_prodigy or _is_of_tasks(table)
+    return _identified(table, dataset) if is_export else table
 
 
 def _is_of_tasks(table: pl.DataFrame) -> bool:
@@ -59,7 +68,7 @@ def _is_of_tasks(table: pl.DataFrame) -> bool:
 
 def _answer_fields(table: pl.DataFrame, dataset: Dataset) -> list[str]:
     """The columns of a flat export that may hold answers: new ones, or named like the labels."""
-    uploaded = {*TASK_FIELDS, "id", "text", "image"}
+    uploaded = {*TASK_FIELDS, "id", "origin", "text", "image"}
     if not _is_of_tasks(table):  # The user uploaded picks, or the data themselves.
         uploaded |= {*RESERVED_COLUMNS, *map(folded, dataset.schema.header or ())}
         uploaded -= {"label", folded(dataset.task)}
@@ -74,17 +83,11 @@ def _answer_fields(table: pl.DataFrame, dataset: Dataset) -> list[str]:
 def _label_studio_tasks(tasks: list[dict[str, Any]], origin: str, dataset: Dataset) -> pl.DataFrame:
     """A line for each annotation, oldest first; a blank one for a task that was skipped."""
     lines, fields = [], {}
+    skipped: list[Any] = [(None, {})]
     for task in tasks:
-        annotations = _objects(task.get("annotations") or task.get("completions"))
-        done = [each for each in annotations if not each.get("was_cancelled", each.get("skipped"))]
-        for annotation in sorted(done, key=lambda each: str(each.get("created_at"))) or [{}]:
+        for who, given in annotations_of(task) or skipped:
             # The mark keeps an answer apart from a field of the data that has the same name.
-            answers = {
-                f"\0{each.get('from_name')}": each.get("value")
-                for each in _objects(annotation.get("result"))
-            }
-            who = annotation.get("completed_by")
-            who = who.get("email") or who.get("id") if isinstance(who, dict) else who
+            answers = {f"\0{control}": answer for control, answer in given.items()}
             lines.append({**task["data"], **answers, "annotator": who})
             fields.update(answers)
     return _answered(_frame(lines), list(fields), origin, dataset)
@@ -131,18 +134,13 @@ def _answer_field(answers: Mapping[str, pl.Series], origin: str, dataset: Datase
 
 
 def _answer(cell: str | None) -> str | None:
-    """The label in a control's value. Several choices stay a list."""
+    """A flat export holds a control's value as JSON, unless it is a single choice."""
     value: Any = None
     with suppress(TypeError, ValueError, RecursionError):
         value = json.loads(cell or "")
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if not isinstance(value, dict):
-        return cell
-    found = next((value[key] for key in _ANSWERS if key in value), None)
-    if "taxonomy" in value and isinstance(found, list):  # paths from the root
-        found = [path[-1] if path and isinstance(path, list) else path for path in found]
-    return _text(found[0] if isinstance(found, list) and len(found) == 1 else found)
+    return answer_in(value) if isinstance(value, dict) else cell
 
 
 def _doccano_archive(path: Path, dataset: Dataset) -> pl.DataFrame:
@@ -180,7 +178,11 @@ def _identified(table: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     own = OWN_ID if _is_of_tasks(table) else dataset.schema.id
     ids = table[own] if own is not None and own in table.columns else pl.lit(None, pl.String)
     rows = table["row"] if "row" in table.columns else pl.lit(None, pl.String)
-    return table.with_columns(row=rows, id=ids)
+    table = table.with_columns(row=rows, id=ids)
+    if dataset.schema.kind != "texts" or "text" in table.columns:
+        return table
+    names = {folded(field.name) for field in dataset.schema.fields}
+    return table.rename({name: "text" for name in table.columns if folded(name) in names})
 
 
 def _frame(records: list[dict[str, Any]]) -> pl.DataFrame:
@@ -191,7 +193,3 @@ def _frame(records: list[dict[str, Any]]) -> pl.DataFrame:
 
 def _text(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else json.dumps(value)
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

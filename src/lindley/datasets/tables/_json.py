@@ -10,6 +10,7 @@ import polars as pl
 from lindley.core.errors import InputError
 from lindley.core.limits import require_memory
 from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of
+from lindley.datasets.tables._annotations import with_answers_as_labels
 from lindley.datasets.tables._cells import columns_named, series_of
 from lindley.datasets.tables._header import column_names
 
@@ -38,7 +39,8 @@ def json_records(path: Path) -> list[dict[str, Any]]:
 
 def read_json(path: Path, names: Collection[str]) -> pl.DataFrame:
     """A column for each key, with dotted names for the keys of inner objects."""
-    return named_frame(list(_columns(json_records(path), "", names, str(path))), str(path))
+    records = with_answers_as_labels(json_records(path), names, str(path))
+    return named_frame(list(_columns(records, "", names, str(path))), str(path))
 
 
 def flattened(
