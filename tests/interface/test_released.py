@@ -1,6 +1,6 @@
-"""A program written against the first release keeps working.
+"""A program written against any release keeps working.
 
-The listings in `released/` are that release's own, and are never written again.
+Each folder in `released/` holds the listings of the commit that names it, and is never rewritten.
 """
 
 import ast
@@ -8,6 +8,9 @@ import re
 
 import pytest
 from interface import listing
+
+RELEASED = listing.FOLDER / "released"
+each_release = pytest.mark.parametrize("commit", sorted(each.name for each in RELEASED.iterdir()))
 
 
 def entries(text):
@@ -65,22 +68,25 @@ def broken(released, present, survives):
     return lost + [key for key in demanded if key[0] in sections]
 
 
-def released(name):
-    return (listing.FOLDER / "released" / f"{name}.txt").read_text(encoding="utf-8")
+def released(commit, name):
+    return (RELEASED / commit / f"{name}.txt").read_text(encoding="utf-8")
 
 
-def test_released_names_keywords_and_defaults_survive():
-    assert not broken(released("core"), listing.core_listing(), python_survives)
+@each_release
+def test_released_names_keywords_and_defaults_survive(commit):
+    assert not broken(released(commit, "core"), listing.core_listing(), python_survives)
 
 
+@each_release
 @pytest.mark.extra
-def test_released_networks_survive():
+def test_released_networks_survive(commit):
     pytest.importorskip("torch")
-    assert not broken(released("networks"), listing.networks_listing(), python_survives)
+    assert not broken(released(commit, "networks"), listing.networks_listing(), python_survives)
 
 
-def test_released_flags_and_defaults_survive():
-    assert not broken(released("commands"), listing.commands_listing(), flag_survives)
+@each_release
+def test_released_flags_and_defaults_survive(commit):
+    assert not broken(released(commit, "commands"), listing.commands_listing(), flag_survives)
 
 
 @pytest.mark.parametrize(
@@ -104,4 +110,5 @@ def test_released_flags_and_defaults_survive():
 )
 def test_a_break_is_noticed(name, old, new):
     survives = flag_survives if name == "commands" else python_survives
-    assert broken(released(name), released(name).replace(old, new), survives)
+    stored = released("e90c8f0", name)
+    assert broken(stored, stored.replace(old, new), survives)
