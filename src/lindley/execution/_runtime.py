@@ -32,6 +32,8 @@ _POLL_SECONDS = 0.2
 class Runtime:
     """Where a command's work runs. Its workers exist inside a `with` block; outside, this process.
 
+    Blocks may be nested, and then share the workers of the outermost.
+
     Attributes:
         device: Where encoders and networks run, such as `cuda`.
         jobs: How many processes share the work on this machine.
@@ -45,6 +47,7 @@ class Runtime:
     progress: bool = True
     _executor: Executor | None = field(default=None, init=False)
     _running: ExitStack = field(default_factory=ExitStack, init=False)
+    _open_blocks: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.jobs, int | np.integer) or self.jobs < 1:
@@ -55,15 +58,22 @@ class Runtime:
             )
 
     def __enter__(self) -> Self:
+        if not self._open_blocks:
+            self._start_workers()
+        self._open_blocks += 1
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open_blocks -= 1
+        if not self._open_blocks:
+            self._executor = None
+            self._running.close()
+
+    def _start_workers(self) -> None:
         if self.scheduler is not None:
             self._executor = self._running.enter_context(dask_executor(self.scheduler))
         elif self.jobs > 1:
             self._executor = self._running.enter_context(process_executor(int(self.jobs)))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._executor = None
-        self._running.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker that finds a shard damaged extracts it by itself.
