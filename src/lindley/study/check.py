@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 from lindley.core.errors import InputError
+from lindley.core.options import documents_options
 from lindley.core.seeds import stream
 from lindley.core.units import Unit
 from lindley.exact import CounterExample, search
@@ -52,6 +53,7 @@ class Verdict:
         )
 
 
+@documents_options
 def check(claim: str, *, tables: int = 2000, seed: int = 0, unit: Unit = "bits") -> Verdict:
     """Search small random tables for one that breaks `claim`.
 
@@ -59,7 +61,6 @@ def check(claim: str, *, tables: int = 2000, seed: int = 0, unit: Unit = "bits")
         claim: Expressions joined by `==`, `<=`, `>=`, `<` or `>`, such as
             `"I[X; y] == I[y; X]"`. A small letter stands for an outcome, as in the paper.
         tables: How many tables to try.
-        seed: Fixes the tables.
         unit: The unit of the values shown, and of any bare number in the claim.
     """
     if tables < 1:

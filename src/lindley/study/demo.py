@@ -6,6 +6,7 @@ from pathlib import Path
 from sklearn.datasets import load_digits
 
 from lindley.core.files import StrPath
+from lindley.core.options import documents_options
 from lindley.core.units import Unit
 from lindley.datasets import load
 from lindley.study.probe import probe
@@ -15,6 +16,7 @@ from lindley.study.simulate import simulate
 CORESET_FOLDER = "coreset"
 
 
+@documents_options
 def demo(
     *,
     seed: int = 0,
@@ -26,11 +28,7 @@ def demo(
     """Probe three representations of handwritten digits, then see how few examples are needed.
 
     Args:
-        seed: Fixes every random choice.
-        unit: `bits` or `nats`.
         out: A folder for the probe's results and report; the simulation's go in `coreset` there.
-        force: Replace another study's results in `out`.
-        progress: Show progress bars on standard error.
     """
     digits = load_digits()
     data = replace(load((digits.images, digits.target)), name="Digits", task="digit")

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from lindley.core.errors import InputError, muted_notices, notify
+from lindley.core.options import documents_options
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import as_numbers, as_text, find_column, read_frame
 from lindley.exact import Joint, Quantity, parse
@@ -53,6 +54,7 @@ class Information(Mapping[str, float]):
         return {"unit": self.unit, "values": values}
 
 
+@documents_options
 def info(
     table: Any,
     *expressions: str,
@@ -73,9 +75,6 @@ def info(
         belief: The q of `H_q` and `I_q`: the name of a column of `table` that holds its
             weights, or a second table, which is read with the same `weight` and `names`.
         names: For an array, the name of each axis, or a mapping from each name to its outcomes.
-        decimal: The decimal mark of the weights, `.` or `,`, where they do not show it.
-        sheet: The sheet of `table`, if it is a workbook; by default the largest.
-        unit: bits or nats.
     """
     per_nat(unit)
     if not expressions:

@@ -1,0 +1,49 @@
+"""Docstrings are completed from the table of options."""
+
+import inspect
+
+from lindley.core.options import DATA_OPTIONS, OPTIONS, documents_options
+from lindley.datasets import DataOptions
+
+
+def described(function):
+    """Each argument's description, on one line."""
+    section = inspect.getdoc(function).split("Args:\n")[1].split("\n\n")[0]
+    lines = section.replace("\n" + " " * 8, " ").splitlines()
+    return dict(line.strip().split(": ", 1) for line in lines)
+
+
+def test_the_table_has_the_data_options_that_load_takes():
+    assert DATA_OPTIONS.keys() == DataOptions.__annotations__.keys()
+
+
+def test_shared_options_join_a_docstring_in_the_order_of_the_signature():
+    @documents_options
+    def study(data, *, depth=1, seed=0, unit="bits", **data_options):
+        """A study.
+
+        Args:
+            depth: How far to go,
+                in steps.
+            unit: Of the steps.
+
+        Returns:
+            Nothing.
+        """
+
+    found = described(study)
+    assert list(found) == ["data", "depth", "seed", "unit", *DATA_OPTIONS]
+    assert found["depth"] == "How far to go, in steps."
+    assert found["seed"] == OPTIONS["seed"].help
+    assert found["unit"] == "Of the steps."
+    assert study.__doc__.endswith("\n\nReturns:\n    Nothing.")
+
+
+def test_a_class_without_a_list_of_arguments_gets_one():
+    @documents_options
+    class Loop:
+        """A loop."""
+
+        def __init__(self, seed=0): ...
+
+    assert list(described(Loop)) == ["seed"]
