@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
-from lindley.core.examples import UNLABELLED, Examples, LabelType
+from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Items
+from lindley.core.label_types import CLASSES, NUMBERS, type_of
 from lindley.core.votes import Votes
 from lindley.datasets._schema import Schema
 
@@ -37,7 +38,7 @@ class Dataset:
             Dev examples are in neither.
         schema: How the inputs were read; by default, what `items` tell.
         written: Some of a table's columns as its source wrote them, for people to read.
-        label_type: Whether the labels are classes or numbers.
+        label_type: `class` or `number`.
         votes: What each annotator said, where the source names them; `labels` is their consensus.
     """
 
@@ -53,7 +54,7 @@ class Dataset:
     test: Ints
     schema: Schema = _UNSTATED
     written: pl.DataFrame | None = None
-    label_type: LabelType = "class"
+    label_type: str = CLASSES.name
     votes: Votes | None = None
 
     def __post_init__(self) -> None:
@@ -64,7 +65,8 @@ class Dataset:
         return len(self.labels)
 
     def __repr__(self) -> str:
-        labels = f"{len(self.classes):,} classes" if self.numbers is None else "numbers as labels"
+        n, plural = len(label_set(self)), type_of(self).plural
+        labels = f"{n:,} {plural}" if n else f"{plural} as labels"
         return (
             f"Dataset({self.name!r}, task={self.task!r}: {len(self.train):,} training and "
             f"{len(self.test):,} test examples, {labels})"
@@ -73,9 +75,11 @@ class Dataset:
     @cached_property
     def numbers(self) -> Floats | None:
         """`[example]`, the labels as floats with NaN for none; None if they are classes."""
-        if self.label_type == "class":
-            return None
-        return np.array([*map(float, self.classes), np.nan])[self.labels]
+        return self._decoded if type_of(self) is NUMBERS else None
+
+    @cached_property
+    def _decoded(self) -> NDArray[Any]:
+        return type_of(self).decoded(self.labels, self.classes)
 
     @cached_property
     def dev(self) -> Ints:
@@ -90,18 +94,18 @@ class Dataset:
     def digest(self) -> str:
         """Equal for data that give equal results."""
         arrays = (self.item_rows, self.labels, self.groups, self.train, self.test)
-        classes = self.classes if self.numbers is None else {"numbers": self.classes}
+        classes = self.classes if type_of(self) is CLASSES else {type_of(self).plural: self.classes}
         return digest(self.items.digest, classes, arrays)
 
 
 def label_set(dataset: Dataset) -> tuple[str, ...]:
     """The classes that an agent chooses among; none where the labels are numbers."""
-    return dataset.classes if dataset.numbers is None else ()
+    return type_of(dataset).label_set(dataset.classes)
 
 
 def labels_of(dataset: Dataset, chosen: Ints) -> NDArray[Any]:
     """Those examples' labels as agents take them: positions in `label_set`, or floats."""
-    return (dataset.labels if dataset.numbers is None else dataset.numbers)[chosen]
+    return dataset._decoded[chosen]
 
 
 def examples_of(dataset: Dataset, chosen: Ints, inputs: NDArray[Any]) -> Examples:

@@ -5,6 +5,7 @@ from lindley.models._findings import figures_on_test
 from lindley.models._model import (
     Model,
     claim_model,
+    label_type_of,
     load_model,
     on_device,
     predicted_by,
@@ -21,6 +22,7 @@ __all__ = [
     "estimate_sentences",
     "figures_on_test",
     "is_too_early",
+    "label_type_of",
     "load_model",
     "on_device",
     "predicted_by",

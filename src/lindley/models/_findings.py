@@ -3,28 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lindley import probing
-from lindley.core.arrays import Floats, Ints
-from lindley.core.class_figures import CLASS_FIGURES, ClassFigures, class_sentences
+from lindley.core.class_figures import class_sentences
 from lindley.core.examples import Examples
-from lindley.core.marginal import log_marginal
-from lindley.core.number_marginal import NumberMarginal
-from lindley.core.protocols import Belief, NumberBelief
-from lindley.core.r2 import pointwise_r2
+from lindley.core.label_types import AnyBelief, type_of
 from lindley.models._estimate import estimate_sentences
-
-_OF_CLASSES = (
-    *("accuracy", "accuracy_low", "accuracy_high", "confidence", "log_loss", "bayesian_mi"),
-    *CLASS_FIGURES,
-)
-_OF_NUMBERS = ("r2", "r2_low", "r2_high", "rmse", "coverage", "bayesian_mi")
 
 
 def figures_on_test(
-    belief: Any, test: Examples, trained_on: NDArray[Any], scale: float
+    belief: AnyBelief, test: Examples, trained_on: NDArray[Any], scale: float
 ) -> dict[str, Any]:
     """`n_test`, and the figures as `test_accuracy` and so on; None without test examples.
 
@@ -34,46 +23,16 @@ def figures_on_test(
         trained_on: The training labels, whose marginal is the baseline of Bayesian MI.
         scale: The factor from nats to the user's unit.
     """
-    names, measure = (_OF_NUMBERS, _of_numbers) if test.are_numbers else (_OF_CLASSES, _of_classes)
-    values = measure(belief, test, trained_on, scale) if len(test) else [None] * len(names)
-    return {"n_test": len(test), **dict(zip([f"test_{n}" for n in names], values, strict=True))}
-
-
-def _of_classes(belief: Belief, test: Examples, trained_on: Ints, scale: float) -> list[Any]:
-    log_predictive = belief.log_predictive(test.inputs)
-    guesses = log_predictive.argmax(axis=1)
-    accuracy = _mean_with_interval((guesses == test.labels).astype(float), test, 0.5).within(0, 1)
-    loss = -float(log_predictive[np.arange(len(test)), test.labels].mean(dtype=np.float64))
-    baseline = -float(log_marginal(trained_on, test.n_classes)[test.labels].mean())
-    confidence = float(np.exp(log_predictive.max(axis=1)).mean())
-    return [
-        accuracy.value,
-        accuracy.low,
-        accuracy.high,
-        confidence,
-        scale * loss,
-        scale * (baseline - loss),
-        *ClassFigures.of(test.labels, guesses, test.n_classes).summary(test.classes).values(),
-    ]
-
-
-def _of_numbers(
-    belief: NumberBelief, test: Examples, trained_on: Floats, scale: float
-) -> list[float | None]:
-    densities, labels = belief.predict(test.inputs), test.labels
-    predicted, low, high = densities.values().T
-    r2 = _mean_with_interval(pointwise_r2(predicted - labels, labels), test, 0).within(-np.inf, 1)
-    gain = densities.log_density(labels) - NumberMarginal.fit(trained_on).log_density(labels)
-    others = (
-        np.sqrt(np.square(predicted - labels).mean()),
-        np.mean((low <= labels) & (labels <= high)),
-        scale * gain.mean(),
-    )
-    return [r2.value, r2.low, r2.high, *map(float, others)]
-
-
-def _mean_with_interval(values: Floats, test: Examples, neutral: float) -> probing.Estimate:
-    return probing.mean_on_new_data(probing.Results(values[None]), test.blocks, neutral=neutral)
+    label_type = type_of(test)
+    low, high = (f"{label_type.quality}_{end}" for end in ("low", "high"))
+    figures = dict.fromkeys([label_type.quality, low, high, *label_type.figure_names])
+    if len(test):
+        scored = label_type.score(belief, test, trained_on)
+        interval = probing.mean_on_new_data(
+            probing.Results(scored.quality[None]), test.blocks, neutral=label_type.neutral_quality
+        ).within(*label_type.quality_range)
+        figures |= {low: interval.low, high: interval.high, **scored.figures(scale)}
+    return {"n_test": len(test), **{f"test_{name}": each for name, each in figures.items()}}
 
 
 def findings(summary: Mapping[str, Any]) -> list[str]:

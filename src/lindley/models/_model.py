@@ -7,18 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, Unpack, cast
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, claim_file
 from lindley.core.items import Sentences
-from lindley.core.protocols import Belief, NumberBelief
+from lindley.core.label_types import CLASSES, NUMBERS, AnyBelief, LabelType, type_named
 from lindley.core.values import NotPlainError, flatten
 from lindley.datasets import DataOptions, Dataset, Schema, Source, load_like
 from lindley.encoders import Beside, Encoding, Paired, Transform, UserFunction
@@ -52,7 +51,7 @@ class Model:
     warnings: Sequence[str]
     _schema: Schema
     _transform: Transform
-    _belief: Belief | NumberBelief
+    _belief: AnyBelief
 
     def predict(self, data: Source, **data_options: Unpack[DataOptions]) -> NDArray[Any]:
         """The number predicted for each example, or its likeliest class.
@@ -147,6 +146,11 @@ def load_model(path: StrPath, *, device: str | None = None) -> Model:
     return on_device(model, device)
 
 
+def label_type_of(model: Model) -> LabelType:
+    """The type of the labels that `model` predicts."""
+    return type_named(model.summary["label_type"])
+
+
 def on_device(model: Model, device: str | None) -> Model:
     """`model`, with its encoder and its network on `device`. None leaves them where they are."""
     if device is None:
@@ -225,19 +229,15 @@ def _predictions(
         encoding = encode(rows.ravel())
         counts.update({message: len(set(each)) for message, each in encoding.notices.items()})
         inputs = joined(encoding.vectors, rows, model.summary["representation"])
-        predicted = predicted_by(model._belief, inputs, are_numbers=not model.classes)
+        predicted = label_type_of(model).predict(model._belief, inputs)
         yield np.arange(chunk.start, chunk.stop), predicted
     for message, count in (+counts).items():
         notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))
 
 
-def predicted_by(belief: Belief | NumberBelief, inputs: Floats, *, are_numbers: bool) -> Floats:
+def predicted_by(belief: AnyBelief, inputs: Floats, *, are_numbers: bool) -> Floats:
     """`[example, class]`, the probabilities; for numbers, the value and its interval's ends."""
-    if are_numbers:
-        return cast(NumberBelief, belief).predict(inputs).values()
-    # A belief may work in float32, and these must sum to 1 in float64.
-    logs = np.asarray(cast(Belief, belief).log_predictive(inputs), np.float64)
-    return np.asarray(softmax(logs, axis=1))
+    return (NUMBERS if are_numbers else CLASSES).predict(belief, inputs)
 
 
 def _on_device(part: _Part, device: str | None) -> _Part:

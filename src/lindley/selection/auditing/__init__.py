@@ -1,6 +1,7 @@
 """Which labels are wrong: left-out predictions, a noise model, and a verdict on each label."""
 
 from lindley.selection.auditing._agreement import agreement, krippendorff_alpha
+from lindley.selection.auditing._judging import verdicts_of
 from lindley.selection.auditing._left_out import (
     blocks_of,
     folds_of,
@@ -28,5 +29,6 @@ __all__ = [
     "krippendorff_alpha",
     "left_out_classes",
     "left_out_numbers",
+    "verdicts_of",
     "without_each_fold",
 ]

@@ -6,6 +6,8 @@ left out together.
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,8 @@ from scipy.sparse.csgraph import connected_components
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.errors import notify
 from lindley.core.examples import Examples
-from lindley.core.protocols import Agent, CrossValidated, Featured, regressing
+from lindley.core.label_types import Scored, type_of
+from lindley.core.protocols import Agent, Featured
 
 N_FOLDS = 5
 # Above this many examples, half of them are enough to learn from, so two folds will do.
@@ -72,57 +75,19 @@ def without_each_fold(
         yield folds == fold, observe(examples[folds != fold])
 
 
-def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator) -> Floats:
-    """Log-probabilities, `[example, label]`, each from a fit without the example's group."""
-    predicted = np.empty((len(examples), examples.n_classes), np.float32)
-    for rows, part in _left_out(
-        agent,
-        examples,
-        lambda seen: agent.observe(seen, rng),
-        lambda belief, inputs: belief.log_predictive(inputs),
-        rng,
-    ):
-        predicted[rows] = part
-    return predicted
+def cross_validated(agent: Agent, examples: Examples, rng: np.random.Generator) -> Iterator[Scored]:
+    """Every example's prediction from a fit without its group, some examples at a time.
 
-
-def left_out_numbers(
-    agent: Agent, examples: Examples, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Each label's log-density and its predicted value, from a fit without the example's group."""
-    learner = regressing(agent)
-    log_densities, predicted = np.empty((2, len(examples)))
-    for rows, part in _left_out(
-        agent,
-        examples,
-        lambda seen: learner.observe_numbers(seen, rng),
-        lambda belief, inputs: belief.predict(inputs),
-        rng,
-    ):
-        log_densities[rows] = part.log_density(examples.labels[rows])
-        predicted[rows] = part.values()[:, 0]
-    return log_densities, predicted
-
-
-def _left_out(
-    agent: Agent,
-    examples: Examples,
-    observe: Callable[[Examples], Any],
-    predict: Callable[[Any, Floats], Any],
-    rng: np.random.Generator,
-) -> Iterator[tuple[Ints, Any]]:
-    """Some examples at a time, with their predictions: in closed form where the agent has one."""
-    n = len(examples)
+    Those that the belief cannot leave out in closed form are left out in folds.
+    """
+    label_type, n = type_of(examples), len(examples)
+    observe = partial(label_type.observe, agent, rng=rng)
     rest, n_folds = np.arange(n), 2 if n > _MANY else N_FOLDS
-    if n <= _MANY and isinstance(agent, Featured):
-        belief = observe(examples)
-        if isinstance(belief, CrossValidated):
-            rows, part = belief.held_out()
-            if len(rows):
-                yield rows, part
-                rest = np.setdiff1d(rest, rows)
-                n_folds = math.ceil(2 * len(rest) / n)
-        del belief
+    is_closed = n <= _MANY and isinstance(agent, Featured)
+    if is_closed and (closed := label_type.left_out(observe(examples), examples)):
+        yield closed
+        rest = np.setdiff1d(rest, closed.rows)
+        n_folds = math.ceil(2 * len(rest) / n)
     if not len(rest):
         return
     blocks = examples.blocks[rest]
@@ -130,7 +95,25 @@ def _left_out(
     tied = blocks if n_blocks < len(rest) else None
     folds[rest] = folds_of(examples.labels[rest], tied, min(n_folds, n_blocks), rng)
     for unseen, belief in without_each_fold(observe, examples, folds):
-        rows = np.flatnonzero(unseen)
+        rows, seen = np.flatnonzero(unseen), examples.labels[~unseen]
         for chunk in row_chunks(len(rows), examples.inputs[:1].size + examples.n_classes):
-            yield rows[chunk], predict(belief, examples.inputs[rows[chunk]])
+            yield replace(label_type.score(belief, examples[rows[chunk]], seen), rows=rows[chunk])
         del belief  # or two fits would be held at once
+
+
+def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator) -> Floats:
+    """Log-probabilities, `[example, label]`, each from a fit without the example's group."""
+    predicted = np.empty((len(examples), examples.n_classes), np.float32)
+    for part in cross_validated(agent, examples, rng):
+        predicted[part.rows] = part.predictions
+    return predicted
+
+
+def left_out_numbers(
+    agent: Agent, examples: Examples, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Each label's log-density and its predicted value, from a fit without the example's group."""
+    log_densities, predicted = np.empty((2, len(examples)))
+    for part in cross_validated(agent, examples, rng):
+        log_densities[part.rows], predicted[part.rows] = part.log_likelihood, part.guesses
+    return log_densities, predicted

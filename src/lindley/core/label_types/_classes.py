@@ -1,0 +1,120 @@
+"""Labels that are one class each."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.class_figures import CLASS_FIGURES, ClassFigures
+from lindley.core.errors import InputError
+from lindley.core.examples import Examples
+from lindley.core.label_types._type import AnyBelief, LabelType, Scored
+from lindley.core.marginal import log_marginal
+from lindley.core.protocols import Agent, Belief, observe_nested
+
+_TIE = 1e-9
+
+
+class ScoredClasses(Scored):
+    """Their quality is the accuracy."""
+
+    @property
+    def guesses(self) -> Ints:
+        return np.asarray(self.predictions.argmax(axis=1))
+
+    @property
+    def quality(self) -> Floats:
+        if not self.shares_ties:
+            return np.asarray(self.guesses == self.labels, np.float64)
+        top = self.predictions.max(axis=1, keepdims=True)
+        is_best = np.isclose(self.predictions, top, rtol=0, atol=_TIE)
+        return np.asarray(is_best[np.arange(len(self)), self.labels] / is_best.sum(axis=1))
+
+    def figures(self, scale: float = 1.0) -> dict[str, Any]:
+        return {
+            "accuracy": float(self.quality.mean()),
+            "confidence": float(np.exp(self.predictions.max(axis=1)).mean()),
+            "log_loss": -scale * float(self.log_likelihood.mean(dtype=np.float64)),
+            "bayesian_mi": scale * float(self.information.mean()),
+            **ClassFigures.of(self.labels, self.guesses, len(self.classes)).summary(self.classes),
+        }
+
+
+class ClassLabels(LabelType):
+    """An agent observes a position in the label set, and gives each class a probability."""
+
+    name, plural, is_ordered = "class", "classes", False
+    quality, quality_range, neutral_quality = "accuracy", (0.0, 1.0), 0.5
+    figure_names = ("accuracy", "confidence", "log_loss", "bayesian_mi", *CLASS_FIGURES)
+
+    def require_classes(self, what: str) -> None:
+        pass
+
+    def require_learner(self, agent: Agent) -> None:
+        pass
+
+    def label_set(self, distinct: tuple[str, ...]) -> tuple[str, ...]:
+        return distinct
+
+    def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> Ints:
+        return positions
+
+    def written(self, guesses: Ints, examples: Examples) -> pl.Series:
+        return pl.Series(examples.classes).gather(guesses)
+
+    def observe(self, agent: Agent, examples: Examples, rng: np.random.Generator) -> Belief:
+        return agent.observe(examples, rng)
+
+    def predict(self, belief: AnyBelief, inputs: NDArray[Any]) -> Floats:
+        # A belief may work in float32, and these must sum to 1 in float64.
+        return np.asarray(softmax(np.asarray(self._predictive(belief, inputs), np.float64), axis=1))
+
+    def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
+        return [
+            pl.Series("predicted", classes).gather(predicted.argmax(axis=1)),
+            pl.Series("confidence", predicted.max(axis=1).astype(np.float32)),
+        ]
+
+    def log_marginal(self, seen: Ints, test: Examples) -> Floats:
+        return np.asarray(log_marginal(seen, test.n_classes)[test.labels])
+
+    def score_nested(
+        self,
+        agent: Agent,
+        train: Examples,
+        sizes: Sequence[int],
+        test: Examples,
+        rngs: Sequence[np.random.Generator],
+    ) -> Iterator[tuple[Belief, Scored]]:
+        fits, rows = observe_nested(agent, train, sizes, test.inputs, rngs), np.arange(len(test))
+        for n, (belief, predictive) in zip(sizes, fits, strict=True):
+            marginal = self.log_marginal(train.labels[:n], test)
+            yield belief, self._scored(predictive, test, rows, marginal)
+
+    def _predictive(self, belief: Any, inputs: NDArray[Any]) -> Any:
+        return belief.log_predictive(inputs)
+
+    def _scored(
+        self, predictive: Floats, examples: Examples, rows: Ints, log_marginal: Floats
+    ) -> Scored:
+        if predictive.shape != (expected := (len(rows), examples.n_classes)):
+            raise InputError(
+                f"The agent's predictive has shape {predictive.shape}, not {expected}: it must "
+                "cover the whole label set. `lindley.check_agent` tests for this."
+            )
+        labels = examples.labels[rows]
+        own = predictive[np.arange(len(rows)), labels]
+        return ScoredClasses(rows, labels, predictive, own, log_marginal, examples.classes)
+
+    def _left_out_marginal(self, examples: Examples, seen: Bools, rows: Ints) -> Floats:
+        """The Dirichlet marginal of the labels that are `seen` outside each row's group."""
+        blocks, labels = examples.blocks, examples.labels
+        inside = csr_array((seen.astype(np.float64), (blocks, labels)))
+        n_alike = inside.sum(axis=0)[labels[rows]] - inside[blocks[rows], labels[rows]]
+        n_outside = seen.sum() - inside.sum(axis=1)[blocks[rows]]
+        return np.asarray(np.log((n_alike + 1) / (n_outside + examples.n_classes)))

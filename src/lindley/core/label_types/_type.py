@@ -1,0 +1,195 @@
+"""What every type of label provides. Information is in nats."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.errors import InputError
+from lindley.core.examples import Examples
+from lindley.core.protocols import Agent, Belief, CrossValidated, NumberBelief
+
+AnyBelief: TypeAlias = Belief | NumberBelief
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(ABC):
+    """Predictions for some examples, judged by their labels. Arrays have one entry for each.
+
+    Attributes:
+        rows: Their positions among the examples that were asked about.
+        labels: As in `Examples`.
+        predictions: For classes, log-probabilities; for numbers, a value and its 95% interval.
+        log_likelihood: The log-probability, or log-density, of the label under its prediction.
+        log_marginal: The same for a learner that has the same labels and sees no inputs.
+        classes: The label set.
+        shares_ties: Whether a label that ties with others for the best guess is partly right.
+    """
+
+    rows: Ints
+    labels: NDArray[Any]
+    predictions: Floats
+    log_likelihood: Floats
+    log_marginal: Floats
+    classes: tuple[str, ...]
+    shares_ties: bool = False
+
+    @property
+    @abstractmethod
+    def guesses(self) -> NDArray[Any]:
+        """The best guess of each label."""
+
+    @property
+    @abstractmethod
+    def quality(self) -> Floats:
+        """Values whose mean is the type's `quality`, and whose spread gives its interval."""
+
+    @abstractmethod
+    def figures(self, scale: float = 1.0) -> dict[str, Any]:
+        """The type's `figure_names` as JSON values; `scale` turns nats into the user's unit."""
+
+    @property
+    def information(self) -> Floats:
+        """The pointwise Bayesian MI."""
+        return self.log_likelihood - self.log_marginal
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def among(self, rows: Ints) -> Self:
+        """The scores of those of `rows` that have one, by rising position."""
+        kept = np.intersect1d(self.rows, rows, return_indices=True)[1]
+        return replace(self, **{name: each[kept] for name, each in self._arrays().items()})
+
+    def followed_by(self, other: Self) -> Self:
+        """These scores, and then those of `other`."""
+        both: dict[str, Any] = {
+            name: np.concatenate([each, getattr(other, name)])
+            for name, each in self._arrays().items()
+        }
+        return replace(self, **both)
+
+    def _arrays(self) -> dict[str, Any]:
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+
+
+class LabelType(ABC):
+    """How labels of one type are learnt, predicted, scored and written.
+
+    A data set keeps each distinct label once, as text, and an example's label as a position in
+    that list. `label_set` and `decoded` turn the two into what an agent observes.
+
+    Attributes:
+        name: As in `--label-type` and in summaries.
+        plural: What messages call such labels.
+        quality: The name of the plain measure that is shown beside the bits.
+        quality_range: The least and the most that it can be.
+        neutral_quality: A value of `Scored.quality` that is neither good nor bad.
+        figure_names: The keys of `Scored.figures`.
+        is_ordered: Whether labels have an order, so that votes are combined by their median.
+    """
+
+    name: ClassVar[str]
+    plural: ClassVar[str]
+    quality: ClassVar[str]
+    quality_range: ClassVar[tuple[float, float]]
+    neutral_quality: ClassVar[float]
+    figure_names: ClassVar[tuple[str, ...]]
+    is_ordered: ClassVar[bool]
+
+    def require_classes(self, what: str) -> None:
+        """Refuse `what`, such as `--find`, unless each label is one class."""
+        raise InputError(f"{what} needs classes, and these labels are {self.plural}.")
+
+    @abstractmethod
+    def require_learner(self, agent: Agent) -> None:
+        """Refuse an agent that cannot learn such labels."""
+
+    @abstractmethod
+    def label_set(self, distinct: tuple[str, ...]) -> tuple[str, ...]:
+        """The classes that an agent chooses among, given a data set's `distinct` labels."""
+
+    @abstractmethod
+    def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> NDArray[Any]:
+        """The labels at those `positions`, which may be `UNLABELLED`, as agents take them."""
+
+    @abstractmethod
+    def written(self, guesses: NDArray[Any], examples: Examples) -> pl.Series:
+        """`guesses` as text, for a person who compares them with the labels of `examples`."""
+
+    @abstractmethod
+    def observe(self, agent: Agent, examples: Examples, rng: np.random.Generator) -> AnyBelief:
+        """The belief of `agent` after `examples`."""
+
+    @abstractmethod
+    def predict(self, belief: AnyBelief, inputs: NDArray[Any]) -> Floats:
+        """For each input, the probabilities of the classes, or a value and its 95% interval."""
+
+    @abstractmethod
+    def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
+        """What `predict` gave, as the answers in a predictions file."""
+
+    @abstractmethod
+    def log_marginal(self, seen: NDArray[Any], test: Examples) -> Floats:
+        """The log-likelihood of each test label, for a learner that has only the labels `seen`."""
+
+    def score(self, belief: AnyBelief, test: Examples, seen: NDArray[Any]) -> Scored:
+        """The predictions for `test` of a belief that has learnt the labels `seen`."""
+        predictive = self._predictive(belief, test.inputs)
+        return self._scored(predictive, test, np.arange(len(test)), self.log_marginal(seen, test))
+
+    def score_nested(
+        self,
+        agent: Agent,
+        train: Examples,
+        sizes: Sequence[int],
+        test: Examples,
+        rngs: Sequence[np.random.Generator],
+    ) -> Iterator[tuple[AnyBelief, Scored]]:
+        """The belief after the first n examples, for each rising size, and its `score`."""
+        for n, rng in zip(sizes, rngs, strict=True):
+            belief = self.observe(agent, train[:n], rng)
+            yield belief, self.score(belief, test, train.labels[:n])
+
+    def left_out(
+        self, belief: AnyBelief, examples: Examples, seen: Bools | None = None
+    ) -> Scored | None:
+        """The predictions for `examples` that did not learn from their own label or group.
+
+        No fit is repeated, so these are the examples that the belief can leave out by itself, and
+        then any that it has not `seen`; by default it has seen all. None if there are none.
+        """
+        seen = np.ones(len(examples), bool) if seen is None else seen
+        parts = []
+        if isinstance(belief, CrossValidated):
+            held_out, predictive = belief.held_out()
+            parts.append((np.flatnonzero(seen)[held_out], predictive))
+        if not seen.all():
+            parts.append((np.flatnonzero(~seen), self._predictive(belief, examples.inputs[~seen])))
+        found = None
+        for rows, predictive in parts:
+            if len(rows):
+                marginal = self._left_out_marginal(examples, seen, rows)
+                part = self._scored(predictive, examples, rows, marginal)
+                found = part if found is None else found.followed_by(part)
+        # Leaving a label out often leaves two classes with equal counts.
+        return found and replace(found, shares_ties=True)
+
+    @abstractmethod
+    def _predictive(self, belief: Any, inputs: NDArray[Any]) -> Any:
+        """The belief's distribution for each input, in the form that its `held_out` gives."""
+
+    @abstractmethod
+    def _scored(
+        self, predictive: Any, examples: Examples, rows: Ints, log_marginal: Floats
+    ) -> Scored:
+        """The `predictive` for those `rows` of `examples`, judged by their labels."""
+
+    @abstractmethod
+    def _left_out_marginal(self, examples: Examples, seen: Bools, rows: Ints) -> Floats:
+        """The baseline for the left-out predictions of those `rows`."""
