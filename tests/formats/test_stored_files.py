@@ -112,7 +112,7 @@ def test_an_audits_corrections_count_as_checked():
 
 def test_checks_are_verified_against_their_predictions_and_give_the_same_labels():
     """The sample is drawn again for this, so the draw must never change."""
-    before, options = read("certified.csv"), {"max_error": 0.3, "out": "certified.csv"}
+    before, options = read("certified.csv").drop("seal"), {"max_error": 0.3, "out": "certified.csv"}
     lindley.certify("predictions.csv", labels=filled("checks.csv"), **options)
     assert_frame_equal(read("certified.csv").select(before.columns), before)
     assert {"person", "model"} <= set(before["source"])

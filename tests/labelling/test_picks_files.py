@@ -10,7 +10,7 @@ import pytest
 import lindley
 from lindley import InputError
 from lindley.datasets import read_table
-from lindley.labelling import claim_picks, first_picks
+from lindley.labelling import first_picks
 
 pytestmark = pytest.mark.usefixtures("recwarn")  # expected notices stay out of the report
 
@@ -92,7 +92,7 @@ def test_the_seal_shows_edits_that_the_columns_do_not(tmp_path, edit):
     select(TICKETS, out=tmp_path / "picks.csv")
     edit(tmp_path / "picks.csv")
     with pytest.raises(InputError, match="never overwritten"):
-        claim_picks(tmp_path / "picks.csv", [], force=True)
+        select(TICKETS, out=tmp_path / "picks.csv", force=True)
 
 
 @pytest.mark.parametrize("data", [TICKETS, np.eye(5)], ids=["same data", "other data"])
@@ -111,7 +111,7 @@ def test_picks_without_a_line_are_replaced(tmp_path):
 
 def test_a_released_core_set_is_replaced_while_the_data_have_its_labels(tmp_path):
     out = shutil.copy(RELEASED / "coreset.csv", tmp_path / "kept.csv")
-    with pytest.raises(InputError, match="3 label"):
+    with pytest.raises(InputError, match="never overwritten"):
         select(TICKETS, out=out, force=True)
     lindley.coreset(RELEASED / "sizes.csv", budget=2, out=out, progress=False)
     assert len(read_table(out)) == 2

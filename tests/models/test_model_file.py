@@ -137,7 +137,7 @@ def test_foreign_code_works_in_memory_and_is_not_saved(data, options, message, t
 
 def test_only_the_same_model_is_replaced_without_force(saved, data):
     lindley.fit(data, out=saved)
-    with pytest.raises(InputError, match="another model"):
+    with pytest.raises(InputError, match="--force"):
         lindley.fit(data, agent="linear", out=saved)
     assert lindley.load_model(saved).summary["agent"] == "gp"
     lindley.fit(data, agent="linear", out=saved, force=True)

@@ -46,10 +46,10 @@ def test_the_command_ranks_the_wrong_labels_first_and_keeps_what_was_typed(table
     assert cli("audit", data, "--agent", "linear", "--out", out).code == 0
     answered(pl.read_csv(out), {3: "ant"}).write_csv(out)
     typed = out.read_bytes()
-    assert "1 label(s)" in cli("audit", data, "--out", out, "--force").err
+    assert "never overwritten" in cli("audit", data, "--out", out, "--force").err
     assert out.read_bytes() == typed
     (tmp_path / "index.html").write_text("mine")
-    assert "not an audit's report" in cli("audit", data, "--out", tmp_path / "index.csv").err
+    assert "--force" in cli("audit", data, "--out", tmp_path / "index.csv").err
 
 
 def test_corrections_reach_every_command_and_checked_rows_are_not_raised_again(table):

@@ -214,14 +214,14 @@ def test_neither_an_input_nor_anybodys_labels_are_overwritten(texts, tmp_path):
         select(texts, out=tmp_path / "link.csv", force=True)
     picks.with_columns(label=pl.Series([None, "a"])).write_csv(out, separator=";")
     before = out.read_bytes()
-    with pytest.raises(InputError, match="holds 1 label"):
+    with pytest.raises(InputError, match="never overwritten"):
         select(texts, out=out, force=True)
     assert out.read_bytes() == before
 
 
 def test_another_file_is_replaced_only_by_force(texts, tmp_path):
     (tmp_path / "notes.csv").write_text("a,b\n1,2\n")
-    with pytest.raises(InputError, match="not a file of picks"):
+    with pytest.raises(InputError, match="--force"):
         select(texts, out=tmp_path / "notes.csv")
     select(texts, out=tmp_path / "notes.csv", force=True)
     assert len(read_table(tmp_path / "notes.csv")) == 3

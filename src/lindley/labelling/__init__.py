@@ -1,9 +1,9 @@
 """The labelling loop: files of picks and labels, and the session between them."""
 
-from lindley.labelling._digests import row_digests, sealed
+from lindley.labelling._digests import row_digests
 from lindley.labelling._label_files import gather_labels, relabelled
 from lindley.labelling._picker import Picker, without_blank_texts
-from lindley.labelling._picks_file import claim_picks, holds_answers, holds_picks, picks_table
+from lindley.labelling._picks_file import PicksFile, picks_table
 from lindley.labelling._progress import partly_labelled, undiscovered
 from lindley.labelling._review import Review, with_votes_combined
 from lindley.labelling._selection import Selection, class_counts, first_picks
@@ -12,23 +12,20 @@ from lindley.labelling._tasks import claim_tasks, interface_file, write_tasks
 
 __all__ = [
     "Picker",
+    "PicksFile",
     "Review",
     "Selection",
     "Session",
-    "claim_picks",
     "claim_tasks",
     "class_counts",
     "first_picks",
     "gather_labels",
-    "holds_answers",
-    "holds_picks",
     "interface_file",
     "label_sources",
     "partly_labelled",
     "picks_table",
     "relabelled",
     "row_digests",
-    "sealed",
     "undiscovered",
     "with_votes_combined",
     "without_blank_texts",

@@ -5,7 +5,7 @@ In `r5d1c0e97a24f08b3-91c4e2d0`:
     r            keeps a spreadsheet from reading a number; `a` if the row is one of a bare array
     5d1c0e97a2   the row's content, roughly: the same after the data are saved with fewer digits
     4f08b3       the row's exact content
-    91c4e2d0     the seal, a checksum of the whole file
+    91c4e2d0     a checksum of the whole file (see `lindley.store`)
 
 Users keep these files, so the way in which a digest is computed must never change.
 """
@@ -23,12 +23,9 @@ from lindley.core.arrays import Ints, row_chunks
 from lindley.core.digests import file_digest
 from lindley.core.items import Column, ImageFiles, Numbers, Table
 from lindley.datasets import Dataset, describe, folded
-from lindley.store import csv_text
 
 DIGEST = re.compile(r"[ar][0-9a-f]{16}")
 ROUGH, EXACT = slice(1, 11), slice(1, 17)
-
-_SEAL = re.compile(f"{DIGEST.pattern}(-[0-9a-f]{{8}})")
 
 
 def row_digests(dataset: Dataset, examples: Ints) -> pl.Series:
@@ -42,26 +39,6 @@ def row_digests(dataset: Dataset, examples: Ints) -> pl.Series:
 def kind_of(dataset: Dataset) -> str:
     """The first letter of the data's digests."""
     return "a" if isinstance(dataset.items, Numbers) and dataset.items.columns is None else "r"
-
-
-def sealed(table: pl.DataFrame) -> pl.DataFrame:
-    """`table` with a checksum of all its cells after each digest, in place of an earlier one.
-
-    A sealed file may be overwritten until it is edited, so never seal a person's answers.
-    """
-    bare = table.with_columns(pl.col("digest").str.head(EXACT.stop))
-    return bare.with_columns(pl.col("digest") + _seal_of(csv_text(bare)))
-
-
-def has_whole_seal(content: str) -> bool:
-    """Whether this CSV text is that of a sealed table, with not one cell changed."""
-    found = _SEAL.search(content)
-    return found is not None and _seal_of(content.replace(found[1], "")) == found[1]
-
-
-def _seal_of(content: str) -> str:
-    # Version control may change the line ends, and nothing else.
-    return "-" + _hash(content.replace("\r", "").encode(), 4)
 
 
 def _hash(content: bytes, n_bytes: int) -> str:

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lindley.core.errors import InputError
-from lindley.core.files import StrPath, atomic, claim_file
+from lindley.core.files import StrPath, atomic
 from lindley.datasets import Dataset, json_records, label_set
 from lindley.encoders import are_pictures, pictures_of
-from lindley.labelling._picks_file import holds_answers
+from lindley.store import claim
 
 OWN_ID = "row_id"
 """The field for the data's id, since both tools put a number of their own under `id`."""
@@ -32,7 +32,7 @@ def claim_tasks(
     tasks: StrPath, inputs: Iterable[object], dataset: Dataset, *, force: bool = False
 ) -> Path:
     """The path for the tasks. Fails now if it cannot be written, or if that would lose work."""
-    path = claim_file(tasks, inputs)
+    path = Path(tasks).expanduser()
     if path.suffix.lower() not in (".json", ".jsonl"):
         raise InputError(
             f"Tasks go into FILE.json for Label Studio, or FILE.jsonl for doccano, not into {path}."
@@ -44,15 +44,7 @@ def claim_tasks(
     is_bare_array = dataset.schema.kind == "numbers" and dataset.written is None
     if is_bare_array and not are_pictures(dataset.items):
         raise InputError(f"{dataset.name} has only vectors, so a task would show nothing to label.")
-    if not path.exists() or not path.stat().st_size or _holds_bare_tasks(path):
-        return path
-    if b'"digest"' in path.read_bytes() or holds_answers(path):
-        raise InputError(
-            f"{path} may hold answers, and is never overwritten. Choose another --tasks."
-        )
-    if not force:
-        raise InputError(f"{path} is not a file of tasks. Choose another --tasks, or add --force.")
-    return path
+    return claim(path, inputs, force=force, is_spare=_holds_bare_tasks)
 
 
 def write_tasks(picks: pl.DataFrame, dataset: Dataset, path: Path) -> None:

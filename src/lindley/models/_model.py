@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath, claim_file
+from lindley.core.files import StrPath
 from lindley.core.items import Sentences
 from lindley.core.label_types import CLASSES, NUMBERS, AnyBelief, LabelType, type_named
 from lindley.core.values import NotPlainError, flatten
@@ -26,6 +26,7 @@ from lindley.models._file import explained_damage, read_about, read_parts, write
 from lindley.models._findings import findings
 from lindley.models._linear import LinearForm, linear_form
 from lindley.representations import applied, joined
+from lindley.store import claim
 
 _Part = TypeVar("_Part")
 
@@ -103,7 +104,7 @@ class Model:
         return self._linear_form.names
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        """Write one file, with no pickle; with `force`, even over another model or file."""
+        """Write one file, with no pickle; with `force`, over any other that holds no labels."""
         parts = {"schema": self._schema, "transform": self._transform, "belief": self._belief}
         parts = {name: _on_device(part, None) for name, part in parts.items()}
         for part in parts.values():
@@ -164,15 +165,13 @@ def on_device(model: Model, device: str | None) -> Model:
 
 def claim_model(out: StrPath, key: str, inputs: Sequence[object] = (), *, force: bool) -> Path:
     """The path for a model. Without `force`, a file there must hold the model of the same `key`."""
-    path = claim_file(out, inputs)
-    if force or not path.exists() or not path.stat().st_size:
-        return path
-    with suppress(InputError, LookupError, TypeError):
-        if read_about(path)["provenance"]["key"] == key:
-            return path
-    raise InputError(
-        f"{path} holds another model, or something else. Choose another file, or add --force."
-    )
+
+    def is_the_same_model(path: Path) -> bool:
+        with suppress(InputError, LookupError, TypeError):
+            return bool(read_about(path)["provenance"]["key"] == key)
+        return False
+
+    return claim(out, inputs, force=force, is_spare=is_the_same_model)
 
 
 def require_plain(part: object) -> None:

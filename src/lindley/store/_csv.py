@@ -1,24 +1,15 @@
 """CSV files in which text stays text when a spreadsheet opens them."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
-from lindley.core.errors import InputError
-from lindley.core.files import StrPath, atomic, claim_file
+from lindley.core.files import atomic
 from lindley.core.formulas import guard_text
 
 _CELLS_AT_ONCE = 1_000_000
-
-
-def claim_csv(out: StrPath, inputs: Iterable[object], content: str) -> Path:
-    """`claim_file` for a CSV file; `content` names what goes into it, such as `The picks`."""
-    path = Path(out).expanduser()
-    if path.suffix.lower() != ".csv" or path.is_dir():
-        raise InputError(f"{content} go into a CSV file, not {path}. Give --out FILE.csv.")
-    return claim_file(path, inputs)
 
 
 def write_csv(table: pl.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:

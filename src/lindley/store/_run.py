@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +25,7 @@ from lindley.core.files import (
 from lindley.core.formulas import restore_text
 from lindley.store._csv import csv_text
 from lindley.store._folder import replace_files, whole_file
+from lindley.store._overwriting import claim
 
 FORMAT_VERSION = 2
 PARTS = "parts"
@@ -98,6 +99,7 @@ def claim_folder(
     require_writable_folder(folder)
     for name in (_RESULTS, _table_name("curves"), *_REPORT, *_saved_details(folder)):
         claim_file(folder / name, inputs)
+    _claim_tables(folder, ["curves"])
     for file in folder.glob("details/*"):
         refuse_input(file, inputs)
     folder.mkdir(parents=True, exist_ok=True)
@@ -162,7 +164,14 @@ def write_run(run: Run, folder: Path, report: Mapping[str, bytes | None] | None 
         **(report or {}),
         _RESULTS: f"{text}\n".encode(),
     }
+    _claim_tables(folder, run.tables)
     replace_files(folder, contents)
+
+
+def _claim_tables(folder: Path, tables: Iterable[str]) -> None:
+    """Spare any labels under the name of a table. A run's own details may list labelled rows."""
+    for name in {*map(_table_name, tables)} - {*_saved_details(folder)} | {_table_name("curves")}:
+        claim(folder / name, force=True)
 
 
 def _saved_details(folder: Path) -> list[str]:

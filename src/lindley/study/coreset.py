@@ -1,5 +1,6 @@
 """`lindley.coreset`: which labelled examples to keep."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -7,30 +8,36 @@ import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath, claim_file, refuse_input
+from lindley.core.files import StrPath
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, label_set, load, subset_writer
+from lindley.datasets import (
+    DataOptions,
+    Dataset,
+    Source,
+    describe,
+    label_set,
+    load,
+    subset_writer,
+)
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import (
     Picker,
+    PicksFile,
     Selection,
-    claim_picks,
     class_counts,
     gather_labels,
-    holds_picks,
     label_sources,
     picks_table,
     relabelled,
-    sealed,
     with_votes_combined,
     without_blank_texts,
 )
 from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE, Picks, Suspects, check_budget
-from lindley.store import write_csv
+from lindley.store import claim, may_hold_labels, with_checksum
 
 _ROUND = 10
 
@@ -91,15 +98,18 @@ def coreset(
         picker = Picker(
             dataset=dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
-        path = None if out is None else claim_picks(out, read, dataset, force=force)
-        dropped_path = None
-        if clean and path is not None:
-            dropped_path = claim_picks(dropped_file(path), read, dataset, force=force)
+        file = None if out is None else PicksFile(out, read, dataset, force)
+        dropped_out = (
+            PicksFile(dropped_file(file.path), read, dataset, force) if file and clean else None
+        )
         write_subset = (
             None if subset is None else subset_writer(data, dataset, subset, **data_options)
         )
         if subset is not None:
-            _claim_subset(Path(subset).expanduser(), [path, dropped_path], read, force=force)
+            taken = [each.path.resolve() for each in (file, dropped_out) if each]
+            if Path(subset).expanduser().resolve() in taken:
+                raise InputError(f"--out and --subset are both {subset}; give each its own file.")
+            _claim_subset(subset, read, own, data_options, force=force)
 
         dataset = with_votes_combined(known, picker)
         labels = dataset.labels[dataset.train]
@@ -110,9 +120,8 @@ def coreset(
             is_open = ~known.confirmed[found.rows]
             found = Suspects(found.rows[is_open], found.scores[is_open], found.suggested[is_open])
             dropped, labels[found.rows] = _dropped_table(dataset, found, unit), UNLABELLED
-            if dropped_path is not None:  # claimed again: it may have been edited meanwhile
-                claim_picks(dropped_path, read, dataset, force=force)
-                write_csv(dropped, dropped_path, for_spreadsheet=True)
+            if dropped_out is not None:
+                dropped_out.write(dropped)
         n_labelled = int(np.count_nonzero(labels != UNLABELLED))
         in_rounds = n_labelled and method not in LABEL_AWARE
         n_candidates = n_labelled or len(labels)
@@ -124,8 +133,8 @@ def coreset(
         )
 
         table = picks_table(dataset, picks, unit)
-        if path is not None:
-            write_csv(table, claim_picks(path, read, dataset, force=force), for_spreadsheet=True)
+        if file is not None:
+            file.write(table)
         if write_subset is not None:
             write_subset(dataset.train[picks.rows])
             if n_changed := (
@@ -170,18 +179,28 @@ def _dropped_table(dataset: Dataset, found: Suspects, unit: Unit) -> pl.DataFram
         for other, own in zip(found.suggested, given, strict=True)
     ]
     table = picks_table(dataset, Picks(found.rows, found.scores), unit)
-    return sealed(table.with_columns(pl.Series("suggested", names, pl.String)))
+    return with_checksum(table.with_columns(pl.Series("suggested", names, pl.String)))
 
 
 def _claim_subset(
-    path: Path, outputs: list[Path | None], inputs: list[object], *, force: bool
+    out: StrPath, inputs: list[object], data: Dataset, options: DataOptions, *, force: bool
 ) -> None:
-    refuse_input(path, inputs)
-    if any(each is not None and path.resolve() == each.resolve() for each in outputs):
-        raise InputError(f"--out and --subset are both {path}; give each a file of its own.")
-    if not path.is_dir():
-        claim_file(path)
-    if path.is_file() and holds_picks(path):
-        raise InputError(f"{path} holds picks, and is never overwritten. Choose another --subset.")
-    if path.is_file() and not force:
-        raise InputError(f"{path} exists. Choose another --subset, or replace it with --force.")
+    without_test: DataOptions = {**options, "test": None}
+
+    def holds_other_labels(path: Path) -> bool:
+        """An earlier subset has labels too, but only copies of those in the data."""
+        if not may_hold_labels(path):
+            return False
+        with suppress(InputError), muted_notices():
+            earlier = load(path, **without_test)
+            return earlier.schema.header != data.schema.header or not _lines(earlier) <= _lines(
+                data
+            )
+        return True
+
+    if not Path(out).expanduser().is_dir():
+        claim(out, inputs, force=force, holds_labels=holds_other_labels)
+
+
+def _lines(dataset: Dataset) -> set[tuple[str, ...]]:
+    return set(describe(dataset, np.arange(len(dataset))).drop("row", "id").rows())

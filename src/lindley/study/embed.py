@@ -27,6 +27,7 @@ from lindley.representations import (
     write_activations,
     write_embedding,
 )
+from lindley.store import claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +91,10 @@ def embed(
         dataset = load(data, **data_options)
         layers = represent_all(dataset, [rep], fit_on=dataset.train, seed=seed, runtime=runtime)
         origin = origin_of(dataset, layers)
-        if path and path.exists() and not force and read_origin(path).get("key") != origin["key"]:
-            raise InputError(f"{path} holds something else. Choose another file, or add --force.")
+        if path:
+            claim(
+                path, force=force, is_spare=lambda at: read_origin(at).get("key") == origin["key"]
+            )
         if path and path.suffix.lower() != ".npz":
             layers[0].prepare(everything := np.arange(len(dataset)))
             write_activations(path, layers, origin)

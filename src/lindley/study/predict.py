@@ -12,9 +12,8 @@ from lindley.core.files import StrPath
 from lindley.core.limits import require_memory
 from lindley.datasets import DataOptions, Dataset, Source, describe
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import holds_answers
 from lindley.models import Model, load_model, on_device, predictions_of, read_for
-from lindley.store import claim_csv, write_csv
+from lindley.store import claim, csv_path, write_csv
 
 
 def predict(
@@ -94,15 +93,4 @@ def predictions_table(
 
 
 def _claim(out: StrPath, inputs: list[object], *, force: bool) -> Path:
-    path = claim_csv(out, inputs, "The predictions")
-    if not path.exists() or not path.stat().st_size:
-        return path
-    if holds_answers(path):
-        raise InputError(
-            f"{path} holds picks or labels, so it is never overwritten. Choose another --out."
-        )
-    if not force:
-        raise InputError(
-            f"{path} exists, and may have been edited. Choose another --out, or add --force."
-        )
-    return path
+    return claim(csv_path(out, "The predictions"), inputs, force=force)

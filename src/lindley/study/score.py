@@ -19,7 +19,7 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
 from lindley.execution import Runtime
-from lindley.labelling import Selection, claim_picks, picks_table
+from lindley.labelling import PicksFile, Selection, picks_table
 from lindley.selection import (
     METHODS,
     Form,
@@ -29,7 +29,6 @@ from lindley.selection import (
     method_named,
     rank,
 )
-from lindley.store import write_csv
 
 
 class Ranking(Selection):
@@ -84,7 +83,7 @@ def score(
     known = None if labels is None else draws.checked_labels(_read(labels))
     dataset = _bare_dataset(draws, known)
     inputs = (predictions, labels, weights)
-    path = None if out is None else claim_picks(out, inputs, dataset, force=force)
+    file = None if out is None else PicksFile(out, inputs, dataset, force)
     with collect_notices() as notices:
         picks = _rank(
             draws, method, budget, stream(seed, "score"), known, Runtime(progress=progress)
@@ -94,8 +93,8 @@ def score(
         if method == "csd" and weights is not None:
             gain = scale * information_gain(draws, dataset.labels)[picks.rows]
             table = table.with_columns(information_gain=pl.Series(gain, nan_to_null=True))
-    if path is not None:
-        write_csv(table, path)
+    if file is not None:
+        file.write(table)
     sizes = {"n_examples": draws.n_examples, "n_draws": draws.n_draws, "n_classes": draws.n_classes}
     return Ranking(table, {"method": method, "seed": seed, **sizes}, unit, notices)
 

@@ -11,16 +11,15 @@ from lindley.core.units import Unit
 from lindley.datasets import DataOptions, Source
 from lindley.execution import Scheduler
 from lindley.labelling import (
+    PicksFile,
     Selection,
     Session,
-    claim_picks,
     claim_tasks,
     label_sources,
     write_tasks,
 )
 from lindley.representations import RepresentationSpec
 from lindley.selection import check_budget
-from lindley.store import write_csv
 
 
 def select(
@@ -87,16 +86,14 @@ def select(
             progress=progress,
             **data_options,
         )
-        if out is not None:
-            claim_picks(out, read, session.dataset, force=force)
+        file = None if out is None else PicksFile(out, read, session.dataset, force)
         if tasks is not None:
             claim_tasks(tasks, read, session.dataset, force=force)
         selection = session.next(budget, find=find)
         if tasks is not None:
             path = claim_tasks(tasks, read, session.dataset, force=force)
             write_tasks(selection.picks, session.dataset, path)
-        if out is not None:  # claimed again, since labels may have been saved there meanwhile
-            path = claim_picks(out, read, session.dataset, force=force)
-            write_csv(selection.picks, path, for_spreadsheet=True)
+        if file is not None:
+            file.write(selection.picks)
         summary = {**selection.summary, **session.estimate()}
     return replace(selection, summary=summary, warnings=notices)

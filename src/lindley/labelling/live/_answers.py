@@ -11,14 +11,14 @@ from filelock import Timeout
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, LindleyError, muted_notices
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, claim_file
 from lindley.core.locks import locked
 from lindley.datasets import Dataset, describe, folded, read_table
 from lindley.labelling._digests import row_digests
 from lindley.labelling._label_files import found_lines
 from lindley.labelling._label_matching import Matcher
 from lindley.labelling._lines import read_lines
-from lindley.store import claim_csv, write_csv
+from lindley.store import csv_path, write_csv
 
 # With one of these, a line means more than that a row has a label.
 _COLUMNS_OF_OTHER_FILES = {"score", "source", "sample", "annotator"}
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
 @contextmanager
 def open_answers(out: StrPath, inputs: Iterable[object]) -> Iterator["AnswerFile"]:
     """The file at `out`, which no other process can open in this way meanwhile."""
-    path = claim_csv(out, inputs, "The labels").resolve()
+    path = claim_file(csv_path(out, "The labels"), inputs).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with locked(path.with_name(f".{path.name}.lock"), wait=False):
@@ -112,7 +112,7 @@ class AnswerFile:
             del self.answers[at]
 
     def _lines(self, positions: Ints) -> pl.DataFrame:
-        """Blank lines for those rows. They bear no seal, so no command will overwrite them."""
+        """Blank lines for those rows. Without a checksum, no command will overwrite them."""
         examples = self._dataset.train[positions]
         described = describe(self._dataset, examples)
         blank = pl.lit(None, pl.String)

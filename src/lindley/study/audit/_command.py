@@ -7,15 +7,15 @@ import numpy as np
 
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.files import StrPath, atomic, claim_file
+from lindley.core.files import StrPath, atomic
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import Picker, Review, claim_picks, gather_labels, label_sources
+from lindley.labelling import Picker, PicksFile, Review, gather_labels, label_sources
 from lindley.reporting import Audit, audit_page, is_audit_page
 from lindley.representations import RepresentationSpec
-from lindley.store import write_csv
+from lindley.store import claim
 from lindley.study.audit._probabilities import own_log_probabilities
 from lindley.study.audit._tables import audit_of, top_pictures
 
@@ -66,8 +66,9 @@ def audit(
     with collect_notices() as notices:
         known = gather_labels(load(data, **data_options), sources, (), data_options)
         dataset = known.dataset
-        if out is not None:
-            _claim_report(report_file(claim_picks(out, read, dataset, force=force)), read, force)
+        file = None if out is None else PicksFile(out, read, dataset, force)
+        if file is not None:
+            claim(report_file(file.path), read, force=force, is_spare=is_audit_page)
         review = Review.of(known)
         _notice_other_splits(dataset)
         if own_probabilities is None:
@@ -79,11 +80,10 @@ def audit(
             verdicts = review.by_experts([expert], seed)
             settings = {"data": dataset.name, "representation": None, "agent": None, "seed": seed}
         result = audit_of(review, verdicts, settings, unit, notices)
-        if out is not None:  # claimed again, since corrections may have been saved there meanwhile
-            path = claim_picks(out, read, dataset, force=force)
-            write_csv(result.table, path, for_spreadsheet=True)
-            page = audit_page(result, top_pictures(result, dataset), path.name)
-            with atomic(report_file(path)) as scratch:
+        if file is not None:
+            file.write(result.table)
+            page = audit_page(result, top_pictures(result, dataset), file.path.name)
+            with atomic(report_file(file.path)) as scratch:
                 scratch.write_text(page, encoding="utf-8")
     return result
 
@@ -91,11 +91,6 @@ def audit(
 def report_file(table: Path) -> Path:
     """Where the report on that table is."""
     return table.with_suffix(".html")
-
-
-def _claim_report(path: Path, inputs: list[object], force: bool) -> None:
-    if claim_file(path, inputs).exists() and not (force or is_audit_page(path)):
-        raise InputError(f"{path} is not an audit's report. Choose another --out, or add --force.")
 
 
 def _notice_other_splits(dataset: Dataset) -> None:

@@ -13,9 +13,10 @@ from lindley.core.units import per_nat
 from lindley.core.votes import UNNAMED
 from lindley.datasets import Dataset, describe
 from lindley.encoders import pictures_of
-from lindley.labelling import Review, sealed
+from lindley.labelling import Review
 from lindley.reporting import IS_FLAGGED, Audit, top_rows
 from lindley.selection.auditing import Verdicts, agreement, krippendorff_alpha
+from lindley.store import with_checksum
 
 _PICTURE_SIDE = 160
 _SUGGESTED_DIGITS = 4
@@ -50,7 +51,7 @@ def audit_of(
         **({} if annotators is None else _agreement(review)),
     }
     order = np.lexsort((verdicts.scores, -verdicts.chance_wrong, review.confirmed))
-    ranked = sealed(table[order].with_row_index("rank", 1).cast({"rank": pl.Int64}))
+    ranked = with_checksum(table[order].with_row_index("rank", 1).cast({"rank": pl.Int64}))
     return Audit(ranked, summary, unit, notices, _confusions(table, review), conflicts, annotators)
 
 
