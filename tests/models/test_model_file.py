@@ -3,6 +3,7 @@ import pickle
 import zipfile
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -153,3 +154,17 @@ def test_changed_word_vectors_are_named(write_data, write_word_vectors, tmp_path
     (tmp_path / "words.vec").write_text("owl 1 2 3")
     with pytest.raises(InputError, match=r"no longer at .*words\.vec"):
         lindley.load_model(path).predict(["owl"])
+
+
+def test_neither_a_stray_cell_nor_a_path_is_saved_with_the_warnings(tmp_path):
+    cells = [str(number) for number in np.linspace(0, 1, 200).round(3)]
+    table = pl.DataFrame({"x": ["private words", *cells[1:]], "y": cells[::-1]})
+    (labels := tmp_path / "secret" / "a.csv").parent.mkdir()
+    labels.write_text("row,label\n1,a\n2,a\n190,b\n191,B\n")
+    with pytest.warns(lindley.LindleyWarning):
+        model = lindley.fit(table, labels=labels, out=tmp_path / "model.lindley")
+    with zipfile.ZipFile(tmp_path / "model.lindley") as archive:
+        content = b"".join(map(archive.read, archive.namelist())).decode("ascii", "ignore")
+    for private in ("private words", "secret"):
+        assert private in " ".join(model.warnings)
+        assert private not in content

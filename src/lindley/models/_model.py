@@ -43,7 +43,7 @@ class Model:
         classes: The labels, in the order of `predict_proba`'s columns; empty for numbers.
         summary: What it learnt from, and its figures on the test split.
         provenance: Library versions, the representation with its revision, and the agent.
-        warnings: The notices that `fit` raised.
+        warnings: The notices that `fit` raised. They are not saved.
     """
 
     classes: tuple[str, ...]
@@ -109,9 +109,9 @@ class Model:
         parts = {name: _on_device(part, None) for name, part in parts.items()}
         for part in parts.values():
             require_plain(part)
-        about = {
-            name: getattr(self, name) for name in ("classes", "summary", "provenance", "warnings")
-        }
+        about = {name: getattr(self, name) for name in ("classes", "summary", "provenance")}
+        # Warnings quote cells and paths, and a model file is passed to people who may see neither.
+        about["warnings"] = []
         write_model(claim_model(path, self.provenance["key"], force=force), about, parts)
 
     def __repr__(self) -> str:
