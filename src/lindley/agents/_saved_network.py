@@ -7,21 +7,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from lindley.agents._blueprint import Blueprint
 from lindley.agents._scaling import Scaling
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Belief
 from lindley.core.values import plain
-
-
-@plain("network.blueprint")
-@dataclass(frozen=True)
-class Blueprint:
-    """All that is needed to build one of the built-in networks again."""
-
-    family: str
-    n_features: int
-    n_classes: int
-    hidden: tuple[int, ...] = ()
 
 
 @plain("network")
@@ -51,6 +41,8 @@ class SavedNetwork:
 
     @cached_property
     def _belief(self) -> Belief:
-        from lindley.agents.networks._portable import rebuilt
+        from lindley.agents.networks._rebuilding import rebuilt
 
-        return rebuilt(self)
+        return rebuilt(
+            self.blueprint, self.state, self.scaling, self.sharpness, self.trust, self.device
+        )

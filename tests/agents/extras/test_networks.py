@@ -121,7 +121,7 @@ def test_lenets_short_cut_gives_the_draws_of_the_whole_network(n_features, rate,
     inputs = rng.random((4, n_features))
     agent = networks.LeNet(steps=1, dropout=rate).adapt(inputs, rng)
     belief = agent.observe(Examples.of(inputs, [0, 1, 2, 0]), rng)
-    plain = networks.DropoutPosterior(nn.Sequential(belief._network))
+    plain = networks.DropoutPosterior(nn.Sequential(belief.network))
     fast, slow = (each.sample(12, np.random.default_rng(0)) for each in (belief, plain))
     expected = slow.log_likelihood(agent.scaling(inputs))
     np.testing.assert_allclose(fast.log_likelihood(inputs), expected, rtol=1e-4, atol=1e-4)

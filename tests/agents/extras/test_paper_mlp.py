@@ -13,7 +13,7 @@ from lindley.core.seeds import stream
 
 pytest.importorskip("torch")
 
-from lindley.agents.networks import Architecture, PaperMLP, _paper_mlp
+from lindley.agents.networks import Architecture, PaperMLP, _modules, _paper_mlp
 
 pytestmark = [
     pytest.mark.extra,
@@ -134,7 +134,7 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
     import torch
 
     torch.manual_seed(0)
-    layer, ones = _paper_mlp._Dropout(rate), torch.ones(20_001, 7)
+    layer, ones = _modules._Dropout(rate), torch.ones(20_001, 7)
     dropped = layer(ones).numpy()
     assert (dropped == 0).mean() == pytest.approx(rate, abs=0.004)
     assert dropped.mean() == pytest.approx(1, abs=0.01)

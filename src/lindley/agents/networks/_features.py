@@ -10,6 +10,7 @@ from lindley.agents._scaling import Scaling
 from lindley.agents.gp._kernels import affine_features
 from lindley.agents.networks._modules import Staged
 from lindley.agents.networks._posterior import NetworkBelief
+from lindley.agents.networks._saving import saved
 from lindley.agents.networks._training import Training
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
@@ -42,7 +43,7 @@ class TrainedBelief(NetworkBelief):
 
     def portable(self) -> Belief:
         """The predictive alone."""
-        return self.saved(self._input_scaling)
+        return saved(self, self._input_scaling)
 
     def features(self, inputs: NDArray[Any], /) -> Floats:
         """`[example, feature]`, float32: hidden units with dropout off, centred and scaled."""
@@ -54,19 +55,19 @@ class TrainedBelief(NetworkBelief):
         return Scaling.fit(self._hidden_units(self._typical_inputs))
 
     def _hidden_units(self, inputs: NDArray[Any]) -> Floats:
-        if isinstance(self._network, Staged):
-            return self._in_batches(self._network.features, inputs)
+        if isinstance(self.network, Staged):
+            return self._in_batches(self.network.features, inputs)
         return self._in_batches(self._into_last_linear_layer, inputs)
 
     def _into_last_linear_layer(self, batch: Tensor) -> Tensor:
         entered: list[Tensor] = []
         hooks = [
             layer.register_forward_pre_hook(lambda _, inputs: entered.append(inputs[0]))
-            for layer in self._network.modules()
+            for layer in self.network.modules()
             if isinstance(layer, nn.Linear)
         ]
         try:
-            self._network(batch)
+            self.network(batch)
         finally:
             for hook in hooks:
                 hook.remove()

@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lindley.agents._saved_network import Blueprint
+from lindley.agents._blueprint import Blueprint
 from lindley.agents.networks._masks import Masks
 from lindley.core.errors import InputError
 
 _KERNEL = 5
 _LEAST_UNPADDED_SIDE = 16
+_LEVELS = 2**16
 
 
 class Staged(nn.Module):
@@ -123,3 +124,31 @@ class AsImages(nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         """The images, as a view."""
         return rows.reshape(-1, *self._shape).movedim(-1, 1)
+
+
+class PaperPerceptron(nn.Sequential):
+    """The probe of Pimentel & Cotterell 2021, with dropout on the input and after each ReLU."""
+
+    def __init__(
+        self, n_features: int, n_classes: int, hidden: tuple[int, ...], rate: float
+    ) -> None:
+        widths = (n_features, *hidden)
+        layers: list[nn.Module] = [_Dropout(rate)]
+        for n_in, n_out in zip(widths, hidden, strict=False):
+            layers += [nn.Linear(n_in, n_out), nn.ReLU(), _Dropout(rate)]
+        super().__init__(*layers, nn.Linear(widths[-1], n_classes))
+        self.blueprint = Blueprint("paper-mlp", n_features, n_classes, tuple(hidden))
+        self.float()
+
+
+class _Dropout(nn.Dropout):
+    """Four masks from each random number. On a CPU, torch's own takes longer than the layers."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or not self.p or values.device.type != "cpu":
+            return super().forward(values)
+        words = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        levels = words.view(torch.int16)[: values.numel()].view_as(values)
+        n_dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
+        mask = (levels >= n_dropped - _LEVELS // 2).to(values.dtype)
+        return values * mask.mul_(_LEVELS / (_LEVELS - n_dropped))

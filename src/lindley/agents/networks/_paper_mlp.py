@@ -11,9 +11,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lindley.agents._saved_network import Blueprint
 from lindley.agents._scaling import Scaling
+from lindley.agents.networks._modules import PaperPerceptron
 from lindley.agents.networks._posterior import NetworkBelief
+from lindley.agents.networks._saving import saved
 from lindley.agents.networks._torch import seeded, usable_device
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify, unknown_name
@@ -26,7 +27,6 @@ _BATCH_SIZE = 2048
 _STEPS_BETWEEN_CHECKS = 100
 _LEAST_FALL = 0.02 * math.log(2)
 _PRIOR_DEVIATION = 10.0
-_LEVELS = 2**16
 
 
 class Architecture(NamedTuple):
@@ -134,7 +134,7 @@ class PointBelief:
 
     def portable(self) -> Belief:
         """The same, as a plain value."""
-        return self._network.saved(self._scaling)
+        return saved(self._network, self._scaling)
 
 
 def _fit(
@@ -151,37 +151,13 @@ def _fit(
 
     architecture = settings.architecture_at(n, rng) if n else Architecture((), 0.0)
     with seeded(rng, device), torch.inference_mode(False), torch.enable_grad():
-        network = PaperPerceptron(architecture, len(unscaled.centre), examples.n_classes).to(device)
+        network = PaperPerceptron(len(unscaled.centre), examples.n_classes, *architecture).to(
+            device
+        )
         if n:
             held_out = None if validation is None else tensors(validation)
             _train(network, settings, tensors(examples), held_out)
     return PointBelief(NetworkBelief(network, prepare, float(n > 0), _BATCH_SIZE), unscaled)
-
-
-class PaperPerceptron(nn.Sequential):
-    """The paper's network, with dropout on the input and after each ReLU."""
-
-    def __init__(self, architecture: Architecture, n_features: int, n_classes: int) -> None:
-        widths = (n_features, *architecture.hidden)
-        layers: list[nn.Module] = [_Dropout(architecture.dropout)]
-        for n_in, n_out in zip(widths, architecture.hidden, strict=False):
-            layers += [nn.Linear(n_in, n_out), nn.ReLU(), _Dropout(architecture.dropout)]
-        super().__init__(*layers, nn.Linear(widths[-1], n_classes))
-        self.blueprint = Blueprint("paper-mlp", n_features, n_classes, tuple(architecture.hidden))
-        self.float()
-
-
-class _Dropout(nn.Dropout):
-    """Four masks from each random number. On a CPU, torch's own takes longer than the layers."""
-
-    def forward(self, values: Tensor) -> Tensor:
-        if not self.training or not self.p or values.device.type != "cpu":
-            return super().forward(values)
-        words = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-        levels = words.view(torch.int16)[: values.numel()].view_as(values)
-        n_dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
-        mask = (levels >= n_dropped - _LEVELS // 2).to(values.dtype)
-        return values * mask.mul_(_LEVELS / (_LEVELS - n_dropped))
 
 
 def _train(

@@ -14,8 +14,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from torch import Tensor, nn
 
-from lindley.agents._saved_network import Blueprint, SavedNetwork
-from lindley.agents._scaling import Scaling
 from lindley.agents._smoothing import smoothed
 from lindley.agents.networks._masks import Masks
 from lindley.agents.networks._modules import Staged
@@ -50,13 +48,13 @@ class NetworkBelief:
         sharpness: float = 1.0,
     ) -> None:
         self._given_sharpness = sharpness
-        self._network, self._prepare = network.eval(), prepare
-        self._trust, self._batch_size, self._typical_inputs = trust, batch_size, typical_inputs
+        self.network, self._prepare = network.eval(), prepare
+        self.trust, self._batch_size, self._typical_inputs = trust, batch_size, typical_inputs
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
         """`[example, label]`, from one pass with dropout off, so free of sampling error."""
-        logits = self._sharpness * self._without_dropout(inputs)
-        return smoothed(log_softmax(logits, axis=1), self._trust)
+        logits = self.sharpness * self._without_dropout(inputs)
+        return smoothed(log_softmax(logits, axis=1), self.trust)
 
     def sample(self, n: int, rng: np.random.Generator, /) -> "DropoutDraws":
         """`n` draws, each with one set of masks for all rows."""
@@ -66,24 +64,15 @@ class NetworkBelief:
 
     def log_likelihood(self, inputs: NDArray[Any], seeds: tuple[int, ...]) -> Floats:
         """`[example, draw, label]`, for the draws that have these seeds."""
-        if not isinstance(self._network, Staged):
+        if not isinstance(self.network, Staged):
             self._require_usable_draws(inputs[:2], seeds[0])
-        return smoothed(self._with_dropout(inputs, seeds), self._trust)
-
-    def saved(self, scaling: Scaling) -> "SavedNetwork | NetworkBelief":
-        """The predictive as a plain value, given what `prepare` does; a user's network is none."""
-        blueprint = getattr(self._network, "blueprint", None)
-        if not isinstance(blueprint, Blueprint):
-            return self
-        state = self._network.state_dict()
-        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in state.items()}
-        return SavedNetwork(blueprint, arrays, scaling, self._sharpness, self._trust)
+        return smoothed(self._with_dropout(inputs, seeds), self.trust)
 
     @cached_property
-    def _sharpness(self) -> float:
+    def sharpness(self) -> float:
         """With dropout off a network is surer than its draws are together; this factor evens it."""
         rows = self._typical_inputs
-        if rows is None or not len(rows) or not self._trust:
+        if rows is None or not len(rows) or not self.trust:
             return self._given_sharpness
         target = np.exp(self._with_dropout(rows, tuple(range(_MATCHED_DRAWS)))).mean(axis=1)
         logits = self._without_dropout(rows).astype(np.float64).clip(min=-1e30)
@@ -94,20 +83,20 @@ class NetworkBelief:
         return math.exp(minimize_scalar(loss, bounds=(-5, 0), method="bounded").x)
 
     def _without_dropout(self, inputs: NDArray[Any]) -> Floats:
-        return self._log_softmax(lambda batch: logits_of(self._network, batch), inputs)
+        return self._log_softmax(lambda batch: logits_of(self.network, batch), inputs)
 
     def _with_dropout(self, inputs: NDArray[Any], seeds: tuple[int, ...]) -> Floats:
         def logits(batch: Tensor) -> Tensor:
-            if isinstance(self._network, Staged):
-                shared = self._network.stem(batch)
-                return torch.stack([self._network.drawn(shared, Masks(s)) for s in seeds], dim=1)
+            if isinstance(self.network, Staged):
+                shared = self.network.stem(batch)
+                return torch.stack([self.network.drawn(shared, Masks(s)) for s in seeds], dim=1)
             return torch.stack([self._drawn(batch, Masks(s)) for s in seeds], dim=1)
 
         return self._log_softmax(logits, inputs)
 
     def _drawn(self, batch: Tensor, masks: Masks) -> Tensor:
         with masks:
-            return logits_of(self._network, batch.clone())  # the network may work in place
+            return logits_of(self.network, batch.clone())  # the network may work in place
 
     def _log_softmax(self, logits: Callable[[Tensor], Tensor], inputs: NDArray[Any]) -> Floats:
         return self._in_batches(lambda batch: logits(batch).float().log_softmax(-1), inputs)
