@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve
 
 from lindley.core.arrays import Bools, Floats, Ints, require_finite, row_chunks
 from lindley.core.protocols import Featured
+from lindley.core.regression import Regression, features_of
 from lindley.selection._ranking import Picks, best_first, within_pool
 
 
@@ -28,16 +28,11 @@ def find(
     enough. A calibrated belief would still be near the labels' frequencies then, and rank poorly.
     """
     require_finite(inputs)
-    width = agent.features(inputs[:1]).shape[1]
-    row_size = max(width, inputs[0].size)
-    precision, moment = agent.noise * np.eye(width), np.zeros(width)
-    for chunk in row_chunks(len(labelled), row_size):
-        features = agent.features(inputs[labelled[chunk]]).astype(np.float64)
-        precision += features.T @ features
-        moment += features[is_wanted[chunk]].sum(axis=0)
-    weights = solve(precision, moment, assume_a="pos")
+    features, outputs = features_of(agent, inputs), np.zeros((len(inputs), 1))
+    outputs[labelled[is_wanted]] = 1
+    weights = Regression.fit(features, lambda rows: outputs[rows], labelled, agent.noise).weights
     means: Floats = np.empty(len(available))
-    for chunk in row_chunks(len(available), row_size):
-        means[chunk] = agent.features(inputs[available[chunk]]) @ weights
+    for chunk in row_chunks(len(available), len(weights)):
+        means[chunk] = features(available[chunk]) @ weights[:, 0]
     best = best_first(means, rng)[: within_pool(budget, len(available))]
     return Picks(available[best], np.full(len(best), np.nan))

@@ -52,11 +52,11 @@ class _Consensus:
     def __init__(self, regression: OnlineRegression) -> None:
         self._targets = regression.targets
         features, codes = regression.target_features, regression.codes(self._targets)
-        gram = len(features) * regression.target_moment
-        inverse = np.linalg.inv(gram + regression.noise * np.eye(len(gram)))
-        self._weights = (inverse @ (features.T @ codes)).astype(np.float32)
+        fitted = regression.consensus()
+        self._weights = fitted.weights.astype(np.float32)
         # Left in, a wrong label would vouch for itself.
-        leverage = quadratic_forms(features, inverse).clip(max=_MOST_LEVERAGE)[:, None]
+        leverage = quadratic_forms(features, fitted.covariance / fitted.noise)
+        leverage = leverage.clip(max=_MOST_LEVERAGE)[:, None]
         self.left_out = (features @ self._weights - leverage * codes) / (1 - leverage)
 
     def outputs(self, candidates: Candidates) -> Floats:

@@ -23,19 +23,16 @@ def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickS
     labelled = pool.labelled(np.arange(len(pool.labels)))
     fenced = Fences.fit(pool.numbers[labelled, None])(pool.numbers[:, None])[:, 0]
     labels = (fenced - fenced[labelled].mean()) / (fenced[labelled].std() or 1)
-    regression = OnlineRegression(agent, pool, labelled, rng)
+    regression = OnlineRegression(agent, pool, labelled, rng, codes=lambda rows: labels[rows, None])
     targets, target_labels = regression.target_features, labels[regression.targets]
-    precision = targets.T @ targets + regression.noise * np.eye(targets.shape[1])
-    consensus = np.linalg.solve(precision, targets.T @ target_labels).astype(np.float32)
-    given = pool.labelled(pool.chosen)
-    moment = regression.features(given).T @ labels[given] / regression.noise
+    consensus = regression.consensus().weights[:, 0].astype(np.float32)
 
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
         misfit = np.abs(labels[rows] - candidates.features @ consensus)
         is_plausible = misfit <= np.median(misfit)
         while n_picks:
-            weights = (regression.covariance @ moment).astype(np.float32)
+            weights = regression.weights()[:, 0]
             residuals = (target_labels - targets @ weights).astype(np.float32)
             slope = regression.covariance @ (residuals @ targets) / len(targets)
             errors = (labels[rows] - candidates.features @ weights) / candidates.variance
@@ -47,7 +44,7 @@ def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickS
             picks = next_block(fall, candidates, eligible, block_size(len(regression.seen)))
             picks = picks[:n_picks]
             candidates.take_all(picks)
-            moment += candidates.features[picks].T @ labels[rows[picks]] / regression.noise
+            regression.reveal(rows[picks], candidates.features[picks])
             share = fall[picks] / (error or 1)
             scores = -np.log1p(-share.clip(max=_LARGEST_FALL)) / 2
             yield from zip(rows[picks].tolist(), scores.tolist(), strict=True)

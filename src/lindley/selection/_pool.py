@@ -55,6 +55,11 @@ class Pool:
         """Those of `rows` that have a label."""
         return np.extract(self.labels[rows] != UNLABELLED, rows)
 
+    def codes(self, rows: Ints) -> Floats:
+        """Their centred one-hot labels, `[row, label]`, for a regression to fit."""
+        one_hot = self.labels[rows][:, None] == np.arange(len(self.classes))
+        return np.asarray(one_hot - 1 / max(len(self.classes), 1), dtype=np.float32)
+
     def examples(self, rows: Ints) -> Examples:
         """Those of `rows` that have a label, as an agent observes them."""
         rows = self.labelled(rows)

@@ -1,13 +1,14 @@
-"""Bayesian linear regression on one-hot labels, updated in closed form one pick at a time."""
+"""The regression on a pool's labels, updated in closed form one pick at a time."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import blas, inv
+from scipy.linalg import blas
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
+from lindley.core.regression import OfRows, Regression, features_of
 from lindley.core.threads import one_thread
 from lindley.selection._memory import MOST_TARGETS, SHARD_NUMBERS
 from lindley.selection._outliers import Outliers, far_out
@@ -25,6 +26,7 @@ class OnlineRegression:
 
     Attributes:
         pool: The request that it serves.
+        codes: Gives the outputs that it fits: by default those of the pool.
         seen: The rows observed so far.
         covariance: `[feature, feature]`, the same for every label.
         targets: A sorted sample of the rows that stands for all of them.
@@ -39,13 +41,14 @@ class OnlineRegression:
         targets: Ints,
         rng: np.random.Generator,
         *,
+        codes: OfRows | None = None,
         outliers_matter: bool = True,
     ) -> None:
         """Start from `pool.chosen`; `targets` are the rows whose predictions matter."""
-        self._agent, self.pool = agent, pool
+        self.pool, self.codes = pool, codes or pool.codes
+        self._computed = features_of(agent, pool.inputs)
         self.seen: list[int] = pool.chosen.tolist()
         targets = at_most(MOST_TARGETS, targets, rng)
-        self._width = agent.features(pool.inputs[targets[:1]]).shape[1]
         features = self._computed(targets)
         if not outliers_matter and (is_far := far_out(features, features, agent.noise)).any():
             targets, features = targets[~is_far], features[~is_far]
@@ -55,36 +58,33 @@ class OnlineRegression:
 
     def start(self, noise: float) -> None:
         """Set the posterior to that after `pool.chosen`, under `noise`. Call it before any pick."""
-        pool, self.noise = self.pool, noise
-        self._moment = np.zeros((self._width, len(pool.classes)))
-        labelled = pool.labelled(pool.chosen)
-        precision = np.eye(self._width) + self._gram(labelled) / self.noise
-        self.covariance: Floats = _inverse(precision)
-        self.reveal(labelled)
-        if len(pending := np.setdiff1d(pool.chosen, labelled)):
-            # Rows that await a label narrow the posterior and leave its mean where it is.
-            weights = self.weights()
-            precision += self._gram(pending) / self.noise
-            self.covariance, self._moment = _inverse(precision), precision @ weights
+        chosen, labelled = self.pool.chosen, self.pool.labelled(self.pool.chosen)
+        fitted = Regression.fit(self.features, self.codes, labelled, noise)
+        if len(pending := np.setdiff1d(chosen, labelled)):
+            # Rows that await a label count as predicted, so the posterior narrows about its mean.
+            mean = fitted.weights
+            fitted = fitted.after(self.features, lambda rows: self.features(rows) @ mean, pending)
+        self.noise, self._moment = noise, fitted.moment
+        # In Fortran's order, BLAS updates the matrix in place.
+        self.covariance: Floats = np.asfortranarray(fitted.covariance)
 
     def features(self, rows: Ints) -> Floats:
         """`[row, feature]`, float32."""
         positions = self.targets.searchsorted(rows).clip(max=len(self.targets) - 1)
         features: Floats = self.target_features[positions]
         others = np.flatnonzero(self.targets[positions] != rows)
-        for chunk in self._chunks(len(others)):
+        for chunk in row_chunks(len(others), features.shape[1]):
             features[others[chunk]] = self._computed(rows[others[chunk]])
         return features
 
-    def codes(self, rows: Ints) -> Floats:
-        """The centred one-hot labels that the regression fits, `[row, label]`."""
-        n_classes = len(self.pool.classes)
-        one_hot = self.pool.labels[rows][:, None] == np.arange(n_classes)
-        return np.asarray(one_hot - 1 / max(n_classes, 1), dtype=np.float32)
-
     def weights(self) -> Floats:
         """The posterior mean, `[feature, label]`, provided that every pick has been revealed."""
-        return np.asarray(self.covariance @ self._moment, dtype=np.float32)
+        return np.asarray(self.covariance @ self._moment / self.noise, dtype=np.float32)
+
+    def consensus(self) -> Regression:
+        """The regression after the labels of all the targets, and of no other row."""
+        moment = self.target_features.T @ self.codes(self.targets)
+        return Regression(self.noise, len(self.targets) * self.target_moment, moment)
 
     def observe(self, row: int, features: Floats) -> Floats:
         """Narrow the posterior by one row, whatever its label; return u, where Σ falls by uuᵀ."""
@@ -101,14 +101,13 @@ class OnlineRegression:
 
     def reveal(self, rows: Ints, features: Floats | None = None) -> None:
         """Learn the labels of observed `rows`; their `features`, if at hand, save time."""
-        for chunk in self._chunks(len(rows)):
-            own = self.features(rows[chunk]) if features is None else features[chunk]
-            self._moment += own.T.astype(np.float64) @ self.codes(rows[chunk]) / self.noise
+        features = self.features(rows) if features is None else features
+        self._moment += features.T.astype(np.float64) @ self.codes(rows)
 
     def shards(self, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
         """Random parts of the pool whose features fit in memory, with the picks due from each."""
         pool = self.pool
-        size = pool.candidates or SHARD_NUMBERS // (self._width + 4 * len(pool.classes))
+        size = pool.candidates or SHARD_NUMBERS // (len(self.covariance) + 4 * len(pool.classes))
         n_shards = math.ceil(len(pool.available) / size)
         order = rng.permutation(pool.available)
         for shard in range(min(n_shards, pool.budget)):
@@ -117,22 +116,6 @@ class OnlineRegression:
     @one_thread()
     def _add_outer(self, factor: float, step: Floats) -> None:
         self.covariance = blas.dger(factor, step, step, a=self.covariance, overwrite_a=True)
-
-    def _computed(self, rows: Ints) -> Floats:
-        features = np.empty((len(rows), self._width), dtype=np.float32)
-        for chunk in self._chunks(len(rows)):
-            features[chunk] = self._agent.features(self.pool.inputs[rows[chunk]])
-        return features
-
-    def _gram(self, rows: Ints) -> Floats:
-        gram = np.zeros((self._width, self._width))
-        for chunk in self._chunks(len(rows)):
-            features = self.features(rows[chunk]).astype(np.float64)
-            gram += features.T @ features
-        return gram
-
-    def _chunks(self, n_rows: int) -> Iterator[slice]:
-        return row_chunks(n_rows, max(self._width, self.pool.inputs[:1].size))
 
 
 class Candidates:
@@ -219,9 +202,3 @@ def quadratic_forms(rows: Floats, matrix: Floats) -> Floats:
     for chunk in row_chunks(*rows.shape):
         forms[chunk] = np.einsum("rf,rf->r", rows[chunk] @ matrix, rows[chunk])
     return forms.clip(min=0)
-
-
-@one_thread()
-def _inverse(precision: Floats) -> Floats:
-    # In Fortran's order, BLAS updates the matrix in place.
-    return np.asfortranarray(inv(precision))

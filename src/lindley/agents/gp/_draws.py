@@ -11,6 +11,7 @@ from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.errors import InputError
 from lindley.core.protocols import Belief, Featured
+from lindley.core.regression import Regression, features_of
 
 _VARIANCE_PROBES = 64
 _LOGITS_PER_SCORE = 8.0
@@ -49,13 +50,12 @@ class FeatureDraws:
         n_draws, n_classes = shape
         if n_draws < 1:
             raise InputError(f"Asked for {n_draws} draws; ask for at least 1.")
-        width = agent.features(observed[:0]).shape[1]
-        precision = np.zeros((width, width))
-        for rows in row_chunks(len(observed), width):
-            features = agent.features(observed[rows]).astype(np.float64)
-            precision += features.T @ features / agent.noise
+        # The spread about the mean does not depend on the labels, so no outputs are fitted.
+        features, rows = features_of(agent, observed), np.arange(len(observed))
+        gram = Regression.fit(features, lambda at: np.empty((len(at), 0)), rows, agent.noise).gram
+        width = len(gram)
         # A one-hot label has a variance of about 1 / classes in each coordinate.
-        root = inverse_cholesky(precision, 1.0).T * _LOGITS_PER_SCORE / np.sqrt(n_classes)
+        root = inverse_cholesky(gram / agent.noise, 1.0).T * _LOGITS_PER_SCORE / np.sqrt(n_classes)
         probes = root @ rng.normal(size=(width, _VARIANCE_PROBES))
         deviations = (root @ rng.normal(size=(width, n_draws * n_classes))).reshape(width, *shape)
         return cls(belief, agent, deviations.astype(np.float32), probes.astype(np.float32))
