@@ -12,6 +12,7 @@ from lindley.representations._embedding_file import (
 from lindley.representations._given import file_in
 from lindley.representations._memory import (
     memory_to_probe,
+    require_room,
     require_room_to_embed,
     require_room_to_fit,
     require_room_to_pick,
@@ -38,6 +39,7 @@ __all__ = [
     "read_origin",
     "represent_all",
     "represent_one",
+    "require_room",
     "require_room_to_embed",
     "require_room_to_fit",
     "require_room_to_pick",

@@ -1,11 +1,8 @@
-"""The memory that a run will need, so that one that cannot fit is refused before it starts.
-
-The factors are bytes, fitted to the peaks that `benchmarks/memory_estimates.py` measures. Agents
-and methods state their own needs.
-"""
+"""The memory that a run will need, so that one that cannot fit is refused before it starts."""
 
 from collections.abc import Sequence
 
+from lindley.agents import GP, Linear
 from lindley.core.limits import require_memory
 from lindley.core.protocols import Agent, MemoryAware, Workload, memory_of
 from lindley.datasets import Dataset, label_set
@@ -13,6 +10,54 @@ from lindley.representations._representation import Representation
 from lindley.selection import method_named
 
 _NARROWER = "a narrower representation, such as pca:256"
+# Scaling, clustering and calibrating each work on a sample of about so many rows.
+_SAMPLE = 10_000
+
+
+def require_room(
+    dataset: Dataset,
+    parts: Sequence[Representation],
+    agent: Agent | None = None,
+    sizes: Sequence[int] = (0,),
+    *,
+    n_classes: int | None = None,
+    draws: int = 0,
+    jobs: int = 1,
+) -> int:
+    """Refuse a run that cannot fit in memory, and otherwise give the bytes that one job needs.
+
+    The factors are bytes, set above the peaks that `benchmarks/memory_estimates.py` measures.
+
+    Args:
+        dataset: The vectors of its training and test examples will be held.
+        parts: Give those vectors, side by side.
+        agent: The learner, unless the vectors are only held.
+        sizes: The numbers of labels that it is fitted to: one, or those of a curve.
+        n_classes: The size of the label set, if that is not the data set's own.
+        draws: How many draws a method takes from the posterior.
+        jobs: The processes on this machine.
+    """
+    n_test, n_labels = len(dataset.test), max(sizes)
+    n_rows, width = len(dataset.train) + n_test, sum(map(_width, parts))
+    n_classes = (len(label_set(dataset)) if n_classes is None else n_classes) or 1
+    per_feature, per_class, for_kernels = 4 * n_rows, 0, 0
+    if agent is not None:
+        per_feature += 8 * n_labels
+        per_class += 48 * n_test + 13_000 * draws
+    if isinstance(agent, GP | Linear):
+        exact = [n for n in sizes if n <= agent.exact_limit]
+        per_feature += 20 * min(n_rows, _SAMPLE)
+        per_class += 480 * min(n_labels, _SAMPLE) + 40 * n_labels + 200 * n_classes
+        # A curve holds all its exact fits at once, with their predictions.
+        per_class += sum(60 * n + 8 * (n_test + n_classes) for n in exact[:-1])
+        for_kernels = 16 * min(n_labels, agent.exact_limit) ** 2 + min(8192 * n_rows, 2**29)
+    n_bytes = per_feature * width + per_class * n_classes + for_kernels
+    require_memory(
+        jobs * n_bytes,
+        f"Working on {_shape(n_rows, width, n_classes, jobs)}",
+        f"Use fewer rows or classes, or {_NARROWER}.",
+    )
+    return n_bytes
 
 
 def memory_to_probe(
