@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.protocols import Agent, Featured, regressing
+from lindley.core.label_types import CLASSES, NUMBERS, LabelType
+from lindley.core.protocols import Agent, Featured
 from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive_entropy
 from lindley.selection._csd import batchcsd, csd
 from lindley.selection._lift import lift
@@ -46,7 +47,7 @@ class Method:
         memory: What it needs beside the agent's fit.
         needs_agent: False if its picks are the same for any learner.
         needs_classes: Whether it needs two classes to tell apart.
-        takes_numbers: Whether it also works for labels that are numbers.
+        label_types: Those that it works for.
         needs_draws: Whether the predictions must be draws, rather than their mean.
         reads_labels: Whether it reads the label of every row that it considers.
         is_joint: Whether each pick of a batch is searched for, given the earlier ones.
@@ -59,11 +60,21 @@ class Method:
     memory: Memory = draws_memory
     needs_agent: bool = True
     needs_classes: bool = True
-    takes_numbers: bool = False
+    label_types: tuple[LabelType, ...] = (CLASSES,)
     needs_draws: bool = True
     reads_labels: bool = False
     is_joint: bool = False
     refit_every: int | None = None
+
+    def require(self, label_type: LabelType, agent: Agent) -> None:
+        """Refuse labels of a type that this method, or `agent`, does not work for."""
+        if label_type not in self.label_types:
+            others = ", ".join(each.name for each in _ALL if label_type in each.label_types)
+            raise InputError(
+                f"{self.name} needs classes, and these labels are {label_type.plural}. "
+                f"Choose from: {others}."
+            )
+        label_type.require_learner(agent)
 
 
 def _epig(asked: _Request) -> Picks:
@@ -83,7 +94,7 @@ _ALL = (
         memory=no_memory,
         needs_agent=False,
         needs_classes=False,
-        takes_numbers=True,
+        label_types=(CLASSES, NUMBERS),
         needs_draws=False,
     ),
     Method(
@@ -109,7 +120,7 @@ _ALL = (
         searches=variance,
         memory=features_memory,
         needs_classes=False,
-        takes_numbers=True,
+        label_types=(CLASSES, NUMBERS),
         needs_draws=False,
     ),
     # These two refit as often as in Kirsch & Gal 2021.
@@ -131,7 +142,7 @@ _ALL = (
     Method(
         name="lift",
         searches=_lift,
-        takes_numbers=True,
+        label_types=(CLASSES, NUMBERS),
         memory=features_memory,
         needs_draws=False,
         reads_labels=True,
@@ -155,12 +166,7 @@ def method_named(name: str) -> Method:
 
 def require_taking_numbers(method: Method, agent: Agent) -> None:
     """Refuse a method or an agent that needs classes."""
-    if not method.takes_numbers:
-        others = ", ".join(each.name for each in _ALL if each.takes_numbers)
-        raise InputError(
-            f"{method.name} needs classes, and these labels are numbers. Choose from: {others}."
-        )
-    regressing(agent)
+    method.require(NUMBERS, agent)
 
 
 def rank(

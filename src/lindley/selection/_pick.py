@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from lindley.core.arrays import Ints, require_finite
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import NUMBERS
 from lindley.core.protocols import Agent, with_pool
-from lindley.selection._methods import Method, method_named, require_taking_numbers
+from lindley.selection._methods import Method, method_named
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._ranking import Picks, within_pool
 from lindley.selection._refitting import on_features, refitting
@@ -60,7 +61,7 @@ def pick(
     inputs, labels = np.asarray(inputs), np.asarray(labels)
     numbers = labels.astype(np.float64) if labels.dtype.kind == "f" and not len(classes) else None
     if numbers is not None:
-        require_taking_numbers(record, agent)
+        record.require(NUMBERS, agent)
         labels, classes = np.where(np.isnan(numbers), UNLABELLED, 0), ("number",)
     chosen = _checked_rows(chosen, len(inputs))
     needs_labels = record.reads_labels or batch_size is not None
