@@ -7,6 +7,7 @@ from scipy.stats import binomtest
 
 from lindley import Examples
 from lindley.agents import GP
+from lindley.core.origins import Origin
 from lindley.core.protocols import with_pool
 from lindley.estimation import (
     PartlyLabelled,
@@ -29,9 +30,10 @@ def draw(n, rng):
     return truth, (truth + rng.gumbel(size=truth.shape)).argmax(axis=1)
 
 
-def predictions(left_out, labels, unlabelled, groups=None):
+def predictions(left_out, labels, unlabelled, groups=None, origin=Origin.UNKNOWN):
     classes = tuple(map(str, range(left_out.shape[1])))
-    pool = PartlyLabelled(Examples(left_out, labels, classes, groups), unlabelled, len(unlabelled))
+    examples, origins = Examples(left_out, labels, classes, groups), np.full(len(labels), origin)
+    pool = PartlyLabelled(examples, origins, unlabelled, len(unlabelled))
     return PoolPredictions(pool, len(labels), np.arange(len(labels)), left_out, unlabelled)
 
 
@@ -116,6 +118,14 @@ def test_picks_are_told_from_random_labels(rng):
     options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
     assert looks_picked(pick(agent, data.inputs, labels, data.classes, **options).rows)
     assert not any(looks_picked(rng.permutation(800)[:120]) for _ in range(4))
+
+
+def test_a_recorded_origin_overrules_the_look_of_the_rows(rng):
+    truth, labels = draw(2000, rng)
+    hardest = truth.max(axis=1).argsort()[:200]
+    for rows, origin in ((hardest, Origin.RANDOM), (np.arange(200), Origin.PICKED)):
+        seen = predictions(truth[rows], labels[rows], truth, origin=origin)
+        assert are_picked(GP(), seen, rng) == (origin == Origin.PICKED)
 
 
 def test_picks_whose_labels_are_noise_do_not_rule_out_a_coin_toss(rng):

@@ -1,7 +1,7 @@
 """The learning curve up to the labels in hand, and its continuation."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -168,7 +168,9 @@ def _shuffled(pool: PartlyLabelled, rng: np.random.Generator) -> PartlyLabelled:
     groups = pool.examples.blocks
     order = rng.permutation(groups.max() + 1)[groups].argsort(kind="stable")
     rows = rng.permutation(len(pool.sample))[:_EARLIER_SAMPLE]
-    return replace(pool, examples=pool.examples[order], sample=pool.sample[rows])
+    return PartlyLabelled(
+        pool.examples[order], pool.origins[order], pool.sample[rows], pool.n_unlabelled
+    )
 
 
 def _mean(n: int, found: Sequence[Assessment]) -> Point:

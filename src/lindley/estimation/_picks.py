@@ -3,6 +3,7 @@
 import numpy as np
 
 from lindley.core.arrays import Floats
+from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Featured
 from lindley.estimation._pool import PartlyLabelled, PoolPredictions
 
@@ -13,14 +14,16 @@ _MOST_COMPARED = 1000
 
 
 def are_picked(agent: Agent, predictions: PoolPredictions, rng: np.random.Generator) -> bool:
-    """Whether the labelled rows clearly differ from the others.
+    """Whether the labelled rows were picked: on record, or because they differ from the others.
 
     Early picks cover the pool, so they are less like each other than other rows are like them.
     Later picks are doubtful, so they are predicted with less confidence.
     """
     pool = predictions.pool
-    if not pool.n_unlabelled:
+    if not pool.n_unlabelled or (pool.origins == Origin.RANDOM).all():
         return False
+    if (pool.origins == Origin.PICKED).any():
+        return True
     labelled, unlabelled = predictions.labelled.max(axis=1), predictions.unlabelled.max(axis=1)
     if _differ(np.exp(labelled), np.exp(unlabelled)):
         return True

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.examples import Examples
+from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Belief, CrossValidated, observe_nested
 
 # A mean over this many rows is good to about half a point.
@@ -22,21 +23,29 @@ class PartlyLabelled:
 
     Attributes:
         examples: Its labelled rows.
+        origins: The `Origin` of each.
         sample: The inputs of a random sample of the other rows.
         n_unlabelled: How many other rows there are.
     """
 
     examples: Examples
+    origins: Ints
     sample: NDArray[Any]
     n_unlabelled: int
 
     @classmethod
     def of(
-        cls, examples: Examples, inputs: NDArray[Any], labelled: Bools, rng: np.random.Generator
+        cls,
+        examples: Examples,
+        inputs: NDArray[Any],
+        labelled: Bools,
+        rng: np.random.Generator,
+        origins: Ints | None = None,
     ) -> Self:
         """From the `inputs` of the whole pool, of which `examples` are the `labelled` ones."""
         rows = np.flatnonzero(~labelled)
-        return cls(examples, inputs[np.sort(rng.permutation(rows)[:_SAMPLE])], len(rows))
+        origins = np.full(len(examples), Origin.UNKNOWN) if origins is None else origins
+        return cls(examples, origins, inputs[np.sort(rng.permutation(rows)[:_SAMPLE])], len(rows))
 
 
 @dataclass(frozen=True, eq=False)
