@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -169,9 +169,16 @@ def write_run(run: Run, folder: Path, report: Mapping[str, bytes | None] | None 
 
 
 def _claim_tables(folder: Path, tables: Iterable[str]) -> None:
-    """Spare any labels under the name of a table. A run's own details may list labelled rows."""
-    for name in {*map(_table_name, tables)} - {*_saved_details(folder)} | {_table_name("curves")}:
-        claim(folder / name, force=True)
+    """Spare any labels under the name of a table. A run's own tables may list labelled rows."""
+
+    def is_of_the_saved_run(path: Path) -> bool:
+        with suppress(*_DAMAGE):
+            saved = list(_read_results(folder)["tables"][path.stem])
+            return pl.read_csv(path, n_rows=0).columns == saved
+        return False
+
+    for table in tables:
+        claim(folder / _table_name(table), force=True, is_spare=is_of_the_saved_run)
 
 
 def _saved_details(folder: Path) -> list[str]:
