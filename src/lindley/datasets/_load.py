@@ -11,6 +11,7 @@ import numpy as np
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.items import Numbers
+from lindley.core.options import documents_options
 from lindley.datasets._arrays import array_rows, read_arrays
 from lindley.datasets._containers import frame_rows, like_training
 from lindley.datasets._dataset import Dataset
@@ -32,6 +33,7 @@ _KINDS = (
 )
 
 
+@documents_options
 def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
     """Read examples and their labels. A blank label means unlabelled.
 
@@ -42,9 +44,6 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
             y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
             `Dataset`. The inputs `x` are an array or tensor, a data frame, texts, or
             `Path`s of images.
-        **data_options: How to read it: `task`, `label`, `label_type`, `text`, `span`, `id`,
-            `group`, `annotator`, `split`, `ignore`, `types`, `decimal`, `sheet`, `no_header` and
-            `test`, which are the flags of those names.
     """
     refuse_unknown(data_options)
     if are_several(data_options.get("test")) or isinstance(data_options.get("label"), list | tuple):

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Floats
-from lindley.core.errors import InputError, notify, unknown_name
-from lindley.core.examples import UNLABELLED, LabelType
+from lindley.core.errors import InputError, notify
+from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import type_named
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._cells import filled_text
@@ -26,8 +26,8 @@ def typed(dataset: Dataset, options: DataOptions) -> Dataset:
     Without `label_type`, they are numbers if they are mostly distinct and not all whole.
     """
     asked = "number" if dataset.label_type == "number" else options.get("label_type")
-    if asked not in (None, *get_args(LabelType)):
-        raise unknown_name("label type", str(asked), get_args(LabelType))
+    if asked is not None:
+        type_named(asked)  # It refuses an unknown one.
     written, decimal = pl.Series(dataset.task, dataset.classes, pl.String), options.get("decimal")
     if asked == "number":
         return _with_numbers(dataset, _required_numbers(written, decimal))

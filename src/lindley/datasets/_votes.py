@@ -8,6 +8,7 @@ import polars as pl
 from lindley.core.errors import notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences
+from lindley.core.label_types import type_of
 from lindley.core.votes import UNNAMED, Votes
 from lindley.datasets._dataset import Dataset
 from lindley.datasets.tables._cells import as_text
@@ -39,7 +40,7 @@ def with_votes(dataset: Dataset, annotators: pl.Series | None) -> Dataset:
     votes = Votes(cast["row"].to_numpy(), who.to_numpy(), cast["label"].to_numpy(), tuple(names))
 
     labels, firsts = np.full(len(rows), UNLABELLED), table["row"].unique().to_numpy()
-    voted, consensus = votes.consensus(ordered=dataset.numbers is not None)
+    voted, consensus = votes.consensus(ordered=type_of(dataset).is_ordered)
     labels[voted] = consensus
     if len(firsts) == len(rows):
         notify(
