@@ -11,8 +11,9 @@ from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Numbers, Sentences, Table, Texts
+from lindley.core.label_types import type_of
 from lindley.core.marginal import log_dirichlet_predictive
-from lindley.datasets._dataset import Dataset
+from lindley.datasets._dataset import Dataset, label_set
 from lindley.datasets._hold_out import held_out
 from lindley.datasets._treebank import sentence_of
 
@@ -37,7 +38,7 @@ def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     if not len(test):
         train, test = _hold_out(dataset, train, rng)
     dataset = replace(dataset, train=train, test=test)
-    if dataset.numbers is None:
+    if label_set(dataset):
         _notice_unseen_labels(dataset)
     _notice_label_shift(dataset)
     _notice_overlap(dataset)
@@ -60,7 +61,7 @@ def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
     if len(dataset.classes) < 2:
         raise InputError(
             f"Every label of {dataset.name} is {dataset.classes[0]!r}; there must be at least two "
-            f"{'classes' if dataset.numbers is None else 'values'} to tell apart."
+            f"{type_of(dataset).plural} to tell apart."
         )
 
 
@@ -71,9 +72,9 @@ def _hold_out(dataset: Dataset, examples: Ints, rng: np.random.Generator) -> tup
             f"The labelled examples of {dataset.name} form one group, so no test split can be "
             "made. Give test data with --test."
         )
-    labels = dataset.labels[examples] if dataset.numbers is None else _bins(dataset, examples)
+    labels = _strata(dataset, examples)
     is_test = held_out(labels, groups, rng)
-    if dataset.numbers is None and len(untested := np.setdiff1d(labels, labels[is_test])):
+    if label_set(dataset) and len(untested := np.setdiff1d(labels, labels[is_test])):
         notify(
             f"{len(untested):,} label(s) occur too rarely to be held out as well "
             f"({_names(dataset, untested)}), so the results say nothing about them."
@@ -81,8 +82,10 @@ def _hold_out(dataset: Dataset, examples: Ints, rng: np.random.Generator) -> tup
     return examples[~is_test], examples[is_test]
 
 
-def _bins(dataset: Dataset, examples: Ints) -> Ints:
-    """For numbers: which tenth of the training labels each example's label lies in."""
+def _strata(dataset: Dataset, examples: Ints) -> Ints:
+    """Each example's label or, if labels have an order, its tenth of the training labels."""
+    if not type_of(dataset).is_ordered:
+        return dataset.labels[examples]
     training = dataset.labels[dataset.train]  # They are in the order of their values.
     edges = np.quantile(training[training != UNLABELLED], np.arange(1, _BINS) / _BINS)
     return np.searchsorted(edges, dataset.labels[examples])
@@ -117,10 +120,9 @@ def has_label_shift(dataset: Dataset) -> bool:
 
 def _label_counts(dataset: Dataset) -> Ints:
     """`[split, label]`, for train and test; numbers are counted in bins."""
-    splits, n_classes = (dataset.train, dataset.test), len(dataset.classes)
-    if dataset.numbers is not None:
-        return np.stack([np.bincount(_bins(dataset, each), minlength=_BINS) for each in splits])
-    return np.stack([np.bincount(dataset.labels[each], minlength=n_classes) for each in splits])
+    n_strata = _BINS if type_of(dataset).is_ordered else len(dataset.classes)
+    splits = (_strata(dataset, each) for each in (dataset.train, dataset.test))
+    return np.stack([np.bincount(each, minlength=n_strata) for each in splits])
 
 
 def _notice_label_shift(dataset: Dataset) -> None:

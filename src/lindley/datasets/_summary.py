@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from lindley.core.entropy import entropy
 from lindley.core.items import Sentences
+from lindley.core.label_types import type_of
 from lindley.core.units import Unit, per_nat
-from lindley.datasets._dataset import Dataset, label_set
+from lindley.datasets._dataset import Dataset, label_set, labels_of
 from lindley.datasets._evaluation import has_label_shift
 
 
@@ -15,8 +15,8 @@ def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
     """What a saved run says of its data, which has a test split."""
     groups, test = dataset.groups, dataset.test
     group_name = "sentences" if isinstance(dataset.items, Sentences) else "groups"
-    frequencies = np.bincount(dataset.labels[test]) / len(test)
-    label_entropy = per_nat(unit) * float(entropy(frequencies))
+    entropy = type_of(dataset).entropy(labels_of(dataset, test))
+    majority = {"majority_accuracy": float(np.bincount(dataset.labels[test]).max() / len(test))}
     return {
         "name": dataset.name,
         "task": dataset.task,
@@ -26,8 +26,8 @@ def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
         "n_test": len(test),
         "n_test_groups": len(test if groups is None else np.unique(groups[test])),
         "group_name": "examples" if groups is None else group_name,
-        "label_entropy": label_entropy if dataset.numbers is None else None,
-        **({"majority_accuracy": float(frequencies.max())} if dataset.numbers is None else {}),
+        "label_entropy": entropy and per_nat(unit) * entropy,
+        **(majority if label_set(dataset) else {}),
         "label_shift": has_label_shift(dataset),
         "digest": dataset.digest,
     }

@@ -1,6 +1,5 @@
 """A fitted representation and a belief, which together predict the labels of new rows."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -30,7 +29,6 @@ from lindley.store import claim
 
 _Part = TypeVar("_Part")
 
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # Four times the usual chunk, since each chunk reads a file of word vectors again.
 _CHUNK_FACTOR = 4
 
@@ -64,11 +62,8 @@ class Model:
                 Columns are matched by name. A treebank's model also takes lists of words.
             **data_options: How to read `data`, where it differs from the training data.
         """
-        chunks = self._chunks(data, data_options)
-        if not self.classes:
-            return np.concatenate([each[:, 0] for each in chunks])
-        guesses = np.concatenate([each.argmax(axis=1) for each in chunks])
-        return np.asarray(_typed(self.classes)[guesses])
+        answers, chunks = label_type_of(self).answers, self._chunks(data, data_options)
+        return np.concatenate([answers(each, self.classes) for each in chunks])
 
     def predict_proba(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
         """For classes: the probabilities, `[example, class]`."""
@@ -245,12 +240,3 @@ def _on_device(part: _Part, device: str | None) -> _Part:
     if is_dataclass(part) and "device" in (each.name for each in fields(part)):
         return replace(part, device=device)  # type: ignore[type-var]
     return part
-
-
-def _typed(classes: Sequence[str]) -> NDArray[Any]:
-    """The classes as values that compare equal to the labels that they came from."""
-    if all(map(_WHOLE_NUMBER.fullmatch, classes)):
-        return np.array(list(map(int, classes)))
-    if sorted(name.lower() for name in classes) == ["false", "true"]:
-        return np.array([name.lower() == "true" for name in classes])
-    return np.array(classes, dtype=object)

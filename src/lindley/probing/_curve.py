@@ -1,8 +1,8 @@
 """One learning curve: an agent's losses on held-out examples as its training data grow."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,10 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
-from lindley.core.marginal import log_marginal
-from lindley.core.number_marginal import NumberMarginal
-from lindley.core.protocols import Agent, Regressing, observe_nested, regressing
+from lindley.core.label_types import type_of
+from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
-from lindley.probing._ranking import pointwise_auroc, pointwise_recall_at_1pct_fpr
 
-_NORMALISED = 1e-3
 _BY_SIZE = ("sizes", "code_length", "marginal_code_length")
 
 
@@ -73,8 +70,10 @@ def on_test_set(curve: Curve, test_set: slice) -> Curve:
 
 def with_last_fit(curve: Curve, whole: Curve) -> Curve:
     """`curve`, which skipped its last fit, with that of `whole`, which saw the same examples."""
-    own, other = _pointwise(curve), _pointwise(whole)
-    parts: dict[str, Any] = {name: np.vstack([own[name], other[name][-1:]]) for name in own}
+    own = _pointwise(curve) if len(curve.loss) else {}
+    parts: dict[str, Any] = {
+        name: np.vstack([*own.get(name, ()), each[-1]]) for name, each in _pointwise(whole).items()
+    }
     return replace(curve, **parts)
 
 
@@ -124,91 +123,32 @@ def curve_on_test_sets(
     if test.classes != train.classes or len(test) == 0:
         raise InputError("A curve needs test examples with the same classes as the training ones.")
 
-    fitted = sizes[:-1] if skip_last else sizes
-    if train.are_numbers:
-        rngs = {n: stream(seed, "fit", repeat, n) for n in fitted}
-        return _curve_of_numbers(regressing(agent), train, test, sizes, rngs, on_size)
-
-    rankings = {"auroc": pointwise_auroc}
-    if train.n_classes == 2:
-        rankings["recall_at_1pct_fpr"] = pointwise_recall_at_1pct_fpr
-    # The prior is always fitted, since it pays for the code's first block.
-    ends = sorted({0, *sizes})
+    label_type = type_of(train)
+    # The prior pays for the code's first block. Numbers have none, since their scale is unknown.
+    has_code = label_type.is_discrete
+    ends = sorted({0, *sizes}) if has_code else list(sizes)
     steps = ends[:-1] if skip_last else ends
-    shape = (len(steps), len(test))
-    marginal_loss, loss, guesses = np.empty(shape), np.empty(shape), np.empty(shape, np.int32)
-    ranked = {name: np.empty(shape) for name in rankings}
-    block_costs = np.zeros((2, len(ends)))
-    fits = observe_nested(
-        agent, train, steps, test.inputs, [stream(seed, "fit", repeat, n) for n in steps]
-    )
-    for step, (n, (belief, predictive)) in enumerate(zip(steps, fits, strict=True)):
-        marginal = log_marginal(train.labels[:n], train.n_classes)
-        marginal_loss[step] = -marginal[test.labels]
-        loss[step] = _surprisals(predictive, test)
-        guesses[step] = predictive.argmax(axis=1)
-        for (name, ranking), rows in product(rankings.items(), test_sets):
-            ranked[name][step, rows] = ranking(predictive[rows], test.labels[rows])
-        if n < ends[-1]:
-            block = train[n : ends[step + 1]]
-            cost = _surprisals(belief.log_predictive(block.inputs), block).sum()
-            block_costs[:, step + 1] = cost, -marginal[block.labels].sum()
-        if on_size is not None and n in sizes:
-            on_size(n)
-
-    asked = slice(len(ends) - len(sizes), None)
-    code, marginal_code = block_costs.cumsum(axis=1)[:, asked]
-    return Curve(
-        np.array(sizes),
-        marginal_loss[asked],
-        loss[asked],
-        guesses[asked] == test.labels,
-        code,
-        marginal_code,
-        guesses=guesses[asked],
-        **{name: values[asked] for name, values in ranked.items()},
-    )
-
-
-def _curve_of_numbers(
-    agent: Regressing,
-    train: Examples,
-    test: Examples,
-    sizes: Sequence[int],
-    rngs: Mapping[int, np.random.Generator],
-    on_size: Callable[[int], None] | None,
-) -> Curve:
-    """A code for the first labels would need a prior on their scale, so there is none."""
-    marginal_loss, loss, error = np.empty((3, len(rngs), len(test)))
-    covered = np.empty(loss.shape, bool)
-    for step, (n, rng) in enumerate(rngs.items()):
-        densities = agent.observe_numbers(train[:n], rng).predict(test.inputs)
-        predicted, low, high = densities.values().T
-        marginal_loss[step] = -NumberMarginal.fit(train.labels[:n]).log_density(test.labels)
-        loss[step], error[step] = -densities.log_density(test.labels), predicted - test.labels
-        covered[step] = (low <= test.labels) & (test.labels <= high)
+    rngs = [stream(seed, "fit", repeat, n) for n in steps]
+    kept: dict[str, list[Any]] = {"marginal_loss": [], "loss": [], "correct": []}
+    block_costs = np.full((2, len(ends)), 0.0 if has_code else np.nan)
+    for step, (belief, scored) in enumerate(
+        label_type.score_nested(agent, train, steps, test, rngs)
+    ):
+        scored.require_proper()
+        if (n := steps[step]) < ends[-1] and has_code:
+            block = label_type.score(belief, train[n : ends[step + 1]], train.labels[:n])
+            block.require_proper()
+            block_costs[:, step + 1] = -block.log_likelihood.sum(), -block.log_marginal.sum()
+        if n not in sizes:
+            continue
+        losses = {
+            "marginal_loss": -scored.log_marginal,
+            "loss": -scored.log_likelihood.astype(float),
+        }
+        for name, values in (losses | scored.pointwise(test_sets)).items():
+            kept.setdefault(name, []).append(values)
         if on_size is not None:
             on_size(n)
-    no_code = np.full(len(sizes), np.nan)
-    return Curve(np.array(sizes), marginal_loss, loss, covered, no_code, no_code, error)
-
-
-def _surprisals(log_predictive: Floats, examples: Examples) -> Floats:
-    expected = (len(examples), examples.n_classes)
-    if log_predictive.shape != expected:
-        raise InputError(
-            f"The agent's predictive has shape {log_predictive.shape}, not {expected}: it must "
-            "cover the whole label set. `lindley.check_agent` tests for this."
-        )
-    if not np.allclose(np.exp(log_predictive).sum(axis=1), 1, rtol=0, atol=_NORMALISED):
-        raise InputError(
-            "The agent's predictive does not sum to 1: it must give natural log-probabilities. "
-            "`lindley.check_agent` tests for this."
-        )
-    surprisals: Floats = -log_predictive[np.arange(len(examples)), examples.labels]
-    if not np.isfinite(surprisals).all():
-        raise InputError(
-            "The agent ruled out a label that then occurred, so its loss is infinite. Give every "
-            "label some probability, for instance by mixing in the marginal."
-        )
-    return surprisals
+    code, marginal_code = block_costs.cumsum(axis=1)[:, -len(sizes) :]
+    pointwise = {name: np.reshape(each, (-1, len(test))) for name, each in kept.items()}
+    return Curve(np.array(sizes), code_length=code, marginal_code_length=marginal_code, **pointwise)

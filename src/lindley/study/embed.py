@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from lindley.core.array_files import SUFFIXES, read_array
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
-from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, claim_file
+from lindley.core.label_types import type_of
+from lindley.core.options import documents_options
 from lindley.datasets import DataOptions, Dataset, Source, load
 from lindley.execution import Runtime, Scheduler
 from lindley.representations import (
@@ -22,7 +23,7 @@ from lindley.representations import (
     origin_of,
     read_origin,
     represent_all,
-    require_room_to_embed,
+    require_room,
     stacked,
     write_activations,
     write_embedding,
@@ -55,6 +56,7 @@ class Embedding:
         return "\n".join([title, *lines])
 
 
+@documents_options
 def embed(
     data: Source,
     *,
@@ -71,18 +73,10 @@ def embed(
     """The vectors of the training and test examples, labelled or not, in the order of the data.
 
     Args:
-        data: Whatever `lindley.load` takes.
         rep: One representation, such as `hf:google-bert/bert-base-cased@8`, or several layers of
             one model. Label-free steps are fitted on the training examples.
         out: An `.npz` file for the arrays; or an `.npy` or `.safetensors` file for `x` alone, of
             all splits together, which may be larger than the memory.
-        seed: Fixes random vectors and untrained weights.
-        device: Where a model runs, such as `cuda`.
-        jobs: How many processes share the work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
-        force: Replace another file at `out`.
-        progress: Show a progress bar.
-        **data_options: How to read `data`.
     """
     path = (
         None if out is None else _destination(out, [data, file_in(rep), data_options.get("test")])
@@ -99,7 +93,7 @@ def embed(
             layers[0].prepare(everything := np.arange(len(dataset)))
             write_activations(path, layers, origin)
             return Embedding({"x": read_array(path), **_columns(dataset, everything)}, origin)
-        require_room_to_embed(dataset, layers)
+        require_room(dataset, layers)
         layers[0].prepare(np.r_[dataset.train, dataset.test])
 
     splits = {"_train": dataset.train, "_test": dataset.test}
@@ -116,7 +110,8 @@ def embed(
 
 
 def _columns(dataset: Dataset, examples: Ints) -> dict[str, NDArray[Any]]:
-    columns = {"y": _labels(dataset), "groups": dataset.groups, "ids": example_ids(dataset)}
+    labels = type_of(dataset).exported(dataset.labels, dataset.classes)
+    columns = {"y": labels, "groups": dataset.groups, "ids": example_ids(dataset)}
     return {name: column[examples] for name, column in columns.items() if column is not None}
 
 
@@ -128,15 +123,3 @@ def _destination(out: StrPath, inputs: list[object]) -> Path:
             "FILE.npz."
         )
     return claim_file(path, inputs)
-
-
-def _labels(dataset: Dataset) -> NDArray[Any] | None:
-    """The labels as text, blank where there is none; as integers if all are; or floats."""
-    if dataset.numbers is not None or not dataset.classes:
-        return dataset.numbers
-    whole = all(
-        name.isdecimal() and len(name) < 18 and name == str(int(name)) for name in dataset.classes
-    )
-    if whole and not (dataset.labels == UNLABELLED).any():
-        return np.array([int(name) for name in dataset.classes])[dataset.labels]
-    return np.where(dataset.labels == UNLABELLED, "", np.array(dataset.classes)[dataset.labels])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.examples import Examples
-from lindley.core.label_types._type import AnyBelief, LabelType, Scored
+from lindley.core.label_types._type import AnyBelief, Kept, LabelType, Scored
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.protocols import Agent, Densities, NumberBelief, regressing
 from lindley.core.r2 import pointwise_r2
@@ -37,6 +37,9 @@ class ScoredNumbers(Scored):
             "bayesian_mi": scale * float(self.information.mean()),
         }
 
+    def pointwise(self, test_sets: Sequence[slice]) -> dict[str, NDArray[Any]]:
+        return {"correct": self._are_covered, "error": self.guesses - self.labels}
+
     @property
     def _are_covered(self) -> Bools:
         _, low, high = self.predictions.T
@@ -46,9 +49,11 @@ class ScoredNumbers(Scored):
 class NumberLabels(LabelType):
     """An agent observes a float, and gives it a density."""
 
-    name, plural, is_ordered = "number", "numbers", True
+    name, plural = "number", "numbers"
+    is_discrete, is_ordered = False, True
     quality, quality_range, neutral_quality = "r2", (-math.inf, 1.0), 0.0
     figure_names = ("r2", "rmse", "coverage", "bayesian_mi")
+    headline = ("r2", "rmse")
 
     def require_learner(self, agent: Agent) -> None:
         regressing(agent)
@@ -58,6 +63,9 @@ class NumberLabels(LabelType):
 
     def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> Floats:
         return np.array([*map(float, distinct), np.nan])[positions]
+
+    def exported(self, positions: Ints, distinct: tuple[str, ...]) -> Floats:
+        return self.decoded(positions, distinct)
 
     def written(self, guesses: Floats, examples: Examples) -> pl.Series:
         labels = examples.labels
@@ -70,11 +78,36 @@ class NumberLabels(LabelType):
     def predict(self, belief: AnyBelief, inputs: NDArray[Any]) -> Floats:
         return np.asarray(self._predictive(belief, inputs).values())
 
+    def answers(self, predicted: Floats, classes: Sequence[str]) -> Floats:
+        return predicted[:, 0]
+
     def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
         return list(map(pl.Series, ("predicted", "low", "high"), predicted.T))
 
     def log_marginal(self, seen: Floats, test: Examples) -> Floats:
         return NumberMarginal.fit(seen).log_density(test.labels)
+
+    def entropy(self, labels: Floats) -> None:
+        return None
+
+    def uniform_loss(self, n_classes: int) -> float:
+        """That of a standard normal."""
+        return float(np.log(2 * np.pi) + 1) / 2
+
+    def standardised(self, labels: Floats, train: Ints) -> tuple[Floats, float]:
+        unit = float(labels[train].std()) or 1.0
+        return (labels - labels[train].mean()) / unit, unit
+
+    def measures(
+        self, kept: Kept, labels: Floats, n_classes: int, unit: float
+    ) -> dict[str, Floats]:
+        return {
+            "squared_error": np.square(unit * kept("error")),
+            "coverage": kept("correct").astype(np.float64),
+        }
+
+    def pointwise_quality(self, kept: Kept, labels: Floats) -> Floats:
+        return pointwise_r2(kept("error"), labels[:, None])
 
     def _predictive(self, belief: Any, inputs: NDArray[Any]) -> Any:
         return belief.predict(inputs)

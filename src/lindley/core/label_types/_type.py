@@ -1,7 +1,7 @@
 """What every type of label provides. Information is in nats."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -10,11 +10,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.class_figures import ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.protocols import Agent, Belief, CrossValidated, NumberBelief
 
 AnyBelief: TypeAlias = Belief | NumberBelief
+
+Kept: TypeAlias = Callable[[str], Any]
+"""Gives one of a curve's `Scored.pointwise` by name, as `[repeat, size, example]`, or None."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,18 @@ class Scored(ABC):
     @abstractmethod
     def figures(self, scale: float = 1.0) -> dict[str, Any]:
         """The type's `figure_names` as JSON values; `scale` turns nats into the user's unit."""
+
+    @abstractmethod
+    def pointwise(self, test_sets: Sequence[slice]) -> dict[str, NDArray[Any]]:
+        """What a `Curve` keeps beside the losses. Each of the `test_sets` is ranked by itself."""
+
+    @property
+    def by_class(self) -> ClassFigures:
+        """The counts behind the recall and the precision of each class, if there are classes."""
+        return ClassFigures(*np.empty((3, 0)))
+
+    def require_proper(self) -> None:  # noqa: B027
+        """Refuse predictions from which no finite loss follows, where that can be told."""
 
     @property
     def information(self) -> Floats:
@@ -91,6 +107,9 @@ class LabelType(ABC):
         quality_range: The least and the most that it can be.
         neutral_quality: A value of `Scored.quality` that is neither good nor bad.
         figure_names: The keys of `Scored.figures`.
+        headline: Those of them that are followed along a simulation, with the quality first.
+        is_discrete: Whether labels have probabilities, and not densities. Only then is a loss the
+            length of a code, and never negative.
         is_ordered: Whether labels have an order, so that votes are combined by their median.
     """
 
@@ -100,6 +119,8 @@ class LabelType(ABC):
     quality_range: ClassVar[tuple[float, float]]
     neutral_quality: ClassVar[float]
     figure_names: ClassVar[tuple[str, ...]]
+    headline: ClassVar[tuple[str, ...]]
+    is_discrete: ClassVar[bool]
     is_ordered: ClassVar[bool]
 
     def require_classes(self, what: str) -> None:
@@ -119,6 +140,10 @@ class LabelType(ABC):
         """The labels at those `positions`, which may be `UNLABELLED`, as agents take them."""
 
     @abstractmethod
+    def exported(self, positions: Ints, distinct: tuple[str, ...]) -> NDArray[Any] | None:
+        """The same labels as an array that other tools read; None if no label is known."""
+
+    @abstractmethod
     def written(self, guesses: NDArray[Any], examples: Examples) -> pl.Series:
         """`guesses` as text, for a person who compares them with the labels of `examples`."""
 
@@ -131,12 +156,45 @@ class LabelType(ABC):
         """For each input, the probabilities of the classes, or a value and its 95% interval."""
 
     @abstractmethod
+    def answers(self, predicted: Floats, classes: Sequence[str]) -> NDArray[Any]:
+        """The best guesses in what `predict` gave, as values that compare equal to a user's own."""
+
+    @abstractmethod
     def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
         """What `predict` gave, as the answers in a predictions file."""
 
     @abstractmethod
     def log_marginal(self, seen: NDArray[Any], test: Examples) -> Floats:
         """The log-likelihood of each test label, for a learner that has only the labels `seen`."""
+
+    @abstractmethod
+    def entropy(self, labels: NDArray[Any]) -> float | None:
+        """The most that inputs could tell about such labels; None if there is no limit."""
+
+    @abstractmethod
+    def uniform_loss(self, n_classes: int) -> float:
+        """The loss of a learner that knows nothing, on `standardised` labels."""
+
+    def standardised(self, labels: NDArray[Any], train: Ints) -> tuple[NDArray[Any], float]:
+        """`labels` in a unit that no figure in bits depends on, and that unit, set by `train`."""
+        return labels, 1.0
+
+    @abstractmethod
+    def measures(
+        self, kept: Kept, labels: NDArray[Any], n_classes: int, unit: float
+    ) -> dict[str, Floats]:
+        """Values whose means over the test examples are further columns of `curves.csv`.
+
+        Args:
+            kept: The curve's results.
+            labels: `[example]`, `standardised`.
+            n_classes: The size of the label set.
+            unit: That of the labels.
+        """
+
+    @abstractmethod
+    def pointwise_quality(self, kept: Kept, labels: NDArray[Any]) -> Floats:
+        """`Scored.quality` from what was `kept`; `labels` are `[repeat, example]`."""
 
     def score(self, belief: AnyBelief, test: Examples, seen: NDArray[Any]) -> Scored:
         """The predictions for `test` of a belief that has learnt the labels `seen`."""

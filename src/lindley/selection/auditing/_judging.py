@@ -8,15 +8,12 @@ import numpy as np
 from lindley.core.arrays import Bools
 from lindley.core.examples import Examples
 from lindley.core.label_types import CLASSES, NUMBERS, LabelType, type_of
-from lindley.core.limits import require_memory
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.votes import Votes
 from lindley.selection.auditing._left_out import left_out_classes, left_out_numbers
 from lindley.selection.auditing._number_noise import NumberScale
 from lindley.selection.auditing._verdicts import Verdicts, judge_classes, judge_numbers
-
-_BYTES_FOR_A_PROBABILITY = 20
 
 
 def verdicts_of(
@@ -40,11 +37,6 @@ def verdicts_of(
         seed: Fixes every random choice.
         advance: Called with the share of the work that has just been done.
     """
-    require_memory(
-        _BYTES_FOR_A_PROBABILITY * len(examples) * examples.n_classes,
-        f"Judging {len(examples):,} labels among {examples.n_classes:,} classes",
-        "Audit the data in parts.",
-    )
     case = _Case(agent, examples, votes, confirmed, second_opinion, seed, advance)
     return _JUDGES[type_of(examples)](case)
 

@@ -9,7 +9,9 @@ from lindley.agents import resolve_agent
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.files import StrPath
 from lindley.core.items import Sentences
-from lindley.core.protocols import Agent, regressing
+from lindley.core.label_types import LabelType, type_of
+from lindley.core.options import documents_options
+from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, sources_of
 from lindley.execution import Runtime, Scheduler, describe_provenance
@@ -30,6 +32,7 @@ from lindley.study.probe._record import Record
 _Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
 
 
+@documents_options
 def probe(
     data: Source,
     *,
@@ -59,7 +62,6 @@ def probe(
     test examples, so all differences are paired.
 
     Args:
-        data: A path, `ud:NAME@VERSION`, arrays `(inputs, labels)` or a data frame; see `load`.
         rep: A spec such as `hf:MODEL@all`, an array or a function; a list of them; or a mapping
             from names to them.
         agent: A name or an agent; a list of them; or a mapping from names to them. By default `gp`.
@@ -74,14 +76,7 @@ def probe(
             labels. The gain over a run without it is what unlabelled data are worth.
         epsilon: The loss, in `unit`, that counts as good enough for SDL and sample complexity;
             by default half the entropy of the training labels.
-        seed: Fixes every random choice.
-        unit: `bits` or `nats`.
-        device: Where encoders and network agents run, such as `cuda`.
-        jobs: How many processes share the work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
         out: A folder for the results and the report.
-        force: Replace another study's results in `out`.
-        progress: Show progress bars on standard error.
         **data_options: How to read `data`, such as `task` or `label`; see `load`. Here `label`
             may be a list of columns, and `test` a list of test sets or a mapping from names to
             them. Among several, `data` itself stands for its own held-out rows.
@@ -102,8 +97,8 @@ def probe(
             notify(procedure.notice)
         loaded = load_by_label(data, data_options, procedure, seed)
         datasets = [each.dataset for each in loaded]
-        if any(dataset.numbers is not None for dataset in datasets):
-            _check_for_numbers(agents.values(), preset, epsilon)
+        for dataset in datasets:
+            _require_suited(type_of(dataset), agents.values(), preset, epsilon)
         represented = represent_by_label(datasets, rep, given, seed=seed, runtime=runtime)
         plans, records = [], []
         for each, vectors in zip(loaded, represented, strict=True):
@@ -158,15 +153,13 @@ def _named_agents(agents: _Agents, device: str | None) -> dict[str, Agent]:
     return named
 
 
-def _check_for_numbers(
-    agents: Iterable[Agent], preset: Preset | None, epsilon: float | None
+def _require_suited(
+    label_type: LabelType, agents: Iterable[Agent], preset: Preset | None, epsilon: float | None
 ) -> None:
     if preset or epsilon is not None:
-        raise InputError(
-            f"{'--preset' if preset else '--epsilon'} needs classes, and these labels are numbers."
-        )
+        label_type.require_classes("--preset" if preset else "--epsilon")
     for agent in agents:
-        regressing(agent)
+        label_type.require_learner(agent)
 
 
 def _notice_limits(plan: ProbePlan) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lindley import probing
 from lindley.agents import GP, Linear
+from lindley.core import label_types
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
@@ -21,7 +22,7 @@ from lindley.core.threads import whole_pool
 from lindley.datasets import label_set
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.probing import Curve
-from lindley.representations import memory_to_probe, require_room_to_probe
+from lindley.representations import require_room
 from lindley.store import Entry
 from lindley.study.probe import _plan
 from lindley.study.probe._plan import CurveName, ProbePlan, Role, View
@@ -52,10 +53,17 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
     """Each plan's curves, computed or from the cache."""
     fitting = _Fitting(plans)
     tasks, units = zip(*fitting.units(), strict=True)
+    jobs = min(runtime.local_jobs, len(units))
+    needs = [
+        require_room(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
+        for plan in (plans if jobs else ())
+        for view, agent in product(plan.views, plan.agents.values())
+    ]
     for plan in plans:
-        _prepare(plan, jobs=min(runtime.local_jobs, len(units)))
+        _extract_vectors(plan)
     # With workers, this process computes only after one has died, perhaps for lack of memory.
-    at_once = _most_at_once(plans) if runtime.local_jobs == 1 else 1
+    are_thread_safe = all(isinstance(agent, GP | Linear) for agent in plans[0].agents.values())
+    at_once = int(free_memory() / 2 / max(needs)) if jobs == 1 and are_thread_safe else 1
     entries = runtime.run(_CURVES, fitting.compute, units, "Fitting", most_at_once=at_once)
     fits = [Fits({}, {}) for _ in plans]
     for task, entry in zip(tasks, entries, strict=True):
@@ -69,27 +77,13 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
     return fits
 
 
-def _prepare(plan: ProbePlan, jobs: int) -> None:
-    """Refuse what cannot fit in memory, and extract all the vectors in one pass."""
-    for view, agent in product(plan.views, plan.agents.values()) if jobs else ():
-        require_room_to_probe(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
+def _extract_vectors(plan: ProbePlan) -> None:
+    """All that the curves need, in one pass."""
     used = np.r_[plan.dataset.train, plan.dataset.test]
     if any(isinstance(agent, Validating) for agent in plan.agents.values()):
         used = np.r_[used, plan.dataset.dev]
     for view in plan.views:
         view.parts[-1].prepare(used)
-
-
-def _most_at_once(plans: Sequence[ProbePlan]) -> int:
-    """How many curves fit in half the free memory. Only `GP` and `Linear` are safe in threads."""
-    if not all(isinstance(agent, GP | Linear) for agent in plans[0].agents.values()):
-        return 1
-    largest = max(
-        memory_to_probe(plan.dataset, view.parts, agent, plan.sizes)
-        for plan in plans
-        for view, agent in product(plan.views, plan.agents.values())
-    )
-    return int(free_memory() / 2 / largest)
 
 
 class _Task(NamedTuple):
@@ -157,7 +151,7 @@ class _Fitting:
     def units(self) -> Iterator[tuple[_Task, WorkUnit]]:
         """Each task with its unit, view by view."""
         agent_keys = {name: agent_key(agent) for name, agent in self._plans[0].agents.items()}
-        code = code_digest(probing.__name__, _plan.__name__, __name__)
+        code = code_digest(probing.__name__, label_types.__name__, _plan.__name__, __name__)
         for task in sorted(self._tasks(), key=lambda task: task.view):
             plan = self._plans[task.plan]
             dataset, parts = plan.dataset, plan.views[task.view].parts

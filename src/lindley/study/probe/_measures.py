@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
-from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures, pointwise_means
+from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
 from lindley.core.items import Sentences
-from lindley.core.r2 import pointwise_r2
+from lindley.core.label_types import LabelType, type_of
+from lindley.datasets import label_set
 from lindley.probing import Estimate, Results, mean_on_new_data
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._plan import CurveName, ProbePlan, Role
@@ -63,21 +63,14 @@ class Measures:
         return np.unique(test if groups is None else groups[test], return_inverse=True)[1]
 
     @property
-    def are_numbers(self) -> bool:
-        """Whether the labels are numbers, and not classes."""
-        return self.plan.dataset.numbers is not None
-
-    @property
-    def score(self) -> str:
-        """The name of the plain measure beside the bits: accuracy, or R² for numbers."""
-        return "r2" if self.are_numbers else "accuracy"
+    def label_type(self) -> LabelType:
+        """That of the study's labels."""
+        return type_of(self.plan.dataset)
 
     @property
     def uniform_loss(self) -> float:
-        """The loss of giving every label the same probability; for numbers, a normal's."""
-        if self.are_numbers:
-            return self.scale * float(np.log(2 * np.pi) + 1) / 2
-        return self.scale * float(np.log(len(self.plan.dataset.classes)))
+        """The loss of a learner that knows nothing."""
+        return self.scale * self.label_type.uniform_loss(len(label_set(self.plan.dataset)))
 
     def loss(self, name: CurveName) -> Floats:
         """One curve's pointwise loss."""
@@ -85,51 +78,32 @@ class Measures:
         return loss
 
     def pointwise(self, pair: Pair) -> dict[str, Floats]:
-        """Every measure that is a mean over the test examples, by its column in `curves.csv`."""
+        """The measures that every type of label has, by their columns in `curves.csv`."""
 
         def stacked(role: Role) -> tuple[Floats, Floats, Floats]:
             marginal = self.scale * self._stacked((*pair, role), "marginal_loss")
-            return marginal, self.loss((*pair, role)), self._scores((*pair, role))
+            return marginal, self.loss((*pair, role)), self._quality((*pair, role))
 
-        marginal, loss, scores = stacked("task")
+        (marginal, loss, quality), name = stacked("task"), self.label_type.quality
         measures = dict(
-            zip(
-                (*HEADLINE[:-1], self.score), (marginal, loss, marginal - loss, scores), strict=True
-            )
+            zip((*HEADLINE[:-1], name), (marginal, loss, marginal - loss, quality), strict=True)
         )
-        if self.are_numbers:
-            errors = self.plan.label_spread * self._stacked((*pair, "task"), "error")
-            measures["squared_error"] = np.square(errors)
-            measures["coverage"] = self._stacked((*pair, "task"), "correct").astype(np.float64)
         if self.plan.control:
-            control_marginal, control_loss, control_scores = stacked("control")
+            control_marginal, control_loss, control_quality = stacked("control")
             measures["control_bayesian_mi"] = control_marginal - control_loss
-            measures[f"control_{self.score}"] = control_scores
+            measures[f"control_{name}"] = control_quality
             measures["selectivity"] = measures["bayesian_mi"] - measures["control_bayesian_mi"]
-            measures[f"selectivity_{self.score}"] = scores - control_scores
+            measures[f"selectivity_{name}"] = quality - control_quality
         if self.plan.given is not None:
             given_loss = self.loss((self.plan.given.name, pair[1], "given"))
             measures["added_information"] = given_loss - self.loss((*pair, "joint"))
         return measures
 
-    def of_classes(self, pair: Pair) -> dict[str, Floats]:
-        """The measures that are no plain means, as values that have them for their means."""
-        if self.are_numbers:
-            return {}
-        name: CurveName = (*pair, "task")
-        dataset = self.plan.dataset
-        labels, n_classes = dataset.labels[dataset.test], len(dataset.classes)
-        means = np.array(
-            [
-                [pointwise_means(labels, guesses, n_classes) for guesses in repeat]
-                for repeat in self._stacked(name, "guesses")
-            ]
-        )
-        measures = dict(zip(MEANS_OF_CLASSES, np.moveaxis(means, 2, 0), strict=True))
-        for each in ("auroc", _RECALL):
-            if getattr(self.fits.curves[name][0], each) is not None:
-                measures[each] = self._stacked(name, each)
-        return measures
+    def further(self, pair: Pair) -> dict[str, Floats]:
+        """The measures that only this type of label has."""
+        dataset, (labels, unit) = self.plan.dataset, self.plan.standardised
+        kept, n_classes = partial(self._stacked, (*pair, "task")), len(label_set(dataset))
+        return self.label_type.measures(kept, labels[dataset.test], n_classes, unit)
 
     def by_class(self, pair: Pair) -> list[list[ClassFigures]]:
         """For each size, the figures of each repeat."""
@@ -144,7 +118,7 @@ class Measures:
         """Each of `measures` at every size; for words, also on the seen and the unseen ones."""
         bands = {name: self.band(name, values) for name, values in measures.items()}
         if self._seen is not None:
-            for name in ("bayesian_mi", self.score):
+            for name in ("bayesian_mi", self.label_type.quality):
                 bands[f"{name}_seen"] = self.band(name, measures[name], self._seen)
                 bands[f"{name}_unseen"] = self.band(name, measures[name], ~self._seen)
         return bands
@@ -168,22 +142,20 @@ class Measures:
                 own, halves = results(step, n / n_train if plan.has_random_repeats else 0), None
             return mean_on_new_data(own, self.test_groups, neutral=neutral, halves=halves)
 
-        # A density's loss can be negative.
-        least = 0.0 if measure in _LOSSES and not self.are_numbers else -np.inf
+        least = 0.0 if measure in _LOSSES and self.label_type.is_discrete else -np.inf
         limits = _POSSIBLE.get(measure, (least, np.inf))
         return [estimate(step, n).within(*limits) for step, n in enumerate(plan.sizes)]
 
-    def _scores(self, name: CurveName) -> Floats:
-        """Whether each prediction is right; for numbers, each example's part in R²."""
-        if not self.are_numbers:
-            return self._stacked(name, "correct").astype(np.float64)
+    def _quality(self, name: CurveName) -> Floats:
         plan, is_control = self.plan, name[2] == "control"
         labels = [
             plan.labels(each, control=is_control)[plan.dataset.test] for each in range(plan.repeats)
         ]
-        return pointwise_r2(self._stacked(name, "error"), np.stack(labels)[:, None])
+        return self.label_type.pointwise_quality(partial(self._stacked, name), np.stack(labels))
 
-    def _stacked(self, name: CurveName, field: str) -> NDArray[Any]:
+    def _stacked(self, name: CurveName, field: str) -> Any:
+        if getattr(self.fits.curves[name][0], field) is None:
+            return None
         parts = [each[name] for each in (self.fits.curves, self.fits.halves) if name in each]
         return np.hstack([np.stack([getattr(curve, field) for curve in part]) for part in parts])
 

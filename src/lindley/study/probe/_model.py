@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.protocols import Belief, NumberBelief, regressing
+from lindley.core.label_types import AnyBelief, type_of
 from lindley.core.seeds import stream
 from lindley.core.units import Unit
 from lindley.datasets import examples_of
 from lindley.models import Model
 from lindley.probing import Order, ordering
-from lindley.representations import Representation, require_room_to_fit
+from lindley.representations import Representation, require_room
 from lindley.study.fit import ModelPlan
 from lindley.study.probe._plan import ProbePlan
 
@@ -35,19 +35,18 @@ class ProbeFitter:
         representation = _representation(plan.representations, layer, rep)
         names = list(plan.test_sets)
         dataset = plan.on(plan.trained_on if plan.trained_on in names else names[0]).dataset
-        require_room_to_fit(dataset, representation, plan.agents[name], n_labels=len(dataset.train))
+        require_room(dataset, [representation], plan.agents[name], [len(dataset.train)])
         wanted = ModelPlan(dataset, representation, name, plan.agents[name], plan.seed, plan.pool)
         return wanted.model(_belief(wanted, plan.order), {}, self.unit, self.notices)
 
 
-def _belief(plan: ModelPlan, order: Order) -> Belief | NumberBelief:
+def _belief(plan: ModelPlan, order: Order) -> AnyBelief:
     """The belief of a study's first repeat, after all the training examples."""
     dataset, n = plan.dataset, len(plan.dataset.train)
     inputs = plan.representation.inputs(dataset.train)
     agent = plan.prepared_agent(inputs)
     examples = examples_of(dataset, dataset.train, inputs)[ordering(n, order, plan.seed, 0)]
-    observe = regressing(agent).observe_numbers if examples.are_numbers else agent.observe
-    return observe(examples, stream(plan.seed, "fit", 0, n))
+    return type_of(examples).observe(agent, examples, stream(plan.seed, "fit", 0, n))
 
 
 def _representation(

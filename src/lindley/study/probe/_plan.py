@@ -13,6 +13,7 @@ from lindley.agents import GP, Linear
 from lindley.core.arrays import Ints
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences, Texts
+from lindley.core.label_types import type_of
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.datasets import Evaluation, SetName, labels_of
@@ -112,15 +113,14 @@ class ProbePlan(Evaluation):
         return np.array([numbers.setdefault(names[row], len(numbers)) for row in rows])
 
     @cached_property
-    def label_spread(self) -> float:
-        """The unit in which curves measure numbers, so that no figure in bits depends on theirs."""
-        return float(labels_of(self.dataset, self.dataset.train).std()) or 1.0
+    def standardised(self) -> tuple[NDArray[Any], float]:
+        """Every example's label as the curves learn it, and the unit that it has there."""
+        labels = labels_of(self.dataset, np.arange(len(self.dataset)))
+        return type_of(self.dataset).standardised(labels, self.dataset.train)
 
     def labels(self, repeat: int, *, control: bool) -> NDArray[Any]:
         """`[example]`; each repeat has a control task of its own, so intervals cover its draw."""
-        labels, train = labels_of(self.dataset, np.arange(len(self.dataset))), self.dataset.train
-        if self.dataset.numbers is not None:
-            labels = (labels - labels[train].mean()) / self.label_spread
+        labels, train = self.standardised[0], self.dataset.train
         if not control:
             return labels
         rng = stream(self.seed, "control", repeat)

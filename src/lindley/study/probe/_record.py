@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from lindley.core.entropy import entropy
+from lindley.core.label_types import type_of
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import describe_data
+from lindley.datasets import describe_data, labels_of
 from lindley.store import Run
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._plan import ProbePlan
@@ -57,11 +55,13 @@ class Record:
             yield replace(part, summary=summary, tables=tables, arrays=statistics.arrays())
 
     @property
-    def _epsilon(self) -> float:
-        if self.epsilon is not None:
+    def _epsilon(self) -> float | None:
+        """No loss of a density is good enough in itself, so numbers have none."""
+        dataset = self.plan.dataset
+        most = type_of(dataset).entropy(labels_of(dataset, dataset.train))
+        if self.epsilon is not None or most is None:
             return self.epsilon
-        labels = self.plan.dataset.labels[self.plan.dataset.train]
-        return per_nat(self.unit) * float(entropy(np.bincount(labels) / len(labels))) / 2
+        return per_nat(self.unit) * most / 2
 
     def _settings(self) -> dict[str, Any]:
         plan = self.plan
@@ -77,6 +77,6 @@ class Record:
             "control": bool(plan.control),
             "pool": bool(plan.pool) or None,  # as in the runs that were saved without this setting
             "seed": int(plan.seed),
-            "epsilon": self._epsilon if plan.dataset.numbers is None else None,
+            "epsilon": self._epsilon,
             "unit": self.unit,
         }

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lindley import probing
 from lindley.core.class_figures import ClassFigures
+from lindley.datasets import label_set
 from lindley.probing import Estimate
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._measures import HEADLINE, Band, Measures, Pair
@@ -30,13 +31,13 @@ class ProbeTables:
         plan: The study.
         fits: Its curves.
         scale: The factor from nats to the user's unit.
-        epsilon: The loss that counts as good enough, in the user's unit.
+        epsilon: The loss that counts as good enough, in the user's unit; None if none does.
     """
 
     plan: ProbePlan
     fits: Fits
     scale: float
-    epsilon: float
+    epsilon: float | None
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """Every table, by the name of its file."""
@@ -80,7 +81,7 @@ class ProbeTables:
         """Each curve's rows of `curves.csv`, and its bands."""
         found = {}
         for pair in self._pairs:
-            measures = self._measures.pointwise(pair) | self._measures.of_classes(pair)
+            measures = self._measures.pointwise(pair) | self._measures.further(pair)
             found[pair] = self._curve_rows(pair, measures), self._measures.bands(measures)
         return found
 
@@ -147,7 +148,7 @@ class ProbeTables:
         if not np.isnan(codes).any():
             yield "mdl", probing.mean_of_repeats(self.scale * codes[:, 0])
             yield "marginal_mdl", probing.mean_of_repeats(self.scale * codes[:, 1])
-        if not self._measures.are_numbers:  # No loss of a density is "good enough" in itself.
+        if self.epsilon is not None:
             losses, uniform = self._bands[pair]["conditional_entropy"], self._measures.uniform_loss
             yield "sdl", probing.surplus_description_length(sizes, losses, self.epsilon, uniform)
             yield "sample_complexity", probing.sample_complexity(sizes, losses, self.epsilon)
@@ -156,7 +157,7 @@ class ProbeTables:
     def _by_label_table(self) -> pl.DataFrame:
         dataset, rows = self.plan.dataset, []
         labels = dataset.labels[dataset.test]
-        for pair in [] if self._measures.are_numbers else self._pairs:
+        for pair in self._pairs if label_set(dataset) else []:
             measures = self._at_sizes(pair)
             means = np.stack([measures[name].mean(axis=0) for name in HEADLINE], axis=1)
             pooled = map(ClassFigures.pooled, self._measures.by_class(pair))

@@ -12,6 +12,8 @@ from lindley.agents import resolve_agent
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.files import StrPath
+from lindley.core.label_types import type_of
+from lindley.core.options import documents_options
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
@@ -27,8 +29,8 @@ from lindley.datasets import (
 from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.labelling import without_blank_texts
 from lindley.reporting import Result
-from lindley.representations import RepresentationSpec, represent_one, require_room_to_pick
-from lindley.selection import LABEL_AWARE, method_named, require_taking_numbers
+from lindley.representations import RepresentationSpec, represent_one, require_room
+from lindley.selection import LABEL_AWARE, method_named
 from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
 from lindley.study.simulate._presets import Design, SimulationPreset, design_of
@@ -42,6 +44,7 @@ from lindley.study.simulate._tables import (
 )
 
 
+@documents_options
 def simulate(
     data: Source,
     *,
@@ -75,7 +78,6 @@ def simulate(
     same wrong labels.
 
     Args:
-        data: A path, `ud:NAME@VERSION`, arrays `(inputs, labels)` or a data frame; see `load`.
         budget: The number of labels to end with, the initial set included.
         method: One or more of `lindley.selection.METHODS`; by default `variance` and `lift`.
             `uniform` always runs too. `csd`, `batchcsd` and `lift` read every label in the pool.
@@ -93,15 +95,7 @@ def simulate(
         preset: `kirsch2021` is the protocol of Kirsch & Gal 2021: their initial set, their
             validation set, and their training for a network that is given by name. The defaults
             become `lenet` on `raw` inputs, with `csd` and `bald`.
-        seed: Fixes every random choice.
-        unit: `bits` or `nats`.
-        device: Where encoders and network agents run, such as `cuda`.
-        jobs: How many processes share the work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to do the work.
         out: A folder for the results and the report.
-        force: Replace another study's results in `out`.
-        progress: Show progress bars on standard error.
-        **data_options: How to read `data`, such as `task` or `label`; see `load`.
     """
     design = design_of(preset)
     scale, methods, targets = (
@@ -127,8 +121,10 @@ def simulate(
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
         dataset = without_blank_texts(dataset)
-        if dataset.numbers is not None:
-            _check_for_numbers(methods, agent, rounds)
+        if preset or clean:
+            type_of(dataset).require_classes("--preset" if preset else "--clean")
+        for each in map(method_named, methods):
+            each.require(type_of(dataset), agent)
         fixed_initial = design.initial(dataset, seed) if initial is None else None
         rounds = _fitted(rounds, dataset, fixed_initial)
         representation = represent_one(
@@ -150,15 +146,13 @@ def simulate(
         provenance = describe_provenance(
             {representation.name: representation.provenance}, {agent_name: agent}
         )
-        require_room_to_pick(
+        takes_draws = any(m.needs_draws and m.needs_agent for m in map(method_named, methods))
+        require_room(
             dataset,
-            representation,
+            [representation],
             agent,
-            methods,
-            n_labels=len(dataset.train) if clean else rounds.budget,
-            n_classes=len(label_set(dataset)) or 1,
-            draws=rounds.draws,
-            is_tested=True,
+            [len(dataset.train) if clean else rounds.budget],
+            draws=rounds.draws * takes_draws,
             jobs=runtime.local_jobs,
         )
         if out is not None:
@@ -187,7 +181,7 @@ def simulate(
         "targets": targets_table(curves, targets),
         "picks": picks_table(plan, done, scale),
     }
-    if dataset.numbers is None:
+    if label_set(dataset):
         tables["by_label"] = by_label_table(plan, done)
     if clean:
         tables["dropped"] = dropped_table(plan, done)
@@ -212,16 +206,6 @@ def _learner(agent: str | Agent | None, design: Design, device: str | None) -> t
     agent = design.agent if agent is None else agent
     name, learner = resolve_agent(agent, device=device)
     return name, design.training(name, learner) if name == agent else learner
-
-
-def _check_for_numbers(methods: list[str], agent: Agent, rounds: Rounds) -> None:
-    if rounds.preset or rounds.clean:
-        raise InputError(
-            f"{'--preset' if rounds.preset else '--clean'} needs classes, "
-            "and these labels are numbers."
-        )
-    for method in methods:
-        require_taking_numbers(method_named(method), agent)
 
 
 def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rounds:

@@ -1,19 +1,19 @@
 """The trials that a simulation needs, each a unit of work that is cached by itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.class_figures import ClassFigures
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.core.protocols import Agent, Validating, observe_nested, regressing, with_pool
-from lindley.core.r2 import pointwise_r2
+from lindley.core.label_types import type_of
+from lindley.core.protocols import Agent, Validating, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset, examples_of, label_set, labels_of
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
@@ -69,23 +69,18 @@ class Trial:
     Attributes:
         rows: The picks, as positions in the training split, without the initial set.
         scores: What the method made of each, in nats.
-        quality: The accuracy on the test split, or for numbers R², at each of `Rounds.sizes`.
+        figures: `[size, figure]`, the type's `headline` on the test split, at `Rounds.sizes`.
         loss: The mean log loss there, in nats.
-        counts: `[size, 3, class]`, those of `ClassFigures`; for numbers, of no class.
+        counts: `[3, class]`, those of `ClassFigures` at the budget.
         dropped: The positions that cleaning took out of the pool, most suspect first.
     """
 
     rows: Ints
     scores: Floats
-    quality: Floats
+    figures: Floats
     loss: Floats
     counts: Floats
     dropped: Ints
-
-    @property
-    def by_class(self) -> list[ClassFigures]:
-        """The figures at each size."""
-        return [ClassFigures(*each) for each in self.counts]
 
 
 Trials: TypeAlias = dict[tuple[str, int], Trial]
@@ -162,14 +157,13 @@ class SimulationPlan:
             )
             rows = np.concatenate([initial, picks.rows])
             examples = examples_of(noisy, noisy.train[rows], inputs[rows])
-            tests = self._test(agent, examples, trial, on_step)
-            quality, loss, counts = map(np.array, zip(*tests, strict=True))
-        return Entry(asdict(Trial(*picks, quality, loss, counts, dropped)), {"notices": notices})
+            results = self._tested(agent, examples, trial, on_step)
+        return Entry(asdict(Trial(*picks, *results, dropped)), {"notices": notices})
 
     def _key(self, *parts: object) -> str | None:
         if (agent := agent_key(self.agent)) is None:
             return None
-        code = code_digest("lindley.selection", __name__)
+        code = code_digest("lindley.selection", "lindley.core.label_types", __name__)
         return digest(
             self.dataset.digest, self.representation.key, self.validation, agent, parts, code
         )
@@ -207,30 +201,20 @@ class SimulationPlan:
             )
         return dropped
 
-    def _test(
+    def _tested(
         self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
-    ) -> Iterator[tuple[float, float, Floats]]:
-        truth, sizes = labels_of(self.dataset, self.dataset.test), self.rounds.sizes
-        if examples.are_numbers:
-            for n in sizes:
-                belief = regressing(agent).observe_numbers(
-                    examples[:n], stream(self.rounds.seed, "fit", trial, n)
-                )
-                densities = belief.predict(self._inputs[1])
-                on_step()
-                r2 = pointwise_r2(densities.values()[:, 0] - truth, truth).mean()
-                yield r2, -densities.log_density(truth).mean(), np.empty((3, 0))
-            return
+    ) -> tuple[Floats, Floats, Floats]:
+        label_type, sizes = type_of(examples), self.rounds.sizes
+        test = examples_of(self.dataset, self.dataset.test, self._inputs[1])
+        figures, loss = [], []
         # An agent may hold the predictions for all the sizes of one call at once.
-        for chunk in row_chunks(len(sizes), len(truth) * examples.n_classes // 4):
+        for chunk in row_chunks(len(sizes), len(test) * examples.n_classes // 4):
             rngs = [stream(self.rounds.seed, "fit", trial, n) for n in sizes[chunk]]
-            for _, predicted in observe_nested(
-                agent, examples, sizes[chunk], self._inputs[1], rngs
-            ):
+            for _, scored in label_type.score_nested(agent, examples, sizes[chunk], test, rngs):
                 on_step()
-                own, guesses = predicted[np.arange(len(truth)), truth], predicted.argmax(axis=1)
-                counts = np.array(astuple(ClassFigures.of(truth, guesses, examples.n_classes)))
-                yield (guesses == truth).mean(), -own.mean(dtype=np.float64), counts
+                figures.append(itemgetter(*label_type.headline)(scored.figures()))
+                loss.append(-scored.log_likelihood.mean(dtype=np.float64))
+        return np.array(figures), np.array(loss), np.array(astuple(scored.by_class))
 
     @cached_property
     def _inputs(self) -> tuple[Floats, Floats]:

@@ -7,12 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats
-from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
+from lindley.core.class_figures import ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
-from lindley.core.marginal import log_marginal
-from lindley.core.number_marginal import NumberMarginal
-from lindley.datasets import labels_of
+from lindley.core.label_types import LABEL_TYPES, type_of
+from lindley.datasets import examples_of, labels_of
 from lindley.encoders import Pixels, are_pictures, in_colour
 from lindley.study.simulate._plan import SimulationPlan, Trials
 
@@ -24,33 +23,28 @@ _THUMBNAIL_SIDE = 64
 def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
     """Accuracy and Bayesian MI at each size; `scale` turns nats into the unit."""
     entropies = [_uninformed_loss(plan, trials, trial) for trial in range(plan.trials)]
-    curves = pl.concat(
+    quality, *others = type_of(plan.dataset).headline
+    return pl.concat(
         pl.DataFrame(
             {
                 "method": method,
                 "trial": number,
                 "n": plan.rounds.sizes,
-                "accuracy": trial.quality,
+                quality: trial.figures[:, 0],
                 "bayesian_mi": scale * (entropies[number] - trial.loss),
+                **dict(zip(others, trial.figures.T[1:], strict=True)),
             },
             schema_overrides={"trial": pl.Int64},
         )
         for (method, number), trial in trials.items()
     )
-    if (numbers := plan.dataset.numbers) is None:
-        figures = [each for trial in trials.values() for each in trial.by_class]
-        return curves.with_columns(
-            pl.Series(name, [getattr(each, name) for each in figures]) for name in MEANS_OF_CLASSES
-        )
-    rmse = (numbers[plan.dataset.test].var() * (1 - pl.col("r2"))).sqrt()
-    return curves.rename({"accuracy": "r2"}).with_columns(rmse=rmse)
 
 
 def by_label_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
     """The recall and precision of each test label at the budget, over all trials."""
     parts = []
     for method in plan.methods:
-        last = [trials[method, number].by_class[-1] for number in range(plan.trials)]
+        last = [ClassFigures(*trials[method, number].counts) for number in range(plan.trials)]
         figures = ClassFigures.pooled(last)
         columns = {
             "method": method,
@@ -65,7 +59,7 @@ def by_label_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
 
 def quality_in(curves: pl.DataFrame) -> str:
     """The column that the targets refer to."""
-    return "r2" if "r2" in curves.columns else "accuracy"
+    return next(each.quality for each in LABEL_TYPES.values() if each.quality in curves.columns)
 
 
 def targets_table(curves: pl.DataFrame, targets: Sequence[float]) -> pl.DataFrame:
@@ -142,12 +136,9 @@ def _uninformed_loss(plan: SimulationPlan, trials: Trials, trial: int) -> Floats
     dataset = plan.dataset
     rows = np.concatenate([plan.initial(trial), trials["uniform", trial].rows])
     labels = labels_of(plan.with_labels(plan.labels(trial)), dataset.train[rows])
-    truth = labels_of(dataset, dataset.test)
-    if dataset.numbers is not None:
-        fitted = (NumberMarginal.fit(labels[:n]) for n in plan.rounds.sizes)
-        return np.array([-marginal.log_density(truth).mean() for marginal in fitted])
-    marginals = (log_marginal(labels[:n], len(dataset.classes)) for n in plan.rounds.sizes)
-    return np.array([-marginal[truth].mean() for marginal in marginals])
+    test = examples_of(dataset, dataset.test, np.empty((len(dataset.test), 0)))
+    marginals = (type_of(test).log_marginal(labels[:n], test) for n in plan.rounds.sizes)
+    return np.array([-each.mean() for each in marginals])
 
 
 def _quantile(needed: Floats, share: float) -> float | None:

@@ -6,8 +6,8 @@ from scipy.special import log_softmax, ndtri
 from sklearn import metrics
 
 from lindley.core.class_figures import pointwise_means
+from lindley.core.label_types._ranking import pointwise_auroc, pointwise_recall_at_1pct_fpr
 from lindley.probing import Results, mean_on_new_data
-from lindley.probing._ranking import pointwise_auroc, pointwise_recall_at_1pct_fpr
 
 
 def draw(rng, n, n_classes, decimals=9):
