@@ -1,15 +1,13 @@
 """Labelled examples, as agents see them."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
-
-LabelType: TypeAlias = Literal["class", "number"]
 
 UNLABELLED = -1
 """The label of a row in a data set or pool that has none. `Examples` never holds it."""
