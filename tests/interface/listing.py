@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from lindley.cli._app import app
+from lindley.cli._app import program
 from lindley.core import items
 from lindley.core.protocols import Adaptive
 from lindley.datasets import DataOptions
@@ -22,7 +22,7 @@ CORE_MODULES = (
     "lindley.selection",
 )
 NETWORKS = "lindley.agents.networks"
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(program()).commands
 
 # Users meet these without importing them: as `Dataset.items`, or by writing a method.
 _UNNAMED = (items.ImageFiles, items.Numbers, items.Sentences, items.Texts, Adaptive)

@@ -1,7 +1,11 @@
-"""Docstrings are completed from the table of options."""
+"""Docstrings and flags are made from the table of options."""
 
 import inspect
 
+import typer
+
+import lindley
+from lindley.cli._app import program
 from lindley.core.options import DATA_OPTIONS, OPTIONS, documents_options
 from lindley.datasets import DataOptions
 
@@ -47,3 +51,14 @@ def test_a_class_without_a_list_of_arguments_gets_one():
         def __init__(self, seed=0): ...
 
     assert list(described(Loop)) == ["seed"]
+
+
+def test_a_shared_keyword_becomes_a_flag_with_its_default(cli, monkeypatch):
+    def check(claim, *, jobs=3):
+        return f"{claim} in {jobs + 1} processes"
+
+    monkeypatch.setattr(lindley, "check", check)
+    assert cli("check", "x").out == "x in 4 processes\n"
+    assert cli("check", "x", "--jobs", "5").out == "x in 6 processes\n"
+    flag = typer.main.get_command(program(["check"])).commands["check"].params[1]
+    assert flag.help == OPTIONS["jobs"].help

@@ -3,13 +3,14 @@
 import io
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
 from typing import Annotated, NoReturn
 
 import typer
 
 from lindley.cli._display import show_problem
-from lindley.cli._help import Command
+from lindley.cli._flags import Command
+from lindley.cli._help import HelpPage
 from lindley.cli.commands import (
     audit,
     cache,
@@ -32,20 +33,28 @@ from lindley.cli.commands import (
 from lindley.core.errors import LindleyError
 from lindley.core.version import __version__
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-
-_PANELS: dict[str, list[Callable[..., None]]] = {
+_PANELS: dict[str, list[Command]] = {
     "Start here": [demo.demo],
     "Compare representations": [probe.probe, embed.embed, report.report],
     "Label data": [label.label, select.select, forecast.forecast],
     "Check and use labels": [audit.audit, fit.fit, predict.predict, certify.certify],
     "Choose examples": [coreset.coreset, score.score, simulate.simulate],
     "Exact information": [info.info, check.check],
-    "Housekeeping": [cache.cache],
 }
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        app.command(cls=Command, rich_help_panel=_panel)(_command)
+
+
+def program(invoked: Container[str] | None = None) -> typer.Typer:
+    """The program. Only the `invoked` commands get their flags; by default, all do."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_own_flags)
+    for panel, commands in _PANELS.items():
+        for command in commands:
+            callback = command.callback(
+                with_flags=invoked is None or command.run.__name__ in invoked
+            )
+            app.command(cls=HelpPage, rich_help_panel=panel)(callback)
+    app.command(rich_help_panel="Housekeeping")(cache.cache)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -54,8 +63,7 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def _program(
+def _own_flags(
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the release."),
@@ -69,10 +77,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe may have an encoding that lacks some of the user's characters.
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
+    invoked = [word for word in words if not word.startswith("-")][:1]
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: show_problem("Warning", str(message))
         try:
-            app(arguments, prog_name="lindley")
+            program(invoked)(arguments, prog_name="lindley")
         except LindleyError as error:
             _fail(str(error))
         except OSError as error:

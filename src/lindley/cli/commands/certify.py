@@ -1,39 +1,28 @@
 """`lindley certify`."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from lindley.cli import _options as options
+import lindley
 from lindley.cli._display import show_line
+from lindley.cli._flags import (
+    command,
+)
+from lindley.core.options import OPTIONS, Option
 
 
-def certify(
-    predictions: Annotated[
-        Path,
-        typer.Argument(
-            metavar="PREDICTIONS", help="A table with predicted and confidence, from any model."
-        ),
-    ],
-    max_error: Annotated[
-        float, typer.Option(metavar="SHARE", help="The share of all labels that may be wrong.")
-    ],
-    out: Annotated[
-        Path, typer.Option(metavar="FILE.csv", help="The file for the checks, or for the labels.")
-    ],
-    more_labels: options.MoreLabels = None,
-    budget: Annotated[
-        int | None, typer.Option(metavar="B", help="Draw this many random rows to check.")
-    ] = None,
-    labels: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE...", help="People's labels so far, and then the checks."),
-    ] = None,
-    seed: options.Seed = 0,
-    force: options.Force = False,
-) -> None:
+@command(
+    predictions=Option(
+        "A table with predicted and confidence, from any model.", "PREDICTIONS", Path
+    ),
+    max_error=Option("The share of all labels that may be wrong.", "SHARE", float),
+    budget=Option("Draw this many random rows to check.", "B", int),
+    labels=replace(OPTIONS["labels"], help="People's labels so far, and then the checks."),
+    out=Option("The file for the checks, or for the labels.", "FILE.csv", Path),
+)
+def certify(out: Path, labels: list[Path], budget: int | None, **options: Any) -> None:
     """Accept a model's labels wherever random checks bound the share of wrong ones.
 
     Run it twice: with --budget, to draw the rows that a person must check, and then with the
@@ -41,18 +30,7 @@ def certify(
 
     Example: lindley certify predictions.csv --max-error 0.05 --budget 500 --out checks.csv
     """
-    import lindley
-
-    files = options.label_files(labels, more_labels)
-    result = lindley.certify(
-        predictions,
-        max_error=max_error,
-        budget=budget,
-        labels=files,
-        out=out,
-        seed=seed,
-        force=force,
-    )
+    result = lindley.certify(out=out, labels=labels, budget=budget, **options)
     show_line(repr(result))
     if budget is None:
         to_do = "; fill in those that are blank" * bool(result.summary["n_blank"])
@@ -60,5 +38,5 @@ def certify(
     elif result.summary["tolerance"] is not None:
         show_line(
             f"Next: label every row of {out}, and run again with a new --out, no --budget, and\n"
-            f"  --labels {shlex.join(map(str, [*files, out]))}"
+            f"  --labels {shlex.join(map(str, [*labels, out]))}"
         )

@@ -1,21 +1,18 @@
 """`lindley check`."""
 
-from typing import Annotated
+from typing import Any
 
-import typer
-
+import lindley
 from lindley.cli._display import show_line
-from lindley.cli._options import Seed, Unit
+from lindley.cli._flags import command
+from lindley.core.options import Option
 
 
-def check(
-    claim: Annotated[
-        str, typer.Argument(metavar="CLAIM", help='Such as "I[X; Y=1] == I[Y=1; X]".')
-    ],
-    tables: Annotated[int, typer.Option(metavar="N", help="How many random tables to try.")] = 2000,
-    seed: Seed = 0,
-    unit: Unit = "bits",
-) -> None:
+@command(
+    claim=Option('Such as "I[X; Y=1] == I[Y=1; X]".', "CLAIM"),
+    tables=Option("How many random tables to try.", "N", int),
+)
+def check(**options: Any) -> None:
     """Search small tables for a counter-example to an identity or inequality.
 
     A claim joins expressions with ==, <=, >=, < or >. A small letter, such as y, is an outcome of
@@ -23,6 +20,4 @@ def check(
 
     Example: lindley check "H(X | y) <= H(X)"
     """
-    from lindley.study.check import check
-
-    show_line(str(check(claim, tables=tables, seed=seed, unit=unit)))
+    show_line(str(lindley.check(**options)))

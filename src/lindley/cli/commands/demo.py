@@ -2,27 +2,28 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
-from lindley.cli import _options as options
+import lindley
 from lindley.cli._display import show_line
+from lindley.cli._flags import (
+    OUT_FOLDER,
+    command,
+)
 
 
-def demo(
-    out: options.OutFolder = Path("lindley-demo"),
-    seed: options.Seed = 0,
-    unit: options.Unit = "bits",
-    force: options.Force = False,
-) -> None:
+@command(out=OUT_FOLDER)
+def demo(*, out: Path = Path("lindley-demo"), **options: Any) -> None:
     """Try probing and core-set selection on handwritten digits, with no download."""
     from lindley.cli._probe_summary import show_probe
     from lindley.cli._simulation_summary import show_simulation
-    from lindley.study import demo as study
+    from lindley.study.demo import CORESET_FOLDER
     from lindley.study.practice import write_practice_pool
 
-    probed, simulated = study.demo(seed=seed, unit=unit, out=out, force=force).runs
+    probed, simulated = lindley.demo(out=out, **options).runs
     show_probe(probed, out)
     show_line()
-    show_simulation(simulated, out / study.CORESET_FOLDER)
+    show_simulation(simulated, out / CORESET_FOLDER)
     pool = shlex.quote(str(write_practice_pool(out)))
     show_line(
         "\nTo label the digits yourself, and watch a model learn from each answer:\n"

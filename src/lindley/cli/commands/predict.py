@@ -1,31 +1,23 @@
 """`lindley predict`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from lindley.cli import _options as options
-from lindley.cli._data_options import with_options_for_new_rows
+import lindley
 from lindley.cli._display import show_line, show_table
+from lindley.cli._flags import command
+from lindley.core.options import Option
 
 _CLASSES_SHOWN = 10
 
 
-@with_options_for_new_rows
-def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit wrote.")],
-    data: options.Data,
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file for the predictions.")],
-    probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="Add a column for each class.")
-    ] = False,
-    device: options.Device = None,
-    jobs: options.Jobs = 1,
-    scheduler: options.Scheduler = None,
-    force: options.Force = False,
-    **data_options: Any,
-) -> None:
+@command(
+    model=Option("A file that fit wrote.", "MODEL", Path),
+    probabilities=Option("Add a column for each class.", type=bool),
+    out=Option("The file for the predictions.", "FILE.csv", Path),
+    test=None,
+)
+def predict(out: Path, **options: Any) -> None:
     """Predict the label of every row with a saved model.
 
     DATA is read as the training data were. Columns are matched by name.
@@ -34,19 +26,7 @@ def predict(
     """
     import polars as pl
 
-    import lindley
-
-    table = lindley.predict(
-        model,
-        data,
-        probabilities=probabilities,
-        out=out,
-        device=device,
-        jobs=jobs,
-        scheduler=scheduler,
-        force=force,
-        **data_options,
-    )
+    table = lindley.predict(out=out, **options)
     if "confidence" not in table.columns:
         least, most, width = table.select(
             pl.min("predicted"),
