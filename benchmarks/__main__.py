@@ -8,7 +8,6 @@ from pathlib import Path
 
 from benchmarks import (
     activations,
-    against_release,
     audit,
     commands,
     curves,
@@ -31,7 +30,6 @@ BENCHMARKS = {
     for module in (
         scores,
         curves,
-        against_release,
         extraction,
         texts,
         activations,
@@ -62,7 +60,6 @@ def parse() -> argparse.Namespace:
     add("--scale", type=float, default=1, help="shrink the work to this share, and save nothing")
     add("--memory-cap", type=float, default=8, metavar="GB", help="stop a run that needs more")
     add("--english-vectors", metavar="FILE.npy", help="multilingual BERT's, if they are at hand")
-    add("--turkish-vectors", metavar="FILE.npz", help="the same, as `lindley embed` writes them")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
@@ -82,8 +79,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for name in options.names or [name for name in BENCHMARKS if name not in done]:
             print(name, file=sys.stderr)
-            vectors = options.english_vectors, options.turkish_vectors
-            bench = Bench(Path(folder), options.scale, options.memory_cap, *vectors)
+            bench = Bench(Path(folder), options.scale, options.memory_cap, options.english_vectors)
             try:
                 results[name] = record(list(BENCHMARKS[name].measure(bench)), bench.runs)
             except Exception:  # noqa: BLE001 - the other benchmarks are still worth their time

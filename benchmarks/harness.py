@@ -62,7 +62,6 @@ class Bench:
     scale: float
     memory_cap_gb: float
     english_vectors: str | None = None
-    turkish_vectors: str | None = None
     runs: list[Run] = field(default_factory=list)
 
     def scaled(self, count: int) -> int:

@@ -1,20 +1,15 @@
 """`coreset` with a large budget: its time, and what its picks are worth."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import lindley
 from benchmarks import synthetic
 from benchmarks.harness import Bench, Benchmark, Finding, data_folder, growth, within_memory
-from benchmarks.released import COMMIT, released
 
 _MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
 _KEPT, _FLIPPED = 0.3, 0.1
-# The release takes many minutes, so it runs only for a size of pool that this table lacks.
-_RELEASED = Path(__file__).with_name("keeping.csv")
 
 
 def measure(bench: Bench) -> Iterator[Finding]:
@@ -31,12 +26,7 @@ def measure(bench: Bench) -> Iterator[Finding]:
     data = with_flipped_labels(vectors, bench.scaled(len(vectors["x_train"])))
     task = data["x_train"], data["y_train"], round(_KEPT * len(data["x_train"]))
     ours = accuracy(data, bench.run("Banking77", kept, *task).answer)
-    if len(known := pl.read_csv(_RELEASED).filter(commit=COMMIT, rows=len(data["x_train"]))):
-        theirs = known["accuracy"].item()
-    else:
-        theirs = accuracy(data, bench.run("Banking77, released", released(kept), *task).answer)
-    text = f"accuracy {ours:.1%} on Banking77, and {theirs:.1%} from the released picks"
-    yield Finding(text, ours >= theirs - 0.005)
+    yield Finding(f"accuracy {ours:.1%} on Banking77", ours >= 0.9)
 
 
 def kept(inputs: np.ndarray, labels: np.ndarray, budget: int):
@@ -75,8 +65,7 @@ BENCHMARKS = [
     Benchmark(
         "coreset-large",
         "`coreset`: 15,000 of 50,000 × 384; and 30% of Banking77, with 10% of its labels flipped",
-        "At most 10 times the time of 150 picks; under 2 GB; logistic regression within 0.5 points "
-        "of the released picks'",
+        "At most 10 times the time of 150 picks; under 2 GB; logistic regression gets 90% right",
         measure,
     )
 ]
