@@ -22,12 +22,14 @@ PARTICULAR = {
     "--budget",
     "--classes",
     "--clean",
+    "--label",
     "--labels",
     "--method",
     "--out",
     "--preset",
     "--rep",
     "--sizes",
+    "--test",
 }
 
 
