@@ -13,6 +13,7 @@ import numpy as np
 import lindley
 from benchmarks import synthetic
 from benchmarks.harness import Bench, Benchmark, Finding, data_folder
+from lindley.labelling import workspace_of
 from lindley.web._command import served
 
 _MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
@@ -70,9 +71,10 @@ def simulated_accuracy(arrays: dict, budget: int):
 
 def labelled_through_server(data, truth: list[str], n_answers: int, **settings):
     """The labels, and each wait. Like the page, it asks for the progress after every answer."""
+    workspace = workspace_of(lindley.Session(data, progress=False, **settings))
     with (
         tempfile.TemporaryDirectory() as folder,
-        served(data, Path(folder, "labels.csv"), progress=False, **settings) as (session, address),
+        served(workspace, Path(folder, "labels.csv")) as (session, address),
     ):
         url = urlsplit(address)
         connection = http.client.HTTPConnection(url.netloc)

@@ -7,6 +7,9 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import polars as pl
 
+import lindley
+from lindley.labelling import workspace_of
+
 TOPICS = {
     "card": "card lost stolen pin chip",
     "refund": "refund money back return charge",
@@ -59,3 +62,7 @@ class Client:
             positions.append(self.get("next")["example"]["position"])
             self.answer(positions[-1], truth[positions[-1]])
         return positions
+
+
+def workspace_for(data, **settings):
+    return workspace_of(lindley.Session(data, progress=False, **settings))

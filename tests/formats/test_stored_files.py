@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import pytest
 from formats.write_samples import SAMPLES, filled, true_label
+from pages import workspace_for
 from polars.testing import assert_frame_equal
 
 import lindley
@@ -129,7 +130,7 @@ def test_certified_labels_give_only_those_of_people():
 def test_the_page_goes_on_from_its_answers_and_its_check():
     assert labels_from("labels.csv", "tickets.csv") == {6: "bird", 30: "bird"}
     with open_answers("labels.csv", ()) as file:
-        session = LiveSession(file, "tickets.csv", None, **QUIET)
+        session = LiveSession(file, workspace_for("tickets.csv"))
     assert [session.answer_of(row) for row in (6, 30, 31, 32)] == ["bird", "bird", "", None]
-    assert session.snapshot.settled[6]
+    assert session.labels.confirmed[6]
     np.testing.assert_array_equal(session.check.positions, np.loadtxt("rows-to-check.txt"))

@@ -17,6 +17,7 @@ import polars as pl
 
 import lindley
 from lindley.agents.gp import _network, _panel, _settings
+from lindley.labelling import workspace_of
 from lindley.labelling.live import LiveSession, open_answers
 from lindley.store import write_run
 
@@ -94,7 +95,7 @@ def _write_labelling_files(folder):
 def _write_page_files(folder):
     """What the labelling page keeps: an answer, a skipped row, a review, and a check."""
     with open_answers("labels.csv", ()) as file:
-        session = LiveSession(file, "tickets.csv", None, progress=False)
+        session = LiveSession(file, workspace_of(lindley.Session("tickets.csv", progress=False)))
         session.answer(30, "bird", was=None)
         session.answer(31, "", was=None)
         session.answer(6, "bird", was="fish", review=True)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import lindley
 from lindley import InputError
 from lindley.core.errors import collect_notices
-from lindley.core.examples import UNLABELLED
+from lindley.core.origins import Origin
 from lindley.labelling import gather_labels, picks_table, row_digests
 from lindley.selection import Picks
 
@@ -40,7 +40,9 @@ POOLS = {
 def answers(data, rows, **options):
     """Picks of those rows, each with its row for a label."""
     rows = np.array(rows)
-    picks = picks_table(lindley.load(data, **options), Picks(rows, np.zeros(len(rows))), "bits")
+    picks = picks_table(
+        lindley.load(data, **options), Picks(rows, np.zeros(len(rows))), "bits", Origin.PICKED
+    )
     return picks.with_columns(label=pl.Series([f"was {row}" for row in rows]))
 
 
@@ -49,8 +51,9 @@ def gathered(data, *files, **options):
     dataset = lindley.load(data, **options)
     with collect_notices() as notices:
         known = gather_labels(dataset, files, (), options)
-    labelled = np.flatnonzero(known.labels != UNLABELLED)
-    return {int(at): known.classes[known.labels[at]] for at in labelled}, " ".join(notices)
+    names = known.table()["label"]
+    notices = [each for each in notices if "new class" not in each]
+    return dict(zip(known.labelled.tolist(), names, strict=True)), " ".join(notices)
 
 
 def expected(order, rows):
@@ -196,7 +199,7 @@ def test_the_datas_columns_are_never_taken_for_ours():
         {"id": [*"pqr"], "label": [7, 8, 9], "rank": [3, 1, 2], "score": [0.5, 0.1, 0.2]}
     ).with_columns(source=pl.Series(["person", "model", "model"]), kind=None)
     picks = answers(data, [2, 0], label="kind")
-    assert picks.columns[5:] == ["data_label", "data_rank", "data_score", "data_source", "label"]
+    assert picks.columns[6:] == ["data_label", "data_rank", "data_score", "data_source", "label"]
     assert gathered(data, picks, label="kind") == (expected(range(3), [0, 2]), "")
     assert gathered(data, picks.with_columns(label=None), label="kind")[0] == {}
     copy = data.with_columns(kind=pl.Series([None, "a", None]))

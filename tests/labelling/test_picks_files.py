@@ -150,7 +150,7 @@ def test_the_terminal_shows_as_many_columns_as_fit_a_line(cli, tmp_path):
     n_shown = table[0].count("column_")
     assert n_shown >= 2
     assert table[0].split()[-1] == f"+{20 - n_shown}"
-    assert read_table(tmp_path / "p.csv").width == 20 + 6
+    assert read_table(tmp_path / "p.csv").width == 20 + 7
 
 
 def test_a_header_that_looks_like_a_formula_is_disarmed(tmp_path):

@@ -134,7 +134,16 @@ def test_predictions_replace_no_input_no_labels_and_nothing_else_unasked(write_d
     data, out = write_data("numbers", tmp_path / "table", 30), tmp_path / "out.csv"
     model = lindley.fit(data)
     table = lindley.predict(model, data, out=out)
-    assert table.columns == ["row", "id", "predicted", "confidence", "weight", "age"]
+    assert table.columns == [
+        "row",
+        "id",
+        "predicted",
+        "confidence",
+        "weight",
+        "age",
+        "digest",
+        "given",
+    ]
     with pytest.raises(InputError, match="--force"):
         lindley.predict(model, data, out=out)
     lindley.predict(model, data, out=out, force=True)

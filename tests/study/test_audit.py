@@ -34,7 +34,7 @@ def test_the_command_ranks_the_wrong_labels_first_and_keeps_what_was_typed(table
     written = pl.read_csv(out)
     assert (
         " ".join(written.columns)
-        == "rank row id score chance_wrong given suggested digest x y z label"
+        == "rank row id score chance_wrong given suggested digest origin x y z label"
     )
     assert sorted(written["row"][:3]) == WRONG
     assert written["suggested"].to_list() == TRUTH[written["row"]].tolist()

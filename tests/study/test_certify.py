@@ -111,7 +111,7 @@ def test_a_person_sees_nothing_that_gives_the_answer_away(predictions):
     wide = predictions.with_columns(**extra)
     checks = lindley.certify(wide, max_error=0.1, budget=100).table
     assert checks.columns == [
-        *("rank", "row", "id", "score", "sample", "text", "data_source", "label")
+        *("rank", "row", "id", "score", "sample", "origin", "text", "data_source", "label")
     ]
     assert not checks["label"].count()
     assert not checks["score"].count()

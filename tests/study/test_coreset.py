@@ -58,7 +58,7 @@ def test_from_the_shell_twice_but_not_over_corrected_labels(tmp_path, cli):
     assert "lift picked 4 of 12 rows" in cli(*command).out
     assert cli(*command).code == 0
     picks = read_table(tmp_path / "p.csv")
-    assert picks.columns == ["rank", "row", "id", "score", "digest", "text", "label"]
+    assert picks.columns == ["rank", "row", "id", "score", "digest", "origin", "text", "label"]
     picks.with_columns(label=pl.lit("c")).write_csv(tmp_path / "p.csv")
     assert "never overwritten" in cli(*command).err
 

@@ -28,7 +28,7 @@ def test_every_row_is_ranked_in_bits(cli):
     outcome = cli("score", "probs.npy", "--method", "bald", "--out", "picks.csv")
     assert "6 of 6 examples, from 4 draw(s) over 3 labels" in outcome.out
     picks = pl.read_csv("picks.csv")
-    assert picks.columns == ["rank", "row", "id", "score", "label"]
+    assert picks.columns == ["rank", "row", "id", "score", "origin", "label"]
     assert picks["row"].to_list() == picks["id"].to_list() == [0, 1, 2, 4, 5, 3]
     assert_allclose(picks.sort("row")["score"] * math.log(2), TRUTH["uniform"]["bald"], atol=1e-9)
 

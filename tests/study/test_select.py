@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,9 +7,10 @@ import pytest
 import lindley
 from lindley import InputError, LindleyWarning
 from lindley.core.examples import Examples
+from lindley.core.label_types import CLASSES
 from lindley.core.marginal import log_marginal
 from lindley.datasets import read_table
-from lindley.labelling._estimate import leave_one_out
+from lindley.labelling._progress import added_by
 
 pytestmark = pytest.mark.usefixtures("recwarn")  # expected notices stay out of the report
 
@@ -47,7 +50,7 @@ def test_picks_name_the_users_ids_and_rows(tmp_path, cli):
     (tmp_path / "a.csv").write_text("id,x,label\np,0,a\nq,1,\n\nr,5,b\ns,6,\nt,9,\n")
     assert cli("select", tmp_path / "a.csv", "--budget", 3, "--out", tmp_path / "p.csv").code == 0
     picks = read_table(tmp_path / "p.csv")
-    assert picks.columns == ["rank", "row", "id", "score", "digest", "x", "label"]
+    assert picks.columns == ["rank", "row", "id", "score", "digest", "origin", "x", "label"]
     assert picks["rank"].to_list() == ["1", "2", "3"]
     assert sorted(picks.select("row", "id").rows()) == [("1", "q"), ("3", "s"), ("4", "t")]
     assert picks["label"].count() == 0
@@ -276,7 +279,9 @@ class Counting:
 
 def test_the_figures_match_a_calculation_by_hand(rng):
     examples = Examples.of(np.zeros((5, 1)), [0, 1, 0, 0, 0])
-    found = leave_one_out(Counting(), examples, np.arange(5) >= 2, rng)
+    left_out = CLASSES.left_out(Counting().observe(examples, rng), examples)
+    added = added_by(np.arange(5) >= 2, left_out, Counting(), examples, rng, 1)
+    found = SimpleNamespace(**left_out.figures(), **added)
     now, before = np.array([4, 1, 4, 4, 4]) / 6, np.array([1 / 3, 1 / 3, 1 / 2, 1 / 2, 1 / 2])
     gain = np.log(now / before)
     assert (found.accuracy, found.bayesian_mi) == pytest.approx((0.8, 0))

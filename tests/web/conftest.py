@@ -1,7 +1,7 @@
 from contextlib import contextmanager
 
 import pytest
-from pages import Client, tickets
+from pages import Client, tickets, workspace_for
 
 from lindley.web._command import served
 
@@ -28,7 +28,7 @@ def serve(out):
 
     @contextmanager
     def start(data, **settings):
-        with served(data, out, progress=False, **settings) as (session, address):
+        with served(workspace_for(data, **settings), out) as (session, address):
             client = Client(address)
             client.session = session
             yield client

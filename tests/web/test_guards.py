@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from pages import workspace_for
 from PIL import Image
 
 from lindley import InputError
@@ -85,6 +86,6 @@ def test_a_port_in_use_is_named(client, pool, tmp_path):
     port = client.address.port
     with (
         pytest.raises(InputError, match=f"Port {port} cannot be used"),
-        served(pool, tmp_path / "other.csv", port=port),
+        served(workspace_for(pool), tmp_path / "other.csv", port=port),
     ):
         pass

@@ -1,33 +1,43 @@
-"""The labelling loop: files of picks and labels, and the session between them."""
+"""The labelling loop: files of picks and labels, and the workspace and session between them."""
 
+from lindley.labelling._classes import ClassNames
 from lindley.labelling._digests import row_digests
-from lindley.labelling._label_files import gather_labels, relabelled
-from lindley.labelling._picker import Picker, without_blank_texts
+from lindley.labelling._gathering import gather_labels, label_sources
+from lindley.labelling._labels import Labels, class_counts, origin_column
+from lindley.labelling._learner import Learner
+from lindley.labelling._modelling import model_of, provenance_of
+from lindley.labelling._picking import kept_picks, origin_of, rows_to_drop
 from lindley.labelling._picks_file import PicksFile, picks_table
-from lindley.labelling._progress import partly_labelled, undiscovered
-from lindley.labelling._review import Review, with_votes_combined
-from lindley.labelling._selection import Selection, class_counts, first_picks
-from lindley.labelling._session import Session, label_sources
+from lindley.labelling._progress import undiscovered
+from lindley.labelling._selection import Selection, first_picks
+from lindley.labelling._session import Session, workspace_of
 from lindley.labelling._tasks import claim_tasks, interface_file, write_tasks
+from lindley.labelling._workspace import Workspace, without_blank_texts
 
 __all__ = [
-    "Picker",
+    "ClassNames",
+    "Labels",
+    "Learner",
     "PicksFile",
-    "Review",
     "Selection",
     "Session",
+    "Workspace",
     "claim_tasks",
     "class_counts",
     "first_picks",
     "gather_labels",
     "interface_file",
+    "kept_picks",
     "label_sources",
-    "partly_labelled",
+    "model_of",
+    "origin_column",
+    "origin_of",
     "picks_table",
-    "relabelled",
+    "provenance_of",
     "row_digests",
+    "rows_to_drop",
     "undiscovered",
-    "with_votes_combined",
     "without_blank_texts",
+    "workspace_of",
     "write_tasks",
 ]

@@ -31,14 +31,9 @@ ROUGH, EXACT = slice(1, 11), slice(1, 17)
 def row_digests(dataset: Dataset, examples: Ints) -> pl.Series:
     """A digest of each example's input. It does not depend on the row, the id or the label."""
     contents = _contents(dataset, examples)
-    kind = kind_of(dataset)
+    kind = "a" if isinstance(dataset.items, Numbers) and dataset.items.columns is None else "r"
     digests = [kind + _hash(rough, 5) + _hash(exact, 3) for rough, exact in contents]
     return pl.Series("digest", digests, pl.String)
-
-
-def kind_of(dataset: Dataset) -> str:
-    """The first letter of the data's digests."""
-    return "a" if isinstance(dataset.items, Numbers) and dataset.items.columns is None else "r"
 
 
 def _hash(content: bytes, n_bytes: int) -> str:

@@ -2,17 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from lindley.core.errors import InputError, notify
+from lindley.core.origins import Origin
 from lindley.core.votes import UNNAMED
 from lindley.datasets import DataOptions, Dataset, folded, label_text
 from lindley.labelling._digests import DIGEST
 from lindley.labelling._exports import ANNOTATOR, read_export
 
 _PREFIX = "data_"
+_ORIGINS = {str(each): each for each in Origin}
+
+
+class Answer(NamedTuple):
+    """What a person said of a row.
+
+    Attributes:
+        label: None while the row awaits its label, or if it was skipped.
+        origin: How the row came before them.
+        is_review: Whether they checked the label that it had.
+        annotator: Whose vote it is, where labels are votes.
+    """
+
+    label: str | None
+    origin: Origin = Origin.UNKNOWN
+    is_review: bool = False
+    annotator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -21,17 +39,22 @@ class Line:
 
     Attributes:
         cells: The example's content, under the names that `describe` gives the columns.
-        given: The label that the example had when an audit wrote the line.
-        annotator: Whose vote the label is; None in a file that does not say.
+        given: The label that the example had before it was reviewed.
+        sample: The draw of `certify` that it belongs to.
     """
 
-    label: str | None
+    answer: Answer
     row: str | None
     id: str | None
     digest: str | None
     cells: Mapping[str, str]
     given: str | None
-    annotator: str | None
+    sample: str | None
+
+    @property
+    def label(self) -> str | None:
+        """The answer's label."""
+        return self.answer.label
 
     @property
     def has_content(self) -> bool:
@@ -43,52 +66,60 @@ class Line:
 
 
 def read_lines(
-    source: Any, origin: str, dataset: Dataset, shown: Sequence[str], options: DataOptions
+    source: Any,
+    name: str,
+    dataset: Dataset,
+    shown: Sequence[str],
+    options: DataOptions,
+    *,
+    all_blanks: bool = False,
 ) -> list[Line]:
-    """The lines that hold a person's label, and for picks also those left blank.
+    """The lines that hold a person's label, and for picks or with `all_blanks` the others too.
 
     `shown` are the columns in which `describe` gives an example's content.
     """
-    table = read_export(source, origin, dataset)
-    roles = _find_roles(table, origin, dataset.task, shown, options)
+    table = read_export(source, name, dataset)
+    roles = _find_roles(table, name, dataset.task, shown, options)
     if "source" in roles:
         by_model = table[roles["source"]].str.to_lowercase().eq_missing("model")
         table = table.filter(~by_model)
         if by_model.any():
-            notify(
-                f"{by_model.sum():,} line(s) of {origin} are skipped: their `source` is `model`."
-            )
+            notify(f"{by_model.sum():,} line(s) of {name} are skipped: their `source` is `model`.")
     table = table.with_columns(label_text(table[roles["label"]]))
     if not table[roles["label"]].count():
-        notify(f"{origin} has no labels. Fill in its `label` column, and save it.")
-    if "rank" not in roles or "given" in roles:  # An audit lists every row, and picks none.
+        notify(f"{name} has no labels. Fill in its `label` column, and save it.")
+    # An audit lists every row, and picks none.
+    if not all_blanks and ("rank" not in roles or "given" in roles):
         table = table.filter(table[roles["label"]].is_not_null())
     content = _find_content(table, roles, shown, options)
     return [_line(cells, roles, content) for cells in table.iter_rows(named=True)]
 
 
 def _find_roles(
-    table: pl.DataFrame, origin: str, task: str, shown: Sequence[str], options: DataOptions
+    table: pl.DataFrame, name: str, task: str, shown: Sequence[str], options: DataOptions
 ) -> dict[str, str]:
     """The table's column for each of ours that it has."""
-    ours = ("label", "row", "id", "digest", "rank", "given", "source")
-    roles = {role: column for role in ours if (column := _column(table, role, origin))}
+    ours = ("label", "row", "id", "digest", "rank", "score", "given", "source", "sample", "origin")
+    roles = {role: column for role in ours if (column := _column(table, role, name))}
     # In a copy of the data, a column with one of our names is the data's own. Picks prefix it.
-    own = {folded(name.removeprefix(_PREFIX)) for name in shown if name not in table.columns}
-    labels = _column(table, task, origin)
-    for role in ("rank", "given", "source"):
+    own = {folded(each.removeprefix(_PREFIX)) for each in shown if each not in table.columns}
+    labels = _column(table, task, name)
+    for role in ("rank", "score", "given", "source", "sample", "origin"):
         if role in roles and "row" not in roles and (role in own or roles[role] == labels):
             del roles[role]
+    # Files of release 0.1 have no origins, so theirs is a column of the data.
+    if "origin" in roles and not {*table[roles["origin"]].str.to_lowercase()} <= {*_ORIGINS, None}:
+        del roles["origin"]
     if labels and ("label" not in roles or ("label" in own and "row" not in roles)):
         roles = {role: column for role, column in roles.items() if column != labels}
         roles["label"] = labels
-    if "id" not in roles and (ids := _column(table, options.get("id"), origin)):
+    if "id" not in roles and (ids := _column(table, options.get("id"), name)):
         roles["id"] = ids
-    if who := _column(table, options.get("annotator"), origin) or _column(table, ANNOTATOR, origin):
+    if who := _column(table, options.get("annotator"), name) or _column(table, ANNOTATOR, name):
         roles["annotator"] = who
     if "label" not in roles or not roles.keys() & {"row", "id"}:
         raise InputError(
-            f"{origin} has the columns {', '.join(table.columns)}, but labels need `label`, and "
+            f"{name} has the columns {', '.join(table.columns)}, but labels need `label`, and "
             "`row` or `id`. Give picks with their `label` column filled in."
         )
     return roles
@@ -107,13 +138,13 @@ def _find_content(
     return found if "row" in roles and 2 * len(found) > len(shown) else {}
 
 
-def _column(table: pl.DataFrame, name: str | None, origin: str) -> str | None:
-    """The column of that name, whatever its case. Of two, the one that is filled."""
-    alike = [column for column in table if name and folded(column.name) == folded(name)]
+def _column(table: pl.DataFrame, wanted: str | None, name: str) -> str | None:
+    """The column called `wanted`, whatever its case. Of two, the one that is filled."""
+    alike = [column for column in table if wanted and folded(column.name) == folded(wanted)]
     filled = [column for column in alike if column.count()]
     if any(not column.equals(filled[0]) for column in filled[1:]):
         raise InputError(
-            f"{origin} has the columns {filled[0].name!r} and {filled[1].name!r}, which differ. "
+            f"{name} has the columns {filled[0].name!r} and {filled[1].name!r}, which differ. "
             "Keep one, or rename the other."
         )
     return next((column.name for column in filled or alike), None)
@@ -125,12 +156,28 @@ def _line(
     said = {role: cells[column] for role, column in roles.items()}
     shown = {name: cells[column] or "" for name, column in content.items()}
     digest = DIGEST.match((said.get("digest") or "").lower())
+    origin = _origin(said)
+    is_review = said.get("given") is not None or origin is Origin.REVIEW
+    annotator = (said["annotator"] or UNNAMED) if "annotator" in said else None
     return Line(
-        label=said["label"],
+        Answer(said["label"], origin, is_review, annotator),
         row=said.get("row"),
         id=said.get("id"),
         digest=digest[0] if digest else None,
         cells=shown if any(shown.values()) else {},
         given=said.get("given"),
-        annotator=(said["annotator"] or UNNAMED) if "annotator" in said else None,
+        sample=said.get("sample"),
     )
+
+
+def _origin(said: Mapping[str, str | None]) -> Origin:
+    """As the line states it; in a file without that column, as far as its others show it."""
+    if "origin" in said:
+        return _ORIGINS.get((said["origin"] or "").lower(), Origin.UNKNOWN)
+    if said.get("given"):
+        return Origin.REVIEW
+    if said.get("rank") and said.get("sample"):
+        return Origin.RANDOM
+    # The page's files have `given`. A blank score may be that of `uniform`, or of `--find`.
+    is_picked = said.get("rank") and (said.get("score") or "given" in said)
+    return Origin.PICKED if is_picked else Origin.UNKNOWN

@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lindley.core.arrays import Ints
 from lindley.core.files import StrPath
+from lindley.core.origins import Origin
 from lindley.core.units import per_nat
 from lindley.datasets import Dataset, describe
 from lindley.labelling._digests import row_digests
+from lindley.labelling._labels import origin_column
 from lindley.selection import Picks
 from lindley.store import cells_of, claim, csv_path, is_untouched, with_checksum, write_csv
 
@@ -20,8 +23,10 @@ _HEADER_WITHOUT_DIGESTS = re.compile(
 )
 
 
-def picks_table(dataset: Dataset, picks: Picks, unit: str, *, digests: bool = True) -> pl.DataFrame:
-    """`rank, row, id, score, digest`, the examples' content, and `label`.
+def picks_table(
+    dataset: Dataset, picks: Picks, unit: str, origin: Origin | Ints, *, digests: bool = True
+) -> pl.DataFrame:
+    """`rank, row, id, score, digest, origin`, the examples' content, and `label`.
 
     `picks.rows` are positions in `dataset.train`. Examples that have no content take no `digests`.
     """
@@ -34,6 +39,7 @@ def picks_table(dataset: Dataset, picks: Picks, unit: str, *, digests: bool = Tr
             described["id"],
             pl.Series("score", picks.scores * per_nat(unit)).fill_nan(None),
             *([row_digests(dataset, examples)] if digests else []),
+            origin_column(np.full(len(examples), origin)),
             *described.drop("row", "id"),
         ]
     )

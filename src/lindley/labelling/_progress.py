@@ -1,71 +1,81 @@
 """Where labelling stands: the figures of `select`'s summary, and those in sentences."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats
-from lindley.core.class_figures import CLASS_FIGURES, ClassFigures, class_sentences
-from lindley.core.examples import UNLABELLED
+from lindley.core.arrays import Bools
+from lindley.core.class_figures import class_sentences
+from lindley.core.examples import Examples
+from lindley.core.label_types import LABEL_TYPES, Scored, type_of
+from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
-from lindley.datasets import Dataset, examples_of, label_set
-from lindley.estimation import PartlyLabelled, PoolPredictions
-from lindley.labelling._estimate import LeaveOneOut, leave_one_out
-from lindley.labelling._picker import Picker
-from lindley.models import ESTIMATE_FIGURES, calibrated, estimate_sentences, figures_on_test
+from lindley.labelling._workspace import Workspace
+from lindley.models import ESTIMATE_FIGURES, estimate_sentences, figures_on_test
 
+_NOT_SHOWN = ("confidence", "log_loss", "coverage")
 _FIGURES = (
-    *(field.name for field in fields(LeaveOneOut)),
+    *(
+        name
+        for each in LABEL_TYPES.values()
+        for name in each.figure_names
+        if name not in _NOT_SHOWN
+    ),
+    *("added_accuracy", "added_information", "added_information_error"),
     *ESTIMATE_FIGURES,
-    *CLASS_FIGURES,
     "test_accuracy",
 )
 _MOST_OF_RARE_CLASS = 2
 
 
-def partly_labelled(dataset: Dataset, inputs: Floats, seed: int) -> PartlyLabelled:
-    """The training examples, given their `inputs`."""
-    labelled = dataset.labels[dataset.train] != UNLABELLED
-    own = inputs if labelled.all() else inputs[labelled]
-    examples = examples_of(dataset, dataset.train[labelled], own)
-    return PartlyLabelled.of(examples, inputs, labelled, stream(seed, "unlabelled"))
-
-
 def progress_figures(
-    picker: Picker, dataset: Dataset, latest: Bools, scale: float
+    workspace: Workspace, scale: float = 1.0, latest: Bools | None = None
 ) -> dict[str, Any]:
-    """The figures for the labels of `dataset`, some of them the `latest`; None until two differ."""
+    """The figures for the labels so far, some of them the `latest`; None until two differ."""
     figures: dict[str, Any] = dict.fromkeys(_FIGURES)
-    labels = dataset.labels[dataset.train]
-    labelled = labels != UNLABELLED
-    if len(np.unique(labels[labelled])) < 2:
+    if workspace.labels.n_distinct < 2:
         return figures
-    picker.prepare(int(labelled.sum()), label_set(dataset))
-    pool, rng = (
-        partly_labelled(dataset, picker.inputs, picker.seed),
-        stream(picker.seed, "estimate"),
-    )
-    judge = picker.closed_form_learner(rng)
-    figures["judged_by"] = picker.settings()["agent"] if judge is picker.learner else "gp"
-
-    examples = pool.examples
-    belief = None if examples.are_numbers else judge.observe(examples, rng)
-    if found := leave_one_out(judge, examples, latest[labelled], rng, belief):
-        figures |= asdict(found.in_unit(scale))
-    if belief is None:
-        return figures
-    predictions = PoolPredictions.of(belief, pool)
-    belief, estimate = calibrated(judge, belief, predictions, picker.seed)
-    if len(predictions.rows):
-        guesses = predictions.labelled.argmax(axis=1)
-        by_class = ClassFigures.of(predictions.labels, guesses, examples.n_classes)
-        figures |= by_class.summary(examples.classes)
-    if len(test := dataset.test[dataset.labels[dataset.test] != UNLABELLED]):
-        tested = examples_of(dataset, test, picker.inputs_of(test))
-        figures |= figures_on_test(belief, tested, examples.labels, scale)
+    workspace = workspace.in_closed_form()
+    figures["judged_by"], examples = workspace.learner.agent_name, workspace.examples
+    if (now := workspace.left_out) is not None:
+        figures |= {name: each for name, each in now.figures(scale).items() if name in _FIGURES}
+        if latest is not None and latest.any() and examples.classes:
+            is_latest, rng = (
+                latest[workspace.labels.labelled],
+                stream(workspace.learner.seed, "estimate"),
+            )
+            figures |= added_by(is_latest, now, workspace.agent, examples, rng, scale)
+    belief, estimate = workspace.calibrated
+    if len(workspace.test) and examples.classes:
+        figures |= figures_on_test(belief, workspace.test, examples.labels, scale)
     return figures | estimate
+
+
+def added_by(
+    latest: Bools,
+    now: Scored,
+    agent: Agent,
+    examples: Examples,
+    rng: np.random.Generator,
+    scale: float,
+) -> dict[str, float]:
+    """By how much the predictions `now` beat those without the `latest` examples."""
+    label_type = type_of(examples)
+    earlier = label_type.observe(agent, examples[~latest], rng)
+    before = label_type.left_out(earlier, examples, ~latest)
+    assert before is not None
+    now, before = now.among(before.rows), before.among(now.rows)
+    gain = now.log_likelihood - before.log_likelihood
+    return (
+        {
+            "added_accuracy": float((now.quality - before.quality).mean()),
+            "added_information": scale * float(gain.mean()),
+            "added_information_error": scale * float(gain.std() / np.sqrt(max(len(gain) - 1, 1))),
+        }
+        if len(gain)
+        else {}
+    )
 
 
 def undiscovered(counts: Mapping[str, int]) -> str:
@@ -95,12 +105,13 @@ def accuracy_sentences(facts: Mapping[str, Any]) -> list[str]:
 
 def left_out_sentences(facts: Mapping[str, Any], unit: str) -> list[str]:
     """The figures of the labelled rows, and what speaks against stopping."""
+    is_picked = facts.get("n_random") != facts.get("n_labels")
     if facts.get("r2") is not None:
         return [
             f"Left out in turn, the {facts['n_labels']:,} labels have an R² of {facts['r2']:z.2f} "
             f"and a typical error (RMSE) of {facts['rmse']:.4g}; "
             f"Bayesian MI: {facts['bayesian_mi']:z.2f} {unit}.",
-            "Picked rows are not a random sample, so the pool's figures may differ.",
+            *["Picked rows are not a random sample, so the pool's figures may differ."] * is_picked,
         ]
     counts = facts.get("labels", {})
     doubt = undiscovered(counts) if facts.get("n_unlabelled") else ""
@@ -113,7 +124,7 @@ def left_out_sentences(facts: Mapping[str, Any], unit: str) -> list[str]:
         f"{max(counts.values()) / sum(counts.values()):.1%}); "
         f"Bayesian MI: {facts['bayesian_mi']:.2f} {unit}.",
         *class_sentences(facts)[-1:],
-        "Picked rows are not a random sample: they tend to be harder than the rest.",
+        *["Picked rows are not a random sample: they tend to be harder than the rest."] * is_picked,
     ]
     # A round that adds nothing is no reason to stop while some class is not learnt at all.
     if facts["added_information"] is not None and not doubt and 0 not in facts["recall"].values():

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Ints
-from lindley.core.examples import UNLABELLED
 from lindley.labelling._progress import accuracy_sentences, left_out_sentences
 
 _PICKS_SHOWN = 10
@@ -53,20 +51,12 @@ class Selection:
         return f"<p>{text}</p><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
-def class_counts(labels: Ints, classes: Sequence[str]) -> dict[str, int]:
-    """How many of `labels` each class has, commonest first; empty for numbers."""
-    if not classes:
-        return {}
-    counts = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
-    return {classes[label]: int(counts[label]) for label in np.argsort(-counts, kind="stable")}
-
-
 def first_picks(selection: Selection) -> tuple[list[str], list[list[str]]]:
     """The header and the top of the picks, for display, without columns that say nothing."""
     top = selection.picks.head(_PICKS_SHOWN)
     if top["id"].equals(top["row"].cast(pl.String)):
         top = top.drop("id")
-    top = top.drop("digest", "file", strict=False)  # The id is the file's short form.
+    top = top.drop("digest", "origin", "file", strict=False)  # The id is the file's short form.
     columns = {
         column.name: [_shown(cell, column.name) for cell in column]
         for column in top

@@ -1,46 +1,37 @@
 """The labelling loop: ask what to label, record the answers, and see how far labelling has come."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import compress
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, collect_notices, muted_notices, notify
-from lindley.core.examples import UNLABELLED
+from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.options import documents_options
+from lindley.core.origins import Origin
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Source, describe, label_set, load, typed
+from lindley.datasets import DataOptions, Dataset, Source, label_set
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling._digests import row_digests
-from lindley.labelling._label_files import gather_labels, source_name
-from lindley.labelling._picker import Picker, without_blank_texts
+from lindley.labelling._classes import Classes, ClassNames
+from lindley.labelling._labels import Labels
+from lindley.labelling._lines import Answer
+from lindley.labelling._picking import likeliest_rows, next_picks, origin_of
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._progress import progress_figures
-from lindley.labelling._review import with_votes_combined
-from lindley.labelling._selection import Selection, class_counts
-from lindley.labelling._spelling import loosely
+from lindley.labelling._selection import Selection
+from lindley.labelling._workspace import Workspace
 from lindley.representations import RepresentationSpec
 from lindley.selection import check_budget, method_named
 
 
-def label_sources(labels: Any) -> list[Any]:
-    """The `labels` of a command as a list of files and data frames."""
-    if isinstance(labels, list | tuple):
-        return list(labels)
-    return [] if labels is None else [labels]
-
-
+@documents_options
 class Session:
     """A pool with its labels so far. The vectors are computed once, and serve every round.
 
-    `select` is one round of it, and takes the same arguments.
+    `select` is one round of it.
 
-    Attributes:
-        dataset: The data with the labels so far. Its training examples are the pool.
+    Args:
+        method: One that reads no label of the pool, such as `variance`, `bald` or `uniform`.
     """
 
     def __init__(
@@ -48,7 +39,7 @@ class Session:
         data: Source,
         labels: Any = None,
         *,
-        classes: str | Sequence[object] | None = None,
+        classes: ClassNames = None,
         method: str = "variance",
         rep: RepresentationSpec = None,
         agent: str | Agent = "gp",
@@ -66,26 +57,28 @@ class Session:
                 f"{method} reads the label of each example that it considers, so it cannot say "
                 "what to label. Use it with coreset, or leave out --method."
             )
-        runtime, sources = Runtime(device, jobs, scheduler, progress), label_sources(labels)
-        self.dataset = without_blank_texts(load(data, **data_options))
-        self._picker = Picker(
-            dataset=self.dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
-        )
-        self._expected = tuple(_class_names(classes))
-        known = gather_labels(self.dataset, sources, self._expected, data_options)
-        self._had_no_pool = not sources and (known.labels != UNLABELLED).all()
-        self.dataset = with_votes_combined(known, self._picker)
-        self._unit, self._options = unit, data_options
-        self._offered, self._latest, self._confirmed = known.passed, known.latest, known.confirmed
-        self._latest_source = source_name(sources[-1], len(sources)) if sources else None
-        self._is_new_round = True
+        runtime = Runtime(device, jobs, scheduler, progress)
+        self._workspace = Workspace.open(
+            data,
+            labels,
+            data_options,
+            classes=classes,
+            rep=rep,
+            agent=agent,
+            seed=seed,
+            runtime=runtime,
+        ).with_votes_combined()
+        self._method, self._unit, self._is_new_round = method, unit, True
+
+    @property
+    def dataset(self) -> Dataset:
+        """The data with the labels so far. Its training examples are the pool."""
+        return self._workspace.dataset
 
     @property
     def labels(self) -> pl.DataFrame:
         """Every labelled row of the pool, as a table that `labels=` and `--labels` take."""
-        examples = self.dataset.train[self._labels != UNLABELLED]
-        described = describe(self.dataset, examples)
-        return described.insert_column(2, row_digests(self.dataset, examples))
+        return self._labels.table()
 
     def next(self, n: int, *, find: object = None) -> Selection:
         """The `n` rows most worth labelling. None is offered twice, answered or not.
@@ -93,25 +86,28 @@ class Session:
         With a class to `find`, they are those that are likeliest to belong to it.
         """
         check_budget(n)
-        if self._had_no_pool and (self._labels != UNLABELLED).all():
+        workspace, labels = self._workspace, self._labels
+        if not labels.sources and len(labels.labelled) == len(labels.codes):
             raise InputError(
                 f"Every training row of {self.dataset.name} has a label, so none is left to pick. "
                 "Leave blank those to pick from; to choose among labelled rows, use coreset."
             )
-        is_chosen = (self._labels != UNLABELLED) | self._offered
-        chosen, available = np.flatnonzero(is_chosen), np.flatnonzero(~is_chosen)
-        hunt: dict[str, Any] = {}
+        summary = {"method": self._method, "n_candidates": int(np.sum(~labels.asked))}
         with collect_notices() as notices:
             if find is None or (wanted := self._class_to_find(str(find).strip())) is None:
-                picks = self._picker.pick(self.dataset, n, len(available), chosen=chosen)
+                picks, origin = next_picks(workspace, self._method, n), origin_of(self._method)
             else:
-                picks = self._picker.find(self._labels, wanted, n, available)
-                n_found = int(np.sum(self._labels[self._latest] == wanted))
-                hunt = {"method": "find", "find": self.dataset.classes[wanted], "n_found": n_found}
-            table = picks_table(self.dataset, picks, self._unit)
-        self._offered[picks.rows], self._is_new_round = True, True
-        summary = {**self._picker.settings(), "n_candidates": len(available), **hunt}
-        return Selection(table, summary, self._unit, notices)
+                picks, origin = likeliest_rows(workspace, wanted, n), Origin.PICKED
+                n_found = int(np.sum(labels.codes[labels.latest] == wanted))
+                summary |= {
+                    "method": "find",
+                    "find": self.dataset.classes[wanted],
+                    "n_found": n_found,
+                }
+            table = picks_table(self.dataset, picks, self._unit, origin)
+        self._workspace = workspace.with_offers(picks.rows, np.full(len(picks.rows), origin))
+        self._is_new_round = True
+        return Selection(table, workspace.learner.described() | summary, self._unit, notices)
 
     def record(self, row: int, label: object) -> None:
         """Give a row of the data, as in the picks' `row`, this label; None takes its label away.
@@ -123,64 +119,60 @@ class Session:
             raise InputError(
                 f"{self.dataset.name} has no training row {row!r}; give a pick's `row`."
             )
-        name = "" if label is None or label != label else str(label).strip()
-        position, names = int(positions[0]), self.dataset.classes
-        was_blank = self._labels[position] == UNLABELLED
-        alike = [each for each in names if loosely(each) == loosely(name)]
-        self._relabel({position: alike[0] if len(alike) == 1 else name})
+        position, labels = int(positions[0]), self._labels
         if self._is_new_round:
-            self._latest[:], self._latest_source, self._is_new_round = False, "this round", False
-        self._latest[position] = bool(name) and (was_blank or self._latest[position])
+            labels, self._is_new_round = labels.from_source("this round"), False
+        if name := _as_text(label, self.dataset):
+            labels = labels.with_answers({position: Answer(name)})
+        else:
+            labels = labels.without_labels([position])
+        self._workspace = self._workspace.with_labels(labels)
 
     def estimate(self) -> dict[str, Any]:
         """The labels' counts, the estimated accuracy and the rest of `select`'s summary."""
-        n_labels = int((self._labels != UNLABELLED).sum())
+        labels = self._labels
         return {
-            "n_labels": n_labels,
-            "n_unlabelled": len(self._labels) - n_labels,
-            "labels": class_counts(self._labels, label_set(self.dataset)),
-            "latest": self._latest_source,
-            "n_latest": int(self._latest.sum()),
-            **progress_figures(self._picker, self.dataset, self._latest, per_nat(self._unit)),
+            "n_labels": len(labels.labelled),
+            "n_unlabelled": len(labels.codes) - len(labels.labelled),
+            "n_random": int(np.sum(labels.origins[labels.labelled] == Origin.RANDOM)),
+            "labels": labels.counts,
+            "latest": labels.sources[-1] if labels.sources else None,
+            "n_latest": int(labels.latest.sum()),
+            **progress_figures(self._workspace, per_nat(self._unit), labels.latest),
         }
 
+    def __repr__(self) -> str:
+        n_labels, n_rows = len(self._labels.labelled), len(self._labels.codes)
+        return f"Session({self.dataset.name!r}: {n_labels:,} of {n_rows:,} rows are labelled)"
+
     @property
-    def _labels(self) -> Ints:
-        return self.dataset.labels[self.dataset.train]
-
-    def _relabel(self, names: Mapping[int, str]) -> None:
-        """Give these training examples these labels, or none for an empty name.
-
-        A class goes with its last label, unless it is expected: a slip must not stay a class.
-        """
-        dataset, labels = self.dataset, self.dataset.labels.copy()
-        classes = list(dict.fromkeys([*dataset.classes, *filter(None, names.values())]))
-        positions = {name: at for at, name in enumerate(classes)} | {"": UNLABELLED}
-        labels[dataset.train[list(names)]] = [positions[name] for name in names.values()]
-        expected = set(map(loosely, self._expected))
-        kept = np.bincount(labels[labels != UNLABELLED], minlength=len(classes)) > 0
-        kept[~kept] = [loosely(name) in expected for name in compress(classes, ~kept)]
-        labels = np.r_[np.cumsum(kept) - 1, UNLABELLED][labels]
-        dataset = replace(dataset, labels=labels, classes=tuple(compress(classes, kept)))
-        with muted_notices():  # They would come again with every answer.
-            self.dataset = typed(dataset, self._options)
+    def _labels(self) -> Labels:
+        return self._workspace.labels
 
     def _class_to_find(self, name: str) -> int | None:
         """None while the class has no example to go by."""
-        if self.dataset.numbers is not None:
-            raise InputError("--find needs classes, and these labels are numbers; leave it out.")
+        self._workspace.label_type.require_classes("--find")
         classes = self.dataset.classes
-        alike = [at for at, each in enumerate(classes) if loosely(each) == loosely(name)]
-        wanted = classes.index(name) if name in classes else next(iter(alike), None)
-        if wanted is None or wanted not in self._labels:
+        known = Classes(classes).spelled_in_file([name])[name]
+        if not self._labels.counts.get(known):
             notify(
                 f"No row has the label {name!r} yet, so these picks explore the pool instead. One "
                 "example is enough to find others: label one that you know of, or check the name."
             )
             return None
-        return wanted
+        return classes.index(known)
 
 
-def _class_names(classes: str | Sequence[object] | None) -> list[str]:
-    listed = classes.split(",") if isinstance(classes, str) else () if classes is None else classes
-    return [name for each in listed if (name := str(each).strip())]
+def workspace_of(session: Session) -> Workspace:
+    """The session as it stands."""
+    return session._workspace
+
+
+def _as_text(label: object, dataset: Dataset) -> str:
+    """The label in the spelling of its class; empty for None and NaN."""
+    name = "" if label is None or label != label else str(label).strip()
+    if not name or name in dataset.classes:
+        return name
+    # A column of whole numbers turns into floats wherever one is missing.
+    is_float = isinstance(label, float | np.floating)
+    return Classes(label_set(dataset)).spelled(name.removesuffix(".0") if is_float else name)

@@ -13,11 +13,18 @@ _DIGITS_ALWAYS_KEPT, _DIGITS_OF_A_SPREADSHEET = 6, 15
 
 
 def loosely(text: str) -> Hashable:
-    """Equal for spellings that differ only in case, spaces, or the way a number is written.
+    """Equal for spellings that differ only in case, spaces, or the way a number is written."""
+    return _number(text) if _NUMBER.fullmatch(text) else folded(unguarded(text))
 
-    The quote before a formula does not count either, since a workbook or a frame may have kept it.
-    """
-    return _number(text) if _NUMBER.fullmatch(text) else folded(_GUARD.sub("", text))
+
+def unguarded(text: str) -> str:
+    """`text` without the quote before a formula, which a workbook or a frame may have kept."""
+    return _GUARD.sub("", text)
+
+
+def shortened(text: str) -> str | None:
+    """A number as a spreadsheet saves it, such as `7` for `007`; None for other text."""
+    return f"{_number(text).normalize():f}" if _NUMBER.fullmatch(text) else None
 
 
 def is_saved_form(own: str, written: str) -> bool:

@@ -16,6 +16,7 @@ from PIL import Image
 
 from lindley.core.errors import InputError
 from lindley.core.files import StrPath, atomic
+from lindley.core.label_types import NUMBERS, type_of
 from lindley.datasets import Dataset, json_records, label_set
 from lindley.encoders import are_pictures, pictures_of
 from lindley.store import claim
@@ -23,7 +24,7 @@ from lindley.store import claim
 OWN_ID = "row_id"
 """The field for the data's id, since both tools put a number of their own under `id`."""
 TASK_FIELDS = ("rank", "row", "digest", OWN_ID)
-"""What a task holds beside its `text` or `image`."""
+"""What a task holds beside its `origin`, and its `text` or `image`."""
 
 _PICTURE_SIDE = 768
 
@@ -49,8 +50,8 @@ def claim_tasks(
 
 def write_tasks(picks: pl.DataFrame, dataset: Dataset, path: Path) -> None:
     """Write the tasks; for Label Studio also a labelling interface, unless that file exists."""
-    shown = picks.drop("rank", "row", "id", "score", "digest", "label")
-    tasks = picks.with_columns(pl.col("id").alias(OWN_ID)).select(TASK_FIELDS).to_dicts()
+    shown = picks.drop("rank", "row", "id", "score", "digest", "origin", "label")
+    tasks = picks.with_columns(pl.col("id").alias(OWN_ID)).select(*TASK_FIELDS, "origin").to_dicts()
     if has_pictures := are_pictures(dataset.items):
         for task, picture in zip(
             tasks, pictures_of(dataset.items, picks["row"].to_numpy(), _PICTURE_SIDE), strict=True
@@ -84,7 +85,7 @@ def _holds_bare_tasks(path: Path) -> bool:
         if not isinstance(fields, dict):
             return False
         filled = {name for name, value in fields.items() if value != []}
-        return filled - {"text", "image"} == set(TASK_FIELDS)
+        return filled - {"origin", "text", "image"} == set(TASK_FIELDS)
 
     with suppress(InputError):
         return all(map(is_bare, json_records(path)))
@@ -94,7 +95,7 @@ def _holds_bare_tasks(path: Path) -> bool:
 def _interface(dataset: Dataset, *, has_pictures: bool) -> str:
     name, tag = ("image", "Image") if has_pictures else ("text", "Text")
     classes = label_set(dataset)
-    if dataset.numbers is not None:
+    if type_of(dataset) is NUMBERS:
         control = [f'<Number name="label" toName="{name}" step="any"/>']
     elif len(classes) < 2:
         control = [f'<TextArea name="label" toName="{name}" maxSubmissions="1"/>']

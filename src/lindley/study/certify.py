@@ -6,17 +6,20 @@ from typing import Any
 
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.files import StrPath
-from lindley.labelling import label_sources
+from lindley.core.options import documents_options
+from lindley.labelling import PicksFile, label_sources
 from lindley.labelling.certifying import (
     Certification,
     certified,
+    read_answers,
     read_predictions,
     to_check,
-    write_certification,
+    with_seal,
 )
 from lindley.selection import check_budget
 
 
+@documents_options
 def certify(
     predictions: Any,
     *,
@@ -40,7 +43,6 @@ def certify(
             so far, whose rows need no check. Without it, the same and then the filled-in checks.
         out: A CSV file for the table.
         seed: Fixes the sample. The checks record it.
-        force: Replace a file at `out` that holds no picks or labels.
     """
     sources = label_sources(labels)
     if not isinstance(max_error, Real) or not 0 < max_error < 1:
@@ -52,11 +54,13 @@ def certify(
             "Give --budget to draw the rows to check, and then --labels with those rows filled in."
         )
     with collect_notices() as notices:
-        predicted = read_predictions(predictions)
+        answers = read_answers(read_predictions(predictions), sources, as_checks=budget is None)
         if budget is None:
-            result = certified(predicted, sources, max_error, seed)
+            result = certified(answers, max_error, seed)
         else:
-            result = to_check(predicted, sources, max_error, budget, seed)
+            result = to_check(answers, max_error, budget, seed)
     if out is not None:
-        write_certification(result.table, out, [predictions, *sources], force=force)
+        PicksFile(out, [predictions, *sources], answers.labels.dataset, force).write(
+            with_seal(result.table)
+        )
     return replace(result, warnings=notices)

@@ -1,16 +1,19 @@
 """`lindley.coreset`: which labelled examples to keep."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath
+from lindley.core.options import documents_options
+from lindley.core.origins import Origin
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import (
@@ -24,16 +27,15 @@ from lindley.datasets import (
 )
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import (
-    Picker,
+    Labels,
     PicksFile,
     Selection,
+    Workspace,
     class_counts,
-    gather_labels,
-    label_sources,
+    kept_picks,
+    origin_of,
     picks_table,
-    relabelled,
-    with_votes_combined,
-    without_blank_texts,
+    rows_to_drop,
 )
 from lindley.representations import RepresentationSpec
 from lindley.selection import LABEL_AWARE, Picks, Suspects, check_budget
@@ -42,6 +44,7 @@ from lindley.store import claim, may_hold_labels, with_checksum
 _ROUND = 10
 
 
+@documents_options
 def coreset(
     data: Source,
     *,
@@ -65,93 +68,68 @@ def coreset(
     """The labelled training examples that are most worth keeping, best first.
 
     Args:
-        data: Whatever `lindley.load` takes.
         budget: How many examples to keep.
         method: `lift`, `csd` and `batchcsd` read every label. The methods of `select` learn the
             labels of their own picks after every 10, and also take data with no labels at all.
         labels: More labels, as for `select`, such as an audit's table with corrections. `clean`
             keeps the rows that were checked there.
-        rep: One representation, such as `edges` or `hf:facebook/dinov2-small`.
-        agent: The learner that the examples are for.
         clean: First drop the rows that an ensemble of the agent contradicts or is unsure of. They
             are listed in the result's `dropped`, and beside `out` in `NAME.dropped.csv`.
         out: A CSV file for the picks.
         subset: A file or folder for the kept examples themselves, in the format of `data`.
-        seed: Fixes every random choice.
-        unit: Of the scores.
-        device: Where encoders and networks run, such as `cuda`.
-        jobs: How many processes share an encoder's work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
-        force: Replace a file at `subset`, or one at `out` that holds no picks.
-        progress: Show progress bars.
-        **data_options: How to read `data`.
     """
     per_nat(unit)
     check_budget(budget)
-    runtime = Runtime(device, jobs, scheduler, progress)
-    sources = label_sources(labels)
-    read = [data, data_options.get("test"), rep, *sources]
+    origin, runtime = origin_of(method), Runtime(device, jobs, scheduler, progress)
     with collect_notices() as notices:
-        own = without_blank_texts(load(data, **data_options))
-        known = gather_labels(own, sources, (), data_options)
-        dataset = known.dataset
-        picker = Picker(
-            dataset=dataset, method=method, rep=rep, agent=agent, seed=seed, runtime=runtime
+        workspace = Workspace.open(
+            data, labels, data_options, rep=rep, agent=agent, seed=seed, runtime=runtime
         )
-        file = None if out is None else PicksFile(out, read, dataset, force)
-        dropped_out = (
-            PicksFile(dropped_file(file.path), read, dataset, force) if file and clean else None
-        )
-        write_subset = (
-            None if subset is None else subset_writer(data, dataset, subset, **data_options)
-        )
+        own, read = workspace.learner.dataset, workspace.files
+        file = None if out is None else PicksFile(out, read, workspace.dataset, force)
+        dropped_out = replace(file, out=dropped_file(file.path)) if file and clean else None
         if subset is not None:
+            write_subset = subset_writer(data, own, subset, **data_options)
             taken = [each.path.resolve() for each in (file, dropped_out) if each]
             if Path(subset).expanduser().resolve() in taken:
                 raise InputError(f"--out and --subset are both {subset}; give each its own file.")
             _claim_subset(subset, read, own, data_options, force=force)
 
-        dataset = with_votes_combined(known, picker)
-        labels = dataset.labels[dataset.train]
-        _check_labels(labels, dataset.name, method)
-        dropped = None
+        workspace = workspace.with_votes_combined()
+        dataset, dropped = workspace.dataset, None
+        _check_labels(workspace.labels, method)
         if clean:
-            found = picker.suspects(labels)
-            is_open = ~known.confirmed[found.rows]
-            found = Suspects(found.rows[is_open], found.scores[is_open], found.suggested[is_open])
-            dropped, labels[found.rows] = _dropped_table(dataset, found, unit), UNLABELLED
+            found = rows_to_drop(workspace)
+            dropped = _dropped_table(dataset, found, unit)
+            workspace = workspace.with_labels(workspace.labels.with_codes(found.rows, UNLABELLED))
             if dropped_out is not None:
                 dropped_out.write(dropped)
-        n_labelled = int(np.count_nonzero(labels != UNLABELLED))
-        in_rounds = n_labelled and method not in LABEL_AWARE
-        n_candidates = n_labelled or len(labels)
-        picks = picker.pick(
-            relabelled(dataset, labels, dataset.classes, {"label_type": dataset.label_type}),
-            budget,
-            n_candidates,
-            batch_size=_ROUND if in_rounds else None,
-        )
+        candidates = workspace.labels
+        in_rounds = len(candidates.labelled) and method not in LABEL_AWARE
+        picks = kept_picks(workspace, method, budget, _ROUND if in_rounds else None)
 
-        table = picks_table(dataset, picks, unit)
+        table = picks_table(dataset, picks, unit, Origin.PICKED if clean else origin)
         if file is not None:
             file.write(table)
-        if write_subset is not None:
+        if subset is not None:
             write_subset(dataset.train[picks.rows])
-            if n_changed := (
-                table["label"].ne_missing(picks_table(own, picks, unit)["label"])
-            ).sum():
+            as_written = describe(own, own.train[picks.rows])["label"]
+            if n_changed := table["label"].ne_missing(as_written).sum():
                 notify(
                     f"{subset} has the rows as they are in the data. {n_changed:,} of them have "
                     "another label in the picks, from --labels or from the votes."
                 )
-        kept = class_counts(labels[picks.rows], label_set(dataset))
-        available = class_counts(labels, label_set(dataset))
-        if lost := [name for name, count in available.items() if count and not kept[name]]:
+        kept = class_counts(candidates.codes[picks.rows], label_set(dataset))
+        if lost := [name for name, count in candidates.counts.items() if count and not kept[name]]:
             notify(
                 f"The picks hold no example of {len(lost)} class(es), such as {lost[0]!r}. A "
                 "learner cannot predict those from the picks alone; raise the budget to keep them."
             )
-        summary = {**picker.settings(), "n_candidates": n_candidates, "kept_labels": kept}
+        summary = workspace.learner.described() | {
+            "method": method,
+            "n_candidates": len(candidates.labelled) or len(dataset.train),
+            "kept_labels": kept,
+        }
     return Selection(table, summary, unit, notices, dropped)
 
 
@@ -160,14 +138,14 @@ def dropped_file(picks: Path) -> Path:
     return picks.with_suffix(".dropped.csv")
 
 
-def _check_labels(labels: Ints, name: str, method: str) -> None:
-    n_blank = np.count_nonzero(labels == UNLABELLED)
-    if n_blank == len(labels) and method in LABEL_AWARE:
+def _check_labels(labels: Labels, method: str) -> None:
+    name, n_blank = labels.dataset.name, len(labels.codes) - len(labels.labelled)
+    if not len(labels.labelled) and method in LABEL_AWARE:
         raise InputError(
             f"{name} has no labelled training rows for {method} to choose among. Name a table's "
             "labels with --label, or keep a varied set with --method variance."
         )
-    if 0 < n_blank < len(labels):
+    if n_blank and len(labels.labelled):
         notify(f"{n_blank:,} row(s) have no label, and are not candidates.")
 
 
@@ -178,12 +156,12 @@ def _dropped_table(dataset: Dataset, found: Suspects, unit: Unit) -> pl.DataFram
         None if other == own else dataset.classes[other]
         for other, own in zip(found.suggested, given, strict=True)
     ]
-    table = picks_table(dataset, Picks(found.rows, found.scores), unit)
+    table = picks_table(dataset, Picks(found.rows, found.scores), unit, Origin.PICKED)
     return with_checksum(table.with_columns(pl.Series("suggested", names, pl.String)))
 
 
 def _claim_subset(
-    out: StrPath, inputs: list[object], data: Dataset, options: DataOptions, *, force: bool
+    out: StrPath, inputs: Sequence[object], data: Dataset, options: DataOptions, *, force: bool
 ) -> None:
     without_test: DataOptions = {**options, "test": None}
 

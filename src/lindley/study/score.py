@@ -15,11 +15,12 @@ from lindley.core.errors import InputError, collect_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath
 from lindley.core.items import Numbers
+from lindley.core.options import documents_options
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Dataset
 from lindley.execution import Runtime
-from lindley.labelling import PicksFile, Selection, picks_table
+from lindley.labelling import PicksFile, Selection, origin_of, picks_table
 from lindley.selection import (
     METHODS,
     Form,
@@ -45,6 +46,7 @@ class Ranking(Selection):
         return f"<p>{html.escape(repr(self))}</p>{self.picks._repr_html_()}"
 
 
+@documents_options
 def score(
     predictions: StrPath | ArrayLike,
     *,
@@ -73,10 +75,7 @@ def score(
         axes: The order of the axes; `example,label` is a single draw.
         weights: The probability of each draw. `csd` then gives the information gain too.
         seed: Fixes ties and samples.
-        unit: `bits` or `nats`.
         out: A CSV file for the picks.
-        force: Replace a file at `out` that holds no picks.
-        progress: Show a progress bar.
     """
     scale = per_nat(unit)
     draws = Predictions(_read(predictions), form=form, axes=axes, weights=_read(weights))
@@ -89,7 +88,7 @@ def score(
             draws, method, budget, stream(seed, "score"), known, Runtime(progress=progress)
         )
         _refuse_arbitrary_order(method, picks, draws)
-        table = picks_table(dataset, picks, unit, digests=False)
+        table = picks_table(dataset, picks, unit, origin_of(method), digests=False)
         if method == "csd" and weights is not None:
             gain = scale * information_gain(draws, dataset.labels)[picks.rows]
             table = table.with_columns(information_gain=pl.Series(gain, nan_to_null=True))

@@ -1,27 +1,29 @@
 """`lindley.select`: which examples to label next."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 from lindley.core.errors import collect_notices
 from lindley.core.files import StrPath
+from lindley.core.options import documents_options
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit
 from lindley.datasets import DataOptions, Source
 from lindley.execution import Scheduler
 from lindley.labelling import (
+    ClassNames,
     PicksFile,
     Selection,
     Session,
     claim_tasks,
-    label_sources,
+    workspace_of,
     write_tasks,
 )
 from lindley.representations import RepresentationSpec
 from lindley.selection import check_budget
 
 
+@documents_options
 def select(
     data: Source,
     *,
@@ -29,7 +31,7 @@ def select(
     method: str = "variance",
     find: object = None,
     labels: Any = None,
-    classes: str | Sequence[object] | None = None,
+    classes: ClassNames = None,
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
     out: StrPath | None = None,
@@ -46,30 +48,15 @@ def select(
     """The unlabelled training examples most worth labelling, and how far labelling has come.
 
     Args:
-        data: Whatever `lindley.load` takes. Rows with a blank label are the pool.
         budget: How many examples to pick.
         method: One that reads no label of the pool, such as `variance`, `bald` or `uniform`.
         find: A class to hunt for. Once it has an example, the picks are the rows likeliest to
             belong to it, whatever the `method`.
-        labels: Earlier picks with their `label` column filled in: a file, a data frame, or a list
-            of them with the oldest first. Any table with `label`, and `row` or `id`, will do.
-        classes: The labels to expect, as a list or separated by commas.
-        rep: One representation, such as `tfidf` or `hf:facebook/dinov2-small`.
-        agent: The learner that the labels are for.
         out: A CSV file for the picks.
         tasks: A file for the picks as tasks: `NAME.json` for Label Studio, with a labelling
             interface in `NAME.xml`, or `NAME.jsonl` for doccano. `labels` takes their exports.
-        seed: Fixes every random choice.
-        unit: Of the scores and the summary.
-        device: Where encoders and networks run, such as `cuda`.
-        jobs: How many processes share an encoder's work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
-        force: Replace a file at `out` that holds no picks.
-        progress: Show progress bars.
-        **data_options: How to read `data`.
     """
     check_budget(budget)
-    read = [data, data_options.get("test"), *label_sources(labels)]
     with collect_notices() as notices:
         session = Session(
             data,
@@ -86,6 +73,7 @@ def select(
             progress=progress,
             **data_options,
         )
+        read = workspace_of(session).files
         file = None if out is None else PicksFile(out, read, session.dataset, force)
         if tasks is not None:
             claim_tasks(tasks, read, session.dataset, force=force)

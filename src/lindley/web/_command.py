@@ -3,34 +3,34 @@
 import sys
 import time
 import webbrowser
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, Unpack
 
 import polars as pl
 
 from lindley.core.files import StrPath
+from lindley.core.options import documents_options
 from lindley.core.protocols import Agent
 from lindley.core.threads import limited_threads
 from lindley.datasets import DataOptions, Source
-from lindley.execution import Scheduler
-from lindley.labelling import label_sources
+from lindley.execution import Runtime, Scheduler
+from lindley.labelling import ClassNames, Workspace
 from lindley.labelling.live import LiveSession, Monitor, open_answers
 from lindley.representations import RepresentationSpec
-from lindley.study.fit import fit
 from lindley.web._routes import Page
 from lindley.web._server import loopback_socket, serving
 
 _TURN_SECONDS = 0.0001
 
 
+@documents_options
 def label(
     data: Source,
     *,
     out: StrPath,
     labels: Any = None,
-    classes: str | Sequence[object] | None = None,
+    classes: ClassNames = None,
     port: int | None = None,
     no_browser: bool = False,
     rep: RepresentationSpec = None,
@@ -45,25 +45,23 @@ def label(
     """Serve the labelling page until an interrupt, such as Ctrl+C; then return every label.
 
     Args:
-        data: Whatever `lindley.load` takes. Rows with a blank label are the pool.
         out: A CSV file that each answer is saved to. If it exists, labelling goes on from it.
-        labels: Earlier labels, as for `select`, oldest first.
-        classes: The labels to expect, as a list or separated by commas. The page can add others.
         port: The port on this machine; by default, any that is free.
         no_browser: Print the page's address without opening it.
-        rep: One representation, such as `tfidf` or `hf:facebook/dinov2-small`.
         agent: The learner: `gp` or `linear`, by name or with settings of your own.
-        seed: Fixes every random choice.
-        device: Where encoders run, such as `cuda`.
-        jobs: How many processes share an encoder's work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
-        progress: Show progress bars while the vectors are computed.
-        **data_options: How to read `data`.
     """
-    settings = {"rep": rep, "agent": agent, "seed": seed, "device": device}
-    runtime = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
-    page = served(data, out, labels, port, classes=classes, **settings, **runtime, **data_options)
-    with page as (session, address):
+    runtime = Runtime(device, jobs, scheduler, progress)
+    workspace = Workspace.open(
+        data,
+        labels,
+        data_options,
+        classes=classes,
+        rep=rep,
+        agent=agent,
+        seed=seed,
+        runtime=runtime,
+    )
+    with served(workspace, out, port) as (session, address):
         try:
             print(f"Label at {address}\nAnswers are saved to {out}. Stop with Ctrl+C.", flush=True)
             if not no_browser:
@@ -72,23 +70,19 @@ def label(
                 time.sleep(1)
         except KeyboardInterrupt:
             print("\nYour answers are saved. Stopping...", flush=True)
-    return session.labels
+    return session.labels.table()
 
 
 @contextmanager
 def served(
-    data: Source, out: StrPath, labels: Any = None, port: int | None = None, **settings: Any
+    workspace: Workspace, out: StrPath, port: int | None = None
 ) -> Iterator[tuple[LiveSession, str]]:
-    """The session and its page's address, inside the block; `settings` are those of `Session`."""
-    read = [data, settings.get("test"), settings.get("rep"), *label_sources(labels)]
+    """The session and its page's address, inside the block."""
     # The file and the port come first, since the vectors may take minutes.
-    with open_answers(out, read) as file, loopback_socket(port) as socket:
-        session = LiveSession(file, data, labels, **settings)
-        shared = {
-            key: settings[key] for key in ("rep", "agent", "seed", "device") if key in settings
-        }
-        with _taking_turns(), Monitor(lambda: session.snapshot) as monitor:
-            page = Page(session, monitor, file.path, partial(fit, progress=False, **shared))
+    with open_answers(out, workspace.files) as file, loopback_socket(port) as socket:
+        session = LiveSession(file, workspace)
+        with _taking_turns(), Monitor(lambda: session.workspace) as monitor:
+            page = Page(session, monitor, file.path)
             with serving(page.routes(), socket) as address:
                 yield session, address
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lindley.datasets import label_set
 from lindley.estimation import FEWEST_TO_FORECAST, REACH, Forecast
-from lindley.labelling import class_counts, undiscovered
+from lindley.labelling import undiscovered
 from lindley.labelling.live import LiveSession, Monitor
 from lindley.models import is_too_early
 
@@ -16,14 +15,13 @@ _POINTS_AHEAD = 16
 
 def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[str, Any]:
     """The counts as they are now, and the results of the latest fit."""
-    snapshot, progress = session.snapshot, monitor.progress
-    dataset, forecast = snapshot.dataset, progress.forecast
-    counts = class_counts(dataset.labels[dataset.train], label_set(dataset))
-    n_open = len(dataset.train) - snapshot.n_labels
+    labels, progress = session.labels, monitor.progress
+    counts, forecast, n_labels = labels.counts, progress.forecast, len(labels.labelled)
+    n_open = len(labels.codes) - n_labels
     doubt = undiscovered(counts) if n_open else ""
     shown = {
-        "n_labels": snapshot.n_labels,
-        "n_rows": len(dataset.train),
+        "n_labels": n_labels,
+        "n_rows": len(labels.codes),
         "counts": list(counts.items()),
         "doubt": doubt,
         "is_busy": monitor.is_busy,
@@ -34,10 +32,9 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
         return shown | _unknown(f"The model could not be fitted: {progress.error}")
     if forecast is not None:
         shown["curve"] = _curve(forecast)
-        shown["outlook"] = _outlook(forecast, target, snapshot.n_labels, n_open, bool(doubt))
-    return shown | _estimate(
-        progress.figures, progress.snapshot.n_labels if progress.snapshot else 0
-    )
+        shown["outlook"] = _outlook(forecast, target, n_labels, n_open, bool(doubt))
+    n_fitted = len(progress.workspace.labels.labelled) if progress.workspace else 0
+    return shown | _estimate(progress.figures, n_fitted)
 
 
 def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:

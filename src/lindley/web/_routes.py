@@ -20,8 +20,8 @@ from starlette.staticfiles import StaticFiles
 from lindley.core.errors import muted_notices
 from lindley.datasets import label_set
 from lindley.encoders import pictures_of
+from lindley.labelling import model_of
 from lindley.labelling.live import LiveSession, Monitor
-from lindley.models import Model
 from lindley.store import write_csv
 from lindley.study.predict import predictions_table
 from lindley.web._arguments import Arguments
@@ -40,13 +40,11 @@ class Page:
         session: The pool and its answers.
         monitor: The background fits.
         out: The file of answers.
-        fit: From a data set to its model, with the session's settings.
     """
 
     session: LiveSession
     monitor: Monitor
     out: Path
-    fit: Callable[..., Model]
 
     def routes(self) -> list[BaseRoute]:
         """They are the page's own, and no public interface."""
@@ -125,18 +123,19 @@ class Page:
         return progress_of(self.session, self.monitor, arguments.share("target", 0.9))
 
     def _suspects(self, _: Arguments) -> Any:
-        snapshot = self.session.snapshot
-        return {"suspects": snapshot.suspects().to_dicts(), "n_labels": snapshot.n_labels}
+        suspects = self.session.suspects().to_dicts()
+        return {"suspects": suspects, "n_labels": len(self.session.labels.labelled)}
 
     def _check(self, _: Arguments) -> Any:
         if (check := self.session.check) is None:
             return {"check": None}
-        left, dataset = check.unlabelled(self.session.dataset), self.session.dataset
+        labels = self.session.labels
+        left = check.unlabelled(labels.dataset)
         return {
             "check": {
                 "n_checks": len(check.positions),
                 "n_left": len(left),
-                "finding": "" if len(left) else repr(check.certified(dataset)),
+                "finding": "" if len(left) else repr(check.certified(labels)),
             },
             "example": self._shown(next(map(int, left), None)),
         }
@@ -150,20 +149,23 @@ class Page:
         return self._check(arguments)
 
     def _download(self, arguments: Arguments) -> Response:
-        snapshot, check = self.session.snapshot, self.session.check
-        dataset = snapshot.dataset
+        workspace, check = self.session.workspace, self.session.check
+        dataset = workspace.dataset
         with tempfile.TemporaryDirectory() as folder, muted_notices():
             match arguments.get("file", str):
                 case "model.lindley":
-                    self.fit(dataset).save(file := Path(folder, "model.lindley"))
+                    model = model_of(workspace, *workspace.calibrated, "bits", ())
+                    model.save(file := Path(folder, "model.lindley"))
                     return Response(file.read_bytes(), media_type="application/octet-stream")
                 case "labels.csv":
-                    table = self.session.labels
+                    table = workspace.labels.table()
                 case "predictions.csv":
-                    predicted = snapshot.predicted()
-                    table = predictions_table(dataset, dataset.train, predicted, label_set(dataset))
+                    answers = workspace.label_type.columns(
+                        workspace.predicted(), label_set(dataset)
+                    )
+                    table = predictions_table(dataset, dataset.train, answers)
                 case "certified.csv" if check is not None:
-                    table = check.certified(dataset).table
+                    table = check.certified(workspace.labels).table
                 case _:
                     raise HTTPException(404)
             write_csv(table, file := Path(folder, "table.csv"), for_spreadsheet=True)

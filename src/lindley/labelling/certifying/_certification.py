@@ -10,10 +10,13 @@ import polars as pl
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.labelling.certifying._answers import Answers, read_answers
+from lindley.core.origins import Origin
+from lindley.labelling._labels import origin_column
+from lindley.labelling.certifying._answers import Answers
 from lindley.labelling.certifying._bound import RISK, Bound, errors_within
 from lindley.labelling.certifying._predictions import Predicted
 from lindley.labelling.certifying._sample import Sample
+from lindley.store import with_checksum
 
 _COLUMNS_LISTED = 6
 # Until the checks are in, only the model's confidence says how often it errs. That is easily out
@@ -40,15 +43,13 @@ class Certification:
         return "\n".join(sentences(self.summary))
 
 
-def to_check(
-    predicted: Predicted, sources: Sequence[Any], max_error: float, budget: int, seed: int
-) -> Certification:
-    """A random sample of the rows that no person has labelled in `sources`."""
-    answers = read_answers(predicted, sources, as_checks=False)
-    for earlier, origin in answers.samples.items():
+def to_check(answers: Answers, max_error: float, budget: int, seed: int) -> Certification:
+    """A random sample of the rows that no person has labelled."""
+    predicted = answers.predicted
+    for earlier, name in answers.samples.items():
         if earlier.is_of(predicted):
             raise InputError(
-                f"{origin} holds checks of these predictions already; to certify with them, leave "
+                f"{name} holds checks of these predictions already; to certify with them, leave "
                 "out --budget. Every further sample has its own chance of failing the bound. To "
                 "draw one anyway, leave out that file now, and add it when you certify."
             )
@@ -58,13 +59,16 @@ def to_check(
     if budget > len(open_rows):
         notify(f"The budget is {budget:,}, but only {len(open_rows):,} rows are left to check.")
     sample = Sample.of(predicted, seed, min(budget, len(open_rows)), len(open_rows), max_error)
-    described = predicted.described[sample.rows(open_rows)]
+    rows = sample.rows(open_rows)
+    described = predicted.described[rows]
     table = described.select(
         pl.int_range(1, sample.size + 1).alias("rank"),
         "row",
         "id",
         pl.lit(None, pl.Float64).alias("score"),
         pl.lit(str(sample)).alias("sample"),
+        *([] if predicted.digests is None else [predicted.digests.gather(rows)]),
+        origin_column(np.full(sample.size, Origin.RANDOM)),
         *described.drop("row", "id"),
         pl.lit(None, pl.String).alias("label"),
     )
@@ -75,11 +79,9 @@ def to_check(
     return Certification(table, summary)
 
 
-def certified(
-    predicted: Predicted, sources: Sequence[Any], max_error: float, seed: int
-) -> Certification:
+def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     """Every row with a person's label, or else with the model's if the checks allow it."""
-    answers = read_answers(predicted, sources, as_checks=True)
+    predicted, labels = answers.predicted, answers.labels
     sample, open_rows = answers.verified_sample(seed, max_error)
     if sample.max_error != str(max_error):
         notify(
@@ -88,17 +90,23 @@ def certified(
         )
     # Labels that came after the draw may depend on it, so they must not move the stop.
     checks, order = sample.rows(open_rows), sample.by_confidence(predicted, open_rows)
-    failed = checks[answers.labels[checks] != predicted.labels[checks]]
+    failed = checks[labels.codes[checks] != predicted.labels[checks]]
     bound = _bound(predicted, sample, max_error)
     n_accepted = bound.n_accepted(np.isin(order, failed))
 
-    by_person, by_model = answers.labels != UNLABELLED, np.zeros(len(predicted), dtype=bool)
+    by_person, by_model = labels.codes != UNLABELLED, np.zeros(len(predicted), dtype=bool)
     by_model[order[:n_accepted]] = True
     by_model &= ~by_person
-    names = pl.Series("label", [*answers.classes, None], pl.String)  # UNLABELLED is the last
-    label = names.gather(np.where(by_model, predicted.labels, answers.labels))
+    names = pl.Series("label", [*labels.dataset.classes, None], pl.String)  # UNLABELLED is the last
+    label = names.gather(np.where(by_model, predicted.labels, labels.codes))
     source = pl.Series("source", [None, "person", "model"]).gather(by_person + 2 * by_model)
-    table = predicted.described.insert_column(2, label).insert_column(3, source)
+    # Whatever people add to this table will be on rows that the model's confidence has singled out.
+    origins = np.where(by_person, labels.origins, Origin.PICKED)
+    origins[checks] = Origin.RANDOM
+    table = predicted.described.select(
+        "row", "id", label, source, pl.exclude("row", "id"), origin_column(origins)
+    )
+    table = table if predicted.digests is None else table.with_columns(predicted.digests)
     counts = {
         "n_failed": len(failed),
         "n_model": int(by_model.sum()),
@@ -106,6 +114,13 @@ def certified(
         "n_blank": label.null_count(),
     }
     return Certification(table, _summary(answers, sample, bound, max_error) | counts)
+
+
+def with_seal(table: pl.DataFrame) -> pl.DataFrame:
+    """Checks or certified labels as they are saved, with a checksum in the column `seal`."""
+    # People type into the last column of the checks.
+    place = table.get_column_index("sample") if "sample" in table.columns else table.width
+    return with_checksum(table.clone().insert_column(place, pl.lit(None, pl.String).alias("seal")))
 
 
 def _bound(predicted: Predicted, sample: Sample, max_error: float) -> Bound:

@@ -13,9 +13,14 @@ import polars as pl
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError, notify
-from lindley.datasets import as_numbers, folded, label_text, read_table, unreserved
+from lindley.core.examples import UNLABELLED
+from lindley.core.items import Numbers
+from lindley.datasets import Dataset, as_numbers, folded, label_text, read_table, unreserved
+from lindley.labelling._catalogue import Catalogue
+from lindley.labelling._digests import DIGEST
 
 _OWN_COLUMNS = ("row", "id", "predicted", "confidence")
+_ADDED_BY_PREDICT = ("digest", "given")
 _SHOWN_AS_THEY_ARE = ("text", "file")
 _NAMES_AN_ANSWER = re.compile(
     r"^p_|label|predict|confidence|probabilit|logit|logprob|rationale|reasoning|explanation"
@@ -32,6 +37,8 @@ class Predicted:
     Attributes:
         name: What to call the table.
         described: `row, id`, and the columns that a person needs to read a row.
+        digests: The rows' digests, if `predict` wrote the table.
+        given: The labels that the rows have in their data, which are people's.
         hidden: The other columns, which are never read or shown: they may give an answer away.
         classes: The labels that the model gives.
         labels: Positions in `classes`; -1 where it gives none.
@@ -40,6 +47,8 @@ class Predicted:
 
     name: str
     described: pl.DataFrame
+    digests: pl.Series | None
+    given: pl.Series
     hidden: tuple[str, ...]
     classes: tuple[str, ...]
     labels: Ints
@@ -54,6 +63,26 @@ class Predicted:
         ranks = np.unique(self.confidence, return_inverse=True)[1]
         arrays = (self.described["row"].to_numpy(), self.labels, ranks)
         return digest(self.classes, [each.astype("<i8") for each in arrays])
+
+    def catalogue(self) -> Catalogue:
+        """The rows as a pool, so that lines of labels find them as they find those of any data."""
+        rows, ids = self.described["row"], self.described["id"].fill_null("")
+        classes = tuple(dict.fromkeys([*self.classes, *self.given.drop_nulls().unique().sort()]))
+        given = self.given.cast(pl.Enum(classes)).to_physical().cast(pl.Int64)
+        dataset = Dataset(
+            name=self.name,
+            task="label",
+            items=Numbers(np.empty((len(self), 0))),
+            item_rows=rows.to_numpy()[:, None],
+            labels=given.fill_null(UNLABELLED).to_numpy(),
+            classes=classes,
+            groups=None,
+            ids=None if ids.equals(rows.cast(pl.String)) else tuple(ids),
+            train=np.arange(len(self)),
+            test=np.arange(0),
+        )
+        digests_of = None if self.digests is None else self.digests.gather
+        return Catalogue(dataset, self.described.with_columns(label=self.given), digests_of)
 
 
 def read_predictions(source: Any) -> Predicted:
@@ -71,12 +100,18 @@ def read_predictions(source: Any) -> Predicted:
     if n_blank := predicted.null_count():
         notify(f"{n_blank:,} row(s) of {name} have no prediction, and are left to people.")
     shown = table.select(name for name in _SHOWN_AS_THEY_ARE if name in table.columns)
-    others = table.drop(*_OWN_COLUMNS, *shown.columns, strict=False)
+    blank = table["predicted"].clear(len(table))
+    digests = table.get_column("digest", default=blank).str.to_lowercase()
+    is_ours = digests.str.contains(f"^{DIGEST.pattern}$").fill_null(False).all()
+    ours = [*_OWN_COLUMNS, *_ADDED_BY_PREDICT * is_ours]
+    others = table.drop(*ours, *shown.columns, strict=False)
     hidden = [each.name for each in others if _may_give_away(each, table["predicted"])]
     ids = table.get_column("id", default=table["row"]).cast(pl.String).alias("id")
     return Predicted(
         name,
         pl.DataFrame([table["row"], ids, *shown, *unreserved(others.drop(hidden))]),
+        digests if is_ours else None,
+        label_text(table.get_column("given", default=blank)) if is_ours else blank,
         tuple(hidden),
         tuple(predicted.drop_nulls().unique().sort()),
         predicted.rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1,
@@ -86,9 +121,10 @@ def read_predictions(source: Any) -> Predicted:
 
 def _with_own_names(table: pl.DataFrame, name: str) -> pl.DataFrame:
     """`table` with our columns under their usual spelling, if it has those that are needed."""
+    ours = (*_OWN_COLUMNS, *_ADDED_BY_PREDICT, *_SHOWN_AS_THEY_ARE, "low", "high")
     for column in table.columns:
         own = folded(column)
-        if own in (*_OWN_COLUMNS, *_SHOWN_AS_THEY_ARE, "low", "high") and own not in table.columns:
+        if own in ours and own not in table.columns:
             table = table.rename({column: own})
     if {"predicted", "low", "high"} <= set(table.columns) and "confidence" not in table.columns:
         raise InputError(

@@ -1,6 +1,6 @@
 """The file of a person's answers: an ordinary labels file, saved whole after each of them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,27 +13,39 @@ from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, LindleyError, muted_notices
 from lindley.core.files import StrPath, claim_file
 from lindley.core.locks import locked
+from lindley.core.origins import Origin
 from lindley.datasets import Dataset, describe, folded, read_table
+from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._digests import row_digests
-from lindley.labelling._label_files import found_lines
-from lindley.labelling._label_matching import Matcher
-from lindley.labelling._lines import read_lines
+from lindley.labelling._labels import origin_column
+from lindley.labelling._lines import Answer, read_lines
+from lindley.labelling._matching import Matcher
 from lindley.store import csv_path, write_csv
 
 # With one of these, a line means more than that a row has a label.
 _COLUMNS_OF_OTHER_FILES = {"score", "source", "sample", "annotator"}
 
 
-class Answer(NamedTuple):
-    """What a person said of a row.
+class Entry(NamedTuple):
+    """A line of the file.
 
     Attributes:
-        label: Empty if they skipped it.
+        label: None if the row was skipped.
+        origin: How the row came before the person.
         given: If they reviewed it, the label that it had before.
     """
 
-    label: str
+    label: str | None
+    origin: Origin
     given: str | None = None
+
+    @property
+    def answer(self) -> Answer:
+        """What it means for the labels."""
+        return Answer(self.label, self.origin, is_review=self.given is not None)
+
+
+_SKIPPED = Entry(None, Origin.PICKED)
 
 
 @contextmanager
@@ -60,7 +72,7 @@ class AnswerFile:
 
     def __init__(self, path: Path) -> None:
         self.path, self._stamp = path, _stamp_of(path)
-        self.answers: dict[int, Answer] = {}
+        self.answers: dict[int, Entry] = {}
         is_new = self._stamp is None or not path.stat().st_size
         self._table = pl.DataFrame() if is_new else _read(path)
         self._positions = np.full(len(self._table), -1)
@@ -70,21 +82,28 @@ class AnswerFile:
         self._dataset = dataset
         if self._table.is_empty():
             return
-        described, origin = describe(dataset, dataset.train), str(self.path)
-        shown = described.drop("row", "id", "label", "file", strict=False).columns
-        with muted_notices():  # In this form, which is that of picks, no line is passed over.
-            as_picks = self._table.drop("given", strict=False).with_columns(rank=pl.lit("1"))
-            lines = read_lines(as_picks, origin, dataset, shown, {})
-        matches = Matcher(dataset, described).match(lines)
-        found_lines(matches, origin, dataset)
-        given = self._table.get_column("given", default=pl.Series([None] * len(lines)))
-        for number, (match, before) in enumerate(zip(matches, given, strict=True)):
-            if match.position is not None:
-                self._positions[number] = match.position
-                if match.line.label or match.position not in self.answers:
-                    self.answers[match.position] = Answer(match.line.label or "", before)
+        rows, name = Catalogue.of(dataset), str(self.path)
+        with muted_notices():
+            lines = read_lines(self._table, name, dataset, rows.shown, {}, all_blanks=True)
+        found = Matcher(rows).find(lines, name)
+        self._positions = np.array([-1 if each is None else each for each in found])
+        for position, line in zip(found, lines, strict=True):
+            if position is not None and (line.label or position not in self.answers):
+                self.answers[position] = Entry(line.label, line.answer.origin, line.given)
+        # New lines will have digests of the data as they are now, and all must be of one kind.
+        matched = np.flatnonzero(self._positions >= 0)
+        if not {*self._table.get_column("origin", default=pl.Series([None]))} <= {
+            *map(str, Origin),
+            None,
+        }:
+            self._table = self._table.rename({"origin": "data_origin"})
+        digests = pl.Series("digest", [line.digest for line in lines], pl.String)
+        self._table = self._table.with_columns(
+            _replaced(digests, matched, rows.digests(self._positions[matched].tolist())),
+            origin_column(np.array([line.answer.origin for line in lines])),
+        )
 
-    def save(self, changes: Mapping[int, Answer | None]) -> None:
+    def save(self, changes: Mapping[int, Entry | None]) -> None:
         """Write these answers, and remove those that are None; on an error, change nothing."""
         if _stamp_of(self.path) not in (self._stamp, None):
             raise LindleyError(
@@ -95,9 +114,10 @@ class AnswerFile:
         blank, positions = self._lines(added), np.r_[self._positions, added]
         table = pl.concat([blank.clear(), self._table, blank], how="diagonal")
         lines = np.flatnonzero(np.isin(positions, list(changes)))
-        answers = [changes[at] or Answer("") for at in positions[lines].tolist()]
+        answers = [changes[at] or _SKIPPED for at in positions[lines].tolist()]
         table = table.with_columns(
-            _replaced(table["label"], lines, [each.label or None for each in answers]),
+            _replaced(table["label"], lines, [each.label for each in answers]),
+            _replaced(table["origin"], lines, [str(each.origin) for each in answers]),
             _replaced(table["given"], lines, [each.given for each in answers]),
         )
         kept = ~np.isin(positions, [at for at, answer in changes.items() if answer is None])
@@ -107,7 +127,7 @@ class AnswerFile:
         write_csv(table, self.path, for_spreadsheet=True)
 
         self._table, self._positions, self._stamp = table, positions[kept], _stamp_of(self.path)
-        self.answers |= {at: answer or Answer("") for at, answer in changes.items()}
+        self.answers |= {at: answer or _SKIPPED for at, answer in changes.items()}
         for at in np.setdiff1d(list(changes), self._positions).tolist():
             del self.answers[at]
 
@@ -121,6 +141,7 @@ class AnswerFile:
             pl.col("row").cast(pl.String),
             "id",
             row_digests(self._dataset, examples),
+            blank.alias("origin"),
             *described.drop("row", "id", "label"),
             blank.alias("given"),
             blank.alias("label"),
@@ -139,7 +160,7 @@ def _read(path: Path) -> pl.DataFrame:
     return table
 
 
-def _replaced(column: pl.Series, lines: Ints, cells: list[str | None]) -> pl.Series:
+def _replaced(column: pl.Series, lines: Ints, cells: Sequence[str | None]) -> pl.Series:
     return column.clone().scatter(lines, pl.Series(cells, dtype=pl.String))
 
 

@@ -16,8 +16,17 @@ from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import atomic
 from lindley.datasets import Dataset, describe
-from lindley.labelling.certifying import Certification, certified, read_predictions, to_check
-from lindley.labelling.live._snapshot import Snapshot
+from lindley.labelling._digests import row_digests
+from lindley.labelling._labels import Labels, origin_column
+from lindley.labelling._workspace import Workspace
+from lindley.labelling.certifying import (
+    Certification,
+    certified,
+    read_answers,
+    read_predictions,
+    to_check,
+)
+from lindley.labelling.certifying._predictions import Predicted
 from lindley.selection import check_budget
 
 
@@ -46,17 +55,16 @@ class Check:
     seed: int
 
     @classmethod
-    def draw(cls, snapshot: Snapshot, max_error: float, budget: int, seed: int) -> Self:
+    def draw(cls, workspace: Workspace, max_error: float, budget: int, seed: int) -> Self:
         """A check of the model that these labels give."""
-        dataset = snapshot.dataset
-        if dataset.numbers is not None:
-            raise InputError("A check counts wrong labels, so it needs classes and not numbers.")
+        dataset = workspace.dataset
+        workspace.label_type.require_classes("A check")
         if not 0 < max_error < 1:
             raise InputError("The share of wrong labels must lie between 0% and 100%.")
         check_budget(budget)
         if not (is_open := dataset.labels[dataset.train] == UNLABELLED).any():
             raise InputError("You have labelled every row, so there is nothing to check.")
-        probabilities = snapshot.predicted()
+        probabilities = workspace.predicted()
         predicted = np.where(is_open, probabilities.argmax(axis=1), UNLABELLED)
         classes, confidence = np.array(dataset.classes), probabilities.max(axis=1)
         check = cls(_digest_of(dataset), classes, predicted, confidence, max_error, budget, seed)
@@ -100,31 +108,37 @@ class Check:
         labels = dataset.labels[dataset.train[self.positions]]
         return np.extract(labels == UNLABELLED, self.positions)
 
-    def certified(self, dataset: Dataset) -> Certification:
-        """The certified data set, once `dataset` has a label at each of `positions`."""
+    def certified(self, labels: Labels) -> Certification:
+        """The certified data set, once each of `positions` has a label."""
+        dataset = labels.dataset
         described = describe(dataset, dataset.train)
-        labels = described.select(row=pl.int_range(pl.len()), label="label")
-        checks = self._sample.table.with_columns(labels["label"].gather(self.positions))
+        known = described.select("label", origin_column(labels.origins), row=pl.int_range(pl.len()))
+        checks = self._sample.table.with_columns(known["label"].gather(self.positions))
         with muted_notices():
-            predictions = read_predictions(self._predictions)
-            result = certified(predictions, [checks, labels], self.max_error, self.seed)
+            answers = read_answers(self._predictions, [checks, known], as_checks=True)
+            result = certified(answers, self.max_error, self.seed)
         table = described.select(
-            "row", "id", *result.table.select("label", "source"), pl.exclude("row", "id", "label")
+            "row",
+            "id",
+            *result.table.select("label", "source"),
+            pl.exclude("row", "id", "label"),
+            result.table["origin"],
+            row_digests(dataset, dataset.train),
         )
         return Certification(table, {**result.summary, "predictions": dataset.name})
 
     @cached_property
-    def _predictions(self) -> pl.DataFrame:
+    def _predictions(self) -> Predicted:
         names = pl.Series([*self.classes.tolist(), None], dtype=pl.String)  # UNLABELLED is the last
-        return pl.DataFrame(
-            {"predicted": names.gather(self.predicted), "confidence": self.confidence}
-        )
+        table = {"predicted": names.gather(self.predicted), "confidence": self.confidence}
+        with muted_notices():
+            return read_predictions(pl.DataFrame(table))
 
     @cached_property
     def _sample(self) -> Certification:
         with muted_notices():
-            predictions = read_predictions(self._predictions)
-            return to_check(predictions, (), self.max_error, self.budget, self.seed)
+            answers = read_answers(self._predictions, (), as_checks=False)
+            return to_check(answers, self.max_error, self.budget, self.seed)
 
 
 def _digest_of(dataset: Dataset) -> str:

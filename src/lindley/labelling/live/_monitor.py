@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lindley.core.errors import collect_notices
+from lindley.core.seeds import stream
 from lindley.core.threads import limited_threads
-from lindley.estimation import Forecast
-from lindley.labelling.live._snapshot import Snapshot
+from lindley.estimation import FEWEST_TO_FORECAST, Forecast, are_picked, forecast
+from lindley.labelling._progress import progress_figures
+from lindley.labelling._workspace import Workspace
 
 _POLL_SECONDS = 0.2
 # While answers keep coming, a forecast is renewed once the labels have grown by this factor.
@@ -20,13 +22,13 @@ class Progress:
     """The latest results.
 
     Attributes:
-        snapshot: The labels that `figures` are of; None before the first fit.
+        workspace: The labels that `figures` are of; None before the first fit.
         figures: Those of `select`'s summary.
         forecast: It may be from somewhat fewer labels.
         error: Why the last fit failed, if it did.
     """
 
-    snapshot: Snapshot | None = None
+    workspace: Workspace | None = None
     figures: Mapping[str, Any] = field(default_factory=dict)
     forecast: Forecast | None = None
     error: str | None = None
@@ -35,10 +37,10 @@ class Progress:
 class Monitor:
     """Keeps `progress` up with the `current` labels, on a thread that runs in a `with` block."""
 
-    def __init__(self, current: Callable[[], Snapshot]) -> None:
+    def __init__(self, current: Callable[[], Workspace]) -> None:
         self.progress = Progress()
         self._current, self._stopped = current, threading.Event()
-        self._finished: Snapshot | None = None
+        self._finished: Workspace | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def __enter__(self) -> Self:
@@ -58,18 +60,28 @@ class Monitor:
         # A collector shows each notice once. OpenMP has a limit for each thread that calls it.
         with collect_notices(), limited_threads(1):
             while not self._stopped.wait(_POLL_SECONDS):
-                if (snapshot := self._current()) is self._finished:
+                if (workspace := self._current()) is self._finished:
                     continue
                 try:
-                    self._refit(snapshot)
+                    self._refit(workspace)
                 except Exception as error:  # noqa: BLE001 - it is shown, and labelling goes on
-                    self.progress = Progress(snapshot, error=str(error) or repr(error))
-                    self._finished = snapshot
+                    self.progress = Progress(workspace, error=str(error) or repr(error))
+                    self._finished = workspace
 
-    def _refit(self, snapshot: Snapshot) -> None:
+    def _refit(self, workspace: Workspace) -> None:
         last = self.progress.forecast
-        self.progress = Progress(snapshot, snapshot.figures(), last)
-        is_due = last is None or snapshot.n_labels >= _GROWTH * last.measured[-1].n
-        if (is_due or snapshot is self._current()) and not self._stopped.is_set():
-            self.progress = replace(self.progress, forecast=snapshot.forecast())
-            self._finished = snapshot
+        self.progress = Progress(workspace, progress_figures(workspace), last)
+        is_due = last is None or len(workspace.labels.labelled) >= _GROWTH * last.measured[-1].n
+        if (is_due or workspace is self._current()) and not self._stopped.is_set():
+            self.progress = replace(self.progress, forecast=_forecast(workspace))
+            self._finished = workspace
+
+
+def _forecast(workspace: Workspace) -> Forecast | None:
+    """The forecast for further picks; None without classes, and while the labels are too few."""
+    labels, agent, seed = workspace.labels, workspace.agent, workspace.learner.seed
+    if len(labels.labelled) < FEWEST_TO_FORECAST or labels.n_distinct < 2 or not labels.counts:
+        return None
+    now = workspace.pool_predictions
+    picked = are_picked(agent, now, stream(seed, "picked"))
+    return forecast(agent, now, picked=picked, will_pick=True, rng=stream(seed, "forecast"))

@@ -3,27 +3,28 @@
 import math
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from lindley.agents import GP, Linear, resolve_agent
+from lindley.agents import GP, Linear
 from lindley.core.arrays import Bools, Ints
-from lindley.core.errors import InputError, muted_notices
+from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED
+from lindley.core.origins import Origin
 from lindley.core.protocols import Featured
 from lindley.core.seeds import stream
-from lindley.datasets import Source, label_set, label_text
-from lindley.labelling._label_files import Classes
-from lindley.labelling._session import Session
-from lindley.labelling._spelling import loosely
-from lindley.labelling.live._answers import Answer, AnswerFile
+from lindley.datasets import DataOptions, Dataset, label_set, label_text
+from lindley.labelling._classes import Classes
+from lindley.labelling._labels import Labels
+from lindley.labelling._workspace import Workspace
+from lindley.labelling.live._answers import AnswerFile, Entry
 from lindley.labelling.live._check import Check
 from lindley.labelling.live._search import Keywords
-from lindley.labelling.live._snapshot import Snapshot
 from lindley.selection import LivePicker
+from lindley.selection.auditing import FLAGGED_ABOVE
 
 _LONGEST_LABEL = 200
 
@@ -32,57 +33,58 @@ class ConflictError(InputError):
     """An answer was given in view of a label that has changed since."""
 
 
-class LiveSession(Session):
-    """A `Session` with a file of answers. Rows are positions among the training examples.
+class LiveSession:
+    """A workspace with a file of answers. Rows are positions among the training examples.
 
     A row's answer is its label, `""` if it was skipped, or None while it is open.
 
     Attributes:
-        snapshot: The labels now, for slow work.
+        workspace: The pool as it is now. Slow work takes it, so that answers can go on meanwhile.
         check: The check of a random sample, once one is drawn.
     """
 
-    snapshot: Snapshot
-
-    def __init__(self, file: AnswerFile, data: Source, labels: Any, **settings: Any) -> None:
-        """Go on from `file`; `settings` are those of `Session`."""
-        name, agent = resolve_agent(settings.get("agent", "gp"))
-        if not isinstance(agent, GP | Linear):
+    def __init__(self, file: AnswerFile, workspace: Workspace) -> None:
+        """Go on from the labels of `workspace`, and from the answers in `file`."""
+        learner = workspace.learner
+        if not isinstance(learner.settings, GP | Linear):
             raise InputError(
-                f"The page learns from each answer in closed form, which {name} cannot. Use gp or "
-                "linear here; afterwards, lindley fit takes these labels and any agent."
+                f"The page learns from each answer in closed form, which {learner.agent_name} "
+                "cannot. Use gp or linear here; afterwards, lindley fit takes these labels and "
+                "any agent."
             )
-        super().__init__(data, labels, **settings)
+        workspace = workspace.with_votes_combined()
         self._file, self._lock = file, threading.RLock()
-        self._came_labelled, self._came_skipped = self._labels != UNLABELLED, self._offered.copy()
-        file.find_rows(self.dataset)
-        self._options = {**self._options, "decimal": None}
-        known = Classes(label_set(self.dataset), ())
-        saved = {at: each.label for at, each in file.answers.items() if each.label}
-        self._relabel(
-            {at: known.names[known.find(name, str(file.path))] for at, name in saved.items()}
-        )
-        # No later answer may turn classes into numbers, or be read with another decimal mark.
-        self._options = {**self._options, "label_type": self.dataset.label_type, "decimal": "."}
+        self._came_labelled = workspace.labels.codes != UNLABELLED
+        self.workspace = workspace.with_labels(_resumed(workspace.labels, file))
         self._check_file = file.path.with_suffix(".check.npz")
         self.check = Check.load(self._check_file, self.dataset)
 
-        picker, answered = self._picker, self._answered()
-        picker.prepare(int(answered.sum()), label_set(self.dataset))
-        picker.inputs_of(self.dataset.test)
-        assert isinstance(picker.learner, Featured)
-        rng = stream(picker.seed, "live", int(answered.sum()))
-        self._live_picker = LivePicker(picker.learner, picker.inputs, answered, rng)
+        asked = self.labels.asked
+        learner.prepare(int(asked.sum()), len(label_set(self.dataset)))
+        learner.inputs_of(self.dataset.test)
+        assert isinstance(learner.agent, Featured)
+        rng = stream(learner.seed, "live", int(asked.sum()))
+        self._picker = LivePicker(learner.agent, learner.inputs, asked, rng)
         # All vectors are extracted, and the terminal is no longer watched.
-        picker.runtime.jobs, picker.runtime.scheduler, picker.runtime.progress = 1, None, False
-        self._catch_up()
+        learner.runtime.jobs, learner.runtime.scheduler, learner.runtime.progress = 1, None, False
+        self._follow(self.labels)
+
+    @property
+    def labels(self) -> Labels:
+        """Every answer so far."""
+        return self.workspace.labels
+
+    @property
+    def dataset(self) -> Dataset:
+        """The data with the labels so far."""
+        return self.workspace.dataset
 
     def answer_of(self, position: int) -> str | None:
         """A row's answer."""
-        with self._lock:
-            if (label := int(self.dataset.labels[self.dataset.train[position]])) != UNLABELLED:
-                return self.dataset.classes[label]
-            return "" if position in self._file.answers or self._came_skipped[position] else None
+        labels = self.labels
+        if (label := int(labels.codes[position])) != UNLABELLED:
+            return labels.dataset.classes[label]
+        return "" if labels.asked[position] else None
 
     def answer(
         self, position: int, label: str | None, *, was: str | None, review: bool = False
@@ -98,9 +100,11 @@ class LiveSession(Session):
                 raise ConflictError(f"That row was {found} meanwhile, perhaps in another tab.")
             if not label and self._came_labelled[position]:
                 raise InputError("A label of the data can be changed, but not removed.")
-            if now != label or (review and not self.snapshot.settled[position]):
-                given = was if review and label else None
-                self._save({position: None if label is None else Answer(label, given or None)})
+            if now != label or (review and not self._settled()[position]):
+                given = (was or None) if review and label else None
+                self._save(
+                    {position: None if label is None else self._entry(position, label, given)}
+                )
             return self.answer_of(position)
 
     def rename(self, old: str, new: str) -> str:
@@ -122,13 +126,16 @@ class LiveSession(Session):
             reviewed = {at for at in positions if at in answers and answers[at].given}
             if not positions:
                 raise InputError(f"No row has the class {old!r} yet. It comes from --classes.")
-            self._save({at: Answer(new, new if at in reviewed else None) for at in positions}, old)
+            renamed = {
+                at: self._entry(at, new, new if at in reviewed else None) for at in positions
+            }
+            self._save(renamed, old)
             return new
 
     def upcoming(self) -> int | None:
         """The open row that is most worth labelling; None when there is none."""
         with self._lock:
-            return self._live_picker.next_row(self._in_check())
+            return self._picker.next_row(self._in_check())
 
     def likeliest(self, position: int) -> list[str]:
         """The classes for a row, likeliest first; for a row of the check, in their own order."""
@@ -136,40 +143,56 @@ class LiveSession(Session):
             classes = label_set(self.dataset)
             if not classes or self._in_check()[position]:
                 return sorted(classes, key=str.casefold)
-            return [classes[each] for each in self._live_picker.likeliest(position)]
+            return [classes[each] for each in self._picker.likeliest(position)]
 
     def search(self, query: str) -> Ints:
         """The open rows that have every word of `query` in them."""
         found = self._keywords.matching(query)
         with self._lock:
-            return np.flatnonzero(found & ~self._answered() & ~self._in_check())
+            return np.flatnonzero(found & ~self.labels.asked & ~self._in_check())
 
     def history(self, answer: str | None = None) -> Ints:
         """The rows with any answer, or with that one: the newest first, then those of the data."""
         with self._lock:
             own = np.array(list(self._file.answers), np.intp)[::-1]
-            rows: Ints = np.r_[own, np.setdiff1d(np.flatnonzero(self._answered()), own)]
+            rows: Ints = np.r_[own, np.setdiff1d(np.flatnonzero(self.labels.asked), own)]
             if answer is None:
                 return rows
             return np.extract(
-                np.array([*self.dataset.classes, ""], object)[self._labels[rows]] == answer, rows
+                np.array([*self.dataset.classes, ""], object)[self.labels.codes[rows]] == answer,
+                rows,
             )
+
+    def suspects(self) -> pl.DataFrame:
+        """`position, given, suggested, chance_wrong` of the labels that an audit would flag."""
+        with self._lock:
+            workspace, settled = self.workspace, self._settled()
+        labels, verdicts = workspace.labels, workspace.verdicts
+        table = pl.DataFrame(
+            {
+                "position": labels.labelled,
+                "given": pl.Series(labels.dataset.classes).gather(labels.codes[labels.labelled]),
+                "suggested": workspace.label_type.written(verdicts.suggested, workspace.examples),
+                "chance_wrong": verdicts.chance_wrong,
+            }
+        )
+        is_raised = (verdicts.chance_wrong > FLAGGED_ABOVE) & ~settled[labels.labelled]
+        return table.filter(is_raised).sort("chance_wrong", descending=True)
 
     def start_check(self, max_error: float, budget: int) -> None:
         """Freeze the model's predictions and draw the rows to check, unless that has been done."""
-        drawn = self.check or Check.draw(self.snapshot, max_error, budget, self._picker.seed)
+        workspace = self.workspace
+        drawn = self.check or Check.draw(workspace, max_error, budget, workspace.learner.seed)
         with self._lock:
             if self.check is None:
                 drawn.save(self._check_file)
                 self.check = drawn
-                self._catch_up()
 
     def discard_check(self) -> None:
         """Forget the frozen predictions. The answers to the check stay, as labels."""
         with self._lock:
             self._check_file.unlink(missing_ok=True)
             self.check = None
-            self._catch_up()
 
     @cached_property
     def _keywords(self) -> Keywords:
@@ -182,38 +205,65 @@ class LiveSession(Session):
         name = label_text(pl.Series([" ".join(typed.split())]))[0]
         if not name or len(name) > _LONGEST_LABEL:
             raise InputError(f"A label needs 1 to {_LONGEST_LABEL} characters.")
-        if self.dataset.numbers is not None:
+        if self.workspace.label_type.is_ordered:
             return _as_number(name)
-        with muted_notices():
-            known = Classes([each for each in self.dataset.classes if each != instead_of], ())
-            return known.names[known.find(name, "That label")]
+        return Classes(each for each in self.dataset.classes if each != instead_of).spelled(name)
 
-    def _save(self, changes: Mapping[int, Answer | None], renamed: str = "") -> None:
+    def _entry(self, position: int, label: str, given: str | None) -> Entry:
+        """A row keeps the origin that it first came with."""
+        if self._came_labelled[position]:
+            origin = Origin(self.labels.origins[position])
+            if origin not in (Origin.PICKED, Origin.RANDOM):
+                origin = Origin.REVIEW if given else Origin.UNKNOWN
+        elif self._in_check()[position]:
+            origin = Origin.RANDOM
+        else:
+            earlier = self._file.answers.get(position)
+            origin = Origin.PICKED if earlier is None else earlier.origin
+            origin = Origin.UNKNOWN if origin is Origin.REVIEW and not given else origin
+        return Entry(label or None, origin, given)
+
+    def _save(self, changes: Mapping[int, Entry | None], renamed: str | None = None) -> None:
         self._file.save(changes)
-        self._came_skipped[list(changes)] = False
-        self._expected = tuple(name for name in self._expected if loosely(name) != loosely(renamed))
-        self._relabel({at: each.label if each else "" for at, each in changes.items()})
-        self._catch_up()
+        labels = replace(self.labels, expected=tuple({*self.labels.expected} - {renamed}))
+        if reopened := [at for at in changes if at not in self._file.answers]:
+            labels = labels.without_labels(reopened, reopened=True)
+        if saved := {at: self._file.answers[at].answer for at in changes if at not in reopened}:
+            labels = labels.with_answers(saved)
+        self._follow(labels)
 
-    def _catch_up(self) -> None:
-        labels, classes = self._labels, label_set(self.dataset)
-        if self.dataset.numbers is not None:  # Their values do not matter to the picks.
-            labels = np.full(len(labels), UNLABELLED)
-        self._live_picker.follow(labels, len(classes), self._answered())
+    def _follow(self, labels: Labels) -> None:
+        classes = label_set(labels.dataset)
+        # The values of numbers do not matter to the picks.
+        codes = labels.codes if classes else np.full(len(labels.codes), UNLABELLED)
+        self._picker.follow(codes, len(classes), labels.asked)
+        self.workspace = self.workspace.with_labels(labels)
+
+    def _settled(self) -> Bools:
         # A review would show the model's opinion of a row that is there to test the model.
-        settled = self._confirmed | self._in_check()
-        settled[[at for at, each in self._file.answers.items() if each.given]] = True
-        self.snapshot = Snapshot(self.dataset, settled, self._picker)
-
-    def _answered(self) -> Bools:
-        answered: Bools = self._came_labelled | self._came_skipped
-        answered[list(self._file.answers)] = True
-        return answered
+        return self.labels.confirmed | self._in_check()
 
     def _in_check(self) -> Bools:
         sampled = np.zeros(len(self._came_labelled), dtype=bool)
         sampled[[] if self.check is None else self.check.positions] = True
         return sampled
+
+
+def _resumed(labels: Labels, file: AnswerFile) -> Labels:
+    """`labels` with the answers that the file has already."""
+    file.find_rows(labels.dataset)
+    names = Classes(label_set(labels.dataset)).spelled_in_file(
+        each.label for each in file.answers.values() if each.label
+    )
+    answers = {
+        position: each.answer._replace(label=each.label and names[each.label])
+        for position, each in file.answers.items()
+        if each.label or labels.codes[position] == UNLABELLED
+    }
+    labels = replace(labels, options={**labels.options, "decimal": None}).with_answers(answers)
+    # No later answer may turn classes into numbers, or be read with another decimal mark.
+    fixed: DataOptions = {**labels.options, "label_type": labels.dataset.label_type, "decimal": "."}
+    return replace(labels, options=fixed)
 
 
 def _as_number(typed: str) -> str:

@@ -8,18 +8,20 @@ import numpy as np
 from lindley.core.errors import InputError, collect_notices, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import StrPath, atomic
+from lindley.core.options import documents_options
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
-from lindley.datasets import DataOptions, Dataset, Source, load
+from lindley.datasets import DataOptions, Dataset, Source
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import Picker, PicksFile, Review, gather_labels, label_sources
+from lindley.labelling import PicksFile, Workspace
 from lindley.reporting import Audit, audit_page, is_audit_page
 from lindley.representations import RepresentationSpec
 from lindley.store import claim
-from lindley.study.audit._probabilities import own_log_probabilities
+from lindley.study.audit._probabilities import own_verdicts
 from lindley.study.audit._tables import audit_of, top_pictures
 
 
+@documents_options
 def audit(
     data: Source,
     *,
@@ -40,46 +42,40 @@ def audit(
     """Every labelled training row with the chance that its label is wrong, most suspect first.
 
     Args:
-        data: Whatever `lindley.load` takes.
         labels: More labels, as for `select`, oldest first. A row whose `label` is filled in an
             earlier audit's table counts as checked, and is not raised again.
         own_probabilities: Your own model's, in place of `rep` and `agent`. Each must come from a
             fit that did not see its row. Give an array or `.npy` file, `[training row, class]`
             with the classes sorted, or a table with a column `CLASS` or `p_CLASS` for each class.
-        rep: One representation, such as `tfidf` or `hf:facebook/dinov2-small`.
-        agent: The learner that judges each label from the other rows.
         out: A CSV file for the table. The report goes beside it, as `NAME.html`.
-        seed: Fixes every random choice.
-        unit: Of the scores.
-        device: Where encoders and networks run, such as `cuda`.
-        jobs: How many processes share an encoder's work on this machine.
-        scheduler: The address of a Dask scheduler, or a `distributed.Client`, for that work.
-        force: Replace other files at `out` and beside it, but never one that holds answers.
-        progress: Show progress bars.
-        **data_options: How to read `data`. With `annotator`, labels are votes.
     """
     per_nat(unit)
     if own_probabilities is not None and (rep is not None or agent != "gp"):
         raise InputError("--own-probabilities replaces --rep and --agent; leave those out.")
-    runtime, sources = Runtime(device, jobs, scheduler, progress), label_sources(labels)
-    read = [data, data_options.get("test"), rep, own_probabilities, *sources]
+    runtime = Runtime(device, jobs, scheduler, progress)
     with collect_notices() as notices:
-        known = gather_labels(load(data, **data_options), sources, (), data_options)
-        dataset = known.dataset
+        workspace = Workspace.open(
+            data,
+            labels,
+            data_options,
+            rep=rep,
+            agent=agent,
+            seed=seed,
+            runtime=runtime,
+            keeps_blank_texts=True,
+        )
+        dataset, read = workspace.dataset, [*workspace.files, own_probabilities]
         file = None if out is None else PicksFile(out, read, dataset, force)
         if file is not None:
             claim(report_file(file.path), read, force=force, is_spare=is_audit_page)
-        review = Review.of(known)
+        workspace.require_enough_to_audit()
         _notice_other_splits(dataset)
         if own_probabilities is None:
-            picker = Picker(dataset=dataset, rep=rep, agent=agent, seed=seed, runtime=runtime)
-            verdicts, settings = review.by_agent(picker), picker.settings()
-            del settings["method"]
+            verdicts, settings = workspace.verdicts, workspace.learner.described()
         else:
-            expert = own_log_probabilities(own_probabilities, review)
-            verdicts = review.by_experts([expert], seed)
+            verdicts = own_verdicts(own_probabilities, workspace.labels, seed)
             settings = {"data": dataset.name, "representation": None, "agent": None, "seed": seed}
-        result = audit_of(review, verdicts, settings, unit, notices)
+        result = audit_of(workspace.labels, verdicts, settings, unit, notices)
         if file is not None:
             file.write(result.table)
             page = audit_page(result, top_pictures(result, dataset), file.path.name)

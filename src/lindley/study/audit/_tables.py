@@ -1,6 +1,5 @@
 """From verdicts to what a person reads: the ranked table and its summary."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,50 +8,51 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.errors import notify
+from lindley.core.label_types import type_of
+from lindley.core.origins import Origin
 from lindley.core.units import per_nat
 from lindley.core.votes import UNNAMED
-from lindley.datasets import Dataset, describe
+from lindley.datasets import Dataset, describe, examples_of, label_set
 from lindley.encoders import pictures_of
-from lindley.labelling import Review
+from lindley.labelling import Labels, origin_column
 from lindley.reporting import IS_FLAGGED, Audit, top_rows
 from lindley.selection.auditing import Verdicts, agreement, krippendorff_alpha
 from lindley.store import with_checksum
 
 _PICTURE_SIDE = 160
-_SUGGESTED_DIGITS = 4
 
 
 def audit_of(
-    review: Review,
+    labels: Labels,
     verdicts: Verdicts,
     settings: Mapping[str, Any],
     unit: str,
     notices: Sequence[str],
 ) -> Audit:
     """The result. It keeps the list `notices` itself, so that later ones reach it too."""
-    table, n = _table(review, verdicts, unit), len(review.positions)
-    scores, annotators = verdicts.scores * per_nat(unit), _annotators(review, verdicts)
+    table, n = _table(labels, verdicts, unit), len(labels.labelled)
+    scores, annotators = verdicts.scores * per_nat(unit), _annotators(labels, verdicts)
     if scores.mean() <= 2 * scores.std() / np.sqrt(n):
         notify(
             "The inputs predict these labels no better than the labels' frequencies do, so they "
             "say little about which are wrong, or how many. Try a stronger --rep."
         )
-    conflicts = _conflicts(table, review)
+    conflicts = _conflicts(table, labels)
     summary = {
         **settings,
-        "label_type": review.dataset.label_type,
+        "label_type": labels.dataset.label_type,
         "n_labels": n,
-        "n_confirmed": int(review.confirmed.sum()),
+        "n_confirmed": int(labels.confirmed[labels.labelled].sum()),
         "n_flagged": int(table.select(IS_FLAGGED.sum()).item()),
         "estimated_wrong": float(verdicts.chance_wrong.sum()),
         "estimated_share": float(verdicts.chance_wrong.mean()),
         "bayesian_mi": float(scores.mean()),
         "n_conflicts": conflicts["input"].n_unique(),
-        **({} if annotators is None else _agreement(review)),
+        **({} if annotators is None else _agreement(labels)),
     }
-    order = np.lexsort((verdicts.scores, -verdicts.chance_wrong, review.confirmed))
+    order = np.lexsort((verdicts.scores, -verdicts.chance_wrong, labels.confirmed[labels.labelled]))
     ranked = with_checksum(table[order].with_row_index("rank", 1).cast({"rank": pl.Int64}))
-    return Audit(ranked, summary, unit, notices, _confusions(table, review), conflicts, annotators)
+    return Audit(ranked, summary, unit, notices, _confusions(table, labels), conflicts, annotators)
 
 
 def top_pictures(result: Audit, dataset: Dataset) -> list[NDArray[np.uint8]]:
@@ -60,16 +60,14 @@ def top_pictures(result: Audit, dataset: Dataset) -> list[NDArray[np.uint8]]:
     return pictures_of(dataset.items, top_rows(result)["row"].to_numpy(), _PICTURE_SIDE)
 
 
-def _table(review: Review, verdicts: Verdicts, unit: str) -> pl.DataFrame:
-    dataset = review.dataset
-    described, names = describe(dataset, review.examples), pl.Series(dataset.classes)
-    if dataset.numbers is None:
-        given, suggested = names.gather(verdicts.given), names.gather(verdicts.suggested)
-    else:
-        given = described["label"]
-        spread = np.ptp(np.quantile(verdicts.given, [0.25, 0.75])) or np.ptp(verdicts.given)
-        suggested = pl.Series([_rounded(each, spread) for each in verdicts.suggested.tolist()])
-        suggested = given.zip_with(pl.Series(review.confirmed), suggested)
+def _table(labels: Labels, verdicts: Verdicts, unit: str) -> pl.DataFrame:
+    dataset = labels.dataset
+    described, label_type = describe(dataset, labels.examples), type_of(dataset)
+    examples = examples_of(dataset, labels.examples, np.empty((len(described), 0)))
+    # Votes on classes are weighed, so the label that is judged need not be the commonest.
+    given = label_type.written(verdicts.given, examples) if examples.classes else described["label"]
+    suggested = label_type.written(verdicts.suggested, examples)
+    suggested = given.zip_with(pl.Series(labels.confirmed[labels.labelled]), suggested)
     return pl.DataFrame(
         [
             described["row"],
@@ -78,52 +76,48 @@ def _table(review: Review, verdicts: Verdicts, unit: str) -> pl.DataFrame:
             pl.Series("chance_wrong", verdicts.chance_wrong),
             given.alias("given"),
             suggested.alias("suggested"),
-            *([_listed_votes(review)] if _has_annotators(review) else []),
-            review.digests,
+            *([_listed_votes(labels)] if _has_annotators(labels) else []),
+            labels.digests,
+            origin_column(np.full(len(described), Origin.REVIEW)),
             *described.drop("row", "id", "label"),
             described["label"].clear(len(described)),
         ]
     )
 
 
-def _rounded(value: float, spread: float) -> str:
-    """A few digits of the value, or more where labels have a large part in common, as years do."""
-    size = min(abs(value), spread) or spread
-    decimals = _SUGGESTED_DIGITS - 1 - math.floor(math.log10(size))
-    return repr(round(value, decimals)).removesuffix(".0")
+def _has_annotators(labels: Labels) -> bool:
+    return labels.votes.names != (UNNAMED,)
 
 
-def _has_annotators(review: Review) -> bool:
-    return review.votes.names != (UNNAMED,)
-
-
-def _listed_votes(review: Review) -> pl.Series:
-    votes, classes = review.votes, review.dataset.classes
-    listed: list[list[str]] = [[] for _ in review.positions]
+def _listed_votes(labels: Labels) -> pl.Series:
+    votes, classes = labels.votes, labels.dataset.classes
+    listed: list[list[str]] = [[] for _ in labels.labelled]
     for example, who, label in zip(votes.examples, votes.annotators, votes.labels, strict=True):
         listed[example].append(f"{votes.names[who]}: {classes[label]}")
     return pl.Series("all_votes", ["; ".join(each) for each in listed], pl.String)
 
 
-def _confusions(table: pl.DataFrame, review: Review) -> pl.DataFrame:
-    flagged = table.filter(IS_FLAGGED & (review.dataset.numbers is None))
+def _confusions(table: pl.DataFrame, labels: Labels) -> pl.DataFrame:
+    flagged = table.filter(IS_FLAGGED & bool(label_set(labels.dataset)))
     pairs = flagged.group_by("given", "suggested")
     return pairs.len("rows").sort(-pl.col("rows").cast(pl.Int64), "given", "suggested")
 
 
-def _conflicts(table: pl.DataFrame, review: Review) -> pl.DataFrame:
+def _conflicts(table: pl.DataFrame, labels: Labels) -> pl.DataFrame:
     """The rows whose input occurs with another label, unless all its copies have been checked."""
     shown = ["row", "id", "given", *(each for each in ("text", "file") if each in table.columns)]
-    rows = table.select(shown).with_columns(input=review.copies, checked=review.confirmed)
+    rows = table.select(shown).with_columns(
+        input=labels.copies, checked=labels.confirmed[labels.labelled]
+    )
     found = rows.filter(((pl.col("given").n_unique() > 1) & ~pl.col("checked").all()).over("input"))
     number = pl.min("row").over("input").rank("dense").cast(pl.Int64).alias("input")
     return found.select(number, *shown).sort("input", "row")
 
 
-def _annotators(review: Review, verdicts: Verdicts) -> pl.DataFrame | None:
-    if not _has_annotators(review):
+def _annotators(labels: Labels, verdicts: Verdicts) -> pl.DataFrame | None:
+    if not _has_annotators(labels):
         return None
-    votes, right = review.votes, verdicts.votes_right
+    votes, right = labels.votes, verdicts.votes_right
     each = pl.DataFrame(
         {
             "annotator": pl.Series(votes.names).gather(votes.annotators),
@@ -136,10 +130,10 @@ def _annotators(review: Review, verdicts: Verdicts) -> pl.DataFrame | None:
     return means.sort("reliability", "annotator")
 
 
-def _agreement(review: Review) -> dict[str, Any]:
-    votes, dataset = review.votes, review.dataset
+def _agreement(labels: Labels) -> dict[str, Any]:
+    votes, dataset = labels.votes, labels.dataset
     shares = agreement(votes)[votes.turnout() > 1]
-    values = None if dataset.numbers is None else np.array(dataset.classes, np.float64)
+    values = np.array(dataset.classes, np.float64) if type_of(dataset).is_ordered else None
     return {
         "n_annotators": len(np.unique(votes.annotators)),
         "n_votes": len(votes),

@@ -8,11 +8,11 @@ import numpy as np
 from lindley import estimation
 from lindley.agents import GP, Linear, resolve_agent
 from lindley.core.errors import InputError, notify
+from lindley.core.label_types import type_of
 from lindley.core.protocols import Agent
-from lindley.datasets import Dataset
 from lindley.estimation import FEWEST_TO_FORECAST
 from lindley.labelling import (
-    class_counts,
+    Labels,
     undiscovered,
 )
 from lindley.selection import method_named
@@ -42,14 +42,10 @@ def check_method(method: str | None) -> None:
         notify(f"The forecast takes the picks of {method} to be as good as those of variance.")
 
 
-def count_labels(dataset: Dataset) -> int:
+def count_labels(labels: Labels) -> int:
     """The number of labels in hand, if a forecast can be made from them."""
-    if dataset.numbers is not None:
-        raise InputError(
-            "A forecast is of accuracy, so it needs classes, and these labels are numbers. If they "
-            "stand for classes, give --label-type class."
-        )
-    counts = class_counts(dataset.labels[dataset.train], dataset.classes)
+    dataset, counts = labels.dataset, labels.counts
+    type_of(dataset).require_classes("A forecast of accuracy")
     n_labels, n_classes = sum(counts.values()), np.count_nonzero(list(counts.values()))
     if n_labels < FEWEST_TO_FORECAST or n_classes < 2:
         raise InputError(

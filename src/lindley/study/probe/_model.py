@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.label_types import AnyBelief, type_of
+from lindley.core.label_types import AnyBelief
 from lindley.core.seeds import stream
 from lindley.core.units import Unit
-from lindley.datasets import examples_of
+from lindley.execution import Runtime
+from lindley.labelling import Labels, Learner, Workspace, model_of
 from lindley.models import Model
 from lindley.probing import Order, ordering
-from lindley.representations import Representation, require_room
-from lindley.study.fit import ModelPlan
+from lindley.representations import Representation
 from lindley.study.probe._plan import ProbePlan
 
 _Choice = TypeVar("_Choice")
@@ -35,18 +35,17 @@ class ProbeFitter:
         representation = _representation(plan.representations, layer, rep)
         names = list(plan.test_sets)
         dataset = plan.on(plan.trained_on if plan.trained_on in names else names[0]).dataset
-        require_room(dataset, [representation], plan.agents[name], [len(dataset.train)])
-        wanted = ModelPlan(dataset, representation, name, plan.agents[name], plan.seed, plan.pool)
-        return wanted.model(_belief(wanted, plan.order), {}, self.unit, self.notices)
+        settings, runtime = plan.agents[name], Runtime(progress=False)
+        learner = Learner(dataset, representation, name, settings, plan.seed, runtime, plan.pool)
+        workspace = Workspace(Labels.of(dataset), learner)
+        return model_of(workspace, _belief(workspace, plan.order), {}, self.unit, self.notices)
 
 
-def _belief(plan: ModelPlan, order: Order) -> AnyBelief:
+def _belief(workspace: Workspace, order: Order) -> AnyBelief:
     """The belief of a study's first repeat, after all the training examples."""
-    dataset, n = plan.dataset, len(plan.dataset.train)
-    inputs = plan.representation.inputs(dataset.train)
-    agent = plan.prepared_agent(inputs)
-    examples = examples_of(dataset, dataset.train, inputs)[ordering(n, order, plan.seed, 0)]
-    return type_of(examples).observe(agent, examples, stream(plan.seed, "fit", 0, n))
+    n, seed = len(workspace.examples), workspace.learner.seed
+    examples = workspace.examples[ordering(n, order, seed, 0)]
+    return workspace.label_type.observe(workspace.agent, examples, stream(seed, "fit", 0, n))
 
 
 def _representation(

@@ -1,0 +1,125 @@
+"""From files of labels to `Labels`, and what the user should know of how they were read."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from lindley.core.errors import InputError, notify
+from lindley.core.label_types import type_of
+from lindley.core.limits import MAX_CLASSES
+from lindley.datasets import DataOptions, Dataset, label_set
+from lindley.labelling._catalogue import Catalogue
+from lindley.labelling._classes import Classes
+from lindley.labelling._labels import Labels
+from lindley.labelling._lines import Line, read_lines
+from lindley.labelling._matching import Matcher
+
+_LISTED = 5
+
+
+class LabelFile(NamedTuple):
+    """A file or data frame of labels: what to call it, and its lines."""
+
+    name: str
+    lines: list[Line]
+
+
+def label_sources(labels: Any) -> list[Any]:
+    """The `labels` of a command as a list of files and data frames."""
+    if isinstance(labels, list | tuple):
+        return list(labels)
+    return [] if labels is None else [labels]
+
+
+def read_files(
+    sources: Sequence[Any], rows: Catalogue, options: DataOptions
+) -> Iterator[LabelFile]:
+    """The lines of each source."""
+    for number, source in enumerate(sources, start=1):
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"table {number}"
+        yield LabelFile(name, read_lines(source, name, rows.dataset, rows.shown, options))
+
+
+def gather_labels(
+    dataset: Dataset, sources: Sequence[Any], expected: Sequence[str], options: DataOptions
+) -> Labels:
+    """The data's labels, overlaid with each source's in turn; `expected` are names of classes."""
+    labels = Labels.of(dataset, options)
+    if expected:
+        type_of(dataset).require_classes("--classes")
+        classes = Classes(dataset.classes)
+        labels = replace(labels, expected=tuple(map(classes.spelled, expected)))
+        labels = replace(labels, dataset=replace(labels.dataset, classes=tuple(classes.names)))
+    if sources:
+        rows = Catalogue.of(dataset)
+        labels = with_files(labels, list(read_files(sources, rows, options)), rows)
+    column, annotators = options.get("annotator"), labels.lines["annotator"]
+    if column and dataset.votes is None and len(labels.labelled) and not annotators.count():
+        raise InputError(
+            f"Neither {dataset.name} nor a file of labels has a column {column!r} of annotators. "
+            "Check --annotator."
+        )
+    if n_blank := int(labels.asked.sum()) - len(labels.labelled):
+        notify(
+            f"{n_blank} earlier pick(s) have no label yet, and are not picked again. To put one "
+            "back into the pool, delete its line."
+        )
+    return labels
+
+
+def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> Labels:
+    """`labels` with the lines of each file in turn, on the rows that those mean."""
+    matcher, classes, spellings = Matcher(rows), Classes(labels.dataset.classes), []
+    known = set(classes.names)
+    for name, lines in files:
+        matched = zip(matcher.find(lines, name), lines, strict=True)
+        found = [(position, line) for position, line in matched if position is not None]
+        spellings.append(classes.spelled_in_file(line.label for _, line in found if line.label))
+        labels = labels.from_source(name).with_lines(
+            (position, line.answer._replace(label=line.label and spellings[-1][line.label]))
+            for position, line in found
+        )
+    labels = labels.settled(tuple(classes.names))
+    if len(label_set(labels.dataset)) > MAX_CLASSES:
+        raise InputError(
+            f"The files bring the classes to over {MAX_CLASSES:,}; check their labels."
+        )
+    for source, (file, spelled) in enumerate(zip(files, spellings, strict=True), start=1):
+        if label_set(labels.dataset):
+            _notice_classes(file.name, spelled, known, are_expected=bool(labels.expected))
+        known |= {*spelled.values()}
+        _notice_changes(labels, source)
+    return labels
+
+
+def _notice_classes(
+    file: str, spelled: Mapping[str, str], known: set[str], *, are_expected: bool
+) -> None:
+    for label, name in spelled.items():
+        if label != name:
+            notify(
+                f"The label {label!r} in {file} is read as {name!r}: they differ only in case, "
+                "spaces or the form of a number."
+            )
+    new = sorted({*spelled.values()} - known)
+    # The first labels are all new. Among those, only a stray full stop gives a slip away.
+    new = new if known else [name for name in new if name.endswith(".") and name[:-1] in new]
+    if new:
+        listed = ", ".join(map(repr, new[:_LISTED]))
+        listed += f" and {len(new) - _LISTED:,} more" * (len(new) > _LISTED)
+        notify(
+            f"{file} has {len(new):,} new class(es){', not among --classes' * are_expected}: "
+            f"{listed}. If one is a slip, or a spreadsheet has rewritten it, correct it and run "
+            "again."
+        )
+
+
+def _notice_changes(labels: Labels, source: int) -> None:
+    if changes := [each for each in labels.tally.changes if each.source == source]:
+        rows = labels.dataset.item_rows[labels.dataset.train, 0]
+        listed = (f"row {rows[at]}: {old!r} to {new!r}" for _, at, old, new in changes[:3])
+        notify(
+            f"{labels.sources[source - 1]} changes {len(changes)} earlier label(s), and the later "
+            f"one counts ({'; '.join(listed)})."
+        )

@@ -1,0 +1,247 @@
+"""Every answer that people have given on a pool, and the label that each row has by them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from lindley.core.arrays import Bools, Ints
+from lindley.core.errors import muted_notices
+from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import type_of
+from lindley.core.origins import Origin
+from lindley.core.votes import UNNAMED, Votes
+from lindley.datasets import DataOptions, Dataset, describe, label_set, typed
+from lindley.labelling._digests import ROUGH, row_digests
+from lindley.labelling._lines import Answer
+from lindley.labelling._tally import Tally
+
+_COLUMNS = pl.Schema(
+    {
+        "position": pl.Int64,
+        "label": pl.String,
+        "annotator": pl.String,
+        "origin": pl.Int64,
+        "source": pl.Int64,
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The labels of a pool. Rows are positions among the training examples of `dataset`.
+
+    Attributes:
+        dataset: The data, with the label that counts on each row, and with the label set so far.
+        lines: `position, label, annotator, origin, source` of each answer, oldest first.
+        sources: The names of the files and rounds that `source` counts from 1; 0 is the data.
+        expected: The classes that stay in the label set even while no row has them.
+        options: They say whether labels are read as classes or as numbers.
+    """
+
+    dataset: Dataset
+    lines: pl.DataFrame
+    sources: tuple[str, ...]
+    expected: tuple[str, ...]
+    options: DataOptions
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: DataOptions | None = None) -> Self:
+        """The labels in the data themselves."""
+        labels = dataset.labels[dataset.train]
+        if dataset.votes is None:
+            votes, who = Votes.one_each(labels).filled(), None
+        else:
+            votes = dataset.votes.among(dataset.train)
+            who = pl.Series(votes.names).gather(votes.annotators)
+        lines = pl.DataFrame({"position": votes.examples}).with_columns(
+            label=pl.Series(dataset.classes, dtype=pl.String).gather(votes.labels),
+            annotator=who,
+            origin=int(Origin.UNKNOWN),
+            source=0,
+        )
+        return cls(replace(dataset, votes=None), lines.cast(_COLUMNS), (), (), options or {})
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Each row's label as a position in `dataset.classes`, or `UNLABELLED`."""
+        return self.dataset.labels[self.dataset.train]
+
+    @cached_property
+    def labelled(self) -> Ints:
+        """The rows that have a label."""
+        return np.flatnonzero(self.codes != UNLABELLED)
+
+    @property
+    def examples(self) -> Ints:
+        """The same rows, as positions in the whole data set."""
+        return self.dataset.train[self.labelled]
+
+    @cached_property
+    def n_distinct(self) -> int:
+        """How many of the labels differ."""
+        return len(np.unique(self.codes[self.labelled]))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many rows each class has, commonest first; empty for numbers."""
+        return class_counts(self.codes, label_set(self.dataset))
+
+    @cached_property
+    def asked(self) -> Bools:
+        """Whether each row has come before a person, answered or not."""
+        return self._marked(self.lines["position"].to_numpy())
+
+    @cached_property
+    def confirmed(self) -> Bools:
+        """Whether a review has settled each row's label."""
+        return self._marked(list(self.tally.reviewed))
+
+    @cached_property
+    def latest(self) -> Bools:
+        """Whether each row got its first label from the last source."""
+        firsts = self.lines.drop_nulls("label").unique("position", keep="first")
+        return self._marked(firsts.filter(source=len(self.sources) or -1)["position"].to_numpy())
+
+    @cached_property
+    def origins(self) -> Ints:
+        """Each row's `Origin`. A review does not change how a row was chosen."""
+        chosen = self.lines.filter(pl.col("origin").is_in([Origin.PICKED, Origin.RANDOM]))
+        firsts = chosen.unique("position", keep="first")
+        origins: Ints = np.where(self.confirmed, Origin.REVIEW, Origin.UNKNOWN)
+        origins[firsts["position"].to_numpy()] = firsts["origin"].to_numpy()
+        return origins
+
+    @cached_property
+    def tally(self) -> Tally:
+        """The answers that count."""
+        return Tally.of(self.lines)
+
+    @cached_property
+    def votes(self) -> Votes:
+        """The votes on the `labelled` rows, with positions that count within those."""
+        cast = self.tally.votes.with_columns(pl.col("annotator").fill_null(UNNAMED))
+        names = tuple(dict.fromkeys([UNNAMED, *cast["annotator"].unique(maintain_order=True)]))
+        positions, given = cast["position"].to_numpy(), _codes(cast["label"], self.dataset.classes)
+        # A class that a review overruled may have left the label set since.
+        given = np.where(given == UNLABELLED, self.codes[positions], given)
+        return Votes(positions, _codes(cast["annotator"], names), given, names).among(self.labelled)
+
+    @cached_property
+    def digests(self) -> pl.Series:
+        """The digests of the `labelled` rows."""
+        return row_digests(self.dataset, self.examples)
+
+    @cached_property
+    def copies(self) -> Ints:
+        """A number for each of the `labelled` rows, which is equal for equal inputs."""
+        ranks = self.digests.str.head(ROUGH.stop).rank("dense").cast(pl.Int64)
+        return (ranks - 1).to_numpy()
+
+    def table(self) -> pl.DataFrame:
+        """The labelled rows, as a table that `--labels` takes."""
+        described = describe(self.dataset, self.examples).insert_column(2, self.digests)
+        return described.insert_column(3, origin_column(self.origins[self.labelled]))
+
+    def from_source(self, name: str) -> Self:
+        """The same labels, to which the next answers come from another file or round."""
+        return replace(self, sources=(*self.sources, name))
+
+    def with_lines(self, answers: Iterable[tuple[int, Answer]]) -> Self:
+        """The same with more lines. Call `settled` after any that have labels."""
+        lines: list[tuple[int, str | None, str | None, Origin]] = []
+        for position, (label, origin, is_review, annotator) in answers:
+            if is_review and origin != Origin.REVIEW:  # How the row was chosen stays on record.
+                lines.append((position, None, None, origin))
+            lines.append((position, label, annotator, Origin.REVIEW if is_review else origin))
+        added = pl.DataFrame([(*each, len(self.sources)) for each in lines], _COLUMNS, orient="row")
+        return replace(self, lines=pl.concat([self.lines, added], rechunk=True))
+
+    def settled(self, classes: Sequence[str]) -> Self:
+        """The same with each row's consensus for its label; `classes` has every line's label."""
+        last = self.lines.drop_nulls("label").unique("position", keep="last")
+        labels = self._given(last["position"].to_numpy(), last["label"], classes)._typed()
+        voted, consensus = labels.votes.consensus(ordered=type_of(labels.dataset).is_ordered)
+        is_open = ~labels.confirmed[labels.labelled[voted]]
+        return labels.with_codes(labels.labelled[voted[is_open]], consensus[is_open])
+
+    def with_answers(self, answers: Mapping[int, Answer]) -> Self:
+        """The same after one person's answers. An answer with no label takes the row's away."""
+        blank = [position for position, each in answers.items() if each.label is None]
+        names = pl.Series([each.label for each in answers.values()], dtype=pl.String)
+        labels = self._without(pl.col("position").is_in(blank) & pl.col("label").is_not_null())
+        return labels.with_lines(answers.items())._relabelled(list(answers), names)
+
+    def without_labels(self, positions: Sequence[int], *, reopened: bool = False) -> Self:
+        """The same without those rows' labels; if `reopened`, as if nobody had seen the rows."""
+        gone = pl.col("position").is_in(positions) & (pl.col("label").is_not_null() | reopened)
+        blanks = pl.Series([None] * len(positions), dtype=pl.String)
+        return self._without(gone)._relabelled(positions, blanks)
+
+    def with_codes(self, positions: Ints | Sequence[int], codes: Ints | int) -> Self:
+        """The same lines, of which others count as the labels of those rows."""
+        labels = self.dataset.labels.copy()
+        labels[self.dataset.train[np.asarray(positions, np.intp)]] = codes
+        return replace(self, dataset=replace(self.dataset, labels=labels))
+
+    def _relabelled(self, positions: Sequence[int], names: pl.Series) -> Self:
+        """A class goes with its last label, unless it is expected: a slip must not stay a class."""
+        classes = tuple(dict.fromkeys([*self.dataset.classes, *names.drop_nulls()]))
+        with muted_notices():  # They would come again with every answer.
+            return self._given(positions, names, classes)._without_unused_classes()._typed()
+
+    def _given(
+        self, positions: Ints | Sequence[int], names: pl.Series, classes: Sequence[str]
+    ) -> Self:
+        labels = replace(self, dataset=replace(self.dataset, classes=tuple(classes)))
+        return labels.with_codes(positions, _codes(names, classes))
+
+    def _without(self, lines: pl.Expr) -> Self:
+        return replace(self, lines=self.lines.filter(~lines))
+
+    def _without_unused_classes(self) -> Self:
+        labels, classes = self.dataset.labels, self.dataset.classes
+        kept = np.bincount(labels[labels != UNLABELLED], minlength=len(classes)) > 0
+        kept[~kept] = [name in self.expected for name in compress(classes, ~kept)]
+        labels, classes = (
+            np.r_[np.cumsum(kept) - 1, UNLABELLED][labels],
+            (*compress(classes, kept),),
+        )
+        return replace(self, dataset=replace(self.dataset, labels=labels, classes=classes))
+
+    def _typed(self) -> Self:
+        """The same, read again as classes or as numbers, which have one spelling each."""
+        written, dataset, lines = self.dataset, typed(self.dataset, self.options), self.lines
+        if dataset is not written and not set(written.classes) <= set(dataset.classes):
+            each_once = replace(written, labels=np.arange(len(written.classes)))
+            codes = typed(replace(each_once, label_type=dataset.label_type), self.options).labels
+            spelled = pl.Series([*dataset.classes, None], dtype=pl.String).gather(codes)
+            lines = lines.with_columns(pl.col("label").replace(written.classes, spelled))
+        return replace(self, dataset=dataset, lines=lines)
+
+    def _marked(self, positions: Ints | Sequence[int]) -> Bools:
+        marked = np.zeros(len(self.dataset.train), dtype=bool)
+        marked[np.asarray(positions, np.intp)] = True
+        return marked
+
+
+def class_counts(labels: Ints, classes: Sequence[str]) -> dict[str, int]:
+    """How many of `labels` each class has, commonest first; empty without classes."""
+    if not classes:
+        return {}
+    counts = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
+    return {classes[label]: int(counts[label]) for label in np.argsort(-counts, kind="stable")}
+
+
+def origin_column(origins: Ints) -> pl.Series:
+    """The column `origin` of a file."""
+    return pl.Series("origin", list(map(str, Origin))).gather(origins)
+
+
+def _codes(cells: pl.Series, names: Sequence[str]) -> Ints:
+    positions = cells.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int64)
+    return positions.fill_null(UNLABELLED).to_numpy()

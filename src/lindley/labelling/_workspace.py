@@ -1,0 +1,240 @@
+"""A pool at one moment: its data, labels and vectors, and what one fit to them says."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+
+from lindley.agents import resolve_agent
+from lindley.agents.gp import Logistic
+from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.errors import InputError, notify
+from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.items import Texts
+from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
+from lindley.core.origins import Origin
+from lindley.core.protocols import Agent, Belief, Validating
+from lindley.core.seeds import stream
+from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
+from lindley.estimation import PartlyLabelled, PoolPredictions
+from lindley.execution import Runtime
+from lindley.labelling._classes import ClassNames, class_names
+from lindley.labelling._gathering import gather_labels, label_sources
+from lindley.labelling._labels import Labels
+from lindley.labelling._learner import Learner
+from lindley.labelling._lines import Answer
+from lindley.models import calibrated
+from lindley.representations import Representation, RepresentationSpec
+from lindley.selection.auditing import Verdicts, blocks_of, verdicts_of
+
+_FEWEST_TO_AUDIT = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """What every command on a partly labelled pool works from.
+
+    It never changes. More labels make another workspace, which shares this one's `learner`. So
+    each figure is computed once, when it is first needed, and any thread may ask for it.
+
+    Attributes:
+        labels: The answers so far, with the data.
+        learner: The vectors and the agent.
+        files: Whatever was read for it, which no output may replace.
+    """
+
+    labels: Labels
+    learner: Learner
+    files: tuple[object, ...] = ()
+
+    @classmethod
+    def open(
+        cls,
+        data: Source,
+        labels: Any,
+        options: DataOptions,
+        *,
+        rep: RepresentationSpec,
+        agent: str | Agent,
+        seed: int,
+        runtime: Runtime,
+        classes: ClassNames = None,
+        keeps_blank_texts: bool = False,
+    ) -> Self:
+        """Read the data and the labels, as a command's arguments give them. Nothing is fitted."""
+        agent_name, settings = resolve_agent(agent, device=runtime.device)
+        sources, expected, dataset = (
+            label_sources(labels),
+            class_names(classes),
+            load(data, **options),
+        )
+        dataset = dataset if keeps_blank_texts else without_blank_texts(dataset)
+        return cls(
+            gather_labels(dataset, sources, expected, options),
+            Learner(dataset, rep, agent_name, settings, seed, runtime),
+            (data, options.get("test"), rep, classes, *sources),
+        )
+
+    @property
+    def dataset(self) -> Dataset:
+        """The data, with the labels so far."""
+        return self.labels.dataset
+
+    @property
+    def label_type(self) -> LabelType:
+        """The type of those labels."""
+        return type_of(self.dataset)
+
+    @cached_property
+    def examples(self) -> Examples:
+        """The labelled rows, as an agent observes them."""
+        self.prepare()
+        labelled, inputs = self.labels.labelled, self.learner.inputs
+        own = inputs if len(labelled) == len(inputs) else inputs[labelled]
+        return examples_of(self.dataset, self.labels.examples, own)
+
+    @cached_property
+    def test(self) -> Examples:
+        """The labelled rows of the test split."""
+        test = np.extract(self.dataset.labels[self.dataset.test] != UNLABELLED, self.dataset.test)
+        return examples_of(self.dataset, test, self.learner.inputs_of(test))
+
+    @cached_property
+    def agent(self) -> Agent:
+        """The learner's agent, given the dev split if it takes one."""
+        agent, dev = self.learner.agent, self.dataset.dev
+        if not (isinstance(agent, Validating) and len(dev)):
+            return agent
+        return agent.with_validation(examples_of(self.dataset, dev, self.learner.inputs_of(dev)))
+
+    @cached_property
+    def belief(self) -> AnyBelief:
+        """The one fit to all the labels."""
+        self.require_labels_that_differ()
+        examples = self.examples
+        return self.label_type.observe(self.agent, examples, stream(self.learner.seed, "fit"))
+
+    @cached_property
+    def left_out(self) -> Scored | None:
+        """The belief's prediction of each label from the others, where it can give that."""
+        return self.label_type.left_out(self.belief, self.examples)
+
+    @cached_property
+    def pool_predictions(self) -> PoolPredictions:
+        """For classes: those predictions, and the belief's for a sample of the other rows."""
+        belief, labels, inputs = self.belief, self.labels, self.learner.inputs
+        assert isinstance(belief, Belief)
+        is_labelled, rng = labels.codes != UNLABELLED, stream(self.learner.seed, "unlabelled")
+        origins = labels.origins[is_labelled]
+        pool = PartlyLabelled.of(self.examples, inputs, is_labelled, rng, origins)
+        return PoolPredictions.of(belief, pool)
+
+    @cached_property
+    def calibrated(self) -> tuple[AnyBelief, dict[str, Any]]:
+        """The belief with a confidence that holds in the pool, and its estimated accuracy there."""
+        if not isinstance(belief := self.belief, Belief):
+            return belief, {}
+        return calibrated(self.agent, belief, self.pool_predictions, self.learner.seed)
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        """What the other rows say of each label, with a softmax regression for a second opinion."""
+        self.require_enough_to_audit()
+        labels, examples, learner = self.labels, self.examples, self.learner
+        with learner.runtime.bar("Judging labels", 1) as advance:
+            return verdicts_of(
+                learner.agent,
+                replace(examples, groups=blocks_of(examples.groups, labels.copies)),
+                labels.votes,
+                labels.confirmed[labels.labelled],
+                second_opinion=partial(Logistic.on, learner.inputs),
+                seed=learner.seed,
+                advance=advance,
+            )
+
+    def prepare(self) -> None:
+        """Refuse a fit that cannot be made, and then compute the vectors that it needs."""
+        self.label_type.require_learner(self.learner.settings)
+        self.learner.prepare(len(self.labels.labelled), len(label_set(self.dataset)))
+
+    def predicted(self) -> Floats:
+        """For every row of the pool, what the model of `fit` predicts."""
+        belief, inputs = self.calibrated[0], self.learner.inputs
+        chunks = row_chunks(*inputs.shape)
+        return np.concatenate([self.label_type.predict(belief, inputs[each]) for each in chunks])
+
+    def with_labels(self, labels: Labels) -> Self:
+        """The same pool and learner, with other labels."""
+        return replace(self, labels=labels)
+
+    def with_representation(self, representation: Representation) -> Self:
+        """The same labels and agent, on those vectors."""
+        if representation is self.learner.rep:
+            return self
+        return replace(self, learner=replace(self.learner, rep=representation))
+
+    def with_offers(self, positions: Ints, origins: Ints) -> Self:
+        """The same after those rows went to a person. No label changes, so the fit is kept."""
+        offers = (Answer(None, Origin(each)) for each in origins.tolist())
+        labels, same = (
+            self.labels.with_lines(zip(positions.tolist(), offers, strict=True)),
+            copy(self),
+        )
+        object.__setattr__(same, "labels", labels)
+        return same
+
+    def with_votes_combined(self) -> Self:
+        """The same, with the likeliest vote for a label wherever annotators disagree."""
+        labels = self.labels
+        if not labels.lines["annotator"].count() or self.label_type.is_ordered:
+            return self
+        votes, confirmed = labels.votes, labels.confirmed[labels.labelled]
+        is_disputed = (votes.support() < votes.turnout()) & ~confirmed[votes.examples]
+        if not is_disputed.any() or not self._has_enough_to_audit:
+            return self
+        return self.with_labels(labels.with_codes(labels.labelled, self.verdicts.given))
+
+    def in_closed_form(self) -> Self:
+        """The same, with `gp` in place of an agent that cannot leave labels out."""
+        self.learner.prepare(len(self.labels.labelled), len(label_set(self.dataset)))
+        learner = self.learner.in_closed_form
+        return self if learner is self.learner else replace(self, learner=learner)
+
+    def require_labels_that_differ(self) -> None:
+        """Refuse to fit a model to labels that are all the same."""
+        if self.labels.n_distinct < 2:
+            found = [self.dataset.classes[each] for each in self.labels.codes[self.labels.labelled]]
+            have = f"only the label {found[0]!r}" if found else "no labels"
+            raise InputError(
+                f"The training rows of {self.dataset.name} have {have}, and a model needs two that "
+                "differ. Label more rows, name a table's labels with --label, or give --labels."
+            )
+
+    def require_enough_to_audit(self) -> None:
+        """Refuse to judge labels that are too few."""
+        if not self._has_enough_to_audit:
+            raise InputError(
+                f"An audit needs {_FEWEST_TO_AUDIT} labelled training rows and two labels that "
+                f"differ, but {self.dataset.name} has {len(self.labels.labelled)} and "
+                f"{self.labels.n_distinct}. Label more rows, name a table's labels with --label, "
+                "or give --labels."
+            )
+
+    @property
+    def _has_enough_to_audit(self) -> bool:
+        return len(self.labels.labelled) >= _FEWEST_TO_AUDIT and self.labels.n_distinct > 1
+
+
+def without_blank_texts(dataset: Dataset) -> Dataset:
+    """`dataset` with no blank text in its pool: there is nothing to read, or to learn from."""
+    if not isinstance(dataset.items, Texts):
+        return dataset
+    texts, rows = dataset.items.texts, dataset.item_rows[dataset.train, 0]
+    is_blank = np.array([not texts[row].strip() for row in rows])
+    if is_blank.all():
+        raise InputError("Every training text is blank. Name the column of texts with --text.")
+    if is_blank.any():
+        notify(f"{is_blank.sum():,} row(s) have a blank text, and are never picked.")
+    return replace(dataset, train=dataset.train[~is_blank])
