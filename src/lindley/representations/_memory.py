@@ -10,8 +10,8 @@ from lindley.representations._representation import Representation
 from lindley.selection import method_named
 
 _NARROWER = "a narrower representation, such as pca:256"
-# Scaling, clustering and calibrating each work on a sample of about so many rows.
-_SAMPLE = 10_000
+# `gp` clusters so many rows at the most, and calibrates on so many labels.
+_SAMPLE, _LEFT_OUT = 16_384, 10_000
 
 
 def require_room(
@@ -22,6 +22,7 @@ def require_room(
     *,
     n_classes: int | None = None,
     draws: int = 0,
+    pool: bool = True,
     jobs: int = 1,
 ) -> int:
     """Refuse a run that cannot fit in memory, and otherwise give the bytes that one job needs.
@@ -35,23 +36,25 @@ def require_room(
         sizes: The numbers of labels that it is fitted to: one, or those of a curve.
         n_classes: The size of the label set, if that is not the data set's own.
         draws: How many draws a method takes from the posterior.
+        pool: Whether the agent learns from the clusters of the inputs too.
         jobs: The processes on this machine.
     """
     n_test, n_labels = len(dataset.test), max(sizes)
     n_rows, width = len(dataset.train) + n_test, sum(map(_width, parts))
     n_classes = (len(label_set(dataset)) if n_classes is None else n_classes) or 1
-    per_feature, per_class, for_kernels = 4 * n_rows, 0, 0
+    per_feature, per_class, for_kernels = 0, 0, 0
     if agent is not None:
-        per_feature += 8 * n_labels
-        per_class += 48 * n_test + 13_000 * draws
+        per_feature = 8 * n_labels
+        per_class = 40 * (n_labels + n_test) + 13_000 * draws
     if isinstance(agent, GP | Linear):
-        exact = [n for n in sizes if n <= agent.exact_limit]
-        per_feature += 20 * min(n_rows, _SAMPLE)
-        per_class += 480 * min(n_labels, _SAMPLE) + 40 * n_labels + 200 * n_classes
+        n_sampled, exact = min(n_rows, _SAMPLE), [n for n in sizes if n <= agent.exact_limit]
+        # A pool is clustered, and that memory freed, before any label is fitted.
+        per_feature = max(40 * n_sampled * pool, per_feature + 12 * n_sampled)
+        per_class += 40 * n_sampled + 440 * min(n_labels, _LEFT_OUT) + 200 * n_classes
         # A curve holds all its exact fits at once, with their predictions.
         per_class += sum(60 * n + 8 * (n_test + n_classes) for n in exact[:-1])
         for_kernels = 16 * min(n_labels, agent.exact_limit) ** 2 + min(8192 * n_rows, 2**29)
-    n_bytes = per_feature * width + per_class * n_classes + for_kernels
+    n_bytes = (4 * n_rows + per_feature) * width + per_class * n_classes + for_kernels
     require_memory(
         jobs * n_bytes,
         f"Working on {_shape(n_rows, width, n_classes, jobs)}",
