@@ -14,7 +14,7 @@ from lindley.core.values import plain
 
 _SPREAD_RATIO = 2.0
 _DEVIATIONS_IN_RANGE = 8.0
-SCALING_SAMPLE = 16_384
+_SAMPLE = 16_384
 
 
 @plain("scaling")
@@ -78,7 +78,7 @@ class RobustScaling:
         require_finite(inputs)
         if len(inputs) == 0:
             return cls(Fences(*np.zeros((2, inputs.shape[1]))), Scaling.fit(inputs))
-        sample = inputs[np.sort(stream(0, "scaling").permutation(len(inputs))[:SCALING_SAMPLE])]
+        sample = inputs[np.sort(stream(0, "scaling").permutation(len(inputs))[:_SAMPLE])]
         sample = sample.astype(np.result_type(sample, np.float32), copy=False)
         fences, chunks = Fences.fit(sample), list(row_chunks(*sample.shape))
         n_beyond = np.concatenate([(fences(sample[at]) != sample[at]).sum(axis=1) for at in chunks])

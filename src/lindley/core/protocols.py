@@ -1,7 +1,6 @@
 """The agent, and the optional abilities that give it fast paths. Logarithms are natural."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -200,41 +199,6 @@ class Affine(Protocol):
     def coefficients(self) -> tuple[Floats, Floats] | None:
         """The weights, `[feature, label]`, and bias, `[label]`; None for other logits."""
         ...
-
-
-@dataclass(frozen=True, kw_only=True)
-class Workload:
-    """The sizes of one piece of work for an agent.
-
-    Attributes:
-        n_inputs: The rows that it adapts to.
-        width: Their number of features.
-        n_classes: The size of the label set.
-        sizes: The numbers of labels that it observes, nested.
-        n_test: The rows that it predicts at every size.
-    """
-
-    n_inputs: int
-    width: int
-    n_classes: int
-    sizes: Sequence[int]
-    n_test: int = 0
-
-
-@runtime_checkable
-class MemoryAware(Protocol):
-    """An agent that knows its needs, so that a run that cannot fit is refused before it starts."""
-
-    def memory(self, work: Workload, /) -> int:
-        """Its peak in bytes, beside the inputs and one set of predictions."""
-        ...
-
-
-def memory_of(agent: Agent, work: Workload) -> int:
-    """`MemoryAware.memory` for any agent; one that does not say holds a copy of its examples."""
-    if isinstance(agent, MemoryAware):
-        return agent.memory(work)
-    return 4 * work.width * max(work.sizes)
 
 
 def adapted(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:

@@ -11,12 +11,7 @@ from lindley.representations._embedding_file import (
 )
 from lindley.representations._given import file_in
 from lindley.representations._memory import (
-    memory_to_probe,
     require_room,
-    require_room_to_embed,
-    require_room_to_fit,
-    require_room_to_pick,
-    require_room_to_probe,
 )
 from lindley.representations._represent import (
     RepresentationSpec,
@@ -34,16 +29,11 @@ __all__ = [
     "example_ids",
     "file_in",
     "joined",
-    "memory_to_probe",
     "origin_of",
     "read_origin",
     "represent_all",
     "represent_one",
     "require_room",
-    "require_room_to_embed",
-    "require_room_to_fit",
-    "require_room_to_pick",
-    "require_room_to_probe",
     "stacked",
     "write_activations",
     "write_embedding",

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 from lindley.agents import GP, Linear
 from lindley.core.limits import require_memory
-from lindley.core.protocols import Agent, MemoryAware, Workload, memory_of
+from lindley.core.protocols import Agent
 from lindley.datasets import Dataset, label_set
 from lindley.representations._representation import Representation
-from lindley.selection import method_named
 
-_NARROWER = "a narrower representation, such as pca:256"
 # `gp` clusters so many rows at the most, and calibrates on so many labels.
 _SAMPLE, _LEFT_OUT = 16_384, 10_000
 
@@ -55,103 +53,14 @@ def require_room(
         per_class += sum(60 * n + 8 * (n_test + n_classes) for n in exact[:-1])
         for_kernels = 16 * min(n_labels, agent.exact_limit) ** 2 + min(8192 * n_rows, 2**29)
     n_bytes = (4 * n_rows + per_feature) * width + per_class * n_classes + for_kernels
-    require_memory(
-        jobs * n_bytes,
-        f"Working on {_shape(n_rows, width, n_classes, jobs)}",
-        f"Use fewer rows or classes, or {_NARROWER}.",
-    )
+    work = f"Holding {n_rows:,} rows of {width:,} features"
+    less = "Write them to an .npy file, which takes them in parts,"
+    if agent is not None:
+        work = f"Learning from {n_rows:,} rows of {width:,} features and {n_classes:,} classes"
+        less = f"Use {'fewer --jobs, ' * (jobs > 1)}fewer rows, classes or labels,"
+    remedy = f"{less} or take a narrower representation, such as pca:256."
+    require_memory(jobs * n_bytes, work + f" in {jobs} processes" * (jobs > 1), remedy)
     return n_bytes
-
-
-def memory_to_probe(
-    dataset: Dataset, parts: Sequence[Representation], agent: Agent, sizes: Sequence[int]
-) -> int:
-    """The bytes that one curve on `parts`, joined, needs."""
-    width, n_classes = sum(map(_width, parts)), _n_outputs(dataset)
-    n_train, n_test = len(dataset.train), len(dataset.test)
-    vectors = 4 * width * (n_train + n_test) * len(parts)  # joining copies them
-    work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=sizes, n_test=n_test)
-    return vectors + 16 * n_test * n_classes + memory_of(agent, work)
-
-
-def require_room_to_probe(
-    dataset: Dataset,
-    parts: Sequence[Representation],
-    agent: Agent,
-    sizes: Sequence[int],
-    *,
-    jobs: int = 1,
-) -> None:
-    """Refuse curves on `parts`, joined, that cannot fit with `jobs` processes at work."""
-    n_rows, width = len(dataset.train) + len(dataset.test), sum(map(_width, parts))
-    require_memory(
-        jobs * memory_to_probe(dataset, parts, agent, sizes),
-        f"Probing {_shape(n_rows, width, _n_outputs(dataset), jobs)}",
-        f"Use smaller or fewer --sizes, {'fewer --jobs, ' * (jobs > 1)}fewer rows or classes, or "
-        f"{_NARROWER}.",
-    )
-
-
-def require_room_to_pick(
-    dataset: Dataset,
-    representation: Representation,
-    agent: Agent,
-    methods: Sequence[str],
-    *,
-    n_labels: int,
-    n_classes: int,
-    draws: int = 100,
-    is_tested: bool = False,
-    jobs: int = 1,
-) -> None:
-    """Refuse picks that cannot fit with `jobs` processes at work.
-
-    Args:
-        dataset: Its training examples are the pool.
-        representation: Gives their vectors.
-        agent: The learner.
-        methods: Those that will run, one after another.
-        n_labels: The most labels that the agent itself will be fitted to.
-        n_classes: The size of the label set.
-        draws: How many the methods that use them take.
-        is_tested: Whether the agent will predict the test split, as in `simulate`.
-        jobs: The processes on this machine.
-    """
-    width, n_pool = _width(representation), len(dataset.train)
-    n_test = len(dataset.test) if is_tested else 0
-    work = Workload(n_inputs=n_pool, width=width, n_classes=n_classes, sizes=[n_labels])
-    steps = [memory_of(agent, work) + 24 * n_test * n_classes]
-    if isinstance(agent, MemoryAware):
-        steps += [method_named(name).memory(n_pool, n_classes, draws) for name in methods]
-    require_memory(
-        jobs * (4 * width * (n_pool + n_test) + max(steps)),
-        f"Picking among {_shape(n_pool, width, n_classes, jobs)}",
-        f"Use {'fewer --jobs, ' * (jobs > 1)}fewer rows or classes, or {_NARROWER}.",
-    )
-
-
-def require_room_to_fit(
-    dataset: Dataset, representation: Representation, agent: Agent, *, n_labels: int
-) -> None:
-    """Refuse a model on so many labels that cannot fit."""
-    width, n_classes = _width(representation), _n_outputs(dataset)
-    n_train, n_test = len(dataset.train), len(dataset.test)
-    work = Workload(n_inputs=n_train, width=width, n_classes=n_classes, sizes=[n_labels])
-    require_memory(
-        4 * width * (n_train + n_test) + 16 * n_test * n_classes + memory_of(agent, work),
-        f"Learning from {_shape(n_train, width, n_classes, 1)}",
-        f"Use fewer rows or classes, or {_NARROWER}.",
-    )
-
-
-def require_room_to_embed(dataset: Dataset, layers: Sequence[Representation]) -> None:
-    """Refuse to hold vectors that cannot fit."""
-    n_rows, width = len(dataset.train) + len(dataset.test), sum(map(_width, layers))
-    require_memory(
-        4 * n_rows * width,
-        f"Holding {n_rows:,} rows of {width:,} features",
-        f"Write them to an .npy file, which takes them in parts, or use {_NARROWER}.",
-    )
 
 
 def _width(representation: Representation) -> int:
@@ -159,12 +68,3 @@ def _width(representation: Representation) -> int:
     rows = representation.rows
     stated = representation.provenance.get("width")
     return int(stated or representation.source.vectors(rows[0, :1]).shape[1]) * int(rows.shape[1])
-
-
-def _n_outputs(dataset: Dataset) -> int:
-    return len(label_set(dataset)) or 1
-
-
-def _shape(n_rows: int, width: int, n_classes: int, jobs: int) -> str:
-    processes = f" in {jobs} processes" if jobs > 1 else ""
-    return f"{n_rows:,} rows of {width:,} features and {n_classes:,} classes{processes}"

@@ -13,7 +13,6 @@ from lindley.selection._live import LivePicker as LivePicker
 from lindley.selection._methods import LABEL_AWARE, METHODS, rank
 from lindley.selection._methods import Method as Method
 from lindley.selection._methods import method_named as method_named
-from lindley.selection._methods import require_taking_numbers as require_taking_numbers
 from lindley.selection._pick import pick
 from lindley.selection._predictions import Form as Form
 from lindley.selection._predictions import Predictions

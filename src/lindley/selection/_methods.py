@@ -15,7 +15,6 @@ from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive
 from lindley.selection._csd import batchcsd, csd
 from lindley.selection._lift import lift
 from lindley.selection._lift_numbers import lift_numbers
-from lindley.selection._memory import Memory, draws_memory, features_memory, no_memory
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import Picks, best_first, within_pool
@@ -44,7 +43,6 @@ class Method:
         name: What users call it.
         ranks: Gives the best rows from a model's predictions.
         searches: Gives rows one by one, from a regression on the agent's features.
-        memory: What it needs beside the agent's fit.
         needs_agent: False if its picks are the same for any learner.
         needs_classes: Whether it needs two classes to tell apart.
         label_types: Those that it works for.
@@ -57,7 +55,6 @@ class Method:
     name: str
     ranks: Callable[[_Request], Picks] | None = None
     searches: Callable[[Featured, Pool, np.random.Generator], PickStream] | None = None
-    memory: Memory = draws_memory
     needs_agent: bool = True
     needs_classes: bool = True
     label_types: tuple[LabelType, ...] = (CLASSES,)
@@ -91,7 +88,6 @@ _ALL = (
     Method(
         name="uniform",
         ranks=lambda asked: asked.best(np.full(asked.predictions.n_examples, np.nan)),
-        memory=no_memory,
         needs_agent=False,
         needs_classes=False,
         label_types=(CLASSES, NUMBERS),
@@ -100,7 +96,6 @@ _ALL = (
     Method(
         name="entropy",
         ranks=lambda asked: asked.best(predictive_entropy(asked.predictions)),
-        memory=no_memory,
         needs_draws=False,
     ),
     Method(name="bald", ranks=lambda asked: asked.best(bald(asked.predictions))),
@@ -118,7 +113,6 @@ _ALL = (
     Method(
         name="variance",
         searches=variance,
-        memory=features_memory,
         needs_classes=False,
         label_types=(CLASSES, NUMBERS),
         needs_draws=False,
@@ -143,7 +137,6 @@ _ALL = (
         name="lift",
         searches=_lift,
         label_types=(CLASSES, NUMBERS),
-        memory=features_memory,
         needs_draws=False,
         reads_labels=True,
         refit_every=10,
@@ -162,11 +155,6 @@ def method_named(name: str) -> Method:
     if name not in METHODS:
         raise unknown_name("method", name, METHODS)
     return _ALL[METHODS.index(name)]
-
-
-def require_taking_numbers(method: Method, agent: Agent) -> None:
-    """Refuse a method or an agent that needs classes."""
-    method.require(NUMBERS, agent)
 
 
 def rank(

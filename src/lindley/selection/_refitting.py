@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.protocols import Agent, Belief, Featured, Posterior, observe_after
-from lindley.selection._memory import KEPT_NUMBERS
 from lindley.selection._methods import Method, rank
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions
+
+# Predictions of up to this many numbers are kept, since batch methods read them many times.
+KEPT_NUMBERS = 2**26
 
 
 def refitting(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:

@@ -10,11 +10,14 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
 from lindley.core.regression import OfRows, Regression, features_of
 from lindley.core.threads import one_thread
-from lindley.selection._memory import MOST_TARGETS, SHARD_NUMBERS
 from lindley.selection._outliers import Outliers, far_out
 from lindley.selection._pool import Pool, at_most
 from lindley.selection._repeats import Repeats
 
+# How many random rows stand for the pool.
+_MOST_TARGETS = 8192
+# How many numbers the features of one part of the pool may hold.
+_SHARD_NUMBERS = 2**27
 # How many of the rows seen before count towards near-duplicates and outliers.
 _COMPARED = 2048
 # Running totals in float32 are computed afresh once they have fallen to this share of their peak.
@@ -48,7 +51,7 @@ class OnlineRegression:
         self.pool, self.codes = pool, codes or pool.codes
         self._computed = features_of(agent, pool.inputs)
         self.seen: list[int] = pool.chosen.tolist()
-        targets = at_most(MOST_TARGETS, targets, rng)
+        targets = at_most(_MOST_TARGETS, targets, rng)
         features = self._computed(targets)
         if not outliers_matter and (is_far := far_out(features, features, agent.noise)).any():
             targets, features = targets[~is_far], features[~is_far]
@@ -107,7 +110,7 @@ class OnlineRegression:
     def shards(self, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
         """Random parts of the pool whose features fit in memory, with the picks due from each."""
         pool = self.pool
-        size = pool.candidates or SHARD_NUMBERS // (len(self.covariance) + 4 * len(pool.classes))
+        size = pool.candidates or _SHARD_NUMBERS // (len(self.covariance) + 4 * len(pool.classes))
         n_shards = math.ceil(len(pool.available) / size)
         order = rng.permutation(pool.available)
         for shard in range(min(n_shards, pool.budget)):

@@ -16,7 +16,6 @@ from lindley.agents.gp._joint_features import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._kernels import Kernel, neighbour_distance
 from lindley.agents.gp._landmarks import Landmarks, ThroughLandmarks
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
-from lindley.agents.gp._memory import peak_bytes
 from lindley.agents.gp._network import Network
 from lindley.agents.gp._predictor import View
 from lindley.agents.gp._processes import Processes
@@ -24,7 +23,7 @@ from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
-from lindley.core.protocols import NumberBelief, Workload
+from lindley.core.protocols import NumberBelief
 
 _WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 _NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1
@@ -55,15 +54,6 @@ class _Settings:
         sample = scaling(inputs[rng.permutation(len(inputs))[: 4 * self.n_landmarks]])
         distinct = np.sort(np.unique(signatures(sample), return_index=True)[1])
         return CalibratedAgent(self, View(scaling), sample[distinct])
-
-    def memory(self, work: Workload, /) -> int:
-        """Its peak in bytes, beside the inputs and one set of predictions."""
-        return peak_bytes(
-            work,
-            exact_limit=self.exact_limit,
-            n_landmarks=self.n_landmarks,
-            is_affine=self._is_affine,
-        )
 
     def _prior(self, view: View, sample: Floats) -> Prior:
         raise NotImplementedError
