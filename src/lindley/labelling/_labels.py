@@ -170,10 +170,14 @@ class Labels:
         return labels.with_codes(labels.labelled[voted[is_open]], consensus[is_open])
 
     def with_answers(self, answers: Mapping[int, Answer]) -> Self:
-        """The same after one person's answers. An answer with no label takes the row's away."""
-        blank = [position for position, each in answers.items() if each.label is None]
+        """The same after one person's answers, which replace theirs from the same source.
+
+        An answer with no label takes away any label that the row has.
+        """
+        row, blank = pl.col("position"), [at for at, each in answers.items() if each.label is None]
+        is_own = row.is_in(list(answers)) & (pl.col("source") == len(self.sources))
+        labels = self._without((is_own | row.is_in(blank)) & pl.col("label").is_not_null())
         names = pl.Series([each.label for each in answers.values()], dtype=pl.String)
-        labels = self._without(pl.col("position").is_in(blank) & pl.col("label").is_not_null())
         return labels.with_lines(answers.items())._relabelled(list(answers), names)
 
     def without_labels(self, positions: Sequence[int], *, reopened: bool = False) -> Self:

@@ -260,7 +260,8 @@ def _resumed(labels: Labels, file: AnswerFile) -> Labels:
         for position, each in file.answers.items()
         if each.label or labels.codes[position] == UNLABELLED
     }
-    labels = replace(labels, options={**labels.options, "decimal": None}).with_answers(answers)
+    labels = replace(labels, options={**labels.options, "decimal": None})
+    labels = labels.from_source(str(file.path)).with_answers(answers)
     # No later answer may turn classes into numbers, or be read with another decimal mark.
     fixed: DataOptions = {**labels.options, "label_type": labels.dataset.label_type, "decimal": "."}
     return replace(labels, options=fixed)
