@@ -60,7 +60,7 @@ class Command:
             keywords["out"] = keywords["out"].replace(default=inspect.Parameter.empty)
         for name, parameter in inspect.signature(self.run).parameters.items():
             if parameter.default is not parameter.empty:
-                keywords[name] = parameter
+                keywords[name] = parameter.replace(kind=parameter.KEYWORD_ONLY)
         known = {**_SHARED, **self.own}
         options = {name: each for name in keywords if (each := known.get(name)) and each.type}
         names = sorted(options, key=lambda name: _place(keywords[name], options[name]))

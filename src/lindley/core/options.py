@@ -63,6 +63,12 @@ OPTIONS = {
         panel="Labels",
         in_python="A list will do too.",
     ),
+    "checks": Option(
+        "The share of rows, after the first 30, that are drawn at random to measure the accuracy.",
+        "SHARE",
+        float,
+        "Labels",
+    ),
     "rep": Option(
         "What turns an example into a vector: by default raw, or tfidf for texts.",
         "SPEC",

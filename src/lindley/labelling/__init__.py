@@ -10,7 +10,7 @@ from lindley.labelling._picking import kept_picks, origin_of, rows_to_drop
 from lindley.labelling._picks_file import PicksFile, picks_table
 from lindley.labelling._progress import undiscovered
 from lindley.labelling._selection import Selection, first_picks
-from lindley.labelling._session import Session, workspace_of
+from lindley.labelling._session import Session, no_picks, workspace_of
 from lindley.labelling._tasks import claim_tasks, interface_file, write_tasks
 from lindley.labelling._workspace import Workspace, without_blank_texts
 
@@ -30,6 +30,7 @@ __all__ = [
     "kept_picks",
     "label_sources",
     "model_of",
+    "no_picks",
     "origin_column",
     "origin_of",
     "picks_table",

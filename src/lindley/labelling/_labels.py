@@ -16,6 +16,7 @@ from lindley.core.label_types import type_of
 from lindley.core.origins import Origin
 from lindley.core.votes import UNNAMED, Votes
 from lindley.datasets import DataOptions, Dataset, describe, label_set, typed
+from lindley.labelling._checks import FIRST_PICKS
 from lindley.labelling._digests import ROUGH, row_digests
 from lindley.labelling._lines import Answer
 from lindley.labelling._tally import Tally
@@ -109,12 +110,38 @@ class Labels:
 
     @cached_property
     def origins(self) -> Ints:
-        """Each row's `Origin`. A review does not change how a row was chosen."""
-        chosen = self.lines.filter(pl.col("origin").is_in([Origin.PICKED, Origin.RANDOM]))
-        firsts = chosen.unique("position", keep="first")
+        """Each row's `Origin`. A review does not change how a row was chosen.
+
+        A random row that has steered picks is no longer independent of them, and counts as unknown.
+        """
         origins: Ints = np.where(self.confirmed, Origin.REVIEW, Origin.UNKNOWN)
-        origins[firsts["position"].to_numpy()] = firsts["origin"].to_numpy()
+        picked, random = (
+            self._chosen.filter(origin=each) for each in (Origin.PICKED, Origin.RANDOM)
+        )
+        origins[picked["position"].to_numpy()] = Origin.PICKED
+        unused = random.filter(pl.col("source") >= (picked["source"].max() or 0))
+        origins[self.held_back | self._marked(unused["position"].to_numpy())] = Origin.RANDOM
         return origins
+
+    @cached_property
+    def held_back(self) -> Bools:
+        """Whether each row is a check: random, and kept from steering the picks.
+
+        Random rows that came before `FIRST_PICKS` others are the starting set of the picks instead.
+        """
+        random = self._chosen.filter(origin=Origin.RANDOM)
+        is_other = ~self._marked(random["position"].to_numpy())[self.lines["position"].to_numpy()]
+        others = self.lines.filter(is_other).unique("position", keep="first", maintain_order=True)
+        if len(others) < FIRST_PICKS:
+            return self._marked([])
+        checks = random.filter(pl.col("source") >= others[FIRST_PICKS - 1, "source"])
+        return self._marked(checks["position"].to_numpy())
+
+    @cached_property
+    def _chosen(self) -> pl.DataFrame:
+        """For each row that was picked or drawn, the first line that says so."""
+        chosen = self.lines.filter(pl.col("origin").is_in([Origin.PICKED, Origin.RANDOM]))
+        return chosen.unique("position", keep="first")
 
     @cached_property
     def tally(self) -> Tally:
@@ -160,6 +187,19 @@ class Labels:
             lines.append((position, label, annotator, Origin.REVIEW if is_review else origin))
         added = pl.DataFrame([(*each, len(self.sources)) for each in lines], _COLUMNS, orient="row")
         return replace(self, lines=pl.concat([self.lines, added], rechunk=True))
+
+    def with_offers(self, positions: Ints, origins: Ints) -> Self:
+        """The same after those rows went to a person. They belong to the round that is to come."""
+        offers = (Answer(None, Origin(each)) for each in origins.tolist())
+        coming = self.from_source("").with_lines(zip(positions.tolist(), offers, strict=True))
+        return replace(self, lines=coming.lines)
+
+    def for_picking(self) -> Self:
+        """The labels that may steer the picks."""
+        if not self.held_back.any():
+            return self
+        fixed = replace(self, options={**self.options, "label_type": self.dataset.label_type})
+        return fixed.without_labels(np.flatnonzero(self.held_back).tolist(), reopened=True)
 
     def settled(self, classes: Sequence[str]) -> Self:
         """The same with each row's consensus for its label; `classes` has every line's label."""

@@ -5,11 +5,13 @@ from typing import Any, cast
 
 import numpy as np
 
+from lindley.core.arrays import Ints
 from lindley.core.examples import Examples
 from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Belief, Featured
 from lindley.core.seeds import stream
 from lindley.datasets import label_set, labels_of
+from lindley.labelling._checks import are_checks, draw_checks
 from lindley.labelling._workspace import Workspace
 from lindley.selection import ENSEMBLE_SIZE, Picks, Suspects, find, method_named, pick, suspects
 
@@ -21,15 +23,19 @@ def origin_of(method: str) -> Origin:
     return Origin.PICKED if method_named(method).needs_agent else Origin.RANDOM
 
 
-def next_picks(workspace: Workspace, method: str, budget: int) -> Picks:
-    """The rows most worth labelling, among those that have not come before a person."""
-    asked = np.flatnonzero(workspace.labels.asked)
-    _require(workspace, method, len(asked))
-    agent = workspace.learner.agent
-    if _refits(method) and isinstance(agent, Featured) and workspace.labels.n_distinct > 1:
-        agent = _Fitted(cast(Belief, workspace.belief))
-    n_candidates = len(workspace.dataset.train) - len(asked)
-    return _pick(workspace, agent, method, budget, n_candidates, chosen=asked)
+def next_rows(workspace: Workspace, method: str, budget: int, checks: float) -> tuple[Picks, Ints]:
+    """The rows to label next, and the `Origin` of each. The share `checks` is drawn at random."""
+    is_open, origin = ~workspace.labels.asked, origin_of(method)
+    if origin is Origin.RANDOM or budget > is_open.sum() or not checks:
+        picks = _next_picks(workspace, method, budget)
+        return picks, np.full(len(picks.rows), origin)
+    is_check = are_checks(int(np.sum(~is_open)), budget, checks)
+    rows, scores = np.empty(budget, np.intp), np.full(budget, np.nan)
+    if n_picks := int(np.sum(~is_check)):
+        picks = _next_picks(workspace, method, n_picks)
+        rows[~is_check], scores[~is_check], is_open[picks.rows] = picks.rows, picks.scores, False
+    rows[is_check] = draw_checks(is_open, budget - n_picks, workspace.learner.seed)
+    return Picks(rows, scores), np.where(is_check, Origin.RANDOM, origin)
 
 
 def kept_picks(workspace: Workspace, method: str, budget: int, batch_size: int | None) -> Picks:
@@ -44,11 +50,12 @@ def likeliest_rows(workspace: Workspace, wanted: int, budget: int) -> Picks:
     """The open rows that are likeliest to have the `wanted` label."""
     labels, learner = workspace.labels, workspace.in_closed_form().learner
     assert isinstance(learner.agent, Featured)
-    is_wanted, available = labels.codes[labels.labelled] == wanted, np.flatnonzero(~labels.asked)
+    seen = labels.labelled
+    if wanted in labels.codes[~labels.held_back]:  # Or else a check is the only example to go by.
+        seen = seen[~labels.held_back[seen]]
+    is_wanted, available = labels.codes[seen] == wanted, np.flatnonzero(~labels.asked)
     rng = stream(learner.seed, "find")
-    return find(
-        learner.agent, learner.inputs, labels.labelled, is_wanted, available, budget=budget, rng=rng
-    )
+    return find(learner.agent, learner.inputs, seen, is_wanted, available, budget=budget, rng=rng)
 
 
 def rows_to_drop(workspace: Workspace) -> Suspects:
@@ -79,6 +86,21 @@ class _Fitted:
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> Belief:
         return self.belief
+
+
+def _next_picks(workspace: Workspace, method: str, budget: int) -> Picks:
+    """The open rows most worth labelling, for a learner that has not seen the checks."""
+    withheld, n_open = (
+        np.flatnonzero(workspace.labels.held_back),
+        int(np.sum(~workspace.labels.asked)),
+    )
+    workspace = workspace.with_labels(workspace.labels.for_picking())
+    chosen = np.flatnonzero(workspace.labels.asked)
+    _require(workspace, method, len(chosen) + len(withheld))
+    agent = workspace.learner.agent
+    if _refits(method) and isinstance(agent, Featured) and workspace.labels.n_distinct > 1:
+        agent = _Fitted(cast(Belief, workspace.belief))
+    return _pick(workspace, agent, method, budget, n_open, chosen=chosen, withheld=withheld)
 
 
 def _refits(method: str) -> bool:

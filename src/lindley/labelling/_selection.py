@@ -90,10 +90,7 @@ def _beyond_the_line(columns: Mapping[str, list[str]]) -> list[str]:
 def findings(selection: Selection) -> list[str]:
     """The summary in sentences."""
     facts, unit = selection.summary, selection.unit
-    lines = [
-        f"{facts['method']} picked {len(selection.picks):,} of {facts['n_candidates']:,} rows of "
-        f"{facts['data']} ({facts['representation']}, {facts['agent']})."
-    ]
+    lines = [_what_was_picked(selection)] if "method" in facts else []
     if "find" in facts:
         so_far = (
             f", as were {facts['n_found']:,} of the last {n:,} label(s)"
@@ -112,6 +109,15 @@ def findings(selection: Selection) -> list[str]:
         if any(facts.get(name, {}).values()):
             lines.append(f"{title}: {_listed(facts[name])}.")
     return lines + left_out_sentences(facts, unit)
+
+
+def _what_was_picked(selection: Selection) -> str:
+    facts, n = selection.summary, len(selection.picks)
+    n_checks = 0 if facts["method"] == "uniform" else selection.picks["origin"].eq("random").sum()
+    return (
+        f"{facts['method']} picked {n - n_checks:,} of {facts['n_candidates']:,} rows of "
+        f"{facts['data']} ({facts['representation']}, {facts['agent']})."
+    ) + f" {n_checks:,} more were drawn at random, to measure the accuracy." * bool(n_checks)
 
 
 def _listed(counts: Mapping[str, int]) -> str:

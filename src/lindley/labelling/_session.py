@@ -12,16 +12,17 @@ from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source, label_set
 from lindley.execution import Runtime, Scheduler
+from lindley.labelling._checks import check_share
 from lindley.labelling._classes import Classes, ClassNames
 from lindley.labelling._labels import Labels
 from lindley.labelling._lines import Answer
-from lindley.labelling._picking import likeliest_rows, next_picks, origin_of
+from lindley.labelling._picking import likeliest_rows, next_rows
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._progress import progress_figures
 from lindley.labelling._selection import Selection
 from lindley.labelling._workspace import Workspace
 from lindley.representations import RepresentationSpec
-from lindley.selection import check_budget, method_named
+from lindley.selection import Picks, check_budget, method_named
 
 
 @documents_options
@@ -41,6 +42,7 @@ class Session:
         *,
         classes: ClassNames = None,
         method: str = "variance",
+        checks: float = 0.2,
         rep: RepresentationSpec = None,
         agent: str | Agent = "gp",
         seed: int = 0,
@@ -52,6 +54,7 @@ class Session:
         **data_options: Unpack[DataOptions],
     ) -> None:
         per_nat(unit)
+        check_share(checks)
         if method_named(method).reads_labels:
             raise InputError(
                 f"{method} reads the label of each example that it considers, so it cannot say "
@@ -68,7 +71,7 @@ class Session:
             seed=seed,
             runtime=runtime,
         ).with_votes_combined()
-        self._method, self._unit, self._is_new_round = method, unit, True
+        self._method, self._checks, self._unit, self._is_new_round = method, checks, unit, True
 
     @property
     def dataset(self) -> Dataset:
@@ -83,7 +86,8 @@ class Session:
     def next(self, n: int, *, find: object = None) -> Selection:
         """The `n` rows most worth labelling. None is offered twice, answered or not.
 
-        With a class to `find`, they are those that are likeliest to belong to it.
+        With a class to `find`, they are those that are likeliest to belong to it, and none is
+        drawn at random.
         """
         check_budget(n)
         workspace, labels = self._workspace, self._labels
@@ -93,19 +97,21 @@ class Session:
                 "Leave blank those to pick from; to choose among labelled rows, use coreset."
             )
         summary = {"method": self._method, "n_candidates": int(np.sum(~labels.asked))}
+        checks = self._checks if find is None else 0
         with collect_notices() as notices:
             if find is None or (wanted := self._class_to_find(str(find).strip())) is None:
-                picks, origin = next_picks(workspace, self._method, n), origin_of(self._method)
+                picks, origins = next_rows(workspace, self._method, n, checks)
             else:
-                picks, origin = likeliest_rows(workspace, wanted, n), Origin.PICKED
+                picks = likeliest_rows(workspace, wanted, n)
+                origins = np.full(len(picks.rows), Origin.PICKED)
                 n_found = int(np.sum(labels.codes[labels.latest] == wanted))
                 summary |= {
                     "method": "find",
                     "find": self.dataset.classes[wanted],
                     "n_found": n_found,
                 }
-            table = picks_table(self.dataset, picks, self._unit, origin)
-        self._workspace = workspace.with_offers(picks.rows, np.full(len(picks.rows), origin))
+            table = picks_table(self.dataset, picks, self._unit, origins)
+        self._workspace = workspace.with_offers(picks.rows, origins)
         self._is_new_round = True
         return Selection(table, workspace.learner.described() | summary, self._unit, notices)
 
@@ -166,6 +172,13 @@ class Session:
 def workspace_of(session: Session) -> Workspace:
     """The session as it stands."""
     return session._workspace
+
+
+def no_picks(session: Session) -> Selection:
+    """A round in which nothing is picked."""
+    picks = Picks(np.arange(0), np.zeros(0))
+    table = picks_table(session.dataset, picks, session._unit, Origin.PICKED)
+    return Selection(table, session._workspace.learner.described(), session._unit, ())
 
 
 def _as_text(label: object, dataset: Dataset) -> str:

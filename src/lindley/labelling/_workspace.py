@@ -14,7 +14,6 @@ from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Texts
 from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
-from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Belief, Validating
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
@@ -24,7 +23,6 @@ from lindley.labelling._classes import ClassNames, class_names
 from lindley.labelling._gathering import gather_labels, label_sources
 from lindley.labelling._labels import Labels
 from lindley.labelling._learner import Learner
-from lindley.labelling._lines import Answer
 from lindley.models import calibrated
 from lindley.representations import Representation, RepresentationSpec
 from lindley.selection.auditing import Verdicts, blocks_of, verdicts_of
@@ -167,7 +165,7 @@ class Workspace:
 
     def with_labels(self, labels: Labels) -> Self:
         """The same pool and learner, with other labels."""
-        return replace(self, labels=labels)
+        return self if labels is self.labels else replace(self, labels=labels)
 
     def with_representation(self, representation: Representation) -> Self:
         """The same labels and agent, on those vectors."""
@@ -177,12 +175,8 @@ class Workspace:
 
     def with_offers(self, positions: Ints, origins: Ints) -> Self:
         """The same after those rows went to a person. No label changes, so the fit is kept."""
-        offers = (Answer(None, Origin(each)) for each in origins.tolist())
-        labels, same = (
-            self.labels.with_lines(zip(positions.tolist(), offers, strict=True)),
-            copy(self),
-        )
-        object.__setattr__(same, "labels", labels)
+        same = copy(self)
+        object.__setattr__(same, "labels", self.labels.with_offers(positions, origins))
         return same
 
     def with_votes_combined(self) -> Self:

@@ -26,6 +26,7 @@ def pick(
     budget: int,
     rng: np.random.Generator,
     chosen: ArrayLike = (),
+    withheld: ArrayLike = (),
     batch_size: int | None = None,
     draws: int = 100,
     candidates: int | None = None,
@@ -44,6 +45,7 @@ def pick(
         budget: How many rows to pick, beyond `chosen`.
         rng: The source of every random choice.
         chosen: The rows that the learner has already, or whose labels are on their way.
+        withheld: Rows that the learner does not have, and may not pick.
         batch_size: Replay rounds of labelling: show the learner its picks' labels after each
             batch of this size. By default the label-free methods pick one batch, `csd` refits
             after every pick, and `batchcsd` after 5. `lift` always knows its picks' labels; it
@@ -63,10 +65,10 @@ def pick(
     if numbers is not None:
         record.require(NUMBERS, agent)
         labels, classes = np.where(np.isnan(numbers), UNLABELLED, 0), ("number",)
-    chosen = _checked_rows(chosen, len(inputs))
+    chosen, withheld = (_checked_rows(each, len(inputs)) for each in (chosen, withheld))
     needs_labels = record.reads_labels or batch_size is not None
     _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, len(inputs), classes)
-    available = np.setdiff1d(np.arange(len(inputs)), chosen)
+    available = np.setdiff1d(np.arange(len(inputs)), np.r_[chosen, withheld])
     if needs_labels:
         if (labels == UNLABELLED).all():
             raise InputError(
@@ -112,10 +114,10 @@ def _stream(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) 
 def _checked_rows(chosen: ArrayLike, n_rows: int) -> Ints:
     rows = np.asarray(chosen)
     if rows.size and (rows.ndim != 1 or rows.dtype.kind not in "iu"):
-        raise InputError(f"`chosen` holds {rows.dtype} of shape {rows.shape}; give row numbers.")
+        raise InputError(f"The rows are {rows.dtype} of shape {rows.shape}; give row numbers.")
     if rows.size and not 0 <= rows.min() <= rows.max() < n_rows:
         raise InputError(
-            f"The chosen rows run from {rows.min()} to {rows.max()}, but there are {n_rows} rows, "
+            f"The rows run from {rows.min()} to {rows.max()}, but there are {n_rows} rows, "
             "counted from 0."
         )
     return np.unique(rows).astype(np.intp)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
-from lindley.core.errors import collect_notices
+from lindley.core.errors import InputError, collect_notices
 from lindley.core.files import StrPath
 from lindley.core.options import documents_options
 from lindley.core.protocols import Agent
@@ -16,6 +16,7 @@ from lindley.labelling import (
     Selection,
     Session,
     claim_tasks,
+    no_picks,
     workspace_of,
     write_tasks,
 )
@@ -27,8 +28,9 @@ from lindley.selection import check_budget
 def select(
     data: Source,
     *,
-    budget: int,
+    budget: int | None = None,
     method: str = "variance",
+    checks: float = 0.2,
     find: object = None,
     labels: Any = None,
     classes: ClassNames = None,
@@ -48,7 +50,7 @@ def select(
     """The unlabelled training examples most worth labelling, and how far labelling has come.
 
     Args:
-        budget: How many examples to pick.
+        budget: How many examples to pick. Without it, the result has only the estimate.
         method: One that reads no label of the pool, such as `variance`, `bald` or `uniform`.
         find: A class to hunt for. Once it has an example, the picks are the rows likeliest to
             belong to it, whatever the `method`.
@@ -56,13 +58,17 @@ def select(
         tasks: A file for the picks as tasks: `NAME.json` for Label Studio, with a labelling
             interface in `NAME.xml`, or `NAME.jsonl` for doccano. `labels` takes their exports.
     """
-    check_budget(budget)
+    if budget is not None:
+        check_budget(budget)
+    elif (find, out, tasks) != (None, None, None):
+        raise InputError("Give --budget, to say how many rows to pick.")
     with collect_notices() as notices:
         session = Session(
             data,
             labels,
             classes=classes,
             method=method,
+            checks=checks,
             rep=rep,
             agent=agent,
             seed=seed,
@@ -77,7 +83,7 @@ def select(
         file = None if out is None else PicksFile(out, read, session.dataset, force)
         if tasks is not None:
             claim_tasks(tasks, read, session.dataset, force=force)
-        selection = session.next(budget, find=find)
+        selection = no_picks(session) if budget is None else session.next(budget, find=find)
         if tasks is not None:
             path = claim_tasks(tasks, read, session.dataset, force=force)
             write_tasks(selection.picks, session.dataset, path)

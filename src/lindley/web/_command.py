@@ -31,6 +31,7 @@ def label(
     out: StrPath,
     labels: Any = None,
     classes: ClassNames = None,
+    checks: float = 0.2,
     port: int | None = None,
     no_browser: bool = False,
     rep: RepresentationSpec = None,
@@ -61,7 +62,7 @@ def label(
         seed=seed,
         runtime=runtime,
     )
-    with served(workspace, out, port) as (session, address):
+    with served(workspace, out, port, checks) as (session, address):
         try:
             print(f"Label at {address}\nAnswers are saved to {out}. Stop with Ctrl+C.", flush=True)
             if not no_browser:
@@ -75,12 +76,12 @@ def label(
 
 @contextmanager
 def served(
-    workspace: Workspace, out: StrPath, port: int | None = None
+    workspace: Workspace, out: StrPath, port: int | None = None, checks: float = 0.2
 ) -> Iterator[tuple[LiveSession, str]]:
     """The session and its page's address, inside the block."""
     # The file and the port come first, since the vectors may take minutes.
     with open_answers(out, workspace.files) as file, loopback_socket(port) as socket:
-        session = LiveSession(file, workspace)
+        session = LiveSession(file, workspace, checks)
         with _taking_turns(), Monitor(lambda: session.workspace) as monitor:
             page = Page(session, monitor, file.path)
             with serving(page.routes(), socket) as address:

@@ -11,11 +11,12 @@ from lindley.cli._flags import (
     command,
 )
 from lindley.cli._selection_summary import show_selection
+from lindley.core.errors import InputError
 from lindley.core.options import Option
 
 
 @command(
-    budget=Option("How many rows to pick.", "B", int),
+    budget=Option("How many rows to pick. Without it, only the estimate is shown.", "B", int),
     method=Option("How to pick: {label_free_methods}.", "NAME"),
     find=Option("Pick the rows likeliest to be this class.", "CLASS"),
     out=OUT_PICKS,
@@ -23,7 +24,7 @@ from lindley.core.options import Option
         "Also write tasks: FILE.json for Label Studio, FILE.jsonl for doccano.", "FILE", Path
     ),
 )
-def select(out: Path, labels: list[Path], tasks: Path | None, **options: Any) -> None:
+def select(labels: list[Path], tasks: Path | None, out: Path | None = None, **options: Any) -> None:
     """Choose the unlabelled rows that are most worth labelling next.
 
     Fill in the column `label` of the picks, and pass the file as --labels in the next round.
@@ -32,6 +33,8 @@ def select(out: Path, labels: list[Path], tasks: Path | None, **options: Any) ->
     """
     from lindley.labelling import interface_file
 
+    if out is None and options["budget"] is not None:
+        raise InputError("Give --out FILE.csv, for the picks.")
     result = lindley.select(out=out, labels=labels, tasks=tasks, **options)
     show_selection(result)
     if len(result.picks) and tasks is not None:

@@ -17,6 +17,7 @@ from lindley.core.origins import Origin
 from lindley.core.protocols import Featured
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, label_set, label_text
+from lindley.labelling._checks import are_checks, check_share, draw_checks
 from lindley.labelling._classes import Classes
 from lindley.labelling._labels import Labels
 from lindley.labelling._workspace import Workspace
@@ -43,8 +44,9 @@ class LiveSession:
         check: The check of a random sample, once one is drawn.
     """
 
-    def __init__(self, file: AnswerFile, workspace: Workspace) -> None:
-        """Go on from the labels of `workspace`, and from the answers in `file`."""
+    def __init__(self, file: AnswerFile, workspace: Workspace, checks: float = 0.0) -> None:
+        """Go on from `workspace` and `file`; `checks` is the share of rows to draw at random."""
+        check_share(checks)
         learner = workspace.learner
         if not isinstance(learner.settings, GP | Linear):
             raise InputError(
@@ -53,7 +55,7 @@ class LiveSession:
                 "any agent."
             )
         workspace = workspace.with_votes_combined()
-        self._file, self._lock = file, threading.RLock()
+        self._file, self._checks, self._lock = file, checks, threading.RLock()
         self._came_labelled = workspace.labels.codes != UNLABELLED
         self.workspace = workspace.with_labels(_resumed(workspace.labels, file))
         self._check_file = file.path.with_suffix(".check.npz")
@@ -64,7 +66,9 @@ class LiveSession:
         learner.inputs_of(self.dataset.test)
         assert isinstance(learner.agent, Featured)
         rng = stream(learner.seed, "live", int(asked.sum()))
-        self._picker = LivePicker(learner.agent, learner.inputs, asked, rng)
+        self._picker = LivePicker(
+            learner.agent, learner.inputs, asked & ~self.labels.held_back, rng
+        )
         # All vectors are extracted, and the terminal is no longer watched.
         learner.runtime.jobs, learner.runtime.scheduler, learner.runtime.progress = 1, None, False
         self._follow(self.labels)
@@ -133,9 +137,11 @@ class LiveSession:
             return new
 
     def upcoming(self) -> int | None:
-        """The open row that is most worth labelling; None when there is none."""
+        """The open row that is most worth labelling, or a random one; None if none is open."""
         with self._lock:
-            return self._picker.next_row(self._in_check())
+            if (drawn := self._drawn()) is not None:
+                return drawn
+            return self._picker.next_row(self._in_check() | self.labels.held_back)
 
     def likeliest(self, position: int) -> list[str]:
         """The classes for a row, likeliest first; for a row of the check, in their own order."""
@@ -215,7 +221,7 @@ class LiveSession:
             origin = Origin(self.labels.origins[position])
             if origin not in (Origin.PICKED, Origin.RANDOM):
                 origin = Origin.REVIEW if given else Origin.UNKNOWN
-        elif self._in_check()[position]:
+        elif self._in_check()[position] or position == self._drawn():
             origin = Origin.RANDOM
         else:
             earlier = self._file.answers.get(position)
@@ -235,9 +241,17 @@ class LiveSession:
     def _follow(self, labels: Labels) -> None:
         classes = label_set(labels.dataset)
         # The values of numbers do not matter to the picks.
-        codes = labels.codes if classes else np.full(len(labels.codes), UNLABELLED)
-        self._picker.follow(codes, len(classes), labels.asked)
+        codes = np.where(labels.held_back | (not classes), UNLABELLED, labels.codes)
+        self._picker.follow(codes, len(classes), labels.asked & ~labels.held_back)
         self.workspace = self.workspace.with_labels(labels)
+
+    def _drawn(self) -> int | None:
+        """The random row that is due now, if any. It is the same after an undo or a restart."""
+        asked = self.labels.asked
+        is_open = ~asked & ~self._in_check()
+        if not (is_open.any() and are_checks(int(asked.sum()), 1, self._checks).item()):
+            return None
+        return int(draw_checks(is_open, 1, self.workspace.learner.seed)[0])
 
     def _settled(self) -> Bools:
         # A review would show the model's opinion of a row that is there to test the model.
