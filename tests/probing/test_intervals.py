@@ -96,3 +96,14 @@ def test_reversing_a_difference_reverses_its_interval(rng):
         mean_on_new_data(Results(each, share=0.3), groups, neutral=0) for each in (values, -values)
     )
     assert (forth.low, forth.high) == pytest.approx((-back.high, -back.low))
+
+
+@pytest.mark.parametrize("n_groups", [5, 20])
+def test_the_interval_covers_where_a_few_test_groups_hold_most_examples(rng, n_groups):
+    def covers():
+        groups = np.repeat(np.arange(n_groups), rng.lognormal(3, 1, n_groups).astype(int) + 1)
+        values = rng.normal(size=n_groups)[groups] + rng.normal(size=len(groups))
+        estimate = mean_on_test(values[None], groups)
+        return estimate.low <= 0 <= estimate.high
+
+    assert 0.93 <= np.mean([covers() for _ in range(600)]) <= 0.995

@@ -120,6 +120,7 @@ class _Spread:
     """A mean over repeats and test groups, and the parts of its variance.
 
     Attributes:
+        group_freedom: The degrees of freedom of `by_group`: fewer where a few groups are large.
         by_group: The variance of the mean, as the test groups show it.
         by_repeat: The same, as the repeats show it.
         interaction: That of a repeat on a group, which both of those count.
@@ -131,6 +132,7 @@ class _Spread:
     share: float
     n_repeats: int
     n_groups: int
+    group_freedom: float
     by_group: float
     by_repeat: float
     interaction: float
@@ -148,9 +150,13 @@ class _Spread:
         deviations = np.where(counted, values - mean, 0)
         influence = deviations / counted.sum()
         cells = np.stack([np.bincount(groups, weights=row) for row in influence])
-        cells = cells[:, np.bincount(groups, weights=tested) > 0]
+        sizes = np.bincount(groups, weights=counted.sum(axis=0))
+        cells, weights = cells[:, sizes > 0], sizes[sizes > 0] / sizes.sum()
         n_repeats, n_groups = cells.shape
-        by_group, by_repeat = (_variance_of_sum(cells.sum(axis=axis)) for axis in (0, 1))
+        # A large group pulls the mean towards itself, which hides some of its deviation (Bell &
+        # McCaffrey 2002).
+        by_group = float((cells.sum(axis=0) ** 2 / (1 - weights)).sum()) if n_groups > 1 else 0.0
+        by_repeat = _variance_of_sum(cells.sum(axis=1))
         residuals = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
         interaction = (
             np.square(residuals).sum() * cells.size / max((n_repeats - 1) * (n_groups - 1), 1)
@@ -164,6 +170,7 @@ class _Spread:
             share=share,
             n_repeats=n_repeats,
             n_groups=n_groups,
+            group_freedom=max(float((weights**2).sum() ** 2 / (weights**4).sum()) - 1, 1),
             by_group=by_group,
             by_repeat=by_repeat,
             interaction=min(float(interaction), by_group, by_repeat),
@@ -182,10 +189,10 @@ class _Spread:
             variance += factor * (training.by_repeat - training.interaction)
             between_repeats += factor * training.by_repeat
         if variance == 0 or self.n_repeats == 1:
-            return _interval(self.mean, variance, self.n_groups - 1)
-        spread = (self.by_group / variance) ** 2 / (self.n_groups - 1)
+            return _interval(self.mean, variance, self.group_freedom)
+        spread = (self.by_group / variance) ** 2 / self.group_freedom
         spread += (between_repeats / variance) ** 2 / (self.n_repeats - 1)
-        fewest = min(self.n_repeats, self.n_groups) - 1
+        fewest = min(self.n_repeats - 1, self.group_freedom)
         return _interval(self.mean, variance, max(1 / spread, fewest))
 
 

@@ -26,6 +26,9 @@ HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
 
 _LOSSES = ("entropy", "conditional_entropy")
 _SHARES = ("accuracy", "control_accuracy", "coverage", *MEANS_OF_CLASSES, "auroc")
+_BY_CLASS = (*MEANS_OF_CLASSES, "auroc")
+# With five test examples of a class, intervals of a mean over classes covered as little as 81%.
+_FEWEST_OF_A_CLASS = 10
 _RECALL = "recall_at_1pct_fpr"
 _POSSIBLE = {
     **dict.fromkeys(("r2", "control_r2"), (-np.inf, 1.0)),
@@ -134,7 +137,7 @@ class Measures:
         def estimate(step: int, n: int) -> Estimate:
             if np.isnan(mean := float(values[:, step].mean())):  # One class cannot be ranked.
                 return Estimate(None)
-            if measure == _RECALL:
+            if measure == _RECALL or (measure in _BY_CLASS and self._has_rare_class):
                 return Estimate(mean)
             if plan.needs_halves(n):
                 own, halves = results(step), results(-1, 0.5)
@@ -158,6 +161,13 @@ class Measures:
             return None
         parts = [each[name] for each in (self.fits.curves, self.fits.halves) if name in each]
         return np.hstack([np.stack([getattr(curve, field) for curve in part]) for part in parts])
+
+    @cached_property
+    def _has_rare_class(self) -> bool:
+        """Whether some class occurs in the test split, but in too few of its groups."""
+        dataset = self.plan.dataset
+        labels = np.unique(np.c_[dataset.labels[dataset.test], self.test_groups], axis=0)[:, 0]
+        return bool(np.unique(labels, return_counts=True)[1].min() < _FEWEST_OF_A_CLASS)
 
     @cached_property
     def _seen(self) -> Bools | None:
