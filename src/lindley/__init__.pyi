@@ -10,7 +10,7 @@ from .core.version import __version__
 from .datasets import Dataset, load
 from .exact import H, I, Joint
 from .labelling import Selection, Session
-from .labelling.certifying import Certification
+from .labelling.certifying import Certification, Estimation
 from .models import Model, load_model
 from .reporting import Audit, Result
 from .store import Run
@@ -20,6 +20,7 @@ from .study.check import Verdict, check
 from .study.coreset import coreset
 from .study.demo import demo
 from .study.embed import Embedding, embed
+from .study.estimate import estimate
 from .study.fit import fit
 from .study.forecast import forecast
 from .study.info import Information, info
@@ -41,6 +42,7 @@ __all__ = [
     "Dataset",
     "Draws",
     "Embedding",
+    "Estimation",
     "Examples",
     "H",
     "I",
@@ -67,6 +69,7 @@ __all__ = [
     "coreset",
     "demo",
     "embed",
+    "estimate",
     "fit",
     "forecast",
     "info",

@@ -2,11 +2,13 @@
 
 import inspect
 
+import pytest
 import typer
+from interface.listing import COMMANDS
 
 import lindley
 from lindley.cli._app import program
-from lindley.core.options import DATA_OPTIONS, OPTIONS, documents_options
+from lindley.core.options import DATA_OPTIONS, OPTIONS, documents_options, keywords_of
 from lindley.datasets import DataOptions
 
 
@@ -62,3 +64,9 @@ def test_a_shared_keyword_becomes_a_flag_with_its_default(cli, monkeypatch):
     assert cli("check", "x", "--jobs", "5").out == "x in 6 processes\n"
     flag = typer.main.get_command(program(["check"])).commands["check"].params[1]
     assert flag.help == OPTIONS["jobs"].help
+
+
+@pytest.mark.parametrize("name", [*sorted(COMMANDS.keys() - {"cache"}), "load", "Session"])
+def test_help_describes_every_keyword(name):
+    function = getattr(lindley, name)
+    assert described(function).keys() >= keywords_of(function).keys()

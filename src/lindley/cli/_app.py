@@ -19,6 +19,7 @@ from lindley.cli.commands import (
     coreset,
     demo,
     embed,
+    estimate,
     fit,
     forecast,
     info,
@@ -37,7 +38,13 @@ _PANELS: dict[str, list[Command]] = {
     "Start here": [demo.demo],
     "Compare representations": [probe.probe, embed.embed, report.report],
     "Label data": [label.label, select.select, forecast.forecast],
-    "Check and use labels": [audit.audit, fit.fit, predict.predict, certify.certify],
+    "Check and use labels": [
+        audit.audit,
+        fit.fit,
+        predict.predict,
+        certify.certify,
+        estimate.estimate,
+    ],
     "Choose examples": [coreset.coreset, score.score, simulate.simulate],
     "Exact information": [info.info, check.check],
 }

@@ -1,16 +1,15 @@
 """`lindley certify`."""
 
-import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import lindley
+from lindley.cli._checks import CHECK_OPTIONS, show_next_step
 from lindley.cli._display import show_line
 from lindley.cli._flags import (
     command,
 )
-from lindley.core.options import OPTIONS, Option
+from lindley.core.options import Option
 
 
 @command(
@@ -18,9 +17,8 @@ from lindley.core.options import OPTIONS, Option
         "A table with predicted and confidence, from any model.", "PREDICTIONS", Path
     ),
     max_error=Option("The share of all labels that may be wrong.", "SHARE", float),
-    budget=Option("Draw this many random rows to check.", "B", int),
-    labels=replace(OPTIONS["labels"], help="People's labels so far, and then the checks."),
     out=Option("The file for the checks, or for the labels.", "FILE.csv", Path),
+    **CHECK_OPTIONS,
 )
 def certify(out: Path, labels: list[Path], budget: int | None, **options: Any) -> None:
     """Accept a model's labels wherever random checks bound the share of wrong ones.
@@ -36,7 +34,4 @@ def certify(out: Path, labels: list[Path], budget: int | None, **options: Any) -
         to_do = "; fill in those that are blank" * bool(result.summary["n_blank"])
         show_line(f"The labels are in {out}{to_do}.")
     elif result.summary["tolerance"] is not None:
-        show_line(
-            f"Next: label every row of {out}, and run again with a new --out, no --budget, and\n"
-            f"  --labels {shlex.join(map(str, [*labels, out]))}"
-        )
+        show_next_step(labels, out)

@@ -1,5 +1,6 @@
 """`lindley predict`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -45,4 +46,8 @@ def predict(out: Path, **options: Any) -> None:
     show_table(("predicted", "rows", "mean confidence"), rows, align="l")
     if more := len(by_class) - len(rows):
         show_line(f"... and {more:,} more classes")
-    show_line(f"\nThe {len(table):,} predictions are in {out}")
+    show_line(
+        f"\nThe {len(table):,} predictions are in {out}\n"
+        "These counts are the model's, and can be far from the true shares. To measure those:\n"
+        f"  lindley estimate {shlex.quote(str(out))} --budget 150 --out checks.csv"
+    )

@@ -47,16 +47,34 @@ class Answers:
         """Every sample that was checked, oldest first, with a file that holds it."""
         return {sample: each.name for each in self.files for sample in each.samples}
 
-    def open_rows(self, files: Sequence[_File]) -> Ints:
-        """The positions that have a prediction, and no label in their data or in `files`."""
-        is_open = (self.predicted.labels != UNLABELLED) & self.predicted.given.is_null().to_numpy()
+    def unlabelled(self, files: Sequence[_File]) -> Ints:
+        """The positions that have no label in their data or in `files`.
+
+        An audit's corrections do not count, so that people may add to them after a draw.
+        """
+        is_open = self.predicted.given.is_null().to_numpy() | self.predicted.is_audit
         for each in files:
             is_open[each.labelled] = False
         return np.flatnonzero(is_open).astype("<i8")
 
-    def verified_sample(self, seed: int, max_error: float) -> tuple[Sample, Ints]:
+    def verified_sample(self, seed: int) -> tuple[Sample, Ints]:
         """The latest sample and the rows that it was drawn from, if it is whole and answered."""
-        sample, checks = self._claimed_sample(seed, max_error)
+        return self._verified(*self._claimed_samples(seed)[-1])
+
+    def verified_samples(self, seed: int) -> list[tuple[Sample, Ints]]:
+        """The same for every sample of these predictions, oldest first."""
+        return [self._verified(*each) for each in self._claimed_samples(seed)]
+
+    def require_labels(self, rows: Ints, name: str) -> None:
+        """Refuse a sample with a row that nobody has labelled."""
+        if len(blank := rows[self.labels.codes[rows] == UNLABELLED]):
+            raise InputError(
+                f"{name} is incomplete: {len(blank):,} of the {len(rows):,} rows of the random "
+                f"sample have no label from a person, such as {self._named(blank)}. All are "
+                "needed, since the rows that get skipped tend to be the hard ones."
+            )
+
+    def _verified(self, sample: Sample, checks: list[_File]) -> tuple[Sample, Ints]:
         name = checks[-1].name
         listed = np.concatenate([each.listed for each in checks])
         for open_rows in self._pools([each for each in self.files if each not in checks]):
@@ -65,53 +83,48 @@ class Answers:
             if sample.size <= sample.n_open == len(open_rows):
                 rows = sample.rows(open_rows)
                 if np.isin(listed, rows).all():
-                    self._require_labels(rows, name)
+                    self.require_labels(rows, name)
                     return sample, open_rows
                 if checks[-1].samples:
                     raise InputError(
                         f"{name} is not the random sample that was drawn: it has other rows, "
                         f"such as {self._named(np.setdiff1d(listed, rows))}. Keep the rows that "
-                        "certify named, and give any other labels in files of their own."
+                        "were drawn, and give any other labels in files of their own."
                     )
         if checks[-1].samples:
-            n_earlier = len(self.open_rows(())) - sample.n_open
+            every = self.unlabelled(())
+            every = self.predicted.with_prediction(every) if sample.max_error else every
             raise InputError(
-                f"{name} was drawn when {n_earlier:,} rows had labels, and the other files do "
-                "not add up to those. Give the --labels that it was drawn with, unchanged and in "
-                "the same order, and then the checks."
+                f"{name} was drawn when {len(every) - sample.n_open:,} rows had labels, and the "
+                "other files do not add up to those. Give the --labels that it was drawn with, "
+                "unchanged and in the same order, and then the checks."
             )
         raise InputError(
-            f"{name} is not a whole random sample that certify drew from {self.predicted.name}, "
-            "and other rows prove nothing. Run certify with --budget, and label every row of its "
-            "file. If this is that file without its `sample` column, give it last, with the same "
-            "--seed."
+            f"{name} is not a whole random sample that was drawn from {self.predicted.name}, and "
+            "other rows prove nothing. Run with --budget, and label every row of that file. If "
+            "this is that file without its `sample` column, give it last, with the same --seed. "
+            "estimate also takes a random sample of your own, with --random."
         )
 
-    def _claimed_sample(self, seed: int, max_error: float) -> tuple[Sample, list[_File]]:
-        """The latest sample that any files name, and those files; or else the last file's rows."""
+    def _claimed_samples(self, seed: int) -> list[tuple[Sample, list[_File]]]:
+        """The samples that any files name, each with those files; or else the last file's rows."""
         own = [sample for sample in self.samples if sample.is_of(self.predicted)]
         if not own:
             last = self.files[-1]
             size = max(len(np.unique(last.listed)), 1)
-            return Sample.of(self.predicted, seed, size, 0, max_error), [last]
+            return [(Sample.of(self.predicted, seed, size, 0, None), [last])]
         if seed not in (0, own[-1].seed):
             raise InputError(
                 f"{self.samples[own[-1]]} is the random sample of --seed {own[-1].seed}, and not "
                 f"of {seed}. Leave out --seed."
             )
-        return own[-1], [each for each in self.files if own[-1] in each.samples]
+        return [(sample, [each for each in self.files if sample in each.samples]) for sample in own]
 
     def _pools(self, others: Sequence[_File]) -> Iterator[Ints]:
         """The rows that a sample may have been drawn from: more labels may have come since."""
-        return (self.open_rows(others[:n_earlier]) for n_earlier in range(len(others) + 1))
-
-    def _require_labels(self, rows: Ints, name: str) -> None:
-        if len(blank := rows[self.labels.codes[rows] == UNLABELLED]):
-            raise InputError(
-                f"{name} is incomplete: {len(blank):,} of the {len(rows):,} rows of the random "
-                f"sample have no label from a person, such as {self._named(blank)}. The bound "
-                "needs them all, since the rows that get skipped tend to be the hard ones."
-            )
+        for n_earlier in range(len(others) + 1):
+            yield (rows := self.unlabelled(others[:n_earlier]))
+            yield self.predicted.with_prediction(rows)
 
     def _named(self, positions: Ints) -> str:
         rows = self.predicted.described["row"].gather(positions[:_LISTED])

@@ -14,11 +14,10 @@ from lindley.core.origins import Origin
 from lindley.labelling._labels import origin_column
 from lindley.labelling.certifying._answers import Answers
 from lindley.labelling.certifying._bound import RISK, Bound, errors_within
+from lindley.labelling.certifying._checks import about_hidden, draw_checks
 from lindley.labelling.certifying._predictions import Predicted
 from lindley.labelling.certifying._sample import Sample
-from lindley.store import with_checksum
 
-_COLUMNS_LISTED = 6
 # Until the checks are in, only the model's confidence says how often it errs. That is easily out
 # by half: picks by entropy make a model too modest, and a language model is too sure.
 _ERROR_FACTORS = {"expected_blank": 1, "expected_blank_low": 0.5, "expected_blank_high": 2}
@@ -53,26 +52,9 @@ def to_check(answers: Answers, max_error: float, budget: int, seed: int) -> Cert
                 "out --budget. Every further sample has its own chance of failing the bound. To "
                 "draw one anyway, leave out that file now, and add it when you certify."
             )
-    open_rows = answers.open_rows(answers.files)
-    if not len(open_rows):
-        raise InputError(f"People have labelled every row of {predicted.name}; none needs a check.")
-    if budget > len(open_rows):
-        notify(f"The budget is {budget:,}, but only {len(open_rows):,} rows are left to check.")
-    sample = Sample.of(predicted, seed, min(budget, len(open_rows)), len(open_rows), max_error)
-    rows = sample.rows(open_rows)
-    described = predicted.described[rows]
-    table = described.select(
-        pl.int_range(1, sample.size + 1).alias("rank"),
-        "row",
-        "id",
-        pl.lit(None, pl.Float64).alias("score"),
-        pl.lit(str(sample)).alias("sample"),
-        *([] if predicted.digests is None else [predicted.digests.gather(rows)]),
-        origin_column(np.full(sample.size, Origin.RANDOM)),
-        *described.drop("row", "id"),
-        pl.lit(None, pl.String).alias("label"),
-    )
-    bound = _bound(predicted, sample, max_error)
+    open_rows = predicted.with_prediction(answers.unlabelled(answers.files))
+    sample, table = draw_checks(predicted, open_rows, budget, seed, max_error)
+    bound = _bound(predicted, sample.n_open, sample.size, max_error)
     summary = _summary(answers, sample, bound, max_error) | {"hidden": list(predicted.hidden)}
     for name, factor in _ERROR_FACTORS.items():
         summary[name] = _expected_blank(predicted.confidence[open_rows], factor, bound)
@@ -82,16 +64,18 @@ def to_check(answers: Answers, max_error: float, budget: int, seed: int) -> Cert
 def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     """Every row with a person's label, or else with the model's if the checks allow it."""
     predicted, labels = answers.predicted, answers.labels
-    sample, open_rows = answers.verified_sample(seed, max_error)
-    if sample.max_error != str(max_error):
+    sample, open_rows = answers.verified_sample(seed)
+    if sample.max_error not in (None, str(max_error)):
         notify(
             f"The sample was drawn for --max-error {sample.max_error}. The bound holds for any "
             "value that was chosen without regard to the checks, but not for the best of several."
         )
+    # `estimate` also draws rows without a prediction. The rest are a random sample of the rest.
+    checks, open_rows = map(predicted.with_prediction, (sample.rows(open_rows), open_rows))
     # Labels that came after the draw may depend on it, so they must not move the stop.
-    checks, order = sample.rows(open_rows), sample.by_confidence(predicted, open_rows)
+    order = sample.by_confidence(predicted, open_rows)
     failed = checks[labels.codes[checks] != predicted.labels[checks]]
-    bound = _bound(predicted, sample, max_error)
+    bound = _bound(predicted, len(open_rows), len(checks), max_error)
     n_accepted = bound.n_accepted(np.isin(order, failed))
 
     by_person, by_model = labels.codes != UNLABELLED, np.zeros(len(predicted), dtype=bool)
@@ -116,18 +100,11 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     return Certification(table, _summary(answers, sample, bound, max_error) | counts)
 
 
-def with_seal(table: pl.DataFrame) -> pl.DataFrame:
-    """Checks or certified labels as they are saved, with a checksum in the column `seal`."""
-    # People type into the last column of the checks.
-    place = table.get_column_index("sample") if "sample" in table.columns else table.width
-    return with_checksum(table.clone().insert_column(place, pl.lit(None, pl.String).alias("seal")))
-
-
-def _bound(predicted: Predicted, sample: Sample, max_error: float) -> Bound:
-    bound = Bound(sample.n_open, errors_within(max_error, len(predicted)), sample.size)
+def _bound(predicted: Predicted, n_open: int, n_checks: int, max_error: float) -> Bound:
+    bound = Bound(n_open, errors_within(max_error, len(predicted)), n_checks)
     if bound.tolerance < 0:
         notify(
-            f"A sample of {sample.size:,} is too small for --max-error {max_error}: even if the "
+            f"A sample of {n_checks:,} is too small for --max-error {max_error}: even if the "
             "model passed every check, none of its labels could be accepted. Draw one with a "
             f"--budget of at least {bound.fewest_checks:,}, and better several times that."
         )
@@ -159,8 +136,8 @@ def _summary(answers: Answers, sample: Sample, bound: Bound, max_error: float) -
         "max_error": max_error,
         "seed": sample.seed,
         "n_rows": len(answers.predicted),
-        "n_candidates": sample.n_open,
-        "n_checks": sample.size,
+        "n_candidates": bound.n_rows,
+        "n_checks": bound.n_checks,
         "max_wrong": bound.n_errors,
         "tolerance": bound.tolerance if bound.tolerance >= 0 else None,
     }
@@ -184,10 +161,7 @@ def _about_checks(facts: Mapping[str, Any]) -> list[str]:
             "more rows for people, if the model errs half to twice as often as its confidence "
             f"says; {facts['expected_blank']:,} if its confidence is right."
         )
-    if hidden := facts["hidden"]:
-        listed = ", ".join(hidden[:_COLUMNS_LISTED]) + ", ..." * (len(hidden) > _COLUMNS_LISTED)
-        lines.append(f"Left out, since they may give the answer away: {listed}.")
-    return lines
+    return lines + about_hidden(facts["hidden"])
 
 
 def _about_labels(facts: Mapping[str, Any]) -> list[str]:

@@ -1,8 +1,7 @@
 """A table of predictions, from `predict` or from any other model."""
 
 import os
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,20 +11,35 @@ import polars as pl
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import InputError, muted_notices, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Numbers
-from lindley.datasets import Dataset, as_numbers, folded, label_text, read_table, unreserved
+from lindley.datasets import (
+    Dataset,
+    as_numbers,
+    folded,
+    label_set,
+    label_text,
+    read_table,
+    typed,
+    unreserved,
+)
 from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._digests import DIGEST
+from lindley.labelling.certifying._giveaways import may_give_away
 
 _OWN_COLUMNS = ("row", "id", "predicted", "confidence")
 _ADDED_BY_PREDICT = ("digest", "given")
 _SHOWN_AS_THEY_ARE = ("text", "file")
-_NAMES_AN_ANSWER = re.compile(
-    r"^p_|label|predict|confidence|probabilit|logit|logprob|rationale|reasoning|explanation"
-    r"|(^|[\W_])(pred|prob|proba|probs|true|truth|gold)($|[\W_\d])",
-    re.IGNORECASE,
+_AUDIT_COLUMNS = (
+    "rank",
+    "score",
+    "chance_wrong",
+    "given",
+    "suggested",
+    "all_votes",
+    "origin",
+    "label",
 )
 _DECIMALS_KEPT = 12  # A spreadsheet or pandas may change the last digits.
 
@@ -36,6 +50,7 @@ class Predicted:
 
     Attributes:
         name: What to call the table.
+        table: All its columns, as text.
         described: `row, id`, and the columns that a person needs to read a row.
         digests: The rows' digests, if `predict` wrote the table.
         given: The labels that the rows have in their data, which are people's.
@@ -43,9 +58,12 @@ class Predicted:
         classes: The labels that the model gives.
         labels: Positions in `classes`; -1 where it gives none.
         confidence: On any scale; minus infinity where it gives none.
+        is_audit: Whether the "predictions" are the labels that an audit judged, and `given` holds
+            its corrections.
     """
 
     name: str
+    table: pl.DataFrame
     described: pl.DataFrame
     digests: pl.Series | None
     given: pl.Series
@@ -53,6 +71,7 @@ class Predicted:
     classes: tuple[str, ...]
     labels: Ints
     confidence: Floats
+    is_audit: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -63,6 +82,10 @@ class Predicted:
         ranks = np.unique(self.confidence, return_inverse=True)[1]
         arrays = (self.described["row"].to_numpy(), self.labels, ranks)
         return digest(self.classes, [each.astype("<i8") for each in arrays])
+
+    def with_prediction(self, positions: Ints) -> Ints:
+        """Those of `positions` for which the model gives a label."""
+        return np.extract(self.labels[positions] != UNLABELLED, positions)
 
     def catalogue(self) -> Catalogue:
         """The rows as a pool, so that lines of labels find them as they find those of any data."""
@@ -87,8 +110,41 @@ class Predicted:
 
 def read_predictions(source: Any) -> Predicted:
     """A file or a data frame with `predicted` and `confidence`, and perhaps `row` and `id`."""
-    name = Path(source).name if isinstance(source, str | os.PathLike) else "the predictions"
-    table = _with_own_names(read_table(source), name)
+    table, name = _read(source)
+    if not {"predicted", "confidence"} <= set(table.columns):
+        raise InputError(
+            f"{name} has the columns {', '.join(table.columns[:20])}, but predictions need "
+            "`predicted` and `confidence`. If the model gives no confidence, fill that with 1."
+        )
+    return _predicted(table, name)
+
+
+def read_predictions_or_audit(source: Any) -> Predicted:
+    """The same with or without `confidence`; or an audit, whose labels stand for a model's."""
+    table, name = _read(source)
+    if is_audit := {"given", "chance_wrong"} <= set(table.columns):
+        table = table.select(
+            pl.exclude(*_AUDIT_COLUMNS, "predicted", "confidence"),
+            predicted="given",
+            confidence=pl.Series(-_confidence(table["chance_wrong"])).cast(pl.String),
+            given=table.get_column("label", default=table["given"].clear(len(table))),
+        )
+    if "predicted" not in table.columns:
+        raise InputError(
+            f"{name} has the columns {', '.join(table.columns[:20])}, but predictions need "
+            "`predicted`. Give the model's labels that name."
+        )
+    if "confidence" not in table.columns:
+        table = table.with_columns(confidence=pl.lit("1"))
+    predicted = replace(_predicted(table, name), is_audit=is_audit)
+    as_labels = replace(predicted.catalogue().dataset, labels=predicted.labels)
+    with muted_notices():
+        if not label_set(typed(as_labels, {})):
+            raise _numbers_refused(name)
+    return predicted
+
+
+def _predicted(table: pl.DataFrame, name: str) -> Predicted:
     table = table.with_columns(_rows(table, name))
     confidence = _confidence(table["confidence"])
     order = table["row"].arg_sort()
@@ -98,17 +154,18 @@ def read_predictions(source: Any) -> Predicted:
     if not predicted.count():
         raise InputError(f"The column `predicted` of {name} is empty; it needs the model's labels.")
     if n_blank := predicted.null_count():
-        notify(f"{n_blank:,} row(s) of {name} have no prediction, and are left to people.")
+        notify(f"{n_blank:,} row(s) of {name} have no prediction.")
     shown = table.select(name for name in _SHOWN_AS_THEY_ARE if name in table.columns)
     blank = table["predicted"].clear(len(table))
     digests = table.get_column("digest", default=blank).str.to_lowercase()
     is_ours = digests.str.contains(f"^{DIGEST.pattern}$").fill_null(False).all()
     ours = [*_OWN_COLUMNS, *_ADDED_BY_PREDICT * is_ours]
     others = table.drop(*ours, *shown.columns, strict=False)
-    hidden = [each.name for each in others if _may_give_away(each, table["predicted"])]
+    hidden = [each.name for each in others if may_give_away(each, table["predicted"])]
     ids = table.get_column("id", default=table["row"]).cast(pl.String).alias("id")
     return Predicted(
         name,
+        table,
         pl.DataFrame([table["row"], ids, *shown, *unreserved(others.drop(hidden))]),
         digests if is_ours else None,
         label_text(table.get_column("given", default=blank)) if is_ours else blank,
@@ -119,24 +176,25 @@ def read_predictions(source: Any) -> Predicted:
     )
 
 
-def _with_own_names(table: pl.DataFrame, name: str) -> pl.DataFrame:
-    """`table` with our columns under their usual spelling, if it has those that are needed."""
+def _read(source: Any) -> tuple[pl.DataFrame, str]:
+    """The table, with our columns under their usual spelling, and what to call it."""
+    name = Path(source).name if isinstance(source, str | os.PathLike) else "the predictions"
+    table = read_table(source)
     ours = (*_OWN_COLUMNS, *_ADDED_BY_PREDICT, *_SHOWN_AS_THEY_ARE, "low", "high")
     for column in table.columns:
         own = folded(column)
         if own in ours and own not in table.columns:
             table = table.rename({column: own})
     if {"predicted", "low", "high"} <= set(table.columns) and "confidence" not in table.columns:
-        raise InputError(
-            f"{name} predicts numbers, and a number is never simply right or wrong. certify takes "
-            "predictions of classes; to certify ranges, fit the model on those as classes."
-        )
-    if not {"predicted", "confidence"} <= set(table.columns):
-        raise InputError(
-            f"{name} has the columns {', '.join(table.columns[:20])}, but predictions need "
-            "`predicted` and `confidence`. If the model gives no confidence, fill that with 1."
-        )
-    return table
+        raise _numbers_refused(name)
+    return table, name
+
+
+def _numbers_refused(name: str) -> InputError:
+    return InputError(
+        f"{name} predicts numbers, and a number is never simply right or wrong. Checks need "
+        "classes; to check ranges, fit the model on those as classes."
+    )
 
 
 def _rows(table: pl.DataFrame, name: str) -> pl.Series:
@@ -156,9 +214,3 @@ def _confidence(cells: pl.Series) -> Floats:
     cells = cells.set(cells.str.contains("(?i)^(nan|na|n/a|null|-inf)$").fill_null(False), None)
     numbers = as_numbers(cells.fill_null("0").to_frame())[:, 0].astype(np.float64)
     return np.where(cells.is_null().to_numpy(), -np.inf, numbers.round(_DECIMALS_KEPT))
-
-
-def _may_give_away(column: pl.Series, predicted: pl.Series) -> bool:
-    """Whether a column may reveal a label. `predict` marks the model's inputs with `data_`."""
-    is_named_so = _NAMES_AN_ANSWER.search(column.name) and not column.name.startswith("data_")
-    return bool(is_named_so) or column.equals(predicted)

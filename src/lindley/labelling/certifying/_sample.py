@@ -16,7 +16,7 @@ from lindley.core.digests import digest
 from lindley.core.seeds import stream
 from lindley.labelling.certifying._predictions import Predicted
 
-_MARK = re.compile(r"s(\d{1,40})/(\d{1,12})of(\d{1,12})/e(\d[\d.]*(?:e-\d+)?)/p([0-9a-f]{8})")
+_MARK = re.compile(r"s(\d{1,40})/(\d{1,12})of(\d{1,12})(?:/e(\d[\d.]*(?:e-\d+)?))?/p([0-9a-f]{8})")
 _DIGITS = 8
 
 
@@ -27,21 +27,25 @@ class Sample:
     Attributes:
         seed: Fixes the draw, and the order among equal confidences.
         size: How many rows it has.
-        n_open: How many it is drawn from: those with a prediction, and no label from a person.
-        max_error: The bound that it was drawn for, as text.
+        n_open: How many it is drawn from: those with no label from a person. `certify` also leaves
+            out those with no prediction.
+        max_error: The bound that it was drawn for, as text; None if `estimate` drew it.
         predictions: The start of the digest of the predictions that it was drawn for.
     """
 
     seed: int
     size: int
     n_open: int
-    max_error: str
+    max_error: str | None
     predictions: str
 
     @classmethod
-    def of(cls, predicted: Predicted, seed: int, size: int, n_open: int, max_error: float) -> Self:
+    def of(
+        cls, predicted: Predicted, seed: int, size: int, n_open: int, max_error: float | None
+    ) -> Self:
         """A sample of these predictions."""
-        return cls(int(seed), int(size), n_open, str(max_error), predicted.digest[:_DIGITS])
+        bound = None if max_error is None else str(max_error)
+        return cls(int(seed), int(size), n_open, bound, predicted.digest[:_DIGITS])
 
     @classmethod
     def marked(cls, cell: str) -> Self | None:
@@ -51,7 +55,8 @@ class Sample:
         return cls(int(found[1]), int(found[2]), int(found[3]), found[4], found[5])
 
     def __str__(self) -> str:
-        return f"s{self.seed}/{self.size}of{self.n_open}/e{self.max_error}/p{self.predictions}"
+        bound = f"/e{self.max_error}" if self.max_error else ""
+        return f"s{self.seed}/{self.size}of{self.n_open}{bound}/p{self.predictions}"
 
     def is_of(self, predicted: Predicted) -> bool:
         """Whether it was drawn for these very predictions."""
