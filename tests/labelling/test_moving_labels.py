@@ -116,7 +116,7 @@ def test_every_command_finds_each_label_on_its_row_or_reports_it(kind, seed):
 
 def test_certify_finds_picks_of_an_array_that_was_saved_in_another_order(rng):
     inputs, truth = (each[:400] for each in load_digits(return_X_y=True))
-    picks = lindley.select(inputs, budget=60, **QUICK).picks
+    picks = lindley.select(inputs, budget=60, checks=0, **QUICK).picks
     picks, order = picks.with_columns(label=truth[picks["row"]]), rng.permutation(400)
     model = lindley.fit(inputs[order], labels=picks, **QUICK)
     lindley.predict(model, inputs[order], out="p.csv")

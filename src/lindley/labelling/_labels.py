@@ -119,7 +119,8 @@ class Labels:
             self._chosen.filter(origin=each) for each in (Origin.PICKED, Origin.RANDOM)
         )
         origins[picked["position"].to_numpy()] = Origin.PICKED
-        unused = random.filter(pl.col("source") >= (picked["source"].max() or 0))
+        answered = picked.filter(self.codes[picked["position"].to_numpy()] != UNLABELLED)
+        unused = random.filter(pl.col("source") >= (answered["source"].max() or 0))
         origins[self.held_back | self._marked(unused["position"].to_numpy())] = Origin.RANDOM
         return origins
 
