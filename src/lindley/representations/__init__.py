@@ -13,6 +13,7 @@ from lindley.representations._given import file_in
 from lindley.representations._memory import (
     require_room,
 )
+from lindley.representations._names import encode_names
 from lindley.representations._represent import (
     RepresentationSpec,
     RepresentationSpecs,
@@ -26,6 +27,7 @@ __all__ = [
     "RepresentationSpec",
     "RepresentationSpecs",
     "applied",
+    "encode_names",
     "example_ids",
     "file_in",
     "joined",
