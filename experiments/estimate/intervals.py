@@ -35,7 +35,7 @@ def cases(vectors: Path) -> Iterator[tuple[str, pl.DataFrame, str | None]]:
     yield "Stance", stance, None
     yield "SemEval", pl.read_csv(folder / "semeval.csv.gz").with_columns(confidence=1), None
     yield "ImageNet", pl.read_csv(folder / "imagenet.csv.gz"), None
-    for title, name in (("TREC", "trec"), ("Banking77", "banking77")):
+    for title, name in (("TREC", "trec"), ("Banking77", "banking77"), ("AG News", "agnews")):
         rows, _ = split(name, vectors, 0, dev=False)
         model = lindley.fit((rows.inputs[:300], rows.labels[:300]), progress=False)
         table = lindley.predict(model, rows.inputs[300:], progress=False)
