@@ -45,19 +45,26 @@ def python_survives(old, new):
         (old_order, old_defaults), (new_order, new_defaults) = parameters(old), parameters(new)
         added = [new_defaults[name] for name in new_defaults.keys() - old_defaults.keys()]
         is_same_order = new_order[: len(old_order)] == old_order
-        return is_same_order and old_defaults.items() <= new_defaults.items() and ... not in added
+        # A parameter that was required may gain a default.
+        are_kept = all(
+            name in new_defaults and default in (..., new_defaults[name])
+            for name, default in old_defaults.items()
+        )
+        return is_same_order and are_kept and ... not in added
     if old.startswith("= ("):  # A tuple of names may grow.
         return set(ast.literal_eval(old[2:])) <= set(ast.literal_eval(new[2:]))
     return old == new
 
 
 def flag_survives(old, new):
-    """A flag may gain choices, or come to take several values."""
+    """A flag may gain choices, come to take several values, or cease to be required."""
     (old_choices, _, old_default), (new_choices, _, new_default) = (
         each.partition("=") for each in (old, new)
     )
     before, after = (set(re.split(r"[ |]", each)) - {""} for each in (old_choices, new_choices))
-    return old_default == new_default and before <= after and "(required)" not in after - before
+    if "(required)" in before:
+        return before - {"(required)"} <= after
+    return old_default == new_default and before <= after and "(required)" not in after
 
 
 def broken(released, present, survives):
@@ -101,6 +108,8 @@ def test_released_flags_and_defaults_survive(commit):
         ("core", "'powerbald', ", ""),
         ("core", "decimal, sheet, test", "decimal, test"),
         ("commands", "--control = False\n", ""),
+        ("core", "check(claim, *,", "check(*,"),
+        ("commands", "--budget (required)\n", ""),
         ("commands", "--jobs = 1", "--jobs = 2"),
         ("commands", "--rep ...", "--rep"),
         ("commands", "random|file", "random"),
