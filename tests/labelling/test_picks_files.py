@@ -9,8 +9,8 @@ import pytest
 
 import lindley
 from lindley import InputError
-from lindley.datasets import read_table
-from lindley.labelling import first_picks
+from lindley.datasets import load, read_table
+from lindley.labelling import first_picks, gather_labels
 
 pytestmark = pytest.mark.usefixtures("recwarn")  # expected notices stay out of the report
 
@@ -163,3 +163,15 @@ def test_a_header_that_looks_like_a_formula_is_disarmed(tmp_path):
 def test_the_terminal_shows_no_digest():
     header, rows = first_picks(select(TICKETS))
     assert (header, len(rows)) == (["rank", "row", "text"], 4)
+
+
+def test_a_review_keeps_the_label_that_it_overruled(tmp_path):
+    """Only the file knows that the first label of row 2 was wrong, which teaches an audit."""
+    inputs = np.arange(8.0)[:, None]
+    reviews = {"row": range(4), "given": [None, "b", "b", None], "label": list("abab")}
+    pl.DataFrame(reviews).write_csv(file := tmp_path / "labels.csv")
+    labels = gather_labels(load(inputs), [file], (), {})
+    names = np.array(labels.dataset.classes)
+    assert "".join(names[labels.codes[:4]]) == "abab"
+    assert "".join(names[labels.unreviewed]) == "abbb"
+    assert np.flatnonzero(labels.confirmed).tolist() == [1, 2]

@@ -12,7 +12,7 @@ from lindley.datasets import DataOptions, Dataset, label_set
 from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._classes import Classes
 from lindley.labelling._labels import Labels
-from lindley.labelling._lines import Line, read_lines
+from lindley.labelling._lines import Answer, Line, read_lines
 from lindley.labelling._matching import Matcher
 
 _LISTED = 5
@@ -76,7 +76,8 @@ def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> L
         matched = zip(matcher.find(lines, name), lines, strict=True)
         found = [(position, line) for position, line in matched if position is not None]
         spellings.append(classes.spelled_in_file(line.label for _, line in found if line.label))
-        labels = labels.from_source(name).with_lines(
+        labels = labels.from_source(name)
+        labels = labels.with_lines(_overruled(found, labels)).with_lines(
             (position, line.answer._replace(label=line.label and spellings[-1][line.label]))
             for position, line in found
         )
@@ -91,6 +92,16 @@ def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> L
         known |= {*spelled.values()}
         _notice_changes(labels, source)
     return labels
+
+
+def _overruled(found: Sequence[tuple[int, Line]], labels: Labels) -> list[tuple[int, Answer]]:
+    """The labels that a file's reviews changed, where only its column `given` still has them."""
+    answered = {*labels.lines.drop_nulls("label")["position"]}
+    return [
+        (position, Answer(line.given))
+        for position, line in found
+        if line.label and line.given not in (None, line.label) and position not in answered
+    ]
 
 
 def _notice_classes(

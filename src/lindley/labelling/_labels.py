@@ -160,6 +160,14 @@ class Labels:
         return Votes(positions, _codes(cast["annotator"], names), given, names).among(self.labelled)
 
     @cached_property
+    def unreviewed(self) -> Ints:
+        """The code that each of the `labelled` rows had before any review."""
+        voted, consensus = self.votes.consensus(ordered=type_of(self.dataset).is_ordered)
+        codes, is_reviewed = self.codes[self.labelled], self.confirmed[self.labelled[voted]]
+        codes[voted[is_reviewed]] = consensus[is_reviewed]
+        return codes
+
+    @cached_property
     def digests(self) -> pl.Series:
         """The digests of the `labelled` rows."""
         return row_digests(self.dataset, self.examples)
