@@ -139,8 +139,8 @@ class Featured(Protocol):
 class CrossValidated(Protocol):
     """A belief that knows how it would have predicted its own examples without seeing them."""
 
-    def held_out(self) -> tuple[Ints, Floats]:
-        """The positions of the examples that it held out, and log-probabilities for each."""
+    def held_out(self) -> tuple[Ints, Any]:
+        """The examples that it held out, and their log-probabilities; for numbers, `Densities`."""
         ...
 
 
@@ -162,15 +162,6 @@ class NumberBelief(Protocol):
 
     def predict(self, inputs: NDArray[Any], /) -> Densities:
         """The density of each input's label."""
-        ...
-
-
-@runtime_checkable
-class CrossValidatedNumbers(Protocol):
-    """A `NumberBelief` that knows how it would have predicted its own examples."""
-
-    def held_out(self) -> tuple[Ints, Densities]:
-        """The positions of the examples that it held out, and the density of each."""
         ...
 
 
