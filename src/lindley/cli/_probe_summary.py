@@ -20,7 +20,7 @@ _OF_CLASSES = {
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
     "auroc": "AUROC",
-    "recall_at_1pct_fpr": "recall at 1% FPR",
+    "recall_at_1pct_fpr": "recall of {!r} at 1% FPR",
 }
 _CURVE = ("representation", "agent")
 
@@ -65,7 +65,8 @@ def _show_classes(run: Run) -> None:
         for curve, band in bands.group_by(*_CURVE, maintain_order=True)
     ]
     show_line(f"\nAt N = {n:,}")
-    show_table((*_CURVE, *map(_OF_CLASSES.__getitem__, measures)), rows, align="ll")
+    names = (_OF_CLASSES[each].format(run.data["classes"][-1]) for each in measures)
+    show_table((*_CURVE, *names), rows, align="ll")
 
 
 def _cell(estimate: dict[str, Any]) -> str:

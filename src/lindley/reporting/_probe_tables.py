@@ -9,7 +9,7 @@ import polars as pl
 from lindley.reporting._classes import MOST_LABELS
 from lindley.reporting._looks import CurveKey
 from lindley.reporting._probe import ProbeView, Row
-from lindley.reporting._quality import ACCURACY, AUROC, BALANCED_ACCURACY, MACRO_F1, RECALL
+from lindley.reporting._quality import ACCURACY, AUROC, BALANCED_ACCURACY, MACRO_F1, recall_of
 from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
 from lindley.reporting._wording import MISSING, counted, gap, number, percent, size_range
 
@@ -40,9 +40,10 @@ def summary_table(view: ProbeView) -> Table:
 
 def classes_table(view: ProbeView) -> Table:
     """Each measure of the guesses and the ranking that the run has, at the largest size."""
+    recall = recall_of(view.run.data["classes"][-1])
     found = {
         each: [view.at(curve, view.sizes[-1], each.column) for curve in view.looks]
-        for each in (ACCURACY, BALANCED_ACCURACY, MACRO_F1, AUROC, RECALL)
+        for each in (ACCURACY, BALANCED_ACCURACY, MACRO_F1, AUROC, recall)
     }
     found = {each: rows for each, rows in found.items() if rows[0]["value"] is not None}
     rows = [

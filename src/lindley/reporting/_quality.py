@@ -46,4 +46,8 @@ ACCURACY, R2 = Quality("accuracy", "accuracy", is_share=True), Quality("r2", "RÂ
 BALANCED_ACCURACY = Quality("balanced_accuracy", "balanced accuracy", is_share=True)
 MACRO_F1 = Quality("macro_f1", "macro-F1", is_share=True)
 AUROC = Quality("auroc", "AUROC", is_share=False)
-RECALL = Quality("recall_at_1pct_fpr", "recall at 1% false positives", is_share=True)
+
+
+def recall_of(name: str) -> Quality:
+    """The recall of the class `name`, which is the second of two."""
+    return Quality("recall_at_1pct_fpr", f"recall of {name!r} at 1% false positives", is_share=True)
