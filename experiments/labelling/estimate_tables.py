@@ -23,31 +23,45 @@ def _miss(table: pl.DataFrame, column: str) -> str:
 
 
 def _band(table: pl.DataFrame, low: str, high: str) -> tuple[str, str]:
-    """How often it covers the truth, and its mean half-width."""
-    covered = table["truth"].is_between(table[low], table[high]).mean()
+    """How often it covers the truth, which one that is withheld does not; its mean half-width."""
+    covered = table["truth"].is_between(table[low], table[high]).fill_null(False).mean()
     return f"{covered:.0%}", f"{50 * (table[high] - table[low]).mean():.1f}"
 
 
+def _cost(checked: pl.DataFrame, table: pl.DataFrame) -> str:
+    """The points of accuracy on new rows that are lost against as many picks with no checks."""
+    both = checked.join(table.filter(labels="picked"), on=("data", "trial", "n"))
+    return f"{100 * (both['on_new_rows_right'] - both['on_new_rows']).mean():z.1f}"
+
+
 def estimates() -> Rows:
-    """For picks by data set, and for random labels."""
+    """With the default checks by data set, and then for other ways of labelling."""
     table = pl.read_csv(RESULTS["estimates"])
-    picked = table.filter(labels="picked")
-    parts = {name: picked.filter(data=data) for data, name in NAMES.items()}
-    parts |= {"**All picks**": picked, "Random labels": table.filter(labels="random")}
-    yield "", "Error", "Of leave-one-out", "Covered", "Half-width", "ECE", "ECE uncorrected"
+    checked, real = table.filter(labels="checked"), table.filter(pl.col("data") != "noise")
+    parts = {name: checked.filter(data=data) for data, name in NAMES.items()}
+    parts |= {
+        "**All seven**": real.filter(labels="checked"),
+        "**At 300 labels**": real.filter(labels="checked", n=300),
+        "Two-class noise": checked.filter(data="noise"),
+        "No checks: own opinion": real.filter(labels="picked"),
+        "The same on noise": table.filter(labels="picked", data="noise"),
+        "Random labels": real.filter(labels="random"),
+    }
+    yield "", "Error", "Of leave-one-out", "Covered", "Half-width", "ECE", "Uncorrected", "Cost"
     for name, part in parts.items():
         yield (
             name,
             *(_miss(part, column) for column in ("estimated_accuracy", "leave_one_out")),
             *_band(part, "estimated_low", "estimated_high"),
             *(f"{part[f'calibration_error{end}'].mean():.3f}" for end in ("", "_before")),
+            _cost(part, table) if part["labels"][0] == "checked" else "",
         )
 
 
 def forecasts() -> Rows:
     """By the labels in hand and the size forecast."""
     table = pl.read_csv(RESULTS["forecasts"]).sort("labels", "n_labels", "n")
-    kinds = {"random": "random", "picked": "picked", "switched": "random, then picks"}
+    kinds = {"random": "random", "checked": "picked", "switched": "random, then picks"}
     yield (
         "In hand",
         "Forecast for",

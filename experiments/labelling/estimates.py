@@ -3,127 +3,127 @@
 Run: LINDLEY_DATA=FOLDER python -m experiments.labelling.estimates
 
 Results are kept in estimates.csv and forecasts.csv beside this file, and only missing trials are
-computed. After a change to the estimates, the agent or the picks, delete both files.
+computed. After a change to the estimates, delete both files. After a change to the agent or the
+picks, also delete the folder `rounds` among the vectors.
 """
 
 import argparse
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.optimize import least_squares
-from scipy.special import log_softmax
 
+import lindley
 from experiments.files import data_folder, write_table
 from experiments.labelling import estimate_tables
 from experiments.scoreboard.data import split
 from lindley import Examples, estimation
-from lindley.agents import GP
-from lindley.core.protocols import Belief, with_pool
+from lindley.core.examples import UNLABELLED
+from lindley.core.origins import Origin
+from lindley.core.protocols import Belief
 from lindley.core.seeds import stream
-from lindley.models import calibrated
-from lindley.selection import pick
+from lindley.labelling import Workspace, workspace_of
+from lindley.labelling._gathering import gather_labels, label_sources
+from lindley.labelling._picking import next_rows
 
-_POOL, _TEST, _ROUND = 3000, 2400, 25
-_ESTIMATED, _FORECAST = (100, 200, 300, 600), {100: [400, 1000], 300: [1200]}
+_POOL, _TEST = 3000, 2400
+_ROUND_ENDS = (*range(0, 400, 50), *range(400, 1201, 200))
+# For each way of labelling: the uniform rows that come first, and the share of checks after them.
+_WAYS = {"checked": (0, 0.2), "picked": (0, 0), "random": (_POOL, 0), "switched": (100, 0.2)}
+_ESTIMATED = {"checked": (100, 200, 300, 600), "picked": (100, 300), "random": (100, 300)}
+_AHEAD = {100: [400, 1000], 300: [1200]}
+_FORECAST = {"checked": _AHEAD, "random": _AHEAD, "switched": {100: [400]}}
 _CONFIDENCE_BINS = 15
 
 
 class Trial:
-    """A pool, with the orders in which three ways of labelling go through it."""
+    """A pool, labelled in rounds as `select` would have it."""
 
     def __init__(self, data: str, trial: int, vectors: Path) -> None:
-        # New rows must be like the pool's, and those of TREC's test split are much easier.
-        train, _ = split(data, vectors, trial, dev=False)
-        self.pool, self.test, self.seed = train[:_POOL], train[_POOL : _POOL + _TEST], trial
-        self.agent = with_pool(GP(), self.pool.inputs, self.rng)
-        self.orders = {
-            "random": np.arange(_POOL),
-            "picked": self.picks(0, 1200),
-            "switched": self.picks(100, 400),
-        }
-        self.fit = cache(self._fit)
+        rng = stream(trial, "noise")
+        if data == "noise":
+            rows = Examples.of(rng.normal(size=(5400, 8)), rng.integers(2, size=5400))
+        else:  # New rows must be like the pool's, and those of TREC's test split are much easier.
+            rows, _ = split(data, vectors, trial, dev=False)
+        self.pool, self.test, self.seed = rows[:_POOL], rows[_POOL : _POOL + _TEST], trial
+        self.start = workspace_of(lindley.Session(self.pool.inputs, seed=trial, progress=False))
+        self.folder = vectors / "rounds" / f"{data}-{trial}"
+        self.after, self.rounds = cache(self._after), cache(self._rounds)
 
-    @property
-    def rng(self) -> np.random.Generator:
-        """A fresh stream, so that no step depends on those before it."""
-        return stream(self.seed, "estimates")
+    def _rounds(self, way: str, n: int) -> list[pl.DataFrame]:
+        """The filled-in picks of each round, up to n labels."""
+        if not n:
+            return []
+        n_before = next(before for before, end in pairwise(_ROUND_ENDS) if end == n)
+        if not (path := self.folder / f"{way}-{n}.csv").exists():
+            n_uniform, checks = _WAYS[way]
+            if n <= n_uniform:
+                rows, origins = np.arange(n_before, n), "random"
+            else:
+                before = self.after(way, n_before)
+                picks, codes = next_rows(before, "variance", n - n_before, checks)
+                rows, origins = picks.rows, [str(Origin(c)) for c in codes]
+            labels = [f"class {each}" for each in self.pool.labels[rows]]
+            write_table(pl.DataFrame({"row": rows, "origin": origins, "label": labels}), path)
+        return [*self.rounds(way, n_before), pl.read_csv(path)]
 
-    def picks(self, n_random: int, n: int) -> np.ndarray:
-        """Some random rows, and then those of `variance` in rounds."""
-        first, pool = np.arange(n_random), self.pool
-        options = {"budget": n - n_random, "chosen": first, "batch_size": _ROUND, "rng": self.rng}
-        found = pick(
-            self.agent, pool.inputs, pool.labels, pool.classes, method="variance", **options
-        )
-        return np.r_[first, found.rows]
+    def _after(self, way: str, n: int) -> Workspace:
+        """The pool after n labels. Like a labeller, it knows only the classes met so far."""
+        # Reading one file is quicker, but rows that come before any pick must stay a round apart.
+        kinds = groupby(self.rounds(way, n), lambda each: "picked" in each["origin"])
+        sources = label_sources([pl.concat(alike) for _, alike in kinds])
+        return self.start.with_labels(gather_labels(self.start.dataset, sources, (), {}))
 
-    def _fit(self, labels: str, n: int) -> tuple[Belief, estimation.PoolPredictions, np.ndarray]:
-        """The belief after the first n of an order, its predictions, and the other rows' labels.
+    def judged(self, workspace: Workspace, belief: Belief, rows: Examples) -> tuple:
+        """The confidence of each guess for those rows, and whether it is right."""
+        log_predictive = belief.log_predictive(rows.inputs)
+        guesses = np.array(workspace.examples.classes)[log_predictive.argmax(axis=1)]
+        return np.exp(log_predictive.max(axis=1)), guesses == [f"class {y}" for y in rows.labels]
 
-        Like a labeller, it knows only the classes that have turned up. The others count as -1.
-        """
-        rows, inputs = self.orders[labels][:n], self.pool.inputs
-        labelled, found = np.isin(np.arange(_POOL), rows), np.unique(self.pool.labels[rows])
-        examples = Examples.of(inputs[rows], self.pool.labels[rows])
-        pool = estimation.PartlyLabelled.of(examples, inputs, labelled, self.rng)
-        belief, rest = self.agent.observe(examples, self.rng), self.pool.labels[~labelled]
-        rest = np.where(np.isin(rest, found), np.searchsorted(found, rest), -1)
-        return belief, estimation.PoolPredictions.of(belief, pool), rest
+    def left(self, workspace: Workspace) -> Examples:
+        """The rows that have no label yet."""
+        return self.pool[workspace.labels.codes == UNLABELLED]
 
     def estimates(self) -> Iterator[dict]:
         """What `select` and `fit` print, beside the truth on the unlabelled rows."""
-        for labels in ("picked", "random"):
-            for n in _ESTIMATED if labels == "picked" else _FORECAST:
-                belief, predictions, rest = self.fit(labels, n)
-                belief, figures = calibrated(self.agent, belief, predictions, self.seed)
-                after = log_softmax(getattr(belief, "power", 1) * predictions.unlabelled, axis=1)
-                yield {"labels": labels, "n": n, **figures} | {
-                    "truth": np.mean(after.argmax(axis=1) == rest),
-                    "leave_one_out": np.mean(
-                        predictions.labelled.argmax(axis=1) == predictions.labels
-                    ),
-                    "calibration_error": calibration_error(after, rest),
-                    "calibration_error_before": calibration_error(predictions.unlabelled, rest),
+        for way, sizes in _ESTIMATED.items():
+            for n in sizes:
+                now = self.after(way, n)
+                belief, figures = now.calibrated
+                after, before = (self.judged(now, b, self.left(now)) for b in (belief, now.belief))
+                yield {"labels": way, "n": n, **figures} | {
+                    "truth": after[1].mean(),
+                    "on_new_rows": self.judged(now, belief, self.test)[1].mean(),
+                    "leave_one_out": now.left_out.quality.mean(),
+                    "calibration_error": calibration_error(*after),
+                    "calibration_error_before": calibration_error(*before),
                 }
 
-    def truths(self, labels: str, sizes: list[int]) -> list[float]:
-        """The accuracy on new rows after the first n of an order, for each size."""
-        steps = self.agent.observe_nested(
-            self.pool[self.orders[labels]], sizes, self.test.inputs, []
-        )
-        return [np.mean(each.argmax(axis=1) == self.test.labels) for _, each in steps]
-
     def forecasts(self) -> Iterator[dict]:
-        """What `forecast` gives, beside the accuracy on new rows."""
-        for labels in self.orders:
-            wanted = {100: [400]} if labels == "switched" else _FORECAST
-            sizes = sorted(chain(*wanted.values()))
-            truths = self.truths(labels, sizes)
+        """What `forecast` gives, beside the accuracy on the rows that are left by then."""
+        for way, wanted in _FORECAST.items():
             for n, ahead in wanted.items():
-                predictions = self.fit(labels, n)[1]
-                picked = estimation.are_picked(self.agent, predictions, self.rng)
-                will_pick = picked or labels == "switched"
+                now, rng = self.after(way, n), stream(self.seed, "forecast")
                 found = estimation.forecast(
-                    self.agent, predictions, picked=picked, will_pick=will_pick, rng=self.rng
+                    now.agent, now.pool_predictions, will_pick=way != "random", rng=rng
                 )
                 for point in found.points(np.array(ahead)):
-                    yield {"labels": labels, "n_labels": n, **point._asdict()} | {
-                        "truth": truths[sizes.index(point.n)],
+                    then = self.after(way, point.n)
+                    yield {"labels": way, "n_labels": n, **point._asdict()} | {
+                        "truth": self.judged(then, then.belief, self.left(then))[1].mean(),
                         "power_law": power_law(found.measured, point.n),
                         "no_gain": found.measured[-1].accuracy,
                     }
 
 
-def calibration_error(log_predictive: np.ndarray, labels: np.ndarray) -> float:
+def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
     """The expected calibration error of the top class, over bins of equal width."""
-    confidence = np.exp(log_predictive.max(axis=1))
-    gaps = confidence - (log_predictive.argmax(axis=1) == labels)
     bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
-    return np.abs(np.bincount(bins, gaps)).sum() / len(labels)
+    return np.abs(np.bincount(bins, confidence - is_right)).sum() / len(is_right)
 
 
 def power_law(curve: list[estimation.Point], n: int) -> float:
@@ -144,15 +144,16 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=10)
     arguments = parser.parse_args()
     for trial in range(arguments.trials):
-        for data in estimate_tables.NAMES:
+        for data in (*estimate_tables.NAMES, "noise"):
             found = None
             for kind, path in estimate_tables.RESULTS.items():
                 done = [pl.read_csv(path)] if path.exists() else []
-                if done and len(done[0].filter(data=data, trial=trial)):
+                is_done = done and len(done[0].filter(data=data, trial=trial))
+                if is_done or (data, kind) == ("noise", "forecasts"):
                     continue
                 found = found or Trial(data, trial, arguments.vectors or data_folder() / "vectors")
                 rows = [{"data": data, "trial": trial} | row for row in getattr(found, kind)()]
-                write_table(pl.concat([*done, pl.DataFrame(rows)]), path)
+                write_table(pl.concat([*done, pl.DataFrame(rows)], how="vertical_relaxed"), path)
     estimate_tables.write()
 
 

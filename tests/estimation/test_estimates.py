@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -10,13 +8,13 @@ from lindley.agents import GP
 from lindley.core.origins import Origin
 from lindley.core.protocols import with_pool
 from lindley.estimation import (
+    Basis,
     PartlyLabelled,
     PoolPredictions,
     Sharpened,
-    are_picked,
     assess,
     forecast,
-    headroom,
+    with_origins_settled,
 )
 from lindley.estimation._extrapolation import Decay
 from lindley.selection import pick
@@ -30,63 +28,76 @@ def draw(n, rng):
     return truth, (truth + rng.gumbel(size=truth.shape)).argmax(axis=1)
 
 
-def predictions(left_out, labels, unlabelled, groups=None, origin=Origin.UNKNOWN):
-    classes = tuple(map(str, range(left_out.shape[1])))
-    examples, origins = Examples(left_out, labels, classes, groups), np.full(len(labels), origin)
+def predictions(left_out, labels, unlabelled, origins=Origin.RANDOM, groups=None):
+    examples = Examples(left_out, labels, tuple(map(str, range(left_out.shape[1]))), groups)
+    origins = np.broadcast_to(origins, len(labels))
     pool = PartlyLabelled(examples, origins, unlabelled, len(unlabelled))
     return PoolPredictions(pool, len(labels), np.arange(len(labels)), left_out, unlabelled)
 
 
-def test_hard_rows_calibrate_an_underconfident_belief_for_the_easy_rest(rng):
+def fitted(agent, inputs, labels, rows, origin, rng):
+    examples, labelled = Examples.of(inputs[rows], labels[rows]), np.isin(range(len(inputs)), rows)
+    pool = PartlyLabelled.of(examples, inputs, labelled, rng, np.full(len(rows), origin))
+    return PoolPredictions.of(agent.observe(examples, rng), pool)
+
+
+@pytest.mark.parametrize("power", [0.4, 1, 2.5])
+def test_random_rows_overrule_a_wrong_confidence(power, rng):
     misses, covered = [], []
-    for _ in range(30):
-        truth, labels = draw(3000, rng)
-        hard = np.argsort(np.exp(truth.max(axis=1)) + rng.normal(0, 0.2, 3000)).argsort() < 500
-        timid = log_softmax(truth / 1.6, axis=1)
-        seen = predictions(timid[hard], labels[hard], timid[~hard])
-        found = assess(seen, picked=True, whole_pool=False)
-        right = truth.argmax(axis=1) == labels
-        misses.append(found.accuracy - right[~hard].mean())
-        covered.append(found.low <= right[~hard].mean() <= found.high)
-    assert right[hard].mean() < right[~hard].mean() - 0.1
-    assert np.exp(timid[~hard].max(axis=1)).mean() < right[~hard].mean() - 0.06
+    for _ in range(20):
+        truth, labels = draw(1500, rng)
+        stated = log_softmax(power * truth, axis=1)
+        found = assess(predictions(stated[:400], labels[:400], stated[400:]))
+        right = np.mean(truth[400:].argmax(axis=1) == labels[400:])
+        misses.append(found.accuracy - right)
+        covered.append(found.low <= right <= found.high)
+        confidence = np.exp(log_softmax(found.power * stated[400:], axis=1).max(axis=1))
+        assert confidence.mean() == pytest.approx(found.accuracy, abs=1e-3)
     assert abs(np.mean(misses)) < 0.02
-    assert np.mean(covered) >= 0.85
+    assert np.mean(covered) >= 0.9
 
 
-def test_a_pool_that_is_all_labelled_gets_the_left_out_accuracy_and_wilsons_interval(rng):
+def test_picks_move_nothing_and_without_random_rows_the_figure_is_the_mean_confidence(rng):
+    truth, labels = draw(1000, rng)
+    for given in (labels[:200], rng.permutation(labels[:200])):
+        found = assess(predictions(truth[:200], given, truth[200:], Origin.PICKED))
+        assert (found.basis, found.n_checked) == (Basis.OPINION, 0)
+        assert found.accuracy == pytest.approx(np.exp(truth[200:].max(axis=1)).mean(), abs=1e-3)
+
+
+def test_more_random_rows_narrow_the_interval(rng):
+    truth, labels = draw(3000, rng)
+    widths = []
+    for n_random in (0, 100, 500):
+        origins = np.where(np.arange(500) < n_random, Origin.RANDOM, Origin.PICKED)
+        found = assess(predictions(truth[:500], labels[:500], truth[500:], origins))
+        assert found.n_checked == n_random
+        widths.append(found.high - found.low)
+    assert widths[0] > widths[1] > widths[2]
+
+
+def test_a_pool_that_is_all_labelled_gets_the_left_out_accuracy(rng):
     truth, labels = draw(200, rng)
-    found = assess(predictions(truth, labels, truth[:0]), picked=False, whole_pool=False)
+    found = assess(predictions(truth, labels, truth[:0]))
     n_right = int((truth.argmax(axis=1) == labels).sum())
-    interval = binomtest(n_right, 200).proportion_ci(method="wilson")
+    low, high = binomtest(n_right, 200).proportion_ci(method="wilson")
     assert (found.accuracy, found.power) == (pytest.approx(n_right / 200), 1)
-    assert (found.low, found.high) == pytest.approx(tuple(interval), abs=1e-4)
+    assert low - 0.03 < found.low < low < high < found.high < high + 0.03
 
 
-def test_copies_in_one_group_do_not_narrow_the_interval(rng):
-    truth, labels = draw(100, rng)
-    copies = np.repeat(np.arange(100), 5)
+@pytest.mark.parametrize("n_unlabelled", [0, 500])
+def test_copies_in_one_group_do_not_narrow_the_interval(n_unlabelled, rng):
+    (truth, labels), others = draw(400, rng), draw(n_unlabelled, rng)[0]
     once, five_times = (
-        assess(
-            predictions(truth[rows], labels[rows], truth[:0], rows), picked=False, whole_pool=True
-        )
-        for rows in (np.arange(100), copies)
+        assess(predictions(truth[rows], labels[rows], others, groups=rows))
+        for rows in (np.arange(400), np.repeat(np.arange(400), 5))
     )
-    assert (five_times.low, five_times.high) == pytest.approx((once.low, once.high))
-
-
-def test_picks_of_one_label_a_class_say_nothing(rng):
-    flat = np.full((500, 20), -np.log(20))
-    found = assess(predictions(flat[:20], np.arange(20), flat), picked=True, whole_pool=False)
-    assert found.n_checked == 0
-    assert found.high - found.low > 0.7
+    assert five_times.high - five_times.low == pytest.approx(once.high - once.low, rel=0.1)
 
 
 def test_bayesian_mi_is_the_gain_on_the_pool(rng):
     truth, labels = draw(6000, rng)
-    found = assess(
-        predictions(truth[:1000], labels[:1000], truth[1000:]), picked=False, whole_pool=True
-    )
+    found = assess(predictions(truth[:1000], labels[:1000], truth[1000:]))
     gain = truth[np.arange(6000), labels].mean() + np.log(3)
     assert found.bayesian_mi == pytest.approx(gain, abs=0.05)
 
@@ -106,53 +117,23 @@ def test_sharpening_keeps_the_guesses_and_scales_the_weights(rng):
     np.testing.assert_allclose(scaled, 2 * weights)
 
 
-def test_picks_are_told_from_random_labels(rng):
+def test_only_labels_of_unknown_origin_are_judged_by_their_looks(rng):
     labels = rng.integers(6, size=800)
-    data = Examples.of(rng.normal(size=(6, 8))[labels] + rng.normal(0, 0.8, (800, 8)), labels)
-    agent = with_pool(GP(), data.inputs, rng)
+    inputs = rng.normal(size=(6, 8))[labels] + rng.normal(0, 0.8, (800, 8))
+    agent = with_pool(GP(), inputs, rng)
 
-    def looks_picked(rows):
-        pool = PartlyLabelled.of(data[rows], data.inputs, np.isin(np.arange(800), rows), rng)
-        return are_picked(agent, PoolPredictions.of(agent.observe(pool.examples, rng), pool), rng)
+    def basis(rows, origin=Origin.UNKNOWN):
+        found = fitted(agent, inputs, labels, rows, origin, rng)
+        return assess(with_origins_settled(agent, found, rng)).basis
 
     options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
-    assert looks_picked(pick(agent, data.inputs, labels, data.classes, **options).rows)
-    assert not any(looks_picked(rng.permutation(800)[:120]) for _ in range(4))
-
-
-def test_a_recorded_origin_overrules_the_look_of_the_rows(rng):
-    truth, labels = draw(2000, rng)
-    hardest = truth.max(axis=1).argsort()[:200]
-    for rows, origin in ((hardest, Origin.RANDOM), (np.arange(200), Origin.PICKED)):
-        seen = predictions(truth[rows], labels[rows], truth, origin=origin)
-        assert are_picked(GP(), seen, rng) == (origin == Origin.PICKED)
-
-
-def test_picks_whose_labels_are_noise_do_not_rule_out_a_coin_toss(rng):
-    inputs = rng.normal(size=(400, 8))
-    agent, found = with_pool(GP(), inputs, rng), []
-    for labels in rng.integers(2, size=(4, 400)):
-        options = {"method": "variance", "budget": 120, "batch_size": 20, "rng": rng}
-        rows = pick(agent, inputs, labels, ("0", "1"), **options).rows
-        examples = Examples.of(inputs[rows], labels[rows])
-        pool = PartlyLabelled.of(examples, inputs, np.isin(np.arange(400), rows), rng)
-        seen = PoolPredictions.of(agent.observe(examples, rng), pool)
-        found.append(assess(seen, picked=True, whole_pool=False))
-    assert sum(each.low < 0.5 for each in found) >= 3
-
-
-@pytest.mark.parametrize("informative", [True, False])
-def test_the_second_opinion_raises_a_timid_confidence_unless_labels_are_noise(informative, rng):
-    truth, _ = draw(1200, rng)
-    labels = truth.argmax(axis=1) if informative else rng.integers(3, size=1200)
-    timid = log_softmax(truth / 20, axis=1)
-    agent = SimpleNamespace(noise=0.5, features=lambda inputs: np.eye(3)[inputs.argmax(axis=1)])
-    seen = predictions(timid[:30], labels[:30], timid[30:])
-    room = headroom(agent, seen)
-    assert (room > 1) == informative
-    without, within = (assess(seen, picked=True, whole_pool=False, headroom=at) for at in (1, room))
-    assert within.low == without.low
-    assert (within.accuracy > without.accuracy) == informative
+    picks = pick(agent, inputs, labels, tuple("abcdef"), **options).rows
+    assert basis(picks) == basis(np.flatnonzero(labels < 2)[:120]) == Basis.UNLIKE
+    assert (basis(picks, Origin.PICKED), basis(picks, Origin.RANDOM)) == (
+        Basis.OPINION,
+        Basis.CHECKS,
+    )
+    assert {basis(rng.permutation(800)[:120]) for _ in range(4)} == {Basis.CHECKS}
 
 
 def decay(losses, rng, chance_informative=1):
@@ -193,10 +174,9 @@ def test_the_share_of_undiscovered_classes_falls_as_foreseen(tail, rng):
 def test_a_forecast_counts_on_the_classes_that_are_still_to_be_found(rng):
     labels = rng.integers(60, size=1500)
     inputs = 3 * rng.normal(size=(60, 200))[labels] + rng.normal(size=(1500, 200))
-    agent, examples = GP().adapt(inputs, rng), Examples.of(inputs[:80], labels[:80])
-    pool = PartlyLabelled.of(examples, inputs, np.arange(1500) < 80, rng)
-    now = PoolPredictions.of(agent.observe(examples, rng), pool)
-    found = forecast(agent, now, picked=False, will_pick=False, rng=rng)
+    agent = GP().adapt(inputs, rng)
+    now = fitted(agent, inputs, labels, np.arange(80), Origin.RANDOM, rng)
+    found = forecast(agent, now, will_pick=False, rng=rng)
     # The classes lie far apart, so only the rows of undiscovered ones are guessed wrong.
     assert found.measured[-1].accuracy < 0.85
     assert found.points(np.array([320]))[0].accuracy == pytest.approx(

@@ -1,9 +1,10 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.datasets import load_digits
 
 import lindley
-from lindley.estimation import Sharpened
+from lindley import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 
@@ -13,27 +14,42 @@ INPUTS = (RNG.normal(size=(6, 8))[TRUTH] + RNG.normal(0, 0.8, (1500, 8))).astype
 POOL, TEST = INPUTS[:1000], (INPUTS[1000:], TRUTH[1000:])
 
 
-def labels(rows, truth=TRUTH):
-    return pl.DataFrame({"row": rows, "label": truth[rows]})
+def labels(rows, truth=TRUTH, origin=None):
+    table = pl.DataFrame({"row": rows, "label": truth[rows]})
+    return table if origin is None else table.with_columns(origin=pl.lit(origin))
+
+
+def labelled_in_rounds(inputs, truth, n_rounds, size, **options):
+    session = lindley.Session(inputs, progress=False, **options)
+    for _ in range(n_rounds):
+        for row in session.next(size).rows:
+            session.record(row, truth[row])
+    return session
+
+
+def estimate(summary):
+    return [summary[f"estimated_{end}"] for end in ("low", "accuracy", "high")]
 
 
 @pytest.fixture(scope="module")
 def picks():
-    session = lindley.Session(POOL, progress=False)
-    for _ in range(5):
-        for row in session.next(30).rows:
-            session.record(row, TRUTH[row])
-    return session.labels["row"].to_numpy()
+    return labelled_in_rounds(POOL, TRUTH, 5, 30).labels
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return load_digits(return_X_y=True)
 
 
 def test_select_and_fit_estimate_the_pool_where_leave_one_out_fails(picks, tmp_path):
-    options = {"labels": labels(picks), "progress": False}
+    options = {"labels": picks, "progress": False}
     result = lindley.select(POOL, budget=1, test=TEST, **options)
     model = lindley.fit(POOL, out=tmp_path / "m.lindley", **options)
-    rest, facts = np.setdiff1d(np.arange(1000), picks), result.summary
+    rest, facts = np.setdiff1d(np.arange(1000), picks["row"]), result.summary
     truth = np.mean(model.predict(POOL[rest]) == TRUTH[rest])
     assert facts["labels_picked"]
-    assert facts["accuracy"] < facts["estimated_low"] < truth < facts["estimated_high"]
+    assert facts["accuracy"] < facts["estimated_low"] < truth
+    assert abs(facts["estimated_accuracy"] - truth) < (truth - facts["accuracy"]) / 2
     assert facts["test_accuracy"] == pytest.approx(
         np.mean(model.predict(TEST[0]) == TEST[1]), abs=0.01
     )
@@ -41,23 +57,23 @@ def test_select_and_fit_estimate_the_pool_where_leave_one_out_fails(picks, tmp_p
     assert confidence.mean() == pytest.approx(model.summary["estimated_accuracy"], abs=1e-4)
     assert confidence.mean() == pytest.approx(facts["estimated_accuracy"], abs=0.01)
     line = "Estimated accuracy on the 850 unlabelled rows: 9"
-    assert repr(result).splitlines()[1].startswith(line)
+    assert repr(result).startswith(line)
     assert line in repr(model)
     assert "On 500 test examples" in repr(result)
 
 
 def test_a_linear_model_from_picks_keeps_its_weights(picks):
-    model = lindley.fit(POOL, labels=labels(picks), agent="linear", progress=False)
+    model = lindley.fit(POOL, labels=picks, agent="linear", progress=False)
     assert model.summary["labels_picked"]
     guesses = (POOL @ model.weights.T + model.bias).argmax(axis=1)
     assert np.mean(guesses == model.predict_proba(POOL).argmax(axis=1)) > 0.98
 
 
 @pytest.mark.parametrize("n", [150, 1000])
-def test_random_labels_leave_the_model_as_it_is(n):
+def test_labels_that_look_random_are_taken_as_a_sample(n):
     model = lindley.fit(POOL, labels=labels(np.arange(n)), progress=False)
     assert model.summary["labels_picked"] is False
-    assert not isinstance(model._belief, Sharpened)
+    assert model.summary["n_checked"] == n
 
 
 @pytest.mark.parametrize("n_spam", [0, 1, 5])
@@ -81,3 +97,89 @@ def test_classes_that_no_random_label_shows_lower_the_estimate(rng):
     right = np.mean(model.predict(inputs[100:]) == truth[100:])
     assert model.summary["estimated_low"] < right < model.summary["estimated_high"]
     assert model.summary["estimated_high"] < 0.8
+
+
+def test_with_no_random_row_the_figure_is_called_an_opinion(picks):
+    model = lindley.fit(POOL, labels=picks.with_columns(origin=pl.lit("picked")), progress=False)
+    assert (model.summary["accuracy_basis"], model.summary["n_checked"]) == ("own opinion", 0)
+    assert "opinion" in repr(model)
+    assert "95%" not in repr(model)
+
+
+def test_leaving_out_does_not_turn_balanced_noise_into_no_accuracy(rng):
+    model = lindley.fit((rng.normal(size=(300, 3)), np.arange(300) % 3), progress=False)
+    low, middle, high = estimate(model.summary)
+    assert low < 1 / 3 < high
+    assert middle == pytest.approx(1 / 3, abs=0.04)
+
+
+def test_the_top_of_a_sorted_file_cannot_tell_until_random_rows_join_it(digits, rng):
+    order = digits[1].argsort(kind="stable")
+    inputs, truth = digits[0][order], digits[1][order]
+    top = labels(np.arange(400), truth)
+    model = lindley.fit(inputs, labels=top, progress=False)
+    assert estimate(model.summary) == [None] * 3
+    assert "Cannot tell" in repr(model)
+    assert "drawn at random" in repr(model)
+    with pytest.raises(InputError, match="Cannot tell"):
+        lindley.forecast(inputs, labels=top, progress=False)
+
+    drawn = rng.choice(np.arange(400, len(truth)), 100, replace=False)
+    model = lindley.fit(inputs, labels=[top, labels(drawn, truth, "random")], progress=False)
+    rest = np.setdiff1d(np.arange(400, len(truth)), drawn)
+    low, _, high = estimate(model.summary)
+    assert low < np.mean(model.predict(inputs[rest]) == truth[rest]) < high < low + 0.25
+
+
+def test_picks_on_noise_are_checked_back_to_a_coin_toss(rng):
+    found = []
+    for seed in range(4):
+        inputs, truth = rng.normal(size=(500, 8)), rng.integers(2, size=500)
+        found.append(estimate(labelled_in_rounds(inputs, truth, 4, 50, seed=seed).estimate()))
+    low, middle, high = np.array(found).T
+    assert np.sum((low < 0.5) & (high > 0.5)) >= 3
+    assert middle.mean() < 0.6
+
+
+@pytest.mark.parametrize("n_unlabelled", [0, 100])
+def test_the_intervals_of_a_few_noise_labels_cover(n_unlabelled, rng):
+    n_misses = 0
+    for _ in range(40):
+        inputs, truth = rng.normal(size=(30 + n_unlabelled, 5)), rng.integers(2, size=30)
+        model = lindley.fit(inputs, labels=labels(np.arange(30), truth), progress=False)
+        low, _, high = estimate(model.summary)
+        n_misses += not low < 0.5 < high
+    assert n_misses <= 4
+
+
+@pytest.mark.parametrize("n_rows", [150, 600])
+def test_one_label_of_each_class_cannot_tell(n_rows, rng):
+    truth = np.arange(n_rows) % 150
+    inputs = rng.normal(size=(150, 32))[truth] + rng.normal(size=(n_rows, 32))
+    given = labels(np.arange(150), np.char.add("class ", truth.astype(str)))
+    model = lindley.fit(inputs, labels=given, progress=False)
+    assert estimate(model.summary) == [None] * 3
+    assert "Cannot tell" in repr(model)
+
+
+@pytest.mark.parametrize("n_wrong", [0, 30])
+def test_wrong_labels_are_said_to_hold_the_figure_down(n_wrong, digits, rng):
+    rows = rng.permutation(len(digits[1]))[:912]
+    inputs, given = digits[0][rows], digits[1][rows]
+    given[:n_wrong] = (given[:n_wrong] + rng.integers(1, 10, n_wrong)) % 10
+    options = {"labels": labels(np.arange(300), given), "progress": False}
+    model, ahead = lindley.fit(inputs, **options), lindley.forecast(inputs, target=0.97, **options)
+    assert model.summary["suspect_share"] == pytest.approx(n_wrong / 300, abs=0.025)
+    for result in (model, ahead):
+        assert ("hold this figure down" in repr(result)) == bool(n_wrong)
+    assert ahead.curves["n"].max() <= 912
+    assert all(n is None or n <= 912 for n in ahead.table("targets")["labels"])
+    assert ahead.curves.filter(n=300)["accuracy"].item() == model.summary["estimated_accuracy"]
+
+
+def test_a_few_blank_labels_do_not_become_the_subject():
+    model = lindley.fit(POOL, labels=labels(np.arange(997)), progress=False)
+    low, middle, high = estimate(model.summary)
+    assert "rows like these" in repr(model)
+    assert middle == pytest.approx(np.mean(model.predict(TEST[0]) == TEST[1]), abs=0.04)
+    assert high - low < 0.06

@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 
 import lindley
 from lindley import InputError
-from lindley.estimation import Point
 from lindley.web._progress import _outlook
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
@@ -41,7 +40,7 @@ def test_the_page_gives_what_select_fit_and_predict_give(client, pool, out, trut
     assert dict(progress["counts"]) == summary["labels"]
     assert int(progress["value"][:-1]) == pytest.approx(100 * summary["estimated_accuracy"], abs=3)
     assert progress["curve"]["measured"][-1][0] == 15
-    assert progress["curve"]["ahead"][-1][0] == 150
+    assert 15 < progress["curve"]["ahead"][-1][0] < len(truth)
     assert progress["outlook"] == "50% is reached."
 
     assert sorted(downloaded(client, "labels.csv")["row"]) == sorted(asked)
@@ -187,5 +186,18 @@ def test_a_network_is_refused_before_any_work(pool, out):
     ],
 )
 def test_the_outlook_counts_the_labels_that_remain(needed, in_doubt, sentence):
-    forecast = SimpleNamespace(measured=[Point(100, 0, 0, 0, 0)], labels_needed=lambda _: needed)
-    assert sentence in _outlook(forecast, 0.9, 100, 10_000, in_doubt)
+    forecast = SimpleNamespace(
+        reach=1000, n_left=9900, ends_with_pool=False, labels_needed=lambda _: needed
+    )
+    assert sentence in _outlook(forecast, 0.9, 100, in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("needed", "sentence"),
+    [((345, 200, None), "(100 to all the rest)"), ((None, 300, None), "before the rows run out")],
+)
+def test_the_outlook_asks_for_no_more_rows_than_there_are(needed, sentence):
+    forecast = SimpleNamespace(
+        reach=380, n_left=300, ends_with_pool=True, labels_needed=lambda _: needed
+    )
+    assert sentence in _outlook(forecast, 0.9, 100, False)

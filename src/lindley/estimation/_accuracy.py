@@ -1,43 +1,71 @@
-"""Accuracy on rows that have no label, from the learner's calibrated confidence in them."""
+"""Accuracy on the unlabelled rows: the learner's confidence, corrected by rows drawn at random.
+
+The confidence of every guess is shifted by one amount in log-odds. The shift has a heavy-tailed
+prior, and is learnt from whether the random rows are guessed rightly when they are left out. So a
+few random rows only temper the learner's opinion, and many overrule it.
+"""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
+from scipy.special import expit, log_expit, logit, softmax
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
-from lindley.estimation._calibration import left_out_power
-from lindley.estimation._pool import PoolPredictions, judged
-from lindley.estimation._sharpening import sharpened
+from lindley.core.origins import Origin
+from lindley.estimation._pool import PoolPredictions
+from lindley.estimation._sharpening import power_for, sharpened
 
 Z_95 = 1.96
-# How many picked labels tell as much about the pool as one random label.
-_PICKS_PER_RANDOM = 1.5
-# Picks hardly check a high confidence, so the upper end allows for this much more power.
-_UPPER_FACTOR = 1.25
-# No calibration is exact, so it never counts for more than this many labels.
-_MOST_EFFECTIVE = 2000
-# Left-out predictions of labels that are pure noise gain less than this, in nats in all.
-_GAIN_BY_CHANCE = 5.0
-# Picks can gain this much each. Later picks lie on the boundary that the earlier labels drew, so
-# their positions give those labels away even when they are left out.
-_LEAK_PER_PICK = 0.1
+# The shift has a Student-t prior. Its squared scale is a constant plus a term that falls as 1/n,
+# since a learner calibrates its confidence on the n labels that it has.
+_DEGREES_OF_FREEDOM, _LEAST_SCALE, _SCALE_OF_ONE_LABEL = 3, 0.25, 4.0
+# A learner knows nothing of classes that it has not met. The prior's centre falls by this much
+# times the share of labels that are alone in their class, which is Good and Turing's sign of those.
+_SHIFT_PER_SINGLETON = 2.0
+# Left-out guesses learn from each other's labels, so each tells less than an independent one.
+_WORTH_OF_LEFT_OUT = 0.6
+# One shift does not suit every row, so no estimate is as sure as one from more checks than this.
+_MOST_CHECKS = 2000
+_MOST_SINGLETONS, _WIDEST_INTERVAL = 0.5, 0.6
+
+_SHIFTS = np.linspace(-15, 15, 601)
+_SUREST = 1 - 1e-5
+
+
+class Basis(StrEnum):
+    """What an estimate rests on, or why the labels cannot tell."""
+
+    CHECKS = "random rows"
+    OPINION = "own opinion"
+    LEFT_OUT = "all rows left out"
+    UNLIKE = "labels unlike the pool"
+    SINGLETONS = "one label a class"
+    EARLY = "too few labels"
+
+    @property
+    def can_tell(self) -> bool:
+        """Whether the estimate may be quoted."""
+        return self in (Basis.CHECKS, Basis.OPINION, Basis.LEFT_OUT)
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """How good a belief is on a pool.
+    """How good a belief is on the unlabelled rows or, if there are none, on rows like the pool's.
 
     Attributes:
+        basis: What the figures rest on.
         accuracy: The estimated share of right guesses.
         low: The lower end of its 95% interval.
         high: The upper end.
         bayesian_mi: In nats for each row.
         shares: The expected share of each class.
-        power: What the belief's probabilities must be raised to, to be calibrated for the pool.
-        n_checked: The number of labels that the power was fitted to.
+        power: Raised to this, the belief's probabilities give a mean confidence of `accuracy`.
+        n_checked: How many random rows the figures rest on.
     """
 
+    basis: Basis
     accuracy: float
     low: float
     high: float
@@ -47,70 +75,91 @@ class Assessment:
     n_checked: int
 
 
-def assess(
-    predictions: PoolPredictions, *, picked: bool, whole_pool: bool, headroom: float = 1.0
-) -> Assessment:
-    """Estimate the accuracy as the mean of a calibrated confidence.
+def assess(predictions: PoolPredictions) -> Assessment:
+    """The figures for `predictions`, whose origins are settled."""
+    pool, labels = predictions.pool, predictions.labels
+    is_check = pool.origins[predictions.rows] == Origin.RANDOM
+    checks = predictions.labelled[is_check]
+    right = _rightness(checks, labels[is_check])
+    blocks = pool.examples.blocks[predictions.rows][is_check]
+    worth = _WORTH_OF_LEFT_OUT / _design_effect(right - np.exp(checks.max(axis=1)), blocks)
+    singletons = predictions.are_singletons[predictions.rows < predictions.n_seen].mean()
 
-    Picks are hard, so their own accuracy is too low. But a row is picked without a look at its
-    label, so confidence that is calibrated on picks carries over to other rows. Until the labels
-    show that the inputs say something, the interval reaches down to the accuracy of lucky guesses.
+    if pool.n_unlabelled:
+        basis = Basis.CHECKS if len(checks) else Basis.OPINION
+        accuracy, low, high = _shifted(predictions, checks, right, worth, singletons)
+        power = power_for(predictions.unlabelled, accuracy)
+        shares = np.exp(sharpened(predictions.unlabelled, power)).mean(axis=0)
+    else:
+        basis, accuracy, power = Basis.LEFT_OUT, float(right.mean()), 1.0
+        low, high = _wilson(accuracy, worth * len(right))
+        shares = np.bincount(labels, minlength=pool.examples.n_classes) / len(labels)
 
-    Args:
-        predictions: The belief's, for the labelled rows and the others.
-        picked: Whether the labelled rows were picked, and are no random sample.
-        whole_pool: Count the labelled rows too, by their left-out predictions, so that the figures
-            hold for new rows. Otherwise they count only if every row has a label.
-        headroom: The factor by which the calibrating power may be too low. The estimate takes its
-            square root, and the interval runs from none of it to all of it.
+    if singletons > _MOST_SINGLETONS:
+        basis = Basis.SINGLETONS
+    elif high - low > _WIDEST_INTERVAL:
+        basis = Basis.UNLIKE if pool.has_unknown_origins else Basis.EARLY
+    information = _bayesian_mi(predictions, power)
+    return Assessment(basis, accuracy, low, high, information, shares, power, len(checks))
+
+
+def _shifted(
+    predictions: PoolPredictions,
+    checks: Floats,
+    right: Floats,
+    worth: float,
+    singletons: float,
+) -> tuple[float, float, float]:
+    """The posterior median of the accuracy on the unlabelled rows, and its 95% interval."""
+    pool, at_checks = predictions.pool, _shifted_log_odds(checks)
+    accuracies = expit(_shifted_log_odds(predictions.unlabelled)).mean(axis=0)
+    if pool.has_unknown_origins:
+        # Confidence that was learnt in one corner of the pool says nothing of the rest.
+        log_prior = np.log(np.gradient(accuracies))
+    else:
+        scale = np.hypot(_LEAST_SCALE, _SCALE_OF_ONE_LABEL / np.sqrt(predictions.n_seen))
+        distance = (_SHIFTS + _SHIFT_PER_SINGLETON * singletons) / scale
+        log_prior = -(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(distance**2 / _DEGREES_OF_FREEDOM)
+    log_likelihood = right @ log_expit(at_checks) + (1 - right) @ log_expit(-at_checks)
+    posterior = softmax(log_prior + worth * log_likelihood)
+    below = posterior.cumsum() - posterior / 2
+    low, median, high = np.interp([0.025, 0.5, 0.975], below, accuracies).tolist()
+    # Even at the right shift, the guesses for a finite number of rows come out by chance.
+    least, most = _wilson(median, 1 / (1 / pool.n_unlabelled + 1 / _MOST_CHECKS))
+    down, up = np.hypot([median - low, high - median], [median - least, most - median]).tolist()
+    return median, max(median - down, 0), min(median + up, 1)
+
+
+def _shifted_log_odds(log_predictive: Floats) -> Floats:
+    """`[row, shift]`, the log-odds that each row's guess is right."""
+    confidence = np.exp(log_predictive.max(axis=1), dtype=np.float64).clip(max=_SUREST)
+    return np.asarray(logit(confidence)[:, None] + _SHIFTS)
+
+
+def _rightness(left_out: Floats, labels: Ints) -> Floats:
+    """Whether each guess is right or, if they do worse than luck, its chance of being so by luck.
+
+    Leaving a row out makes its class rarer, which can turn a learner that has nothing else to go
+    by against every label. It would do no worse than luck on rows that it had never seen.
     """
-    pool, rows, labels = predictions.pool, predictions.rows, predictions.labels
-    least_power, checked = left_out_power(predictions, picked=picked)
-    left_out = sharpened(predictions.labelled, least_power)
-    right = judged(left_out, labels)[1]
-    power = least_power * headroom**0.5
-    others = sharpened(predictions.unlabelled, power)
+    guesses = left_out.argmax(axis=1)
+    by_luck = np.bincount(labels, minlength=left_out.shape[1])[guesses] / max(len(labels), 1)
+    return max(np.asarray(guesses == labels, np.float64), by_luck, key=np.sum)
 
-    n_rows = pool.n_unlabelled + len(pool.examples) * (whole_pool or not pool.n_unlabelled)
-    unlabelled_share = pool.n_unlabelled / n_rows
 
-    def mean(of_labelled: Floats, of_others: Floats) -> Floats:
-        total = (1 - unlabelled_share) * of_labelled.mean(axis=0)
-        if unlabelled_share:
-            total = total + unlabelled_share * of_others.mean(axis=0)
-        return np.asarray(total)
-
-    def accuracy_at(factor: float) -> float:
-        top = sharpened(predictions.unlabelled, factor * least_power).max(axis=1)
-        return float(mean(right, np.exp(top)))
-
-    residuals = (right - np.exp(left_out.max(axis=1)))[checked]
-    n_effective = max(checked.sum() / (_PICKS_PER_RANDOM if picked else 1), 1)
-    variance = unlabelled_share * (1 / n_effective + 1 / _MOST_EFFECTIVE)
-    n_measured = min(n_rows, len(rows) + pool.n_unlabelled)
-    variance += 1 / n_measured
-    variance *= _design_effect(residuals, pool.examples.blocks[rows][checked])
-
+def _bayesian_mi(predictions: PoolPredictions, power: float) -> float:
+    """The gain that the calibrated belief expects, plus the amount by which it errs on labels."""
+    pool, labels = predictions.pool, predictions.labels
+    left_out = sharpened(predictions.labelled, power)
     marginal = log_dirichlet_predictive(predictions.counts)
     gain = (left_out - marginal)[np.arange(len(labels)), labels]
-    # The belief expects some gain of each row, and the labels show by how much it errs.
-    bias = (gain - _expected_gain(left_out, marginal))[checked].sum() / max(checked.sum(), 1)
+    if not pool.n_unlabelled:
+        return float(gain.mean())
+    # Picks seek out new classes, so a pick that is alone in its class stands for few rows.
+    counts = (pool.origins[predictions.rows] == Origin.RANDOM) | ~predictions.are_singletons
+    bias = (gain - _expected_gain(left_out, marginal))[counts].sum() / max(counts.sum(), 1)
     marginal = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
-
-    low = _wilson(accuracy_at(1), 1 / variance)[0]
-    may_be_noise = gain.sum() < max(_GAIN_BY_CHANCE, picked * _LEAK_PER_PICK * len(gain))
-    if may_be_noise and pool.n_unlabelled:
-        by_luck = float(np.exp(marginal)[others.argmax(axis=1)].mean())
-        low = min(low, _wilson(by_luck, n_measured)[0])
-    return Assessment(
-        accuracy_at(headroom**0.5),
-        low,
-        _wilson(accuracy_at(max(headroom, _UPPER_FACTOR) if picked else 1), 1 / variance)[1],
-        bayesian_mi=float(mean(gain, _expected_gain(others, marginal) + bias)),
-        shares=mean(labels[:, None] == np.arange(len(marginal)), np.exp(others)),
-        power=power,
-        n_checked=int(checked.sum()),
-    )
+    return float(_expected_gain(sharpened(predictions.unlabelled, power), marginal).mean() + bias)
 
 
 def _expected_gain(log_predictive: Floats, marginal: Floats) -> Floats:

@@ -15,6 +15,13 @@ from lindley.core.protocols import Agent, Belief, CrossValidated, observe_nested
 
 # A mean over this many rows is good to about half a point.
 _SAMPLE = 5000
+# A pool counts as all labelled once no more than this share of it is left.
+_LAST_SHARE = 0.05
+
+
+def most_labels(n_rows: int) -> int:
+    """The number of labels at which too few of a pool's rows are left to speak of."""
+    return n_rows - int(_LAST_SHARE * n_rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +32,7 @@ class PartlyLabelled:
         examples: Its labelled rows.
         origins: The `Origin` of each.
         sample: The inputs of a random sample of the other rows.
-        n_unlabelled: How many other rows there are.
+        n_unlabelled: How many other rows there are; 0 if they are too few to speak of.
     """
 
     examples: Examples
@@ -40,12 +47,28 @@ class PartlyLabelled:
         inputs: NDArray[Any],
         labelled: Bools,
         rng: np.random.Generator,
-        origins: Ints | None = None,
+        origins: Ints,
     ) -> Self:
         """From the `inputs` of the whole pool, of which `examples` are the `labelled` ones."""
         rows = np.flatnonzero(~labelled)
-        origins = np.full(len(examples), Origin.UNKNOWN) if origins is None else origins
+        if len(examples) >= most_labels(len(inputs)):
+            rows = rows[:0]
         return cls(examples, origins, inputs[np.sort(rng.permutation(rows)[:_SAMPLE])], len(rows))
+
+    @property
+    def is_mostly_picked(self) -> bool:
+        """Whether fewer than half of the labelled rows were drawn at random."""
+        return self.random_share < 0.5
+
+    @property
+    def has_unknown_origins(self) -> bool:
+        """Whether it is unknown how some rows came to be labelled."""
+        return bool((self.origins == Origin.UNKNOWN).any())
+
+    @property
+    def random_share(self) -> float:
+        """The share of the labelled rows that were drawn at random."""
+        return float(np.mean(self.origins == Origin.RANDOM))
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,10 +147,3 @@ def _held_out(belief: Belief, n_classes: int) -> tuple[Ints, Floats]:
     if isinstance(belief, CrossValidated):
         return belief.held_out()
     return np.arange(0), np.empty((0, n_classes))
-
-
-def judged(log_predictive: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Each label's log-probability, and whether it is the best guess: 1/k if k labels tie."""
-    own = (np.arange(len(labels)), labels)
-    best = np.isclose(log_predictive, log_predictive.max(axis=1, keepdims=True), rtol=0, atol=1e-9)
-    return log_predictive[own], best[own] / best.sum(axis=1)

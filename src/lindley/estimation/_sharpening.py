@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, xlog1py, xlogy
+from scipy.optimize import brentq
+from scipy.special import log_softmax
 
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Affine, Belief
 from lindley.core.values import plain
 
-_LOG_POWER_BOUNDS = (-2.0, 3.0)
-_SUREST = 1 - 1e-9
+_LOG_POWER_BOUNDS = (-3.0, 3.0)
 
 
 @plain("estimation.sharpened")
@@ -39,18 +38,14 @@ def sharpened(log_predictive: Floats, power: float) -> Floats:
     return np.asarray(log_softmax(power * np.asarray(log_predictive, np.float64), axis=1))
 
 
-def fit_power(log_predictive: Floats, right: Floats, deviation: float) -> float:
-    """The most probable power, if each guess is `right` as often as its confidence says.
+def power_for(log_predictive: Floats, confidence: float) -> float:
+    """The power with which the rows' mean confidence comes nearest to `confidence`."""
 
-    The prior of its logarithm is normal about 0, with that `deviation`.
-    """
-
-    def loss(log_power: float) -> float:
+    def excess(log_power: float) -> float:
         top = sharpened(log_predictive, np.exp(log_power)).max(axis=1)
-        confidence = np.exp(top).clip(max=_SUREST)
-        fit = xlogy(right, confidence) + xlog1py(1 - right, -confidence)
-        return float((log_power / deviation) ** 2 / 2 - fit.sum())
+        return float(np.exp(top).mean() - confidence)
 
-    if not len(right) or not deviation:
-        return 1.0
-    return float(np.exp(minimize_scalar(loss, bounds=_LOG_POWER_BOUNDS, options={"xatol": 1e-3}).x))
+    least, most = _LOG_POWER_BOUNDS
+    if excess(least) >= 0 or excess(most) <= 0:
+        return float(np.exp(least if excess(0) >= 0 else most))
+    return float(np.exp(brentq(excess, least, most, xtol=1e-4)))

@@ -98,7 +98,6 @@ def findings(selection: Selection) -> list[str]:
             else ""
         )
         lines.append(f"They are the likeliest to be {facts['find']!r}{so_far}.")
-    lines += accuracy_sentences(facts)
     if (dropped := selection.dropped) is not None:
         n_contradicted = dropped["suggested"].count()
         lines.append(
@@ -108,7 +107,7 @@ def findings(selection: Selection) -> list[str]:
     for name, title in (("kept_labels", "Their labels"), ("labels", "Labels so far")):
         if any(facts.get(name, {}).values()):
             lines.append(f"{title}: {_listed(facts[name])}.")
-    return lines + left_out_sentences(facts, unit)
+    return accuracy_sentences(facts) + lines + left_out_sentences(facts, unit)
 
 
 def _what_was_picked(selection: Selection) -> str:

@@ -17,7 +17,7 @@ from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
 from lindley.core.protocols import Agent, Belief, Validating
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
-from lindley.estimation import PartlyLabelled, PoolPredictions
+from lindley.estimation import PartlyLabelled, PoolPredictions, with_origins_settled
 from lindley.execution import Runtime
 from lindley.labelling._classes import ClassNames, class_names
 from lindley.labelling._gathering import gather_labels, label_sources
@@ -127,14 +127,18 @@ class Workspace:
         is_labelled, rng = labels.codes != UNLABELLED, stream(self.learner.seed, "unlabelled")
         origins = labels.origins[is_labelled]
         pool = PartlyLabelled.of(self.examples, inputs, is_labelled, rng, origins)
-        return PoolPredictions.of(belief, pool)
+        return with_origins_settled(self.agent, PoolPredictions.of(belief, pool), rng)
 
     @cached_property
     def calibrated(self) -> tuple[AnyBelief, dict[str, Any]]:
         """The belief with a confidence that holds in the pool, and its estimated accuracy there."""
         if not isinstance(belief := self.belief, Belief):
             return belief, {}
-        return calibrated(self.agent, belief, self.pool_predictions, self.learner.seed)
+        confirmed, rng = (
+            self.labels.confirmed[self.labels.labelled],
+            stream(self.learner.seed, "suspects"),
+        )
+        return calibrated(belief, self.pool_predictions, confirmed, rng)
 
     @cached_property
     def verdicts(self) -> Verdicts:

@@ -1,6 +1,13 @@
 """Fitted models: predicting with them, and their files."""
 
-from lindley.models._estimate import ESTIMATE_FIGURES, calibrated, estimate_sentences, is_too_early
+from lindley.models._estimate import (
+    ESTIMATE_FIGURES,
+    basis_sentence,
+    calibrated,
+    estimate_sentences,
+    suspect_sentences,
+    why_not,
+)
 from lindley.models._findings import figures_on_test
 from lindley.models._model import (
     Model,
@@ -17,11 +24,11 @@ from lindley.models._model import (
 __all__ = [
     "ESTIMATE_FIGURES",
     "Model",
+    "basis_sentence",
     "calibrated",
     "claim_model",
     "estimate_sentences",
     "figures_on_test",
-    "is_too_early",
     "label_type_of",
     "load_model",
     "on_device",
@@ -29,4 +36,6 @@ __all__ = [
     "predictions_of",
     "read_for",
     "require_plain",
+    "suspect_sentences",
+    "why_not",
 ]

@@ -3,9 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lindley.core.protocols import Agent, Belief
-from lindley.core.seeds import stream
-from lindley.estimation import PoolPredictions, Sharpened, are_picked, assess, headroom
+import numpy as np
+
+from lindley.core.arrays import Bools
+from lindley.core.examples import UNLABELLED
+from lindley.core.origins import Origin
+from lindley.core.protocols import Belief
+from lindley.core.votes import Votes
+from lindley.estimation import Basis, PoolPredictions, Sharpened, assess
+from lindley.selection.auditing import FLAGGED_ABOVE, true_classes
 
 ESTIMATE_FIGURES = (
     "estimated_accuracy",
@@ -14,54 +20,130 @@ ESTIMATE_FIGURES = (
     "estimated_majority_accuracy",
     "labels_picked",
     "n_checked",
+    "suspect_share",
+    "accuracy_basis",
 )
 # A class with this share is mentioned beside the estimate, which it would otherwise flatter.
 _DOMINANT_SHARE = 0.6
-_WIDEST_USEFUL_INTERVAL = 0.6
+# Fewer suspect labels than this hold the estimate down by less than its usual error.
+_NOTABLE_SHARE = 0.03
+
+_WHY_NOT = {
+    Basis.UNLIKE: (
+        "the labelled rows are unlike the others, as when a sorted file is labelled from the top. "
+        "Label 100 rows drawn at random, with `select --method uniform`; if these rows were "
+        "picked, give the picks files as --labels."
+    ),
+    Basis.SINGLETONS: (
+        "most labels are the only one of their class, so none can be predicted from the others. "
+        "Label more rows, until most classes have several."
+    ),
+    Basis.EARLY: "the labels are too few. Label some dozens more, best drawn at random.",
+}
 
 
 def calibrated(
-    agent: Agent, belief: Belief, predictions: PoolPredictions, seed: int
+    belief: Belief, predictions: PoolPredictions, confirmed: Bools, rng: np.random.Generator
 ) -> tuple[Belief, dict[str, Any]]:
     """`belief` with a confidence that holds in the pool, and the `ESTIMATE_FIGURES`.
 
-    A belief that cannot predict left-out examples comes back as it is, and the figures are None.
+    Where the labels cannot tell, the belief comes back as it is, and the figures are None but for
+    `accuracy_basis`, which says why, and the record that rows were picked. For a belief that cannot
+    leave labels out, all are None.
+
+    Args:
+        belief: What was learnt from all the labels.
+        predictions: Its predictions, with their origins settled.
+        confirmed: `[example]`, whether a person has confirmed the label, so that it is no suspect.
+        rng: The source of every random choice.
     """
+    figures: dict[str, Any] = dict.fromkeys(ESTIMATE_FIGURES)
     if not len(predictions.rows):
-        return belief, dict.fromkeys(ESTIMATE_FIGURES)
-    picked = are_picked(agent, predictions, stream(seed, "picked"))
-    room = headroom(agent, predictions) if picked else 1.0
-    found = assess(predictions, picked=picked, whole_pool=False, headroom=room)
-    values = (found.accuracy, found.low, found.high, float(found.shares.max()), picked)
-    figures = dict(zip(ESTIMATE_FIGURES, (*values, found.n_checked), strict=True))
+        return belief, figures
+    found = assess(predictions)
+    figures["accuracy_basis"] = str(found.basis)
+    if (predictions.pool.origins == Origin.PICKED).any():
+        figures["labels_picked"] = True
+    if not found.basis.can_tell:
+        return belief, figures
+    figures |= {
+        "estimated_accuracy": found.accuracy,
+        "estimated_low": found.low,
+        "estimated_high": found.high,
+        "estimated_majority_accuracy": float(found.shares.max()),
+        "labels_picked": predictions.pool.random_share < 1,
+        "n_checked": found.n_checked,
+        "suspect_share": _suspect_share(predictions, confirmed, rng),
+    }
     return belief if found.power == 1 else Sharpened(belief, found.power), figures
 
 
-def is_too_early(low: float, high: float) -> bool:
-    """Whether an estimate's interval is so wide that its middle should not be quoted."""
-    return high - low > _WIDEST_USEFUL_INTERVAL
-
-
 def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:
-    """The estimate for `agent`, and what it rests on; nothing if `summary` has none."""
-    accuracy, low, high, majority, picked, n_checked = map(summary.get, ESTIMATE_FIGURES)
-    if accuracy is None or low is None or high is None or majority is None:
-        return []
-    n_unlabelled = summary["n_unlabelled"]
-    rows = f"the {n_unlabelled:,} unlabelled rows" if n_unlabelled else "rows like these"
-    if is_too_early(low, high):
-        return [f"It is too early to estimate the accuracy on {rows}: {low:.0%} to {high:.0%}."]
-    estimate = (
-        f"Estimated accuracy on {rows}: {accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."
-    )
+    """The estimate for `agent` and what it rests on, or why there is none."""
+    if summary.get("estimated_accuracy") is None:
+        return [why_not(Basis(basis))] if (basis := summary.get("accuracy_basis")) else []
+    accuracy, low, high = (summary[f"estimated_{end}"] for end in ("accuracy", "low", "high"))
+    basis, majority = _basis(summary), summary["estimated_majority_accuracy"]
+    rows = f"the {summary['n_unlabelled']:,} unlabelled rows"
+    if basis is Basis.OPINION:
+        estimate = (
+            f"{agent}'s own opinion of its accuracy on {rows}: {accuracy:.1%} "
+            f"({low:.1%} to {high:.1%})."
+        )
+    else:
+        estimate = (
+            f"Estimated accuracy on {'rows like these' if basis is Basis.LEFT_OUT else rows}: "
+            f"{accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."
+        )
     if majority >= min(_DOMINANT_SHARE, low):
         estimate += f" Always guessing the commonest class would score about {majority:.1%}."
-    if picked and low <= majority:
-        estimate += " Picks alone do not show that it beats that; random rows in --test would."
-    labels = f"{n_checked:,} {'picked ' if picked else ''}labels"
-    basis = (
-        f"{agent}'s confidence in those rows, calibrated on"
-        if n_unlabelled
-        else f"{agent}'s predictions of"
+    return [estimate, basis_sentence(summary, agent), *suspect_sentences(summary)]
+
+
+def why_not(basis: Basis) -> str:
+    """Why the labels cannot tell the accuracy, and what would."""
+    return f"Cannot tell the accuracy: {_WHY_NOT[basis]}"
+
+
+def basis_sentence(summary: Mapping[str, Any], agent: str) -> str:
+    """What the estimate in `summary` rests on."""
+    basis, n_checked = _basis(summary), summary["n_checked"]
+    if basis is Basis.OPINION:
+        return "No row drawn at random has checked that, so it can be far off."
+    if basis is Basis.LEFT_OUT:
+        return f"That rests on {agent}'s predictions of {n_checked:,} labels, left out in turn."
+    return (
+        f"That rests on {agent}'s confidence, corrected by {n_checked:,} label(s) that are taken "
+        "as a random sample."
     )
-    return [estimate, f"That rests on {basis} {labels} that were left out in turn."]
+
+
+def suspect_sentences(summary: Mapping[str, Any]) -> list[str]:
+    """That wrong labels hold the estimate down, if enough look wrong to matter."""
+    if (share := summary.get("suspect_share") or 0) < _NOTABLE_SHARE:
+        return []
+    return [
+        f"About {share:.0%} of the labels look wrong. They hold this figure down, since a right "
+        "guess counts as a miss there, and more labels will not mend that: review or audit them."
+    ]
+
+
+def _basis(summary: Mapping[str, Any]) -> Basis:
+    """The first models' summaries do not record it."""
+    if recorded := summary.get("accuracy_basis"):
+        return Basis(recorded)
+    if summary["labels_picked"]:
+        return Basis.OPINION
+    return Basis.CHECKS if summary["n_unlabelled"] else Basis.LEFT_OUT
+
+
+def _suspect_share(
+    predictions: PoolPredictions, confirmed: Bools, rng: np.random.Generator
+) -> float:
+    """The share of labels that the audit's noise model flags, given these predictions alone."""
+    labels = predictions.labels
+    # A label that is alone in its class cannot be predicted, however right it is.
+    is_right = confirmed[predictions.rows] | predictions.are_singletons
+    known = np.where(is_right, labels, UNLABELLED)
+    posterior = true_classes([predictions.labelled], Votes.one_each(labels), known, rng)
+    return float(np.mean(1 - posterior[np.arange(len(labels)), labels] > FLAGGED_ABOVE))

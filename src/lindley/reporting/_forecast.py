@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from lindley.models import suspect_sentences
 from lindley.reporting._chart import Chart, Trace
 from lindley.reporting._quality import ACCURACY
 from lindley.reporting._table import Cell, Table, landmarks, name_cell
@@ -30,6 +31,16 @@ class ForecastView(View[str]):
     def sizes(self) -> list[int]:
         """The labels in hand, and the sizes beyond."""
         return self.run.tables["choices"]["n"].to_list()
+
+    @property
+    def n_left(self) -> int:
+        """The unlabelled rows that the curves are about; 0 if they are about new rows."""
+        return int(self.run.summary.get("n_left", 0))
+
+    @property
+    def ends_with_pool(self) -> bool:
+        """Whether the forecast ends because the rows run out."""
+        return bool(self.run.summary.get("ends_with_pool"))
 
     def at(self, name: str, n: int) -> dict[str, Any]:
         """The accuracy with `n` labels, as `value`, `low` and `high`."""
@@ -100,12 +111,17 @@ class ForecastView(View[str]):
         now, majority = self.at(best, self.n_labels), summary["majority_accuracy"]
         kind = "picked" if summary["picked"] else "random"
         how = "picked" if summary["will_pick"] else "drawn at random"
+        rows = f"the {self.n_left:,} rows that are left" if self.n_left else "new rows"
         return [
             f"With {self.n_labels:,} {kind} labels, {self.looks[best].name} has an estimated "
-            f"accuracy of {_with_ends(now)}.",
+            f"accuracy of {_with_ends(now)} on {rows}.",
+            "That is the model's own opinion, which no random row has checked."
+            * summary.get("is_opinion", False),
+            *suspect_sentences(summary),
             f"Always guessing the commonest class scores {percent(majority, 0)}."
             * (majority >= min(_DOMINANT, now["low"])),
-            f"If the next are {how}, {later:,} should give {_with_ends(self.at(best, later))}.",
+            f"If the next are {how}, {later:,} should give {_with_ends(self.at(best, later))}"
+            f"{' on the rest' * bool(self.n_left)}.",
             *(self._outlook(self._needed(best, each)) for each in self.run.settings["targets"]),
             *(self._choices() if len(self.looks) > 1 else []),
         ]
@@ -122,9 +138,10 @@ class ForecastView(View[str]):
 
     def _outlook(self, row: Mapping[str, Any]) -> str:
         target, reach = exact_percent(row["target"]), f"{self.run.summary['reach']:,}"
-        labels, low, high = (
-            self._rounded(row[end], f"over {reach}") for end in ("labels", "low", "high")
-        )
+        beyond = "all the rows" if self.ends_with_pool else f"over {reach}"
+        labels, low, high = (self._rounded(row[end], beyond) for end in ("labels", "low", "high"))
+        if row["labels"] is None and self.ends_with_pool:
+            return f"{target} will probably not be reached before the rows run out."
         if row["low"] is None:
             return (
                 f"{target} is probably out of reach with this representation, at least up to "
@@ -135,11 +152,11 @@ class ForecastView(View[str]):
         if row["high"] == self.n_labels:
             return f"{target} is reached."
         if row["labels"] == self.n_labels:
-            return f"{target} may be reached already, but could need {high} labels."
-        beyond_pool = ", which is more than the pool holds" * (
-            row["labels"] > self.run.data["n_train"]
-        )
-        return f"{target} needs about {labels} labels in all ({low} to {high}){beyond_pool}."
+            unit = "" if row["high"] is None and self.ends_with_pool else " labels"
+            return f"{target} may be reached already, but could need {high}{unit}."
+        is_beyond = row["labels"] > self.run.data["n_train"]
+        source = ", so it takes further data" if is_beyond else ""
+        return f"{target} needs about {labels} labels in all ({low} to {high}){source}."
 
     def _needed(self, name: str, target: float) -> dict[str, Any]:
         rows = self.run.tables["targets"].filter(representation=name).to_dicts()

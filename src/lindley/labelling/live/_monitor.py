@@ -8,7 +8,7 @@ from typing import Any, Self
 from lindley.core.errors import collect_notices
 from lindley.core.seeds import stream
 from lindley.core.threads import limited_threads
-from lindley.estimation import FEWEST_TO_FORECAST, Forecast, are_picked, forecast
+from lindley.estimation import FEWEST_TO_FORECAST, Forecast, forecast
 from lindley.labelling._progress import progress_figures
 from lindley.labelling._workspace import Workspace
 
@@ -78,10 +78,10 @@ class Monitor:
 
 
 def _forecast(workspace: Workspace) -> Forecast | None:
-    """The forecast for further picks; None without classes, and while the labels are too few."""
+    """The forecast for further picks; None without classes, and while there is no estimate."""
     labels, agent, seed = workspace.labels, workspace.agent, workspace.learner.seed
     if len(labels.labelled) < FEWEST_TO_FORECAST or labels.n_distinct < 2 or not labels.counts:
         return None
-    now = workspace.pool_predictions
-    picked = are_picked(agent, now, stream(seed, "picked"))
-    return forecast(agent, now, picked=picked, will_pick=True, rng=stream(seed, "forecast"))
+    if workspace.calibrated[1]["estimated_accuracy"] is None:
+        return None
+    return forecast(agent, workspace.pool_predictions, will_pick=True, rng=stream(seed, "forecast"))

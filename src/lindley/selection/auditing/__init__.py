@@ -9,6 +9,7 @@ from lindley.selection.auditing._left_out import (
     left_out_numbers,
     without_each_fold,
 )
+from lindley.selection.auditing._noise import true_classes
 from lindley.selection.auditing._number_noise import NumberScale
 from lindley.selection.auditing._verdicts import (
     FLAGGED_ABOVE,
@@ -29,6 +30,7 @@ __all__ = [
     "krippendorff_alpha",
     "left_out_classes",
     "left_out_numbers",
+    "true_classes",
     "verdicts_of",
     "without_each_fold",
 ]

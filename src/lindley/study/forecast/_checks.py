@@ -5,19 +5,19 @@ from numbers import Integral
 
 import numpy as np
 
-from lindley import estimation
 from lindley.agents import GP, Linear, resolve_agent
 from lindley.core.errors import InputError, notify
 from lindley.core.label_types import type_of
 from lindley.core.protocols import Agent
-from lindley.estimation import FEWEST_TO_FORECAST
+from lindley.estimation import FEWEST_TO_FORECAST, Basis
 from lindley.labelling import (
     Labels,
     undiscovered,
 )
+from lindley.models import why_not
 from lindley.selection import method_named
 
-_GROWTHS = (1.5, 2, 3, 4, 6, 8, estimation.REACH)
+_GROWTHS = (1.5, 2, 3, 4, 6, 8, 10)
 
 
 def checked_learner(agent: str | Agent) -> tuple[str, Agent]:
@@ -58,16 +58,21 @@ def count_labels(labels: Labels) -> int:
     return n_labels
 
 
-def checked_sizes(asked: Iterable[int] | None, n_labels: int) -> list[int]:
-    """The sizes in rising order, cut to the limit; with defaults if none is above `n_labels`."""
+def require_starting_point(basis: Basis) -> None:
+    """Refuse labels that say nothing of the present accuracy. Few labels only widen the band."""
+    if basis in (Basis.UNLIKE, Basis.SINGLETONS):
+        raise InputError(f"There is no forecast without an estimate. {why_not(basis)}")
+
+
+def checked_sizes(asked: Iterable[int] | None, n_labels: int, reach: int) -> list[int]:
+    """The sizes in rising order, cut to the `reach`; with defaults if none is above `n_labels`."""
     sizes = list(asked) if isinstance(asked, Iterable) else [] if asked is None else [asked]
     if not all(isinstance(size, Integral) and int(size) >= 2 for size in sizes):
         raise InputError(f"The sizes are {asked!r}; give whole numbers from 2 up.")
-    reach = estimation.REACH * n_labels
     if far := [size for size in sizes if size > reach]:
         notify(
-            f"A forecast goes up to ten times the {n_labels:,} labels in hand, so it ends at "
-            f"{reach:,} and not at {max(far):,}."
+            f"A forecast goes up to ten times the {n_labels:,} labels in hand, while rows are left "
+            f"to label, so it ends at {reach:,} and not at {max(far):,}."
         )
     if max(sizes, default=0) <= n_labels:
         sizes += [round(growth * n_labels) for growth in _GROWTHS]

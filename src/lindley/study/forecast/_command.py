@@ -1,7 +1,7 @@
 """`forecast`: how accuracy will grow with more labels, and how many a target needs."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from lindley.study.forecast._checks import (
     checked_learner,
     checked_sizes,
     count_labels,
+    require_starting_point,
 )
 from lindley.study.forecast._tables import choices_table, curves_table, targets_table
 from lindley.study.simulate import checked_targets
@@ -57,7 +58,8 @@ def forecast(
 
     Args:
         data: Whatever `lindley.load` takes. Its training rows are the pool, labelled or not.
-        sizes: The numbers of labels to forecast for, up to ten times those in hand.
+        sizes: The numbers of labels to forecast for, up to ten times those in hand, and while
+            rows are left to label.
         method: How the labels to come will be chosen: `uniform` or `variance`. By default, like
             those in hand.
         rep: One representation, or a list or a mapping of several to compare.
@@ -72,7 +74,8 @@ def forecast(
             data, labels, data_options, rep=None, agent=agent, seed=seed, runtime=runtime
         )
         n_labels, dataset = count_labels(workspace.labels), workspace.dataset
-        sizes = checked_sizes(sizes, n_labels)
+        reach = estimation.reach(n_labels, len(dataset.train))
+        sizes = checked_sizes(sizes, n_labels, reach)
         representations = represent_all(
             dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime
         )
@@ -100,14 +103,14 @@ def forecast(
             )
 
         fits = {each.name: _fit(workspace.with_representation(each)) for each in representations}
-        # Picks show most clearly in the representation that made them.
-        picked = any(estimation.are_picked(*fit, stream(seed, "picked")) for fit in fits.values())
+        pool = next(iter(fits.values())).predictions.pool
+        picked = pool.is_mostly_picked
         will_pick = picked if method is None else method != "uniform"
         with runtime.bar("Forecasting", len(fits)) as advance:
             forecasts = {
                 name: estimation.forecast(
-                    *fit,
-                    picked=picked,
+                    fit.agent,
+                    fit.predictions,
                     will_pick=will_pick,
                     rng=stream(seed, "forecast", name),
                     sizes=sizes,
@@ -127,7 +130,11 @@ def forecast(
         "n_labels": n_labels,
         "picked": picked,
         "will_pick": will_pick,
-        "reach": estimation.REACH * n_labels,
+        "reach": reach,
+        "ends_with_pool": all(each.ends_with_pool for each in forecasts.values()),
+        "n_left": pool.n_unlabelled,
+        "is_opinion": not pool.random_share,
+        "suspect_share": max(fit.suspect_share for fit in fits.values()),
         "majority_accuracy": float(shares.max()),
         "targets": tables["targets"].to_dicts(),
     }
@@ -138,10 +145,18 @@ def forecast(
     return result
 
 
-def _fit(workspace: Workspace) -> tuple[Agent, estimation.PoolPredictions]:
+class _Fit(NamedTuple):
     """All that a forecast needs of a workspace, so that its vectors can go."""
-    predictions = workspace.pool_predictions
-    return workspace.agent, predictions
+
+    agent: Agent
+    predictions: estimation.PoolPredictions
+    suspect_share: float
+
+
+def _fit(workspace: Workspace) -> _Fit:
+    _, figures = workspace.calibrated
+    require_starting_point(estimation.Basis(figures["accuracy_basis"]))
+    return _Fit(workspace.agent, workspace.pool_predictions, figures["suspect_share"] or 0.0)
 
 
 def _described(dataset: Dataset, label_entropy: float) -> dict[str, Any]:

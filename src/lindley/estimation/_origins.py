@@ -1,0 +1,69 @@
+"""Whether labels whose origin is unknown may stand for a random sample of their pool."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints
+from lindley.core.origins import Origin
+from lindley.core.protocols import Agent, Featured
+from lindley.estimation._pool import PartlyLabelled, PoolPredictions
+
+# The rows of one sample are not independent, so chance alone spreads the z-score by nearly 2.
+_Z_SCORE = 5.0
+_SMALLEST_GAP = 0.03
+_MOST_COMPARED = 1000
+
+
+def with_origins_settled(
+    agent: Agent, predictions: PoolPredictions, rng: np.random.Generator
+) -> PoolPredictions:
+    """The same, where only labels that are unlike the rest of the pool are still `UNKNOWN`."""
+    pool = predictions.pool
+    is_unknown, is_random = pool.origins == Origin.UNKNOWN, pool.origins == Origin.RANDOM
+    if not pool.n_unlabelled:
+        origins = np.full_like(pool.origins, Origin.RANDOM)
+    elif is_unknown.sum() <= np.sum(~is_unknown & ~is_random):
+        # They have steered the picks, which have since covered whatever they missed.
+        origins = np.where(is_unknown, Origin.PICKED, pool.origins)
+    elif _are_unlike(agent, predictions, np.flatnonzero(is_unknown), rng):
+        origins = pool.origins
+    else:
+        origins = np.where(is_unknown, Origin.RANDOM, pool.origins)
+    return replace(predictions, pool=replace(pool, origins=origins))
+
+
+def _are_unlike(
+    agent: Agent, predictions: PoolPredictions, rows: Ints, rng: np.random.Generator
+) -> bool:
+    """Whether those examples differ from the unlabelled rows, in confidence or in position."""
+    left_out = predictions.labelled[np.isin(predictions.rows, rows)]
+    if _differ(np.exp(left_out.max(axis=1)), np.exp(predictions.unlabelled.max(axis=1))):
+        return True
+    return isinstance(agent, Featured) and _differ(*_similarity(agent, predictions.pool, rows, rng))
+
+
+def _similarity(
+    agent: Featured, pool: PartlyLabelled, rows: Ints, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The cosine similarity to the nearest of those examples, for them and for unlabelled rows."""
+    rows = rng.permutation(rows)[:_MOST_COMPARED]
+    others = rng.permutation(len(pool.sample))[:_MOST_COMPARED]
+    labelled, unlabelled = (
+        features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-12)
+        for features in map(agent.features, (pool.examples.inputs[rows], pool.sample[others]))
+    )
+    groups = pool.examples.blocks[rows]
+    among = np.where(groups[:, None] == groups, -1, labelled @ labelled.T)
+    return among.max(axis=1), (unlabelled @ labelled.T).max(axis=1)
+
+
+def _differ(first: Floats, second: Floats) -> bool:
+    """A rank-sum test, and a gap between the means that is large enough to matter."""
+    if not len(first) or abs(first.mean() - second.mean()) < _SMALLEST_GAP:
+        return False
+    # By hand, since importing scipy.stats would add half a second to `select` and `predict`.
+    ordered = np.sort(second)
+    n_below = (ordered.searchsorted(first) + ordered.searchsorted(first, "right")) / 2
+    deviation = np.sqrt(len(second) * (len(first) + len(second) + 1) / (12 * len(first)))
+    return bool(abs(n_below.mean() - len(second) / 2) > _Z_SCORE * deviation)
