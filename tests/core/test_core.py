@@ -1,5 +1,8 @@
+import errno
 import json
+import os
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from lindley import Examples, InputError, LindleyError, LindleyWarning
 from lindley.core.arrays import first_non_finite_row, row_chunks
 from lindley.core.digests import digest
 from lindley.core.errors import collect_notices, muted_notices, notify, require_extra
-from lindley.core.files import atomic
+from lindley.core.files import UnwritableError, atomic, claim_file
 from lindley.core.marginal import log_marginal
 from lindley.core.seeds import stream
 from lindley.core.threads import one_thread
@@ -89,3 +92,20 @@ def test_the_thread_limit_is_lifted_afterwards():
     with one_thread():
         assert 1 in threads()
     assert threads() == before
+
+
+def test_a_folder_that_denies_new_files_is_tried_once(tmp_path, monkeypatch):
+    tries = []
+
+    def denied(path, *_, **__):
+        tries.append(path)
+        assert len(tries) == 1
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    # `tempfile` asks for the system's name, and on Windows tries again.
+    monkeypatch.setattr(
+        "tempfile._os", SimpleNamespace(**vars(os) | {"name": "nt", "open": denied})
+    )
+    monkeypatch.setattr(os, "open", denied)
+    with pytest.raises(UnwritableError, match="denied"):
+        claim_file(tmp_path / "picks.csv")

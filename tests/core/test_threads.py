@@ -2,11 +2,21 @@
 
 import threading
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 
+import joblib
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from lindley.core.threads import allowed_threads, in_parallel, one_thread, thread_pool, whole_pool
+from lindley.core import threads as threads_module
+from lindley.core.threads import (
+    allowed_threads,
+    in_parallel,
+    limited_threads,
+    one_thread,
+    thread_pool,
+    whole_pool,
+)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -48,6 +58,37 @@ def test_an_error_is_raised_and_stops_the_work():
 def test_the_threads_of_a_pool_divide_the_cores():
     with threadpool_limits(6), thread_pool(lambda _: allowed_threads(), 2) as start:
         assert start(None).result() == 3
+
+
+def test_a_blas_that_cannot_be_seen_has_the_cores_until_it_is_limited(monkeypatch):
+    unseen = ThreadpoolController().select(internal_api="accelerate")
+    monkeypatch.setattr(threads_module, "_controller", lambda: unseen)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert allowed_threads() == 8
+    with limited_threads(3):
+        assert allowed_threads() == 3
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert allowed_threads() == 2
+
+
+def test_a_limit_that_holds_for_one_thread_is_set_in_each_of_a_pool(monkeypatch):
+    class Mkl(threading.local):
+        n_threads = 4
+
+        def info(self):
+            return [{"user_api": "blas", "num_threads": self.n_threads}]
+
+        @contextmanager
+        def limit(self, limits, user_api):
+            earlier, self.n_threads = self.n_threads, limits
+            yield
+            self.n_threads = earlier
+
+    mkl = Mkl()
+    monkeypatch.setattr(threads_module, "_controller", lambda: mkl)
+    with in_parallel(lambda _: mkl.n_threads, range(4)) as results:
+        assert list(results) == [1] * 4
 
 
 def test_a_thread_can_borrow_the_cores_of_its_pool():

@@ -162,6 +162,14 @@ def test_images_travel_inside_their_tasks_and_tables_as_text(tmp_path, rng):
             write_tasks(tmp_path / name, data)
 
 
+def test_a_class_with_a_dollar_sign_is_not_taken_for_a_field_of_the_task(tmp_path):
+    write_tasks(tmp_path / "t.json", classes=["$50k", "under $50k", "none"])
+    choices = ElementTree.parse(tmp_path / "t.xml").findall(".//Choice")
+    assert not any("$" in each.get("value") for each in choices)
+    exported = {each.get("alias", each.get("value")) for each in choices}
+    assert exported == {"$50k", "under $50k", "none"}
+
+
 def test_tasks_are_replaced_but_never_answers_or_an_edited_interface(cli, tmp_path):
     TICKETS.write_csv(data := tmp_path / "tickets.csv")
     tasks = tmp_path / "t.json"

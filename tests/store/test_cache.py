@@ -8,6 +8,7 @@ import pytest
 
 from lindley import InputError, LindleyWarning
 from lindley.core.digests import digest
+from lindley.core.locks import locked
 from lindley.store import Cache, Entry
 
 KEY = digest("key")
@@ -68,6 +69,16 @@ def test_the_cache_works_on_a_file_system_without_locks(fetch, calls, monkeypatc
         assert fetch().arrays["values"][-1] == fetch().arrays["values"][-1] == 999
         assert in_use.exists()
     assert len(calls) == 1
+
+
+def test_without_locks_a_run_that_died_on_another_machine_holds_up_none(tmp_path, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    (tmp_path / "a.lock").write_text("4242\nanother-host\n")
+    with locked(tmp_path / "a.lock", wait=False):
+        assert (tmp_path / "a.lock").exists()
 
 
 def test_a_cache_that_cannot_be_written_is_named_with_the_remedy(fetch, tmp_path, monkeypatch):

@@ -67,6 +67,8 @@ def states_during(change, folder, monkeypatch):
             states.append(state)
 
     with monkeypatch.context() as patch:
+        # A kill while a claim tries the folder out leaves an empty hidden file, and mixes nothing.
+        patch.setattr("lindley.store._folder.claim_file", lambda path: path)
         before_each_step(patch, record)
         change()
     for folders, files in states:

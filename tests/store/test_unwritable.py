@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -34,7 +33,7 @@ def test_a_path_that_cannot_be_written_is_named(tmp_path, name):
 
 
 def test_a_read_only_folder_is_reported_under_the_files_name(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "NamedTemporaryFile", refuse)
+    monkeypatch.setattr(os, "open", refuse)
     with naming(tmp_path / "a.csv"):
         claim_file(tmp_path / "a.csv")
 

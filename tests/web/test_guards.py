@@ -2,6 +2,9 @@
 
 import io
 import json
+import mimetypes
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
 import pytest
@@ -35,6 +38,17 @@ def test_only_the_page_at_the_printed_address_gets_in(client, out):
 
     ours = {"Host": f"localhost:{port}", "Origin": f"http://localhost:{port}"}
     assert client.raw("POST", path + "answer", ANSWER, ours)[0] == 200
+
+
+@pytest.fixture
+def misleading_registry():
+    mimetypes.add_type("text/plain", ".js")
+
+
+def test_scripts_have_their_type_whatever_the_system_says(misleading_registry, client):
+    with closing(HTTPConnection(client.address.netloc)) as connection:
+        connection.request("GET", client.address.path + "static/main.js")
+        assert connection.getresponse().headers.get_content_type() == "text/javascript"
 
 
 def test_an_oversized_or_malformed_request_changes_nothing(client, out):

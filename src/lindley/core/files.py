@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-import tempfile
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -40,7 +39,7 @@ def claim_file(out: StrPath, inputs: Iterable[object] = ()) -> Path:
     path = Path(out).expanduser()
     with explain_unwritable(path):
         refuse_input(path, inputs)
-        if path.exists():
+        if _exists(path):
             path.open("rb+").close()  # Windows refuses this while a spreadsheet has the file open.
             if not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
                 raise PermissionError(errno.EACCES, "It is read-only")
@@ -54,9 +53,20 @@ def require_writable_folder(folder: Path) -> None:
         _try_writing_in(folder)
 
 
+def _exists(path: Path) -> bool:
+    """Unlike `Path.exists` from Python 3.14 on, this raises where the system refuses the path."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
 def _try_writing_in(folder: Path) -> None:
-    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    tempfile.NamedTemporaryFile(dir=nearest, prefix=".partial-").close()
+    nearest = next(each for each in (folder, *folder.absolute().parents) if _exists(each))
+    # Not `tempfile`: on Windows it takes a refusal for a name in use, and tries for hours.
+    (trial := nearest / f".partial-{uuid.uuid4().hex}").touch(exist_ok=False)
+    trial.unlink()
 
 
 @contextmanager

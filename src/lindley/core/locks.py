@@ -5,9 +5,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
+
+
+def system_lock(path: Path, *, wait: bool) -> BaseFileLock:
+    """Never filelock's soft lock, which stays for ever if its run dies on another machine."""
+    return FileLock(path, blocking=wait, fallback_to_soft=False)
 
 
 @contextmanager
@@ -19,9 +24,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     """
     with ExitStack() as stack:
         try:
-            stack.enter_context(FileLock(path, blocking=wait))
-        except NotImplementedError:  # how older releases of filelock report ENOSYS
-            pass
+            stack.enter_context(system_lock(path, wait=wait))
         except OSError as error:
             if error.errno not in _NO_LOCKS:
                 raise

@@ -4,6 +4,7 @@ NumPy and SciPy each bring a BLAS whose idle threads spin. Many small calls that
 the two, or that share the cores with another program, ran ten times slower than on one thread.
 """
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,8 @@ _Result = TypeVar("_Result")
 _share: ContextVar[int | None] = ContextVar("share", default=None)
 _whole: ContextVar[int | None] = ContextVar("whole", default=None)
 _closed: ContextVar[tuple[Event, ...]] = ContextVar("closed", default=())
+# The limit that we have set, which a BLAS that threadpoolctl cannot see does not report back.
+_limit: ContextVar[int | None] = ContextVar("limit", default=None)
 
 
 @contextmanager
@@ -36,7 +39,7 @@ def threads_for(multiplications: float) -> Iterator[None]:
     if multiplications >= _WORTH_THREADS:
         yield
         return
-    with _controller().limit(limits=1, user_api="blas"):
+    with _controller().limit(limits=1, user_api="blas"), _setting(_limit, 1):
         yield
 
 
@@ -61,7 +64,8 @@ def thread_pool(
         _share.set(max(1, whole // n_threads))
         _whole.set(whole)
         _closed.set((*_closed.get(), closed))
-        return work(item)
+        with one_thread():  # MKL's limit holds only for the thread that set it.
+            return work(item)
 
     with one_thread():
         pool = ThreadPoolExecutor(n_threads)
@@ -75,11 +79,8 @@ def thread_pool(
 @contextmanager
 def whole_pool() -> Iterator[None]:
     """Let a thread of `thread_pool` use the cores of the others, while those wait for it."""
-    earlier = _share.set(_whole.get())
-    try:
+    with _setting(_share, _whole.get()):
         yield
-    finally:
-        _share.reset(earlier)
 
 
 @contextmanager
@@ -115,13 +116,31 @@ def limited_threads(threads: int) -> Iterator[None]:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)
         stack.enter_context(threadpool_limits(threads))
+        stack.enter_context(_setting(_limit, threads))
         yield
 
 
 def allowed_threads() -> int:
     """As many as BLAS has, so that a worker's share and `OMP_NUM_THREADS` limit our own too."""
-    of_blas = (int(each["num_threads"]) for each in _controller().info())
-    return _share.get() or min(of_blas, default=1)
+    if share := _share.get():
+        return share
+    libraries = _controller().info()
+    counts = [int(each["num_threads"]) for each in libraries]
+    if not any(each["user_api"] == "blas" for each in libraries):  # It is Apple's Accelerate.
+        from joblib import cpu_count
+
+        stated = os.environ.get("OMP_NUM_THREADS", "")
+        counts.append(_limit.get() or (int(stated) if stated.isdecimal() else 0) or cpu_count())
+    return min(counts)
+
+
+@contextmanager
+def _setting(variable: ContextVar[int | None], value: int | None) -> Iterator[None]:
+    earlier = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(earlier)
 
 
 @cache

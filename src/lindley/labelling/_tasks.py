@@ -100,10 +100,17 @@ def _interface(dataset: Dataset, *, has_pictures: bool) -> str:
     elif len(classes) < 2:
         control = [f'<TextArea name="label" toName="{name}" maxSubmissions="1"/>']
     else:
-        choices = [f"  <Choice value={quoteattr(each)}/>" for each in classes]
+        choices = [f"  {_choice(each)}" for each in classes]
         control = [f'<Choices name="label" toName="{name}">', *choices, "</Choices>"]
     lines = [f'<{tag} name="{name}" value="${name}"/>', *control]
     return "\n".join(["<View>", *(f"  {line}" for line in lines), "</View>"])
+
+
+def _choice(name: str) -> str:
+    """Label Studio replaces `$word` in a value by a task's field, but leaves an alias alone."""
+    shown = name.replace("$", "\N{FULLWIDTH DOLLAR SIGN}")
+    alias = "" if shown == name else f" alias={quoteattr(name)}"
+    return f"<Choice value={quoteattr(shown)}{alias}/>"
 
 
 def _data_uri(pixels: NDArray[np.uint8]) -> str:

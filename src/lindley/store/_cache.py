@@ -16,12 +16,11 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from lindley.core.errors import notify
 from lindley.core.files import atomic, cache_folder, explain_full_disk, require_writable_folder
-from lindley.core.locks import locked
+from lindley.core.locks import locked, system_lock
 
 _MANIFEST = "entry.json"
 _SCRATCH = "scratch"
@@ -163,8 +162,8 @@ class Cache:
         for folder in (self.folder / _SCRATCH).glob(machine):
             if _SCRATCH_NAME.fullmatch(folder.name):
                 # Spared if it is locked or another user's, or if there are no locks.
-                with suppress(OSError, NotImplementedError):
-                    with FileLock(f"{folder}.lock", blocking=False):
+                with suppress(OSError):
+                    with system_lock(Path(f"{folder}.lock"), wait=False):
                         pass
                     _remove_scratch(folder)
 

@@ -1,5 +1,6 @@
 """A server on loopback that answers the page at its printed address, and nobody else."""
 
+import mimetypes
 import os
 import secrets
 import socket
@@ -22,6 +23,8 @@ from lindley.labelling.live import ConflictError
 MAX_BODY_BYTES = 16_384
 
 _HOST = "127.0.0.1"
+# Starlette asks `mimetypes`, which believes the Windows registry if that calls a script plain text.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -52,6 +55,8 @@ def serving(routes: Sequence[BaseRoute], listening: socket.socket) -> Iterator[s
 
     The token is in the path, since a cookie would also go to every other port of this machine.
     """
+    for suffix, media_type in _TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     token = secrets.token_urlsafe(24)
     app = Starlette(
         routes=[Mount(f"/{token}", routes=routes)],

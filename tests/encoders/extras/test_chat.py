@@ -84,6 +84,13 @@ def test_the_last_turn_is_found_in_messages_of_any_form(encode, chatty, states, 
         encode(frame, spec)
 
 
+def test_a_call_of_a_tool_needs_no_content(encode, chatty):
+    call = {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "f"}}]}
+    chats = [json.dumps([CHAT[0], message]) for message in (call, call | {"content": None})]
+    without, with_null = encode(chats, f"{chatty()[0]}+chat")
+    assert_allclose(without, with_null, **CLOSE)
+
+
 def test_a_long_chat_keeps_its_end(encode, chatty, states):
     spec, model, tokenizer = chatty(max_position_embeddings=32)
     with pytest.warns(LindleyWarning, match="1 of 1 texts have more than 32 pieces"):

@@ -11,7 +11,14 @@ from lindley.encoders.huggingface import Settings, load_encoder, locate
 pytestmark = pytest.mark.extra
 
 
-@pytest.fixture(params=["CUDA", "MPS backend"])
+@pytest.fixture(
+    params=[
+        "CUDA",
+        "MPS backend out of memory",
+        "DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes",
+        "Invalid buffer size: 21.3 GB",
+    ]
+)
 def cramp(request, torch, monkeypatch):
     """Make linear layers fail above so many examples; returns the sizes that they refuse."""
     call, refused = torch.nn.Linear.__call__, []
@@ -21,7 +28,7 @@ def cramp(request, torch, monkeypatch):
         def cramped(self, inputs):
             if len(inputs) > n_examples:
                 refused.append(len(inputs))
-                raise failure(f"{request.param} out of memory.")
+                raise failure(request.param)
             return call(self, inputs)
 
         monkeypatch.setattr(torch.nn.Linear, "__call__", cramped)

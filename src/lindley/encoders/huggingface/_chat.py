@@ -98,7 +98,7 @@ def _standard(message: _Message) -> _Message:
     if "role" not in message:
         speaker = message["from"]
         message = {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": message["value"]}
-    content = message["content"] or ""
+    content = (message.get("content") if "tool_calls" in message else message["content"]) or ""
     if not isinstance(content, str):
         content = "".join(part["text"] for part in content)
     filled = {key: value for key, value in message.items() if value is not None}

@@ -13,6 +13,7 @@ from lindley.core.values import plain
 
 _CONFIG = "config.json"
 _MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".spm", ".codes")
+_TEMPLATE = ".jinja"
 
 
 @plain("hf.checkpoint")
@@ -40,7 +41,12 @@ class Checkpoint:
         """One of its files, downloaded if need be; None if it has no such file."""
         if not self.on_hub:
             return path if (path := Path(self.source, name)).is_file() else None
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import (
+            errors,
+            get_cached_repo_tree,
+            hf_hub_download,
+            try_to_load_from_cache,
+        )
 
         try:
             return Path(hf_hub_download(self.source, name, revision=self.revision))
@@ -56,6 +62,10 @@ class Checkpoint:
                 return None
             if try_to_load_from_cache(self.source, name, revision=self.revision) is not None:
                 return None
+            with suppress(errors.CachedRepoTreeNotFoundError):  # `hf download` keeps a list.
+                listed = get_cached_repo_tree(self.source, revision=self.revision)
+                if all(each.path != name for each in listed):
+                    return None
             with suppress(OSError):
                 if self._mark_of_absence(name).exists():
                     return None
@@ -117,7 +127,10 @@ def require_revision(checkpoint: Checkpoint) -> None:
             f"The folder {source} held revision {revision} of a model, and has no {_CONFIG} now. "
             "Put the model back there, or fit again with its new place."
         )
-    elif (found := _folder_digest(Path(source))) != revision:
+    # The revision in a model of format 1 leaves the chat templates out.
+    elif revision != (found := _folder_digest(Path(source))) and revision != _folder_digest(
+        Path(source), _MODEL_FILES
+    ):
         raise InputError(
             f"The model in {source} has changed: revision {revision} is needed, and its files now "
             f"make revision {found}, which may give other vectors. Put the old files back, or fit "
@@ -138,14 +151,15 @@ def without_progress_bars() -> Iterator[None]:
         yield
 
 
-def _folder_digest(folder: Path) -> str:
+def _folder_digest(folder: Path, suffixes: tuple[str, ...] = (*_MODEL_FILES, _TEMPLATE)) -> str:
     # sentence-transformers keeps its modules in numbered folders; a trainer's checkpoints are not.
     files = [*folder.glob("*"), *folder.glob("[0-9]*/*")]
+    files += folder.glob(f"additional_chat_templates/*{_TEMPLATE}")
     return digest(
         {
             file.relative_to(folder).as_posix(): file_digest(file)
             for file in files
-            if file.suffix in _MODEL_FILES and file.is_file()
+            if file.suffix in suffixes and file.is_file()
         }
     )
 
