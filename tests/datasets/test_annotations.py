@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import lindley
-from lindley import InputError, LindleyWarning
+from lindley import LindleyWarning
 from lindley.datasets import load, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
@@ -55,8 +55,8 @@ def test_label_studio_s_export_is_a_row_for_each_task(tmp_path):
 
 def test_of_two_controls_the_user_names_one(tmp_path):
     path = export(tmp_path / "a.json", [[annotation(1, topic="bill", mood="sad")]] * 4)
-    with pytest.raises(InputError, match="--label"):
-        load(path)
+    with pytest.warns(LindleyWarning, match="'topic'.*--label"):
+        assert load(path).classes == ("bill",)
     dataset = load(path, label="mood")
     assert (dataset.classes, dataset.items.texts) == (("sad",), tuple(REVIEWS))
 

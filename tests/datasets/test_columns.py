@@ -69,7 +69,7 @@ def test_columns_can_be_named_by_number():
 )
 def test_without_a_header_the_only_column_of_classes_is_the_label(tmp_path, lines, classes):
     (tmp_path / "a.txt").write_text("\n".join(lines * 2))
-    with pytest.warns(LindleyWarning, match="is taken for the labels|blank throughout"):
+    with pytest.warns(LindleyWarning, match="as labels"):
         dataset = load(tmp_path / "a.txt", no_header=True)
     assert dataset.schema.kind != "table"
     assert (len(dataset), dataset.classes) == (6, classes)
@@ -113,10 +113,10 @@ def test_an_id_or_index_is_no_feature(name):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"No.": [3, 1, 2, 4, 5, 6, 8, 7]}, "'No.' is used as a feature.*numbers the rows"),
+        ({"No.": range(50, 70)}, "'No.' is used as a feature.*numbers the rows"),
         ({"x": [1.5, 2], "target": [0, 1]}, "'target' is used as a feature"),
         ({"text": ["a", "b"], "stars": [4, 5]}, "Not used: 'stars'"),
-        ({"x": [1.5, 2], "note": [None, ""]}, "blank throughout: 'note'"),
+        ({"x": [1.5, 2], "note": [None, ""]}, "Not used: 'note'"),
         ({"text": ["a", None]}, "1 row.* blank 'text'"),
         ({"x": [1, 5, 2, 8], "z": [2, 2, 3, 7]}, "is the sum of the others"),
         ({"x": [1, 5], "label": ["cat", "Cat"]}, "'Cat' and 'cat'"),

@@ -139,15 +139,15 @@ def test_stray_quotes_in_one_column_swallow_no_rows(save, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("name", "content", "n_rows"),
     [
-        ("a.csv", 'text\n"great screen\nit measures 27"\n'),
-        ("a.tsv", 'text\tlabel\n"a\t1\nb"\t2\nc\n'),
+        ("a.csv", 'text\n"great screen\nit measures 27"\n', 1),
+        ("a.tsv", 'text\tlabel\n"a\t1\nb"\t2\nc\n', 3),
     ],
 )
-def test_quotes_that_may_have_joined_rows_are_named(save, name, content):
-    with pytest.warns(LindleyWarning, match="join several lines into one cell, first in row 0"):
-        read_frame(save(name, content))
+def test_quotes_that_may_join_rows_are_named(save, name, content, n_rows):
+    with pytest.warns(LindleyWarning, match="quotes.* join"):
+        assert len(read_frame(save(name, content))) == n_rows
 
 
 def workbook(path, rows):

@@ -110,5 +110,5 @@ def test_a_repeated_name_names_the_flag(tmp_path):
 
 def test_a_row_of_units_is_named(tmp_path):
     path = write(tmp_path / "a.csv", ",", [list("abcde"), ["cm", "cm", "-", "kg", ""], *FLOWERS])
-    with pytest.warns(LindleyWarning, match="has cm, cm, -, kg in its columns of numbers"):
-        read_frame(path)
+    with pytest.warns(LindleyWarning, match="skipped.*2 .'cm cm - kg"):
+        assert list(map(list, read_frame(path).rows())) == FLOWERS

@@ -56,12 +56,13 @@ def passengers(n=30):
 
 def test_one_line_tells_how_each_column_was_read():
     with collect_notices() as notices:
-        load(passengers())
-    assert notices == [
-        "Read from data: 'age', 'alone', 'born' as numbers; 'port', 'zip' as categories; 'boarded' "
-        "as dates; 'remark' as text; 'name', 'ticket', 'number' as ids, which are not used. To "
-        "change one, give --types COLUMN=TYPE."
-    ]
+        layout = load(passengers()).schema
+    assert str(layout) == (
+        "'age', 'alone', 'born' as numbers; 'port', 'zip' as categories; 'boarded' as dates; "
+        "'remark' as text; 'label' as labels. Not used: 'number', 'name', 'ticket'"
+    )
+    [notice] = notices
+    assert str(layout) in notice
 
 
 def test_types_overrule_what_was_found():
@@ -87,10 +88,10 @@ def test_a_text_beside_nothing_but_names_is_the_text():
         load(passengers().select("name", "ticket"))
 
 
-def test_a_table_of_nothing_but_numbers_is_taken_at_its_word():
+def test_a_table_of_nothing_but_numbers_has_no_codes_and_loses_its_counter():
     items = load(passengers().select("number", "zip", "alone")).items
     assert isinstance(items, Numbers)
-    assert items.values[0].tolist() == [1, 10115, 1]
+    assert items.values[0].tolist() == [10115, 1]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def labels_from(source, data):
 def moved(name):
     """The data with their rows in reverse order."""
     if name.endswith(".csv"):
-        return read(name).reverse()
+        return read(name).reverse().drop("note", strict=False)  # The release did not use it.
     with np.load(name) as arrays:
         return {key: each[::-1] for key, each in arrays.items()}
 
@@ -134,3 +134,16 @@ def test_the_page_goes_on_from_its_answers_and_its_check():
     assert [session.answer_of(row) for row in (6, 30, 31, 32)] == ["bird", "bird", "", None]
     assert session.labels.confirmed[6]
     np.testing.assert_array_equal(session.check.positions, np.loadtxt("rows-to-check.txt"))
+
+
+@pytest.mark.parametrize("name", ["empty-texts", "line-ends", "counter", "roles"])
+def test_picks_find_their_rows_in_a_table_that_is_now_read_otherwise(name):
+    folder = SAMPLES / "labelling-1-tables"
+    picks = filled(folder / f"{name}.picks.csv")
+    picks.write_csv("filled.csv")
+    session = lindley.Session(folder / f"{name}.csv", "filled.csv", **QUIET)
+    rows = picks["row"].cast(int)
+    rows += rows // 5 + 1 if name == "empty-texts" else 0  # An empty text comes before each five.
+    assert dict(session.labels.select("row", "label").rows()) == dict(
+        zip(rows, picks["label"], strict=True)
+    )

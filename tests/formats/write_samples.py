@@ -19,6 +19,7 @@ import lindley
 from lindley.agents.gp import _network, _panel, _settings
 from lindley.labelling import workspace_of
 from lindley.labelling.live import LiveSession, open_answers
+from lindley.models._file import FORMAT_VERSION
 from lindley.store import write_run
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -32,6 +33,7 @@ MODELS = {
     "table-gp": ("animals.csv", WITH_TEXT),
     "table-cells": ("animals.csv", {"agent": lindley.GP(exact_limit=16, n_landmarks=8)}),
     "table-numbers": ("animals.csv", {"label": "weight", "ignore": "note", "rep": "pca:3"}),
+    "table-layout": ("animals.csv", {"agent": "linear", "ignore": "note"}),
     "texts-random": ("tickets.csv", {"rep": "random:6", "agent": "linear"}),
     "texts-vectors": ("tickets.csv", {"rep": "vectors:words.vec", "agent": "linear"}),
     "pairs-random": ("animals.csv", {"rep": "random:2", "text": "note,home", "agent": "linear"}),
@@ -120,7 +122,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(SAMPLES / "data", ".", dirs_exist_ok=True)
         for name, (data, options) in MODELS.items():
-            if not (path := SAMPLES / "models-1" / f"{name}.lindley").exists():
+            if not any(SAMPLES.glob(f"models-*/{name}.lindley")):
+                path = SAMPLES / f"models-{FORMAT_VERSION}" / f"{name}.lindley"
                 path.parent.mkdir(exist_ok=True)
                 _write_model(path, data, options)
         if not (SAMPLES / "labelling-1").exists():

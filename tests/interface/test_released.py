@@ -31,6 +31,8 @@ def entries(text):
 
 def parameters(signature):
     """The positional parameters, and the default of every parameter; `...` if it has none."""
+    # This default of `Dataset` is a private mark for "not stated", whose text is no promise.
+    signature = re.sub(r"schema=\w+\(.*?\),\s+written", "schema=unstated, written", signature)
     found = ast.parse(f"def f{signature.replace('<factory>', 'factory')}: ...").body[0].args
     positional = [each.arg for each in found.posonlyargs + found.args]
     defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults + found.kw_defaults

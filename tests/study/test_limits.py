@@ -94,6 +94,19 @@ def test_unpacked_size_of_text():
     assert "or more, and the limit is 100 MB" in message
 
 
+def test_memory_for_unpacked_text(monkeypatch):
+    monkeypatch.setenv("LINDLEY_MEMORY", "3.5GB")
+    Path("long.csv.gz").write_bytes(gzip.compress((b"a," + b"b" * 997 + b"\n") * 10**4) * 55)
+    with pytest.raises(InputError, match=r"Reading long\.csv\.gz needs about"):
+        lindley.load("long.csv.gz")
+
+
+def test_unpacked_size_of_a_model_s_description():
+    zip_that_claims("bomb.lindley", "model.json", 180 * 10**6)
+    with pytest.raises(InputError, match="unpacks to 180 MB, and the limit is 100 MB"):
+        lindley.load_model("bomb.lindley")
+
+
 @pytest.mark.extra
 def test_unpacked_size_of_a_workbook():
     zip_that_claims("bomb.xlsx", "xl/worksheets/sheet1.xml", 3 * 10**9)

@@ -159,6 +159,9 @@ DATA_OPTIONS = {
     "decimal": Option(
         "The decimal mark, . or , where the numbers do not show it.", "MARK", panel="Data"
     ),
+    "encoding": Option(
+        "A table's encoding, such as utf-8 or cp1252, where it is in doubt.", "NAME", panel="Data"
+    ),
     "sheet": Option("The sheet of a workbook; by default the largest.", "NAME", panel="Data"),
     "no_header": Option(
         "The first row is data, and the columns are named 1, 2 and so on.", type=bool, panel="Data"

@@ -1,14 +1,15 @@
 """Reading treebanks, tables, arrays and images into one record."""
 
 from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
+from lindley.datasets._decoding import read_lines
 from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._labels import classes_of, label_text
+from lindley.datasets._layout import Layout
 from lindley.datasets._load import Source, load, load_like
 from lindley.datasets._numeric_labels import typed
 from lindley.datasets._options import DataOptions
 from lindley.datasets._pimentel2021 import load_pimentel2021
-from lindley.datasets._schema import Schema
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
 from lindley.datasets._test_sets import Evaluation, SetName, load_evaluation, sources_of
@@ -30,7 +31,7 @@ __all__ = [
     "DataOptions",
     "Dataset",
     "Evaluation",
-    "Schema",
+    "Layout",
     "SetName",
     "Source",
     "annotations_of",
@@ -56,6 +57,7 @@ __all__ = [
     "load_like",
     "load_pimentel2021",
     "read_frame",
+    "read_lines",
     "read_table",
     "sentence_of",
     "sources_of",

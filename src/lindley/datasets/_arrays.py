@@ -16,9 +16,9 @@ from lindley.core.array_files import read_array, widened
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import require_memory
 from lindley.datasets._containers import as_column, input_rows, notice_other_order
+from lindley.datasets._layout import Layout
 from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Rows, Split, join
-from lindley.datasets._schema import Schema
 
 _KEYS = ("x", "y", "groups", "ids")
 _LAYOUTS = "x_train, y_train, x_test, y_test, or x, y and perhaps groups"
@@ -54,7 +54,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def array_rows(
-    arrays: Mapping[str, Any], name: str, options: DataOptions, like: Schema | None
+    arrays: Mapping[str, Any], name: str, options: DataOptions, like: Layout | None
 ) -> Rows:
     """The examples of `x, y, groups, ids`, or of those names with `_train` and `_test`.
 
@@ -102,7 +102,7 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) 
 
 
 def _part(
-    arrays: Mapping[str, Any], suffix: str, name: str, options: DataOptions, like: Schema | None
+    arrays: Mapping[str, Any], suffix: str, name: str, options: DataOptions, like: Layout | None
 ) -> Rows:
     rows = input_rows(arrays[f"x{suffix}"], f"x{suffix}", options, like)
     n = len(rows.items)

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lindley.core.errors import InputError
-from lindley.datasets._decoding import check_line_lengths, read_utf8
+from lindley.datasets._decoding import read_lines
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 
-_MEMORY_FOR_A_BYTE = 13
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*\S)")
@@ -39,14 +38,6 @@ class Sentence(NamedTuple):
     words: list[Word]
     lines: str
     columns: tuple[str, ...]
-
-
-def read_lines(path: Path) -> list[str]:
-    """The lines of a file of words, without the byte-order marks that joining files leaves."""
-    content = read_utf8(path, growth=_MEMORY_FOR_A_BYTE)
-    check_line_lengths(content, path)
-    # Not `splitlines`: a form may hold any other character that it takes for a line's end.
-    return [line.removeprefix("\ufeff") for line in content.decode().split("\n")]
 
 
 def read_conllu(path: Path) -> Iterator[Sentence]:

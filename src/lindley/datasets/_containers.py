@@ -12,32 +12,32 @@ from lindley.core.arrays import first_non_finite_row
 from lindley.core.errors import InputError, notify
 from lindley.core.items import ImageFiles, Items, Numbers, Texts
 from lindley.core.tensors import as_array
+from lindley.datasets._layout import Layout
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse
 from lindley.datasets._rows import Rows, Split
-from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import as_text, pandas_cells, series_of
+from lindley.datasets.tables._frames import is_frame
 from lindley.datasets.tables._header import numbered
+from lindley.datasets.tables._inference import table_rows
 from lindley.datasets.tables._json import named_frame
 from lindley.datasets.tables._new_rows import rows_like
-from lindley.datasets.tables._reading import frame_for, is_frame
-from lindley.datasets.tables._roles import table_rows
+from lindley.datasets.tables._reading import read_cells
+from lindley.datasets.tables._shift import shifts_in
 
 
 def frame_rows(
-    source: Any, name: str, options: DataOptions, like: Schema | None, *, is_x: bool = False
+    source: Any, name: str, options: DataOptions, like: Layout | None, *, is_x: bool = False
 ) -> Rows:
     """The examples of a data frame or a table's file; of new ones, where `like` is given."""
-    if like is None or not (like.fields or like.kind == "texts"):
-        rows = table_rows(frame_for(source, options), name, options, is_x=is_x)
-        return _with_index(rows if like is None else like_training(rows, like), source)
-    reading = options.copy()
-    if reading.get("no_header") is None:
-        reading["no_header"] = like.no_header
-    reading["ignore"] = [field.name for field in like.fields]  # a row with these is the header
-    return _with_index(rows_like(frame_for(source, reading), name, like, options), source)
+    cells = read_cells(source, options, like)
+    if cells.table.is_empty():
+        raise InputError(f"{name} has no data rows.")
+    if like is not None and (like.fields or like.kind == "texts"):
+        return _with_index(rows_like(cells.table, name, like, options), source)
+    return _with_index(like_training(table_rows(cells, name, options, is_x=is_x), like), source)
 
 
-def input_rows(inputs: Any, key: str, options: DataOptions, like: Schema | None) -> Rows:
+def input_rows(inputs: Any, key: str, options: DataOptions, like: Layout | None) -> Rows:
     """The examples of an `x`, which is called `key` in messages."""
     values = inputs if is_frame(inputs) else _unwrapped(inputs, key, like)
     if not isinstance(values, Items):
@@ -46,12 +46,15 @@ def input_rows(inputs: Any, key: str, options: DataOptions, like: Schema | None)
         return replace(rows, task="label")
     refuse(options, TABLE_OPTIONS, "arrays")
     rows = Rows(key, "label", values, np.full(len(values), Split.TRAIN))
-    return _with_index(rows if like is None else like_training(rows, like), inputs)
+    return _with_index(like_training(rows, like), inputs)
 
 
-def like_training(rows: Rows, schema: Schema) -> Rows:
-    """Rows that were read without `schema`, if they are what it asks for."""
-    return replace(rows, items=schema.fitting(rows.items, rows.name), schema=schema)
+def like_training(rows: Rows, layout: Layout | None) -> Rows:
+    """Rows that were read without the training data's `layout`, if they are what it asks for."""
+    if layout is None:
+        return rows
+    items = layout.fitting(rows.items, rows.name)
+    return replace(rows, items=items, schema=layout, shifts=shifts_in(items, layout, rows.name, {}))
 
 
 def as_column(values: Any, key: str, n: int) -> pl.Series:
@@ -95,7 +98,7 @@ def _with_index(rows: Rows, container: Any) -> Rows:
     return replace(rows, ids=series_of(list(index), "id"))
 
 
-def _unwrapped(inputs: Any, key: str, like: Schema | None) -> Items | pl.DataFrame:
+def _unwrapped(inputs: Any, key: str, like: Layout | None) -> Items | pl.DataFrame:
     """The items, or a table where the inputs are rows of one."""
     if hasattr(inputs, "isna") and np.asarray(inputs).dtype.hasobject:
         inputs = pandas_cells(inputs)
@@ -138,7 +141,7 @@ def _texts(cells: Any, key: str) -> Texts:
     return Texts(tuple(as_text(series_of(cells, key)).fill_null("")))
 
 
-def _is_table(values: NDArray[Any], like: Schema | None) -> bool:
+def _is_table(values: NDArray[Any], like: Layout | None) -> bool:
     """Whether `[row, column]` has words, or has blanks that only a table may have."""
     if values.dtype.kind in "OUS":
         try:

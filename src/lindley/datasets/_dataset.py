@@ -14,9 +14,9 @@ from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Items
 from lindley.core.label_types import CLASSES, NUMBERS, type_of
 from lindley.core.votes import Votes
-from lindley.datasets._schema import Schema
+from lindley.datasets._layout import Layout
 
-_UNSTATED = Schema("numbers", "")
+_UNSTATED = Layout("numbers", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +52,14 @@ class Dataset:
     ids: tuple[str, ...] | None
     train: Ints
     test: Ints
-    schema: Schema = _UNSTATED
+    schema: Layout = _UNSTATED
     written: pl.DataFrame | None = None
     label_type: str = CLASSES.name
     votes: Votes | None = None
 
     def __post_init__(self) -> None:
         if self.schema is _UNSTATED:
-            object.__setattr__(self, "schema", Schema.of(self.items, self.task))
+            object.__setattr__(self, "schema", Layout.of(self.items, self.task))
 
     def __len__(self) -> int:
         return len(self.labels)

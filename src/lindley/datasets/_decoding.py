@@ -1,4 +1,4 @@
-"""Text files as UTF-8 with plain line ends, however they were saved."""
+"""Text files as UTF-8, however they were saved."""
 
 import codecs
 import gzip
@@ -14,9 +14,12 @@ from lindley.core.limits import MAX_LINE_BYTES, in_bytes, require_memory, requir
 
 _GZIP = b"\x1f\x8b"
 _BLOCK = 1 << 22
+_MEMORY_FOR_A_BYTE_OF_WORDS = 13
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # A column of `café` passes for Thai, and a little Polish for Vietnamese.
 _MISLEADING = ("cp874", "tis-620", "cp1258")
-_CODE_FENCE = re.compile(rb"```\w*(\n.*\n)```\s*", re.DOTALL)
+_CODE_FENCE = re.compile(rb"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
+_MACINTOSH_LINE = re.compile(rb"[^\r\n]*+\r++(?!\n)")
 
 
 def suffix_of(path: Path) -> str:
@@ -29,26 +32,52 @@ def stem_of(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
-def read_utf8(path: Path, *, growth: int = 2) -> bytes:
-    """The file's text in UTF-8: unpacked, with no byte-order mark and a line feed to end lines.
+def read_utf8(
+    path: Path, growth: int, stated: str | None = None, usual: str | None = None
+) -> tuple[bytes, str | None]:
+    """The file's text, unpacked and in UTF-8; and its encoding, unless that is one of Unicode's.
 
     Args:
         path: The file.
         growth: The bytes of memory that the caller will need for each byte of text.
+        stated: The encoding, if the user has given it.
+        usual: That of the training data, which is then the only alternative to Unicode.
     """
     try:
-        content = _as_utf8(_unpacked(path, growth), path)
+        content = _unpacked(path, growth)
+        encoding = stated or _detected(content, usual)
+        content = content.decode(encoding, "replace" if stated else "strict").encode()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Save it again.") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not text, or is cut short. Save it as UTF-8.") from error
+    except LookupError as error:
+        raise InputError(f"--encoding is {stated!r}; give one such as utf-8 or cp1252.") from error
+    is_unicode = content.isascii() or encoding.lower().startswith("utf")
+    if stated and (n_lost := content.count("\ufffd".encode())):
+        notify(f"{n_lost:,} character(s) of {path} are not {stated}, and are read as \ufffd.")
+    elif not (stated or is_unicode):
+        notify(
+            f"{path} is not UTF-8, and is read as {encoding}. If letters look wrong, save it as "
+            "UTF-8, or give --encoding; --encoding utf-8 reads a file with a few damaged letters."
+        )
     content = content.removeprefix(codecs.BOM_UTF8)
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n")
-        if content.count(b"\r") > content.count(b"\n"):  # old Macintosh line ends
-            content = content.replace(b"\r", b"\n")
+    if _MACINTOSH_LINE.match(content) and content.count(b"\r") > content.count(b"\n"):
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     fenced = _CODE_FENCE.fullmatch(content)  # as it is copied from a chat or a README
-    return fenced[1] if fenced else content
+    return fenced[1] if fenced else content, None if is_unicode else encoding
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a file of words, without the byte-order marks that joining files leaves."""
+    lines = text_lines(read_utf8(path, _MEMORY_FOR_A_BYTE_OF_WORDS)[0], path)
+    return [line.removeprefix("\ufeff") for line in lines]
+
+
+def text_lines(content: bytes, path: Path) -> list[str]:
+    """Not `splitlines`: a word may hold any other character that it takes for a line's end."""
+    check_line_lengths(content, path)
+    return [line.rstrip("\r") for line in content.decode().split("\n")]
 
 
 def check_line_lengths(content: bytes, path: Path) -> None:
@@ -82,19 +111,14 @@ def _unpacked(path: Path, growth: int) -> bytes:
         return file.read(size)
 
 
-def _as_utf8(content: bytes, path: Path) -> bytes:
-    encoding = chardet.detect(
+def _detected(content: bytes, usual: str | None) -> str:
+    found = chardet.detect(
         content,
         max_bytes=len(content) + 1,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=_MISLEADING,
+        encoding_era=chardet.EncodingEra.ALL if usual else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=(*_UNICODE, usual) if usual else None,
+        exclude_encodings=None if usual else _MISLEADING,
+        no_match_encoding=usual or "cp1252",
         prefer_superset=True,
-    )["encoding"]
-    encoding = encoding or "utf-8"  # None means binary, which a header such as BMI passes for.
-    utf8 = content.decode(encoding).encode()
-    if utf8 != content and not encoding.lower().startswith("utf"):
-        notify(
-            f"{path} is not UTF-8, and is read as {encoding}. If letters look wrong, save it as "
-            "UTF-8."
-        )
-    return utf8
+    )
+    return found["encoding"] or "utf-8"  # None means binary, which a header such as BMI passes for.

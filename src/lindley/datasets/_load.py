@@ -10,19 +10,22 @@ import numpy as np
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
-from lindley.core.items import Numbers
+from lindley.core.items import Numbers, Sentences
 from lindley.core.options import documents_options
 from lindley.datasets._arrays import array_rows, read_arrays
 from lindley.datasets._containers import frame_rows, like_training
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._decoding import stem_of, suffix_of
 from lindley.datasets._images import IMAGE_SUFFIXES, image_rows
+from lindley.datasets._layout import Layout
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse, refuse_unknown
 from lindley.datasets._rows import Rows, Split, assemble, join
-from lindley.datasets._schema import Schema
 from lindley.datasets._treebank import sentence_files, treebank_rows
 from lindley.datasets._votes import with_votes
-from lindley.datasets.tables._reading import TABLE_SUFFIXES, is_frame
+from lindley.datasets.tables._doubts import notice_leaks
+from lindley.datasets.tables._frames import is_frame
+from lindley.datasets.tables._reading import TABLE_SUFFIXES
+from lindley.datasets.tables._shift import shifts_in
 
 Source: TypeAlias = Any
 """Whatever `load` takes."""
@@ -56,17 +59,10 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
             data_options, tuple(data_options.keys() - {"annotator"}), "data that are already loaded"
         )
         return data
-    if isinstance(data, str | os.PathLike):
-        name, data = locate(data)
-        if _holds_sentences(data, data_options):
-            return assemble(treebank_rows(data, name, *task_and_test(data_options)), data_options)
-    refuse(data_options, ("task",), "data other than treebanks")
     rows = _read(data, data_options)
-    if (test := data_options.get("test")) is not None:
-        refuse(data_options, ("split",), "data that come with --test")
-        schema = rows.read_as
-        rows = _with_test(rows, _read(test, _for_test(data_options, schema), schema))
-    return with_votes(assemble(rows, data_options), rows.annotators)
+    if (test := data_options.get("test")) is None or isinstance(rows.items, Sentences):
+        return _with_tests(rows, [], data_options, keep_own=True)[0]
+    return _with_tests(rows, [test], data_options, keep_own=False)[0]
 
 
 def load_with_tests(
@@ -76,19 +72,7 @@ def load_with_tests(
     refuse_unknown(options)
     if isinstance(data, Dataset):
         refuse(options, ("test",), "data that are already loaded")
-    options = {**options, "test": None}
-    if not keep_own:
-        refuse(options, ("split",), "data that come with --test")
-    rows = _read_any(data, options)
-    if not keep_own:
-        rows = replace(rows, splits=np.where(rows.splits == Split.TEST, Split.DEV, rows.splits))
-    schema, ends = rows.read_as, [len(rows.splits)]
-    for test in tests:
-        added = _read_any(test, {**_for_test(options, schema), "split": None}, schema)
-        rows = join(rows, added, np.concatenate([rows.splits, _as_test(added)]))
-        ends.append(len(rows.splits))
-    dataset = with_votes(assemble(rows, options), rows.annotators)
-    return dataset, np.split(dataset.test, dataset.test.searchsorted(ends[:-1]))
+    return _with_tests(_read(data, {**options, "test": None}), tests, options, keep_own=keep_own)
 
 
 def are_several(test: Source) -> bool:
@@ -114,25 +98,31 @@ def _is_whole_source(each: Source) -> bool:
     return is_frame(each)
 
 
-def load_like(source: Source, schema: Schema, **data_options: Unpack[DataOptions]) -> Dataset:
-    """Read new rows as the data with that `schema` were read.
+def load_like(
+    source: Source, layout: Layout, *, allow_shift: bool = False, **options: Unpack[DataOptions]
+) -> Dataset:
+    """Read new rows as the data with that `layout` were read.
 
     Columns are matched by name and read in their training types. Labels and splits are optional,
-    so `train` may be empty.
+    so `train` may be empty. A column that is mostly unlike training's needs `allow_shift`.
     """
-    refuse_unknown(data_options)
-    refuse(data_options, ("test",), "new rows")
+    refuse_unknown(options)
+    refuse(options, ("test",), "new rows")
     if isinstance(source, Dataset):
-        dataset = load(source, **data_options)
-        return replace(dataset, items=schema.fitting(dataset.items, dataset.name), schema=schema)
-    if isinstance(source, str | os.PathLike):
-        name, source = locate(source)
-        if _holds_sentences(source, data_options):
-            task = data_options.get("task") or (schema.task if schema.kind == "words" else None)
-            rows = treebank_rows(source, name, *task_and_test({**data_options, "task": task}))
-            return assemble(like_training(rows, schema), is_new=True)
-    refuse(data_options, ("task",), "data other than treebanks")
-    return assemble(_read(source, data_options, schema), is_new=True)
+        items = layout.fitting(load(source, **options).items, source.name)
+        dataset = replace(source, items=items, schema=layout)
+        shifts = shifts_in(items, layout, source.name, {})
+    else:
+        rows = _read(source, options, layout)
+        dataset, shifts = assemble(rows, is_new=True), rows.shifts
+    if shifts and not allow_shift:
+        raise InputError(
+            f"{' '.join(shifts[:3])} Check the units and the spelling. To predict these rows "
+            "anyway, give --allow-shift."
+        )
+    for shift in shifts:
+        notify(f"{shift} Their predictions may be far worse than their confidence says.")
+    return dataset
 
 
 def task_and_test(options: DataOptions) -> tuple[str | None, Path | None]:
@@ -163,39 +153,43 @@ def _holds_sentences(path: Path, options: DataOptions) -> bool:
     return not is_table and bool(sentence_files(path))
 
 
-def _read_any(source: Source, options: DataOptions, like: Schema | None = None) -> Rows:
-    """`_read`, also for a treebank."""
-    if isinstance(source, str | os.PathLike):
-        name, path = locate(source)
-        if _holds_sentences(path, options):
-            rows = treebank_rows(path, name, *task_and_test(options))
-            return rows if like is None else like_training(rows, like)
+def _read(source: Source, options: DataOptions, like: Layout | None = None) -> Rows:
+    """The source's rows; where `like` is given, as the data with that layout were read."""
+    name, path = locate(source) if isinstance(source, str | os.PathLike) else ("data", None)
+    if path and _holds_sentences(path, options):
+        task, test = task_and_test(options)
+        task = task or (like.task if like and like.kind == "words" else None)
+        return like_training(treebank_rows(path, name, task, test), like)
     refuse(options, ("task",), "data other than treebanks")
-    return _read(source, options, like)
-
-
-def _read(source: Source, options: DataOptions, like: Schema | None = None) -> Rows:
-    """The source's rows; where `like` is given, as the data with that schema were read."""
-    if is_frame(source):
-        return frame_rows(source, "data", options, like)
-    if not isinstance(source, str | os.PathLike):
-        return array_rows(_named_arrays(source), "data", options, like)
-    name, path = locate(source)
-    if path.is_dir():
+    if path is None and not is_frame(source):
+        return array_rows(_named_arrays(source), name, options, like)
+    if path and path.is_dir():
         refuse(options, TABLE_OPTIONS, "a folder of images")
-        rows = image_rows(path)
-        return rows if like is None else like_training(rows, like)
-    if suffix_of(path) in (".npz", ".npy", ".safetensors"):
+        return like_training(image_rows(path), like)
+    if path and suffix_of(path) in (".npz", ".npy", ".safetensors"):
         return array_rows(read_arrays(path), name, options, like)
-    if suffix_of(path) not in TABLE_SUFFIXES and path.suffix:
+    if path and path.suffix and suffix_of(path) not in TABLE_SUFFIXES:
         raise InputError(f"{path} is not of a kind that can be read here. Give {_KINDS}.")
-    return frame_rows(path, name, options, like)
+    return frame_rows(source, name, options, like)
 
 
-def _for_test(options: DataOptions, schema: Schema) -> DataOptions:
-    """The options for test data. What the others have settled is in `schema`, by name."""
-    label = None if options.get("label") is None else schema.label
-    return {**options, "label": label, "text": None, "id": None, "types": None}
+def _with_tests(
+    rows: Rows, tests: Sequence[Source], options: DataOptions, *, keep_own: bool
+) -> tuple[Dataset, list[Ints]]:
+    if not keep_own:
+        refuse(options, ("split",), "data that come with --test")
+        rows = replace(rows, splits=np.where(rows.splits == Split.TEST, Split.DEV, rows.splits))
+    layout, ends = rows.read_as, [len(rows.splits)]
+    # What the other options have settled is in the layout, by name.
+    label = None if options.get("label") is None else layout.label
+    settled: Any = dict.fromkeys(("text", "id", "types", "split", "test")) | {"label": label}
+    for test in tests:
+        added = _read(test, options | settled, layout)
+        rows = join(rows, added, np.concatenate([rows.splits, _as_test(added)]))
+        ends.append(len(rows.splits))
+    dataset = with_votes(assemble(rows, options), rows.annotators)
+    notice_leaks(dataset)
+    return dataset, np.split(dataset.test, dataset.test.searchsorted(ends[:-1]))
 
 
 def _named_arrays(source: Source) -> Mapping[str, Any]:
@@ -206,12 +200,6 @@ def _named_arrays(source: Source) -> Mapping[str, Any]:
     if len(source) > 3:
         raise InputError(f"Expected (x, y) or (x, y, groups), not a tuple of {len(source)}.")
     return dict(zip(("x", "y", "groups"), source, strict=False))
-
-
-def _with_test(rows: Rows, test: Rows) -> Rows:
-    """`test` takes the place of the source's test split."""
-    former = np.where(rows.splits == Split.TEST, Split.DEV, rows.splits)
-    return join(rows, test, np.concatenate([former, _as_test(test)]))
 
 
 def _as_test(test: Rows) -> Ints:

@@ -1,6 +1,5 @@
 """Whether labels are classes or numbers, and the numbers that they stand for."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,10 +13,12 @@ from lindley.datasets._dataset import Dataset
 from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._cells import filled_text
 from lindley.datasets.tables._numbers import are_numbers, decimal_marks, read_numbers
+from lindley.datasets.tables._types import prevail
 
 # With no more different labels than this, whole numbers are taken for names of classes.
 _FEW_WHOLE_NUMBERS = 20
 _FEW_FRACTIONS = 4
+_LABELS_EXAMINED = 1000
 
 
 def typed(dataset: Dataset, options: DataOptions) -> Dataset:
@@ -30,15 +31,21 @@ def typed(dataset: Dataset, options: DataOptions) -> Dataset:
         type_named(asked)  # It refuses an unknown one.
     written, decimal = pl.Series(dataset.task, dataset.classes, pl.String), options.get("decimal")
     if asked == "number":
-        return _with_numbers(dataset, _required_numbers(written, decimal))
-    if asked == "class" or (numbers := _numbers_if_any(written, decimal)) is None:
+        return _with_numbers(dataset, written, _numbers_of(written, decimal))
+    filled = filled_text(written, of_numbers=True).drop_nulls()
+    filled = filled.gather_every(len(filled) // _LABELS_EXAMINED + 1)
+    if asked == "class" or not prevail(are_numbers(filled), filled):
+        return dataset
+    try:
+        numbers = _numbers_of(written, decimal)
+    except InputError:
         return dataset
     n_distinct, is_whole = np.count_nonzero(~np.isnan(numbers)), not (numbers % 1 > 0).any()
     if n_distinct <= (_FEW_WHOLE_NUMBERS if is_whole else _FEW_FRACTIONS):
         return dataset
     n_labels = np.count_nonzero(~np.isnan(np.r_[numbers, np.nan][dataset.labels]))
     if not is_whole and 2 * n_distinct > n_labels:
-        return _with_numbers(dataset, numbers)
+        return _with_numbers(dataset, written, numbers)
     # Classes that are numbered from 0 or 1 leave few gaps.
     if not (is_whole and np.nanmin(numbers) in (-1, 0, 1) and np.nanmax(numbers) < 2 * n_distinct):
         notify(
@@ -48,34 +55,30 @@ def typed(dataset: Dataset, options: DataOptions) -> Dataset:
     return dataset
 
 
-def _numbers_if_any(written: pl.Series, decimal: str | None) -> Floats | None:
-    with suppress(InputError):
-        if are_numbers(filled_text(written).drop_nulls().head(100)).all():
-            return _required_numbers(written, decimal)
-    return None
-
-
-def _required_numbers(written: pl.Series, decimal: str | None) -> Floats:
-    """The number that each label says, with NaN for a mark such as `NA`."""
+def _numbers_of(written: pl.Series, decimal: str | None) -> Floats:
+    """The number that each label says, with NaN where it says none."""
     filled = filled_text(written, of_numbers=True)
-    [mark] = decimal_marks([filled], decimal, [None])
     try:
-        numbers = np.asarray(read_numbers(filled, mark), np.float64)
+        numbers = read_numbers(filled, *decimal_marks([filled], decimal, [None]))
     except InputError as error:  # It would name a place in the list of distinct labels.
         raise InputError(
             f"The labels of {written.name!r} leave their decimal mark in doubt. Write them alike, "
             "or name it with --decimal."
         ) from error
-    if len(odd := np.flatnonzero(~np.isfinite(numbers) & filled.is_not_null().to_numpy())):
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _with_numbers(dataset: Dataset, written: pl.Series, numbers: Floats) -> Dataset:
+    """Each value is spelled in one way, which reads back exactly. A mark such as `NA` is none."""
+    is_filled = filled_text(written, of_numbers=True).is_not_null().to_numpy()
+    if len(odd := np.flatnonzero(np.isnan(numbers) & is_filled)):
+        rows = dataset.item_rows[dataset.labels == odd[0], 0]
         raise InputError(
-            f"The label {written[int(odd[0])][:40]!r} of {written.name!r} is no finite number, and "
-            "the labels are to be numbers. Correct it, or leave it blank."
+            f"The label {written[int(odd[0])][:40]!r} of {written.name!r}"
+            + "".join(f", in row {row} (counting data rows from 0)," for row in rows[:1])
+            + " is no finite number, and the labels are to be numbers. Correct it, or leave it "
+            "blank. If they are classes, give --label-type class."
         )
-    return numbers
-
-
-def _with_numbers(dataset: Dataset, numbers: Floats) -> Dataset:
-    """Each value is spelled in one way, which reads back exactly."""
     values = np.unique(numbers[~np.isnan(numbers)]) + 0.0
     positions = np.where(np.isnan(numbers), UNLABELLED, values.searchsorted(numbers))
     if (votes := dataset.votes) is not None:

@@ -7,7 +7,7 @@ from lindley.core.errors import InputError, unknown_name
 
 TABLE_OPTIONS = (
     *("label", "text", "span", "id", "group", "split", "ignore", "types"),
-    *("decimal", "sheet", "no_header"),
+    *("decimal", "encoding", "sheet", "no_header"),
 )
 
 
@@ -26,6 +26,7 @@ class DataOptions(TypedDict, total=False):
     ignore: str | Sequence[str] | None
     types: str | Mapping[str, str] | None
     decimal: str | None
+    encoding: str | None
     sheet: str | None
     no_header: bool | None
     test: Any

@@ -10,15 +10,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Column, ImageFiles, Items, Numbers, Sentences, Table, Texts
 from lindley.core.limits import require_memory
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._labels import check_labels, classes_of, label_text
+from lindley.datasets._layout import Layout
 from lindley.datasets._numeric_labels import typed
 from lindley.datasets._options import DataOptions
-from lindley.datasets._schema import Schema
 from lindley.datasets.tables._cells import as_text
 
 _BYTES_JOINED_IN_MEMORY = 1 << 28
@@ -43,7 +43,8 @@ SPLIT_NAMES = {
 class Rows:
     """A `Dataset` whose labels and groups are still as the source wrote them.
 
-    Without `item_rows`, each item is an example.
+    Without `item_rows`, each item is an example. In new rows, `shifts` says of each column that is
+    mostly unlike the training data's how it differs.
     """
 
     name: str
@@ -54,14 +55,15 @@ class Rows:
     groups: pl.Series | None = None
     ids: pl.Series | None = None
     item_rows: Ints | None = None
-    schema: Schema | None = None
+    schema: Layout | None = None
     written: pl.DataFrame | None = None
     annotators: pl.Series | None = None
+    shifts: tuple[str, ...] = ()
 
     @property
-    def read_as(self) -> Schema:
+    def read_as(self) -> Layout:
         """`schema`, or else what the items tell."""
-        return self.schema or Schema.of(self.items, self.task)
+        return self.schema or Layout.of(self.items, self.task)
 
 
 def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = False) -> Dataset:
@@ -87,7 +89,7 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
         labels=positions.fill_null(UNLABELLED).to_numpy(),
         classes=classes,
         groups=None if rows.groups is None else _group_numbers(rows.groups),
-        ids=None if rows.ids is None else tuple(as_text(rows.ids).fill_null("")),
+        ids=None if rows.ids is None else tuple(as_text(rows.ids).fill_null("").to_list()),
         train=np.flatnonzero(rows.splits == Split.TRAIN),
         test=np.flatnonzero(rows.splits == Split.TEST),
         schema=rows.read_as,
@@ -109,6 +111,8 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
             return None
         return pl.concat(_blank(n) if part is None else as_text(part) for part, n in parts)
 
+    for shift in second.shifts:
+        notify(f"{shift} Results on these rows measure that shift too.")
     items, item_rows = _join_items(first.items, second.items), None
     if first.item_rows is not None and second.item_rows is not None:
         item_rows = np.concatenate([first.item_rows, second.item_rows + len(first.items)])

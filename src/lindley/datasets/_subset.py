@@ -8,45 +8,45 @@ import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify, require_extra
-from lindley.core.files import StrPath, atomic
-from lindley.core.formulas import guard_text
+from lindley.core.files import StrPath, atomic, require_writable_folder
+from lindley.core.formulas import guard_text, guarded_csv
 from lindley.core.items import ImageFiles, Sentences
 from lindley.datasets._arrays import read_arrays
 from lindley.datasets._conllu import COLUMNS
 from lindley.datasets._dataset import Dataset
-from lindley.datasets._decoding import read_utf8, suffix_of
+from lindley.datasets._decoding import read_utf8, suffix_of, text_lines
 from lindley.datasets._load import Source, locate
+from lindley.datasets._options import DataOptions
 from lindley.datasets._tagged import TAGGED_SUFFIXES
 from lindley.datasets._treebank import reader_for, sentence_of, sentence_splits
 from lindley.datasets.tables._arff import arff_lines
-from lindley.datasets.tables._dialect import find_separator
-from lindley.datasets.tables._fasttext import fasttext_lines, is_fasttext
+from lindley.datasets.tables._fasttext import is_fasttext
 from lindley.datasets.tables._header import header_rows
 from lindley.datasets.tables._json import json_records
 from lindley.datasets.tables._reading import (
     JSON_SUFFIXES,
     PARQUET_SUFFIXES,
     WORKBOOK_SUFFIXES,
-    frame_for,
+    read_cells,
     read_parquet,
 )
 from lindley.datasets.tables._workbooks import write_workbook
 
 
 def subset_writer(
-    source: Source, dataset: Dataset, out: StrPath, sheet: str | None = None, **options: Any
+    source: Source, dataset: Dataset, out: StrPath, **options: Unpack[DataOptions]
 ) -> Callable[[Ints], None]:
     """A function that writes training examples of `dataset` to `out`, in the source's order.
 
     The destination is checked now, so that no work is wasted on one that cannot be written.
-    `sheet` and `options` are those with which `dataset` was read.
+    `options` are those with which `dataset` was read.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("Only data from a file can be written again; index yours with `rows`.")
@@ -55,6 +55,7 @@ def subset_writer(
     if isinstance(items, ImageFiles):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(f"The kept images need a new or empty folder, and {path} is neither.")
+        require_writable_folder(path.parent)
         write = partial(_copy_images, origin, items)
     elif isinstance(items, Sentences):
         suffixes = TAGGED_SUFFIXES if dataset.task.startswith("tag") else (".conllu", ".conllup")
@@ -67,13 +68,8 @@ def subset_writer(
         _require_suffix(path, suffix)
         if suffix == ".xlsx":
             require_extra("excel", "Writing a workbook", "xlsxwriter")
-        options["sheet"] = sheet
-        is_table = suffix not in (".npz", ".npy")
-        write = (
-            partial(_write_table, origin, options, len(items))
-            if is_table
-            else partial(_write_arrays, origin)
-        )
+        write = partial(_write_table, origin, options, len(items))
+        write = partial(_write_arrays, origin) if suffix in (".npz", ".npy") else write
     if origin.is_dir() and path.resolve().is_relative_to(origin.resolve()):
         raise InputError(
             f"{path} lies in {origin}, and would become part of the data. Move it out."
@@ -134,9 +130,7 @@ def _write_arrays(origin: Path, rows: Ints, path: Path) -> None:
             np.savez(file, allow_pickle=False, **kept)
 
 
-def _write_table(
-    origin: Path, options: dict[str, Any], n_rows: int, rows: Ints, path: Path
-) -> None:
+def _write_table(origin: Path, options: DataOptions, n_rows: int, rows: Ints, path: Path) -> None:
     def kept(table: pl.DataFrame) -> pl.DataFrame:
         if table.height != n_rows:
             raise InputError(
@@ -148,38 +142,36 @@ def _write_table(
         return kept(pl.DataFrame({"line": list(lines)}))["line"].to_list()
 
     suffix = suffix_of(path)
-    if suffix in JSON_SUFFIXES:
-        lines = kept_lines(map(json.dumps, json_records(origin)))
-        _write_lines(["[" + ",\n".join(lines) + "]"] if suffix == ".json" else lines, path)
-    elif suffix == ".arff":
-        header, numbered_lines = arff_lines(origin)
-        _write_lines(header + kept_lines(numbered_lines.values()), path)
-    elif suffix in PARQUET_SUFFIXES:
+    if suffix in PARQUET_SUFFIXES:
         with atomic(path) as scratch:
-            kept(read_parquet(origin)).write_parquet(scratch)
-    elif suffix == ".xlsx":
-        write_workbook(kept(frame_for(origin, options)), path, options["sheet"])
-    elif is_fasttext(content := read_utf8(origin)):
-        _write_lines(kept_lines(fasttext_lines(content)), path)
+            return kept(read_parquet(origin)).write_parquet(scratch)
+    if suffix == ".xlsx":
+        return write_workbook(kept(read_cells(origin, options).table), path, options.get("sheet"))
+    content, _ = read_utf8(origin, 1, options.get("encoding"))
+    if suffix in JSON_SUFFIXES:
+        lines = kept_lines(map(json.dumps, json_records(origin, content)))
+        lines = ["[" + ",\n".join(lines) + "]"] if suffix == ".json" else lines
+    elif suffix == ".arff":
+        header, numbered_lines = arff_lines(text_lines(content, origin), origin)
+        lines = header + kept_lines(numbered_lines.values())
+    elif is_fasttext(content):
+        lines = kept_lines(filter(str.strip, text_lines(content, origin)))
     else:
-        _write_delimited(kept(frame_for(origin, options)), find_separator(content), path)
+        table, _, separator = read_cells(origin, options)
+        return _write_delimited(kept(table), separator, path)
+    return _write_text("".join(f"{line}\n" for line in lines), path)
 
 
 def _write_delimited(table: pl.DataFrame, separator: str | None, path: Path) -> None:
     header = pl.DataFrame(header_rows(table), schema=table.schema, orient="row")
-    guarded = guard_text(lines := pl.concat([header, table]))
-    if not guarded.equals(lines):
+    lines = pl.concat([header, table])
+    if not guard_text(lines).equals(lines):
         notify(
             f"In {path}, a quote stands before each text that a spreadsheet would run as a "
             "formula. Lindley reads such a text without it; other programs do not."
         )
-    if separator is None and suffix_of(path) != ".csv":  # one text a line, or numbers and spaces
-        separator = " " if table.width > 1 else "\t"
-    _write_text(guarded.write_csv(separator=separator or ",", include_header=False), path)
-
-
-def _write_lines(lines: list[str], path: Path) -> None:
-    _write_text("".join(f"{line}\n" for line in lines), path)
+    separator = separator or ("," if suffix_of(path) == ".csv" else "\t")
+    _write_text(guarded_csv(lines, separator), path)
 
 
 def _write_text(text: str, path: Path) -> None:

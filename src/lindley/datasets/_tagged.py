@@ -11,8 +11,8 @@ from statistics import mode
 from typing import NamedTuple
 
 from lindley.core.errors import InputError, notify
-from lindley.datasets._conllu import COLUMNS, Sentence, Word, read_lines
-from lindley.datasets._decoding import suffix_of
+from lindley.datasets._conllu import COLUMNS, Sentence, Word
+from lindley.datasets._decoding import read_lines, suffix_of
 
 _OWN_SUFFIXES = (".bio", ".iob", ".iob2")
 _SHARED_SUFFIXES = (".txt", ".tsv", ".train", ".dev", ".valid", ".test", ".testa", ".testb")

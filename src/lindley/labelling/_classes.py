@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from lindley.core.errors import InputError
-from lindley.datasets import folded, read_table
+from lindley.datasets import folded, read_lines, read_table
 from lindley.labelling._spelling import shortened, unguarded
 
 ClassNames: TypeAlias = str | os.PathLike[str] | Sequence[object] | None
@@ -82,7 +82,4 @@ def _read_names(path: Path) -> list[str]:
                 f"{path} has the columns {', '.join(table.columns)}. A file of classes needs one "
                 "class a line, or a column `label`."
             )
-    try:
-        return path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it in that encoding.") from error
+    return read_lines(path)

@@ -83,9 +83,8 @@ def _answer_fields(table: pl.DataFrame, dataset: Dataset) -> list[str]:
 def _label_studio_tasks(tasks: list[dict[str, Any]], origin: str, dataset: Dataset) -> pl.DataFrame:
     """A line for each annotation, oldest first; a blank one for a task that was skipped."""
     lines, fields = [], {}
-    skipped: list[Any] = [(None, {})]
     for task in tasks:
-        for who, given in annotations_of(task) or skipped:
+        for who, given in annotations_of(task) or [(None, {})]:
             # The mark keeps an answer apart from a field of the data that has the same name.
             answers = {f"\0{control}": answer for control, answer in given.items()}
             lines.append({**task["data"], **answers, "annotator": who})

@@ -14,13 +14,15 @@ import numpy as np
 from lindley import agents, datasets, encoders, estimation  # noqa: F401
 from lindley.core.errors import InputError
 from lindley.core.files import atomic
-from lindley.core.limits import require_memory
+from lindley.core.limits import in_bytes, require_memory
 from lindley.core.values import UnknownKindError, flatten, restore
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 lacks what a layout says of a table's dialect and of the cells that training saw."""
 
 _FORMAT = "lindley-model"
 _DESCRIPTION = "model.json"
+_LONGEST_DESCRIPTION, _MEMORY_FOR_A_BYTE = 100 * 10**6, 30
 # What a cut or altered archive raises, and a description whose values are not those of a model.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -75,6 +77,15 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
             raise _foreign(path)
     with explained_damage(path), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
+        as_json = sum(
+            each.file_size for each in archive.infolist() if each.filename == _DESCRIPTION
+        )
+        if as_json > _LONGEST_DESCRIPTION:
+            raise InputError(
+                f"The description in {path} unpacks to {in_bytes(as_json)}, and the limit is "
+                f"{in_bytes(_LONGEST_DESCRIPTION)}. Give a file that lindley fit wrote."
+            )
+        size += _MEMORY_FOR_A_BYTE * as_json
         require_memory(size, f"Opening {path}", "Open it on a larger machine.")
         yield archive
 

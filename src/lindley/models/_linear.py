@@ -5,7 +5,7 @@ from typing import NamedTuple
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.protocols import Affine
-from lindley.datasets import Schema
+from lindley.datasets import Layout
 from lindley.encoders import Projection, Rescaling, Transform
 
 
@@ -21,7 +21,7 @@ class NoWeightsError(InputError, AttributeError):
     """Also an AttributeError, so that `hasattr` and a notebook's completion do not fail on it."""
 
 
-def linear_form(schema: Schema, transform: Transform, belief: object, agent: str) -> LinearForm:
+def linear_form(schema: Layout, transform: Transform, belief: object, agent: str) -> LinearForm:
     """The logits of `belief`, as a function of the features before any scaling or PCA."""
     found = belief.coefficients() if isinstance(belief, Affine) else None
     if found is None:

@@ -18,7 +18,7 @@ from lindley.core.files import StrPath
 from lindley.core.items import Sentences
 from lindley.core.label_types import CLASSES, NUMBERS, AnyBelief, LabelType, type_named
 from lindley.core.values import NotPlainError, flatten
-from lindley.datasets import DataOptions, Dataset, Schema, Source, load_like
+from lindley.datasets import DataOptions, Dataset, Layout, Source, load_like
 from lindley.encoders import Beside, Encoding, Paired, Transform, UserFunction
 from lindley.execution import Runtime
 from lindley.models._file import explained_damage, read_about, read_parts, write_model
@@ -48,11 +48,13 @@ class Model:
     summary: Mapping[str, Any]
     provenance: Mapping[str, Any]
     warnings: Sequence[str]
-    _schema: Schema
+    _schema: Layout
     _transform: Transform
     _belief: AnyBelief
 
-    def predict(self, data: Source, **data_options: Unpack[DataOptions]) -> NDArray[Any]:
+    def predict(
+        self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
+    ) -> NDArray[Any]:
         """The number predicted for each example, or its likeliest class.
 
         Classes come as text, unless all are integers or booleans.
@@ -60,22 +62,29 @@ class Model:
         Args:
             data: Whatever `lindley.load` takes, such as a list of texts, an array or a data frame.
                 Columns are matched by name. A treebank's model also takes lists of words.
+            allow_shift: Predict even if most of a column is unlike what training saw.
             **data_options: How to read `data`, where it differs from the training data.
         """
-        answers, chunks = label_type_of(self).answers, self._chunks(data, data_options)
+        answers, chunks = label_type_of(self).answers, self._chunks(data, data_options, allow_shift)
         return np.concatenate([answers(each, self.classes) for each in chunks])
 
-    def predict_proba(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
+    def predict_proba(
+        self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
+    ) -> Floats:
         """For classes: the probabilities, `[example, class]`."""
         if not self.classes:
             raise InputError("A model of numbers has no probabilities; use predict_interval.")
-        return np.concatenate(list(self._chunks(data, data_options)))
+        return np.concatenate(list(self._chunks(data, data_options, allow_shift)))
 
-    def predict_interval(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
+    def predict_interval(
+        self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
+    ) -> Floats:
         """For numbers: `[example, 2]`, the ends of a 95% interval for each label."""
         if self.classes:
             raise InputError("A model of classes has no intervals; use predict_proba.")
-        return np.concatenate([each[:, 1:] for each in self._chunks(data, data_options)])
+        return np.concatenate(
+            [each[:, 1:] for each in self._chunks(data, data_options, allow_shift)]
+        )
 
     @property
     def weights(self) -> Floats:
@@ -112,8 +121,9 @@ class Model:
     def __repr__(self) -> str:
         return "\n".join(findings(self.summary))
 
-    def _chunks(self, data: Source, options: DataOptions) -> Iterator[Floats]:
-        return (each for _, each in predictions_of(self, read_for(self, data, options)))
+    def _chunks(self, data: Source, options: DataOptions, allow_shift: bool) -> Iterator[Floats]:
+        dataset = read_for(self, data, options, allow_shift=allow_shift)
+        return (each for _, each in predictions_of(self, dataset))
 
     @cached_property
     def _linear_form(self) -> LinearForm:
@@ -184,11 +194,13 @@ def require_plain(part: object) -> None:
         ) from error
 
 
-def read_for(model: Model, data: Source, options: DataOptions) -> Dataset:
+def read_for(
+    model: Model, data: Source, options: DataOptions, *, allow_shift: bool = False
+) -> Dataset:
     """New rows, read as the model's training data were."""
     if model._schema.kind == "words" and isinstance(data, list | tuple):
         return _sentences(data, model._schema.task)
-    return load_like(data, model._schema, **options)
+    return load_like(data, model._schema, allow_shift=allow_shift, **options)
 
 
 def _sentences(sentences: Sequence[Any], task: str) -> Dataset:

@@ -15,7 +15,7 @@ from lindley.core.array_files import Layers, layers_of, read_vectors
 from lindley.core.arrays import Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
-from lindley.datasets import Dataset, Schema
+from lindley.datasets import Dataset, Layout
 from lindley.representations._embedding_file import read_embedding, read_origin
 from lindley.representations._representation import GivenVectors, Representation
 
@@ -66,7 +66,7 @@ class _Given:
             provenance | ({"embedded": self.origin} if self.origin else {}),
             GivenVectors(vectors, encoders.Flat()),
             rows,
-            schema=Schema("numbers", self.dataset.task, shape=(vectors.shape[1] * rows.shape[1],)),
+            schema=Layout("numbers", self.dataset.task, shape=(vectors.shape[1] * rows.shape[1],)),
         )
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row, mapping_of
 from lindley.core.errors import InputError, notify
-from lindley.datasets import Schema
+from lindley.datasets import Layout
 from lindley.encoders import Transform, count_notices, take_rows
 
 VECTORS = "vectors"
@@ -75,7 +75,7 @@ class Representation:
     rows: Ints = field(repr=False)
     model: str | None = None
     layer: int | None = None
-    schema: Schema | None = None
+    schema: Layout | None = None
 
     def prepare(self, examples: Ints) -> None:
         """Extract what `examples` need in one pass, and raise the notices about them.

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from lindley.core.files import atomic
-from lindley.core.formulas import guard_text
+from lindley.core.formulas import guarded_csv
 
 _CELLS_AT_ONCE = 1_000_000
 
@@ -35,10 +35,8 @@ def csv_text(table: pl.DataFrame) -> str:
 
 def _pieces(table: pl.DataFrame) -> Iterator[str]:
     """The header, which may hold the user's names, and then a few rows at a time."""
-    names = guard_text(pl.DataFrame({"name": table.columns}, {"name": pl.String}))["name"]
-    yield pl.DataFrame(schema=dict.fromkeys(names, pl.String)).write_csv()
-    for rows in table.iter_slices(_CELLS_AT_ONCE // table.width + 1):
-        yield guard_text(rows).write_csv(include_header=False)
+    yield guarded_csv(pl.DataFrame([table.columns], orient="row"))
+    yield from map(guarded_csv, table.iter_slices(_CELLS_AT_ONCE // table.width + 1))
 
 
 def _is_ascii(table: pl.DataFrame) -> bool:

@@ -23,6 +23,7 @@ def predict(
     data: Source,
     *,
     probabilities: bool = False,
+    allow_shift: bool = False,
     out: StrPath | None = None,
     device: str | None = None,
     jobs: int = 1,
@@ -39,6 +40,7 @@ def predict(
         model: What `fit` returned, or its file.
         data: Whatever `lindley.load` takes. Columns are matched by name.
         probabilities: Add a column `p_CLASS` for each class.
+        allow_shift: Predict even if most of a column is unlike what training saw.
         out: A CSV file for the table.
     """
     read = [model, data, data_options.get("test")]
@@ -48,7 +50,8 @@ def predict(
     label_type = label_type_of(model)
     if probabilities:
         label_type.require_classes("--probabilities")
-    dataset, shown = read_for(model, data, data_options), model.classes if probabilities else ()
+    dataset = read_for(model, data, data_options, allow_shift=allow_shift)
+    shown = model.classes if probabilities else ()
     require_memory(
         4 * len(dataset) * len(shown),
         f"Holding the probabilities of {len(shown):,} classes for {len(dataset):,} rows",

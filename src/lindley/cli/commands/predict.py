@@ -15,6 +15,7 @@ _CLASSES_SHOWN = 10
 @command(
     model=Option("A file that fit wrote.", "MODEL", Path),
     probabilities=Option("Add a column for each class.", type=bool),
+    allow_shift=Option("Go on if most of a column is unlike what training saw.", type=bool),
     out=Option("The file for the predictions.", "FILE.csv", Path),
     test=None,
 )

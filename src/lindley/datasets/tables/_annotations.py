@@ -4,11 +4,11 @@ The formats are those of `label_studio_sdk.converter` 2.1, and of Prodigy's `db-
 """
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection
-from typing import Any, NamedTuple, TypeAlias
+from collections import defaultdict
+from statistics import mode
+from typing import Any, TypeAlias
 
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import notify
 from lindley.datasets.tables._cells import columns_named
 
 Record: TypeAlias = dict[str, Any]
@@ -18,13 +18,6 @@ _ANSWERS = ("choices", "taxonomy", "number", "rating", "text")
 _VERDICTS = ("accept", "reject", "ignore")
 
 
-class Annotation(NamedTuple):
-    """What one person answered for a Label Studio task, under the name of each control."""
-
-    annotator: Any
-    answers: dict[str, str | None]
-
-
 def are_annotated_tasks(records: list[Record]) -> bool:
     """Whether the records are Label Studio's full export."""
     return all(isinstance(each.get("data"), dict) for each in records) and any(
@@ -32,8 +25,8 @@ def are_annotated_tasks(records: list[Record]) -> bool:
     )
 
 
-def annotations_of(task: Record) -> list[Annotation]:
-    """Those that were not cancelled, oldest first."""
+def annotations_of(task: Record) -> list[tuple[Any, dict[str, str | None]]]:
+    """Each annotator, with their answer for each control; oldest first, and none cancelled."""
     found = _objects(task.get("annotations") or task.get("completions"))
     done = [each for each in found if not each.get("was_cancelled", each.get("skipped"))]
     annotations = []
@@ -42,7 +35,7 @@ def annotations_of(task: Record) -> list[Annotation]:
         who = who.get("email") or who.get("id") if isinstance(who, dict) else who
         results = _objects(each.get("result"))
         answers = {str(part.get("from_name")): answer_in(part.get("value")) for part in results}
-        annotations.append(Annotation(who, answers))
+        annotations.append((who, answers))
     return annotations
 
 
@@ -57,23 +50,6 @@ def answer_in(value: Any) -> str | None:
     return found if found is None or isinstance(found, str) else json.dumps(found)
 
 
-def with_answers_as_labels(
-    records: list[Record], names: Collection[str], origin: str
-) -> list[Record]:
-    """A record for each example, as it was unless it comes from Label Studio or Prodigy.
-
-    Args:
-        records: The objects of a JSON file.
-        names: The columns that the user has asked for.
-        origin: The file's name in messages.
-    """
-    if are_annotated_tasks(records):
-        return _labelled_tasks(records, names, origin)
-    if are_verdicts(records) and not columns_named("answer", list(names)):
-        return _accepted(records, origin)
-    return records
-
-
 def are_verdicts(records: list[Record]) -> bool:
     """Whether each record says if its `label` was accepted, as Prodigy's do."""
     return any("label" in each for each in records) and all(
@@ -81,62 +57,49 @@ def are_verdicts(records: list[Record]) -> bool:
     )
 
 
-def _accepted(records: list[Record], origin: str) -> list[Record]:
-    """A rejected label says what the example is not, which is no label."""
-    if n_refused := sum(each["answer"] != "accept" for each in records):
+def with_answers_as_labels(records: list[Record], asked: list[str], origin: str) -> list[Record]:
+    """The records, changed if they are Label Studio's or Prodigy's. The user named the `asked`."""
+    if are_annotated_tasks(records):
+        return _labelled_tasks(records, asked, origin)
+    if not are_verdicts(records) or columns_named("answer", asked):
+        return records
+    # A rejected label says what the example is not, which is no label.
+    refused = [each for each in records if each.pop("answer") != "accept"]
+    for each in refused:
+        each["label"] = None
+    if refused:
         notify(
-            f"{n_refused:,} line(s) of {origin} are unlabelled, since their `answer` is `reject` "
-            "or `ignore`."
+            f"{len(refused):,} line(s) of {origin} are unlabelled: their label was not accepted."
         )
-    return [
-        {key: value for key, value in each.items() if key != "answer"}
-        | {"label": each.get("label") if each["answer"] == "accept" else None}
-        for each in records
-    ]
+    return records
 
 
-def _labelled_tasks(tasks: list[Record], names: Collection[str], origin: str) -> list[Record]:
+def _labelled_tasks(tasks: list[Record], asked: list[str], origin: str) -> list[Record]:
     """Each task's number, its data, and the commonest of its answers; of equals, the latest."""
-    answers: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    answers: dict[str, dict[int, list[str]]] = defaultdict(dict)
     for row, task in enumerate(tasks):
-        for annotation in annotations_of(task):
-            for control, answer in annotation.answers.items():
-                if answer is not None:
-                    answers[control][row].append(answer)
-    control = _label_control({name: len(rows) for name, rows in answers.items()}, names, origin)
+        for _, given in annotations_of(task):
+            for control in filter(given.get, given):
+                answers[control].setdefault(row, []).insert(0, str(given[control]))
+    named = [each for each in answers if columns_named(each, asked)]
+    control = max(named or answers or ["label"], key=lambda c: (c == "label", len(answers[c])))
+    if len(answers) > 1 and not named:
+        notify(f"The labels of {origin} are the answers in {control!r}. For others, give --label.")
     if n_disputed := sum(len(set(each)) > 1 for each in answers[control].values()):
         notify(
             f"Annotators disagree on {n_disputed:,} task(s) of {origin}, which get their commonest "
             "answer. To count each answer as a vote, give the export with --labels too."
         )
-    labels = {
-        row: Counter(reversed(each)).most_common(1)[0][0] for row, each in answers[control].items()
-    }
-    column = control if columns_named(control, list(names)) else "label"
     # Labels that were uploaded with the data would give the answers away.
-    hidden = {name for name in ("label", control) if not columns_named(f"data.{name}", list(names))}
+    hidden = {name for name in ("label", control) if not columns_named(f"data.{name}", asked)}
     return [
-        ({"id": task["id"]} if "id" in task else {})
-        | {"data": {key: value for key, value in task["data"].items() if key not in hidden}}
-        | {column: labels.get(row)}
+        {
+            **({"id": task["id"]} if "id" in task else {}),
+            "data": {key: value for key, value in task["data"].items() if key not in hidden},
+            control if named else "label": mode(answers[control].get(row) or [None]),
+        }
         for row, task in enumerate(tasks)
     ]
-
-
-def _label_control(n_answers: dict[str, int], names: Collection[str], origin: str) -> str:
-    """The control that the user names, or that is named `label`, or that was used most."""
-
-    def merit(name: str) -> tuple[bool, bool, int]:
-        return bool(columns_named(name, list(names))), name == "label", n_answers[name]
-
-    best, *others = sorted(n_answers, key=merit, reverse=True) or ["label"]
-    if others and merit(others[0]) == merit(best):
-        raise InputError(
-            f"{origin} has answers in {best!r} and {others[0]!r}. Name the labels with --label."
-        )
-    if others and not merit(best)[0]:
-        notify(f"The labels of {origin} are taken from {best!r}, and not from {others[0]!r}.")
-    return best
 
 
 def _objects(value: object) -> list[Record]:

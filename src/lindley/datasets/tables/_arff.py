@@ -8,10 +8,9 @@ import polars as pl
 
 from lindley.core.errors import InputError
 from lindley.core.limits import require_memory
-from lindley.datasets._decoding import check_line_lengths, read_utf8
 from lindley.datasets.tables._header import column_names
 
-_MEMORY_FOR_A_BYTE, _BYTES_A_CELL = 20, 32
+_BYTES_A_CELL = 100
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _TOKEN = re.compile(rf"{_QUOTED}|[^,\s%](?:[^,\t%]*[^,\s%])?|%.*")
@@ -30,11 +29,9 @@ class _Attribute(NamedTuple):
     """The value that a sparse row leaves out."""
 
 
-def arff_lines(path: Path) -> tuple[list[str], dict[int, str]]:
+def arff_lines(lines: list[str], path: Path) -> tuple[list[str], dict[int, str]]:
     """The lines up to `@data`, and the line of each row under its number."""
-    content = read_utf8(path, growth=_MEMORY_FOR_A_BYTE)
-    check_line_lengths(content, path)
-    lines = [line.strip() for line in content.decode().split("\n")]
+    lines = [line.strip() for line in lines]
     start = next((n for n, line in enumerate(lines, 1) if line.lower().startswith("@data")), None)
     if start is None:
         raise InputError(f"{path} has no line @data, which an ARFF file needs before its rows.")
@@ -42,9 +39,9 @@ def arff_lines(path: Path) -> tuple[list[str], dict[int, str]]:
     return lines[:start], {n: line for n, line in rows if line and not line.startswith("%")}
 
 
-def read_arff(path: Path) -> pl.DataFrame:
+def read_arff(text: list[str], path: Path) -> pl.DataFrame:
     """The rows, dense or sparse, with `?` as null and nominal attributes as categories."""
-    header, lines = arff_lines(path)
+    header, lines = arff_lines(text, path)
     attributes = [_attribute(found, path) for line in header if (found := _ATTRIBUTE.match(line))]
     names = column_names([attribute.name for attribute in attributes], str(path))
     require_memory(
@@ -55,10 +52,10 @@ def read_arff(path: Path) -> pl.DataFrame:
     rows = [_row(line, attributes, f"{path}, line {number}") for number, line in lines.items()]
     columns = []
     cells = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
-    for text, attribute in zip(cells, attributes, strict=True):
-        typed = text.cast(attribute.dtype, strict=False)
+    for column, attribute in zip(cells, attributes, strict=True):
+        typed = column.cast(attribute.dtype, strict=False)
         # A word among numbers stays, to be named as in any other table.
-        columns.append(typed if typed.count() == text.count() else text)
+        columns.append(typed if typed.count() == column.count() else column)
     return pl.DataFrame(columns)
 
 

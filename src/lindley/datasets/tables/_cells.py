@@ -4,16 +4,17 @@ import json
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from lindley.core.errors import notify, unknown_name
+from lindley.core.arrays import Ints
+from lindley.core.errors import InputError, notify, unknown_name
 
 _BLANK = ["?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"]
-_BLANK_AMONG_NUMBERS = [*_BLANK, "none", "-", "--", "–", "—", "."]
+BLANK_AMONG_NUMBERS = [*_BLANK, "none", "-", "--", "–", "—", "."]
 
 
 def folded(name: str) -> str:
@@ -66,11 +67,43 @@ def cell_at(column: pl.Series, row: int) -> str:
     return f"Row {row} (counting data rows from 0) of column {column.name!r} {content}"
 
 
-def settled(shown: set[str], usual: str | None) -> str | None:
-    """The notation that cells show; the `usual` one if they show none; None if they conflict."""
-    if not shown:
-        return usual
-    return next(iter(shown)) if len(shown) == 1 else None
+def agreed_notations(
+    columns: Sequence[pl.Series],
+    read: Callable[[pl.Series, str], pl.Series],
+    flags: Mapping[str, str],
+    earlier: Sequence[str | None],
+) -> list[str | None]:
+    """Which of two notations each column is in, or None where that makes no difference.
+
+    Cells that only one can `read` decide: the column's, else the other columns'. Failing those,
+    the `earlier` notation holds, or else an error names the `flags`, with {} for the column.
+    """
+    distinct = [as_text(column).drop_nulls().unique(maintain_order=True) for column in columns]
+    readings = [[read(cells, notation) for notation in flags] for cells in distinct]
+    shown = [
+        {
+            name
+            for name, own, other in zip(flags, pair, pair[::-1], strict=True)
+            if _adds(own, other)
+        }
+        for pair in readings
+    ]
+    found = []
+    for at, (first, second) in enumerate(readings):
+        notation, *rivals = shown[at] or set().union(*shown) or [earlier[at]]
+        if (rivals or notation is None) and len(unclear := first.ne_missing(second).arg_true()):
+            row = as_text(columns[at]).index_of(distinct[at][unclear[0]]) or 0
+            doubt = (
+                "other cells are the other way round" if shown[at] else "it can be read two ways"
+            )
+            remedy = " or ".join(flag.format(columns[at].name) for flag in flags.values())
+            raise InputError(f"{cell_at(columns[at], row)}, but {doubt}. Give {remedy}.")
+        found.append(None if rivals else notation)
+    return found
+
+
+def _adds(own: pl.Series, other: pl.Series) -> bool:
+    return (own.is_not_null() & other.is_null()).any()
 
 
 def series_of(values: Any, name: str) -> pl.Series:
@@ -136,18 +169,17 @@ def filled_text(column: pl.Series, *, of_numbers: bool = False) -> pl.Series:
         of_numbers: They are numbers or dates, among which `None` or a dash cannot be a category.
     """
     text = as_text(column)
-    marks = _BLANK_AMONG_NUMBERS if of_numbers else _BLANK
+    marks = BLANK_AMONG_NUMBERS if of_numbers else _BLANK
     return text.set(text.str.to_lowercase().is_in(marks).fill_null(False), None)
 
 
-def without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
-    """The rows in which some cell holds more than spaces."""
+def blank_rows(table: pl.DataFrame) -> Ints:
+    """The rows in which no cell holds more than spaces."""
     blank = np.arange(table.height)
     for column in table:
-        blank = blank[as_text(column.gather(blank)).is_null().to_numpy()]
-        if not len(blank):
-            return table
-    return table.filter(~np.isin(np.arange(table.height), blank))
+        if len(blank):
+            blank = blank[as_text(column.gather(blank)).is_null().to_numpy()]
+    return blank
 
 
 def _from_pandas(values: Any, name: str) -> pl.Series:

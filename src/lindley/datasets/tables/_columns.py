@@ -1,51 +1,47 @@
 """Reading columns whose types are settled, the same way for training rows and for new ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from lindley.core.arrays import Floats
+from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import notify
-from lindley.core.items import Column, Numbers, Texts
-from lindley.datasets._schema import Field
-from lindley.datasets.tables._cells import as_text, cell_at, filled_text
-from lindley.datasets.tables._dates import date_orders, read_dates
+from lindley.core.items import Column, Items, Numbers, Table, Texts
+from lindley.datasets._layout import Field
+from lindley.datasets.tables._cells import as_text, cell_at, filled_text, folded
+from lindley.datasets.tables._dates import ORDERS, date_orders, read_dates
 from lindley.datasets.tables._numbers import decimal_marks, read_numbers, read_vectors
 
 
 def with_notations(
-    cells: Sequence[pl.Series],
+    table: Mapping[str, pl.Series],
     fields: Sequence[Field],
+    stated: Mapping[str, str],
     decimal: str | None,
-    earlier: Sequence[Field],
 ) -> list[Field]:
-    """`fields` with the decimal mark of each number and the order of each date that has none yet.
-
-    Args:
-        cells: The column of each field.
-        fields: Their types.
-        decimal: The decimal mark, if the user has given it.
-        earlier: The fields of the training data, whose notations hold where the cells show none.
-    """
+    """`fields` with the notations that the user has stated, or the cells show, or they had."""
+    found = {name: kind for name, kind in stated.items() if kind in ORDERS}
     numbers, dates = (
-        [at for at, field in enumerate(fields) if field.type == kind and not field.notation]
+        {
+            each.name: each.notation
+            for each in fields
+            if each.type == kind and each.name not in found
+        }
         for kind in ("number", "date")
     )
-    marks = decimal_marks(
-        [cells[at] for at in numbers], decimal, [earlier[at].notation for at in numbers]
-    )
-    orders = date_orders([cells[at] for at in dates], [earlier[at].notation for at in dates])
-    found = dict(zip(numbers + dates, marks + orders, strict=True))
-    return [replace(each, notation=found.get(at, each.notation)) for at, each in enumerate(fields)]
+    marks = decimal_marks([table[name] for name in numbers], decimal, [*numbers.values()])
+    orders = date_orders([table[name] for name in dates], [*dates.values()])
+    notations = dict(zip([*numbers, *dates], marks + orders, strict=True)) | found
+    return [replace(each, notation=notations.get(each.name)) for each in fields]
 
 
 def read_column(cells: pl.Series, field: Field) -> Column:
     """The cells in the field's type. One that is of another is named, and read as a blank."""
     match field.type:
         case "category":
-            return _words(field, _category_names(cells))
+            return _words(field, _category_names(cells, field.categories))
         case "text":
             return _words(field, as_text(cells))
         case "number":
@@ -65,7 +61,7 @@ def read_texts(cells: pl.Series) -> Texts:
             f"{texts.null_count()} row(s) have a blank {cells.name!r}, the first being row "
             f"{texts.is_null().arg_true()[0]} (counting data rows from 0)."
         )
-    return Texts(tuple(texts.fill_null("")))
+    return Texts(tuple(texts.fill_null("").to_list()))
 
 
 def as_one_array(columns: Sequence[Column]) -> Numbers:
@@ -77,33 +73,54 @@ def as_one_array(columns: Sequence[Column]) -> Numbers:
     return Numbers(values, names if values.shape[1] == len(names) else None)
 
 
-def _category_names(cells: pl.Series) -> pl.Series:
-    """One spelling for what spreadsheets and pandas respell: `007` and `7.0` are `7`."""
+def columns_of(items: Items) -> Sequence[Column]:
+    """The columns that have names, whether the items are a table or one array."""
+    if isinstance(items, Numbers) and items.columns:
+        return [
+            Column(name, "number", items.values[:, at]) for at, name in enumerate(items.columns)
+        ]
+    return items.columns if isinstance(items, Table) else ()
+
+
+def strays_in(cells: pl.Series, values: Floats) -> Ints:
+    """The rows whose cells are filled, and yet gave no finite `values`."""
+    unread = np.flatnonzero(~np.isfinite(values.reshape(len(values), -1)).all(axis=1))
+    if not len(unread):
+        return unread
+    text = filled_text(cells.gather(unread), of_numbers=True).replace("[]", None)
+    return np.extract(text.is_not_null().to_numpy(), unread)
+
+
+def _category_names(cells: pl.Series, known: Sequence[str]) -> pl.Series:
+    """One spelling for what spreadsheets and pandas respell: `007` and `7.0` are `7`.
+
+    In new rows, a category also takes the spelling of the `known` one that it differs from only in
+    case or spacing.
+    """
     text = as_text(cells)
     distinct = text.drop_nulls().unique()
     names = filled_text(distinct).str.normalize("NFC").str.replace(r"^0*(\d+)([.,]0)?$", "$1")
     names = names.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
+    if spellings := {folded(name): name for name in reversed(known)}:
+        others = names.drop_nulls().filter(~names.drop_nulls().is_in(known)).unique()
+        names = names.replace({each: spellings.get(folded(each), each) for each in others})
     return text.replace(distinct, names)
 
 
 def _words(field: Field, text: pl.Series) -> Column:
     text = text.fill_null("")
     words = text.unique().sort()
-    positions = text.cast(pl.Enum(words)).to_physical().cast(pl.Int32).to_numpy()
-    return Column(field.name, field.type, positions, tuple(words))
+    positions = text.replace_strict(words, pl.int_range(len(words), dtype=pl.Int32, eager=True))
+    return Column(field.name, field.type, positions.to_numpy(), tuple(words.to_list()))
 
 
 def _with_strays_blank(values: Floats, cells: pl.Series, field: Field) -> Floats:
-    unread = np.flatnonzero(~np.isfinite(values.reshape(len(values), -1)).all(axis=1))
-    if not len(unread):
-        return values
-    text = filled_text(cells.gather(unread), of_numbers=True).replace("[]", None)
-    if len(strays := unread[text.is_not_null().to_numpy()]):
+    if len(strays := strays_in(cells, values)):
         others = f" So are {len(strays) - 1:,} more such cell(s)." if len(strays) > 1 else ""
         notify(
             f"{cell_at(cells, int(strays[0]))}, which is no {field.type}, and is read as a blank."
             f"{others} Correct it, or give the column another type with --types."
         )
-    values = values.copy()
-    values[unread] = np.nan
+        values = values.copy()
+        values[strays] = np.nan
     return values

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from lindley.core.arrays import Floats
-from lindley.core.errors import InputError
-from lindley.datasets.tables._cells import as_text, cell_at, settled
+from lindley.datasets.tables._cells import agreed_notations, as_text
 
 ORDERS = ("dmy", "mdy")
 
@@ -41,28 +40,16 @@ def are_dates(text: pl.Series) -> pl.Series:
 
 
 def date_orders(columns: Sequence[pl.Series], earlier: Sequence[str | None]) -> list[str | None]:
-    """Each column's order of day and month, or None where it makes no difference.
+    """Each column's order of day and month, or None where it makes no difference."""
 
-    The column's cells decide; else the other columns, and last the `earlier` orders.
-    """
-    readings = [_readings(column) for column in columns]
-    shown = [_orders_shown(*each) for each in readings]
-    in_table = set().union(*shown)
-    orders = []
-    for column, (day_first, month_first), own, usual in zip(
-        columns, readings, shown, earlier, strict=True
-    ):
-        order = settled(own or in_table, usual)
-        if order is None and len(unclear := day_first.ne_missing(month_first).arg_true()):
-            cells = as_text(column)
-            row = (cells == cells.unique(maintain_order=True)[unclear[0]]).arg_true()[0]
-            doubt = "others have day and month the other way round" if own else "either may lead"
-            raise InputError(
-                f"{cell_at(column, row)}, and of its day and month, {doubt}. Say which comes "
-                f"first with --types '{column.name}=dmy' or --types '{column.name}=mdy'."
-            )
-        orders.append(order)
-    return orders
+    def read(text: pl.Series, order: str) -> pl.Series:
+        is_open = text.str.contains(r"(^|\s)\d\d?\W+\d\d?\W+\d\d").any()
+        return _days(_day_part(text if is_open else text.clear()), _IN_ORDER[order])
+
+    flags = {order: f"--types '{{}}={order}'" for order in ORDERS}
+    return agreed_notations(
+        [c.clear() if c.dtype.is_temporal() else c for c in columns], read, flags, earlier
+    )
 
 
 def read_dates(column: pl.Series, order: str | None) -> Floats:
@@ -73,21 +60,6 @@ def read_dates(column: pl.Series, order: str | None) -> Floats:
     distinct = text.drop_nulls().unique()
     seconds = _seconds(distinct, order or ORDERS[0])
     return text.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64).to_numpy()
-
-
-def _readings(column: pl.Series) -> list[pl.Series]:
-    """The days of the distinct cells whose order is open, in each order."""
-    text = pl.Series(dtype=pl.String) if column.dtype.is_temporal() else as_text(column)
-    if not text.str.contains(r"(^|\s)\d\d?\W+\d\d?\W+\d\d").any():
-        text = text.clear()
-    days = _day_part(text.unique(maintain_order=True))
-    return [_days(days, _IN_ORDER[order]) for order in ORDERS]
-
-
-def _orders_shown(day_first: pl.Series, month_first: pl.Series) -> set[str]:
-    """The orders that some cell can only be read in."""
-    pairs = zip(ORDERS, (day_first, month_first), (month_first, day_first), strict=True)
-    return {order for order, own, other in pairs if (own.is_not_null() & other.is_null()).any()}
 
 
 def _seconds(text: pl.Series, order: str) -> pl.Series:

@@ -1,114 +1,162 @@
-"""CSV and its relatives: polars reads the regular files, and the `csv` module the rest."""
+"""CSV and its relatives. Every line is a row, the header, or named as skipped."""
 
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from statistics import multimode
 
+import numpy as np
 import polars as pl
 
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.formulas import FORMULA_START, is_formula, restore_text
 from lindley.core.limits import require_memory
 from lindley.datasets._decoding import suffix_of
-from lindley.datasets.tables._cells import without_blank_rows
+from lindley.datasets.tables._cells import as_text, blank_rows
 from lindley.datasets.tables._dialect import (
-    find_separator,
-    has_only_full_lines,
-    has_spaced_quotes,
-    is_aligned_numbers,
-    long_cells,
+    INNER_RETURN,
+    NO_SEPARATOR,
+    are_quotes_regular,
+    may_quotes_join,
     row_reader,
 )
-from lindley.datasets.tables._first_row import (
-    ROWS_COMPARED,
-    is_header,
-)
 from lindley.datasets.tables._header import (
+    NUMBER,
     ROWS_EXAMINED,
-    column_names,
+    UNNAMED_COLUMN,
     extent,
-    find_start,
-    numbered,
+    find_head,
+    notice_skipped,
 )
+from lindley.datasets.tables._numbers import as_plain_numbers
 
-_NO_SEPARATOR = "\x1f"
 _BYTES_A_CELL, _BYTES_A_COLUMN = 40, 6000
-_CELLS_COMPARED = 50_000
+_BYTES_A_PYTHON_CELL = 120
+_ROWS_COMPARED, _CELLS_COMPARED = 1000, 50_000
 _GUARDED = re.compile(f"'{FORMULA_START}".encode())
-_QUOTED = r'^"(?:[^"]|"")*"$'
+_QUOTED = r'^"((?:[^"]|"")*)"$'
 
 
 def read_delimited(
-    content: bytes, path: Path, *, no_header: bool, names: Collection[str]
+    content: bytes, path: Path, separator: str, asked: Collection[str], *, no_header: bool
 ) -> pl.DataFrame:
-    """The data rows as text, without blank ones."""
-    with long_cells():
-        cells = without_blank_rows(_cells(content, path, no_header, names))
-    if b'"' in content:
-        _notice_swallowed_lines(cells, path)
+    """The rows as text. `asked` are the columns that the user has named."""
+    if separator == " ":
+        content = b"\n".join(b"\t".join(line.split()) for line in io.BytesIO(content))
+        separator = "\t"
+    quoted = may_quotes_join(content, separator, path)
+    is_list = separator == NO_SEPARATOR and suffix_of(path) not in (".csv", ".tsv", ".tab")
+    # The lines of row i are those from ends[i] to ends[i + 1].
+    top, ends = [], [0]
+    with row_reader(content, separator, quoted=quoted, strict=False) as reader:
+        for row in islice(reader, _ROWS_COMPARED):
+            top.append(row if quoted else [re.sub(_QUOTED, r"\1", cell) for cell in row])
+            ends.append(reader.line_num)
+            if len(top) >= ROWS_EXAMINED and len(top) * len(row) > _CELLS_COMPARED:
+                break
+    head = find_head(top, str(path), asked, no_header=no_header, is_list=is_list)
+    cells = _cells(content, path, separator, head.names, ends[head.first], quoted=quoted)
+    skipped = [(ends[at] + 1, " ".join(top[at])) for at in range(head.first) if at != head.header]
+
+    is_skipped = np.zeros(len(cells), dtype=bool)
+    if len(doubtful := np.r_[blank_rows(cells), _repeated_headers(cells)]):
+        lines = content.split(b"\n")
+        n_breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
+        starts = ends[head.first] + np.r_[0, np.cumsum(n_breaks.to_numpy() + 1)]
+        texts = {row: lines[starts[row]].decode().rstrip("\r") for row in doubtful.tolist()}
+        is_skipped[doubtful] = True
+        is_skipped[[] if is_list else _empty_examples(cells, texts, separator)] = False
+        skipped += [(starts[row] + 1, text) for row, text in texts.items() if is_skipped[row]]
+        cells = cells.filter(~is_skipped)
+    notice_skipped(skipped, str(path))
+    if cells.width == 1 and len(joined := cells.to_series().str.contains("\n").arg_true()):
+        notify(
+            f"In {path}, quotes join several lines into one cell, first in row {joined[0]} "
+            "(counting data rows from 0). If each line is a row, save it as .txt."
+        )
     return _without_guards(cells) if _GUARDED.search(content) else cells
 
 
-def _cells(content: bytes, path: Path, no_header: bool, asked: Collection[str]) -> pl.DataFrame:
-    separator = find_separator(content) or _NO_SEPARATOR
-    if separator in (_NO_SEPARATOR, "\t") and is_aligned_numbers(content):
-        content = b"\n".join(b"\t".join(line.split()) for line in io.BytesIO(content))
-        separator = "\t"
-    is_list = separator == _NO_SEPARATOR and suffix_of(path) != ".csv"
-    quoted = not is_list and (separator != "\t" or not has_only_full_lines(content))
-    reader = row_reader(content, separator, quoted=quoted)
-    sample = [(row, reader.line_num) for row in _first(reader)]
-    rows = [row if quoted else list(map(_unquote_cell, row)) for row, _ in sample]
-    start = find_start(rows[:ROWS_EXAMINED], str(path), no_header=no_header)
-    first, below = rows[start], rows[start + 1 :]
-    is_plain_list = is_list and suffix_of(path) not in (".tsv", ".tab")
-    if no_header or not is_header(first, below, str(path), names=asked, is_list=is_plain_list):
-        width = max(multimode(len(row) for row in rows[start:] if extent(row)))
-        header = numbered(max(width, extent(first)))
-        skipped = sample[start - 1][1] if start else 0
-    else:
-        header, skipped = first, sample[start][1]
-    names = column_names(header, str(path))
-    n_lines = content.count(b"\n")
-    require_memory(
-        len(content) + (_BYTES_A_CELL * n_lines + _BYTES_A_COLUMN) * len(names),
-        f"Reading the {n_lines:,} lines and {len(names):,} columns of {path}",
-        "Use a part of it, or give numbers as an .npz.",
-    )
-    # polars would take a quote that follows a space for part of the cell.
-    if not (quoted and has_spaced_quotes(content, separator)):
+def _cells(
+    content: bytes, path: Path, separator: str, names: list[str], skipped: int, *, quoted: bool
+) -> pl.DataFrame:
+    """A row for each below the `skipped` lines, blank or not. polars reads the regular files."""
+    n_lines, schema = content.count(b"\n"), dict.fromkeys(names, pl.String)
+    purpose = f"Reading the {n_lines:,} lines and {len(names):,} columns of {path}"
+    remedy = "Use a part of it, or give numbers as an .npz."
+    require_memory((_BYTES_A_CELL * n_lines + _BYTES_A_COLUMN) * len(names), purpose, remedy)
+    if not (quoted and b'"' in content) or are_quotes_regular(content, separator):
         # An OSError comes where it takes a header such as `x^2` for compressed data.
         with suppress(pl.exceptions.PolarsError, OSError):
-            return _regular_rows(content, separator, names, skipped, quoted=quoted)
-    rows = _irregular_rows(content, separator, len(names), skipped, path, quoted=quoted)
-    return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+            cells = pl.read_csv(
+                content,
+                separator=separator,
+                quote_char='"' if quoted else None,
+                has_header=False,
+                skip_lines=skipped,
+                schema=schema,
+            )
+            return cells if quoted else _unquoted(cells)
+    require_memory(_BYTES_A_PYTHON_CELL * n_lines * len(names), purpose, remedy)
+    rows, line, width = [], skipped + 1, len(names)
+    below = b"".join(islice(io.BytesIO(content), skipped, None))
+    try:
+        with row_reader(below, separator, quoted=quoted, strict=True) as reader:
+            for row in reader:
+                if extent(row) > width:
+                    raise InputError(
+                        f"{path}, line {line}: {extent(row)} cells, but the table has {width}. Put "
+                        f"quotes around a cell that holds {separator!r}, and name every column."
+                    )
+                rows.append(row[:width] + [""] * (width - len(row)))
+                line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: a quoted cell does not end where it should. Put quotes around "
+            'the whole cell, and write each quote inside it as "".'
+        ) from error
+    cells = pl.DataFrame(rows, schema=schema, orient="row")
+    cells = cells.select(pl.all().str.replace_all(INNER_RETURN, "\r").replace("", None))
+    return cells if quoted else _unquoted(cells)
 
 
-def _first(rows: Iterator[list[str]]) -> Iterator[list[str]]:
-    """The rows that show what a table is like: fewer, where they are wide."""
-    n_cells = 0
-    for number, row in enumerate(islice(rows, ROWS_COMPARED), start=1):
-        yield row
-        n_cells += len(row)
-        if number >= ROWS_EXAMINED and n_cells > _CELLS_COMPARED:
-            return
+def _unquoted(cells: pl.DataFrame) -> pl.DataFrame:
+    inside = pl.all().str.extract(_QUOTED).str.replace_all('""', '"', literal=True)
+    return cells.select(inside.fill_null(pl.all()))
 
 
-def _notice_swallowed_lines(cells: pl.DataFrame, path: Path) -> None:
-    """Warn where stray quotes could have joined rows without upsetting the count of cells."""
-    pattern = r"\n" if cells.width == 1 else r"\t.*\n|\n.*\t"
-    joined = cells.select(pl.any_horizontal(pl.all().str.contains(pattern))).to_series()
-    if joined.any():
-        notify(
-            f"In {path}, quotes join several lines into one cell, first in row "
-            f"{joined.arg_true()[0]} (counting data rows from 0). If each line is a row, remove "
-            "the stray quotes; a list of texts can also be saved as .txt."
-        )
+def _repeated_headers(cells: pl.DataFrame) -> Ints:
+    """The rows that joining files leaves. A row of numbers is data, even if they are names too."""
+    named = [column for column in cells if not column.name.startswith(UNNAMED_COLUMN)]
+    are_numbers = all(NUMBER.fullmatch(column.name) for column in named)
+    rows = np.arange(0 if are_numbers or cells.width == 1 else cells.height)
+    for column in named:
+        if len(rows):
+            rows = rows[column.gather(rows).eq_missing(column.name).to_numpy()]
+    return rows
+
+
+def _empty_examples(cells: pl.DataFrame, lines: dict[int, str], separator: str) -> list[int]:
+    """Of those `lines`, by row, the ones that are examples with empty cells, and no mere gaps.
+
+    Such a line has all its separators. Spreadsheets write gaps in the same way, so it must also
+    agree with the other rows: it is a gap where these all have a number, and at the end of the
+    file where they all have anything.
+    """
+    blank = blank_rows(cells)
+    rows = [row for row in blank.tolist() if lines[row].count(separator) >= cells.width - 1]
+    if not rows:
+        return []
+    others = cells.filter(is_other := ~np.isin(np.arange(len(cells)), blank))
+    complete = [text for text in map(as_text, others) if not text.has_nulls()]
+    if cells.width > 1 and any(as_plain_numbers(text) is not None for text in complete):
+        return []
+    last = np.flatnonzero(is_other).max(initial=-1)
+    return [row for row in rows if row < last or '"' in lines[row] or not complete]
 
 
 def _without_guards(cells: pl.DataFrame) -> pl.DataFrame:
@@ -118,50 +166,3 @@ def _without_guards(cells: pl.DataFrame) -> pl.DataFrame:
         return cells
     names = restore_text(pl.DataFrame({"name": cells.columns})).to_series()
     return restore_text(cells).rename(dict(zip(cells.columns, names, strict=True)))
-
-
-def _unquote(cells: pl.Series) -> pl.Series:
-    inside = cells.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-    return inside.zip_with(cells.str.contains(_QUOTED), cells)
-
-
-def _unquote_cell(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, cell) else cell
-
-
-def _regular_rows(
-    content: bytes, separator: str, names: list[str], skipped: int, *, quoted: bool
-) -> pl.DataFrame:
-    cells = pl.read_csv(
-        content,
-        separator=separator,
-        quote_char='"' if quoted else None,
-        has_header=False,
-        skip_lines=skipped,
-        schema=dict.fromkeys(names, pl.String),
-    )
-    return cells if quoted else pl.DataFrame(list(map(_unquote, cells)))
-
-
-def _irregular_rows(
-    content: bytes, separator: str, width: int, skipped: int, path: Path, *, quoted: bool
-) -> list[list[str]]:
-    data = b"".join(islice(io.BytesIO(content), skipped, None))
-    reader = row_reader(data, separator, quoted=quoted, strict=True)
-    rows, line = [], skipped + 1
-    try:
-        for row in reader:
-            if extent(row) > width:
-                raise InputError(
-                    f"{path}, line {line}: {extent(row)} cells, but the table has {width}. "
-                    f"Put quotes around a cell that holds {separator!r}, and name every column."
-                )
-            cells = row if quoted else list(map(_unquote_cell, row))
-            rows.append(cells[:width] + [""] * (width - len(row)))
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: a quoted cell does not end where it should. Put quotes around "
-            'the whole cell, and write each quote inside it as "".'
-        ) from error
-    return rows

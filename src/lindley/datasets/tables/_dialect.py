@@ -1,119 +1,171 @@
-"""How a text file is divided into cells: its separator, and what its quotes mean."""
+"""How text is divided into cells: by the separator, and the quotes, that most lines agree with."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from statistics import multimode
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from lindley.datasets.tables._first_row import NUMBER, is_sentence, is_usual_name
-from lindley.datasets.tables._header import ROWS_EXAMINED, extent
+import numpy as np
 
-# A tie goes to the first: commas also occur inside numbers and texts.
+from lindley.core.errors import InputError, notify
+from lindley.datasets._decoding import suffix_of
+from lindley.datasets.tables._header import (
+    NUMBER,
+    ROWS_EXAMINED,
+    Row,
+    count_names,
+    extent,
+    find_start,
+    is_sentence,
+)
+
+NO_SEPARATOR = "\x1f"
+"""Stands for the separator of a single column."""
+INNER_RETURN = "\ufdd0"
+"""Stands for a carriage return that ends no line, which the `csv` module would refuse."""
+
+# Of readings that are equally good, a tab's is the surest: the others also occur in texts.
 _SEPARATORS = "\t;|,"
-_SHORT_ROW_WEIGHT = 0.9
-_SPACED_SHARE = 0.8
-_ROWS_THAT_SHOW_A_TABLE = 5
+_DECLARED = re.compile(rb"sep=([\t;|,])\r?\n")
+_LINES_THAT_SHOW_A_TABLE = 5
+_NEARLY_ALL = 0.9
+_STRAYS = 2
 _LONGEST_CELL = 2**31 - 1
-_POINTED = re.compile(rb"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+class _Merit(NamedTuple):
+    """How well the first lines agree with a separator. Each figure settles a tie in those before.
+
+    Attributes:
+        has_header: Whether several cells of the first row are surely names.
+        agreeing: The share of the lines that have the usual number of cells.
+        n_names: How many cells of the first row are surely names.
+        whole: The share of the cells that no other separator would divide.
+    """
+
+    has_header: bool
+    agreeing: float
+    n_names: int
+    whole: float
 
 
 @contextmanager
-def long_cells() -> Iterator[None]:
-    """Lift the `csv` module's limit on the length of a cell."""
+def row_reader(content: bytes, separator: str, *, quoted: bool, strict: bool) -> Iterator[Any]:
+    """A reader of the `csv` module, without its limit on the length of a cell."""
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
     before = csv.field_size_limit(_LONGEST_CELL)
     try:
-        yield
+        yield csv.reader(
+            (re.sub(r"\r(?!\r*$)", INNER_RETURN, line) if "\r" in line else line for line in lines),
+            delimiter=separator,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
     finally:
         csv.field_size_limit(before)
 
 
-def row_reader(content: bytes, separator: str, *, quoted: bool = True, **dialect: bool) -> Any:
-    """A reader of the `csv` module."""
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
-    return csv.reader(
-        (line.replace("\r", "") for line in lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        **{"skipinitialspace": True, **dialect},  # type: ignore[arg-type]
-    )
-
-
-def _first_rows(content: bytes, separator: str, **dialect: bool) -> list[list[str]]:
-    rows = filter(extent, row_reader(content, separator, **dialect))
-    return [[cell.strip() for cell in row] for row in islice(rows, ROWS_EXAMINED)]
-
-
-def find_separator(content: bytes) -> str | None:
-    """The separator that makes the most regular table; None for a single column."""
-    with long_cells():
-        scores = {separator: _score(content, separator) for separator in _SEPARATORS}
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else None
-
-
-def _score(content: bytes, separator: str) -> float:
+def find_separator(content: bytes, path: Path, asked: Collection[str]) -> str:
+    """The best separator; a space for aligned numbers, and `NO_SEPARATOR` for a single column."""
+    if declared := _DECLARED.match(content):
+        return declared[1].decode()
+    lines = [line.decode() for line in islice(io.BytesIO(content), ROWS_EXAMINED) if line.strip()]
+    if _are_aligned_numbers(lines):
+        return " "
+    merits: dict[str, _Merit] = {}
     # A quote that is never closed would hide the tabs of every line after it.
-    readings = (True, False) if separator == "\t" else (True,)
-    samples = [_first_rows(content, separator, quoted=quoted) for quoted in readings]
-    if separator != "\t" and _is_punctuation(content, separator, samples[0]):
-        return 0
-    return max(_regularity([len(row) for row in rows]) for rows in samples)
+    for separator, quoted in [("\t", False), *((each, True) for each in _SEPARATORS)]:
+        with row_reader(content, separator, quoted=quoted, strict=False) as reader:
+            rows = list(islice(reader, ROWS_EXAMINED))
+        if merit := _merit(rows, "".join(lines), separator, asked):
+            merits[separator] = max(merit, merits.get(separator, merit))
+    best, *others = sorted(merits, key=merits.__getitem__, reverse=True) or [NO_SEPARATOR]
+    if others and best != "\t" and merits[best] == merits[others[0]]:
+        raise InputError(
+            f"The lines of {path}, such as {lines[0].strip()[:60]!r}, can be divided at {best!r} "
+            f"as well as at {others[0]!r}. Name a column with --label or --text, or start the "
+            f"file with the line sep={best}"
+        )
+    return best
 
 
-def _is_punctuation(content: bytes, separator: str, rows: list[list[str]]) -> bool:
-    """Whether the lines are running text, in which the separator comes and goes."""
-    split = [row for row in rows if len(row) > 1]
-    cells = [cell for row in split for cell in row]
-    if (
-        len({len(row) for row in rows}) < 2
-        or any(map(is_usual_name, split[0]))
-        or sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells) / 4
-    ):
+def are_quotes_regular(content: bytes, separator: str) -> bool:
+    """Whether each quote starts a cell, ends one or is doubled, as programs write them."""
+    codes = np.frombuffer(b"\n%b\n" % content, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    neighbours = np.r_[codes[quotes[::2] - 1], codes[quotes[1::2] + 1]]
+    return not len(quotes) % 2 and bool(np.isin(neighbours, [*b'"\r\n', ord(separator)]).all())
+
+
+def may_quotes_join(content: bytes, separator: str, path: Path) -> bool:
+    """Whether a quoted cell can span lines. Many writers of tabs and of lists quote nothing.
+
+    Their stray quotes can pair up, though hardly often. Where both readings are possible, that with
+    more full rows and fewer short ones is taken.
+    """
+    if separator not in ("\t", NO_SEPARATOR) or b'"' not in content:
+        return True
+    if separator == NO_SEPARATOR and suffix_of(path) not in (".tsv", ".tab"):
+        return suffix_of(path) == ".csv"
+    if not are_quotes_regular(content, "\t"):
         return False
-    text = b"".join(islice(io.BytesIO(content), ROWS_EXAMINED)).decode()
-    is_spaced = (
-        text.count(f"{separator} ") >= _SPACED_SHARE * text.count(separator)
-        and f'"{separator}' not in text
+    if content.count(b'""') > _STRAYS:  # Only a writer that quotes doubles its quotes.
+        return True
+    if not 0 < sum(b"\n" in part for part in content.split(b'"')[1::2]) <= _STRAYS:
+        return True
+    joined, apart = (_widths(content, quoted=quoted) for quoted in (True, False))
+    if (width := max(joined, default=0)) < max(apart, default=0):
+        return True
+    n_full, n_full_apart = (2 * each.count(width) - len(each) for each in (joined, apart))
+    # In a single column every line is a full row, so only a long stretch is suspect.
+    is_better = n_full + (_LINES_THAT_SHOW_A_TABLE if width == 1 else 0) >= n_full_apart
+    if is_better and min(joined[joined.index(width) :]) == width:
+        return True
+    notify(
+        f"Each line of {path} is read as a row, although its quotes could join "
+        f"{len(apart) - len(joined):,} of them to others. If they should, save it as CSV."
     )
-    is_rare = 2 * len(split) <= len(rows) and any(map(is_sentence, split[0]))
-    return is_rare or (is_spaced and any(is_sentence(" ".join(row)) for row in split))
+    return False
 
 
-def _regularity(widths: list[int]) -> float:
-    """The share of rows that fit one header; 0 if their widths suggest a single column."""
-    if max(widths, default=0) < 2:
-        return 0
-    first, usual = widths[0], max(multimode(widths))
-    if first >= max(usual, 2):  # rows typed by hand may lack their blank last cells
-        short = sum(1 < width < first for width in widths)
-        return (widths.count(first) + _SHORT_ROW_WEIGHT * short) / len(widths)
-    below_titles = widths[widths.index(usual) :][:_ROWS_THAT_SHOW_A_TABLE]
-    is_table = usual > 1 and (first > 1 or set(below_titles) == {usual})
-    return widths.count(usual) / len(widths) if is_table else 0
+def _widths(content: bytes, *, quoted: bool) -> list[int]:
+    with row_reader(content, "\t", quoted=quoted, strict=False) as reader:
+        return [len(row) for row in reader if row]
 
 
-def has_only_full_lines(content: bytes) -> bool:
-    """Whether no cell spans tabs or lines, so that a stray quote must not swallow any."""
-    if b'"' not in content:
-        return False
-    return len({line.count(b"\t") for line in io.BytesIO(content) if line.strip()}) == 1
+def _merit(rows: list[Row], text: str, separator: str, asked: Collection[str]) -> _Merit | None:
+    """None if the lines are rather one column, in which the separator comes and goes."""
+    if not any(map(extent, rows)) or len(rows[start := find_start(rows)]) < 2:
+        return None
+    titles, body = list(filter(extent, rows[:start])), list(filter(extent, rows[start:]))
+    n_names, n_lines = count_names(body[0], body[1:], asked), len(titles) + len(body)
+    n_agreeing = max(Counter(len(row) for row in body if len(row) > 1).values())
+    # In running text, a space follows nearly every comma.
+    is_spaced = text.count(f"{separator} ") >= _NEARLY_ALL * text.count(separator)
+    is_prose = separator != "\t" and (is_spaced or any(map(is_sentence, body[0])))
+    if n_names < 2 and (titles or is_prose):
+        if n_agreeing < (_NEARLY_ALL * len(body) if is_spaced else (n_lines + 1) / 2):
+            return None
+        # What seems a title may be the column's name.
+        if titles and (
+            n_agreeing < _LINES_THAT_SHOW_A_TABLE or count_names(titles[0], [], asked) > n_names
+        ):
+            return None
+    cells = [cell.strip() for row in body for cell in row]
+    n_whole = sum(bool(NUMBER.fullmatch(cell) or not re.search(r"[;|,]\S", cell)) for cell in cells)
+    return _Merit(n_names > 1, n_agreeing / n_lines, n_names, n_whole / len(cells))
 
 
-def has_spaced_quotes(content: bytes, separator: str) -> bool:
-    """Whether a space comes between a separator and the quote that opens a cell."""
-    literal = _first_rows(content, separator, skipinitialspace=False)
-    return literal != _first_rows(content, separator)
-
-
-def is_aligned_numbers(content: bytes) -> bool:
+def _are_aligned_numbers(lines: list[str]) -> bool:
     """Whether spaces separate columns of numbers, as `numpy.savetxt` writes them."""
-    lines = [line for line in islice(io.BytesIO(content), ROWS_EXAMINED) if line.strip()]
     return (
-        len({len(line.split()) for line in lines}) == 1
-        and any(b" " in line.strip() or b"\t\t" in line for line in lines)
-        and all(_POINTED.fullmatch(cell) for line in lines for cell in line.split())
+        all(NUMBER.fullmatch(cell) and "," not in cell for line in lines for cell in line.split())
+        and len({len(line.split()) for line in lines}) == 1
+        and any(" " in line.strip() or "\t\t" in line for line in lines)
     )

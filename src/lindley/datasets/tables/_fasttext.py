@@ -6,8 +6,7 @@ from itertools import islice
 
 import polars as pl
 
-from lindley.datasets.tables._first_row import is_sentence, is_usual_name
-from lindley.datasets.tables._header import ROWS_EXAMINED
+from lindley.datasets.tables._header import ROWS_EXAMINED, count_names, is_sentence
 
 _PREFIX = "__label__"
 _LABEL = rf"(?:^|\s){_PREFIX}\S+"
@@ -20,24 +19,19 @@ def is_fasttext(content: bytes) -> bool:
     if not any(map(_LABELLED_LINE.search, lines)):
         return False
     first = lines[0].strip()
-    is_text = is_sentence(first) and not any(map(is_usual_name, re.split(r"[\t,;|]", first)))
+    is_text = is_sentence(first) and not count_names(re.split(r"[,;|]", first), [], ())
     return bool(_LABELLED_LINE.search(first)) or (is_text and "\t" not in first)
 
 
-def fasttext_lines(content: bytes) -> list[str]:
-    """The line of each row."""
-    return [line for line in content.decode().split("\n") if line.strip()]
-
-
-def read_fasttext(content: bytes) -> pl.DataFrame:
+def read_fasttext(lines: list[str]) -> pl.DataFrame:
     """The columns `label` and `text`. The labels are lists if any line has several."""
-    lines = pl.Series(fasttext_lines(content))
-    labels = lines.str.extract_all(_LABEL).list.eval(
+    rows = pl.Series(list(filter(str.strip, lines)))
+    labels = rows.str.extract_all(_LABEL).list.eval(
         pl.element().str.strip_chars().str.strip_prefix(_PREFIX)
     )
     return pl.DataFrame(
         {
             "label": labels if (labels.list.len() > 1).any() else labels.list.first(),
-            "text": lines.str.replace_all(_LABEL, "").str.strip_chars(),
+            "text": rows.str.replace_all(_LABEL, "").str.strip_chars(),
         }
     )

@@ -7,7 +7,7 @@ import polars as pl
 
 from lindley.core.errors import InputError, notify
 from lindley.core.items import Pairs, Texts
-from lindley.datasets._schema import Field
+from lindley.datasets._layout import Field
 from lindley.datasets.tables._cells import as_text, cell_at
 from lindley.datasets.tables._columns import read_column, read_texts
 from lindley.datasets.tables._numbers import read_numbers

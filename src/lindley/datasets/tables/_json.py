@@ -19,9 +19,9 @@ _DEEPEST = 10
 _MOST_INNER_KEYS = 200
 
 
-def json_records(path: Path) -> list[dict[str, Any]]:
+def json_records(path: Path, content: bytes | None = None) -> list[dict[str, Any]]:
     """The object of each row: one on each line, or all in one array or document."""
-    content = read_utf8(path, growth=_MEMORY_FOR_A_BYTE)
+    content = read_utf8(path, _MEMORY_FOR_A_BYTE)[0] if content is None else content
     is_document = content.lstrip().startswith(b"[") or suffix_of(path) == ".json"
     if is_document and (records := _records_in(_parsed(content))) is not None:
         return records
@@ -37,9 +37,9 @@ def json_records(path: Path) -> list[dict[str, Any]]:
     return records
 
 
-def read_json(path: Path, names: Collection[str]) -> pl.DataFrame:
+def read_json(content: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
     """A column for each key, with dotted names for the keys of inner objects."""
-    records = with_answers_as_labels(json_records(path), names, str(path))
+    records = with_answers_as_labels(json_records(path, content), [*names], str(path))
     return named_frame(list(_columns(records, "", names, str(path))), str(path))
 
 

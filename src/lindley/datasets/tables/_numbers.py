@@ -8,17 +8,20 @@ import polars as pl
 
 from lindley.core.arrays import Floats, first_non_finite_row
 from lindley.core.errors import InputError
-from lindley.datasets.tables._cells import as_text, cell_at, filled_text, settled
+from lindley.datasets.tables._cells import agreed_notations, as_text, cell_at, filled_text
 
 _WITH_MARK = {
     ".": r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$",
     ",": r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$",
 }
-_COMMA_OF_EITHER_KIND = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_FLAGS = {",": "--decimal ',' if commas mark decimals", ".": "--decimal '.' if they mark thousands"}
 _SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
 # The minus sign, and the full-width signs and digits of East Asian keyboards.
 _ASCII = {"−": "-"} | {chr(ord(each) + 0xFEE0): each for each in "-.,0123456789"}
 _CURRENCY = r"\s*\p{Sc}\s*"
+# Durations, as pandas writes them and as ISO 8601 does.
+_DURATION = r"^(?<sign>-)?P(?:(?<d>-?\d+)D)?(?:T(?:(?<h>\d+)H)?(?:(?<m>\d+)M)?(?:(?<s>[\d.]+)S)?)?$"
+_DAYS_AND_TIME = r"^(-?\d+) days?(?:,? \+?(\d+):(\d+):([\d.]+))?$"
 _ELEMENT = r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf)"
 _VECTOR = r"^(?:array\(|tensor\()?([\[(](?:[\d\s,.eE+\-\[\]]|nan|inf)*[\])])(?:[^\[\]]*\))?$"
 
@@ -39,29 +42,21 @@ def as_numbers(table: pl.DataFrame, decimal: str | None = None) -> Floats:
 
 def are_numbers(text: pl.Series) -> pl.Series:
     """Whether each cell is a number, with one decimal mark or the other."""
-    tidy = _tidy(text)
-    return _are_written_with(tidy, ".") | _are_written_with(tidy, ",")
+    return _parsed(text, ".").is_not_null() | _parsed(text, ",").is_not_null()
 
 
 def decimal_marks(
     columns: Sequence[pl.Series], decimal: str | None, earlier: Sequence[str | None]
 ) -> list[str | None]:
-    """Each column's decimal mark, or None where nothing shows it.
-
-    `decimal` decides; else the column's cells, the other columns, and last the `earlier` marks.
-    """
+    """Each column's decimal mark: the user's `decimal`, or what the cells show, if anything."""
     if decimal not in (None, *_WITH_MARK):
         raise InputError(f"--decimal is {decimal!r}; give a point or a comma.")
-    has_commas = any(
-        column.str.contains(",", literal=True).any()
-        for column in columns
-        if column.dtype == pl.String
-    )
-    if decimal or not (has_commas or "," in earlier):
+    texts = [each if each.dtype == pl.String else pl.Series(dtype=pl.String) for each in columns]
+    if decimal or not (
+        "," in earlier or any(each.str.contains(",", literal=True).any() for each in texts)
+    ):
         return [decimal] * len(columns)
-    shown = [_marks_shown(column) for column in columns]
-    in_table = set().union(*shown)
-    return [settled(own or in_table, mark) for own, mark in zip(shown, earlier, strict=True)]
+    return agreed_notations(texts, _parsed, _FLAGS, earlier)
 
 
 def read_numbers(column: pl.Series, mark: str | None) -> Floats:
@@ -72,23 +67,15 @@ def read_numbers(column: pl.Series, mark: str | None) -> Floats:
         return (column if column.dtype.is_float() else column.cast(pl.Float64)).to_numpy()
     if mark != "," and (plain := as_plain_numbers(column)) is not None:
         return plain.to_numpy()
-    text = as_text(column)
-    tidy = _tidy(text)
-    if mark is None and len(unclear := tidy.str.contains(_COMMA_OF_EITHER_KIND).arg_true()):
-        raise InputError(
-            f"{cell_at(column, unclear[0])}, whose comma could mark decimals or thousands. Say "
-            "which with --decimal ',' or --decimal '.'."
-        )
-    mark, thousands = ",." if mark == "," else ".,"
-    digits = tidy.str.replace_all(thousands, "", literal=True).str.replace(",", ".", literal=True)
-    is_number = _are_written_with(tidy, mark)
-    if len(odd := (_are_written_with(tidy, thousands) & ~is_number).arg_true()):
+    text, (mark, other) = as_text(column), ",." if mark == "," else ".,"
+    numbers = _parsed(text, mark)
+    unread = numbers.is_null().arg_true()
+    if len(odd := unread.filter(_parsed(text.gather(unread), other).is_not_null())):
         raise InputError(
             f"{cell_at(column, odd[0])}, but the column's decimal mark is {mark!r}. Write its "
             "numbers alike, or name the right mark with --decimal."
         )
-    numbers = digits.cast(pl.Float64, strict=False).set(~is_number, None).to_numpy()
-    return np.where(text.str.ends_with("%").fill_null(False), numbers / 100, numbers)
+    return numbers.to_numpy()
 
 
 def as_plain_numbers(column: pl.Series) -> pl.Series | None:
@@ -133,8 +120,8 @@ def read_vectors(column: pl.Series, width: int | None) -> Floats:
     return vectors
 
 
-def _tidy(text: pl.Series) -> pl.Series:
-    """The cells with nothing but a sign, digits, points and commas, if they are numbers."""
+def _parsed(text: pl.Series, mark: str) -> pl.Series:
+    """The cells that are numbers with that decimal mark, or durations, and null for the others."""
     cell = pl.first().str.replace_many(_ASCII).str.replace(r"\s*%$", "")
     if text.str.extract(r"(\p{Sc})").drop_nulls().n_unique() == 1:  # several are not comparable
         cell = cell.str.replace(_CURRENCY, "")
@@ -142,17 +129,21 @@ def _tidy(text: pl.Series) -> pl.Series:
     cell = cell.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
     tidy = text.to_frame().select(cell).to_series()
     is_spaced = tidy.str.contains(_SPACED_THOUSANDS).fill_null(False)
-    return tidy.str.replace_all(r"[\s'’]", "").zip_with(is_spaced, tidy)
+    tidy = tidy.str.replace_all(r"[\s'’]", "").zip_with(is_spaced, tidy)
+    digits = tidy.str.extract(_WITH_MARK[mark], 0).str.replace_many(
+        {".,".strip(mark): "", mark: "."}
+    )
+    per = text.str.ends_with("%").cast(pl.Float64) * 99 + 1
+    numbers = digits.cast(pl.Float64, strict=False) / per
+    return numbers.fill_null(_seconds(text)) if text.str.contains(r"^-?P|day").any() else numbers
 
 
-def _are_written_with(tidy: pl.Series, mark: str) -> pl.Series:
-    return (tidy.str.contains(_WITH_MARK[mark]) & tidy.str.contains(r"^\W*[0-9]")).fill_null(False)
-
-
-def _marks_shown(column: pl.Series) -> set[str]:
-    """The marks that some cell can only be read with."""
-    if column.dtype != pl.String:
-        return set()
-    tidy = _tidy(as_text(column))
-    point, comma = (_are_written_with(tidy, mark) for mark in ".,")
-    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+def _seconds(text: pl.Series) -> pl.Series:
+    iso = text.str.replace(_DAYS_AND_TIME, "P${1}DT0${2}H0${3}M0${4}S")
+    parts = iso.str.extract_groups(_DURATION).struct.unnest()
+    units = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+    terms = [pl.col(part).cast(pl.Float64, strict=False) * unit for part, unit in units.items()]
+    seconds = pl.when(pl.coalesce(terms).is_not_null()).then(pl.sum_horizontal(terms))
+    return parts.select(
+        pl.when(pl.col("sign") == "-").then(-seconds).otherwise(seconds)
+    ).to_series()

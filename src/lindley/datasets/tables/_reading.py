@@ -1,50 +1,44 @@
 """The one way in for tables, whatever their format."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import InputError
 from lindley.core.limits import require_memory
-from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of
+from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of, text_lines
+from lindley.datasets._layout import Layout
+from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._arff import read_arff
 from lindley.datasets.tables._cells import as_text
 from lindley.datasets.tables._delimited import read_delimited
+from lindley.datasets.tables._dialect import NO_SEPARATOR, find_separator
 from lindley.datasets.tables._fasttext import is_fasttext, read_fasttext
-from lindley.datasets.tables._first_row import notice_units
-from lindley.datasets.tables._frames import from_frame
-from lindley.datasets.tables._frames import is_frame as is_frame
+from lindley.datasets.tables._frames import from_frame, is_frame
 from lindley.datasets.tables._header import ROWS_EXAMINED, UNNAMED_COLUMN, column_names
-from lindley.datasets.tables._json import named_frame, read_json, without_structs
+from lindley.datasets.tables._json import read_json
 from lindley.datasets.tables._workbooks import read_workbook
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".txt",
-    ".data",
-    ".dat",
-    ".train",
-    ".valid",
-    ".dev",
-    ".test",
-    ".ft",
-    ".arff",
-    *PARQUET_SUFFIXES,
-    *JSON_SUFFIXES,
-    *WORKBOOK_SUFFIXES,
+    *(".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".train", ".valid", ".dev", ".test", ".ft"),
+    *(".arff", *PARQUET_SUFFIXES, *JSON_SUFFIXES, *WORKBOOK_SUFFIXES),
 )
 
-_NAMING_OPTIONS = ("label", "id", "group", "split")
-_BYTES_A_CELL = 16
+_MEMORY_FOR_A_BYTE, _BYTES_A_CELL = 8, 16
+
+
+class Cells(NamedTuple):
+    """A table's rows; and how they were written, where they come from a text file."""
+
+    table: pl.DataFrame
+    encoding: str | None = None
+    separator: str | None = None
 
 
 def read_table(source: Any) -> pl.DataFrame:
@@ -52,69 +46,61 @@ def read_table(source: Any) -> pl.DataFrame:
     return pl.DataFrame([as_text(column, warn=True) for column in read_frame(source)])
 
 
-def frame_for(source: Any, options: Mapping[str, Any]) -> pl.DataFrame:
-    """`read_frame`, as the options of `load` ask for it."""
-    names = [str(options[role]) for role in _NAMING_OPTIONS if options.get(role) is not None]
-    for several in (options.get(name) or () for name in ("ignore", "text", "span")):
-        names += [several, *several.split(",")] if isinstance(several, str) else map(str, several)
-    return read_frame(
-        source, options.get("sheet"), no_header=bool(options.get("no_header")), names=names
-    )
-
-
 def read_frame(
     source: Any, sheet: str | None = None, *, no_header: bool = False, names: Collection[str] = ()
 ) -> pl.DataFrame:
-    """A table's data rows, in the types that its format has, under trimmed names.
+    """The rows of a table's file or of a data frame. `names` are columns that it is to have."""
+    return read_cells(source, {"sheet": sheet, "no_header": no_header, "ignore": [*names]}).table
 
-    Args:
-        source: A table's file, a polars or pandas frame, or a Hugging Face `Dataset`.
-        sheet: The sheet of a workbook; by default the largest.
-        no_header: The first row is data, even if it looks like a header. Columns without a header
-            are named `1`, `2` and so on.
-        names: The columns that the user has asked for. A first row with one of them is a header,
-            and a column of objects with such a name is not split into its keys.
+
+def read_cells(source: Any, options: DataOptions, like: Layout | None = None) -> Cells:
+    """A table's rows, in the types that its format has, under trimmed names.
+
+    A row with a name from `options` or from the layout `like` is the header, and a column of
+    objects with such a name is not split into its keys.
     """
-    is_workbook = (
-        isinstance(source, str | os.PathLike) and suffix_of(Path(source)) in WORKBOOK_SUFFIXES
-    )
-    if sheet is not None and not is_workbook:
+    asked = [*(field.name for field in like.fields), like.label or "label"] if like else []
+    for each in map(options.get, ("label", "id", "group", "split", "ignore", "text", "span")):
+        names = each if isinstance(each, list | tuple) else [each, *str(each).split(",")]
+        asked += [] if each is None else map(str, names)
+    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    if options.get("sheet") is not None and not (path and suffix_of(path) in WORKBOOK_SUFFIXES):
         raise InputError("--sheet applies only to workbooks; leave it out.")
     if is_frame(source):
-        return from_frame(source, names)
-    if not isinstance(source, str | os.PathLike):
+        return Cells(from_frame(source, asked))
+    if path is None:
         raise InputError(f"Expected a table's path or a data frame, not {type(source).__name__}.")
-    path = Path(source).expanduser()
     if not path.exists() or path.is_dir():
         raise InputError(f"There is no file {path}; give the path of a table.")
     try:
-        frame = _read_file(path, sheet, no_header, names)
+        cells = _read_file(path, options, asked, like)
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} cannot be read as a table ({reason}). Save it again.") from error
-    frame = _without_leftovers(frame, path)
-    notice_units(frame, str(path))
-    return frame
+    # A separator at the end of each line makes a column with neither name nor content.
+    kept = (c for c in cells.table if not c.name.startswith(UNNAMED_COLUMN) or as_text(c).count())
+    return cells._replace(table=pl.DataFrame(kept))
 
 
-def _read_file(
-    path: Path, sheet: str | None, no_header: bool, names: Collection[str]
-) -> pl.DataFrame:
-    suffix = suffix_of(path)
+def _read_file(path: Path, options: DataOptions, asked: list[str], like: Layout | None) -> Cells:
+    suffix, stated = suffix_of(path), options.get("no_header")
+    no_header = bool(like and like.no_header) if stated is None else stated
     if suffix in WORKBOOK_SUFFIXES:
-        return read_workbook(path, sheet, no_header=no_header, names=names)
+        return Cells(read_workbook(path, options.get("sheet"), asked, no_header=no_header))
     if suffix in PARQUET_SUFFIXES:
-        columns = [each for column in read_parquet(path) for each in without_structs(column, names)]
-        return named_frame(columns, str(path))
+        return Cells(from_frame(read_parquet(path), asked))
+    usual = like.encoding if like else None
+    content, encoding = read_utf8(path, _MEMORY_FOR_A_BYTE, options.get("encoding"), usual)
     if suffix in JSON_SUFFIXES:
-        return read_json(path, names)
+        return Cells(read_json(content, path, asked), encoding)
     if suffix == ".arff":
-        return read_arff(path)
-    content = read_utf8(path)
+        return Cells(read_arff(text_lines(content, path), path), encoding)
     check_line_lengths(content, path)
     if is_fasttext(content):
-        return read_fasttext(content)
-    return read_delimited(content, path, no_header=no_header, names=names)
+        return Cells(read_fasttext(text_lines(content, path)), encoding)
+    separator = find_separator(content, path, asked)
+    table = read_delimited(content, path, separator, asked, no_header=no_header)
+    return Cells(table, encoding, None if separator == NO_SEPARATOR else separator)
 
 
 def read_parquet(path: Path) -> pl.DataFrame:
@@ -131,24 +117,3 @@ def read_parquet(path: Path) -> pl.DataFrame:
     frame = table.collect()
     frame.columns = names
     return frame
-
-
-def _without_leftovers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
-    """Drop columns with neither name nor content, and headers left by joining files."""
-    frame = pl.DataFrame(
-        [
-            column
-            for column in frame
-            if not column.name.startswith(UNNAMED_COLUMN) or as_text(column).count()
-        ]
-    )
-    if frame.width < 2 or any(dtype != pl.String for dtype in frame.dtypes):
-        return frame
-    is_header = np.ones(frame.height, dtype=bool)
-    for column in frame:
-        if is_header.any() and not column.name.startswith(UNNAMED_COLUMN):
-            is_header &= column.eq_missing(column.name).to_numpy()
-    if not is_header.any() or is_header.all():
-        return frame
-    notify(f"{path} repeats its header {is_header.sum()} time(s); those rows are skipped.")
-    return frame.filter(~is_header)

@@ -10,10 +10,9 @@ import polars as pl
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, unknown_name
 from lindley.core.items import ColumnType
-from lindley.datasets._schema import Field
 from lindley.datasets.tables._cells import as_text, filled_text
 from lindley.datasets.tables._dates import ORDERS, are_dates
-from lindley.datasets.tables._numbers import are_numbers, as_lists, as_plain_numbers, holds_lists
+from lindley.datasets.tables._numbers import are_numbers, as_lists, holds_lists
 
 Content: TypeAlias = ColumnType | Literal["identifier", "blank"]
 
@@ -22,6 +21,9 @@ _STRAY_SHARE = 0.05
 _FEW_CATEGORIES = 10
 _MANY_CATEGORIES = 100
 _IDENTIFYING_SHARE = 2 / 3
+# Words are ids if two rows share one less often than this, which does not depend on the table's
+# size. Yet a word that comes in so many rows can be learnt from, however many others there are.
+_CHANCE_OF_EQUAL_IDS, _ROWS_TO_LEARN_FROM = 1 / 250, 30
 _ROWS_THAT_SHOW_COUNTING = 8
 _POSTAL = re.compile(r"(?i)(.*[\W_])?(zip|post(al)?[\W_]?code|zip[\W_]?code|plz)")
 # Names and titles capitalise their words, and running text does not.
@@ -41,22 +43,11 @@ def stated_types(types: str | Mapping[str, str] | None) -> dict[str, str]:
     return stated
 
 
-def stated_field(name: str, kind: str) -> Field:
-    """The field of a type from `stated_types`."""
-    if kind in ORDERS:
-        return Field(name, "date", kind)
-    return Field(name, next(each for each in get_args(ColumnType) if each == kind))
-
-
 def content_of(column: pl.Series) -> Content:
     """What most of the column's cells are."""
     if holds_lists(column):
         return "vector" if as_lists(column).list.len().max() else "blank"
-    if (plain := as_plain_numbers(column)) is not None:
-        column = plain
-    if column.dtype.is_float():
-        return "blank" if np.isnan(column.to_numpy()).all() else "number"
-    if column.null_count() == len(column):
+    if not (column.fill_nan(None) if column.dtype.is_float() else column).count():
         return "blank"
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration):
         return "number"
@@ -73,39 +64,24 @@ def are_codes(column: pl.Series, numbers: Floats) -> bool:
     """Whether a column, which was read as `numbers`, stands for categories, as postal codes do."""
     if column.dtype in (pl.Categorical, pl.Enum) or _POSTAL.fullmatch(column.name):
         return True
-    if column.dtype != pl.String or (numbers % 1 > 0).any():
+    if (
+        column.dtype != pl.String
+        or as_text(column[:100]).str.len_bytes().drop_nulls().n_unique() > 1
+    ):
         return False
     text = as_text(column).drop_nulls()
-    lengths = text.str.len_bytes()
-    return lengths.min() == lengths.max() and text.str.contains(r"^0[0-9]{3}").any()
+    is_padded = text.str.len_bytes().n_unique() == 1 and text.str.contains(r"^0[0-9]{3}").any()
+    return is_padded and not (numbers % 1 > 0).any()
 
 
 def counts_rows(numbers: Floats) -> bool:
-    """Whether the values are consecutive whole numbers, in any order."""
-    if len(numbers) < _ROWS_THAT_SHOW_COUNTING or numbers[0] % 1:
+    """Whether they number the rows from 0 or 1, in any order. Consecutive years are a feature."""
+    if len(numbers) < _ROWS_THAT_SHOW_COUNTING or numbers[0] % 1 or numbers.min() not in (0, 1):
         return False
     return bool(np.ptp(numbers) == len(numbers) - 1 and (np.diff(np.sort(numbers)) == 1).all())
 
 
-def _content_of_text(column: pl.Series) -> Content:
-    cells = filled_text(column, of_numbers=True).drop_nulls()
-    if cells.is_empty():
-        return "blank"
-    sample = cells.gather_every(max(1, len(cells) // _CELLS_EXAMINED))
-    if _prevail(are_numbers(sample), sample):
-        return "number"
-    if _are_vectors(sample):
-        return "vector"
-    if sample.str.contains("[0-9]").any() and _prevail(are_dates(sample), sample):
-        return "date"
-    n_distinct = cells.n_unique()
-    is_unique = n_distinct >= max(_FEW_CATEGORIES, _IDENTIFYING_SHARE * len(column))
-    if is_prose(sample) and (n_distinct > min(_MANY_CATEGORIES, len(cells) / 2)):
-        return "text"
-    return "identifier" if is_unique else "category"
-
-
-def _prevail(fits: pl.Series, cells: pl.Series) -> bool:
+def prevail(fits: pl.Series, cells: pl.Series) -> bool:
     """Whether the cells that do not fit are strays, and no sign that all the cells are words.
 
     So they are if they are rare, or if they are a few words such as `unknown` among many values.
@@ -115,6 +91,26 @@ def _prevail(fits: pl.Series, cells: pl.Series) -> bool:
     if len(strays) <= max(1, _STRAY_SHARE * len(cells)):
         return 2 * len(strays) < len(cells)
     return cells.filter(fits).n_unique() >= _FEW_CATEGORIES * strays.n_unique()
+
+
+def _content_of_text(column: pl.Series) -> Content:
+    cells = filled_text(column, of_numbers=True).drop_nulls()
+    if cells.is_empty():
+        return "blank"
+    sample = cells.gather_every(max(1, len(cells) // _CELLS_EXAMINED))
+    if prevail(are_numbers(sample), sample):
+        return "number"
+    if _are_vectors(sample):
+        return "vector"
+    if sample.str.contains("[0-9]").any() and prevail(are_dates(sample), sample):
+        return "date"
+    if is_prose(sample) and sample.n_unique() > min(_MANY_CATEGORIES, len(sample) / 2):
+        return "text"
+    counts, n = cells.unique_counts().to_numpy().astype(np.float64), len(cells)
+    n_alike = counts @ (counts - 1) / n  # the other rows that have a row's word, on average
+    are_unique = n_alike < min(_CHANCE_OF_EQUAL_IDS * (n - 1), _ROWS_TO_LEARN_FROM)
+    is_filled = n >= max(_FEW_CATEGORIES, _IDENTIFYING_SHARE * len(column))
+    return "identifier" if are_unique and is_filled else "category"
 
 
 def _are_vectors(cells: pl.Series) -> bool:

@@ -9,21 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from lindley.core.errors import InputError, notify, require_extra, unknown_name
 from lindley.core.files import atomic
 from lindley.core.limits import require_memory, require_unpackable
-from lindley.datasets.tables._cells import as_text, columns_named, without_blank_rows
-from lindley.datasets.tables._first_row import is_header
-from lindley.datasets.tables._header import (
-    ROWS_EXAMINED,
-    column_names,
-    find_start,
-    header_rows,
-    numbered,
-)
-from lindley.datasets.tables._sheet_errors import notice_errors
+from lindley.datasets.tables._cells import as_text, blank_rows, columns_named
+from lindley.datasets.tables._header import ROWS_EXAMINED, find_head, header_rows, notice_skipped
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -31,39 +24,43 @@ if TYPE_CHECKING:
 _REMEDY = "Save the sheet as CSV or Parquet."
 _BYTES_A_CELL = 32
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
+_ERROR_CELL = re.compile(rb'<c r="([A-Z]+[0-9]+)"[^<>/]* t="e"[^<>/]*>.*?<v>([^<]*)</v>', re.DOTALL)
 
 # It reports each blank column, which is ours to tell.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 
 def read_workbook(
-    path: Path, sheet: str | None, *, no_header: bool, names: Collection[str]
+    path: Path, sheet: str | None, asked: Collection[str], *, no_header: bool
 ) -> pl.DataFrame:
     """The data rows of `sheet`, or of the largest one, in the types of their cells."""
     require_extra("excel", "Reading a workbook", "fastexcel")
     import fastexcel
 
     try:
-        if zipfile.is_zipfile(path):
-            _check_size(path)
+        errors = _examine(path) if zipfile.is_zipfile(path) else {}
         book = fastexcel.read_excel(path)
         top = _largest(book, path) if sheet is None else _top(book, _find_sheet(sheet, book))
         rows = top.to_polars().fill_null("").rows()
-        start = find_start(rows, str(path), no_header=no_header)
-        header = rows[start]
-        if no_header or not is_header(header, rows[start + 1 :], str(path), names=names):
-            header = tuple(numbered(len(header)))
-        else:
-            start += 1
-        frame = _typed_rows(book, top.name, start)
+        head = find_head(rows, str(path), asked, no_header=no_header, is_list=False)
+        frame = _typed_rows(book, top.name, head.first)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(
             f"{path} cannot be read as a workbook ({reason}). Save it again."
         ) from error
-    notice_errors(path, top.name)
-    frame.columns = column_names(header, str(path))
-    return without_blank_rows(frame)
+    if found := errors.get(f"xl/worksheets/sheet{book.sheet_names.index(top.name) + 1}.xml"):
+        cell, shown = (each.decode(errors="replace") for each in found[0])
+        others = f" So are {len(found) - 1:,} more such cell(s)." if len(found) > 1 else ""
+        notify(
+            f"Cell {cell} of {path} holds the error {shown[:20]!r}, and is read as a blank."
+            f"{others} Correct the formula, or empty the cell."
+        )
+    frame.columns = head.names
+    gaps = blank_rows(frame if frame.width > 1 else frame.clear())
+    above = [(at + 1, " ".join(rows[at])) for at in range(head.first) if at != head.header]
+    notice_skipped(above + [(head.first + row + 1, "") for row in gaps.tolist()], str(path))
+    return frame.filter(~np.isin(np.arange(len(frame)), gaps))
 
 
 def write_workbook(table: pl.DataFrame, path: Path, sheet_name: str | None) -> None:
@@ -82,14 +79,16 @@ def write_workbook(table: pl.DataFrame, path: Path, sheet_name: str | None) -> N
 def _typed_rows(book: "ExcelReader", name: str, start: int) -> pl.DataFrame:
     """Read with types, since numbers read as text are rounded."""
     below = partial(book.load_sheet, name, header_row=None, skip_rows=start)
-    typed, texts = below(schema_sample_rows=None).to_polars(), below(dtypes="string").to_polars()
-    # Among numbers, the reader takes words such as `NA` for blanks.
-    return pl.DataFrame(
-        [
-            column if column.count() >= text.count() else as_text(column).fill_null(text)
-            for column, text in zip(typed, texts, strict=True)
-        ]
-    )
+    typed = below(schema_sample_rows=None).to_polars()
+    texts, numbers = (below(dtypes=kind).to_polars() for kind in ("string", "float"))
+    columns = []
+    for column, text, exact in zip(typed, texts, numbers, strict=True):
+        # Among numbers, a word such as `NA` becomes a blank, and any other makes them all text.
+        is_whole = column.dtype != pl.String and column.count() >= text.count()
+        is_rounded = (text.cast(pl.Float64, strict=False) != exact).fill_null(False)
+        mended = as_text(exact).zip_with(is_rounded, text)
+        columns.append(column if is_whole else mended)
+    return pl.DataFrame(columns)
 
 
 def _top(book: "ExcelReader", name: str) -> "ExcelSheet":
@@ -116,14 +115,17 @@ def _largest(book: "ExcelReader", path: Path) -> "ExcelSheet":
     return top
 
 
-def _check_size(path: Path) -> None:
+def _examine(path: Path) -> dict[str, list[tuple[bytes, bytes]]]:
+    """Refuse too large a file, and find each sheet's failed formulas, which its reader hides."""
+    errors = {}
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         require_unpackable(unpacked, path, _REMEDY)
         require_memory(3 * unpacked, f"Reading {path}", _REMEDY)
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                _check_span(archive.read(name), path)
+        for name in [each for each in archive.namelist() if each.startswith("xl/worksheets/")]:
+            _check_span(sheet := archive.read(name), path)
+            errors[name] = _ERROR_CELL.findall(sheet)
+    return errors
 
 
 def _check_span(sheet: bytes, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""How a data set's inputs were read, so that new rows can be read the same way."""
+"""How a data set is read: inferred once, printed, stored with a model, and applied to new rows."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -15,6 +15,7 @@ from lindley.core.items import (
     Texts,
 )
 from lindley.core.values import plain
+from lindley.datasets.tables._cells import listed
 
 _IN_WORDS = {
     "numbers": "rows of numbers",
@@ -25,6 +26,8 @@ _IN_WORDS = {
     "words": "words in sentences",
     "images": "image files",
 }
+_PLURALS = {"category": "categories", "text": "text"}
+_NAMES_LISTED = 50
 
 
 @plain("schema.field")
@@ -38,18 +41,26 @@ class Field:
         notation: What settles a cell that could be read in two ways: a number's decimal mark, or
             a date's order, `dmy` or `mdy`.
         width: The length of its vectors.
+        bounds: A number or date outside these is far outside the range that training saw.
+        sizes: A number whose absolute value is outside these, and not 0, is on another scale.
+        categories: Those that training saw often enough, commonest first.
+        odd_share: The share of new cells that training leads one to expect outside all those.
     """
 
     name: str
     type: ColumnType
     notation: str | None = None
     width: int | None = None
+    bounds: tuple[float, float] | None = None
+    sizes: tuple[float, float] | None = None
+    categories: tuple[str, ...] = ()
+    odd_share: float | None = None
 
 
 @plain("schema")
 @dataclass(frozen=True)
-class Schema:
-    """What `load_like` needs to know of the training data.
+class Layout:
+    """The form of the inputs; for a table also its dialect, and each column's role and type.
 
     Attributes:
         kind: The kind of the items.
@@ -63,6 +74,9 @@ class Schema:
         no_header: Whether files are known to have no header.
         layer: Where the numbers were one layer of `[row, layer, feature]`: its position, and the
             number of layers. New rows may come with all of those.
+        encoding: That of a text file, unless it is one of Unicode's.
+        separator: What divides a text file's lines into cells.
+        roles: The table's columns of groups, splits and annotators, each after its role.
     """
 
     kind: Literal["numbers", "table", "texts", "pairs", "spans", "words", "images"]
@@ -74,6 +88,22 @@ class Schema:
     header: tuple[str, ...] = ()
     no_header: bool = False
     layer: tuple[int, int] | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    roles: tuple[tuple[str, str], ...] = ()
+
+    def __str__(self) -> str:
+        uses: dict[str, list[str]] = {}
+        for field in self.fields:
+            uses.setdefault(_PLURALS.get(field.type, f"{field.type}s"), []).append(field.name)
+        for role, column in (("label", self.label), ("id", self.id), *self.roles):
+            uses |= {f"{role}s": [column]} if column else {}
+        parts = [f"{listed(names, _NAMES_LISTED)} as {use}" for use, names in uses.items()]
+        parts += [f"cells between {self.separator!r}"] * (self.separator not in (None, ","))
+        parts += ["no header"] * self.no_header + [f"in {self.encoding}"] * bool(self.encoding)
+        used = {name for names in uses.values() for name in names}
+        unused = listed(name for name in self.header if name not in used)
+        return ("; ".join(parts) or _IN_WORDS[self.kind]) + (unused and f". Not used: {unused}")
 
     @classmethod
     def of(cls, items: Items, task: str) -> Self:
@@ -97,7 +127,7 @@ class Schema:
 
     def fitting(self, items: Items, name: str) -> Items:
         """`items` with their columns in the training order; an error if they have another form."""
-        found = Schema.of(items, self.task)
+        found = Layout.of(items, self.task)
         if found.kind != self.kind:
             raise InputError(
                 f"{name} holds {_IN_WORDS[found.kind]}, but the training data are "
