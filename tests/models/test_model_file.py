@@ -107,7 +107,7 @@ def test_foreign_files_get_a_message(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (replacing(b'"format_version": 1', b'"format_version": 99'), "format 99.*Upgrade"),
+        (replacing(b'"format_version": ', b'"format_version": 99'), "format 99.*Upgrade"),
         (replacing(b'"kind": "raw.numbers"', b'"kind": "pathlib.Path"'), "not know, .pathlib.Path"),
         (lambda members: members.pop("0.npy"), "damaged"),
         (lambda members: members.update({"0.npy": pickle.dumps([1])}), "damaged"),
