@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from lindley import GP, Examples, LindleyWarning, Linear, embed
-from lindley.agents._scaling import RobustScaling, Scaling
 from lindley.core.marginal import log_marginal
+from lindley.core.scaling import RobustScaling, Scaling
 
 BOTH = pytest.mark.parametrize("agent", [GP(), Linear()], ids=["gp", "linear"])
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")

@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from lindley.agents._blueprint import Blueprint
-from lindley.agents._scaling import Scaling
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Belief
+from lindley.core.scaling import Scaling
 from lindley.core.values import plain
 
 

@@ -7,18 +7,21 @@ import numpy as np
 from scipy.special import chdtrc
 
 from lindley.core.arrays import Ints
+from lindley.core.copies import with_copies_grouped
 from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import ImageFiles, Numbers, Sentences, Table, Texts
 from lindley.core.label_types import type_of
 from lindley.core.marginal import log_dirichlet_predictive
-from lindley.datasets._dataset import Dataset, label_set
+from lindley.core.sketches import sketches
+from lindley.datasets._dataset import Dataset, examples_of, label_set
 from lindley.datasets._hold_out import held_out
 from lindley.datasets._treebank import sentence_of
 
 _NAMES_LISTED = 10
 _BINS = 10
+_MANY_COPIES = 0.1
 # A shift matters once it costs the baseline this share of the test labels' entropy.
 _MATERIAL_SHIFT = 0.1
 _SHIFT_P_VALUE = 0.001
@@ -27,7 +30,8 @@ _SHIFT_P_VALUE = 0.001
 def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     """`dataset` with only labelled examples in `train` and `test`.
 
-    Where it has no test split, about a fifth of each class becomes one, in whole groups.
+    Where it has no test split, about a fifth of each class becomes one, in whole groups. Near
+    copies then count as a group.
     """
     train, test = (
         part[dataset.labels[part] != UNLABELLED] for part in (dataset.train, dataset.test)
@@ -36,6 +40,7 @@ def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     if blank := len(dataset.train) + len(dataset.test) - len(train) - len(test):
         notify(f"{blank:,} example(s) of {dataset.name} have no label, and are left out.")
     if not len(test):
+        dataset = _with_copies_grouped(dataset, train)
         train, test = _hold_out(dataset, train, rng)
     dataset = replace(dataset, train=train, test=test)
     if label_set(dataset):
@@ -63,6 +68,24 @@ def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
             f"Every label of {dataset.name} is {dataset.classes[0]!r}; there must be at least two "
             f"{type_of(dataset).plural} to tell apart."
         )
+
+
+def _with_copies_grouped(dataset: Dataset, examples: Ints) -> Dataset:
+    """A word that recurs is no copy, so the sentences of words stay their only groups."""
+    if isinstance(dataset.items, Sentences):
+        return dataset
+    inputs = sketches(dataset.items, dataset.item_rows[examples, 0])
+    given = examples_of(dataset, examples, inputs)
+    if (grouped := with_copies_grouped(given, inputs, examples[:0])) is given:
+        return dataset
+    if (n_copies := given.blocks.max() - grouped.blocks.max()) > _MANY_COPIES * len(examples):
+        notify(
+            f"{n_copies:,} of the {len(examples):,} labelled rows are copies or near copies of "
+            "others. Each is held out together with its copies."
+        )
+    groups = len(dataset) + np.arange(len(dataset))
+    groups[examples] = grouped.blocks
+    return replace(dataset, groups=groups)
 
 
 def _hold_out(dataset: Dataset, examples: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:

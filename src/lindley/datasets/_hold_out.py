@@ -19,7 +19,9 @@ def held_out(labels: Ints, groups: Ints, rng: np.random.Generator) -> Bools:
         rng: Draws the groups.
     """
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = rng.permutation(len(sizes))
+    # A group takes the place of its first example, so joining two groups moves no others.
+    shuffled, first = rng.permutation(len(groups)), np.unique(groups, return_index=True)[1]
+    order = group_of[shuffled[np.isin(shuffled, first)]]
     chosen = _draw(order, sizes, _rarest_classes(labels, group_of))
     # Where most groups are the only one of their class, there is nothing to stratify by.
     if sizes[chosen].sum() < len(labels) / _ONE_IN / 2:

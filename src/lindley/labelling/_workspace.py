@@ -10,9 +10,10 @@ import numpy as np
 from lindley.agents import resolve_agent
 from lindley.agents.gp import Logistic
 from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.copies import with_copies_grouped
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
-from lindley.core.items import Texts
+from lindley.core.items import Sentences, Texts
 from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
 from lindley.core.protocols import Agent, Belief, Validating
 from lindley.core.seeds import stream
@@ -87,11 +88,15 @@ class Workspace:
 
     @cached_property
     def examples(self) -> Examples:
-        """The labelled rows, as an agent observes them."""
+        """The labelled rows, as an agent observes them. Near copies are in one group."""
         self.prepare()
         labelled, inputs = self.labels.labelled, self.learner.inputs
         own = inputs if len(labelled) == len(inputs) else inputs[labelled]
-        return examples_of(self.dataset, self.labels.examples, own)
+        examples = examples_of(self.dataset, self.labels.examples, own)
+        if isinstance(self.dataset.items, Sentences):  # A word that recurs is no copy.
+            return examples
+        others = np.flatnonzero(self.labels.codes == UNLABELLED)
+        return with_copies_grouped(examples, inputs, others)
 
     @cached_property
     def test(self) -> Examples:

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents._scaling import RobustScaling
 from lindley.agents.gp._calibration import Calibration, Evidence, calibrate
 from lindley.agents.gp._copies import signatures
 from lindley.agents.gp._exact import ExactScorer
@@ -17,6 +16,7 @@ from lindley.agents.gp._linear import AffineScorer
 from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel
 from lindley.agents.gp._pool import PoolFeatures
 from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.scaling import RobustScaling
 from lindley.core.values import plain
 
 FEWEST_SEEN = 10

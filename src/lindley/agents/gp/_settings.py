@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents._scaling import RobustScaling
 from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Prior
 from lindley.agents.gp._copies import Lookup, signatures
 from lindley.agents.gp._exact import Process
@@ -24,6 +23,7 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.protocols import NumberBelief
+from lindley.core.scaling import RobustScaling
 
 _WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 _NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1

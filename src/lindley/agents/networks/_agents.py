@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from lindley.agents._scaling import Scaling
 from lindley.agents.networks._modules import LeNetModule, image_shape, perceptron
 from lindley.agents.networks._resnet import resnet18
 from lindley.agents.networks._settings import NetworkAgent
 from lindley.core.arrays import row_chunks
 from lindley.core.errors import InputError
+from lindley.core.scaling import Scaling
 
 
 @dataclass(frozen=True, kw_only=True)

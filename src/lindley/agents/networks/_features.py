@@ -6,7 +6,6 @@ from typing import Any
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lindley.agents._scaling import Scaling
 from lindley.agents.gp._kernels import affine_features
 from lindley.agents.networks._modules import Staged
 from lindley.agents.networks._posterior import NetworkBelief
@@ -15,6 +14,7 @@ from lindley.agents.networks._training import Training
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.protocols import Belief
+from lindley.core.scaling import Scaling
 
 
 class TrainedBelief(NetworkBelief):

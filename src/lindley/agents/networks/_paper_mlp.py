@@ -11,7 +11,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lindley.agents._scaling import Scaling
 from lindley.agents.networks._modules import PaperPerceptron
 from lindley.agents.networks._posterior import NetworkBelief
 from lindley.agents.networks._saving import saved
@@ -20,6 +19,7 @@ from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.examples import Examples
 from lindley.core.protocols import Belief
+from lindley.core.scaling import Scaling
 
 Prior: TypeAlias = Literal["decay", "gaussian"]
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from torch import nn
 
 from lindley.agents._blueprint import Blueprint
-from lindley.agents._scaling import Scaling
 from lindley.agents.networks._modules import LeNetModule, PaperPerceptron, perceptron
 from lindley.agents.networks._posterior import NetworkBelief
 from lindley.agents.networks._resnet import resnet18
 from lindley.agents.networks._torch import seeded, usable_device
+from lindley.core.scaling import Scaling
 
 _BATCH_SIZE = 256
 # Dropout is off in the predictive, so its rate does not matter.

@@ -2,9 +2,9 @@
 
 from lindley.agents._blueprint import Blueprint
 from lindley.agents._saved_network import SavedNetwork
-from lindley.agents._scaling import Scaling
 from lindley.agents.networks._posterior import NetworkBelief
 from lindley.core.protocols import Belief
+from lindley.core.scaling import Scaling
 
 
 def saved(belief: NetworkBelief, scaling: Scaling) -> Belief:

@@ -11,7 +11,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lindley.agents._scaling import Scaling
 from lindley.agents._smoothing import check_smoothing, trust
 from lindley.agents.networks._features import TrainedBelief
 from lindley.agents.networks._posterior import NetworkBelief
@@ -20,6 +19,7 @@ from lindley.agents.networks._training import Training
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import Examples
 from lindley.core.protocols import Belief
+from lindley.core.scaling import Scaling
 
 _PREDICTION_BATCH = 256
 _TYPICAL_ROWS = 256

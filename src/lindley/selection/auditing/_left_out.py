@@ -11,10 +11,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
+from lindley.core.copies import joined
 from lindley.core.errors import notify
 from lindley.core.examples import Examples
 from lindley.core.label_types import Scored, type_of
@@ -33,10 +32,10 @@ def blocks_of(groups: Ints | None, copies: Ints) -> Ints:
     alone = np.arange(len(copies))
     groups = alone if groups is None else groups
     copies = copies if len(np.unique(copies)) >= _FEWEST_INPUTS else alone
-    if _can_be_left_out(blocks := _linked(groups, copies)):
+    if _can_be_left_out(blocks := joined(groups, copies)):
         return blocks
     for kept, dropped, keys in (("groups", "copies", groups), ("copies", "groups", copies)):
-        if _can_be_left_out(blocks := _linked(keys, alone)):
+        if _can_be_left_out(blocks := joined(keys, alone)):
             notify(
                 "One group, or groups and copies, tie most rows together. So rows are left out "
                 f"with their {kept}, but not with their {dropped}, and a wrong label that those "
@@ -49,13 +48,6 @@ def blocks_of(groups: Ints | None, copies: Ints) -> Ints:
 
 def _can_be_left_out(blocks: Ints) -> bool:
     return bool(np.bincount(blocks).max() <= _LARGEST_BLOCK_SHARE * len(blocks))
-
-
-def _linked(groups: Ints, copies: Ints) -> Ints:
-    left, right = (np.unique(each, return_inverse=True)[1] for each in (groups, copies))
-    n = len(left)
-    links = sparse.coo_array((np.ones(n), (left, n + right)), shape=(2 * n, 2 * n))
-    return np.unique(connected_components(links, directed=False)[1][left], return_inverse=True)[1]
 
 
 def folds_of(labels: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Ints:

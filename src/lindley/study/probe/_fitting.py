@@ -55,7 +55,7 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
     tasks, units = zip(*fitting.units(), strict=True)
     jobs = min(runtime.local_jobs, len(units))
     needs = [
-        require_room(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs)
+        require_room(plan.dataset, view.parts, agent, plan.sizes, jobs=jobs, pool=plan.pool)
         for plan in (plans if jobs else ())
         for view, agent in product(plan.views, plan.agents.values())
     ]

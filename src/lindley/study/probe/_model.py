@@ -1,7 +1,7 @@
 """The probe behind one of a study's curves, as a model to save."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lindley.core.errors import InputError, unknown_name
@@ -44,7 +44,8 @@ class ProbeFitter:
 def _belief(workspace: Workspace, order: Order) -> AnyBelief:
     """The belief of a study's first repeat, after all the training examples."""
     n, seed = len(workspace.examples), workspace.learner.seed
-    examples = workspace.examples[ordering(n, order, seed, 0)]
+    groups = workspace.dataset.groups_of(workspace.labels.examples)
+    examples = replace(workspace.examples, groups=groups)[ordering(n, order, seed, 0)]
     return workspace.label_type.observe(workspace.agent, examples, stream(seed, "fit", 0, n))
 
 
