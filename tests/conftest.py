@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from lindley.cli import main
+from lindley.encoders import _registry
 
 NO_DATA = "LINDLEY_DATA is not set"
 
@@ -49,6 +50,14 @@ def cache_folder(tmp_path_factory, monkeypatch):
     folder = Path(tempfile.mkdtemp(prefix="cache-", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("LINDLEY_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _texts_by_tfidf():
+    """The default for texts is slow and needs a download, so the tests that want it name it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(_registry._DEFAULTS, "texts", "tfidf")
+        yield
 
 
 @pytest.fixture

@@ -60,6 +60,20 @@ def read_array(path: Path) -> NDArray[Any]:
         return widened(np.stack([*values.values()], axis=1) if isinstance(values, dict) else values)
 
 
+def read_tensors(path: Path) -> dict[str, NDArray[Any]]:
+    """The floats in a `.safetensors` file, mapped, by their names."""
+    header, start = _header(path)
+    header.pop(_METADATA, None)
+    content = np.memmap(path, mode="r", offset=start)
+    return {
+        name: content[slice(*each["data_offsets"])]
+        .view(_FLOATS[each["dtype"]])
+        .reshape(each["shape"])
+        for name, each in header.items()
+        if each["dtype"] in _FLOATS
+    }
+
+
 def read_metadata(path: Path) -> dict[str, str]:
     """The metadata of a `.safetensors` file; empty for any other file."""
     try:
@@ -107,23 +121,15 @@ def _explained(path: Path) -> Iterator[None]:
 def _read(path: Path) -> NDArray[Any] | Layers:
     if path.suffix.lower() != ".safetensors":
         return npy.open_memmap(path, mode="r")
-    header, start = _header(path)
-    header.pop(_METADATA, None)
-    content = np.memmap(path, mode="r", offset=start)
     # Labels, masks and ids may lie beside the vectors.
-    tensors = {
-        name: content[slice(*each["data_offsets"])]
-        .view(_FLOATS[each["dtype"]])
-        .reshape(each["shape"])
-        for name, each in header.items()
-        if each["dtype"] in _FLOATS and len(each["shape"]) > 1
-    }
+    tensors = {name: each for name, each in read_tensors(path).items() if each.ndim > 1}
     if len(tensors) == 1:
         return next(iter(tensors.values()))
     numbered = {name: re.fullmatch(r"(\D*)([0-9]+)(\D*)", name) for name in tensors}
     layers = {int(found[2]): tensors[name] for name, found in numbered.items() if found}
     patterns = {found and (found[1], found[3]) for found in numbered.values()}
     if len(patterns) != 1 or len(layers) < len(tensors):
+        header = {name: each for name, each in _header(path)[0].items() if name != _METADATA}
         held = ", ".join(
             f"{name} ({each['dtype']} {each['shape']})" for name, each in [*header.items()][:4]
         )

@@ -70,7 +70,7 @@ OPTIONS = {
         "Labels",
     ),
     "rep": Option(
-        "What turns an example into a vector: by default raw, or tfidf for texts.",
+        "What turns an example into a vector: by default raw, or text for texts.",
         "SPEC",
         panel="Learner",
         in_shell="One of {representations}.",

@@ -62,6 +62,15 @@ class Adaptive(Protocol):
 
 
 @runtime_checkable
+class Blockwise(Protocol):
+    """An adapted agent that can weigh two blocks of features by the labels."""
+
+    def in_blocks(self, first_block: int, /) -> Agent:
+        """The same agent, knowing the first block's width. A second call changes nothing."""
+        ...
+
+
+@runtime_checkable
 class SemiSupervised(Protocol):
     """An adapted agent that can also learn from the shape of inputs that have no label."""
 
@@ -192,14 +201,19 @@ class Affine(Protocol):
         ...
 
 
-def adapted(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:
-    """`agent` with its label-free steps, if it has any, fitted on `inputs`."""
-    return agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent
+def adapted(
+    agent: Agent, inputs: NDArray[Any], rng: np.random.Generator, first_block: int = 0
+) -> Agent:
+    """`agent` with its label-free steps fitted on `inputs`, whose `first_block` may stand apart."""
+    agent = agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent
+    return agent.in_blocks(first_block) if first_block and isinstance(agent, Blockwise) else agent
 
 
-def with_pool(agent: Agent, inputs: NDArray[Any], rng: np.random.Generator) -> Agent:
+def with_pool(
+    agent: Agent, inputs: NDArray[Any], rng: np.random.Generator, first_block: int = 0
+) -> Agent:
     """`agent`, adapted to `inputs` and, if it can learn from them too, given them as its pool."""
-    agent = adapted(agent, inputs, rng)
+    agent = adapted(agent, inputs, rng, first_block)
     return agent.with_pool(inputs, rng) if isinstance(agent, SemiSupervised) else agent
 
 

@@ -7,14 +7,16 @@ from lindley.encoders._images import Pixels
 from lindley.encoders._layer_choice import check_layers, choose_layers
 from lindley.encoders._pairs import Paired, compared, of_pairs, texts_of_pairs
 from lindley.encoders._passages import Passages
-from lindley.encoders._pca import Projection
+from lindley.encoders._pca import PCA, Projection, projected
 from lindley.encoders._pretrained import Pretrained
 from lindley.encoders._previews import are_pictures, in_colour, pictures_of
 from lindley.encoders._raw import Flat
-from lindley.encoders._registry import FORMS, built_in, default_spec
+from lindley.encoders._registry import FORMS, TEXT, built_in, default_spec
 
 __all__ = [
     "FORMS",
+    "PCA",
+    "TEXT",
     "Beside",
     "Encoding",
     "Flat",
@@ -40,6 +42,7 @@ __all__ = [
     "kind_of",
     "of_pairs",
     "pictures_of",
+    "projected",
     "side_by_side",
     "take_rows",
     "text_and_rest",

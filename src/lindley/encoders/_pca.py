@@ -1,6 +1,8 @@
-"""`pca:DIM`: the principal components of `raw`, or for words and texts of `tfidf`."""
+"""`pca:DIM`: the principal components of `raw`; for words of `tfidf`, and for texts of `text`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -31,10 +33,13 @@ class PCA(BuiltIn):
 
     def fit(self, items: Items, rows: Ints) -> "Projection":
         """The underlying representation, and its principal axes."""
+        base = _base(items).fit(items, rows)
+        return Projection(base, *self.mean_and_axes(base(items, rows).vectors))
+
+    def mean_and_axes(self, fitted: Floats) -> tuple[Floats, Floats]:
+        """`[feature]` and `[feature, component]`, of vectors that it overwrites."""
         from sklearn import decomposition  # Slow to import, and most runs do without.
 
-        base = _base(items).fit(items, rows)
-        fitted = base(items, rows).vectors
         if self.width > min(fitted.shape) or len(fitted) < 2:
             raise InputError(
                 f"pca:{self.width} asks for more components than there are: the training data have "
@@ -45,7 +50,7 @@ class PCA(BuiltIn):
         fitted -= mean
         with np.errstate(invalid="ignore"):  # Constant data have no shares of variance.
             found = decomposition.PCA(self.width, copy=False, random_state=0).fit(fitted)
-        return Projection(base, mean, found.components_.T)
+        return mean, found.components_.T
 
     def provenance(self, items: Items) -> dict[str, Any]:
         """The fitted steps."""
@@ -67,12 +72,17 @@ class Projection:
 
     def __call__(self, items: Items, rows: Ints, /) -> Encoding:
         """The components, with the notices of `base`."""
+        return projected(partial(self.base, items), self.mean, self.axes, rows)
 
-        def encode(chunk: Ints) -> Encoding:
-            encoding = self.base(items, chunk)
-            return Encoding((encoding.vectors - self.mean) @ self.axes, encoding.notices)
 
-        return in_chunks(encode, rows, self.axes.shape[1], len(self.mean))
+def projected(base: Callable[[Ints], Encoding], mean: Floats, axes: Floats, rows: Ints) -> Encoding:
+    """`(base(rows) - mean) @ axes`, in bounded memory."""
+
+    def encode(chunk: Ints) -> Encoding:
+        encoding = base(chunk)
+        return Encoding((encoding.vectors - mean) @ axes, encoding.notices)
+
+    return in_chunks(encode, rows, axes.shape[1], len(mean))
 
 
 def _base(items: Items) -> BuiltIn:

@@ -14,7 +14,7 @@ from lindley.core.protocols import Agent
 from lindley.core.version import __version__
 from lindley.execution._code import code_digest
 
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "torch", "transformers")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "onnxruntime", "torch", "transformers")
 
 
 def versions() -> dict[str, str]:

@@ -54,7 +54,8 @@ class Learner:
     def agent(self) -> Agent:
         """The agent, with its label-free steps fitted on `inputs`."""
         prepare = with_pool if self.uses_pool else adapted
-        return prepare(self.settings, self.inputs, stream(self.seed, "adapt"))
+        first_block = self.representation.first_block
+        return prepare(self.settings, self.inputs, stream(self.seed, "adapt"), first_block)
 
     @cached_property
     def in_closed_form(self) -> Self:

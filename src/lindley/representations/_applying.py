@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from lindley.core.arrays import Ints, release_pages
-from lindley.core.items import Numbers, Pairs, Table
+from lindley.core.items import Numbers, Pairs
 from lindley.datasets import Dataset
 from lindley.encoders import (
     Beside,
     Encoding,
     Paired,
     Pretrained,
+    Projection,
     Transform,
     UserFunction,
     call_encoder,
     of_pairs,
+    projected,
     side_by_side,
     take_rows,
     text_and_rest,
@@ -31,7 +34,10 @@ def applied(
     items = dataset.items
     if isinstance(transform, Pretrained) and runtime is not None:
         return extracted(transform, dataset, runtime)
-    if isinstance(transform, Beside) and isinstance(items, Table):
+    if isinstance(transform, Projection):
+        base = applied(transform.base, dataset, runtime)
+        return partial(projected, base, transform.mean, transform.axes)
+    if isinstance(transform, Beside):
         texts, rest = text_and_rest(items)
         of_text = applied(transform.text, replace(dataset, items=texts), runtime)
         return lambda rows: side_by_side(of_text(rows), transform.rest(rest, rows))

@@ -1,4 +1,4 @@
-"""Representations of a table's text, joined to that of its other columns."""
+"""Two representations of the same examples, side by side."""
 
 from dataclasses import dataclass, replace
 
@@ -19,6 +19,15 @@ def beside(text: Representation, rest: Representation) -> Representation:
         provenance={**rest.provenance, **own, "fitted": rest.provenance["fitted"]},
         source=_Both(text.source, rest.source),
     )
+
+
+def as_blocks(
+    first: Representation, second: Representation, spec: str, name: str
+) -> Representation:
+    """Both as one that records where `first` ends, so that an agent can weigh the two."""
+    both = beside(first, second)
+    blocks = {"spec": spec, "model": first.provenance["spec"], "first_block": first.width}
+    return replace(both, name=name, provenance={**both.provenance, **blocks})
 
 
 @dataclass(frozen=True, eq=False)

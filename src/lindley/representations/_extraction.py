@@ -28,10 +28,10 @@ def represent_by_model(
     seed: int,
     runtime: Runtime,
 ) -> list[Representation]:
-    """A representation for each layer that an `hf:` spec names, all sharing one extraction."""
+    """A representation for each layer that a model's spec names, all sharing one extraction."""
     spec = huggingface.parse_spec(text)
     passages = Passages.of(dataset.items)
-    checkpoint = huggingface.locate(spec.model)
+    checkpoint = huggingface.locate(spec.model, onnx=spec.onnx)
     settings = spec.settings(checkpoint, passages.kind, seed, has_spans=passages.has_spans)
     model = _Model(settings, spec.written(), runtime)
     layers = spec.choose_layers(model.facts["depth"])
@@ -63,7 +63,9 @@ def extracted(
     transform: Pretrained, dataset: Dataset, runtime: Runtime
 ) -> Callable[[Ints], Encoding]:
     """`transform` of the data's rows, by way of the cache. All that it lacks is extracted now."""
-    model = _Model(transform.settings, f"hf:{transform.settings.checkpoint.source}", runtime)
+    checkpoint = transform.settings.checkpoint
+    name = huggingface.PREFIXES[checkpoint.onnx] + checkpoint.source
+    model = _Model(transform.settings, name, runtime)
     extraction = _Extraction(model, Passages.of(dataset.items), [transform.layer], dataset.name)
     extraction.prepare(np.unique(dataset.item_rows))
     return lambda rows: Encoding(extraction.vectors(rows, transform.layer))
@@ -79,6 +81,8 @@ class _Model:
 
     @cached_property
     def key(self) -> str:
+        is_onnx = self.settings.checkpoint.onnx
+        libraries = ("onnxruntime", "tokenizers") if is_onnx else ("torch", "transformers")
         return digest(
             asdict(self.settings) | {"checkpoint": self.settings.checkpoint.revision},
             code_digest(
@@ -86,7 +90,7 @@ class _Model:
                 "lindley.encoders._images",
                 "lindley.encoders._pictures",
             ),
-            [metadata.version(library) for library in ("torch", "transformers")],
+            [metadata.version(library) for library in libraries],
         )
 
     @cached_property

@@ -19,7 +19,7 @@ from lindley.datasets import Dataset, Layout
 from lindley.representations._embedding_file import read_embedding, read_origin
 from lindley.representations._representation import GivenVectors, Representation
 
-_FILE_SPEC = re.compile(r"(?is)(?!vectors:|hf:)(.+\.(?:npy|npz|safetensors))(?:@([^/\\]*))?")
+_FILE_SPEC = re.compile(r"(?is)(?!vectors:|hf:|onnx:)(.+\.(?:npy|npz|safetensors))(?:@([^/\\]*))?")
 
 
 def file_in(spec: object) -> str | None:
@@ -62,7 +62,7 @@ class _Given:
         provenance = {"spec": self.spec + suffix, "fitted": [], "digest": content}
         return Representation(
             name,
-            digest(content, rows),
+            digest(content, rows, (self.origin or {}).get("first_block")),
             provenance | ({"embedded": self.origin} if self.origin else {}),
             GivenVectors(vectors, encoders.Flat()),
             rows,

@@ -38,7 +38,7 @@ def require_room(
         jobs: The processes on this machine.
     """
     n_test, n_labels = len(dataset.test), max(sizes)
-    n_rows, width = len(dataset.train) + n_test, sum(map(_width, parts))
+    n_rows, width = len(dataset.train) + n_test, sum(part.width for part in parts)
     n_classes = (len(label_set(dataset)) if n_classes is None else n_classes) or 1
     per_feature, per_class, for_kernels = 0, 0, 0
     if agent is not None:
@@ -61,10 +61,3 @@ def require_room(
     remedy = f"{less} or take a narrower representation, such as pca:256."
     require_memory(jobs * n_bytes, work + f" in {jobs} processes" * (jobs > 1), remedy)
     return n_bytes
-
-
-def _width(representation: Representation) -> int:
-    """The number of features in an input. Unless it is on record, one vector is computed to see."""
-    rows = representation.rows
-    stated = representation.provenance.get("width")
-    return int(stated or representation.source.vectors(rows[0, :1]).shape[1]) * int(rows.shape[1])

@@ -13,22 +13,32 @@ from lindley.execution import Runtime
 from lindley.representations._applying import applied
 from lindley.representations._representation import Representation
 
+# Such models were trained on captions, and place a bare word less well (Radford et al. 2021).
+_CAPTION = "a photo of a {}."
+
 
 def encode_names(
     representation: Representation, dataset: Dataset, names: Sequence[str], runtime: Runtime
 ) -> Floats | None:
     """`[name, feature]`, for so many of the first features of the representation's inputs.
 
-    Those are a pretrained model's, if there is one, and otherwise all. The result is None for a
-    representation that reads no single texts.
+    Those are a pretrained model's, if there is one, and otherwise all. For images, the names go
+    through the text half of a model such as CLIP. The result is None for a representation that
+    reads no single texts.
     """
     transform = representation.source.transform
     while isinstance(transform, Beside):
         transform = transform.text
-    if isinstance(transform, Pretrained):
-        reads_texts = transform.settings.kind == "texts"
-    else:
+    if not isinstance(transform, Pretrained):
         reads_texts = isinstance(dataset.items, Texts) and representation.schema is None
+    elif (settings := transform.settings).for_text:
+        reads_texts = settings.kind == "texts"
+    else:
+        # Only the model's own embedding lies in the space that its two halves share.
+        is_shared = representation.provenance["pooling"] == "own"
+        reads_texts = is_shared and settings.checkpoint.has_text_half()
+        transform = replace(transform, settings=replace(settings, kind="texts", image_side=None))
+        names = list(map(_CAPTION.format, names))
     if not reads_texts:
         return None
     rows = np.arange(len(names))

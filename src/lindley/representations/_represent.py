@@ -3,22 +3,32 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
 from lindley.core.files import StrPath
-from lindley.core.items import Pairs, Table
+from lindley.core.items import Pairs, Table, Texts
 from lindley.datasets import Dataset
-from lindley.encoders import default_spec, text_and_rest, texts_of_pairs
+from lindley.encoders import (
+    PCA,
+    TEXT,
+    built_in,
+    default_spec,
+    huggingface,
+    text_and_rest,
+    texts_of_pairs,
+)
 from lindley.execution import Runtime
-from lindley.representations._beside import beside
+from lindley.representations._beside import as_blocks, beside
 from lindley.representations._extraction import represent_by_model
 from lindley.representations._fitted import represent_built_in
 from lindley.representations._given import file_in, represent_given
 from lindley.representations._pairs import paired
+from lindley.representations._reduced import reduced
 from lindley.representations._representation import Representation
 
 RepresentationSpec: TypeAlias = StrPath | NDArray[Any] | Callable[[Any], Any] | None
@@ -45,20 +55,38 @@ def represent(
     """
     if spec is not None and (not isinstance(spec, str) or file_in(spec)):
         return represent_given(dataset, spec, name)
-    if isinstance(dataset.items, Pairs):
-        texts, positions = texts_of_pairs(dataset.items)
+    items, of = dataset.items, partial(represent, fit_on=fit_on, seed=seed, runtime=runtime)
+    spec = default_spec(items) if spec is None else spec
+    if spec == TEXT and isinstance(items, Texts | Pairs):
+        if not _has_default_encoder(runtime):
+            return of(dataset, "tfidf", name=name)
+        (pretrained,), (terms,) = of(dataset, huggingface.DEFAULT_SPEC), of(dataset, "tfidf")
+        return [as_blocks(pretrained, terms, TEXT, name or TEXT)]
+    if isinstance(items, Pairs):
+        texts, positions = texts_of_pairs(items)
         single = replace(dataset, items=texts, item_rows=positions)
-        found = represent(single, spec, fit_on=fit_on, seed=seed, runtime=runtime, name=name)
-        return [paired(each, dataset) for each in found]
-    spec = default_spec(dataset.items) if spec is None else spec
-    if spec.startswith("hf:"):
-        if not isinstance(dataset.items, Table):
-            return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
-        text, others = (replace(dataset, items=part) for part in text_and_rest(dataset.items))
-        rest = represent_built_in(others, "raw", "raw", fit_on, seed)
-        layers = represent_by_model(text, spec, name, seed=seed, runtime=runtime)
-        return [beside(layer, rest) for layer in layers]
+        return [paired(each, dataset) for each in of(single, spec, name=name)]
+    if isinstance(items, Table) and (spec == TEXT or spec.startswith(huggingface.PREFIXES)):
+        text, others = (replace(dataset, items=part) for part in text_and_rest(items))
+        (rest,) = of(others, "raw")
+        return [beside(each, rest) for each in of(text, spec, name=name)]
+    if spec.startswith(huggingface.PREFIXES):
+        return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
+    if isinstance(items, Texts) and isinstance(pca := built_in(spec, items, seed), PCA):
+        (base,) = of(dataset, None)
+        return [reduced(base, pca, fit_on, name or spec)]
     return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
+
+
+def _has_default_encoder(runtime: Runtime) -> bool:
+    if not (found := huggingface.download_default(progress=runtime.progress)):
+        notify(
+            f"Texts are read by tfidf alone, which learns less from few labels: the pretrained "
+            f"encoder {huggingface.DEFAULT.source} has not been downloaded, and the Hugging Face "
+            "Hub cannot be reached or does not serve it. Run once with a connection, or give "
+            "--rep tfidf."
+        )
+    return found
 
 
 def represent_one(

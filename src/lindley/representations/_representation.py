@@ -77,6 +77,17 @@ class Representation:
     layer: int | None = None
     schema: Layout | None = None
 
+    @property
+    def width(self) -> int:
+        """The number of features in an input. Unless it is on record, one vector is computed."""
+        of_row = self.provenance.get("width") or self.source.vectors(self.rows[0, :1]).shape[1]
+        return int(of_row * self.rows.shape[1])
+
+    @property
+    def first_block(self) -> int:
+        """If the inputs are two blocks of features, the width of the first; otherwise 0."""
+        return int(self.provenance.get("embedded", self.provenance).get("first_block", 0))
+
     def prepare(self, examples: Ints) -> None:
         """Extract what `examples` need in one pass, and raise the notices about them.
 

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lindley import InputError, LindleyWarning
+from lindley import InputError, LindleyWarning, load
+from lindley.execution import Runtime
+from lindley.representations import encode_names
 
 pytestmark = pytest.mark.extra
 
@@ -63,6 +65,18 @@ def test_an_image_gets_the_joint_embedding_unless_a_layer_is_named(
     last = model.vision_model(pixels).last_hidden_state
     expected = last[:, 0] if name == "CLIPModel" else last.mean(dim=1)
     assert_allclose(encode(images, f"{spec}@2"), expected, **CLOSE)
+
+
+def test_names_of_images_go_through_the_text_half(representations, encode, save, images):
+    def names(spec):
+        (found,) = representations(images, spec)
+        return encode_names(found, load(images), ["b", "c"], Runtime(progress=False))
+
+    pieces = {**PIECES, "max_position_embeddings": 20}
+    spec, _ = save("CLIPModel", vision_config=PATCHES, text_config=pieces, projection_dim=5)
+    assert_allclose(names(f"{spec}+16px"), encode(["a photo of a b.", "a photo of a c."], spec))
+    assert names(f"{spec}@2") is None
+    assert names(save("CLIPVisionModelWithProjection", **PATCHES)[0]) is None
 
 
 def test_a_text_gets_clips_embedding_and_a_long_one_the_mean_over_its_parts(encode, save, batch):

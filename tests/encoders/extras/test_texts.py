@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lindley import InputError, LindleyWarning
-from lindley.encoders.huggingface import Checkpoint
+from lindley.encoders.huggingface import Checkpoint, Settings
 
 pytestmark = pytest.mark.extra
 
@@ -24,6 +24,7 @@ def recipe(pooling, *later, **text):
     }
 
 
+@pytest.mark.filterwarnings("ignore:tfidf")
 def test_minilm_matches_the_recipe_on_its_model_card(encode, transformers, torch):
     name = "sentence-transformers/all-MiniLM-L6-v2"
     texts = ["This is an example sentence", "Each sentence is converted", "", "owls hunt " * 70]
@@ -37,6 +38,16 @@ def test_minilm_matches_the_recipe_on_its_model_card(encode, transformers, torch
     means = (last * mask).sum(dim=1) / mask.sum(dim=1)
     assert_allclose(encode(texts, f"hf:{name}"), torch.nn.functional.normalize(means), atol=1e-6)
     assert_allclose(encode(texts, f"hf:{name}+mean"), means, atol=1e-5)
+    first_block = encode(texts, "text")[:, :384]
+    assert_allclose(first_block, torch.nn.functional.normalize(means), atol=1e-5)
+
+
+def test_the_default_encoder_needs_no_connection_once_downloaded(encode, monkeypatch, tmp_path):
+    texts = ["owls hunt mice", "mice eat corn", "corn"]
+    together = encode(texts, "text")[:, :384]
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setenv("LINDLEY_CACHE", str(tmp_path))
+    assert_allclose(encode(texts[1:], "text")[:, :384], together[1:], atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +168,7 @@ def test_what_might_change_the_vectors_is_refused_by_name(tmp_path, file, conten
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(json.dumps(each))
     with pytest.raises(InputError, match=rf"{named}.*\+mean"):
-        read_recipe(Checkpoint(str(tmp_path), "", on_hub=False))
+        read_recipe(Settings(Checkpoint(str(tmp_path), "", on_hub=False), "texts"))
 
 
 def test_a_long_text_is_the_mean_of_its_parts(encode, tiny):

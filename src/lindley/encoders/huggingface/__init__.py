@@ -1,8 +1,21 @@
-"""Hugging Face models as encoders. Importing this loads neither torch nor transformers."""
+"""Hugging Face models as encoders. Importing this loads none of the libraries that run them."""
 
-from lindley.encoders.huggingface._checkpoint import Checkpoint, locate
+from lindley.encoders.huggingface._checkpoint import DEFAULT, Checkpoint, locate
+from lindley.encoders.huggingface._default import DEFAULT_SPEC, download_default
 from lindley.encoders.huggingface._encoder import Encoder, load_encoder
 from lindley.encoders.huggingface._settings import Settings
-from lindley.encoders.huggingface._spec import Spec, parse_spec
+from lindley.encoders.huggingface._spec import PREFIXES, Spec, parse_spec
 
-__all__ = ["Checkpoint", "Encoder", "Settings", "Spec", "load_encoder", "locate", "parse_spec"]
+__all__ = [
+    "DEFAULT",
+    "DEFAULT_SPEC",
+    "PREFIXES",
+    "Checkpoint",
+    "Encoder",
+    "Settings",
+    "Spec",
+    "download_default",
+    "load_encoder",
+    "locate",
+    "parse_spec",
+]

@@ -1,4 +1,4 @@
-"""The one door to the code that needs torch."""
+"""The one door to the code that needs torch or ONNX Runtime."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
@@ -23,8 +23,12 @@ class Encoder(Protocol):
 
 
 def load_encoder(settings: Settings, device: str | None = None) -> Encoder:
-    """Load exactly the checkpoint's revision, on the CPU unless a torch `device` is named."""
+    """Load exactly the checkpoint's revision: by torch on `device`, or an export on the CPU."""
     require_revision(settings.checkpoint)
+    if settings.checkpoint.onnx:
+        from lindley.encoders.huggingface._onnx import OnnxEncoder
+
+        return OnnxEncoder(settings)
     from lindley.encoders.huggingface._loading import explained
     from lindley.encoders.huggingface._text import TextEncoder
     from lindley.encoders.huggingface._vision import ImageEncoder

@@ -53,7 +53,7 @@ class Splitter:
         self.start = _first_given(tokenizer.bos_token_id, tokenizer.eos_token_id, self.filler)
         # With a piece of its own, since a vocabulary need not know Latin letters.
         text = f"a b {tokenizer.decode([tokenizer.vocab_size // 2])}"
-        whole = tokenizer(text, split_special_tokens=True)["input_ids"]
+        whole = tokenizer([text], split_special_tokens=True)["input_ids"][0]
         self.sample: list[int] = self._tokenize([text])["input_ids"][0]
         size = len(self.sample)
         offset = next(i for i in range(len(whole)) if whole[i : i + size] == self.sample)

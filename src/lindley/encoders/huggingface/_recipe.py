@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
 
+from lindley.core.array_files import read_tensors, widened
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
-from lindley.encoders.huggingface._checkpoint import Checkpoint, without_progress_bars
+from lindley.encoders.huggingface._checkpoint import (
+    CONFIG,
+    MODULES,
+    Checkpoint,
+    without_progress_bars,
+)
+from lindley.encoders.huggingface._settings import Settings
 
 _Step: TypeAlias = Callable[[Floats], Floats]
 
@@ -73,11 +78,28 @@ class _UnsupportedError(Exception):
     """Its argument names the part of a recipe that we cannot follow."""
 
 
-def read_recipe(checkpoint: Checkpoint) -> Recipe | None:
-    """The recipe in `modules.json`; None for a model without one."""
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))
+
+
+# An export for transformers.js leaves the recipe out, and names its original in config.json.
+_OF_ORIGINALS = {
+    "sentence-transformers/all-MiniLM-L6-v2": Recipe(
+        "mean", (("Normalize", _unit),), limit=256, lower_case=False, prompt="", pools_prompt=True
+    )
+}
+
+
+def read_recipe(settings: Settings) -> Recipe | None:
+    """The recipe in `modules.json`; None without one, and where the settings choose the pooling."""
+    checkpoint = settings.checkpoint
+    if settings.kind != "texts" or settings.pooling is not None:
+        return None
     try:
         with without_progress_bars():
-            modules = checkpoint.json("modules.json")
+            modules = checkpoint.json(MODULES)
+            if modules is None and checkpoint.onnx:
+                return _OF_ORIGINALS.get(checkpoint.json(CONFIG).get("_name_or_path"))
             return None if modules is None else _recipe(checkpoint, modules)
     except _UnsupportedError as error:
         raise InputError(
@@ -170,7 +192,7 @@ def _pooling(config: dict[str, Any] | None) -> tuple[str, bool]:
 def _normalise(checkpoint: Checkpoint, folder: str) -> _Step:
     config = checkpoint.json(f"{folder}/config.json") or {}
     _require_known(config, any_value=(), only=_ON_THE_POOLED_VECTOR)
-    return lambda vectors: vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    return _unit
 
 
 def _dense(checkpoint: Checkpoint, folder: str) -> _Step:
@@ -183,7 +205,9 @@ def _dense(checkpoint: Checkpoint, folder: str) -> _Step:
     activation = config.get("activation_function", "Tanh").rpartition(".")[2]
     if activation not in _ACTIVATIONS:
         raise _UnsupportedError(f"a projection that ends in {activation}")
-    weights = {name: tensor.to(torch.float32).numpy() for name, tensor in load_file(path).items()}
+    weights = {
+        name: np.array(widened(each), np.float32) for name, each in read_tensors(path).items()
+    }
     matrix, bias = weights["linear.weight"].T, weights.get("linear.bias", 0)
 
     def project(vectors: Floats) -> Floats:

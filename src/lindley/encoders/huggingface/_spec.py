@@ -1,4 +1,4 @@
-"""The notation `hf:MODEL[@LAYERS][+OPTION]...`."""
+"""The notation `hf:MODEL[@LAYERS][+OPTION]...`, and `onnx:MODEL[+OPTION]`."""
 
 import re
 from dataclasses import dataclass
@@ -10,9 +10,13 @@ from lindley.encoders._layer_choice import check_layers, choose_layers
 from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._settings import Settings
 
+PREFIXES = ("hf:", "onnx:")
+"""How the specs of pretrained models start."""
+
 _POOLINGS = ("mean", "first", "last")
 _PRECISIONS = ("float32", "bfloat16", "float16")
 _OPTIONS = (*_POOLINGS, *_PRECISIONS, "chat", "turn", "untrained", "written")
+_ONNX_OPTIONS = (*_POOLINGS, "written")
 _SIDE = re.compile(r"([1-9][0-9]{0,3})px")
 
 
@@ -23,6 +27,7 @@ class Spec:
     model: str
     layers: str | None
     options: tuple[str, ...]
+    onnx: bool = False
 
     @property
     def image_side(self) -> int | None:
@@ -34,6 +39,8 @@ class Spec:
     ) -> Settings:
         """How this spec uses `checkpoint` on items of that `kind`. Only `+untrained` is seeded."""
         chat, last_turn = "chat" in self.options, "turn" in self.options
+        if self.onnx and kind not in ("words", "texts"):
+            raise InputError(f"onnx: is for words or texts, but the data are {kind}. Try hf:.")
         if "written" in self.options and kind != "words":
             raise InputError(f"+written is for words in sentences; leave it out for {kind}.")
         if chat and kind != "texts":
@@ -62,18 +69,24 @@ class Spec:
     def written(self, layer: int | None = None) -> str:
         """The spec of one layer, or of the model as a whole."""
         at = "" if layer is None else f"@{layer}"
-        return "+".join([f"hf:{self.model}{at}", *self.options])
+        return "+".join([f"{PREFIXES[self.onnx]}{self.model}{at}", *self.options])
 
     def _one_of(self, rivals: tuple[str, ...]) -> str | None:
         return next((option for option in self.options if option in rivals), None)
 
 
 def parse_spec(text: str) -> Spec:
-    """Parse a spec that starts with `hf:`."""
-    model, rest = _split_model(text.removeprefix("hf:"))
+    """Parse a spec that starts with one of the `PREFIXES`."""
+    prefix, _, named = text.partition(":")
+    (model, rest), onnx = _split_model(named), prefix == "onnx"
     if not model:
-        raise InputError(f"{text!r} names no model. Write hf:MODEL, with a name or a folder.")
+        raise InputError(f"{text!r} names no model. Write {prefix}:MODEL, with a name or a folder.")
     layers, *options = rest.split("+")
+    if onnx and (layers or not set(options) <= set(_ONNX_OPTIONS)):
+        raise InputError(
+            f"{text!r} asks for more than an ONNX model gives: it has one layer, and the options "
+            f"+{', +'.join(_ONNX_OPTIONS)}. For others, use hf:."
+        )
     if layers:
         check_layers(layers.removeprefix("@"), text)
     for option in options:
@@ -89,7 +102,7 @@ def parse_spec(text: str) -> Spec:
                 f"{text!r} has both +{rivals[0]} and +{rivals[1]}. To compare them, give one "
                 "representation for each."
             )
-    return Spec(model, layers.removeprefix("@") or None, tuple(options))
+    return Spec(model, layers.removeprefix("@") or None, tuple(options), onnx)
 
 
 def _split_model(text: str) -> tuple[str, str]:

@@ -9,28 +9,21 @@ import transformers
 
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
-from lindley.core.items import Items, Sentences, Texts
-from lindley.encoders._encoding import Encoding, Notices
-from lindley.encoders.huggingface._chat import ChatTemplate, holds_messages
+from lindley.core.items import Items
+from lindley.encoders._encoding import Encoding
+from lindley.encoders.huggingface._chat import ChatTemplate
 from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._layers import Layers, common_width
-from lindley.encoders.huggingface._layout import Layout
 from lindley.encoders.huggingface._loading import load_network, quietly
-from lindley.encoders.huggingface._pieces import Excerpt, Splitter
+from lindley.encoders.huggingface._pieces import Splitter
+from lindley.encoders.huggingface._reader import Reader, window_limit
 from lindley.encoders.huggingface._recipe import read_recipe
 from lindley.encoders.huggingface._settings import Settings
-from lindley.encoders.huggingface._windows import Window, batches, padded, pooling_matrix
+from lindley.encoders.huggingface._windows import batches, padded, pooling_matrix
 
-_USUAL_LIMIT = 512
-_LONGEST_WINDOW = 8192
-_NO_LIMIT = 10**9
 # What a batch costs beyond its pieces, in pieces. A CPU reads the weights once more; an accelerator
 # is taken to idle on all but large batches.
 _CPU_OVERHEAD, _ACCELERATOR_OVERHEAD = 32, 1024
-_MESSAGES_AS_TEXT = (
-    "{count} texts are lists of messages, and are read with their brackets and keys. For the "
-    "model's chat template, add +chat."
-)
 
 
 class TextEncoder:
@@ -42,11 +35,9 @@ class TextEncoder:
         checkpoint = settings.checkpoint
         loaded = load_network(settings, device)
         tokenizer = _load_tokenizer(checkpoint, loaded.network)
-        own_recipe = settings.kind == "texts" and settings.pooling is None
-        self._recipe = recipe = read_recipe(checkpoint) if own_recipe else None
-        self._settings = settings
-        self._splitter = splitter = Splitter(tokenizer)
-        self._template = ChatTemplate(tokenizer, checkpoint.source) if settings.chat else None
+        self._recipe = recipe = read_recipe(settings)
+        self._settings, splitter = settings, Splitter(tokenizer)
+        template = ChatTemplate(tokenizer, checkpoint.source) if settings.chat else None
         self._pad = tokenizer.pad_token_id or 0
 
         trial = [*splitter.before, *splitter.sample, *splitter.after]
@@ -64,15 +55,8 @@ class TextEncoder:
         # is not read. A model with a recipe or an embedding was trained to do without.
         needs_start = not recipe and not embed and self._is_decoder(trial)
         self._shares_start = needs_start and self._can_share_start(trial)
-        before = [splitter.start] if needs_start and not splitter.before else splitter.before
-        self._layout = Layout(
-            before=() if settings.chat else before,  # A template writes its own.
-            after=() if settings.chat else splitter.after,
-            limit=limit,
-            pooling=recipe.pooling if recipe else settings.pooling or "mean",
-            pools_start=recipe.pools_prompt if recipe else not needs_start,
-            filler=splitter.filler,
-            prompt=splitter.texts([recipe.prepare("")])[0] if recipe else (),
+        self._reader = Reader.of(
+            settings, splitter, recipe, limit, template=template, needs_start=needs_start
         )
         self.facts = self._describe(trial) | {"new_weights": loaded.new_weights}
 
@@ -81,7 +65,7 @@ class TextEncoder:
         self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
     ) -> list[Encoding]:
         """The items at each of `layers`, in one pass; `advance` is told each share that is done."""
-        windows, notices = self._lay_out(items)
+        windows, notices = self._reader.windows(items)
         n_pieces = sum(len(window.pieces) for window in windows)
         sums: dict[int, Floats] = {}
         for batch in batches(windows, may_pad=self._may_pad, overhead=self._overhead):
@@ -101,43 +85,16 @@ class TextEncoder:
         return [Encoding(self._finish(sums[layer], layer), notices) for layer in layers]
 
     def _describe(self, trial: list[int]) -> dict[str, Any]:
-        depth, recipe = self._layers.depth, self._recipe
+        depth = self._layers.depth
         layers = [depth] if self._embed else range(depth + 1)
         states = self._states(self._inputs([trial]), layers)
         pooled = (state[:, 0].float().numpy() for state in states)
         return {
             "depth": depth,
-            "pooling": "own" if self._embed else self._layout.pooling,
-            "after_pooling": [name for name, _ in recipe.steps] if recipe else [],
-            **({"prompt": recipe.prompt} if recipe and recipe.prompt else {}),
-            "window": self._layout.limit,
+            **self._reader.facts,
+            **({"pooling": "own"} if self._embed else {}),
             **common_width(list(map(self._finish, pooled, layers))),
         }
-
-    def _lay_out(self, items: Items) -> tuple[list[Window], Notices]:
-        if isinstance(items, Sentences):
-            spaces = items.spaces if self._settings.as_written else None
-            return self._layout.of_words(self._splitter.sentences(items.sentences, spaces))
-        assert isinstance(items, Texts)
-        if self._template:
-            return self._layout.of_excerpts(self._chats(self._template, items))
-        if items.spans:
-            return self._layout.of_excerpts(self._splitter.excerpts(items.texts, items.spans))
-        texts = [text.strip() for text in items.texts]
-        if self._recipe:
-            texts = list(map(self._recipe.prepare, texts))
-        windows, notices = self._layout.of_texts(self._splitter.texts(texts))
-        chats = [row for row, text in enumerate(items.texts) if holds_messages(text)]
-        return windows, {**notices, _MESSAGES_AS_TEXT: chats}
-
-    def _chats(self, template: ChatTemplate, items: Texts) -> list[Excerpt]:
-        if items.spans or self._settings.last_turn:
-            spans = items.spans or [None] * len(items)
-            written, places = zip(*map(template.write_around, items.texts, spans), strict=True)
-            return self._splitter.excerpts(written, places, are_chats=True)
-        chats = self._splitter.chats(list(map(template.write, items.texts)))
-        n_unread = 0 if self._layout.pools_start else 1
-        return [Excerpt(each, range(min(n_unread, len(each) - 1), len(each))) for each in chats]
 
     def _states(self, inputs: dict[str, torch.Tensor], layers: Sequence[int]) -> list[torch.Tensor]:
         """`[window, piece, feature]`. A model's own embedding stands in for every state."""
@@ -206,10 +163,9 @@ def _load_tokenizer(checkpoint: Checkpoint, network: Any) -> Any:
 
 
 def _limit(network: Any, stated: int) -> int:
-    """The most pieces that the model takes. Many tokenizers state 1e30 for it."""
+    """The most pieces that the model takes."""
     positions = getattr(network.config, "max_position_embeddings", None) or 0
     table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
     if (padding := getattr(table, "padding_idx", None)) is not None:
         positions -= padding + 1  # RoBERTa counts positions from after its padding piece.
-    known = [int(limit) for limit in (positions, stated) if 0 < limit < _NO_LIMIT]
-    return min(*known, _LONGEST_WINDOW) if known else _USUAL_LIMIT
+    return window_limit(positions, stated)

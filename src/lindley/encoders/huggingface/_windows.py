@@ -71,8 +71,10 @@ def pooling_weights(pooling: str, length: int, skipped: int = 0) -> Floats:
     return weights
 
 
-def batches(windows: Sequence[Window], *, may_pad: bool, overhead: int) -> list[list[Window]]:
-    """The cheapest batches under a budget of pieces; the longest windows, which may fail, first.
+def batches(
+    windows: Sequence[Window], *, may_pad: bool, overhead: int, budget: int = _BATCH_PIECES
+) -> list[list[Window]]:
+    """The cheapest batches under a `budget` of pieces; the longest windows, which may fail, first.
 
     A batch costs its pieces, padding included, and `overhead` more.
     """
@@ -81,7 +83,7 @@ def batches(windows: Sequence[Window], *, may_pad: bool, overhead: int) -> list[
     # From each window on: the least cost of all the rest, and where its first batch then ends.
     least, stops = np.zeros(len(ordered) + 1), np.zeros(len(ordered), np.intp)
     for start, longest in reversed(list(enumerate(lengths))):
-        fitting = lengths[start : start + max(1, _BATCH_PIECES // longest)]
+        fitting = lengths[start : start + max(1, budget // longest)]
         sizes = np.flatnonzero((fitting == longest) | may_pad) + 1
         costs = overhead + sizes * longest + least[start + sizes]
         least[start], stops[start] = costs.min(), start + sizes[costs.argmin()]

@@ -107,7 +107,7 @@ class _Inputs:
     """The vectors of a view, and the agents that have been adapted to them."""
 
     def __init__(self, plan: ProbePlan, view: View) -> None:
-        self._plan, self._parts = plan, view.parts
+        self._plan, self._parts, self._first_block = plan, view.parts, view.first_block
         self._adapted: dict[str, Agent] = {}
         self.train, self.test = map(_shared, self._with_training(plan.dataset.test))
 
@@ -120,7 +120,8 @@ class _Inputs:
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
             plan, prepare = self._plan, with_pool if self._plan.pool else adapted
-            agent = prepare(plan.agents[name], self.train, stream(plan.seed, "adapt"))
+            rng = stream(plan.seed, "adapt")
+            agent = prepare(plan.agents[name], self.train, rng, self._first_block)
             if isinstance(agent, Anticipating):
                 training_recurs = plan.repeats * sum(plan.sizes) > len(self.train)
                 recurring = [self.test, self.train] if training_recurs else [self.test]
@@ -154,18 +155,18 @@ class _Fitting:
         code = code_digest(probing.__name__, label_types.__name__, _plan.__name__, __name__)
         for task in sorted(self._tasks(), key=lambda task: task.view):
             plan = self._plans[task.plan]
-            dataset, parts = plan.dataset, plan.views[task.view].parts
+            dataset, view = plan.dataset, plan.views[task.view]
             sizes, skips_last = task.sizes(plan), task.skips_last(plan)
             key = agent_keys[task.agent] and digest(
                 [dataset.digest, [each.stop for each in plan.test_sets.values()]],
-                [part.key for part in parts],
+                view.key,
                 agent_keys[task.agent],
                 [task.role == "control", task.half, task.repeat, sizes, skips_last],
                 [plan.order, plan.seed, plan.procedure.preset, plan.pool],
                 code,
             )
             cost = sum(n + _FIXED_COST for n in sizes[: len(sizes) - skips_last])
-            title = " with ".join(part.name for part in reversed(parts))
+            title = " with ".join(part.name for part in reversed(view.parts))
             description = f"{dataset.name} {dataset.task}: {title}, {task.agent}"
             yield task, WorkUnit((task,), key, cost, description)
 
@@ -179,7 +180,7 @@ class _Fitting:
     def _inputs(self, task: _Task) -> _Inputs:
         plan = self._plans[task.plan]
         view = plan.views[task.view]
-        key = digest(self._splits[task.plan], [part.key for part in view.parts])
+        key = digest(self._splits[task.plan], view.key)
         if key not in self._loaded:
             self._loaded.clear()
             self._loaded[key] = _Inputs(plan, view)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lindley import probing
 from lindley.agents import GP, Linear
 from lindley.core.arrays import Ints
+from lindley.core.digests import digest
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences, Texts
 from lindley.core.label_types import type_of
@@ -34,6 +35,16 @@ class View(NamedTuple):
 
     parts: Sequence[Representation]
     roles: Sequence[Role]
+
+    @property
+    def first_block(self) -> int:
+        """A joint view is one block, and so is `given`, or their difference would show that too."""
+        return self.parts[0].first_block if "task" in self.roles else 0
+
+    @property
+    def key(self) -> str:
+        """Equal for views that an agent sees alike."""
+        return digest([part.key for part in self.parts], self.first_block)
 
 
 @dataclass(frozen=True, eq=False)

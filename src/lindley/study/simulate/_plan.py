@@ -171,7 +171,8 @@ class SimulationPlan:
     def _learner(self, trial: int) -> Agent:
         """Adapting anew lets the trials' spread cover the agent's own randomness."""
         inputs, rows = self._inputs[0], self.validation
-        agent = with_pool(self.agent, inputs, stream(self.rounds.seed, "adapt", trial))
+        rng = stream(self.rounds.seed, "adapt", trial)
+        agent = with_pool(self.agent, inputs, rng, self.representation.first_block)
         if not (len(rows) and isinstance(agent, Validating)):
             return agent
         labels = self.labels(trial)[rows]
