@@ -28,6 +28,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 
 bench: $(VENV)-bench/.peers
 	$(VENV)-bench/bin/python -m benchmarks $(ARGS)

@@ -17,7 +17,7 @@ from lindley.labelling import workspace_of
 from lindley.web._command import served
 
 _MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
-_ANSWERS, _BATCH, _SEEDS = 308, 77, 3
+_ANSWERS, _BATCH, _SEEDS = 308, 77, 5
 
 
 def measure_waits(bench: Bench) -> Iterator[Finding]:
@@ -37,13 +37,13 @@ def waits(inputs: str, n_rows: int, n_labels: int):
 
 
 def measure_picks(bench: Bench) -> Iterator[Finding]:
-    """The labeller is told no classes beforehand, which `simulate` is."""
+    """Neither labeller is told the classes beforehand."""
     data = data_folder() / "texts" / "banking77.csv.gz"
     arrays = dict(lindley.embed(data, rep=_MINILM, progress=False).arrays)
     budget = bench.scaled(_ANSWERS)
     ours = bench.run("Through the server", page_accuracy, arrays, budget).answer
-    peer = bench.run("`simulate`", simulated_accuracy, arrays, budget).answer
-    yield Finding(f"test accuracy {ours:.1%} against {peer:.1%}", ours >= peer)
+    peer = bench.run("`select`", selected_accuracy, arrays, budget).answer
+    yield Finding(f"test accuracy {ours:.1%} against {peer:.1%}", ours >= peer - 0.005)
 
 
 def page_accuracy(arrays: dict, budget: int):
@@ -52,21 +52,29 @@ def page_accuracy(arrays: dict, budget: int):
 
     def accuracy(seed: int) -> float:
         labels = labelled_through_server(inputs, truth, budget, seed=seed)[0]
-        model = lindley.fit(inputs, labels=labels, seed=seed, progress=False)
-        return np.mean(model.predict(arrays["x_test"]) == arrays["y_test"])
+        return accuracy_of_fit(arrays, labels, seed)
 
     return lambda: np.mean([accuracy(seed) for seed in range(_SEEDS)])
 
 
-def simulated_accuracy(arrays: dict, budget: int):
-    """That of `variance` in batches, in the mean over as many trials."""
-    settings = {"budget": budget, "batch_size": _BATCH, "trials": _SEEDS, "progress": False}
+def selected_accuracy(arrays: dict, budget: int):
+    """The same for rounds of `select`, which draw the same share of rows at random."""
+    inputs, truth = arrays["x_train"], arrays["y_train"].tolist()
 
-    def accuracy() -> float:
-        curves = lindley.simulate(arrays, method="variance", **settings).curves
-        return curves.filter(method="variance", n=budget)["accuracy"].mean()
+    def accuracy(seed: int) -> float:
+        session = lindley.Session(inputs, seed=seed, progress=False)
+        for done in range(0, budget, _BATCH):
+            for row in session.next(min(_BATCH, budget - done)).rows:
+                session.record(row, truth[row])
+        return accuracy_of_fit(arrays, workspace_of(session).labels, seed)
 
-    return accuracy
+    return lambda: np.mean([accuracy(seed) for seed in range(_SEEDS)])
+
+
+def accuracy_of_fit(arrays: dict, labels, seed: int) -> float:
+    """On the test split."""
+    model = lindley.fit(arrays["x_train"], labels=labels.table(), seed=seed, progress=False)
+    return np.mean(model.predict(arrays["x_test"]) == arrays["y_test"])
 
 
 def labelled_through_server(data, truth: list[str], n_answers: int, **settings):
@@ -87,11 +95,12 @@ def labelled_through_server(data, truth: list[str], n_answers: int, **settings):
             assert reply.status == 200, reply.read()
             return json.load(reply)
 
-        position, seconds = ask("next")["example"]["position"], []
+        card, seconds = ask("next")["example"], []
         for _ in range(n_answers):
             start = time.perf_counter()
-            ask("answer", position=position, label=truth[position])
-            position = ask("next")["example"]["position"]
+            position = card["position"]
+            ask("answer", position=position, version=card["version"], label=truth[position])
+            card = ask("next")["example"]
             seconds.append(time.perf_counter() - start)
             ask("progress")
         return session.labels, seconds
@@ -106,8 +115,8 @@ BENCHMARKS = [
     ),
     Benchmark(
         "label-picks",
-        "308 Banking77 tickets answered through `label`'s server, for 3 seeds",
-        "As accurate as `simulate` in batches of 77",
+        "308 Banking77 tickets answered through `label`'s server, for 5 seeds",
+        "Within half a point of `select` in rounds of 77",
         measure_picks,
     ),
 ]

@@ -29,8 +29,8 @@ def tickets(n=90):
 
 
 class Client:
-    def __init__(self, address):
-        self.address = urlsplit(address)
+    def __init__(self, address, tab="a"):
+        self.address, self.tab, self.last = urlsplit(address), tab, None
 
     def raw(self, method, path, body=None, headers=None):
         connection = http.client.HTTPConnection(self.address.netloc, timeout=60)
@@ -47,13 +47,32 @@ class Client:
         return body if name in ("download", "picture", "") else json.loads(body)
 
     def send(self, name, method="POST", **body):
-        status, reply = self.raw(method, self.address.path + name, json.dumps(body))
-        return status, json.loads(reply)
+        status, reply = self.raw(
+            method, self.address.path + name, json.dumps({"tab": self.tab, **body})
+        )
+        reply = json.loads(reply)
+        self.last = reply.pop("undo", self.last)
+        return status, reply
 
-    def answer(self, position, label, was=None, **more):
-        status, reply = self.send("answer", position=position, label=label, was=was, **more)
+    def card(self, position):
+        return self.get("example", position=position)["example"]
+
+    def try_answer(self, position, label, **more):
+        """An answer in view of the row as it is now, unless a `version` is given."""
+        more = more if "version" in more else more | {"version": self.card(position)["version"]}
+        return self.send("answer", position=position, label=label, **more)
+
+    def answer(self, position, label, **more):
+        status, reply = self.try_answer(position, label, **more)
         assert status == 200, reply
         return reply["answer"]
+
+    def rename(self, old, new, **more):
+        n_rows = dict(self.get("progress")["counts"]).get(old, 0)
+        return self.send("rename", **{"old": old, "new": new, "n_rows": n_rows} | more)
+
+    def undo(self):
+        return self.send("undo", action=self.last["id"])
 
     def label_next(self, truth, n):
         """Answer `n` picks, and return their positions."""

@@ -18,7 +18,7 @@ import polars as pl
 import lindley
 from lindley.agents.gp import _network, _panel, _settings
 from lindley.labelling import workspace_of
-from lindley.labelling.live import LiveSession, open_answers
+from lindley.labelling.live import LiveSession, Request, open_answers
 from lindley.models._file import FORMAT_VERSION
 from lindley.store import write_run
 
@@ -98,10 +98,9 @@ def _write_page_files(folder):
     """What the labelling page keeps: an answer, a skipped row, a review, and a check."""
     with open_answers("labels.csv", ()) as file:
         session = LiveSession(file, workspace_of(lindley.Session("tickets.csv", progress=False)))
-        session.answer(30, "bird", was=None)
-        session.answer(31, "", was=None)
-        session.answer(6, "bird", was="fish", review=True)
-        session.start_check(max_error=0.1, budget=5)
+        for row, label in ((30, "bird"), (31, ""), (6, "bird")):
+            session.answer(Request("", str(row)), row, label, version="", is_review=row == 6)
+        session.start_check(Request("", "check"), 0.1, 5, "")
     folder.mkdir()
     for name in ("labels.csv", "labels.check.npz"):
         shutil.copy(name, folder)

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 
 import lindley
 from lindley import InputError
-from lindley.labelling.live import LiveSession, open_answers
+from lindley.labelling.live import LiveSession, Request, open_answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 
@@ -76,7 +76,8 @@ def test_the_page_draws_the_same_share_and_keeps_it_from_its_picks(tmp_path):
             for _ in range(n):
                 row, is_fifth = session.upcoming(), session.labels.asked.sum() in range(34, 300, 5)
                 assert session.upcoming() == row
-                session.answer(row, str((TRUTH[row] + wrong * is_fifth) % 3), was=None)
+                label = str((TRUTH[row] + wrong * is_fifth) % 3)
+                session.answer(Request("tab", str(row)), row, label, version="")
         return pl.read_csv(tmp_path / name)
 
     honest, other = labelled("a.csv", 50, wrong=0), labelled("b.csv", 50, wrong=1)

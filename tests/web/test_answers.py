@@ -63,8 +63,8 @@ def test_every_confirmed_answer_survives_a_kill_once(pool, out, truth):
 
 
 def test_a_repeated_request_counts_once_and_a_stale_tab_is_told(client, out):
-    assert client.answer(3, "card") == client.answer(3, "card") == "card"
-    status, reply = client.send("answer", position=3, label="refund", was=None)
+    assert [client.answer(3, "card", version="", id="once") for _ in range(2)] == ["card"] * 2
+    status, reply = client.send("answer", position=3, label="refund")
     assert (status, "another tab" in reply["error"]) == (409, True)
     assert saved(out) == [("3", "card")]
 
@@ -109,9 +109,9 @@ def test_notes_and_unmatched_lines_stay_when_the_pool_is_sorted(serve, pool, out
 
     with serve(pool) as client:
         assert [client.session.answer_of(at) for at in (88, 87, 86)] == ["card", "refund", ""]
-        client.answer(88, None, was="card")
-        client.answer(87, "travel", was="refund")
-        client.answer(86, None, was="")
+        client.answer(88, None)
+        client.answer(87, "travel")
+        client.answer(86, None)
     table = pl.read_csv(out).select("row", "label", "notes")
     assert table.rows() == [(0, None, "ask again"), (1, "travel", None), (4, "refund", None)]
 

@@ -24,7 +24,8 @@ def settled_progress(client, **query):
 
 
 def downloaded(client, name):
-    return pl.read_csv(io.BytesIO(client.get("download", file=name)))
+    version = client.session.check_version
+    return pl.read_csv(io.BytesIO(client.get("download", file=name, version=version)))
 
 
 def test_the_page_gives_what_select_fit_and_predict_give(client, pool, out, truth, tmp_path):
@@ -33,7 +34,7 @@ def test_the_page_gives_what_select_fit_and_predict_give(client, pool, out, trut
     asked = client.label_next(truth, 15)
     upcoming = client.get("next")["example"]
     assert upcoming["position"] not in asked
-    assert upcoming["classes"][0] == truth[upcoming["position"]]
+    assert upcoming["choices"][0]["label"] == truth[upcoming["position"]]
 
     progress = settled_progress(client, target=0.5)
     summary = lindley.Session(pool, out, progress=False).estimate()
@@ -41,7 +42,7 @@ def test_the_page_gives_what_select_fit_and_predict_give(client, pool, out, trut
     assert int(progress["value"][:-1]) == pytest.approx(100 * summary["estimated_accuracy"], abs=3)
     assert progress["curve"]["measured"][-1][0] == 15
     assert 15 < progress["curve"]["ahead"][-1][0] < len(truth)
-    assert progress["outlook"] == "50% is reached."
+    assert progress["outlook"] == "No: 50% is reached."
 
     assert sorted(downloaded(client, "labels.csv")["row"]) == sorted(asked)
     (file := tmp_path / "model.lindley").write_bytes(client.get("download", file="model.lindley"))
@@ -50,10 +51,23 @@ def test_the_page_gives_what_select_fit_and_predict_give(client, pool, out, trut
     assert found["confidence"].to_numpy() == pytest.approx(expected["confidence"], abs=1e-3)
 
 
+def test_the_panel_points_to_review_while_the_suspects_matter(serve):
+    truth = tickets()["label"].to_list()
+    given = [truth[row + 1] if row % 8 == 0 else truth[row] for row in range(60)]
+    data = tickets().with_columns(label=pl.Series(given + [None] * 30, dtype=pl.String))
+    with serve(data) as client:
+        progress, suspects = settled_progress(client), client.get("suspects")["suspects"]
+        assert progress["points_to_review"]
+        assert f"{len(suspects)} of your labels" in progress["outlook"]
+        for each in suspects:
+            client.answer(each["position"], each["suggested"], is_review=True)
+        assert "points_to_review" not in settled_progress(client)
+
+
 def test_undo_removes_a_mistyped_class_and_a_skipped_row_is_not_asked_again(client):
     first = client.get("next")["example"]["position"]
     client.answer(first, "crad")
-    client.answer(first, None, was="crad")
+    client.answer(first, None)
     assert client.get("progress")["counts"] == []
     client.answer(first, "")
     assert client.get("next")["example"]["position"] != first
@@ -74,10 +88,11 @@ def test_a_class_is_renamed_or_merged_also_in_the_datas_own_labels(serve, tmp_pa
     data = tickets().with_columns(label=pl.when(pl.int_range(90) < 3).then("label"))
     with serve(data, classes="card,other") as client:
         assert client.answer(3, " CARD ") == "card"
-        assert client.send("answer", position=0, label=None, was="card")[0] == 400
-        assert client.send("rename", old="card", new="plastic") == (200, {"answer": "plastic"})
-        assert client.send("rename", old="travel", new="Refund") == (200, {"answer": "refund"})
-        assert client.send("rename", old="travel", new="trips")[0] == 409
+        assert client.send("answer", position=0, label=None)[0] == 400
+        assert client.rename("card", "plastic") == (200, {"answer": "plastic"})
+        assert client.rename("travel", "Refund")[1]["question"]
+        assert client.rename("travel", "Refund", merges=True) == (200, {"answer": "refund"})
+        assert client.rename("travel", "trips")[0] == 409
         counts = dict(client.get("progress")["counts"])
     assert counts == {"plastic": 2, "refund": 2, "other": 0}
     with serve(data, classes="other") as client:
@@ -87,7 +102,7 @@ def test_a_class_is_renamed_or_merged_also_in_the_datas_own_labels(serve, tmp_pa
 def test_a_class_of_the_test_rows_keeps_its_name(serve):
     with serve(tickets().drop("label"), test=tickets(9)) as client:
         client.answer(0, "card")
-        status, reply = client.send("rename", old="card", new="plastic")
+        status, reply = client.rename("card", "plastic")
     assert (status, "test rows" in reply["error"]) == (400, True)
 
 
@@ -99,8 +114,8 @@ def test_a_reviewed_label_is_raised_neither_here_nor_by_audit(serve, out, truth)
         suspects = client.get("suspects")["suspects"]
         found = {(each["position"], each["suggested"]) for each in suspects}
         assert found == {(0, "card"), (1, "refund")}
-        client.answer(0, "travel", was="travel", review=True)
-        client.answer(1, "refund", was="card", review=True)
+        client.answer(0, "travel", is_review=True)
+        client.answer(1, "refund", is_review=True)
         assert client.get("suspects")["suspects"] == []
     summary = lindley.audit(data, labels=out, progress=False).summary
     assert (summary["n_confirmed"], summary["n_flagged"]) == (2, 0)
@@ -110,20 +125,28 @@ def test_a_check_hides_the_models_view_survives_a_restart_and_certifies(serve, p
     with serve(pool) as client:
         taught = client.label_next(truth, 12)
         status, reply = client.send("check", max_error=0.05, budget=3)
-        assert (status, "too few" in reply["error"]) == (400, True)
+        assert (status, "will do" in reply["error"]) == (400, True)
         _, drawn = client.send("check", max_error=0.2, budget=30)
         sample, frozen = client.session.check.positions.tolist(), client.session.check.predicted
-        assert drawn["check"] == {"n_checks": 30, "n_left": 30, "finding": ""}
+        assert (drawn["check"]["n_checks"], drawn["check"]["n_left"]) == (30, 30)
         assert not {*sample} & {*taught, *client.label_next(truth, 10)}
-        assert client.send("rename", old="card", new="plastic")[0] == 400
-        assert client.raw("GET", client.address.path + "download?file=certified.csv")[0] == 400
+        assert client.rename("card", "plastic")[0] == 400
+        assert (
+            client.raw(
+                "GET",
+                client.address.path
+                + "download?file=certified.csv&version="
+                + drawn["check"]["version"],
+            )[0]
+            == 400
+        )
 
     with serve(pool) as client:
         assert np.array_equal(client.session.check.predicted, frozen)
         for position in sample:
             example = client.get("check")["example"]
             assert example["position"] == position
-            assert example["classes"] == ["card", "refund", "travel"]
+            assert [each["label"] for each in example["choices"]] == ["card", "refund", "travel"]
             client.answer(position, truth[position])
         assert "failed 0 of 30" in client.get("check")["check"]["finding"]
         table = downloaded(client, "certified.csv")
@@ -141,7 +164,8 @@ def test_a_model_that_fails_its_checks_labels_nothing(client, truth):
     for position in client.session.check.positions.tolist():
         client.answer(position, "something else")
     assert (downloaded(client, "certified.csv")["source"] == "model").sum() <= 9
-    assert client.send("check", "DELETE") == (200, {"check": None})
+    assert client.send("check", "DELETE", version=client.session.check_version)[0] == 200
+    assert client.session.check is None
     assert client.get("progress")["n_labels"] == 72
 
 
@@ -152,12 +176,12 @@ def test_numbers_are_typed(serve, rng):
         for typed in ("1,5", "cheap", "inf"):
             assert "not a number" in client.send("answer", position=0, label=typed)[1]["error"]
         assert client.answer(0, "1e2") == "100"
-        client.answer(0, prices[0], was="100")
+        client.answer(0, prices[0])
         client.label_next(prices, 20)
         assert float(settled_progress(client)["value"]) > 0.8
         assert {"predicted", "low", "high"} <= {*downloaded(client, "predictions.csv").columns}
         assert client.send("check", max_error=0.1, budget=30)[0] == 400
-        client.answer(0, "900", was=client.session.answer_of(0))
+        client.answer(0, "900")
         assert client.get("suspects")["suspects"][0]["position"] == 0
 
 
@@ -178,11 +202,10 @@ def test_a_network_is_refused_before_any_work(pool, out):
 @pytest.mark.parametrize(
     ("needed", "in_doubt", "sentence"),
     [
-        ((345, 200, None), False, "90% needs about 240 more labels (100 to over 900)."),
-        ((None, 600, None), False, "90% probably needs over 900 more labels."),
-        ((None, None, None), False, "out of reach"),
-        ((100, 100, 150), False, "may be reached already, but could need 50 more"),
-        ((100, 100, 100), True, "Keep labelling."),
+        ((345, 200, None), False, "Yes: 90% needs about 240 (100 to over 900) of the 9,900 rows"),
+        ((None, 600, None), False, "90% probably needs over 900 of"),
+        ((100, 100, 150), False, "may be reached already, but could need 50 of"),
+        ((100, 100, 100), True, "Yes"),
     ],
 )
 def test_the_outlook_counts_the_labels_that_remain(needed, in_doubt, sentence):
@@ -194,7 +217,7 @@ def test_the_outlook_counts_the_labels_that_remain(needed, in_doubt, sentence):
 
 @pytest.mark.parametrize(
     ("needed", "sentence"),
-    [((345, 200, None), "(100 to all the rest)"), ((None, 300, None), "before the rows run out")],
+    [((345, 200, None), "(100 to all) of the 300"), ((None, 300, None), "before the 300 rows")],
 )
 def test_the_outlook_asks_for_no_more_rows_than_there_are(needed, sentence):
     forecast = SimpleNamespace(

@@ -70,11 +70,18 @@ def gather_labels(
 
 def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> Labels:
     """`labels` with the lines of each file in turn, on the rows that those mean."""
-    matcher, classes, spellings = Matcher(rows), Classes(labels.dataset.classes), []
-    known = set(classes.names)
+    matcher, found = Matcher(rows), []
     for name, lines in files:
         matched = zip(matcher.find(lines, name), lines, strict=True)
-        found = [(position, line) for position, line in matched if position is not None]
+        found.append((name, [(at, line) for at, line in matched if at is not None]))
+    return with_found(labels, found)
+
+
+def with_found(labels: Labels, files: Sequence[tuple[str, Sequence[tuple[int, Line]]]]) -> Labels:
+    """The same, for each file's name and its lines with their positions."""
+    classes, spellings = Classes(labels.dataset.classes), []
+    known = set(classes.names)
+    for name, found in files:
         spellings.append(classes.spelled_in_file(line.label for _, line in found if line.label))
         labels = labels.from_source(name)
         labels = labels.with_lines(_overruled(found, labels)).with_lines(
@@ -86,9 +93,9 @@ def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> L
         raise InputError(
             f"The files bring the classes to over {MAX_CLASSES:,}; check their labels."
         )
-    for source, (file, spelled) in enumerate(zip(files, spellings, strict=True), start=1):
+    for source, ((name, _), spelled) in enumerate(zip(files, spellings, strict=True), start=1):
         if label_set(labels.dataset):
-            _notice_classes(file.name, spelled, known, are_expected=bool(labels.expected))
+            _notice_classes(name, spelled, known, are_expected=bool(labels.expected))
         known |= {*spelled.values()}
         _notice_changes(labels, source)
     return labels

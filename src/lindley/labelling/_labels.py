@@ -1,6 +1,6 @@
 """Every answer that people have given on a pool, and the label that each row has by them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -181,7 +181,15 @@ class Labels:
     def table(self) -> pl.DataFrame:
         """The labelled rows, as a table that `--labels` takes."""
         described = describe(self.dataset, self.examples).insert_column(2, self.digests)
-        return described.insert_column(3, origin_column(self.origins[self.labelled]))
+        described.insert_column(3, origin_column(self.origins[self.labelled]))
+        confirmed = self.confirmed[self.labelled]
+        if confirmed.any():  # A review is kept, with the first label.
+            firsts = (
+                self.lines.drop_nulls("label").unique("position", keep="first").sort("position")
+            )
+            given = firsts.filter(pl.col("position").is_in(self.labelled))["label"].alias("given")
+            described.insert_column(described.width - 1, given.set(pl.Series(~confirmed), None))
+        return described
 
     def from_source(self, name: str) -> Self:
         """The same labels, to which the next answers come from another file or round."""
@@ -214,20 +222,19 @@ class Labels:
         """The same with each row's consensus for its label; `classes` has every line's label."""
         last = self.lines.drop_nulls("label").unique("position", keep="last")
         labels = self._given(last["position"].to_numpy(), last["label"], classes)._typed()
+        if not labels.lines["annotator"].count():
+            return labels
         voted, consensus = labels.votes.consensus(ordered=type_of(labels.dataset).is_ordered)
         is_open = ~labels.confirmed[labels.labelled[voted]]
         return labels.with_codes(labels.labelled[voted[is_open]], consensus[is_open])
 
-    def with_answers(self, answers: Mapping[int, Answer]) -> Self:
-        """The same after one person's answers, which replace theirs from the same source.
-
-        An answer with no label takes away any label that the row has.
-        """
-        row, blank = pl.col("position"), [at for at, each in answers.items() if each.label is None]
-        is_own = row.is_in(list(answers)) & (pl.col("source") == len(self.sources))
-        labels = self._without((is_own | row.is_in(blank)) & pl.col("label").is_not_null())
-        names = pl.Series([each.label for each in answers.values()], dtype=pl.String)
-        return labels.with_lines(answers.items())._relabelled(list(answers), names)
+    def with_label(self, position: int, label: str) -> Self:
+        """The same after one more answer, which replaces any to that row from the same source."""
+        is_own = (pl.col("position") == position) & (pl.col("source") == len(self.sources))
+        labels = self._without(is_own & pl.col("label").is_not_null())
+        return labels.with_lines([(position, Answer(label))])._relabelled(
+            [position], pl.Series([label])
+        )
 
     def without_labels(self, positions: Sequence[int], *, reopened: bool = False) -> Self:
         """The same without those rows' labels; if `reopened`, as if nobody had seen the rows."""

@@ -1,7 +1,7 @@
 """The lines of a file of labels, whichever command or person wrote it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -44,12 +44,12 @@ class Line:
     """
 
     answer: Answer
-    row: str | None
-    id: str | None
-    digest: str | None
-    cells: Mapping[str, str]
-    given: str | None
-    sample: str | None
+    row: str | None = None
+    id: str | None = None
+    digest: str | None = None
+    cells: Mapping[str, str] = field(default_factory=dict)
+    given: str | None = None
+    sample: str | None = None
 
     @property
     def label(self) -> str | None:

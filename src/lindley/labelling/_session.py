@@ -15,7 +15,6 @@ from lindley.execution import Runtime, Scheduler
 from lindley.labelling._checks import check_share
 from lindley.labelling._classes import Classes, ClassNames
 from lindley.labelling._labels import Labels
-from lindley.labelling._lines import Answer
 from lindley.labelling._picking import likeliest_rows, next_rows
 from lindley.labelling._picks_file import picks_table
 from lindley.labelling._progress import progress_figures
@@ -129,7 +128,7 @@ class Session:
         if self._is_new_round:
             labels, self._is_new_round = labels.from_source("this round"), False
         if name := _as_text(label, self.dataset):
-            labels = labels.with_answers({position: Answer(name)})
+            labels = labels.with_label(position, name)
         else:
             labels = labels.without_labels([position])
         self._workspace = self._workspace.with_labels(labels)

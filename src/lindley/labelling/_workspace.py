@@ -195,7 +195,7 @@ class Workspace:
             return self
         votes, confirmed = labels.votes, labels.confirmed[labels.labelled]
         is_disputed = (votes.support() < votes.turnout()) & ~confirmed[votes.examples]
-        if not is_disputed.any() or not self._has_enough_to_audit:
+        if not is_disputed.any() or not self.has_enough_to_audit:
             return self
         return self.with_labels(labels.with_codes(labels.labelled, self.verdicts.given))
 
@@ -217,7 +217,7 @@ class Workspace:
 
     def require_enough_to_audit(self) -> None:
         """Refuse to judge labels that are too few."""
-        if not self._has_enough_to_audit:
+        if not self.has_enough_to_audit:
             raise InputError(
                 f"An audit needs {_FEWEST_TO_AUDIT} labelled training rows and two labels that "
                 f"differ, but {self.dataset.name} has {len(self.labels.labelled)} and "
@@ -226,7 +226,8 @@ class Workspace:
             )
 
     @property
-    def _has_enough_to_audit(self) -> bool:
+    def has_enough_to_audit(self) -> bool:
+        """Whether the labels can be judged."""
         return len(self.labels.labelled) >= _FEWEST_TO_AUDIT and self.labels.n_distinct > 1
 
 

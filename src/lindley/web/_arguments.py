@@ -1,11 +1,13 @@
 """A request's arguments, from its query or its JSON body."""
 
 import json
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from lindley.core.errors import InputError
+from lindley.labelling.live import Request
 
 _REQUIRED: Any = object()
 
@@ -31,6 +33,16 @@ class Arguments:
         if not isinstance(value := self.values.get(name, default), kind):
             raise InputError(f"The request lacks `{name}`, or has a value of the wrong type.")
         return value
+
+    @property
+    def request(self) -> Request:
+        """Who asks for an action. One without an id is never taken for a retry."""
+        return Request(self.get("tab", str, ""), self.get("id", str, uuid.uuid4().hex))
+
+    @property
+    def version(self) -> str:
+        """That of the row or the check which the person saw; by default, one that is untouched."""
+        return str(self.get("version", str, ""))
 
     def count(self, name: str, default: int = _REQUIRED) -> int:
         """A whole number from 0 up."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from lindley.estimation import FEWEST_TO_FORECAST, Basis, Forecast
 from lindley.labelling import undiscovered
-from lindley.labelling.live import LiveSession, Monitor
-from lindley.models import basis_sentence, suspect_sentences, why_not
+from lindley.labelling.live import LiveSession, Monitor, Progress
+from lindley.models import basis_sentence, why_not
 
 _POINTS_AHEAD = 16
 
@@ -16,7 +16,7 @@ _POINTS_AHEAD = 16
 def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[str, Any]:
     """The counts as they are now, and the results of the latest fit."""
     labels, progress = session.labels, monitor.progress
-    counts, forecast, n_labels = labels.counts, progress.forecast, len(labels.labelled)
+    counts, forecast, n_labels = session.counts, progress.forecast, len(labels.labelled)
     n_open = len(labels.codes) - n_labels
     doubt = undiscovered(counts) if n_open else ""
     shown = {
@@ -26,13 +26,23 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
         "doubt": doubt,
         "is_busy": monitor.is_busy,
         "curve": None,
-        "outlook": f"A forecast needs {FEWEST_TO_FORECAST} labels and an estimate.",
+        "outlook": (
+            f"Yes: a forecast needs {FEWEST_TO_FORECAST} labels and an estimate of the accuracy."
+            if n_open
+            else "No: every row has a label."
+        ),
     }
     if progress.error is not None:
         return shown | _unknown(f"The model could not be fitted: {progress.error}")
     if forecast is not None:
         shown["curve"] = _curve(forecast)
         shown["outlook"] = _outlook(forecast, target, n_labels, bool(doubt))
+    if _matter_more(progress):
+        shown["points_to_review"] = True
+        shown["outlook"] = (
+            f"Review first: {progress.n_suspects:,} of your labels look wrong, which holds the "
+            "accuracy down by more than new labels would soon add."
+        )
     n_fitted = len(progress.workspace.labels.labelled) if progress.workspace else 0
     return shown | _estimate(progress.figures, n_fitted)
 
@@ -55,7 +65,6 @@ def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:
         basis_sentence(figures, "the model"),
         "Always guessing the commonest class would score about "
         f"{figures['estimated_majority_accuracy']:.0%}.",
-        *suspect_sentences(figures),
     ]
     basis = " ".join(sentences)
     if figures["test_accuracy"] is not None:
@@ -76,30 +85,36 @@ def _curve(forecast: Forecast) -> dict[str, list[tuple[float, ...]]]:
     return {name: [point[:4] for point in points] for name, points in parts.items()}
 
 
+def _matter_more(progress: Progress) -> bool:
+    """Whether the suspects cost more accuracy than twice the labels would add."""
+    if not progress.n_suspects or (forecast := progress.forecast) is None:
+        return bool(progress.n_suspects)
+    now = forecast.measured[-1]
+    [later] = forecast.points(np.array([min(2 * now.n, forecast.reach)]))
+    return progress.n_suspects / now.n > later.accuracy - now.accuracy
+
+
 def _outlook(forecast: Forecast, target: float, n_labels: int, in_doubt: bool) -> str:
-    """What the target needs. While classes may be undiscovered, nothing hints at stopping."""
-    goal, reach = f"{100 * target:g}%", forecast.reach
+    """Whether to go on. While classes may be undiscovered, nothing hints at stopping."""
+    goal, left = f"{100 * target:g}%", f"the {forecast.n_left:,} rows that are left"
     if not forecast.n_left:
-        return "Nearly every row has a label."
+        return "No: nearly every row has a label."
     likely, fewest, most = forecast.labels_needed(target)
 
     def more(needed: int | None) -> str:
-        n = max((needed or reach) - n_labels, 0)
+        n = max((needed or forecast.reach) - n_labels, 0)
         if needed is None and forecast.ends_with_pool:
-            return "all the rest"
+            return "all"
         return f"{'over ' * (needed is None)}{min(round(n, 2 - len(str(n))), forecast.n_left):,}"
 
-    if likely is None and forecast.ends_with_pool:
-        return f"{goal} will probably not be reached before the rows run out."
-    if fewest is None:
-        return f"{goal} is probably out of reach with this representation, up to {reach:,} labels."
-    if likely is None:
-        return f"{goal} probably needs {more(None)} more labels."
-    if likely > n_labels:
-        return f"{goal} needs about {more(likely)} more labels ({more(fewest)} to {more(most)})."
+    if likely is not None and likely > n_labels:
+        return f"Yes: {goal} needs about {more(likely)} ({more(fewest)} to {more(most)}) of {left}."
     if in_doubt:
-        return f"{goal} may hold for the classes so far, but there may be others. Keep labelling."
+        return "Yes: there may be classes that you have not met yet."
+    if likely is None and forecast.ends_with_pool:
+        return f"Not for {goal}: it will probably not be reached before {left} run out."
+    if likely is None:
+        return f"Only if you can label many: {goal} probably needs {more(None)} of {left}."
     if most is not None and most <= n_labels:
-        return f"{goal} is reached."
-    unit = "" if most is None and forecast.ends_with_pool else " more labels"
-    return f"{goal} may be reached already, but could need {more(most)}{unit}."
+        return f"No: {goal} is reached."
+    return f"Perhaps not: {goal} may be reached already, but could need {more(most)} of {left}."

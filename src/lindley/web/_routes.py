@@ -4,6 +4,7 @@ import io
 import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import BaseRoute, Route
 
 from lindley.core.errors import muted_notices
 from lindley.datasets import label_set
@@ -30,6 +30,8 @@ from lindley.web._progress import progress_of
 
 _PAGE_OF_HISTORY = 50
 _PICTURE_SIDE = 1024
+# The machine's own table may be wrong: some Windows machines call scripts plain text.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Page:
 
     def routes(self) -> list[BaseRoute]:
         """They are the page's own, and no public interface."""
-        handlers = {
+        handlers: dict[str, Callable[[Arguments], Any]] = {
             "GET /": self._page,
             "GET /next": self._next,
             "GET /example": self._example,
@@ -56,6 +58,8 @@ class Page:
             "POST /answer": self._answer,
             "GET /history": self._history,
             "POST /rename": self._rename,
+            "GET /undo": self._last_action,
+            "POST /undo": self._undo,
             "GET /progress": self._progress,
             "GET /suspects": self._suspects,
             "GET /check": self._check,
@@ -63,12 +67,11 @@ class Page:
             "DELETE /check": self._discard_check,
             "GET /download": self._download,
         }
+        for file in Path(__file__).with_name("static").iterdir():
+            handlers[f"GET /static/{file.name}"] = partial(_static, file)
         return [
-            Mount("/static", StaticFiles(packages=[(__package__, "static")])),
-            *(
-                Route(request.split()[1], _endpoint(handler), methods=request.split()[:1])
-                for request, handler in handlers.items()
-            ),
+            Route(request.split()[1], _endpoint(handler), methods=request.split()[:1])
+            for request, handler in handlers.items()
         ]
 
     def _page(self, _: Arguments) -> Response:
@@ -98,13 +101,16 @@ class Page:
         return Response(file.getvalue(), media_type="image/png")
 
     def _answer(self, arguments: Arguments) -> Any:
-        saved = self.session.answer(
-            self._position(arguments),
+        position = self._position(arguments)
+        self.session.answer(
+            arguments.request,
+            position,
             arguments.get("label", str | None),
-            was=arguments.get("was", str | None, None),
-            review=arguments.get("review", bool, False),
+            version=arguments.version,
+            is_known=arguments.get("is_known", bool, False),
+            is_review=arguments.get("is_review", bool, False),
         )
-        return {"answer": saved}
+        return {"answer": self.session.answer_of(position)} | self._last_action(arguments)
 
     def _history(self, arguments: Arguments) -> Any:
         positions = self.session.history(arguments.get("answer", str | None, None))
@@ -117,7 +123,24 @@ class Page:
         return {"rows": rows, "n_rows": len(positions)}
 
     def _rename(self, arguments: Arguments) -> Any:
-        return {"answer": self.session.rename(arguments.get("old", str), arguments.get("new", str))}
+        name = self.session.rename(
+            arguments.request,
+            arguments.get("old", str),
+            arguments.get("new", str),
+            n_rows=arguments.count("n_rows"),
+            merges=arguments.get("merges", bool, False),
+        )
+        return {"answer": name} | self._last_action(arguments)
+
+    def _last_action(self, arguments: Arguments) -> dict[str, Any]:
+        if (action := self.session.last_action(arguments.request.tab)) is None:
+            return {"undo": None}
+        [position] = action.before.entries if len(action.before.entries) == 1 else [None]
+        return {"undo": {"id": action.id, "description": action.description, "position": position}}
+
+    def _undo(self, arguments: Arguments) -> Any:
+        self.session.undo(arguments.request, arguments.get("action", str))
+        return self._last_action(arguments)
 
     def _progress(self, arguments: Arguments) -> Any:
         return progress_of(self.session, self.monitor, arguments.share("target", 0.9))
@@ -126,30 +149,40 @@ class Page:
         suspects = self.session.suspects().to_dicts()
         return {"suspects": suspects, "n_labels": len(self.session.labels.labelled)}
 
-    def _check(self, _: Arguments) -> Any:
-        if (check := self.session.check) is None:
-            return {"check": None}
-        labels = self.session.labels
+    def _check(self, _: Arguments) -> dict[str, Any]:
+        # The version is read first: if the check changes in between, an action on it is refused.
+        version, check, labels = self.session.check_version, self.session.check, self.session.labels
+        if check is None:
+            return {"check": {"version": version, "is_drawn": False}}
         left = check.unlabelled(labels.dataset)
+        shares = [] if len(left) else check.shares(labels).rows()
         return {
             "check": {
+                "version": version,
+                "is_drawn": True,
+                "limit": f"{100 * check.max_error:g}%",
                 "n_checks": len(check.positions),
                 "n_left": len(left),
                 "finding": "" if len(left) else repr(check.certified(labels)),
+                "shares": [
+                    (name, f"{share:.1%}", f"{low:.1%} to {high:.1%}")
+                    for name, share, low, high in shares
+                ],
             },
             "example": self._shown(next(map(int, left), None)),
         }
 
     def _start_check(self, arguments: Arguments) -> Any:
-        self.session.start_check(arguments.share("max_error"), arguments.count("budget"))
-        return self._check(arguments)
+        max_error, budget = arguments.share("max_error"), arguments.count("budget")
+        self.session.start_check(arguments.request, max_error, budget, arguments.version)
+        return self._check(arguments) | self._last_action(arguments)
 
     def _discard_check(self, arguments: Arguments) -> Any:
-        self.session.discard_check()
-        return self._check(arguments)
+        self.session.discard_check(arguments.request, arguments.version)
+        return self._check(arguments) | self._last_action(arguments)
 
     def _download(self, arguments: Arguments) -> Response:
-        workspace, check = self.session.workspace, self.session.check
+        workspace = self.session.workspace.with_votes_combined()
         dataset = workspace.dataset
         with tempfile.TemporaryDirectory() as folder, muted_notices():
             match arguments.get("file", str):
@@ -164,8 +197,8 @@ class Page:
                         workspace.predicted(), label_set(dataset)
                     )
                     table = predictions_table(dataset, dataset.train, answers)
-                case "certified.csv" if check is not None:
-                    table = check.certified(workspace.labels).table
+                case "certified.csv":
+                    table = self.session.certified(arguments.version).table
                 case _:
                     raise HTTPException(404)
             write_csv(table, file := Path(folder, "table.csv"), for_spreadsheet=True)
@@ -180,8 +213,16 @@ class Page:
         if position is None:
             return None
         [content] = contents_of(self.session.dataset, np.array([position]))
-        answer, classes = self.session.answer_of(position), self.session.likeliest(position)
-        return content | {"answer": answer, "classes": classes}
+        card = self.session.card(position)._asdict()
+        choices = [
+            {"label": name, "note": "now" * (name == card["answer"])}
+            for name in card.pop("classes")
+        ]
+        return content | card | {"choices": choices}
+
+
+def _static(file: Path, _: Arguments) -> Response:
+    return Response(file.read_bytes(), media_type=_MEDIA_TYPES.get(file.suffix))
 
 
 def _endpoint(handler: Callable[[Arguments], Any]) -> Callable[[Request], Awaitable[Response]]:

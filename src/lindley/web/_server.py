@@ -1,6 +1,5 @@
 """A server on loopback that answers the page at its printed address, and nobody else."""
 
-import mimetypes
 import os
 import secrets
 import socket
@@ -18,13 +17,11 @@ from starlette.routing import BaseRoute, Mount
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lindley.core.errors import InputError, LindleyError
-from lindley.labelling.live import ConflictError
+from lindley.labelling.live import ConflictError, MergeError
 
 MAX_BODY_BYTES = 16_384
 
 _HOST = "127.0.0.1"
-# Starlette asks `mimetypes`, which believes the Windows registry if that calls a script plain text.
-_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -55,8 +52,6 @@ def serving(routes: Sequence[BaseRoute], listening: socket.socket) -> Iterator[s
 
     The token is in the path, since a cookie would also go to every other port of this machine.
     """
-    for suffix, media_type in _TYPES.items():
-        mimetypes.add_type(media_type, suffix)
     token = secrets.token_urlsafe(24)
     app = Starlette(
         routes=[Mount(f"/{token}", routes=routes)],
@@ -107,4 +102,10 @@ class _Guard:
 def _explained(_: Request, error: Exception) -> Response:
     is_users = isinstance(error, InputError) and not isinstance(error, OSError)
     status = 409 if isinstance(error, ConflictError) else 400 if is_users else 500
-    return JSONResponse({"error": str(error) or "There is not enough memory."}, status)
+    return JSONResponse(
+        {
+            "error": str(error) or "There is not enough memory.",
+            "question": isinstance(error, MergeError),
+        },
+        status,
+    )

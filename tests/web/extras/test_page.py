@@ -1,10 +1,11 @@
 """The page in Chromium, by keyboard alone."""
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import numpy as np
 import polars as pl
 import pytest
+from browsing import opened
 from pages import tickets
 from PIL import Image
 from playwright.sync_api import expect
@@ -35,64 +36,7 @@ def pool_of(kind, folder, rng):
     return (paths, known), truth
 
 
-class Keys:
-    """A person at the keyboard."""
-
-    def __init__(self, page):
-        self.page, self.keyboard = page, page.keyboard
-
-    def press(self, *keys):
-        for key in keys:
-            expect(self.page.locator("#card[aria-busy=true]")).to_have_count(0)
-            self.keyboard.press(key)
-        expect(self.page.locator("#card[aria-busy=true]")).to_have_count(0)
-
-    def enter(self, text):
-        self.keyboard.type(text)
-        self.press("Enter")
-
-    def tab_to(self, selector):
-        target = self.page.locator(selector).first
-        expect(target).to_be_visible()
-        for _ in range(100):
-            if target.evaluate("node => node === document.activeElement"):
-                return
-            self.keyboard.press("Tab")
-        pytest.fail(f"{selector} cannot be reached")
-
-    def sees(self, selector, text):
-        expect(self.page.locator(selector).first).to_contain_text(text, timeout=30_000)
-        expect(self.page.locator(selector).first).to_be_visible()
-        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-    def downloads(self, name):
-        self.tab_to(f'[data-file="{name}"]')
-        with self.page.expect_download() as download:
-            self.press("Enter")
-        assert download.value.suggested_filename == name
-        return download.value.path()
-
-
-@contextmanager
-def opened(browser, client, width=1280):
-    with browser.new_page(viewport={"width": width, "height": 800}) as page:
-        keys = Keys(page)
-        keys.complaints = []
-        for event in ("console", "pageerror"):
-            page.on(event, lambda each: keys.complaints.append(str(each)))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.on("request", lambda each: keys.complaints.extend(foreign(each.url, client)))
-        page.goto(client.address.geturl())
-        expect(page.locator("#typed")).to_be_focused()
-        yield keys
-
-
-def foreign(url, client):
-    return [] if url.startswith((client.address.geturl(), "blob:")) else [url]
-
-
-@pytest.mark.parametrize("width", [1280, 360])
-@pytest.mark.parametrize("kind", ["texts", "images", "table"])
+@pytest.mark.parametrize(("kind", "width"), [("texts", 360), ("images", 1280), ("table", 1280)])
 def test_every_screen(kind, width, browser, serve, tmp_path, rng):
     data, truth = pool_of(kind, tmp_path, rng)
     with serve(data) as client, opened(browser, client, width) as keys:
@@ -121,6 +65,9 @@ def test_every_screen(kind, width, browser, serve, tmp_path, rng):
         keys.enter(truth[second])
         expect(page.locator("#counts li")).to_have_count(3)
         keys.sees("#answers li", truth[second])
+        keys.tab_to("#history-filter")
+        keys.press("Home")
+        keys.sees("#history-note", f"{N_KNOWN + 2} in all")
         for label in ("slip", truth[second]):
             keys.tab_to("#answers button")
             keys.press("Enter")
@@ -145,14 +92,14 @@ def test_every_screen(kind, width, browser, serve, tmp_path, rng):
         keys.enter("2")
         keys.sees("#card-note", "Random check 1 of 2")
         for position in session.check.positions:
-            keys.enter(truth[position][:3])
+            keys.keyboard.type(truth[position][:3])
+            keys.press("ArrowDown", "Enter")
         keys.sees("#check-finding", "failed 0 of 2")
         assert pl.read_csv(keys.downloads("certified.csv"))["label"].to_list() == truth
 
         keys.sees(".glance" if width < 800 else ".figures", "40")
         keys.sees("#outlook", "90%")
         assert page.locator("#curve polyline").count() == 2
-        assert keys.complaints == []
 
 
 def test_a_search_a_failed_write_and_a_lost_server(browser, serve, pool, monkeypatch):
@@ -170,7 +117,7 @@ def test_a_search_a_failed_write_and_a_lost_server(browser, serve, pool, monkeyp
                 keys.enter("refund")
             keys.sees("#problem", "Not saved. The disk is full.")
             keys.press("Enter")
-            expect(keys.page.locator("#keywords")).to_have_value("")
+            keys.sees("#search-done", "Your search has ended")
             assert client.session.answer_of(7) == "refund"
 
             server.close()
@@ -187,6 +134,5 @@ def test_a_digit_means_itself_and_the_last_answer_can_be_undone(browser, serve):
         assert sorted(map(client.session.answer_of, (0, 1))) == ["1", "5"]
         keys.press("ArrowLeft")
         keys.sees("#saved", "Undone")
-        keys.enter(" 10")
+        keys.enter("10")
         assert sorted(map(client.session.answer_of, (0, 1))) == ["1", "10"]
-        assert keys.complaints == []

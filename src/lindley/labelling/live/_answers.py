@@ -18,7 +18,7 @@ from lindley.datasets import Dataset, describe, folded, read_table
 from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._digests import row_digests
 from lindley.labelling._labels import origin_column
-from lindley.labelling._lines import Answer, read_lines
+from lindley.labelling._lines import Answer, Line, read_lines
 from lindley.labelling._matching import Matcher
 from lindley.store import csv_path, write_csv
 
@@ -38,11 +38,6 @@ class Entry(NamedTuple):
     label: str | None
     origin: Origin
     given: str | None = None
-
-    @property
-    def answer(self) -> Answer:
-        """What it means for the labels."""
-        return Answer(self.label, self.origin, is_review=self.given is not None)
 
 
 _SKIPPED = Entry(None, Origin.PICKED)
@@ -90,18 +85,33 @@ class AnswerFile:
         for position, line in zip(found, lines, strict=True):
             if position is not None and (line.label or position not in self.answers):
                 self.answers[position] = Entry(line.label, line.answer.origin, line.given)
+        origins = {*self._table.get_column("origin", default=pl.Series([None]))}
+        if not origins <= {*map(str, Origin), None}:  # It is a column of the data.
+            self._table = self._table.rename({"origin": "data_origin"})
         # New lines will have digests of the data as they are now, and all must be of one kind.
         matched = np.flatnonzero(self._positions >= 0)
-        if not {*self._table.get_column("origin", default=pl.Series([None]))} <= {
-            *map(str, Origin),
-            None,
-        }:
-            self._table = self._table.rename({"origin": "data_origin"})
         digests = pl.Series("digest", [line.digest for line in lines], pl.String)
         self._table = self._table.with_columns(
             _replaced(digests, matched, rows.digests(self._positions[matched].tolist())),
             origin_column(np.array([line.answer.origin for line in lines])),
         )
+
+    def lines(self) -> list[tuple[int, Line]]:
+        """The answers with their positions, as a command would read them."""
+        return [
+            (
+                position,
+                Line(Answer(label, origin, bool(given) or origin is Origin.REVIEW), given=given),
+            )
+            for position, (label, origin, given) in self.answers.items()
+        ]
+
+    def respell(self, labels: Mapping[int, str | None]) -> None:
+        """Give those rows' labels another spelling. The file gets it with the next answer."""
+        self.answers |= {at: self.answers[at]._replace(label=each) for at, each in labels.items()}
+        if len(lines := np.flatnonzero(np.isin(self._positions, list(labels)))):
+            cells = [labels[at] for at in self._positions[lines].tolist()]
+            self._table = self._table.with_columns(_replaced(self._table["label"], lines, cells))
 
     def save(self, changes: Mapping[int, Entry | None]) -> None:
         """Write these answers, and remove those that are None; on an error, change nothing."""

@@ -20,14 +20,20 @@ from lindley.labelling._digests import row_digests
 from lindley.labelling._labels import Labels, origin_column
 from lindley.labelling._workspace import Workspace
 from lindley.labelling.certifying import (
+    Answers,
     Certification,
     certified,
+    drawn_rows,
+    estimated,
     read_answers,
     read_predictions,
     to_check,
 )
+from lindley.labelling.certifying._bound import Bound, errors_within
 from lindley.labelling.certifying._predictions import Predicted
 from lindley.selection import check_budget
+
+_AMPLE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +61,7 @@ class Check:
     seed: int
 
     @classmethod
-    def draw(cls, workspace: Workspace, max_error: float, budget: int, seed: int) -> Self:
+    def draw(cls, workspace: Workspace, max_error: float, budget: int) -> Self:
         """A check of the model that these labels give."""
         dataset = workspace.dataset
         workspace.label_type.require_classes("A check")
@@ -64,16 +70,11 @@ class Check:
         check_budget(budget)
         if not (is_open := dataset.labels[dataset.train] == UNLABELLED).any():
             raise InputError("You have labelled every row, so there is nothing to check.")
-        probabilities = workspace.predicted()
+        _require_useful_size(budget, max_error, int(is_open.sum()), len(is_open))
+        probabilities, seed = workspace.predicted(), workspace.learner.seed
         predicted = np.where(is_open, probabilities.argmax(axis=1), UNLABELLED)
         classes, confidence = np.array(dataset.classes), probabilities.max(axis=1)
-        check = cls(_digest_of(dataset), classes, predicted, confidence, max_error, budget, seed)
-        if check._sample.summary["tolerance"] is None:
-            raise InputError(
-                f"{budget:,} checks are too few to show that at most {100 * max_error:g}% are "
-                "wrong, even if the model passed them all. Check more rows, or allow more errors."
-            )
-        return check
+        return cls(_digest_of(dataset), classes, predicted, confidence, max_error, budget, seed)
 
     @classmethod
     def load(cls, path: Path, dataset: Dataset) -> Self | None:
@@ -112,11 +113,8 @@ class Check:
         """The certified data set, once each of `positions` has a label."""
         dataset = labels.dataset
         described = describe(dataset, dataset.train)
-        known = described.select("label", origin_column(labels.origins), row=pl.int_range(pl.len()))
-        checks = self._sample.table.with_columns(known["label"].gather(self.positions))
         with muted_notices():
-            answers = read_answers(self._predictions, [checks, known], as_checks=True)
-            result = certified(answers, self.max_error, self.seed)
+            result = certified(self._answers(labels), self.max_error, self.seed)
         table = described.select(
             "row",
             "id",
@@ -126,6 +124,20 @@ class Check:
             row_digests(dataset, dataset.train),
         )
         return Certification(table, {**result.summary, "predictions": dataset.name})
+
+    def shares(self, labels: Labels) -> pl.DataFrame:
+        """`class, estimate, low, high`: each class's share of the pool, by the finished check."""
+        with muted_notices():
+            answers = self._answers(labels)
+            figures = estimated(answers, *drawn_rows(answers, self.seed), None).table
+        shares = figures.filter(quantity="share").select("class", "estimate", "low", "high")
+        return shares.sort("estimate", descending=True, maintain_order=True)
+
+    def _answers(self, labels: Labels) -> Answers:
+        names = pl.Series("label", [*labels.dataset.classes, None], pl.String).gather(labels.codes)
+        known = pl.DataFrame([names, origin_column(labels.origins)]).with_row_index("row")
+        checks = self._sample.table.with_columns(names.gather(self.positions))
+        return read_answers(self._predictions, [checks, known], as_checks=True)
 
     @cached_property
     def _predictions(self) -> Predicted:
@@ -139,6 +151,24 @@ class Check:
         with muted_notices():
             answers = read_answers(self._predictions, (), as_checks=False)
             return to_check(answers, self.max_error, self.budget, self.seed)
+
+
+def _require_useful_size(budget: int, max_error: float, n_open: int, n_rows: int) -> None:
+    fewest = max(Bound(n_open, errors_within(max_error, n_rows), 1).fewest_checks, 1)
+    if fewest <= budget < n_open:
+        return
+    if fewest >= n_open:
+        raise InputError(
+            f"For at most {100 * max_error:g}% wrong, you would have to check all {n_open:,} rows "
+            "that are left. Label them, or allow more errors."
+        )
+    # With the fewest, one failed check stops the model; with more, it can use its allowance.
+    ample = min(_AMPLE * fewest, (fewest + n_open) // 2)
+    why = f"would take all {n_open:,} rows that are left" if budget >= n_open else "is too small"
+    raise InputError(
+        f"A check of {budget:,} {why}. For at most {100 * max_error:g}% wrong, {fewest:,} rows "
+        f"will do, and with {ample:,} the model can label more."
+    )
 
 
 def _digest_of(dataset: Dataset) -> str:

@@ -1,7 +1,7 @@
 """Refitting the whole agent in the background, as the labels change."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -11,6 +11,8 @@ from lindley.core.threads import limited_threads
 from lindley.estimation import FEWEST_TO_FORECAST, Forecast, forecast
 from lindley.labelling._progress import progress_figures
 from lindley.labelling._workspace import Workspace
+from lindley.labelling.live._session import LiveSession
+from lindley.models import suspect_sentences
 
 _POLL_SECONDS = 0.2
 # While answers keep coming, a forecast is renewed once the labels have grown by this factor.
@@ -25,21 +27,23 @@ class Progress:
         workspace: The labels that `figures` are of; None before the first fit.
         figures: Those of `select`'s summary.
         forecast: It may be from somewhat fewer labels.
+        n_suspects: Those that Review shows, if enough labels look wrong to hold the figures down.
         error: Why the last fit failed, if it did.
     """
 
     workspace: Workspace | None = None
     figures: Mapping[str, Any] = field(default_factory=dict)
     forecast: Forecast | None = None
+    n_suspects: int = 0
     error: str | None = None
 
 
 class Monitor:
-    """Keeps `progress` up with the `current` labels, on a thread that runs in a `with` block."""
+    """Keeps `progress` up with a session's labels, on a thread that runs in a `with` block."""
 
-    def __init__(self, current: Callable[[], Workspace]) -> None:
+    def __init__(self, session: LiveSession) -> None:
         self.progress = Progress()
-        self._current, self._stopped = current, threading.Event()
+        self._session, self._stopped = session, threading.Event()
         self._finished: Workspace | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -54,13 +58,13 @@ class Monitor:
     @property
     def is_busy(self) -> bool:
         """Whether `progress` is behind the labels."""
-        return self._finished is not self._current()
+        return self._finished is not self._session.workspace
 
     def _run(self) -> None:
         # A collector shows each notice once. OpenMP has a limit for each thread that calls it.
         with collect_notices(), limited_threads(1):
             while not self._stopped.wait(_POLL_SECONDS):
-                if (workspace := self._current()) is self._finished:
+                if (workspace := self._session.workspace) is self._finished:
                     continue
                 try:
                     self._refit(workspace)
@@ -69,11 +73,14 @@ class Monitor:
                     self._finished = workspace
 
     def _refit(self, workspace: Workspace) -> None:
-        last = self.progress.forecast
-        self.progress = Progress(workspace, progress_figures(workspace), last)
+        last, combined = self.progress.forecast, workspace.with_votes_combined()
+        figures = progress_figures(combined)
+        self.progress = replace(self.progress, workspace=workspace, figures=figures, error=None)
         is_due = last is None or len(workspace.labels.labelled) >= _GROWTH * last.measured[-1].n
-        if (is_due or workspace is self._current()) and not self._stopped.is_set():
-            self.progress = replace(self.progress, forecast=_forecast(workspace))
+        if (is_due or workspace is self._session.workspace) and not self._stopped.is_set():
+            is_held_down = workspace.has_enough_to_audit and suspect_sentences(figures)
+            n_suspects = len(self._session.suspects()) if is_held_down else 0
+            self.progress = Progress(workspace, figures, _forecast(combined), n_suspects)
             self._finished = workspace
 
 

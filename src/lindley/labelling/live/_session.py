@@ -1,52 +1,73 @@
-"""Answers that come one at a time, from any thread, and are on disk before they count."""
+"""The one state of the labelling page. Its labels are those that a command gathers from its file.
+
+Actions come from any thread, and are on disk before they count.
+"""
 
 import math
 import threading
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lindley.agents import GP, Linear
 from lindley.core.arrays import Bools, Ints
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.origins import Origin
-from lindley.core.protocols import Featured
-from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, label_set, label_text
-from lindley.labelling._checks import are_checks, check_share, draw_checks
 from lindley.labelling._classes import Classes
+from lindley.labelling._gathering import with_found
 from lindley.labelling._labels import Labels
 from lindley.labelling._workspace import Workspace
+from lindley.labelling.certifying import Certification
 from lindley.labelling.live._answers import AnswerFile, Entry
 from lindley.labelling.live._check import Check
+from lindley.labelling.live._journal import CHECK, Action, ConflictError, Journal, Request, State
 from lindley.labelling.live._search import Keywords
-from lindley.selection import LivePicker
+from lindley.labelling.live._suggestions import Suggestions
 from lindley.selection.auditing import FLAGGED_ABOVE
 
 _LONGEST_LABEL = 200
 
 
-class ConflictError(InputError):
-    """An answer was given in view of a label that has changed since."""
+class Card(NamedTuple):
+    """A row as a person is shown it, at one moment.
+
+    Attributes:
+        answer: Its label, `""` if it was skipped, or None while it is open.
+        version: An action on the row must name this.
+        is_random: Whether it is there to test the model, whose opinion must then stay hidden.
+        is_confirmed: Whether a review has settled its label.
+        is_removable: Whether the answer is the page's own.
+        classes: The likeliest first, unless it `is_random`.
+    """
+
+    answer: str | None
+    version: str
+    is_random: bool
+    is_confirmed: bool
+    is_removable: bool
+    classes: list[str]
+
+
+class MergeError(ConflictError):
+    """A class was to take the name of another, and the person has not agreed to merge them."""
 
 
 class LiveSession:
     """A workspace with a file of answers. Rows are positions among the training examples.
 
-    A row's answer is its label, `""` if it was skipped, or None while it is open.
-
     Attributes:
         workspace: The pool as it is now. Slow work takes it, so that answers can go on meanwhile.
+        counts: The classes that a person is offered, with their numbers of rows, commonest first.
         check: The check of a random sample, once one is drawn.
     """
 
     def __init__(self, file: AnswerFile, workspace: Workspace, checks: float = 0.0) -> None:
         """Go on from `workspace` and `file`; `checks` is the share of rows to draw at random."""
-        check_share(checks)
         learner = workspace.learner
         if not isinstance(learner.settings, GP | Linear):
             raise InputError(
@@ -54,21 +75,13 @@ class LiveSession:
                 "cannot. Use gp or linear here; afterwards, lindley fit takes these labels and "
                 "any agent."
             )
-        workspace = workspace.with_votes_combined()
-        self._file, self._checks, self._lock = file, checks, threading.RLock()
-        self._came_labelled = workspace.labels.codes != UNLABELLED
-        self.workspace = workspace.with_labels(_resumed(workspace.labels, file))
+        self._file, self._journal, self._lock = file, Journal(), threading.RLock()
+        self._earlier, self._retired = _resumed(workspace.labels, file), frozenset[str]()
+        self.workspace = workspace.with_labels(self._gathered())
         self._check_file = file.path.with_suffix(".check.npz")
         self.check = Check.load(self._check_file, self.dataset)
-
-        asked = self.labels.asked
-        learner.prepare(int(asked.sum()), len(label_set(self.dataset)))
+        self._suggestions = Suggestions(self.workspace, checks)
         learner.inputs_of(self.dataset.test)
-        assert isinstance(learner.agent, Featured)
-        rng = stream(learner.seed, "live", int(asked.sum()))
-        self._picker = LivePicker(
-            learner.agent, learner.inputs, asked & ~self.labels.held_back, rng
-        )
         # All vectors are extracted, and the terminal is no longer watched.
         learner.runtime.jobs, learner.runtime.scheduler, learner.runtime.progress = 1, None, False
         self._follow(self.labels)
@@ -83,73 +96,36 @@ class LiveSession:
         """The data with the labels so far."""
         return self.workspace.dataset
 
+    @property
+    def check_version(self) -> str:
+        """An action on the check must name this."""
+        return self._journal.version(CHECK)
+
     def answer_of(self, position: int) -> str | None:
-        """A row's answer."""
+        """A row's label, `""` if it was skipped, or None while it is open."""
         labels = self.labels
         if (label := int(labels.codes[position])) != UNLABELLED:
             return labels.dataset.classes[label]
         return "" if labels.asked[position] else None
 
-    def answer(
-        self, position: int, label: str | None, *, was: str | None, review: bool = False
-    ) -> str | None:
-        """Save a row's answer in place of the one that it `was`, and return it as it is spelled.
-
-        A `review` marks the label as checked. To repeat a call changes nothing.
-        """
+    def card(self, position: int) -> Card:
+        """The row as it stands."""
         with self._lock:
-            now, label = self.answer_of(position), label and self._spelled(label)
-            if now not in (was, label):
-                found = "reopened" if now is None else f"labelled {now!r}" if now else "skipped"
-                raise ConflictError(f"That row was {found} meanwhile, perhaps in another tab.")
-            if not label and self._came_labelled[position]:
-                raise InputError("A label of the data can be changed, but not removed.")
-            if now != label or (review and not self._settled()[position]):
-                given = (was or None) if review and label else None
-                self._save(
-                    {position: None if label is None else self._entry(position, label, given)}
-                )
-            return self.answer_of(position)
-
-    def rename(self, old: str, new: str) -> str:
-        """Give a class another name, and return it. If that is in use, the two classes merge."""
-        with self._lock:
-            dataset = self.dataset
-            if old not in label_set(dataset):
-                raise ConflictError(f"There is no class {old!r} any more.")
-            if self.check is not None:
-                raise InputError("A check has frozen the class names. Discard it, under Finish.")
-            is_old = dataset.labels == dataset.classes.index(old)
-            if np.delete(is_old, dataset.train).any():
-                raise InputError(
-                    f"The test rows have the class {old!r} too. Rename it in the data."
-                )
-            if (new := self._spelled(new, instead_of=old)) == old:
-                return old
-            answers, positions = self._file.answers, np.flatnonzero(is_old[dataset.train]).tolist()
-            reviewed = {at for at in positions if at in answers and answers[at].given}
-            if not positions:
-                raise InputError(f"No row has the class {old!r} yet. It comes from --classes.")
-            renamed = {
-                at: self._entry(at, new, new if at in reviewed else None) for at in positions
-            }
-            self._save(renamed, old)
-            return new
+            is_random = self._origin(position) is Origin.RANDOM
+            likeliest = self._suggestions.likeliest(position)
+            return Card(
+                self.answer_of(position),
+                self._version(position),
+                is_random,
+                bool(self.labels.confirmed[position]),
+                position in self._file.answers,
+                sorted(likeliest, key=str.casefold) if is_random else likeliest,
+            )
 
     def upcoming(self) -> int | None:
-        """The open row that is most worth labelling, or a random one; None if none is open."""
+        """The open row to label next; None when there is none."""
         with self._lock:
-            if (drawn := self._drawn()) is not None:
-                return drawn
-            return self._picker.next_row(self._in_check() | self.labels.held_back)
-
-    def likeliest(self, position: int) -> list[str]:
-        """The classes for a row, likeliest first; for a row of the check, in their own order."""
-        with self._lock:
-            classes = label_set(self.dataset)
-            if not classes or self._in_check()[position]:
-                return sorted(classes, key=str.casefold)
-            return [classes[each] for each in self._picker.likeliest(position)]
+            return self._suggestions.upcoming(self._in_check())
 
     def search(self, query: str) -> Ints:
         """The open rows that have every word of `query` in them."""
@@ -164,15 +140,16 @@ class LiveSession:
             rows: Ints = np.r_[own, np.setdiff1d(np.flatnonzero(self.labels.asked), own)]
             if answer is None:
                 return rows
-            return np.extract(
-                np.array([*self.dataset.classes, ""], object)[self.labels.codes[rows]] == answer,
-                rows,
-            )
+            answers = np.array([*self.dataset.classes, ""], object)[self.labels.codes[rows]]
+            return np.extract(answers == answer, rows)
 
     def suspects(self) -> pl.DataFrame:
-        """`position, given, suggested, chance_wrong` of the labels that an audit would flag."""
+        """`position, given, suggested, chance_wrong` of the labels that an audit would flag.
+
+        The rows of a check are left out: their answers must not depend on the model's opinion.
+        """
         with self._lock:
-            workspace, settled = self.workspace, self._settled()
+            workspace, in_check = self.workspace, self._in_check()
         labels, verdicts = workspace.labels, workspace.verdicts
         table = pl.DataFrame(
             {
@@ -182,103 +159,245 @@ class LiveSession:
                 "chance_wrong": verdicts.chance_wrong,
             }
         )
-        is_raised = (verdicts.chance_wrong > FLAGGED_ABOVE) & ~settled[labels.labelled]
+        is_raised = (verdicts.chance_wrong > FLAGGED_ABOVE) & ~in_check[labels.labelled]
         return table.filter(is_raised).sort("chance_wrong", descending=True)
 
-    def start_check(self, max_error: float, budget: int) -> None:
-        """Freeze the model's predictions and draw the rows to check, unless that has been done."""
-        workspace = self.workspace
-        drawn = self.check or Check.draw(workspace, max_error, budget, workspace.learner.seed)
+    def certified(self, version: str) -> Certification:
+        """The certified data set of the check that was seen."""
+        self._require_reviewed()
         with self._lock:
-            if self.check is None:
-                drawn.save(self._check_file)
-                self.check = drawn
+            self._require_check(version)
+            check, labels = self.check, self.labels
+        if check is None:
+            raise InputError("There is no check. Draw a sample first.")
+        return check.certified(labels)
 
-    def discard_check(self) -> None:
+    def last_action(self, tab: str) -> Action | None:
+        """What the tab would undo."""
+        with self._lock:
+            return self._journal.last(tab)
+
+    def answer(
+        self,
+        request: Request,
+        position: int,
+        label: str | None,
+        *,
+        version: str,
+        is_known: bool = False,
+        is_review: bool = False,
+    ) -> None:
+        """Give a row a label, skip it with `""`, or remove its answer with None.
+
+        Args:
+            request: Who asks.
+            position: The row.
+            label: As it was typed or chosen.
+            version: That of the card which the person saw.
+            is_known: Whether they chose one of the classes that the card offered.
+            is_review: Whether they have checked the label that the row had.
+        """
+        with self._lock:
+            if self._journal.has_served(request):
+                return
+            self._require_row(position, version)
+            if is_known and label not in self.counts and label_set(self.dataset):
+                raise ConflictError(f"There is no class {label!r} any more.")
+            has_own = position in self._file.answers
+            if self._earlier.codes[position] != UNLABELLED and (
+                label == "" or (label is None and not has_own)
+            ):
+                raise InputError("A label of the data can be changed, but not removed.")
+            label = label and self._spelled(label)
+            entry = None if label is None else self._entry(position, label, is_review=is_review)
+            what = "removal" if label is None else f"label “{label}”" if label else "skip"
+            row = self.dataset.item_rows[self.dataset.train[position], 0]
+            self._act(request, f"{what} of row {row}", State({position: entry}))
+
+    def rename(self, request: Request, old: str, new: str, *, n_rows: int, merges: bool) -> str:
+        """Give a class of `n_rows` another name, and return it. One in use needs `merges`."""
+        with self._lock:
+            new, dataset = self._spelled(new, instead_of=old), self.dataset
+            if self._journal.has_served(request) or new == old:
+                return new
+            if self.counts.get(old) != n_rows:
+                raise ConflictError(f"The class {old!r} has changed meanwhile, in another tab.")
+            self._require_no_check()
+            is_old = dataset.labels == dataset.classes.index(old)
+            if np.delete(is_old, dataset.train).any():
+                raise InputError(
+                    f"The test rows have the class {old!r} too. Rename it in the data."
+                )
+            if not n_rows:
+                raise InputError(f"No row has the class {old!r} yet. It comes from --classes.")
+            if new in self.counts and not merges:
+                raise MergeError(f"Merge the {n_rows:,} row(s) of “{old}” into “{new}”?")
+            positions = np.flatnonzero(is_old[dataset.train]).tolist()
+            entries = {at: self._entry(at, new, renamed=old) for at in positions}
+            state = State(entries, retired=self._retired | {old})
+            self._act(request, f"renaming of “{old}” to “{new}”", state)
+            return new
+
+    def start_check(self, request: Request, max_error: float, budget: int, version: str) -> None:
+        """Freeze the model's predictions, and draw the rows to check."""
+        if self._journal.has_served(request):
+            return
+        self._require_check(version)
+        self._require_no_check()
+        self._require_reviewed()
+        workspace = self.workspace
+        drawn = Check.draw(workspace.with_votes_combined(), max_error, budget)
+        with self._lock:
+            if self._journal.has_served(request):
+                return
+            self._require_check(version)
+            if workspace is not self.workspace:
+                raise ConflictError("The labels changed while the sample was drawn. Draw it again.")
+            self._act(request, "draw of the check", State({}, (drawn,)))
+
+    def discard_check(self, request: Request, version: str) -> None:
         """Forget the frozen predictions. The answers to the check stay, as labels."""
         with self._lock:
-            self._check_file.unlink(missing_ok=True)
-            self.check = None
+            if not self._journal.has_served(request):
+                self._require_check(version)
+                self._act(request, "discarding of the check", State({}, (None,)))
+
+    def undo(self, request: Request, action: str) -> None:
+        """Take back the tab's last action, which must be the one with that id."""
+        with self._lock:
+            if self._journal.has_served(request):
+                return
+            before = self._journal.to_undo(request.tab, action).before
+            if before.retired is not None:
+                self._require_no_check()
+            self._set(before)
+            self._journal.record_undo(request)
 
     @cached_property
     def _keywords(self) -> Keywords:
         return Keywords(self.dataset)
 
+    def _act(self, request: Request, description: str, state: State) -> None:
+        before = State(
+            {position: self._file.answers.get(position) for position in state.entries},
+            (self.check,) * len(state.checks),
+            None if state.retired is None else self._retired,
+        )
+        self._set(state)
+        self._journal.record(request, description, before)
+
+    def _set(self, state: State) -> None:
+        for check in state.checks:
+            if check is None:
+                self._check_file.unlink(missing_ok=True)
+            else:
+                check.save(self._check_file)
+            self.check = check
+        if state.entries:
+            self._file.save(state.entries)
+            self._retired = self._retired if state.retired is None else state.retired
+            with muted_notices():  # They would come again with every answer.
+                self._follow(self._gathered())
+
+    def _gathered(self) -> Labels:
+        return with_found(self._earlier, [(str(self._file.path), self._file.lines())])
+
+    def _follow(self, labels: Labels) -> None:
+        dataset = labels.dataset
+        # A class goes with its last label, unless it is expected: a slip must not stay a class.
+        kept = {dataset.classes[each] for each in np.unique(dataset.labels) if each != UNLABELLED}
+        kept |= {*labels.expected} - self._retired
+        self.counts = {name: count for name, count in labels.counts.items() if name in kept}
+        self._suggestions.follow(labels, [name for name in label_set(dataset) if name in kept])
+        self.workspace = self.workspace.with_labels(labels)
+
+    def _entry(
+        self, position: int, label: str, *, is_review: bool = False, renamed: str | None = None
+    ) -> Entry:
+        """A row that has been reviewed stays so, and keeps the label that it first had."""
+        earlier, now = self._file.answers.get(position), self.answer_of(position)
+        given = earlier.given if earlier else None
+        if given is None and (is_review or self.labels.confirmed[position]):
+            given = now or None
+        given = label if given is not None and given == renamed else given
+        origin = self._origin(position)
+        if origin in (Origin.UNKNOWN, Origin.REVIEW):
+            origin = Origin.REVIEW if label and given else Origin.UNKNOWN
+        return Entry(label or None, origin, given if label else None)
+
+    def _origin(self, position: int) -> Origin:
+        """A row keeps the origin that it first came with."""
+        in_check = self._in_check()
+        if in_check[position] or position == self._suggestions.drawn(in_check):
+            return Origin.RANDOM
+        if (earlier := self._file.answers.get(position)) is not None:
+            return earlier.origin
+        return (
+            Origin(self._earlier.origins[position])
+            if self._earlier.asked[position]
+            else Origin.PICKED
+        )
+
     def _spelled(self, typed: str, instead_of: str | None = None) -> str:
         """The label as it will be read back from the file: that of a known class, if it is one."""
-        if typed in self.dataset.classes:
+        if typed in self.counts:
             return typed
         name = label_text(pl.Series([" ".join(typed.split())]))[0]
         if not name or len(name) > _LONGEST_LABEL:
             raise InputError(f"A label needs 1 to {_LONGEST_LABEL} characters.")
         if self.workspace.label_type.is_ordered:
             return _as_number(name)
-        return Classes(each for each in self.dataset.classes if each != instead_of).spelled(name)
+        return Classes(each for each in self.counts if each != instead_of).spelled(name)
 
-    def _entry(self, position: int, label: str, given: str | None) -> Entry:
-        """A row keeps the origin that it first came with."""
-        if self._came_labelled[position]:
-            origin = Origin(self.labels.origins[position])
-            if origin not in (Origin.PICKED, Origin.RANDOM):
-                origin = Origin.REVIEW if given else Origin.UNKNOWN
-        elif self._in_check()[position] or position == self._drawn():
-            origin = Origin.RANDOM
-        else:
-            earlier = self._file.answers.get(position)
-            origin = Origin.PICKED if earlier is None else earlier.origin
-            origin = Origin.UNKNOWN if origin is Origin.REVIEW and not given else origin
-        return Entry(label or None, origin, given)
-
-    def _save(self, changes: Mapping[int, Entry | None], renamed: str | None = None) -> None:
-        self._file.save(changes)
-        labels = replace(self.labels, expected=tuple({*self.labels.expected} - {renamed}))
-        if reopened := [at for at in changes if at not in self._file.answers]:
-            labels = labels.without_labels(reopened, reopened=True)
-        if saved := {at: self._file.answers[at].answer for at in changes if at not in reopened}:
-            labels = labels.with_answers(saved)
-        self._follow(labels)
-
-    def _follow(self, labels: Labels) -> None:
-        classes = label_set(labels.dataset)
-        # The values of numbers do not matter to the picks.
-        codes = np.where(labels.held_back | (not classes), UNLABELLED, labels.codes)
-        self._picker.follow(codes, len(classes), labels.asked & ~labels.held_back)
-        self.workspace = self.workspace.with_labels(labels)
-
-    def _drawn(self) -> int | None:
-        """The random row that is due now, if any. It is the same after an undo or a restart."""
-        asked = self.labels.asked
-        is_open = ~asked & ~self._in_check()
-        if not (is_open.any() and are_checks(int(asked.sum()), 1, self._checks).item()):
-            return None
-        return int(draw_checks(is_open, 1, self.workspace.learner.seed)[0])
-
-    def _settled(self) -> Bools:
-        # A review would show the model's opinion of a row that is there to test the model.
-        return self.labels.confirmed | self._in_check()
+    def _version(self, position: int) -> str:
+        own = self._journal.version(position)
+        return f"{own}/{self.check_version}" if self._in_check()[position] else own
 
     def _in_check(self) -> Bools:
-        sampled = np.zeros(len(self._came_labelled), dtype=bool)
+        sampled = np.zeros(len(self.dataset.train), dtype=bool)
         sampled[[] if self.check is None else self.check.positions] = True
         return sampled
 
+    def _require_row(self, position: int, version: str) -> None:
+        if version == self._version(position):
+            return
+        if version.partition("/")[0] == self._journal.version(position):
+            raise ConflictError("The check was drawn or discarded meanwhile, in another tab.")
+        now, verb = (
+            self.answer_of(position),
+            "confirmed as" if self.labels.confirmed[position] else "labelled",
+        )
+        found = "reopened" if now is None else f"{verb} {now!r}" if now else "skipped"
+        raise ConflictError(f"That row was {found} meanwhile, in another tab.")
 
-def _resumed(labels: Labels, file: AnswerFile) -> Labels:
-    """`labels` with the answers that the file has already."""
-    file.find_rows(labels.dataset)
-    names = Classes(label_set(labels.dataset)).spelled_in_file(
-        each.label for each in file.answers.values() if each.label
-    )
-    answers = {
-        position: each.answer._replace(label=each.label and names[each.label])
-        for position, each in file.answers.items()
-        if each.label or labels.codes[position] == UNLABELLED
-    }
-    labels = replace(labels, options={**labels.options, "decimal": None})
-    labels = labels.from_source(str(file.path)).with_answers(answers)
+    def _require_check(self, version: str) -> None:
+        if version != self.check_version:
+            raise ConflictError("The check was drawn or discarded meanwhile, in another tab.")
+
+    def _require_no_check(self) -> None:
+        if self.check is not None:
+            raise InputError(
+                "A check has frozen the model and its classes. Discard it, under Finish."
+            )
+
+    def _require_reviewed(self) -> None:
+        if self.workspace.has_enough_to_audit and (n := len(self.suspects())):
+            raise InputError(
+                f"The guarantee takes your labels to be right, and {n:,} of them look wrong. Keep "
+                "or correct those under Review first."
+            )
+
+
+def _resumed(earlier: Labels, file: AnswerFile) -> Labels:
+    """Find the file's rows, and give `earlier` the type that the labels have with them."""
+    file.find_rows(earlier.dataset)
+    labels = replace(earlier, options={**earlier.options, "decimal": None})
+    labels = with_found(labels, [(str(file.path), file.lines())])
+    names = [*labels.dataset.classes, None]
+    file.respell({at: names[labels.codes[at]] for at, each in file.answers.items() if each.label})
     # No later answer may turn classes into numbers, or be read with another decimal mark.
     fixed: DataOptions = {**labels.options, "label_type": labels.dataset.label_type, "decimal": "."}
-    return replace(labels, options=fixed)
+    return replace(earlier, options=fixed)
 
 
 def _as_number(typed: str) -> str:

@@ -1,120 +1,125 @@
 // The card that shows one example and takes its answer. Every screen puts it to a task of its own:
 //
-//   next()          resolves to { example, note, choices }, with no example once the task is done
-//   shown(example)  is told of each of those
-//   skip            "save" to record a skip, or "pass" to move on without an answer
-//   history         an array, if answers can be undone
-//   leave()         is what Back and Escape do, if there is a way back
-//   review          whether an answer marks the label as checked
+//   next()      resolves to { example, note, choices }, with no example once the task is done
+//   done()      is called then
+//   skip        "save" to record a skip, or "pass" to move on without an answer
+//   leave()     is what Back and Escape do, if there is a way back
+//   isReview    whether an answer marks the label as checked
+//   isCheck     whether a class that does not exist yet counts against the model
+//   canRemove   whether an answer can be taken away
 
-import { offer, onChoice, press, setTyped } from "./chooser.js";
+import { acting, allowReading, isComposing } from "./actions.js";
+import { listen, offer, setTyped } from "./chooser.js";
 import { inFull } from "./content.js";
-import { byId, quoted } from "./dom.js";
+import { areNumbers, byId, quoted } from "./dom.js";
 import { refreshProgress } from "./progress.js";
-import { Refusal, get, reporting, send } from "./server.js";
+import { Refusal, send } from "./server.js";
+import { state, update } from "./state.js";
 
+const RANDOM = "Drawn at random, so the classes are in no order of likelihood";
 const card = byId("card");
 const box = byId("typed");
 
-let task = null;
-let example = null;
-let isWaiting = false;
-
-export async function begin(newTask, screen) {
+// `first` is what to show before the task's own rows, as after an undo.
+export async function begin(task, screen, first = null) {
   end();
-  task = newTask;
+  update({ task });
   byId(`${screen}-screen`).querySelector(".slot").append(card);
   byId("skip").hidden = !task.skip;
-  byId("undo").hidden = !task.history;
   byId("leave").hidden = !task.leave;
-  byId("saved").replaceChildren();
-  await show(task, task.next());
+  await show(task, first ?? task.next());
 }
 
 export function end() {
-  task = example = null;
+  update({ task: null, example: null });
   card.hidden = true;
   setTyped("");
 }
 
-export const undo = oneAtATime(async () => {
-  const [current, last] = [task, task.history?.at(-1)];
-  if (!last) return byId("saved").replaceChildren("Nothing to undo. History has every answer.");
-  await send("POST", "answer", last).catch((error) => {
-    if (error.status === 409) current.history.pop();
-    throw error;
-  });
-  current.history.pop();
-  byId("saved").replaceChildren("Undone");
-  refreshProgress();
-  await show(current, get("example", { position: last.position }));
-});
-
-const answer = oneAtATime(async (label) => {
-  if (!example) return;
-  const [current, { position, answer: was }, typed] = [task, example, box.value];
-  setTyped(""); // at once, since the next label may be on its way
+const answer = acting(async ({ label, isKnown = false }) => {
+  const { task, example } = state;
+  if (!example || !isInView()) return bringIntoView();
+  const question = `There is no class “${label}”. Make it? The model will then have failed this check.`;
+  if (task.isCheck && label && !isKnown && !confirm(question)) return;
+  const typed = state.pendingKey ? "" : box.value;
+  setTyped(""); // At once, since the next label may be on its way.
+  const { position, version } = example;
   try {
-    const saved = await send("POST", "answer", { position, label, was, review: !!current.review });
-    current.history?.push({ position, label: was, was: saved.answer });
-    byId("saved").replaceChildren(...(saved.answer ? ["Saved ", quoted(saved.answer)] : ["Skipped"]));
+    const saved = await send("POST", "answer", {
+      position,
+      version,
+      label,
+      is_known: isKnown,
+      is_review: !!task.isReview,
+    });
+    const outcome =
+      label === null ? ["Removed"] : saved.answer ? ["Saved ", quoted(saved.answer)] : ["Skipped"];
+    byId("saved").replaceChildren(...outcome);
   } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
     byId("saved").replaceChildren("Not saved");
-    if (error.status === 409) await show(current, current.next());
+    if (error.status === 409) await show(task, task.next());
     else setTyped(typed);
-    throw error instanceof Refusal ? new Refusal(`Not saved. ${error.message}`) : error;
+    throw new Refusal({ error: `Not saved. ${error.message}` }, error.status);
+  } finally {
+    refreshProgress();
   }
-  example = null;
-  await show(current, current.next());
-  refreshProgress();
+  await show(task, task.next());
 });
 
-const passOver = oneAtATime(() => show(task, task.next()));
-const skip = () => task?.skip && (task.skip === "save" ? answer("") : passOver());
+const passOver = acting(() => show(state.task, state.task.next()));
+const skip = () => state.task?.skip && (state.task.skip === "save" ? answer({ label: "" }) : passOver());
+const leave = acting(() => state.task?.leave?.());
 
-// An answer counts only for an example that the person has seen.
-function oneAtATime(action) {
-  return async (...given) => {
-    if (isWaiting || !task) return;
-    isWaiting = true;
-    card.ariaBusy = "true";
-    await reporting(() => action(...given))().finally(() => (isWaiting = false));
-    card.ariaBusy = "false";
-  };
-}
-
-async function show(current, coming) {
-  const { example: shown, note = "", choices } = await coming;
-  const content = shown && (await inFull(shown));
-  if (task !== current) return;
-  example = shown;
-  card.hidden = !shown;
-  current.shown?.(shown);
-  if (!shown) return;
-  byId("card-name").textContent = shown.name;
-  byId("card-note").textContent = note;
+async function show(task, coming) {
+  if (state.task === task) update({ example: null });
+  const { example, note = "", choices } = await coming;
+  const content = example && (await inFull(example));
+  if (state.task !== task) return;
+  update({ example });
+  card.hidden = !example;
+  if (!example) return task.done();
+  byId("card-name").textContent = example.name;
+  byId("card-note").textContent = note || (example.is_random && !areNumbers ? RANDOM : "");
+  byId("card-now").replaceChildren(...(example.answer ? ["Now ", quoted(example.answer)] : []));
+  byId("remove").hidden = !(task.canRemove && example.is_removable);
   byId("content").replaceChildren(...content);
   byId("content").scrollTop = 0;
-  offer(choices ?? shown.classes.map((label) => ({ label, note: label === shown.answer ? "now" : "" })));
+  offer(choices ?? example.choices);
   box.focus({ preventScroll: true });
+  bringIntoView();
 }
 
-onChoice(answer);
+function isInView() {
+  const { top } = byId("content").getBoundingClientRect();
+  const covered = document.querySelector("header").getBoundingClientRect().bottom;
+  return covered - 1 <= top && top < innerHeight - 2 * parseFloat(getComputedStyle(card).fontSize);
+}
+
+function bringIntoView() {
+  if (!card.hidden && (!isInView() || card.getBoundingClientRect().bottom > innerHeight)) {
+    const covered = document.querySelector("header").getBoundingClientRect().bottom;
+    const excess = card.getBoundingClientRect().bottom + scrollY - innerHeight;
+    scrollTo(0, Math.min(Math.max(excess, 0), card.getBoundingClientRect().top + scrollY - covered));
+  }
+  allowReading();
+}
+
+listen(answer);
 byId("skip").addEventListener("click", skip);
-byId("undo").addEventListener("click", undo);
-byId("leave").addEventListener("click", reporting(() => task.leave()));
+byId("remove").addEventListener("click", () => answer({ label: null }));
+byId("leave").addEventListener("click", leave);
 
 document.addEventListener("keydown", (event) => {
   const isElsewhere = event.target !== box && event.target.matches("input, select");
-  if (!task || isElsewhere || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const command = !box.value && { ArrowLeft: undo, ArrowRight: skip }[event.key];
-  if (command) {
-    if (!event.repeat) command();
+  if (card.hidden || isElsewhere || isComposing(event) || event.ctrlKey || event.metaKey || event.altKey)
+    return;
+  if (event.key === "ArrowRight" && !box.value) {
+    if (!event.repeat) skip();
   } else if (event.key === "Escape") {
     if (box.value) setTyped("");
-    else reporting(() => task.leave?.())();
+    else leave();
   } else if (event.target !== box && /^\S$/u.test(event.key) && !event.defaultPrevented) {
-    box.focus(); // so a letter is typed there
-    press(event);
+    box.focus(); // The character is then typed there.
   }
 });

@@ -1,84 +1,106 @@
 // The box and the list of answers below it: number keys, search among the classes, and new ones.
 
+import { isComposing, isReady } from "./actions.js";
 import { areNumbers, byId, element } from "./dom.js";
+import { state, update, watch } from "./state.js";
 
 const MOST_LISTED = 300;
+// A digit is a shortcut only if nothing follows it for so long. It may begin a name, as in 401k.
+const PAUSE_MILLISECONDS = 400;
+const DIGITS = [..."123456789"];
+
 const box = byId("typed");
 const list = byId("options");
 
-let offered = [];
-let listed = [];
-let active = -1;
-let choose = null;
-
-// Each choice is a `label`, perhaps with a `note`.
+// Each choice is a `label`, perhaps with a `note` and a `description`.
 export function offer(choices) {
-  offered = choices.map((choice, place) => ({ ...choice, key: keyFor(choices, place) }));
+  const keys = keysFor(choices.map(({ label }) => label));
+  update({ offered: choices.map((choice, place) => ({ ...choice, key: keys[place], isKnown: true })) });
   if (areNumbers) box.placeholder = "Type the number, then press Enter";
-  else if (choices.length) box.placeholder = "Press a number, or type a class (old or new)";
+  else if (keys.some(Boolean)) box.placeholder = "Press a number, or type a class (old or new)";
   else box.placeholder = "Type the name of its class, then press Enter";
-  render();
+  setTyped(box.value);
 }
 
 export function setTyped(text) {
   box.value = text;
-  render();
+  clearTimeout(state.pendingKey);
+  const typed = text.trim();
+  update({
+    pendingKey: null,
+    listed: typed ? matching(typed) : state.offered.slice(0, MOST_LISTED),
+    active: typed ? 0 : -1,
+  });
 }
 
-export function onChoice(action) {
-  choose = action;
+// `choose` is called with a choice.
+export function listen(choose) {
+  box.addEventListener("input", (event) => {
+    const byKey = !event.isComposing && state.offered.find(({ key }) => key === box.value);
+    if (!byKey || event.inputType !== "insertText" || !isReady()) return setTyped(box.value);
+    const pendingKey = setTimeout(() => choose(byKey), PAUSE_MILLISECONDS);
+    update({ pendingKey, active: state.listed.indexOf(byKey) });
+  });
+  box.addEventListener("keydown", (event) => {
+    if (isComposing(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { listed, active, pendingKey } = state;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    // A key that is held must not label row after row.
+    if (event.repeat && /^(Enter|\d)$/.test(event.key)) event.preventDefault();
+    else if (step && listed.length) {
+      event.preventDefault();
+      if (pendingKey) setTyped(box.value);
+      else update({ active: active + step < 0 ? listed.length - 1 : (active + step) % listed.length });
+    } else if (event.key === "Enter" && listed[active]) {
+      event.preventDefault();
+      // A digit and Enter may mean the key's class or a new one. The list then shows which is which.
+      if (pendingKey && listed[active].label !== box.value) setTyped(box.value);
+      else choose(listed[active]);
+    }
+  });
+  list.addEventListener("click", (event) => {
+    const item = event.target.closest("li");
+    if (item) choose(state.listed[item.dataset.place]);
+    box.focus({ preventScroll: true });
+  });
 }
 
-export function press(event) {
-  if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const byKey = !box.value && offered.find(({ key }) => key === event.key);
-  const choice = event.key === "Enter" ? listed[active] : byKey;
-  if (step && listed.length) highlight(active + step < 0 ? listed.length - 1 : (active + step) % listed.length);
-  else if (!choice) return;
-  else if (!event.repeat) choose(choice.label); // A key that is held must not label row after row.
-  event.preventDefault();
-}
-
-box.addEventListener("keydown", press);
-box.addEventListener("input", render);
-list.addEventListener("click", (event) => {
-  const item = event.target.closest("li");
-  if (item) choose(listed[item.dataset.place].label);
-  box.focus();
-});
-
-// Where the classes are themselves numbers, a key must not stand for another one.
-function keyFor(choices, place) {
-  if (areNumbers) return "";
-  if (choices.every(({ label }) => /^\d$/.test(label))) return choices[place].label;
-  if (choices.every(({ label }) => /^[-+]?\d+([.,]\d+)?$/.test(label))) return "";
-  return place < 9 ? String(place + 1) : "";
+// A key never stands for a class if it begins the name of another.
+function keysFor(labels) {
+  const isFree = (key, label) => labels.every((other) => other === label || !other.startsWith(key));
+  const hasNumbers = labels.some((label) => /^[-+]?\d+([.,]\d+)?$/.test(label));
+  return labels.map((label, place) => {
+    const key = hasNumbers ? /^\d$/.test(label) && label : DIGITS[place];
+    return !areNumbers && key && isFree(key, label) ? key : "";
+  });
 }
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const bare = (text) => text.normalize("NFKC").replace(/\s+/g, "").toLowerCase();
 
+// What was typed comes first, so a completion is saved only if it is chosen.
 function matching(typed) {
   if (areNumbers) return [{ label: typed }];
   const words = folded(typed).split(/\s+/);
-  const isExact = ({ label }) => label.toLowerCase() === typed.toLowerCase();
-  const found = offered.filter(({ label }) => words.every((word) => folded(label).includes(word)));
-  const ranked = found.sort((a, b) => isExact(b) - isExact(a)).slice(0, MOST_LISTED);
-  if (found.some(isExact)) return ranked;
-  // A 1 is not the start of a 10: a typed number means itself.
-  const fresh = { label: typed, note: "new class" };
-  return /^\d+$/.test(typed) ? [fresh, ...ranked] : [...ranked, fresh];
+  const exact =
+    state.offered.find(({ label }) => label === typed) ??
+    state.offered.find(({ label }) => bare(label) === bare(typed));
+  const others = state.offered.filter(
+    (choice) =>
+      choice !== exact &&
+      (choice.key === typed || words.every((word) => folded(choice.label).includes(word))),
+  );
+  return [exact ?? { label: typed, note: "new class" }, ...others.slice(0, MOST_LISTED)];
 }
 
-function render() {
-  const typed = box.value.trim();
-  listed = typed ? matching(typed) : offered.slice(0, MOST_LISTED);
-  const items = listed.map(({ label, note, key }, place) =>
+function render({ listed }) {
+  const items = listed.map(({ label, note, description, key }, place) =>
     element(
       "li",
-      { id: `option-${place}`, role: "option", "data-place": place },
+      { id: `option-${place}`, role: "option", "data-place": place, title: description ?? "" },
       element("kbd", {}, (!box.value && key) || ""),
       element("bdi", {}, label),
+      element("span", { class: "description", dir: "auto" }, description ?? ""),
       element("small", {}, note ?? ""),
     ),
   );
@@ -86,13 +108,14 @@ function render() {
   list.scrollTop = 0;
   list.hidden = !items.length;
   box.ariaExpanded = String(!list.hidden);
-  highlight(typed ? 0 : -1);
 }
 
-function highlight(place) {
-  active = place;
-  [...list.children].forEach((item, at) => (item.ariaSelected = String(at === place)));
-  if (place < 0) return box.removeAttribute("aria-activedescendant");
-  box.setAttribute("aria-activedescendant", `option-${place}`);
-  list.children[place].scrollIntoView({ block: "nearest" });
+function highlight({ active }) {
+  for (const [place, item] of [...list.children].entries()) item.ariaSelected = String(place === active);
+  if (active < 0) return box.removeAttribute("aria-activedescendant");
+  box.setAttribute("aria-activedescendant", `option-${active}`);
+  list.children[active].scrollIntoView({ block: "nearest" });
 }
+
+watch(["listed"], render);
+watch(["active"], highlight);

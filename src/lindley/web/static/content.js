@@ -35,7 +35,8 @@ export function inBrief(example) {
 const pictureOf = (example) =>
   element("img", { src: `picture?position=${example.position}`, alt: `The picture of ${example.name}` });
 
-const marked = (pieces) => pieces.map(([text, role]) => (role ? element("mark", { class: role }, text) : text));
+const marked = (pieces) =>
+  pieces.map(([text, role]) => (role ? element("mark", { class: role }, text) : text));
 
 function field([name, cell]) {
   const value = element("dd", {}, cell ? element("bdi", {}, cell) : "–");

@@ -13,15 +13,21 @@ export function drawCurve(svg, curve, target) {
   const x = (n) => LEFT + ((RIGHT - LEFT) * Math.log(n / first)) / Math.log(last / first);
   const y = (share) => BOTTOM - ((BOTTOM - TOP) * (share - floor)) / (1 - floor);
   const path = (part, column) => part.map((point) => `${x(point[0])},${y(point[column])}`).join(" ");
-  const level = (share, kind) => shape("line", { class: kind, x1: LEFT, x2: RIGHT, y1: y(share), y2: y(share) });
+  const level = (share, kind) =>
+    shape("line", { class: kind, x1: LEFT, x2: RIGHT, y1: y(share), y2: y(share) });
   const text = (words, at, anchor) => shape("text", { x: at[0], y: at[1], "text-anchor": anchor }, words);
 
   const shares = [0, 0.25, 0.5, 0.75, 1].filter((share) => share >= floor);
   const sizes = [1, 2, 3, 4, 5, 6].flatMap((power) => [10 ** power, 3 * 10 ** power]);
   const [n, accuracy] = curve.ahead[0];
   svg.replaceChildren(
-    ...shares.flatMap((share) => [level(share, "grid"), text(`${100 * share}%`, [LEFT - 5, y(share) + 4], "end")]),
-    ...sizes.filter((size) => first <= size && size <= last).map((size) => text(counted(size), [x(size), BOTTOM + 15], "middle")),
+    ...shares.flatMap((share) => [
+      level(share, "grid"),
+      text(`${100 * share}%`, [LEFT - 5, y(share) + 4], "end"),
+    ]),
+    ...sizes
+      .filter((size) => first <= size && size <= last)
+      .map((size) => text(counted(size), [x(size), BOTTOM + 15], "middle")),
     text("Labels (dashed: forecast; band: 95%)", [(LEFT + RIGHT) / 2, BOTTOM + 31], "middle"),
     shape("polygon", { class: "band", points: `${path(points, 2)} ${path([...points].reverse(), 3)}` }),
     level(target, "target"),

@@ -1,85 +1,127 @@
-// The History screen: changing an answer, and renaming or merging a class.
+// The History screen: changing or removing an answer, and renaming or merging a class.
 
+import { acting, reporting } from "./actions.js";
 import { begin, end } from "./card.js";
 import { inBrief } from "./content.js";
 import { byId, counted, element } from "./dom.js";
 import { refreshProgress } from "./progress.js";
-import { get, reporting, send } from "./server.js";
+import { get, Refusal, send } from "./server.js";
+import { state, watch } from "./state.js";
 
 const filter = byId("history-filter");
 const list = byId("answers");
 
-// For each option of the filter, the answer that it shows; null for all.
-let filters = [null];
+// The answer that the filter shows: null for all, and "" for skipped rows.
+const wanted = () => JSON.parse(filter.value || "null");
 
-const wanted = () => filters[filter.selectedIndex] ?? null;
-
-export async function openHistory(answer = wanted()) {
+export async function openHistory() {
   end();
   byId("history-list").hidden = false;
-  const counts = (await refreshProgress()).sort(([a], [b]) => a.localeCompare(b));
-  const names = counts.map(([name]) => name);
-  const titles = ["all answers", "skipped rows", ...counts.map(([name, n]) => `${name} (${counted(n)})`)];
-  filters = [null, "", ...names];
-  filter.replaceChildren(...titles.map((title) => element("option", {}, title)));
-  filter.selectedIndex = Math.max(filters.indexOf(answer), 0);
-  byId("class-names").replaceChildren(...names.map((value) => element("option", { value })));
-  await listFrom(0);
+  await refreshProgress();
+  await listUpTo(0);
 }
 
-async function listFrom(start) {
-  const answer = wanted();
-  const { rows, n_rows } = await get("history", answer === null ? { start } : { start, answer });
+function showFilter({ progress }) {
+  const counts = progress.counts.toSorted(([a], [b]) => a.localeCompare(b));
+  const titles = [
+    [null, "all answers"],
+    ["", "skipped rows"],
+    ...counts.map(([name, n]) => [name, `${name} (${counted(n)})`]),
+  ];
+  const options = titles.map(([answer, title]) =>
+    element("option", { value: JSON.stringify(answer) }, title),
+  );
+  // Replacing the options would close the menu under the person's hand.
+  if (options.length === filter.length && options.every((option, place) => option.isEqualNode(filter[place])))
+    return;
+  const chosen = filter.value;
+  filter.replaceChildren(...options);
+  filter.selectedIndex = Math.max(
+    options.findIndex(({ value }) => value === chosen),
+    0,
+  );
+  byId("class-names").replaceChildren(...counts.map(([value]) => element("option", { value })));
+}
+
+// The list is read anew, a page at a time, until it has more than `n` rows or all of them.
+async function listUpTo(n) {
+  const [answer, rows] = [wanted(), []];
+  let page;
+  do {
+    page = await get("history", { start: rows.length, ...(answer === null ? {} : { answer }) });
+    rows.push(...page.rows);
+  } while (page.rows.length && rows.length <= n && rows.length < page.n_rows);
   if (answer !== wanted()) return;
-  list.replaceChildren(...[...list.children].slice(0, start), ...rows.map(item));
-  byId("more-answers").hidden = list.children.length >= n_rows;
+  list.replaceChildren(...rows.map(item));
+  list.dataset.total = page.n_rows;
+  byId("more-answers").hidden = rows.length >= page.n_rows;
   byId("rename").hidden = !answer;
-  const hint = filters.length > 2 && !answer ? " To rename or merge a class, show it alone." : "";
-  byId("history-note").textContent = n_rows
-    ? `${counted(n_rows)} in all, the newest first. Choose one to change it.${hint}`
+  const hint = filter.length > 2 && !answer ? " To rename or merge a class, show it alone." : "";
+  byId("history-note").textContent = page.n_rows
+    ? `${counted(page.n_rows)} in all, the newest first. Choose one to change it.${hint}`
     : "There are none yet. Answers from the Label screen appear here.";
 }
 
-function item(row) {
+function item(row, place) {
   const answer = element("bdi", { class: row.answer ? "answer" : "answer skipped" }, row.answer || "skipped");
   const button = element("button", { type: "button" }, ...inBrief(row), answer);
-  button.addEventListener("click", reporting(() => change(row, button)));
+  button.addEventListener(
+    "click",
+    acting(() => change(row.position, place)),
+  );
   return element("li", {}, button);
 }
 
-// Afterwards the list is as it was left, with the new answer in its place.
-async function change(row, button) {
-  let isAnswered = false;
+// Afterwards the list is read again, and shown at the same place.
+async function change(position, place) {
   const leave = async () => {
-    const { example } = await get("example", { position: row.position });
-    const changed = item({ ...row, answer: example.answer });
     end();
+    await refreshProgress();
+    await listUpTo(list.children.length - 1);
     byId("history-list").hidden = false;
-    button.parentElement.replaceWith(changed);
-    changed.firstChild.focus();
+    (list.children[place] ?? list.lastChild)?.firstChild.focus();
   };
-  const next = async () => {
-    if (isAnswered) return { example: null };
-    isAnswered = true;
-    return { ...(await get("example", { position: row.position })), note: "Change this answer" };
-  };
+  const shown = { ...(await get("example", { position })), note: "Change this answer" };
+  if (byId("history-screen").hidden) return;
   byId("history-list").hidden = true;
-  await begin({ next, leave, shown: (example) => example || leave() }, "history");
+  await begin({ next: () => ({ example: null }), done: leave, leave, canRemove: true }, "history", shown);
 }
 
-async function rename() {
-  const [old, name] = [wanted(), byId("new-name").value.trim()];
-  const other = filters.find((each) => each && each !== old && each.toLowerCase() === name.toLowerCase());
-  if (other && !confirm(`Merge “${old}” into “${other}”? This cannot be undone.`)) return;
-  const { answer } = await send("POST", "rename", { old, new: name });
-  byId("new-name").value = "";
-  await openHistory(answer);
+async function rename(merges = false) {
+  const content = {
+    old: wanted(),
+    new: byId("new-name").value.trim(),
+    n_rows: Number(list.dataset.total),
+    merges,
+  };
+  try {
+    const { answer } = await send("POST", "rename", content);
+    byId("new-name").value = "";
+    byId("saved").replaceChildren("Renamed");
+    await refreshProgress();
+    filter.value = JSON.stringify(answer);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.question)) throw error;
+    if (confirm(error.message)) await rename(true);
+  } finally {
+    if (!state.task) await openHistory();
+  }
 }
 
-filter.addEventListener("change", reporting(() => listFrom(0)));
-byId("rename").addEventListener("submit", reporting(rename));
-byId("more-answers").addEventListener("click", reporting(async () => {
-  const start = list.children.length;
-  await listFrom(start);
-  list.children[start]?.firstChild.focus();
-}));
+watch(["progress"], showFilter);
+filter.addEventListener(
+  "change",
+  reporting(() => listUpTo(0)),
+);
+byId("rename").addEventListener(
+  "submit",
+  acting(() => rename()),
+);
+byId("more-answers").addEventListener(
+  "click",
+  acting(async () => {
+    const start = list.children.length;
+    await listUpTo(start);
+    list.children[start]?.firstChild.focus();
+  }),
+);

@@ -1,37 +1,57 @@
 // The Label screen: the picks one after another, or the rows that a search finds.
 
-import { begin, undo } from "./card.js";
+import { acting, isComposing } from "./actions.js";
+import { begin } from "./card.js";
 import { byId, counted } from "./dom.js";
-import { get, reporting, showProblem } from "./server.js";
+import { get } from "./server.js";
+import { state, update } from "./state.js";
 
 const keywords = byId("keywords");
-const history = [];
 
 const picks = {
-  history,
   skip: "save",
   next: () => get("next"),
-  shown: (example) => (byId("label-done").hidden = !!example),
+  done: () => (byId("label-done").hidden = false),
 };
 
-export function openLabel() {
-  keywords.value = "";
-  return begin(picks, "label");
+// A search goes on after an undo.
+export async function openLabel(undone = null) {
+  const { visit } = state;
+  byId("label-done").hidden = byId("search-done").hidden = true;
+  if (undone === null) keywords.value = "";
+  const reopened = undone === null ? null : await get("example", { position: undone });
+  if (visit !== state.visit) return;
+  const words = keywords.value.trim();
+  await begin(words ? matches(words) : picks, "label", reopened?.example.answer === null ? reopened : null);
 }
 
-async function search(words) {
-  if (!words) return openLabel();
-  if (!(await get("next", { search: words })).example) {
-    return showProblem(`No unlabelled row has every word of “${words}”. Try fewer or shorter words.`);
-  }
+function matches(words) {
   const next = async () => {
     const { example, n_found } = await get("next", { search: words });
     return { example, note: `${counted(n_found)} found by your search` };
   };
-  const shown = (example) => example || reporting(openLabel)();
-  await begin({ history, skip: "save", next, shown, leave: openLabel }, "label");
+  const done = () => {
+    byId("search-done").hidden = false;
+    byId("end-search").focus();
+  };
+  return { skip: "save", next, done, leave: () => openLabel() };
 }
 
-byId("search").addEventListener("submit", reporting(() => search(keywords.value.trim())));
-byId("undo-last").addEventListener("click", undo);
-keywords.addEventListener("keydown", (event) => event.key === "Escape" && reporting(openLabel)(event));
+async function search() {
+  const words = keywords.value.trim();
+  if (!words) return openLabel();
+  if (!(await get("next", { search: words })).example) {
+    return update({ problem: `No unlabelled row has every word of “${words}”. Try fewer or shorter words.` });
+  }
+  byId("label-done").hidden = byId("search-done").hidden = true;
+  await begin(matches(words), "label");
+}
+
+const endSearch = acting(() => openLabel());
+
+byId("search").addEventListener("submit", acting(search));
+byId("end-search").addEventListener("click", endSearch);
+keywords.addEventListener(
+  "keydown",
+  (event) => event.key === "Escape" && !isComposing(event) && endSearch(event),
+);

@@ -2,26 +2,26 @@
 
 import { drawCurve } from "./curve.js";
 import { byId, counted, element } from "./dom.js";
-import { get, report } from "./server.js";
+import { get, Refusal } from "./server.js";
+import { remember, state, update, watch } from "./state.js";
 
 const POLL_MILLISECONDS = 1500;
+const DEFAULT_TARGET = 0.9;
 const targetBox = byId("target");
 
-let target = 0.9;
-let nAsked = 0;
-let lastShown = "";
-
-// Resolves to the classes with their counts.
 export async function refreshProgress() {
-  const turn = ++nAsked;
-  if (targetBox?.checkValidity()) target = targetBox.valueAsNumber / 100;
-  const progress = await get("progress", { target }).catch(report);
-  const state = JSON.stringify([progress, target]);
-  if (progress && turn === nAsked && state !== lastShown) {
-    lastShown = state;
-    render(progress);
+  const target = targetBox?.checkValidity()
+    ? targetBox.valueAsNumber / 100
+    : (state.progress?.target ?? DEFAULT_TARGET);
+  const asked = performance.now();
+  try {
+    const progress = await get("progress", { target });
+    // Replies may overtake each other.
+    if (asked >= (state.progress?.asked ?? 0)) update({ progress: { ...progress, target, asked } });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    update({ problem: error.message });
   }
-  return progress?.counts ?? [];
 }
 
 export async function keepRefreshing() {
@@ -29,21 +29,32 @@ export async function keepRefreshing() {
   setTimeout(keepRefreshing, POLL_MILLISECONDS);
 }
 
-function render(progress) {
+function render({ progress }) {
   const figures = { ...progress, n_classes: progress.counts.length };
   for (const node of document.querySelectorAll("[data-shows]")) {
     const value = figures[node.dataset.shows];
-    node.textContent = typeof value === "number" ? counted(value) : value;
+    const text = typeof value === "number" ? counted(value) : value;
+    if (node.textContent !== text) node.textContent = text; // Or a selection in it would be lost.
   }
   byId("refitting").hidden = !progress.is_busy;
   if (!targetBox) return;
-  drawCurve(byId("curve"), progress.curve, target);
+  byId("to-review").hidden = !progress.points_to_review;
+  drawCurve(byId("curve"), progress.curve, progress.target);
   const items = progress.counts.map(([name, count]) => {
-    const item = element("li", {}, element("bdi", { title: name }, name), element("span", {}, counted(count)));
+    const item = element(
+      "li",
+      {},
+      element("bdi", { title: name }, name),
+      element("span", {}, counted(count)),
+    );
     item.style.setProperty("--share", `${(100 * count) / (progress.counts[0][1] || 1)}%`);
     return item;
   });
   byId("counts").replaceChildren(...items);
 }
 
-targetBox?.addEventListener("input", refreshProgress);
+watch(["progress"], render);
+if (targetBox) {
+  remember(targetBox);
+  targetBox.addEventListener("input", refreshProgress);
+}

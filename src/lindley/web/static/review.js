@@ -2,44 +2,58 @@
 
 import { begin } from "./card.js";
 import { byId, counted } from "./dom.js";
-import { Refusal, get, working } from "./server.js";
-
-const note = byId("review-note");
-
-let nOpened = 0;
+import { get, Refusal } from "./server.js";
+import { state } from "./state.js";
 
 export async function openReview() {
-  const turn = ++nOpened;
-  say("");
-  const found = await working("Judging every label…", get("suspects")).catch((error) => {
-    if (!(error instanceof Refusal)) throw error;
-    say(error.message);
-  });
-  if (!found || turn !== nOpened || byId("review-screen").hidden) return;
-  const { suspects, n_labels } = found;
-  const left = [...suspects];
+  const { visit } = state;
+  const [left, shown] = [[], new Set()];
+  let found;
+
+  // Each answer changes what the others look like, so the labels are judged again at the end.
+  async function judge() {
+    found = await get("suspects", {}, "Judging every label…");
+    left.push(...found.suspects.filter(({ position }) => !shown.has(position)));
+  }
 
   async function next() {
+    if (!left.length && shown.size) await judge();
     const suspect = left.shift();
     if (!suspect) return { example: null };
+    shown.add(suspect.position);
     const { example } = await get("example", { position: suspect.position });
-    if (example.answer !== suspect.given) return next(); // It was changed meanwhile.
-    const leading = [{ label: suspect.given, note: "keep" }, { label: suspect.suggested, note: "suggested" }];
-    const others = example.classes.filter((label) => label !== suspect.given && label !== suspect.suggested);
+    if (example.answer !== suspect.given || example.is_confirmed) return next(); // Another tab was quicker.
+    const noted = (label, note) => ({ ...example.choices.find((each) => each.label === label), label, note });
+    const others = example.choices.filter(
+      ({ label }) => label !== suspect.given && label !== suspect.suggested,
+    );
     const chance = Math.min(Math.round(100 * suspect.chance_wrong), 99);
     return {
       example,
-      choices: [...leading, ...others.map((label) => ({ label }))],
-      note: `${counted(suspects.length - left.length)} of ${counted(suspects.length)} · ${chance}% chance that the label is wrong`,
+      choices: [noted(suspect.given, "keep"), noted(suspect.suggested, "suggested"), ...others],
+      note: `${counted(shown.size)} of ${counted(shown.size + left.length)} · ${chance}% chance that the label is wrong`,
     };
   }
 
-  const ending = suspects.length
-    ? "That was the last suspect. Go on with Label, or take your results from Finish."
-    : `None of your ${counted(n_labels)} labels looks wrong. Come back when you have given more.`;
-  await begin({ next, skip: "pass", review: true, shown: (example) => example || say(ending) }, "review");
+  function done() {
+    const n = found.suspects.length;
+    if (n) say(`${counted(n)} suspect(s) that you skipped are still open. Open Review again to see them.`);
+    else if (shown.size)
+      say("That was the last suspect. Go on with Label, or take your results from Finish.");
+    else
+      say(`None of your ${counted(found.n_labels)} labels looks wrong. Come back when you have given more.`);
+  }
+
+  say("");
+  try {
+    await judge();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return say(error.message);
+  }
+  if (visit === state.visit) await begin({ next, done, skip: "pass", isReview: true }, "review");
 }
 
 function say(text) {
-  Object.assign(note, { textContent: text, hidden: !text });
+  Object.assign(byId("review-note"), { textContent: text, hidden: !text });
 }

@@ -1,0 +1,69 @@
+"""The next row to ask about, and a row's likeliest classes, kept up with each answer."""
+
+import numpy as np
+
+from lindley.core.arrays import Bools
+from lindley.core.examples import UNLABELLED
+from lindley.core.protocols import Featured
+from lindley.core.seeds import stream
+from lindley.datasets import label_set
+from lindley.labelling._checks import are_checks, check_share, draw_checks
+from lindley.labelling._labels import Labels
+from lindley.labelling._workspace import Workspace
+from lindley.selection import LivePicker
+
+
+class Suggestions:
+    """Rows are positions among the training examples. Random rows never reach the picker."""
+
+    def __init__(self, workspace: Workspace, checks: float) -> None:
+        """`checks` is the share of rows to draw at random."""
+        check_share(checks)
+        labels, learner = workspace.labels, workspace.learner
+        self._checks, self._seed = checks, learner.seed
+        learner.prepare(int(labels.asked.sum()), len(label_set(labels.dataset)))
+        assert isinstance(learner.agent, Featured)
+        rng = stream(learner.seed, "live", int(labels.asked.sum()))
+        self._picker = LivePicker(learner.agent, learner.inputs, _seen(labels), rng)
+        self._classes: list[str] = []
+
+    def follow(self, labels: Labels, classes: list[str]) -> None:
+        """Catch up with `labels`; `classes` are those that a person is offered."""
+        # The label set changes its order with the counts. An order of our own spares the picker.
+        offered, self._labels = set(classes), labels
+        self._classes = [
+            name for name in dict.fromkeys([*self._classes, *classes]) if name in offered
+        ]
+        own = {name: code for code, name in enumerate(self._classes)}
+        codes = np.array(
+            [*(own.get(name, UNLABELLED) for name in label_set(labels.dataset)), UNLABELLED]
+        )
+        # The values of numbers do not matter to the picks.
+        visible = np.where(labels.held_back | (not classes), UNLABELLED, labels.codes)
+        self._picker.follow(codes[visible], len(self._classes), _seen(labels))
+
+    def drawn(self, withheld: Bools) -> int | None:
+        """The random row that is due now, if any. It is the same after an undo or a restart."""
+        asked = self._labels.asked
+        is_open = ~asked & ~withheld
+        if not (is_open.any() and are_checks(int(asked.sum()), 1, self._checks).item()):
+            return None
+        return int(draw_checks(is_open, 1, self._seed)[0])
+
+    def upcoming(self, withheld: Bools) -> int | None:
+        """That row, or else the one most worth labelling; None if only `withheld` rows are open."""
+        if (drawn := self.drawn(withheld)) is not None:
+            return drawn
+        return self._picker.next_row(withheld | self._labels.held_back)
+
+    def likeliest(self, position: int) -> list[str]:
+        """The classes, likeliest first."""
+        return (
+            [self._classes[each] for each in self._picker.likeliest(position)]
+            if self._classes
+            else []
+        )
+
+
+def _seen(labels: Labels) -> Bools:
+    return labels.asked & ~labels.held_back
