@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lindley.agents.gp._triangular import inverse_cholesky, lower_gram, transposed, whiten
+from lindley.agents.gp._triangular import inverse_cholesky, whiten
 
 ORDERS = pytest.mark.parametrize("order", ["C", "F"])
 
@@ -28,15 +28,8 @@ def test_a_matrix_without_a_factor_is_refused():
 
 
 @ORDERS
-@pytest.mark.parametrize(("n", "width"), [(0, 3), (3, 0), (1, 1), (5, 9), (70, 4)])
-def test_products_equal_the_general_ones(n, width, order, rng):
-    lower = np.array(np.tril(rng.normal(size=(n, n))), np.float32, order=order)
-    matrix = np.array(rng.normal(size=(n, width)), np.float32, order=order)
-    assert_allclose(whiten(matrix.T.copy(order), lower), matrix.T @ lower.T, atol=1e-4)
-    assert_allclose(lower_gram(matrix), np.tril(matrix.T @ matrix), atol=1e-4)
-    assert np.array_equal(transposed(lower), lower.T)
-
-
-def test_shapes_that_do_not_fit_are_refused():
-    with pytest.raises(ValueError, match="does not fit"):
-        whiten(np.ones((4, 2)), np.eye(3))
+@pytest.mark.parametrize(("n", "width"), [(0, 3), (3, 0), (1, 1), (5, 9), (600, 4)])
+def test_whitening_equals_the_general_product(n, width, order, rng):
+    lower = np.array(np.tril(rng.normal(size=(n, n))), order=order)
+    rows = rng.normal(size=(width, n))
+    assert_allclose(whiten(rows.copy(order), lower), rows @ lower.T, atol=1e-9)

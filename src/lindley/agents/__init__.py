@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import lazy_loader
 
+from lindley.agents._clusters import cluster_means as cluster_means
+from lindley.agents._clusters import clusters_of as clusters_of
 from lindley.agents._contract import check_agent
 from lindley.agents._registry import AGENTS as AGENTS
 from lindley.agents._registry import resolve_agent as resolve_agent

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from lindley.core.errors import InputError
 
@@ -25,6 +26,13 @@ def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
     step = max(1, _CHUNK_NUMBERS // max(1, row_size))
     for start in range(0, n_rows, step):
         yield slice(start, min(start + step, n_rows))
+
+
+def sums_by(keys: Ints, values: Floats) -> Floats:
+    """`[key, output]`, the sums of `values` for keys that count from 0."""
+    layout = np.ones(len(keys)), keys, np.arange(len(keys) + 1)
+    members = sparse.csc_array(layout, shape=(keys.max(initial=-1) + 1, len(keys)))
+    return np.asarray(members @ values)
 
 
 def mapping_of(values: NDArray[Any]) -> mmap.mmap | None:

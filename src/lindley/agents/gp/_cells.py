@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from lindley.agents.gp._experts import fixed_rng, sums_by
-from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
+from lindley.agents.gp._experts import fixed_rng
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks, sums_by
 from lindley.core.values import plain
 
 _STEPS, _CENTRING_STEPS = 6, 2

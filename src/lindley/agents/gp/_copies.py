@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, sums_by, with_ones
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, with_ones
+from lindley.core.arrays import Floats, Ints, row_chunks, sums_by
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 

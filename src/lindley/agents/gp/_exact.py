@@ -12,7 +12,7 @@ from lindley.agents.gp._kernels import (
     inner_products,
     training_covariances,
 )
-from lindley.agents.gp._triangular import inverse_cholesky, transposed
+from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
@@ -61,7 +61,7 @@ def exact_fits(
     kernels = tuple(process.kernel for process in processes)
     matrices = training_covariances(kernels, points)
     # The precision is `factor @ factor.T`, and row i of a factor holds all about example i.
-    factors = [transposed(inverse_cholesky(matrices.pop(0), each.noise)) for each in processes]
+    factors = [inverse_cholesky(matrices.pop(0), each.noise).T.copy() for each in processes]
     with threads_for(len(targets) * targets.size):
         whitened = [factor.T @ targets for factor in factors]
     for stage in stages:

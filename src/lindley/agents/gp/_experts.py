@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
-from scipy import sparse
 
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Floats, Ints, sums_by
 from lindley.core.seeds import stream
 from lindley.core.values import plain
 
@@ -120,13 +119,6 @@ class Expert(Protocol):
 def fixed_rng() -> np.random.Generator:
     """The same random numbers every time, so that a belief is a function of its examples."""
     return stream(0, "experts")
-
-
-def sums_by(keys: Ints, values: Floats) -> Floats:
-    """`[key, output]`, the sums of `values` for keys that count from 0."""
-    layout = np.ones(len(keys)), keys, np.arange(len(keys) + 1)
-    members = sparse.csc_array(layout, shape=(keys.max(initial=-1) + 1, len(keys)))
-    return np.asarray(members @ values)
 
 
 def with_ones(targets: Floats) -> Floats:

@@ -9,7 +9,7 @@ from lindley.agents.gp._cells import Cells, cluster_centres, nearest
 from lindley.agents.gp._exact import ExactScorer, Process, left_out_residuals
 from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, with_ones
 from lindley.agents.gp._kernels import Kernel, training_covariances
-from lindley.agents.gp._triangular import inverse_cholesky, transposed
+from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, Ints
 from lindley.core.threads import in_parallel
 from lindley.core.values import plain
@@ -86,7 +86,7 @@ class InCells:
 
         def solve(rows: Ints) -> None:
             [covariance] = training_covariances([self.process.kernel], points[rows])
-            factor = transposed(inverse_cholesky(covariance, self.process.noise))
+            factor = inverse_cholesky(covariance, self.process.noise).T.copy()
             weights[rows] = own = factor @ (factor.T @ targets[rows])
             for out, each in zip(hold_outs, residuals, strict=True):
                 inside = HoldOut(out.blocks[rows], np.flatnonzero(np.isin(rows, out.rows)))

@@ -25,7 +25,7 @@ class SoftmaxProblem:
     Attributes:
         features: `[example, feature]`, float32.
         one_hot: `[example, label]`, float32.
-        gram: The lower half of `features.T @ features`, which only speeds the descent.
+        gram: `features.T @ features`, which only speeds the descent.
         penalty: The precision of the weights' Gaussian prior.
     """
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lindley.agents.gp._experts import HoldOut, Points, Stage, centred, with_ones
 from lindley.agents.gp._kernels import inner_products
-from lindley.agents.gp._triangular import inverse_cholesky, lower_gram, whiten
+from lindley.agents.gp._triangular import inverse_cholesky, whiten
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import in_parallel, threads_for
 
@@ -41,13 +41,13 @@ def weight_space_fits(
 def growing_sums(
     features: Features, points: Points, targets: Floats, stages: Sequence[Stage]
 ) -> Iterator[tuple[Floats, Floats]]:
-    """For each stage's features F, the lower half of FᵀF, and Fᵀ targets; added up in place."""
+    """For each stage's features F, FᵀF and Fᵀ targets; added up in place."""
     width = features(points[:0]).shape[1]
     gram, moment = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
 
     def sums(rows: slice) -> tuple[Floats, Floats]:
         chunk = features(points[rows])
-        return lower_gram(chunk), chunk.T @ targets[rows]
+        return chunk.T @ chunk, chunk.T @ targets[rows]
 
     for start, stop in pairwise([0, *(stage.n for stage in stages)]):
         chunks = [
@@ -74,7 +74,7 @@ def _left_out(
     def residuals(root: Floats, weights: Floats) -> Floats:
         rows = features(points[out.rows])
         errors = own - rows @ weights.astype(np.float32)
-        whitened = whiten(rows, root)  # In place: indexing the points has made a copy.
+        whitened = whiten(rows, root.astype(np.float32))  # Indexing the points has made a copy.
 
         def unexplained(members: Ints) -> Floats:
             return np.eye(members.shape[1]) - inner_products(whitened, members)
