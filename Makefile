@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+DEVICE ?= cuda
 BIN := $(VENV)/bin
 # Several processes of one thread each finish these many small fits soonest.
 THREADS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
@@ -8,13 +9,17 @@ PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 INSTALL := -m pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-core test-lowest lint bench
+.PHONY: demo test test-gpu test-core test-lowest lint bench
 
 demo: $(VENV)/.core
 	$(BIN)/lindley demo
 
 test: $(VENV)/.dev
 	$(THREADS) $(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# Every path that takes --device, against the CPU, on tiny random models.
+test-gpu: $(VENV)/.dev
+	LINDLEY_TEST_DEVICE=$(DEVICE) HF_HUB_OFFLINE=1 $(BIN)/pytest tests/encoders/extras/test_devices.py $(ARGS)
 
 # The core promises to work without torch, so it is tested in an environment that has none.
 # test-lowest does the same with each dependency at the lower bound that pyproject.toml states.

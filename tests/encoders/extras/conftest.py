@@ -2,6 +2,7 @@ import gc
 import json
 import string
 
+import numpy as np
 import pytest
 
 SMALL = {
@@ -71,3 +72,26 @@ def states(torch):
         return torch.cat([*output.hidden_states[:-1], output.last_hidden_state]).numpy()
 
     return run
+
+
+@pytest.fixture
+def images(rng):
+    return rng.integers(0, 256, (3, 20, 24, 3), dtype=np.uint8)
+
+
+@pytest.fixture
+def vision(tmp_path, transformers, torch, images):
+    """Save a small model; returns its spec, the model, and `images` as it sees them."""
+
+    def save(kind, **settings):
+        torch.manual_seed(0)
+        model = transformers.AutoModel.from_config(
+            transformers.AutoConfig.for_model(kind, **settings)
+        )
+        processor = transformers.ViTImageProcessorPil(size={"height": 32, "width": 32})
+        model.save_pretrained(tmp_path / kind)
+        processor.save_pretrained(tmp_path / kind)
+        pixels = processor(list(images), return_tensors="pt")["pixel_values"]
+        return f"hf:{tmp_path / kind}", model.eval().requires_grad_(False), pixels
+
+    return save

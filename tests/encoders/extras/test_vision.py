@@ -17,29 +17,6 @@ SMALL = {
 PATCHES = {**SMALL, "image_size": 32, "patch_size": 8}
 
 
-@pytest.fixture
-def images(rng):
-    return rng.integers(0, 256, (3, 20, 24, 3), dtype=np.uint8)
-
-
-@pytest.fixture
-def vision(tmp_path, transformers, torch, images):
-    """Save a small model; returns its spec, the model, and `images` as it sees them."""
-
-    def save(kind, **settings):
-        torch.manual_seed(0)
-        model = transformers.AutoModel.from_config(
-            transformers.AutoConfig.for_model(kind, **settings)
-        )
-        processor = transformers.ViTImageProcessorPil(size={"height": 32, "width": 32})
-        model.save_pretrained(tmp_path / kind)
-        processor.save_pretrained(tmp_path / kind)
-        pixels = processor(list(images), return_tensors="pt")["pixel_values"]
-        return f"hf:{tmp_path / kind}", model.eval().requires_grad_(False), pixels
-
-    return save
-
-
 def test_dinov2_gives_its_documented_vector(encode, transformers, torch, images):
     processor = transformers.AutoImageProcessor.from_pretrained(DINO, backend="pil")
     with torch.no_grad():
