@@ -25,6 +25,7 @@ PARTICULAR = {
     "--label",
     "--labels",
     "--method",
+    "--names",
     "--out",
     "--preset",
     "--rep",

@@ -9,6 +9,7 @@ from lindley.core.protocols import with_pool
 from lindley.selection import LivePicker, _live
 
 N_ROWS, N_CLASSES = 120, 4
+CLASSES = tuple("abcd")
 
 
 @pytest.fixture
@@ -28,13 +29,13 @@ def test_any_run_of_answers_and_undos_gives_the_exact_posterior(
     labels, nothing = np.where(answered, truth, UNLABELLED), np.zeros(N_ROWS, bool)
     picker = LivePicker(agent, inputs, answered, rng)
     for _ in range(80):
-        picker.follow(labels, N_CLASSES, answered)
+        picker.follow(labels, CLASSES, answered)
         asked = picker.next_row(nothing)
         assert not answered[asked]
         row = asked if rng.random() < 0.5 else rng.integers(N_ROWS)
         answered[row] = row == asked or rng.random() < 0.5
         labels[row] = rng.integers(-1, N_CLASSES) if answered[row] else UNLABELLED
-    picker.follow(labels, N_CLASSES, answered)
+    picker.follow(labels, CLASSES, answered)
 
     features = agent.features(inputs).astype(np.float64)
     seen, codes = features[answered], labels[answered, None] == np.arange(N_CLASSES)
@@ -52,6 +53,6 @@ def test_every_row_comes_once_but_the_withheld(pool, rng, monkeypatch):
     while (row := picker.next_row(withheld)) is not None:
         asked.append(row)
         answered[row] = True
-        picker.follow(np.where(answered, truth, UNLABELLED), N_CLASSES, answered)
+        picker.follow(np.where(answered, truth, UNLABELLED), CLASSES, answered)
     assert sorted(asked) == np.flatnonzero(~withheld).tolist()
     assert set(truth[asked[:12]]) == set(range(N_CLASSES))

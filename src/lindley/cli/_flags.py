@@ -14,6 +14,9 @@ from lindley.core.options import DATA_OPTIONS, OPTIONS, Option, Panel, keywords_
 
 OUT_FOLDER = Option("The folder for the results.", "DIR", Path)
 OUT_PICKS = Option("The file for the picks.", "FILE.csv", Path)
+DESCRIPTIONS = Option(
+    "For --names: a table with `label` and `description`.", "FILE", panel="Learner"
+)
 REGRESSION_AGENT = replace(OPTIONS["agent"], in_shell="Or linear.")
 
 # The shell would let the last of a repeated flag win, and so drop the others silently.
@@ -110,6 +113,7 @@ def _for_typer(keyword: inspect.Parameter, option: Option) -> inspect.Parameter:
     text = f"{option.help} {option.in_shell}".strip()
     if keyword.kind is keyword.KEYWORD_ONLY:
         flag = f"--{keyword.name.replace('_', '-')}"
+        flag += f"/--no-{keyword.name}" * option.has_opposite
         form = typer.Option(flag, metavar=option.metavar, help=text, rich_help_panel=option.panel)
     else:
         form = typer.Argument(metavar=option.metavar, help=text)

@@ -1,12 +1,13 @@
 """Labelled examples, as agents see them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
 
 UNLABELLED = -1
@@ -88,3 +89,10 @@ class Examples:
     def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         return type(self)(self.inputs[rows], self.labels[rows], self.classes, groups)
+
+
+def among_classes(values: Floats, old: Sequence[str], new: Sequence[str]) -> Floats:
+    """`values`, whose last axis has the `old` classes, with the `new` there: 0 for any added."""
+    places = {name: place for place, name in enumerate(old)}
+    found = np.array([places.get(name, -1) for name in new], np.intp)
+    return np.where(found < 0, 0, values[..., found])

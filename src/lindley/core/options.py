@@ -32,6 +32,7 @@ class Option:
         panel: Where the command's help shows it; None is the top.
         in_shell: More help for the flag. It may name a registry, such as `{agents}`.
         in_python: More help for the keyword.
+        has_opposite: Whether a switch also has the form `--no-NAME`.
     """
 
     help: str
@@ -40,6 +41,7 @@ class Option:
     panel: Panel | None = None
     in_shell: str = ""
     in_python: str = ""
+    has_opposite: bool = False
 
 
 OPTIONS = {
@@ -61,7 +63,23 @@ OPTIONS = {
         "columns `label` and `description`.",
         "A,B|FILE",
         panel="Labels",
-        in_python="A list will do too.",
+        in_python="Or a list, or a mapping from names to descriptions.",
+    ),
+    "names": Option(
+        "Learn from the names and descriptions of the classes too, if the representation reads "
+        "texts.",
+        type=bool,
+        panel="Learner",
+        has_opposite=True,
+    ),
+    "prior": Option(
+        "Another model's guesses, which are never taken for labels: a column, and perhaps one of "
+        "confidence; or a table with `predicted`, or with a column `p_CLASS` for each class.",
+        "COLUMN[,CONFIDENCE]|FILE",
+        list[str],
+        "Learner",
+        in_shell="Repeat for several.",
+        in_python="Give a list for several.",
     ),
     "checks": Option(
         "The share of rows, after the first 30, that are drawn at random to measure the accuracy.",

@@ -6,9 +6,9 @@ from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
 from lindley.datasets._evaluation import for_evaluation
 from lindley.datasets._labels import classes_of, label_text
 from lindley.datasets._layout import Layout
-from lindley.datasets._load import Source, load, load_like
+from lindley.datasets._load import Source, is_table, load, load_like
 from lindley.datasets._numeric_labels import typed
-from lindley.datasets._options import DataOptions
+from lindley.datasets._options import DataOptions, ignoring
 from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._subset import subset_writer
 from lindley.datasets._summary import describe_data
@@ -20,7 +20,14 @@ from lindley.datasets.tables._annotations import (
     are_annotated_tasks,
     are_verdicts,
 )
-from lindley.datasets.tables._cells import as_text, find_column, folded
+from lindley.datasets.tables._cells import (
+    as_text,
+    cell_at,
+    columns_named,
+    find_column,
+    folded,
+    listed,
+)
 from lindley.datasets.tables._frames import is_frame
 from lindley.datasets.tables._json import json_records
 from lindley.datasets.tables._numbers import as_numbers
@@ -40,18 +47,23 @@ __all__ = [
     "are_verdicts",
     "as_numbers",
     "as_text",
+    "cell_at",
     "classes_of",
+    "columns_named",
     "describe",
     "describe_data",
     "examples_of",
     "find_column",
     "folded",
     "for_evaluation",
+    "ignoring",
     "is_frame",
+    "is_table",
     "json_records",
     "label_set",
     "label_text",
     "labels_of",
+    "listed",
     "load",
     "load_evaluation",
     "load_like",

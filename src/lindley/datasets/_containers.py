@@ -15,13 +15,15 @@ from lindley.core.tensors import as_array
 from lindley.datasets._layout import Layout
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse
 from lindley.datasets._rows import Rows, Split
-from lindley.datasets.tables._cells import as_text, pandas_cells, series_of
+from lindley.datasets.tables._cells import as_text, folded, pandas_cells, series_of
 from lindley.datasets.tables._frames import is_frame
 from lindley.datasets.tables._header import numbered
 from lindley.datasets.tables._inference import table_rows
 from lindley.datasets.tables._json import named_frame
 from lindley.datasets.tables._new_rows import rows_like
+from lindley.datasets.tables._numbers import holds_lists
 from lindley.datasets.tables._reading import read_cells
+from lindley.datasets.tables._roles import listed_names
 from lindley.datasets.tables._shift import shifts_in
 
 
@@ -33,8 +35,12 @@ def frame_rows(
     if cells.table.is_empty():
         raise InputError(f"{name} has no data rows.")
     if like is not None and (like.fields or like.kind == "texts"):
-        return _with_index(rows_like(cells.table, name, like, options), source)
-    return _with_index(like_training(table_rows(cells, name, options, is_x=is_x), like), source)
+        rows = rows_like(cells.table, name, like, options)
+    else:
+        rows = like_training(table_rows(cells, name, options, is_x=is_x), like)
+    asked = set(map(folded, listed_names(options.get("ignore"), cells.table.columns)))
+    kept = [each for each in cells.table if folded(each.name) in asked and not holds_lists(each)]
+    return _with_index(replace(rows, ignored=pl.DataFrame(kept) if kept else None), source)
 
 
 def input_rows(inputs: Any, key: str, options: DataOptions, like: Layout | None) -> Rows:

@@ -40,6 +40,7 @@ class Dataset:
         written: Some of a table's columns as its source wrote them, for people to read.
         label_type: `class` or `number`.
         votes: What each annotator said, where the source names them; `labels` is their consensus.
+        ignored: The columns of a table that were asked to be no features, such as a prior's.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Dataset:
     written: pl.DataFrame | None = None
     label_type: str = CLASSES.name
     votes: Votes | None = None
+    ignored: pl.DataFrame | None = None
 
     def __post_init__(self) -> None:
         if self.schema is _UNSTATED:

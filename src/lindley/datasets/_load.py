@@ -125,6 +125,12 @@ def load_like(
     return dataset
 
 
+def is_table(source: Source) -> bool:
+    """Whether `source` is a data frame, or is named like a table's file."""
+    is_path = isinstance(source, str | os.PathLike)
+    return is_frame(source) or (is_path and suffix_of(Path(source)) in TABLE_SUFFIXES)
+
+
 def task_and_test(options: DataOptions) -> tuple[str | None, Path | None]:
     """The two options that a treebank takes; any other is refused."""
     refuse_unknown(options)

@@ -32,6 +32,13 @@ class DataOptions(TypedDict, total=False):
     test: Any
 
 
+def ignoring(options: DataOptions, columns: Sequence[str]) -> DataOptions:
+    """`options`, by which those columns are no features either."""
+    ignored = options.get("ignore") or []
+    ignored = ignored.split(",") if isinstance(ignored, str) else ignored
+    return {**options, "ignore": [*ignored, *columns]} if columns else options
+
+
 def refuse_unknown(options: DataOptions) -> None:
     """Refuse a keyword that is no option."""
     for name in options.keys() - DataOptions.__annotations__.keys():

@@ -59,6 +59,7 @@ class Rows:
     written: pl.DataFrame | None = None
     annotators: pl.Series | None = None
     shifts: tuple[str, ...] = ()
+    ignored: pl.DataFrame | None = None
 
     @property
     def read_as(self) -> Layout:
@@ -94,6 +95,7 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
         test=np.flatnonzero(rows.splits == Split.TEST),
         schema=rows.read_as,
         written=rows.written,
+        ignored=rows.ignored,
     )
     if is_new:
         return dataset
@@ -119,12 +121,6 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
     if isinstance(first.items, Sentences) and second.groups is not None:
         second = replace(second, groups=second.groups + len(first.items.sentences))
     labels, groups, ids, annotators = map(joined, ("labels", "groups", "ids", "annotators"))
-    written = None
-    if first.written is not None and second.written is not None:
-        parts = (pl.DataFrame(map(as_text, each)) for each in (first.written, second.written))
-        written = pl.concat(parts, how="diagonal")[:, : first.written.width]
-    elif first.written is not None:
-        written = pl.concat([first.written, first.written.clear(len(second.splits))])
     return replace(
         first,
         items=items,
@@ -133,9 +129,20 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
         labels=labels,
         groups=groups,
         ids=ids,
-        written=written,
+        written=_join_tables(first.written, second.written, len(second.splits)),
+        ignored=_join_tables(first.ignored, second.ignored, len(second.splits)),
         annotators=annotators,
     )
+
+
+def _join_tables(
+    first: pl.DataFrame | None, second: pl.DataFrame | None, n_second: int
+) -> pl.DataFrame | None:
+    """The columns of `first`, which are blank in the rows of a `second` that lacks them."""
+    if first is None or second is None:
+        return None if first is None else pl.concat([first, first.clear(n_second)])
+    parts = (pl.DataFrame(map(as_text, each)) for each in (first, second))
+    return pl.concat(parts, how="diagonal")[:, : first.width]
 
 
 def _blank(n: int) -> pl.Series:

@@ -8,6 +8,7 @@ from lindley.labelling._learner import Learner
 from lindley.labelling._modelling import model_of, provenance_of
 from lindley.labelling._picking import kept_picks, origin_of, rows_to_drop
 from lindley.labelling._picks_file import PicksFile, picks_table
+from lindley.labelling._priors import PriorSpecs, priors_to_study, read_guesses, setting_aside
 from lindley.labelling._progress import undiscovered
 from lindley.labelling._selection import Selection, first_picks
 from lindley.labelling._session import Session, no_picks, workspace_of
@@ -19,6 +20,7 @@ __all__ = [
     "Labels",
     "Learner",
     "PicksFile",
+    "PriorSpecs",
     "Selection",
     "Session",
     "Workspace",
@@ -34,9 +36,12 @@ __all__ = [
     "origin_column",
     "origin_of",
     "picks_table",
+    "priors_to_study",
     "provenance_of",
+    "read_guesses",
     "row_digests",
     "rows_to_drop",
+    "setting_aside",
     "undiscovered",
     "without_blank_texts",
     "workspace_of",

@@ -2,16 +2,17 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from lindley.core.errors import InputError
 from lindley.datasets import folded, read_lines, read_table
 from lindley.labelling._spelling import shortened, unguarded
 
-ClassNames: TypeAlias = str | os.PathLike[str] | Sequence[object] | None
-"""Names separated by commas, a file of them, or a list."""
+ClassNames: TypeAlias = str | os.PathLike[str] | Sequence[object] | Mapping[Any, str] | None
+"""Names separated by commas, a file of them, a list, or a mapping to their descriptions."""
 
 _FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 
@@ -53,16 +54,17 @@ class Classes:
         self._shortened[shortened(name)].append(name)
 
 
-def class_names(classes: ClassNames) -> list[str]:
-    """The names that `--classes` gives."""
-    listed: Iterable[object]
+def described_classes(classes: ClassNames) -> dict[str, str]:
+    """The names that `--classes` gives, each with its description, which may be empty."""
+    found: Iterable[tuple[object, object]]
     if isinstance(classes, os.PathLike) or (isinstance(classes, str) and _names_a_file(classes)):
-        listed = _read_names(Path(classes).expanduser())
+        found = _read_classes(Path(classes).expanduser())
+    elif isinstance(classes, Mapping):
+        found = classes.items()
     else:
-        listed = (
-            classes.split(",") if isinstance(classes, str) else () if classes is None else classes
-        )
-    return [name for each in listed if (name := str(each).strip())]
+        names = classes.split(",") if isinstance(classes, str) else classes
+        found = zip(() if names is None else names, repeat(None))
+    return {name: str(text or "").strip() for each, text in found if (name := str(each).strip())}
 
 
 def _names_a_file(text: str) -> bool:
@@ -70,16 +72,18 @@ def _names_a_file(text: str) -> bool:
     return has_suffix or os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113
 
 
-def _read_names(path: Path) -> list[str]:
+def _read_classes(path: Path) -> Iterable[tuple[str, str | None]]:
     if not path.is_file():
         raise InputError(f"There is no file {path} of classes. Give one, or names such as a,b.")
     if path.suffix.lower() in _FILE_SUFFIXES[1:]:
         table = read_table(path)
-        if named := [column for column in table if folded(column.name) == "label"]:
-            return named[0].drop_nulls().to_list()
+        if "label" in (named := {folded(column.name): column for column in table}):
+            return zip(
+                named["label"].fill_null(""), named.get("description", repeat(None)), strict=False
+            )
         if table.width > 1 or path.suffix.lower() not in (".csv", ".tsv"):
             raise InputError(
                 f"{path} has the columns {', '.join(table.columns)}. A file of classes needs one "
                 "class a line, or a column `label`."
             )
-    return read_lines(path)
+    return zip(read_lines(path), repeat(None))

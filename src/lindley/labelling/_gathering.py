@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lindley.core.errors import InputError, notify
@@ -48,9 +47,7 @@ def gather_labels(
     labels = Labels.of(dataset, options)
     if expected:
         type_of(dataset).require_classes("--classes")
-        classes = Classes(dataset.classes)
-        labels = replace(labels, expected=tuple(map(classes.spelled, expected)))
-        labels = replace(labels, dataset=replace(labels.dataset, classes=tuple(classes.names)))
+        labels = labels.expecting(expected)
     if sources:
         rows = Catalogue.of(dataset)
         labels = with_files(labels, list(read_files(sources, rows, options)), rows)

@@ -17,6 +17,7 @@ from lindley.core.origins import Origin
 from lindley.core.votes import UNNAMED, Votes
 from lindley.datasets import DataOptions, Dataset, describe, label_set, typed
 from lindley.labelling._checks import FIRST_PICKS
+from lindley.labelling._classes import Classes
 from lindley.labelling._digests import ROUGH, row_digests
 from lindley.labelling._lines import Answer
 from lindley.labelling._tally import Tally
@@ -190,6 +191,13 @@ class Labels:
             given = firsts.filter(pl.col("position").is_in(self.labelled))["label"].alias("given")
             described.insert_column(described.width - 1, given.set(pl.Series(~confirmed), None))
         return described
+
+    def expecting(self, names: Iterable[str]) -> Self:
+        """The same labels, in a label set that keeps these classes while no row has them."""
+        classes = Classes(self.dataset.classes)
+        expected = tuple(dict.fromkeys(map(classes.spelled, names)))
+        dataset = replace(self.dataset, classes=tuple(classes.names))
+        return replace(self, dataset=dataset, expected=expected)
 
     def from_source(self, name: str) -> Self:
         """The same labels, to which the next answers come from another file or round."""

@@ -10,7 +10,14 @@ from lindley.core.protocols import Agent, Featured, adapted, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
 from lindley.execution import Runtime
-from lindley.representations import Representation, RepresentationSpec, represent_one, require_room
+from lindley.representations import (
+    Priors,
+    Representation,
+    RepresentationSpec,
+    represent_one,
+    require_room,
+    with_priors,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +32,7 @@ class Learner:
         seed: Fixes every random choice.
         runtime: Where the vectors are computed.
         uses_pool: Whether the agent also learns from the shape of the unlabelled inputs.
+        priors: What is known before any label.
     """
 
     dataset: Dataset
@@ -34,28 +42,36 @@ class Learner:
     seed: int
     runtime: Runtime
     uses_pool: bool = True
+    priors: Priors = field(default_factory=Priors)
     _checked: list[tuple[int, int, int]] = field(default_factory=list, init=False)
 
     @cached_property
     def representation(self) -> Representation:
         """With its label-free steps fitted on the training examples."""
-        if isinstance(self.rep, Representation):
-            return self.rep
-        return represent_one(
-            self.dataset, self.rep, fit_on=self.dataset.train, seed=self.seed, runtime=self.runtime
-        )
+        found, dataset, runtime = self.rep, self.dataset, self.runtime
+        if not isinstance(found, Representation):
+            found = represent_one(
+                dataset, found, fit_on=dataset.train, seed=self.seed, runtime=runtime
+            )
+        return with_priors(found, self.priors, dataset, runtime.device)
 
     @cached_property
     def inputs(self) -> Floats:
-        """`[training example, feature]`, only to be read."""
+        """`[training example, feature]`, only to be read. They end in any priors' guesses."""
         return self.representation.pool(self.dataset.train)
+
+    @property
+    def vectors(self) -> Floats:
+        """The same without those guesses."""
+        return self.representation.vectors_in(self.inputs)
 
     @cached_property
     def agent(self) -> Agent:
-        """The agent, with its label-free steps fitted on `inputs`."""
+        """The agent, with its label-free steps fitted on `vectors`, and with the priors."""
         prepare = with_pool if self.uses_pool else adapted
-        first_block = self.representation.first_block
-        return prepare(self.settings, self.inputs, stream(self.seed, "adapt"), first_block)
+        rng, representation = stream(self.seed, "adapt"), self.representation
+        agent = prepare(self.settings, self.vectors, rng, representation.first_block)
+        return representation.informing(agent)
 
     @cached_property
     def in_closed_form(self) -> Self:

@@ -45,22 +45,26 @@ def model_of(
         label_set(dataset),
         len(workspace.labels.labelled),
     )
+    representation = learner.representation
+    priors, sources = workspace.priors_heeded, tuple(learner.priors.guesses)
     summary = {
         **learner.described(),
         "task": dataset.task,
-        "width": test.inputs.shape[1],
+        "width": representation.vectors_in(test.inputs).shape[1],
         "seed": int(learner.seed),
         "unit": unit,
         "n_labels": n_labels,
         "n_unlabelled": len(dataset.train) - n_labels,
         "label_type": dataset.label_type,
-        "n_classes": workspace.labels.n_distinct if classes else None,
+        "n_classes": (len(classes) if priors else workspace.labels.n_distinct) if classes else None,
+        "priors": priors,
         **estimate,
         **figures_on_test(belief, test, workspace.examples.labels, per_nat(unit)),
     }
-    representation = learner.representation
     schema, transform = representation.schema or dataset.schema, representation.source.transform
-    return Model(classes, summary, provenance_of(workspace), notices, schema, transform, belief)
+    return Model(
+        classes, summary, provenance_of(workspace), notices, schema, transform, belief, sources
+    )
 
 
 def _portable(belief: Any) -> Any:

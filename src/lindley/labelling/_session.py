@@ -17,6 +17,7 @@ from lindley.labelling._classes import Classes, ClassNames
 from lindley.labelling._labels import Labels
 from lindley.labelling._picking import likeliest_rows, next_rows
 from lindley.labelling._picks_file import picks_table
+from lindley.labelling._priors import PriorSpecs
 from lindley.labelling._progress import progress_figures
 from lindley.labelling._selection import Selection
 from lindley.labelling._workspace import Workspace
@@ -40,6 +41,8 @@ class Session:
         labels: Any = None,
         *,
         classes: ClassNames = None,
+        names: bool = True,
+        prior: PriorSpecs = None,
         method: str = "variance",
         checks: float = 0.2,
         rep: RepresentationSpec = None,
@@ -65,6 +68,8 @@ class Session:
             labels,
             data_options,
             classes=classes,
+            names=names,
+            prior=prior,
             rep=rep,
             agent=agent,
             seed=seed,

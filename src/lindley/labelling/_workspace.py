@@ -9,6 +9,7 @@ import numpy as np
 
 from lindley.agents import resolve_agent
 from lindley.agents.gp import Logistic
+from lindley.agents.priors import Informed, InformedBelief
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.copies import with_copies_grouped
 from lindley.core.errors import InputError, notify
@@ -20,12 +21,19 @@ from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
 from lindley.estimation import PartlyLabelled, PoolPredictions, with_origins_settled
 from lindley.execution import Runtime
-from lindley.labelling._classes import ClassNames, class_names
+from lindley.labelling._classes import ClassNames, described_classes
 from lindley.labelling._gathering import gather_labels, label_sources
 from lindley.labelling._labels import Labels
 from lindley.labelling._learner import Learner
+from lindley.labelling._priors import (
+    PriorSpecs,
+    priors_of,
+    read_guesses,
+    setting_aside,
+    with_classes_of,
+)
 from lindley.models import calibrated
-from lindley.representations import Representation, RepresentationSpec
+from lindley.representations import NAMES, Representation, RepresentationSpec
 from lindley.selection.auditing import Verdicts, blocks_of, verdicts_of
 
 _FEWEST_TO_AUDIT = 10
@@ -60,20 +68,23 @@ class Workspace:
         seed: int,
         runtime: Runtime,
         classes: ClassNames = None,
+        names: bool = False,
+        prior: PriorSpecs = None,
         keeps_blank_texts: bool = False,
     ) -> Self:
         """Read the data and the labels, as a command's arguments give them. Nothing is fitted."""
         agent_name, settings = resolve_agent(agent, device=runtime.device)
-        sources, expected, dataset = (
-            label_sources(labels),
-            class_names(classes),
-            load(data, **options),
-        )
+        sources, described = label_sources(labels), described_classes(classes)
+        dataset = load(data, **setting_aside(prior, data, options))
         dataset = dataset if keeps_blank_texts else without_blank_texts(dataset)
+        known = gather_labels(dataset, sources, list(described), options)
+        guesses = read_guesses(prior, known.dataset)
+        known = with_classes_of(guesses, known)
+        priors = priors_of(known.dataset, guesses, described, [settings], names=names)
         return cls(
-            gather_labels(dataset, sources, expected, options),
-            Learner(dataset, rep, agent_name, settings, seed, runtime),
-            (data, options.get("test"), rep, classes, *sources),
+            known,
+            Learner(dataset, rep, agent_name, settings, seed, runtime, priors=priors),
+            (data, options.get("test"), rep, classes, *sources, *label_sources(prior)),
         )
 
     @property
@@ -96,7 +107,8 @@ class Workspace:
         if isinstance(self.dataset.items, Sentences):  # A word that recurs is no copy.
             return examples
         others = np.flatnonzero(self.labels.codes == UNLABELLED)
-        return with_copies_grouped(examples, inputs, others)
+        alone = replace(examples, inputs=self.learner.representation.vectors_in(own))
+        return replace(with_copies_grouped(alone, self.learner.vectors, others), inputs=own)
 
     @cached_property
     def test(self) -> Examples:
@@ -115,7 +127,7 @@ class Workspace:
     @cached_property
     def belief(self) -> AnyBelief:
         """The one fit to all the labels."""
-        self.require_labels_that_differ()
+        self.require_something_to_learn()
         examples = self.examples
         return self.label_type.observe(self.agent, examples, stream(self.learner.seed, "fit"))
 
@@ -137,7 +149,7 @@ class Workspace:
     @cached_property
     def calibrated(self) -> tuple[AnyBelief, dict[str, Any]]:
         """The belief with a confidence that holds in the pool, and its estimated accuracy there."""
-        if not isinstance(belief := self.belief, Belief):
+        if not isinstance(belief := self.belief, Belief) or self.labels.n_distinct < 2:
             return belief, {}
         confirmed, rng = (
             self.labels.confirmed[self.labels.labelled],
@@ -160,6 +172,30 @@ class Workspace:
                 seed=learner.seed,
                 advance=advance,
             )
+
+    @cached_property
+    def can_predict(self) -> bool:
+        """Whether there is a `belief`: two labels differ, or a prior tells classes apart."""
+        if self.labels.n_distinct > 1 or not self.learner.priors or not label_set(self.dataset)[1:]:
+            return self.labels.n_distinct > 1
+        examples = self.examples
+        return isinstance(self.agent, Informed) and self.agent.heeds_priors(examples)
+
+    @property
+    def priors_heeded(self) -> list[str]:
+        """The names of the priors that have a say in the belief."""
+        if not self.learner.priors or not isinstance(belief := self.belief, InformedBelief):
+            return []
+        return [*(each.name for each in self.learner.priors.guesses), *[NAMES] * belief.heeds_names]
+
+    def guesses_for(self, position: int) -> dict[str, str]:
+        """By its name, the class that each other model guesses for a row of the pool, if any."""
+        example, guesses = self.dataset.train[position], self.learner.priors.guesses
+        return {
+            source.name: source.answers[probabilities[example].argmax()]
+            for source, probabilities in guesses.items()
+            if probabilities[example].any()
+        }
 
     def prepare(self) -> None:
         """Refuse a fit that cannot be made, and then compute the vectors that it needs."""
@@ -205,14 +241,15 @@ class Workspace:
         learner = self.learner.in_closed_form
         return self if learner is self.learner else replace(self, learner=learner)
 
-    def require_labels_that_differ(self) -> None:
-        """Refuse to fit a model to labels that are all the same."""
-        if self.labels.n_distinct < 2:
+    def require_something_to_learn(self) -> None:
+        """Refuse to fit a model to labels that are all the same, unless a prior has a say."""
+        if not self.can_predict:
             found = [self.dataset.classes[each] for each in self.labels.codes[self.labels.labelled]]
             have = f"only the label {found[0]!r}" if found else "no labels"
             raise InputError(
                 f"The training rows of {self.dataset.name} have {have}, and a model needs two that "
-                "differ. Label more rows, name a table's labels with --label, or give --labels."
+                "differ. Label more rows, name a table's labels with --label, or give --labels. "
+                "Or give --prior, or --classes with names that the representation can read."
             )
 
     def require_enough_to_audit(self) -> None:

@@ -47,6 +47,9 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
         f"{summary['agent']} on {summary['representation']} learnt {learnt} from {n_labels:,} "
         f"labels of {summary['data']}{beside}."
     ]
+    if priors := summary.get("priors"):
+        weighed = "which the labels have weighed" if n_labels else "which no label has checked"
+        lines.append(f"It starts from {' and '.join(priors)}, {weighed}.")
     if not summary["n_test"]:
         lines += estimate_sentences(summary, summary["agent"])
         return [*lines, "There are no labelled test rows to score it on; --test adds some."]

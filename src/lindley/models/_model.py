@@ -18,13 +18,13 @@ from lindley.core.files import StrPath
 from lindley.core.items import Sentences
 from lindley.core.label_types import CLASSES, NUMBERS, AnyBelief, LabelType, type_named
 from lindley.core.values import NotPlainError, flatten
-from lindley.datasets import DataOptions, Dataset, Layout, Source, load_like
+from lindley.datasets import DataOptions, Dataset, Layout, Source, ignoring, is_table, load_like
 from lindley.encoders import Beside, Encoding, Paired, Transform, UserFunction
 from lindley.execution import Runtime
 from lindley.models._file import explained_damage, read_about, read_parts, write_model
 from lindley.models._findings import findings
 from lindley.models._linear import LinearForm, linear_form
-from lindley.representations import applied, joined
+from lindley.representations import Guesses, GuessSource, applied, columns_of_guesses, joined
 from lindley.store import claim
 
 _Part = TypeVar("_Part")
@@ -51,6 +51,7 @@ class Model:
     _schema: Layout
     _transform: Transform
     _belief: AnyBelief
+    _priors: tuple[GuessSource, ...] = ()
 
     def predict(
         self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
@@ -110,6 +111,7 @@ class Model:
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write one file, with no pickle; with `force`, over any other that holds no labels."""
         parts = {"schema": self._schema, "transform": self._transform, "belief": self._belief}
+        parts |= {"priors": self._priors} if self._priors else {}
         parts = {name: _on_device(part, None) for name, part in parts.items()}
         for part in parts.values():
             require_plain(part)
@@ -148,6 +150,7 @@ def load_model(path: StrPath, *, device: str | None = None) -> Model:
             parts["schema"],
             parts["transform"],
             parts["belief"],
+            parts.get("priors", ()),
         )
     return on_device(model, device)
 
@@ -200,6 +203,8 @@ def read_for(
     """New rows, read as the model's training data were."""
     if model._schema.kind == "words" and isinstance(data, list | tuple):
         return _sentences(data, model._schema.task)
+    if is_table(data):
+        options = ignoring(options, [name for each in model._priors for name in each.columns])
     return load_like(data, model._schema, allow_shift=allow_shift, **options)
 
 
@@ -215,18 +220,20 @@ def _sentences(sentences: Sequence[Any], task: str) -> Dataset:
 
 
 def predictions_of(
-    model: Model, dataset: Dataset, runtime: Runtime | None = None
+    model: Model, dataset: Dataset, runtime: Runtime | None = None, guesses: Sequence[Guesses] = ()
 ) -> Iterator[tuple[Ints, Floats]]:
     """The positions of all examples in order, a chunk at a time, each with its predictions.
 
     These are probabilities, `[example, class]`; for numbers, the predicted value and the two ends
-    of its interval. With a `runtime`, a pretrained encoder uses the cache and the workers.
+    of its interval. With a `runtime`, a pretrained encoder uses the cache and the workers. The
+    priors' `guesses` are by default those in the data's columns.
     """
-    return _predictions(model, dataset, applied(model._transform, dataset, runtime))
+    guessed = columns_of_guesses(model._priors, dataset, guesses)
+    return _predictions(model, dataset, applied(model._transform, dataset, runtime), guessed)
 
 
 def _predictions(
-    model: Model, dataset: Dataset, encode: Callable[[Ints], Encoding]
+    model: Model, dataset: Dataset, encode: Callable[[Ints], Encoding], guessed: Floats
 ) -> Iterator[tuple[Ints, Floats]]:
     row_size = (model.summary["width"] + 8 * len(model.classes)) // _CHUNK_FACTOR
     counts: Counter[str] = Counter()
@@ -235,7 +242,7 @@ def _predictions(
         encoding = encode(rows.ravel())
         counts.update({message: len(set(each)) for message, each in encoding.notices.items()})
         inputs = joined(encoding.vectors, rows, model.summary["representation"])
-        predicted = label_type_of(model).predict(model._belief, inputs)
+        predicted = label_type_of(model).predict(model._belief, np.hstack([inputs, guessed[chunk]]))
         yield np.arange(chunk.start, chunk.stop), predicted
     for message, count in (+counts).items():
         notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))

@@ -3,6 +3,7 @@
 from lindley.probing._comparison import Crossing as Crossing
 from lindley.probing._comparison import Lead as Lead
 from lindley.probing._comparison import crossings as crossings
+from lindley.probing._comparison import labels_to_match as labels_to_match
 from lindley.probing._comparison import leads as leads
 from lindley.probing._control import control_labels as control_labels
 from lindley.probing._control import join_inputs as join_inputs

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+import numpy as np
+
 from lindley.core.arrays import Floats
 from lindley.probing._intervals import Estimate
 
@@ -66,4 +68,22 @@ def crossings(
             if sign != old_sign:
                 leader, other = (first, second) if sign > 0 else (second, first)
                 found.append(Crossing(leader, other, before, after))
+    return found
+
+
+def labels_to_match(sizes: Sequence[int], curve: Floats, other: Floats) -> list[Estimate]:
+    """At each size, how many more labels `curve` needs to get as high as `other` is there.
+
+    It is interpolated in log N. Where it never gets there, the labels that are left are a lower
+    bound; where it is there already, the result is 0.
+    """
+    found = []
+    for step, n in enumerate(sizes):
+        ahead = np.maximum.accumulate(curve[step : len(sizes)])
+        if (reached := int(ahead.searchsorted(other[step]))) == len(ahead):
+            found.append(Estimate(float(sizes[-1] - n), bound="lower"))
+            continue
+        between = [step + max(reached - 1, 0), step + reached]
+        log_n = np.interp(other[step], curve[between], np.log(np.take(sizes, between)))
+        found.append(Estimate(float(round(np.exp(log_n)) - n)))
     return found

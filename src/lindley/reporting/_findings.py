@@ -23,6 +23,7 @@ from lindley.reporting._wording import (
 )
 
 _FEWEST_TEST_GROUPS = 40
+_USUAL_BUDGET = 100
 _SHORTEST_LEAD = 0.1  # As a share of the sizes.
 
 
@@ -31,7 +32,12 @@ def finding(view: ProbeView | SimulationView | ForecastView) -> str:
     if isinstance(view, ForecastView):
         return " ".join(filter(None, view.sentences()))
     if isinstance(view, ProbeView):
-        sentences = [*_of_probe(view), *ranking_sentences(view), imbalance(view, view.ranking[0])]
+        sentences = [
+            *_of_priors(view),
+            *_of_probe(view),
+            *ranking_sentences(view),
+            imbalance(view, view.ranking[0]),
+        ]
     else:
         sentences = _of_simulation(view)
     return " ".join(filter(None, [*sentences, _small_test(view)]))
@@ -75,6 +81,40 @@ def _of_probe(view: ProbeView) -> list[str]:
         verb = "yields the most:"
     context = _fit(view) if view.are_numbers else f" {whole} {number(view.ceiling)}"
     return [f"{opening} {name} {verb} {amount}{context}.", *comparison, caveat]
+
+
+def _of_priors(view: ProbeView) -> list[str]:
+    """What each prior adds to the first representation, at the size nearest to a usual budget."""
+    if (table := view.run.tables.get("priors")) is None:
+        return []
+    n = min(view.sizes, key=lambda size: abs(math.log(size / _USUAL_BUDGET)))
+    name, agent = table.select(*CurveKey._fields).row(0)
+    rows = table.filter(n=n, representation=name, agent=agent).sort("value", descending=True)
+    curves = [CurveKey(f"{name} + {prior}", agent) for prior in rows["prior"]]
+    clauses = [
+        _worth(row, view.difference(curve, CurveKey(name, agent), n), view.unit)
+        for row, curve in zip(rows.to_dicts(), curves, strict=True)
+    ]
+    owner = f" of {view.looks[CurveKey(name, agent)].brief}" * (len(view.looks) > len(rows) + 1)
+    sentences = [f"At {counted(n, 'label')}{owner}, {'; '.join(clauses)}."]
+    if len(curves) > 1:
+        (best, second, *_), lead = rows["prior"], view.difference(curves[0], curves[1], n)
+        verdict = "is better there" if lead["clear"] else "is not clearly better there"
+        sentences.append(f"The prior {best} {verdict} than {second}: {_amount(lead, view.unit)}.")
+    return sentences
+
+
+def _worth(row: Row, gain: Row, unit: str) -> str:
+    name = "knowing the class names" if row["prior"] == "class names" else row["prior"]
+    if not gain["clear"]:
+        return f"{name} makes no clear difference: {_amount(gain, unit)}"
+    clause = f"{name} adds {_amount(gain, unit)}"
+    if not row["labels"]:
+        return clause
+    if row["bound"]:
+        return f"{clause}, more than all {row['labels']:,.0f} further labels do"
+    rounded = int(float(f"{row['labels']:.2g}"))
+    return f"{clause}, as much as about {counted(rounded, 'more label')}"
 
 
 def _fit(view: ProbeView) -> str:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row, mapping_of
 from lindley.core.errors import InputError, notify
+from lindley.core.protocols import Agent
 from lindley.datasets import Layout
 from lindley.encoders import Transform, count_notices, take_rows
 
@@ -107,6 +108,14 @@ class Representation:
         rows = self.rows[examples]
         mapped = self.source.mapped(rows.ravel()) if isinstance(self.source, GivenVectors) else None
         return self.inputs(examples) if mapped is None else joined(mapped, rows, self.name)
+
+    def vectors_in(self, inputs: Floats) -> Floats:
+        """The part of its `inputs` that an agent adapts to: all, unless it has priors."""
+        return inputs
+
+    def informing(self, agent: Agent) -> Agent:
+        """That adapted agent, as one for the whole inputs."""
+        return agent
 
 
 def joined(vectors: Floats, rows: Ints, name: str) -> Floats:

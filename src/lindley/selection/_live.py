@@ -8,6 +8,7 @@ from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Featured
 from lindley.selection._pool import Pool, at_most
+from lindley.selection._prior_mean import PriorMean
 from lindley.selection._regression import Candidates, OnlineRegression
 from lindley.selection._variance import best_candidate, contenders, doubt_of
 
@@ -23,34 +24,45 @@ class LivePicker:
     """
 
     def __init__(
-        self, agent: Featured, inputs: Floats, answered: Bools, rng: np.random.Generator
+        self,
+        agent: Featured,
+        inputs: Floats,
+        answered: Bools,
+        rng: np.random.Generator,
+        classes: tuple[str, ...] = (),
     ) -> None:
-        """Start from the rows that are `answered`; `follow` tells their labels."""
+        """Start from the rows that are `answered`; `follow` tells their labels.
+
+        The agent's priors count for the `classes` that are known now.
+        """
         self._agent, self._inputs, self._rng = agent, inputs, rng
         self._answered = answered.copy()
+        self._prior = PriorMean.of(agent, inputs, classes)
         self._draw_candidates()
         self._labels = np.full(len(inputs), UNLABELLED)
         self._class_sums = np.zeros((len(self._regression.covariance), 0))
         self._weights = self._class_sums.astype(np.float32)
 
-    def follow(self, labels: Ints, n_classes: int, answered: Bools) -> None:
+    def follow(self, labels: Ints, classes: tuple[str, ...], answered: Bools) -> None:
         """Catch up with the pool's `labels`. A skipped row is `answered`, and has none."""
         for row in np.flatnonzero(answered != self._answered):
             self._toggle(int(row))
         if self._is_sample and self._candidates.taken.mean() > 0.5:
             self._draw_candidates()
 
-        lacking = max(n_classes - self._class_sums.shape[1], 0)
+        lacking = max(len(classes) - self._class_sums.shape[1], 0)
         self._class_sums = np.pad(self._class_sums, ((0, 0), (0, lacking)))
         changed = np.flatnonzero(labels != self._labels)
-        classes = np.arange(self._class_sums.shape[1])
+        codes = np.arange(self._class_sums.shape[1])
         for chunk in row_chunks(len(changed), sum(self._class_sums.shape)):
             rows = changed[chunk, None]
-            moves = 1.0 * (labels[rows] == classes) - (self._labels[rows] == classes)
+            moves = 1.0 * (labels[rows] == codes) - (self._labels[rows] == codes)
             self._class_sums += self._features(rows[:, 0]).T @ moves
-        self._labels, self._class_sums = labels.copy(), self._class_sums[:, :n_classes]
+        self._labels, self._class_sums = labels.copy(), self._class_sums[:, : len(classes)]
         weights = self._regression.covariance @ self._class_sums / self._regression.noise
         self._weights = weights.astype(np.float32)
+        if self._prior is not None:
+            self._prior.follow(labels, classes, self._regression)
 
     def next_row(self, withheld: Bools) -> int | None:
         """The open row most worth labelling, other than the `withheld`; None without one."""
@@ -63,8 +75,12 @@ class LivePicker:
 
     def likeliest(self, row: int) -> Ints:
         """The classes, in the order of their scores for that row."""
-        scores = self._features(np.array([row]))[0] @ self._weights
-        return np.argsort(-scores, kind="stable")
+        rows = np.array([row])
+        return np.argsort(-self._outputs(rows, self._features(rows))[0], kind="stable")
+
+    def _outputs(self, rows: Ints, features: Floats) -> Floats:
+        outputs = features @ self._weights
+        return outputs if self._prior is None else outputs + self._prior.added(rows, features)
 
     def _doubt(self, is_open: Bools) -> Floats:
         """Each open candidate's doubt; 0 for any that would lose even with the most, 1."""
@@ -74,7 +90,9 @@ class LivePicker:
         left = left[np.argsort(-bounds[left])]
         while len(left):
             block, left = left[:_BLOCK], left[_BLOCK:]
-            doubt[block] = doubt_of(candidates.features[block] @ self._weights)
+            doubt[block] = doubt_of(
+                self._outputs(candidates.rows[block], candidates.features[block])
+            )
             left = left[bounds[left] > (doubt * bounds).max()]
         return doubt
 
@@ -90,6 +108,8 @@ class LivePicker:
         rows = at_most(_CANDIDATES, available if len(available) else everything[:1], rng)
         self._candidates = Candidates(self._regression, rows, rng)
         self._candidates.taken |= self._answered[rows]
+        if self._prior is not None:  # Now, so that no answer waits for them.
+            self._prior.means(rows)
 
     def _features(self, rows: Ints) -> Floats:
         """The features of `rows`, which for candidates are at hand."""

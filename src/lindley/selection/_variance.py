@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.examples import UNLABELLED
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
+from lindley.selection._prior_mean import PriorMean
 from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance
 
 # Turns the regression's outputs into logits.
@@ -25,16 +27,29 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
     targets = np.union1d(pool.available, pool.chosen)
     regression = OnlineRegression(agent, pool, targets, rng, outliers_matter=False)
     target_variance = predictive_variance(regression, regression.target_features)
+    prior, batch = PriorMean.of(agent, pool.inputs, pool.classes), list[int]()
+
+    def doubt_among(rows: Ints, features: Floats) -> Floats:
+        outputs = features @ weights
+        if prior is not None:
+            revealed, labels = (
+                np.setdiff1d(regression.seen, batch).astype(int),
+                np.full_like(pool.labels, UNLABELLED),
+            )
+            labels[revealed] = pool.labels[revealed]
+            prior.follow(labels, pool.classes, regression)
+            outputs += prior.added(rows, features)
+        return doubt_of(outputs)
+
     weights = regression.weights()
-    batch: list[int] = []
     for rows, n_picks in regression.shards(rng):
         candidates = Candidates(regression, rows, rng)
-        doubt = doubt_of(candidates.features @ weights)
+        doubt = doubt_among(rows, candidates.features)
         while n_picks:
             if len(batch) == pool.batch_size:
                 regression.reveal(np.array(batch))
                 weights, batch = regression.weights(), []
-                doubt = doubt_of(candidates.features @ weights)
+                doubt = doubt_among(rows, candidates.features)
             size = min(n_picks, pool.batch_size - len(batch), _REVISED - len(regression.seen))
             for best, fall in _exchanged(regression, candidates, doubt, max(size, 1)):
                 left = np.maximum(target_variance - fall, regression.noise)

@@ -14,7 +14,7 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, for_evaluation
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import Workspace, model_of, provenance_of
+from lindley.labelling import ClassNames, PriorSpecs, Workspace, model_of, provenance_of
 from lindley.models import Model, claim_model, require_plain
 from lindley.representations import RepresentationSpec
 from lindley.store import claim
@@ -25,6 +25,9 @@ def fit(
     data: Source,
     *,
     labels: Any = None,
+    classes: ClassNames = None,
+    names: bool = True,
+    prior: PriorSpecs = None,
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
     out: StrPath | None = None,
@@ -37,7 +40,7 @@ def fit(
     progress: bool = True,
     **data_options: Unpack[DataOptions],
 ) -> Model:
-    """A model from every training label, scored on the test split if there is one.
+    """A model from every training label and any priors, scored on the test split if there is one.
 
     Args:
         data: Whatever `lindley.load` takes. Rows without a label count as the unlabelled pool.
@@ -52,6 +55,9 @@ def fit(
             data,
             labels,
             data_options,
+            classes=classes,
+            names=names,
+            prior=prior,
             rep=rep,
             agent=agent,
             seed=seed,
@@ -60,7 +66,7 @@ def fit(
         )
         if out is not None:  # Whether it holds the same model is known only with the vectors.
             claim(out, workspace.files, force=True)
-        workspace.require_labels_that_differ()
+        workspace.require_something_to_learn()
         workspace = workspace.with_votes_combined()
         _notice_other_splits(workspace)
         if out is not None:

@@ -12,7 +12,7 @@ from lindley.core.limits import require_memory
 from lindley.core.options import documents_options
 from lindley.datasets import DataOptions, Dataset, Source, describe
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import row_digests
+from lindley.labelling import PriorSpecs, label_sources, read_guesses, row_digests, setting_aside
 from lindley.models import Model, label_type_of, load_model, on_device, predictions_of, read_for
 from lindley.store import claim, csv_path, write_csv
 
@@ -22,6 +22,7 @@ def predict(
     model: Model | StrPath,
     data: Source,
     *,
+    prior: PriorSpecs = None,
     probabilities: bool = False,
     allow_shift: bool = False,
     out: StrPath | None = None,
@@ -39,18 +40,22 @@ def predict(
     Args:
         model: What `fit` returned, or its file.
         data: Whatever `lindley.load` takes. Columns are matched by name.
+        prior: The guesses for these rows, for a model that was fitted with priors. Columns that
+            have the same names as in training are found without it.
         probabilities: Add a column `p_CLASS` for each class.
         allow_shift: Predict even if most of a column is unlike what training saw.
         out: A CSV file for the table.
     """
-    read = [model, data, data_options.get("test")]
+    read = [model, data, data_options.get("test"), *label_sources(prior)]
     if out is not None:
         _claim(out, read, force=force)
     model = on_device(model if isinstance(model, Model) else load_model(model), device)
     label_type = label_type_of(model)
     if probabilities:
         label_type.require_classes("--probabilities")
-    dataset = read_for(model, data, data_options, allow_shift=allow_shift)
+    dataset = read_for(
+        model, data, setting_aside(prior, data, data_options), allow_shift=allow_shift
+    )
     shown = model.classes if probabilities else ()
     require_memory(
         4 * len(dataset) * len(shown),
@@ -59,7 +64,7 @@ def predict(
     )
     parts = []
     with Runtime(device, jobs, scheduler, progress) as runtime:
-        chunks = predictions_of(model, dataset, runtime)
+        chunks = predictions_of(model, dataset, runtime, read_guesses(prior, dataset))
         with runtime.bar("Predicting", len(dataset)) as advance:
             for examples, predicted in chunks:
                 answers = label_type.columns(predicted, model.classes)

@@ -15,7 +15,7 @@ from lindley.core.protocols import Agent
 from lindley.core.threads import limited_threads
 from lindley.datasets import DataOptions, Source
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import ClassNames, Workspace
+from lindley.labelling import ClassNames, PriorSpecs, Workspace
 from lindley.labelling.live import LiveSession, Monitor, open_answers
 from lindley.representations import RepresentationSpec
 from lindley.web._routes import Page
@@ -31,6 +31,8 @@ def label(
     out: StrPath,
     labels: Any = None,
     classes: ClassNames = None,
+    names: bool = True,
+    prior: PriorSpecs = None,
     checks: float = 0.2,
     port: int | None = None,
     no_browser: bool = False,
@@ -57,6 +59,8 @@ def label(
         labels,
         data_options,
         classes=classes,
+        names=names,
+        prior=prior,
         rep=rep,
         agent=agent,
         seed=seed,

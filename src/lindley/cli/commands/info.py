@@ -18,6 +18,7 @@ from lindley.core.options import Option
     weight=Option("Each row's count or probability. Default: 1 a row.", "COLUMN"),
     belief=Option("The q of H_q: a column of weights, or a second table.", "COLUMN|TABLE"),
     json=Option("Print JSON, with every digit.", type=bool),
+    names=None,
 )
 def info(table: Path, expressions: list[str], *, json: bool = False, **options: Any) -> None:
     """Compute entropies and information exactly, on a table of samples or counts.

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import lindley
-from lindley.cli._flags import OUT_FOLDER, command, parse_sizes, repeatable
+from lindley.cli._flags import DESCRIPTIONS, OUT_FOLDER, command, parse_sizes, repeatable
 from lindley.core.options import Option
 
 
@@ -33,6 +33,7 @@ from lindley.core.options import Option
         "LOSS",
         float,
     ),
+    classes=DESCRIPTIONS,
     out=OUT_FOLDER,
 )
 def probe(out: Path, sizes: str | None, **options: Any) -> None:

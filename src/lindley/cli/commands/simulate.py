@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import lindley
-from lindley.cli._flags import OUT_FOLDER, command
+from lindley.cli._flags import DESCRIPTIONS, OUT_FOLDER, command
 from lindley.core.options import Option
 
 
@@ -27,6 +27,7 @@ from lindley.core.options import Option
         "Follow Kirsch & Gal 2021: their LeNet, training and initial set.",
         type=Literal["kirsch2021"],
     ),
+    classes=DESCRIPTIONS,
     out=OUT_FOLDER,
 )
 def simulate(out: Path, **options: Any) -> None:

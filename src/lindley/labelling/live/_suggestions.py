@@ -24,7 +24,8 @@ class Suggestions:
         learner.prepare(int(labels.asked.sum()), len(label_set(labels.dataset)))
         assert isinstance(learner.agent, Featured)
         rng = stream(learner.seed, "live", int(labels.asked.sum()))
-        self._picker = LivePicker(learner.agent, learner.inputs, _seen(labels), rng)
+        classes = label_set(labels.dataset)
+        self._picker = LivePicker(learner.agent, learner.inputs, _seen(labels), rng, classes)
         self._classes: list[str] = []
 
     def follow(self, labels: Labels, classes: list[str]) -> None:
@@ -40,7 +41,7 @@ class Suggestions:
         )
         # The values of numbers do not matter to the picks.
         visible = np.where(labels.held_back | (not classes), UNLABELLED, labels.codes)
-        self._picker.follow(codes[visible], len(self._classes), _seen(labels))
+        self._picker.follow(codes[visible], tuple(self._classes), _seen(labels))
 
     def drawn(self, withheld: Bools) -> int | None:
         """The random row that is due now, if any. It is the same after an undo or a restart."""

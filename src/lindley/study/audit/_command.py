@@ -13,7 +13,7 @@ from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source
 from lindley.execution import Runtime, Scheduler
-from lindley.labelling import PicksFile, Workspace
+from lindley.labelling import PicksFile, PriorSpecs, Workspace
 from lindley.reporting import Audit, audit_page, is_audit_page
 from lindley.representations import RepresentationSpec
 from lindley.store import claim
@@ -26,6 +26,7 @@ def audit(
     data: Source,
     *,
     labels: Any = None,
+    prior: PriorSpecs = None,
     own_probabilities: Any = None,
     rep: RepresentationSpec = None,
     agent: str | Agent = "gp",
@@ -50,14 +51,17 @@ def audit(
         out: A CSV file for the table. The report goes beside it, as `NAME.html`.
     """
     per_nat(unit)
-    if own_probabilities is not None and (rep is not None or agent != "gp"):
-        raise InputError("--own-probabilities replaces --rep and --agent; leave those out.")
+    if own_probabilities is not None and (rep is not None or prior is not None or agent != "gp"):
+        raise InputError(
+            "--own-probabilities replaces --rep, --agent and --prior; leave those out."
+        )
     runtime = Runtime(device, jobs, scheduler, progress)
     with collect_notices() as notices:
         workspace = Workspace.open(
             data,
             labels,
             data_options,
+            prior=prior,
             rep=rep,
             agent=agent,
             seed=seed,

@@ -15,7 +15,7 @@ from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Dataset, Source
 from lindley.execution import Runtime, Scheduler, describe_provenance
-from lindley.labelling import Workspace
+from lindley.labelling import ClassNames, PriorSpecs, Workspace
 from lindley.reporting import Result
 from lindley.representations import (
     RepresentationSpecs,
@@ -39,6 +39,9 @@ def forecast(
     data: Source,
     *,
     labels: Any = None,
+    classes: ClassNames = None,
+    names: bool = True,
+    prior: PriorSpecs = None,
     target: float | Sequence[float] | None = None,
     sizes: Iterable[int] | None = None,
     method: str | None = None,
@@ -71,7 +74,16 @@ def forecast(
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         check_method(method)
         workspace = Workspace.open(
-            data, labels, data_options, rep=None, agent=agent, seed=seed, runtime=runtime
+            data,
+            labels,
+            data_options,
+            classes=classes,
+            names=names,
+            prior=prior,
+            rep=None,
+            agent=agent,
+            seed=seed,
+            runtime=runtime,
         )
         n_labels, dataset = count_labels(workspace.labels), workspace.dataset
         reach = estimation.reach(n_labels, len(dataset.train))

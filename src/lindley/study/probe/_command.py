@@ -15,6 +15,7 @@ from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, sources_of
 from lindley.execution import Runtime, Scheduler, describe_provenance
+from lindley.labelling import ClassNames, PriorSpecs, label_sources, priors_to_study, setting_aside
 from lindley.probing import Order, choose_sizes
 from lindley.reporting import Result
 from lindley.representations import (
@@ -38,6 +39,9 @@ def probe(
     *,
     rep: RepresentationSpecs = None,
     agent: _Agents | None = None,
+    classes: ClassNames = None,
+    names: bool = False,
+    prior: PriorSpecs = None,
     sizes: Iterable[int | Literal["all"]] | None = None,
     repeats: int | None = None,
     order: Order | None = None,
@@ -65,6 +69,9 @@ def probe(
         rep: A spec such as `hf:MODEL@all`, an array or a function; a list of them; or a mapping
             from names to them.
         agent: A name or an agent; a list of them; or a mapping from names to them. By default `gp`.
+        classes: A file with the columns `label` and `description`, for `names`.
+        names: Also draw each curve with the names of the classes as a prior.
+        prior: Also draw each curve with another model's guesses, given as for `fit`.
         sizes: The numbers of labels; by default about 25, log-spaced from 1 to all.
         repeats: The number of orderings of the training data; by default 5.
         order: `random`, the default, or `file` for the first n examples as they stand.
@@ -89,20 +96,24 @@ def probe(
         raise InputError(f"There are {repeats} repeats; ask for at least 1.")
     if epsilon is not None and not (math.isfinite(epsilon) and epsilon >= 0):
         raise InputError(f"Epsilon is {epsilon}; give a loss of 0 {unit} or more.")
+    if (names or label_sources(prior)) and (preset or given is not None):
+        raise InputError("--names and --prior go with neither --preset nor --given.")
     if isinstance(sizes, Iterator):  # Each label column reads them.
         sizes = list(sizes)
 
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         if procedure.notice:
             notify(procedure.notice)
-        loaded = load_by_label(data, data_options, procedure, seed)
+        loaded = load_by_label(data, setting_aside(prior, data, data_options), procedure, seed)
         datasets = [each.dataset for each in loaded]
         for dataset in datasets:
             _require_suited(type_of(dataset), agents.values(), preset, epsilon)
         represented = represent_by_label(datasets, rep, given, seed=seed, runtime=runtime)
         plans, records = [], []
-        for each, vectors in zip(loaded, represented, strict=True):
+        for each, alone in zip(loaded, represented, strict=True):
             n_train = len(each.dataset.train)
+            priors = priors_to_study(each.dataset, prior, classes, [*agents.values()], names=names)
+            vectors = alone.with_each_of(priors, each.dataset, device)
             plan = ProbePlan(
                 **vars(each),
                 representations=vectors.representations,
@@ -123,7 +134,7 @@ def probe(
         if out is not None:
             run = join_parts([part for each in records for part in each.parts])
             identity = (run.settings, run.data["digest"], run.provenance)
-            inputs = [data, *sources_of(data_options.get("test"))]
+            inputs = [data, *sources_of(data_options.get("test")), classes, *label_sources(prior)]
             claim_folder(out, "probe", *identity, force=force, inputs=inputs)
         fitted = zip(records, run_plans(plans, runtime), strict=True)
         run = join_parts([part for record, fits in fitted for part in record.filled(fits)])

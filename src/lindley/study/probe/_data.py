@@ -7,12 +7,22 @@ import numpy as np
 
 from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.seeds import stream
-from lindley.datasets import DataOptions, Dataset, Evaluation, Source, load_evaluation, sources_of
+from lindley.datasets import (
+    DataOptions,
+    Dataset,
+    Evaluation,
+    Source,
+    ignoring,
+    load_evaluation,
+    sources_of,
+)
 from lindley.execution import Runtime
 from lindley.representations import (
+    Priors,
     Representation,
     RepresentationSpec,
     RepresentationSpecs,
+    for_study,
     represent_all,
     represent_one,
 )
@@ -31,6 +41,16 @@ class Represented(NamedTuple):
         """Each representation's provenance, by name."""
         used = filter(None, [self.given, *self.representations])
         return {each.name: each.provenance for each in used}
+
+    def with_each_of(self, priors: Priors, dataset: Dataset, device: str | None) -> "Represented":
+        """Each representation alone, and then with each of the priors."""
+        variants = [Priors(), *priors.each_alone()]
+        found = [
+            for_study(rep, each, dataset, device)
+            for rep in self.representations
+            for each in variants
+        ]
+        return self._replace(representations=found)
 
     def serves(self, dataset: Dataset) -> bool:
         """Whether another label column can have the same vectors."""
@@ -55,13 +75,11 @@ def load_by_label(
     if len(columns) < 2:
         return [load({**options, "label": next(iter(columns), None)})]
 
-    ignored = options.get("ignore") or []
-    ignored = ignored.split(",") if isinstance(ignored, str) else ignored
     loaded, notices = {}, {}
     for column in columns:
         others = [each for each in columns if each != column]
         with muted_notices(), collect_notices() as own:
-            each = load({**options, "label": column, "ignore": [*ignored, *map(str, others)]})
+            each = load(ignoring({**options, "label": column}, list(map(str, others))))
         loaded[each.dataset.task], notices[each.dataset.task] = each, own
     for task, own in notices.items():
         for notice in own:

@@ -120,8 +120,9 @@ class _Inputs:
     def agent(self, name: str) -> Agent:
         if name not in self._adapted:
             plan, prepare = self._plan, with_pool if self._plan.pool else adapted
-            rng = stream(plan.seed, "adapt")
-            agent = prepare(plan.agents[name], self.train, rng, self._first_block)
+            rng, first = stream(plan.seed, "adapt"), self._parts[0]
+            agent = prepare(plan.agents[name], first.vectors_in(self.train), rng, self._first_block)
+            agent = first.informing(agent)
             if isinstance(agent, Anticipating):
                 training_recurs = plan.repeats * sum(plan.sizes) > len(self.train)
                 recurring = [self.test, self.train] if training_recurs else [self.test]

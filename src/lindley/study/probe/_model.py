@@ -12,7 +12,7 @@ from lindley.execution import Runtime
 from lindley.labelling import Labels, Learner, Workspace, model_of
 from lindley.models import Model
 from lindley.probing import Order, ordering
-from lindley.representations import Representation
+from lindley.representations import Representation, WithPriors
 from lindley.study.probe._plan import ProbePlan
 
 _Choice = TypeVar("_Choice")
@@ -37,6 +37,8 @@ class ProbeFitter:
         dataset = plan.on(plan.trained_on if plan.trained_on in names else names[0]).dataset
         settings, runtime = plan.agents[name], Runtime(progress=False)
         learner = Learner(dataset, representation, name, settings, plan.seed, runtime, plan.pool)
+        if isinstance(representation, WithPriors):
+            learner = replace(learner, rep=representation.alone, priors=representation.priors)
         workspace = Workspace(Labels.of(dataset), learner)
         return model_of(workspace, _belief(workspace, plan.order), {}, self.unit, self.notices)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from lindley import probing
 from lindley.core.class_figures import ClassFigures
 from lindley.datasets import label_set
 from lindley.probing import Estimate
+from lindley.representations import WithPriors
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._measures import HEADLINE, Band, Measures, Pair
 from lindley.study.probe._plan import ProbePlan
@@ -48,6 +49,7 @@ class ProbeTables:
             "lengths": self._lengths_table(),
             "by_label": self._by_label_table(),
             **self._comparison_tables(),
+            **self._priors_table(),
         }
 
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -112,7 +114,7 @@ class ProbeTables:
     def _representations_table(self) -> pl.DataFrame:
         first = self.plan.dataset.train[:1]
         rows = [
-            (each.name, each.model, each.layer, each.inputs(first).shape[1])
+            (each.name, each.model, each.layer, each.vectors_in(each.inputs(first)).shape[1])
             for each in self.plan.representations
         ]
         schema = {"representation": pl.String, "model": pl.String}
@@ -204,6 +206,34 @@ class ProbeTables:
             "crossings": _table(crossings, _NAME | _OTHER | gap),
             "leads": _table(leads, span | _NAME | {"clear": pl.Boolean}),
         }
+
+    def _priors_table(self) -> dict[str, pl.DataFrame]:
+        """What each prior adds, and how many more labels would add as much."""
+        sizes, rows = self.plan.sizes, []
+        informed = [each for each in self.plan.representations if isinstance(each, WithPriors)]
+        for each, agent in product(informed, self.plan.agents):
+            alone, own = (
+                -self._measures.loss((name, agent, "task")) for name in (each.alone.name, each.name)
+            )
+            band = self._measures.band("bayesian_mi", own - alone)
+            more = probing.labels_to_match(sizes, alone.mean(axis=(0, 2)), own.mean(axis=(0, 2)))
+            rows += [
+                (
+                    each.alone.name,
+                    agent,
+                    *each.priors.described(),
+                    n,
+                    *astuple(gain)[:3],
+                    labels.value,
+                    labels.bound,
+                )
+                for n, gain, labels in zip(sizes, band, more, strict=True)
+            ]
+        keys, worth = (
+            {"prior": pl.String, "n": pl.Int64},
+            {"labels": pl.Float64, "bound": pl.String},
+        )
+        return {"priors": _table(rows, _NAME | keys | _INTERVAL | worth)} if rows else {}
 
 
 def _with_rmse(curves: pl.DataFrame) -> pl.DataFrame:

@@ -27,9 +27,16 @@ from lindley.datasets import (
     load,
 )
 from lindley.execution import Runtime, Scheduler, describe_provenance
-from lindley.labelling import without_blank_texts
+from lindley.labelling import (
+    ClassNames,
+    PriorSpecs,
+    label_sources,
+    priors_to_study,
+    setting_aside,
+    without_blank_texts,
+)
 from lindley.reporting import Result
-from lindley.representations import RepresentationSpec, represent_one, require_room
+from lindley.representations import RepresentationSpec, for_study, represent_one, require_room
 from lindley.selection import LABEL_AWARE, method_named
 from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
@@ -52,6 +59,9 @@ def simulate(
     method: str | Sequence[str] | None = None,
     rep: RepresentationSpec = None,
     agent: str | Agent | None = None,
+    classes: ClassNames = None,
+    names: bool = False,
+    prior: PriorSpecs = None,
     trials: int = 5,
     batch_size: int = 1,
     initial: int | None = None,
@@ -83,6 +93,7 @@ def simulate(
             `uniform` always runs too. `csd`, `batchcsd` and `lift` read every label in the pool.
         rep: A spec such as `edges`, an array or a function.
         agent: The learner that picks and is tested: a name or an agent; by default `gp`.
+        classes: A file with the columns `label` and `description`, for `names`.
         trials: How often to run each method.
         batch_size: How many picks are made before the learner gets their labels.
         initial: How many random labels to start with; by default none.
@@ -119,7 +130,9 @@ def simulate(
         seed=int(seed),
     )
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
-        dataset = for_evaluation(load(data, **data_options), stream(seed, "split"))
+        dataset = for_evaluation(
+            load(data, **setting_aside(prior, data, data_options)), stream(seed, "split")
+        )
         dataset = without_blank_texts(dataset)
         if preset or clean:
             type_of(dataset).require_classes("--preset" if preset else "--clean")
@@ -134,6 +147,8 @@ def simulate(
             seed=seed,
             runtime=runtime,
         )
+        priors = priors_to_study(dataset, prior, classes, [agent], names=names)
+        representation = for_study(representation, priors, dataset, device)
         settings = {
             "methods": methods,
             "representation": representation.name,
@@ -162,7 +177,7 @@ def simulate(
                 settings,
                 dataset.digest,
                 provenance,
-                inputs=[data, data_options.get("test")],
+                inputs=[data, data_options.get("test"), classes, *label_sources(prior)],
                 force=force,
             )
         plan = SimulationPlan(

@@ -17,7 +17,7 @@ from lindley.core.protocols import Agent, Validating, with_pool
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset, examples_of, label_set, labels_of
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
-from lindley.representations import Representation
+from lindley.representations import Representation, WithPriors
 from lindley.selection import method_named, pick, suspects
 from lindley.store import Cache, Entry
 from lindley.study.simulate._presets import SimulationPreset, design_of
@@ -55,12 +55,6 @@ class Rounds:
                 f"The label noise is {self.label_noise}; give a share below 1, such as 0.2."
             )
 
-    @property
-    def sizes(self) -> list[int]:
-        """The numbers of labels at which the learner is tested."""
-        steps = range(self.initial, self.budget, self.batch_size * self.every)
-        return [*(n for n in steps if n > 0), self.budget]
-
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -69,7 +63,7 @@ class Trial:
     Attributes:
         rows: The picks, as positions in the training split, without the initial set.
         scores: What the method made of each, in nats.
-        figures: `[size, figure]`, the type's `headline` on the test split, at `Rounds.sizes`.
+        figures: `[size, figure]`, the type's `headline` on the test split, at the plan's `sizes`.
         loss: The mean log loss there, in nats.
         counts: `[3, class]`, those of `ClassFigures` at the budget.
         dropped: The positions that cleaning took out of the pool, most suspect first.
@@ -99,6 +93,13 @@ class SimulationPlan:
     rounds: Rounds
     fixed_initial: Ints | None = None
 
+    @property
+    def sizes(self) -> list[int]:
+        """The numbers of labels at which the learner is tested; with priors, from 0 on."""
+        rounds, has_priors = self.rounds, isinstance(self.representation, WithPriors)
+        steps = range(rounds.initial, rounds.budget, rounds.batch_size * rounds.every)
+        return [*(n for n in steps if n or has_priors), rounds.budget]
+
     def initial(self, trial: int) -> Ints:
         """The positions in the training split that a trial starts with."""
         if self.fixed_initial is not None:
@@ -127,7 +128,7 @@ class SimulationPlan:
 
     def key(self, method: str, trial: int) -> str | None:
         """A trial's place in the cache; None if the agent's results cannot be cached."""
-        settings = asdict(self.rounds) | {"sizes": self.rounds.sizes}
+        settings = asdict(self.rounds) | {"sizes": self.sizes}
         if not method_named(method).needs_agent:  # These make no difference to its picks.
             settings |= dict.fromkeys(("batch_size", "every", "draws", "candidates"))
         return self._key(settings, self.fixed_initial, method, trial)
@@ -171,8 +172,9 @@ class SimulationPlan:
     def _learner(self, trial: int) -> Agent:
         """Adapting anew lets the trials' spread cover the agent's own randomness."""
         inputs, rows = self._inputs[0], self.validation
-        rng = stream(self.rounds.seed, "adapt", trial)
-        agent = with_pool(self.agent, inputs, rng, self.representation.first_block)
+        rng, vectors = stream(self.rounds.seed, "adapt", trial), self.representation
+        agent = with_pool(self.agent, vectors.vectors_in(inputs), rng, vectors.first_block)
+        agent = vectors.informing(agent)
         if not (len(rows) and isinstance(agent, Validating)):
             return agent
         labels = self.labels(trial)[rows]
@@ -205,7 +207,7 @@ class SimulationPlan:
     def _tested(
         self, agent: Agent, examples: Examples, trial: int, on_step: Callable[[], None]
     ) -> tuple[Floats, Floats, Floats]:
-        label_type, sizes = type_of(examples), self.rounds.sizes
+        label_type, sizes = type_of(examples), self.sizes
         test = examples_of(self.dataset, self.dataset.test, self._inputs[1])
         figures, loss = [], []
         # An agent may hold the predictions for all the sizes of one call at once.
@@ -226,7 +228,7 @@ class SimulationPlan:
 def run_trials(plan: SimulationPlan, runtime: Runtime) -> Trials:
     """Every method's trials, computed or from the cache."""
     plan.representation.prepare(np.concatenate([plan.dataset.train, plan.dataset.test]))
-    steps = plan.rounds.budget - plan.rounds.initial + len(plan.rounds.sizes)
+    steps = plan.rounds.budget - plan.rounds.initial + len(plan.sizes)
     description = f"{plan.dataset.name} {plan.dataset.task}: {plan.representation.name}"
     pairs = [(method, trial) for method in plan.methods for trial in range(plan.trials)]
     units = [WorkUnit(pair, plan.key(*pair), steps, description) for pair in pairs]

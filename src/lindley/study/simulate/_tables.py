@@ -29,7 +29,7 @@ def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataF
             {
                 "method": method,
                 "trial": number,
-                "n": plan.rounds.sizes,
+                "n": plan.sizes,
                 quality: trial.figures[:, 0],
                 "bayesian_mi": scale * (entropies[number] - trial.loss),
                 **dict(zip(others, trial.figures.T[1:], strict=True)),
@@ -137,7 +137,7 @@ def _uninformed_loss(plan: SimulationPlan, trials: Trials, trial: int) -> Floats
     rows = np.concatenate([plan.initial(trial), trials["uniform", trial].rows])
     labels = labels_of(plan.with_labels(plan.labels(trial)), dataset.train[rows])
     test = examples_of(dataset, dataset.test, np.empty((len(dataset.test), 0)))
-    marginals = (type_of(test).log_marginal(labels[:n], test) for n in plan.rounds.sizes)
+    marginals = (type_of(test).log_marginal(labels[:n], test) for n in plan.sizes)
     return np.array([-each.mean() for each in marginals])
 
 

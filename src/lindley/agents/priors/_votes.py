@@ -1,0 +1,161 @@
+"""The priors' votes, and the plain belief that adds them to an agent's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+from lindley.agents.priors._guesser import Guesser, one_hot_guess
+from lindley.agents.priors._names import Similarity
+from lindley.agents.priors._weighing import sums_within
+from lindley.core.arrays import Bools, Floats, row_chunks
+from lindley.core.examples import Examples
+from lindley.core.marginal import log_dirichlet_predictive
+from lindley.core.protocols import Affine, Belief
+from lindley.core.values import plain
+
+# What people call the rows of one guess is smoothed with this many labels for each class.
+_SMOOTHING = 4.0
+
+
+class Expected(NamedTuple):
+    """A vote's weight before any label.
+
+    Attributes:
+        without_guess: On a row for which no model has a guess.
+        with_guess: On any other.
+        kept: The share of its weight that it keeps beside the agent, which learns much of the same.
+    """
+
+    without_guess: float
+    with_guess: float
+    kept: float
+
+
+_MARGINAL, _NAMES = Expected(0.5, 0.5, 0.0), Expected(1.0, 0.4, 0.25)
+_OF_GUESSER = (
+    Expected(0.0, 0.8, 0.9),  # the guess
+    Expected(0.0, 0.4, 0.9),  # its sureness
+    Expected(1.2, 0.6, 0.6),  # the imitation
+    Expected(0.0, 0.3, 0.9),  # what people call the rows with that guess
+)
+
+
+@plain("prior.voters")
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """The priors on one label set, and the counts of the labels that they have been shown.
+
+    An input is `width` features, and then the columns of each of the `guessers` in turn.
+
+    Attributes:
+        width: The number of features.
+        classes: The label set.
+        names: The names' vote, unless they have none.
+        guessers: The other models.
+        counts: `[class]`, the labels.
+        confusions: For each of the `guessers`, `[answer, class]`: the labels of its rows.
+    """
+
+    width: int
+    classes: tuple[str, ...]
+    names: Similarity | None
+    guessers: tuple[Guesser, ...]
+    counts: Floats
+    confusions: tuple[Floats, ...]
+
+    @classmethod
+    def after(
+        cls, examples: Examples, width: int, names: Similarity | None, guessers: tuple[Guesser, ...]
+    ) -> "Voters":
+        """With the counts of `examples`."""
+        one_hot = _one_hot_labels(examples)
+        by_guesser = _columns(examples.inputs, width, guessers)
+        confusions = tuple(one_hot_guess(columns).T @ one_hot for columns in by_guesser)
+        return cls(width, examples.classes, names, guessers, one_hot.sum(axis=0), confusions)
+
+    @property
+    def expected(self) -> Floats:
+        """`[field of Expected, vote]`. Models err alike, so several share the weight of one."""
+        n = len(self.guessers)
+        shared = [np.divide(each, [n, n, 1]) for each in _OF_GUESSER * n]
+        return np.array([_MARGINAL, *[_NAMES] * (self.names is not None), *shared]).T
+
+    def has_guess(self, inputs: NDArray[Any]) -> Bools:
+        """Whether any model has a guess for each row."""
+        return np.asarray(inputs[:, self.width :].any(axis=1))
+
+    def votes(self, inputs: NDArray[Any], own: Examples | None = None) -> Floats:
+        """`[vote, row, class]`. Counted examples, given as `own`, lose their group's labels."""
+        counts, features = np.tile(self.counts, (len(inputs), 1)), inputs[:, : self.width]
+        if own is not None:
+            counts -= sums_within(own.blocks, _one_hot_labels(own))
+        votes = [log_marginal := log_dirichlet_predictive(counts)]
+        if self.names is not None:
+            votes.append(self.names(features))
+        by_guesser = _columns(inputs, self.width, self.guessers)
+        for each, columns, confusion in zip(
+            self.guessers, by_guesser, self.confusions, strict=True
+        ):
+            guess = one_hot_guess(columns)
+            alike = guess @ confusion
+            if own is not None:
+                has_guess = guess.sum(axis=1, keepdims=True)
+                same_guess = own.blocks * len(confusion) + guess.argmax(axis=1)
+                alike -= has_guess * sums_within(same_guess, has_guess * _one_hot_labels(own))
+            votes += list(each.votes(features, columns, self.classes))
+            votes.append(np.log1p(alike / np.exp(log_marginal) / _SMOOTHING / len(self.classes)))
+        return np.array(votes)
+
+
+@plain("prior.combined")
+@dataclass(frozen=True, eq=False)
+class Combined:
+    """A softmax of the priors' votes and an agent's log-probabilities.
+
+    Attributes:
+        voters: The priors.
+        weights: `[2, vote + 1]`, for rows without a guess and with one. The last is the agent's.
+        belief: The agent's, which reads the features alone.
+    """
+
+    voters: Voters
+    weights: Floats
+    belief: Belief
+
+    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
+        """Log-probabilities, `[example, label]`."""
+        own = self.belief.log_predictive(inputs[:, : self.voters.width])
+        return self.beside(inputs, own[:, None])[:, 0]
+
+    def beside(self, inputs: NDArray[Any], own: Floats) -> Floats:
+        """The same from the agent's `own`, `[example, draw, label]`, and in that form."""
+        combined, weights = np.empty_like(own), self.weights[1 * self.voters.has_guess(inputs)]
+        for rows in row_chunks(len(inputs), inputs.shape[1] + weights.shape[1] * own[:1].size):
+            logits = np.einsum("ev,vec->ec", weights[rows, :-1], self.voters.votes(inputs[rows]))
+            combined[rows] = log_softmax(
+                logits[:, None] + weights[rows, -1, None, None] * own[rows], axis=2
+            )
+        return combined
+
+    def coefficients(self) -> tuple[Floats, Floats] | None:
+        """The logits' weights and bias, for names beside an agent whose own are affine."""
+        found = self.belief.coefficients() if isinstance(self.belief, Affine) else None
+        if found is None or (names := self.voters.names) is None or self.voters.guessers:
+            return None
+        of_marginal, of_names, own = self.weights[0]
+        weights, bias = own * found[0], own * found[1] + of_names * names.bias
+        weights[: len(names.weights)] += of_names * names.weights
+        return weights, bias + of_marginal * log_dirichlet_predictive(self.voters.counts)
+
+
+def _columns(inputs: NDArray[Any], start: int, guessers: tuple[Guesser, ...]) -> Iterator[Floats]:
+    for each in guessers:
+        yield inputs[:, start : (start := start + len(each.answers) + 1)]
+
+
+def _one_hot_labels(examples: Examples) -> Floats:
+    return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), np.float64)
