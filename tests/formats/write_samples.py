@@ -27,7 +27,10 @@ RUNS = SAMPLES.parents[1] / "store" / "samples"
 MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
 WITH_TEXT = {"types": "note=text"}
 RARE_CLASS = pl.DataFrame({"row": [38], "label": ["newt"]})  # It makes `fit` calibrate again.
-GUESSES = pl.DataFrame({"row": range(9), "predicted": ["bird", "fish", "insect"] * 3})
+PRIORS = {
+    "classes": {"bird": "wing nest", "fish": "reef cod"},
+    "prior": pl.DataFrame({"row": range(9), "predicted": ["bird", "fish", "insect"] * 3}),
+}
 
 # By name: the data, in `samples/data`, and how to fit. Those named `torch-` need it to predict.
 MODELS = {
@@ -36,7 +39,7 @@ MODELS = {
     "table-numbers": ("animals.csv", {"label": "weight", "ignore": "note", "rep": "pca:3"}),
     "table-layout": ("animals.csv", {"agent": "linear", "ignore": "note"}),
     "texts-random": ("tickets.csv", {"rep": "random:6", "agent": "linear"}),
-    "texts-priors": ("tickets.csv", {"rep": "random:6", "agent": "linear", "prior": GUESSES}),
+    "texts-priors": ("tickets.csv", {"rep": "tfidf", "agent": "linear", **PRIORS}),
     "texts-vectors": ("tickets.csv", {"rep": "vectors:words.vec", "agent": "linear"}),
     "pairs-random": ("animals.csv", {"rep": "random:2", "text": "note,home", "agent": "linear"}),
     "arcs-tfidf": ("words.conllu", {"rep": "tfidf", "task": "deprel", "agent": "linear"}),
