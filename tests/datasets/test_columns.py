@@ -113,7 +113,7 @@ def test_an_id_or_index_is_no_feature(name):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"No.": range(50, 70)}, "'No.' is used as a feature.*numbers the rows"),
+        ({"No.": range(50, 70), "x": [1.5] * 20}, "Not used: 'No.'"),
         ({"x": [1.5, 2], "target": [0, 1]}, "'target' is used as a feature"),
         ({"text": ["a", "b"], "stars": [4, 5]}, "Not used: 'stars'"),
         ({"x": [1.5, 2], "note": [None, ""]}, "Not used: 'note'"),

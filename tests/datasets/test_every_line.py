@@ -62,18 +62,16 @@ def write(frame, library, path):
     frame = pytest.importorskip("pandas").DataFrame(frame.to_dict(as_series=False))
     if path.suffix == ".jsonl":
         frame.to_json(path, orient="records", lines=True, date_format="iso")
+    elif path.suffix == ".parquet":
+        pytest.importorskip("pyarrow")
+        frame.to_parquet(path)
     else:
         frame.to_csv(path, sep=",\t"[path.suffix == ".tsv"], index=False)
     return frame
 
 
-@pytest.mark.parametrize(
-    ("library", "suffix"),
-    [
-        *(("polars", each) for each in (".csv", ".tsv", ".jsonl", ".parquet")),
-        *(pytest.param("pandas", x, marks=pytest.mark.extra) for x in (".csv", ".tsv", ".jsonl")),
-    ],
-)
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet"])
+@pytest.mark.parametrize("library", ["polars", pytest.param("pandas", marks=pytest.mark.extra)])
 def test_a_file_loads_as_the_frame_that_wrote_it(tmp_path, library, suffix):
     for seed in range(15):
         path = tmp_path / f"{seed}{suffix}"
@@ -95,6 +93,7 @@ def test_empty_texts_of_a_single_column_are_rows(save, name):
 def test_a_line_of_empty_cells_is_a_row_unless_the_others_show_it_to_be_a_gap(save):
     assert load(save("text,label\nhi,a\n,\n\nho,\n,\n")).items.texts == ("hi", "", "ho")
     assert len(load(save("x,label\n1.5,a\n,\n2.5,\n"))) == 2
+    assert len(load(save('text,label\nhi,a\n" \n",\nho,b\n'))) == 3
 
 
 def test_skipped_lines_are_named_by_their_numbers(save):
@@ -112,6 +111,49 @@ def test_stray_quotes_swallow_no_line_of_a_tsv(save, n_labelled, last):
     lines[5], lines[11] = texts[5], texts[11] + last
     path = save("\n".join(["text\tlabel", *lines]), "a.tsv")
     assert read_table(path)["text"].to_list() == texts
+
+
+@pytest.mark.parametrize("label", ["", "\tneg"])
+def test_nor_do_many_pairs_of_stray_quotes(save, label):
+    texts = ['"wide panel', "and bright", 'it is 24"', "fine"] * 9
+    path = save("text\tlabel\n" + "".join(f"{text}{label}\n" for text in texts), "a.tsv")
+    assert read_table(path)["text"].to_list() == texts
+
+
+def test_quotes_of_a_csv_that_join_whole_rows_are_named(save):
+    with pytest.warns(LindleyWarning, match="join several lines.* row 1"):
+        assert len(load(save('text,label\nhi,a\n"wide,b\nfine,a\nit is 24",b\n'))) == 2
+
+
+def test_unlabelled_lines_at_the_top_of_a_file_without_a_header_are_rows(save):
+    lines = [f"this is review {n}" + f"\t{'ab'[n % 2]}" * (n > 3) for n in range(30)]
+    assert len(load(save("\n".join(lines), "a.tsv"))) == 30
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# made of\n# x,y\ntext,label\n" + "so good,a\nso bad,b\n" * 4,
+        "| text | label |\n|---|:---:|\n" + "| so good | a |\n| so bad | b |\n" * 4,
+        ("\ufefftext,label\n" + "so good,a\nso bad,b\n" * 2) * 2,
+    ],
+    ids=["comments", "markdown", "joined files"],
+)
+def test_lines_that_are_no_examples_make_no_class(save, content):
+    dataset = load(save(content))
+    assert (len(dataset), dataset.classes) == (8, ("a", "b"))
+
+
+@pytest.mark.parametrize("name", ["new.txt", "new.csv"])
+@pytest.mark.parametrize("texts", [("Hello, my card is lost",), ("Hi, is it on", "No, it is off")])
+def test_new_texts_without_a_header_keep_their_commas(save, name, texts):
+    layout = load(save("text,label\nhi,a\nho,b\n")).schema
+    assert load_like(save("\n".join(texts), name), layout).items.texts == texts
+
+
+def test_new_rows_without_a_header_are_divided_as_the_training_rows_were(save):
+    layout = load(save("home;size\nsea,deep;1\nsoil;5\nsoil;3\n")).schema
+    assert load_like(save("sea,deep;4\n"), layout).items.columns[0].words == ("sea,deep",)
 
 
 def test_short_rows_of_quoted_cells_may_hold_another_separator(save):

@@ -95,3 +95,8 @@ def test_a_column_has_the_same_role_at_each_size(rng):
 def test_many_words_that_each_recur_often_are_categories(rng):
     shops = [f"Shop{each}" for each in rng.integers(400, size=20_000)]
     assert types_of(pl.DataFrame({"shop": shops, "x": 1.5}))["shop"] == "category"
+
+
+@pytest.mark.parametrize(("first", "is_used"), [(892, False), (10_001, False), (1950, True)])
+def test_a_counter_may_start_anywhere_but_years_are_a_feature(rng, first, is_used):
+    assert ("n" in types_of(sorted_noise(rng, 60).with_row_index("n", first))) == is_used

@@ -50,7 +50,7 @@ def test_whole_numbers_stay_classes_with_a_warning_if_they_look_like_a_quantity(
 
 
 def test_a_word_among_numbers_is_named():
-    with pytest.raises(InputError, match="'cheap' of 'label' is no finite number"):
+    with pytest.raises(InputError, match=r"'cheap' of 'label'.* row 1.* no finite number"):
         lindley.load((np.eye(3), ["1", "cheap", "3"]), label_type="number")
 
 

@@ -56,14 +56,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 def array_rows(
     arrays: Mapping[str, Any], name: str, options: DataOptions, like: Layout | None
 ) -> Rows:
-    """The examples of `x, y, groups, ids`, or of those names with `_train` and `_test`.
-
-    Args:
-        arrays: Arrays or other containers, by those names.
-        name: For titles and messages.
-        options: How to read an `x` that is a table.
-        like: The schema of the training data, if these rows are new.
-    """
+    """The examples of `x, y, groups, ids`, or of those names with `_train` and `_test`."""
     arrays = {str(key).lower(): values for key, values in arrays.items() if values is not None}
     suffixes = [suffix for suffix in ("_train", "_test") if f"x{suffix}" in arrays]
     if "x" in arrays and suffixes:

@@ -149,11 +149,10 @@ def _texts(cells: Any, key: str) -> Texts:
 
 def _is_table(values: NDArray[Any], like: Layout | None) -> bool:
     """Whether `[row, column]` has words, or has blanks that only a table may have."""
-    if values.dtype.kind in "OUS":
-        try:
-            values = values.astype(np.float64) if values.dtype.kind == "O" else values
-        except (ValueError, TypeError):
-            return True
+    try:
+        values = values.astype(np.float64) if values.dtype.kind == "O" else values
+    except (ValueError, TypeError):
+        return True
     if values.dtype.kind in "US":
         return True
     if like is None or not like.fields or like.kind == "texts":

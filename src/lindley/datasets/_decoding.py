@@ -37,11 +37,8 @@ def read_utf8(
 ) -> tuple[bytes, str | None]:
     """The file's text, unpacked and in UTF-8; and its encoding, unless that is one of Unicode's.
 
-    Args:
-        path: The file.
-        growth: The bytes of memory that the caller will need for each byte of text.
-        stated: The encoding, if the user has given it.
-        usual: That of the training data, which is then the only alternative to Unicode.
+    The caller will need `growth` bytes of memory for each byte of text. Unless an encoding is
+    `stated`, that of the training data, `usual`, is the only alternative to Unicode.
     """
     try:
         content = _unpacked(path, growth)
@@ -61,7 +58,8 @@ def read_utf8(
             f"{path} is not UTF-8, and is read as {encoding}. If letters look wrong, save it as "
             "UTF-8, or give --encoding; --encoding utf-8 reads a file with a few damaged letters."
         )
-    content = content.removeprefix(codecs.BOM_UTF8)
+    # Joining files leaves their byte-order marks at the starts of lines.
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     if _MACINTOSH_LINE.match(content) and content.count(b"\r") > content.count(b"\n"):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     fenced = _CODE_FENCE.fullmatch(content)  # as it is copied from a chat or a README
@@ -69,9 +67,8 @@ def read_utf8(
 
 
 def read_lines(path: Path) -> list[str]:
-    """The lines of a file of words, without the byte-order marks that joining files leaves."""
-    lines = text_lines(read_utf8(path, _MEMORY_FOR_A_BYTE_OF_WORDS)[0], path)
-    return [line.removeprefix("\ufeff") for line in lines]
+    """The lines of a file of words."""
+    return text_lines(read_utf8(path, _MEMORY_FOR_A_BYTE_OF_WORDS)[0], path)
 
 
 def text_lines(content: bytes, path: Path) -> list[str]:

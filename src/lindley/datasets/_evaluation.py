@@ -11,7 +11,7 @@ from lindley.core.copies import with_copies_grouped
 from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.items import ImageFiles, Numbers, Sentences, Table, Texts
+from lindley.core.items import Sentences
 from lindley.core.label_types import type_of
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.sketches import sketches
@@ -192,8 +192,6 @@ def _notice_overlap(dataset: Dataset) -> None:
 def _contents(dataset: Dataset, examples: Ints) -> list[Hashable]:
     """A value for each example, or each sentence, that is equal for equal ones."""
     rows = dataset.item_rows[examples, 0]
-    match dataset.items:
-        case Sentences(sentences):
-            return [sentences[each] for each in np.unique(sentence_of(dataset.items, rows))]
-        case Texts() | ImageFiles() | Numbers() | Table():
-            return [*dataset.items.row_keys(rows)]
+    if isinstance(items := dataset.items, Sentences):
+        return [items.sentences[each] for each in np.unique(sentence_of(items, rows))]
+    return [*items.row_keys(rows)]

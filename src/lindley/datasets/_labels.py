@@ -36,13 +36,7 @@ def classes_of(labels: pl.Series) -> tuple[str, ...]:
 
 
 def check_labels(labels: pl.Series, task: str, *, are_tags: bool) -> None:
-    """Refuse labels that cannot be classes, and point out those that may not be meant as such.
-
-    Args:
-        labels: Those that are filled.
-        task: What they are called.
-        are_tags: They are a treebank's, whose spelling is never in doubt.
-    """
+    """Refuse labels that cannot be classes, and point out those that may not be meant as such."""
     distinct = labels.unique().sort().to_list()
     found = f"{task!r} has {len(distinct):,} different labels in {len(labels):,} rows"
     are_rare = 2 * len(distinct) > len(labels)
@@ -54,7 +48,7 @@ def check_labels(labels: pl.Series, task: str, *, are_tags: bool) -> None:
         )
     if are_rare and len(distinct) > _MANY_CLASSES:
         notify(f"{found}. Each is taken for a class, even if it is an id or a measurement.")
-    if not are_tags:
+    if not are_tags:  # A treebank's spelling is never in doubt.
         notice_similar(distinct, "labels", "classes")
         _notice_several(distinct, task)
         _notice_minus_one(labels, distinct, task)

@@ -70,10 +70,7 @@ class Rows:
 def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = False) -> Dataset:
     """Number the labels and the groups. Labels that only dev examples have count as none.
 
-    Args:
-        rows: What a reader returned.
-        options: May say of which type the labels are.
-        is_new: Nothing is learnt from these rows, so any splits and labels will do.
+    Nothing is learnt from new rows, so any splits and labels will do for them.
     """
     n = len(rows.splits)
     if not n or not (is_new or (rows.splits == Split.TRAIN).any()):

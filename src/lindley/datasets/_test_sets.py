@@ -112,7 +112,8 @@ def sources_of(test: Source) -> list[Source]:
 def _named(test: Source) -> dict[SetName, Source]:
     if test is None or (isinstance(test, list) and not test):
         return {}
-    if not are_several(test) and not _are_paths(test):
+    # Texts alone have no labels to test on, so they are names of files, even missing ones.
+    if not are_several(test) and not (isinstance(test, list | tuple) and all(map(_is_path, test))):
         return {_name_of(test, "test"): test}
     if isinstance(test, Mapping):
         return {SetName(str(name), str(name)): source for name, source in test.items()}
@@ -129,11 +130,6 @@ def _named(test: Source) -> dict[SetName, Source]:
         return SetName(longer, longer)
 
     return {unique(name, data): data for name, data in zip(names, distinct, strict=True)}
-
-
-def _are_paths(test: Source) -> bool:
-    """Texts alone have no labels to test on, so these are names of files, even missing ones."""
-    return isinstance(test, list | tuple) and all(_is_path(each) for each in test)
 
 
 def _is_path(source: Source) -> bool:

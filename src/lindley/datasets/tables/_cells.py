@@ -32,11 +32,11 @@ def columns_named(name: str, columns: Sequence[str]) -> list[str]:
     return [column for column in columns if folded(column) == folded(name)]
 
 
-def find_column(name: str, columns: Sequence[str]) -> str:
-    """The one column that `name` means, whatever its case and spacing."""
+def find_column(name: str, columns: Sequence[str], kind: str = "column") -> str:
+    """The one column, or sheet, that `name` means, whatever its case and spacing."""
     found = columns_named(name, columns)
     if len(found) != 1:
-        raise unknown_name("column", name, found or columns)
+        raise unknown_name(kind, name, found or columns)
     return found[0]
 
 
@@ -136,12 +136,7 @@ def pandas_cells(values: Any) -> list[Any]:
 
 
 def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
-    """The cells as trimmed text, with a blank as null and a whole number without its `.0`.
-
-    Args:
-        column: Cells of any type.
-        warn: Give a notice if trimming makes different cells equal.
-    """
+    """The cells as trimmed text, with a blank as null and a whole number without its `.0`."""
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
@@ -155,19 +150,12 @@ def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
         return written
     text = text.replace("", None)
     if warn and text.drop_nulls().n_unique() < written.filter(text.is_not_null()).n_unique():
-        notify(
-            f"In {column.name!r}, values that differ only in spaces around them are read as one."
-        )
+        notify(f"In {column.name!r}, values that differ only in spaces around them count as one.")
     return text
 
 
 def filled_text(column: pl.Series, *, of_numbers: bool = False) -> pl.Series:
-    """`as_text` for an input, in which `?`, `NA` and the like are blanks too.
-
-    Args:
-        column: Cells of any type.
-        of_numbers: They are numbers or dates, among which `None` or a dash cannot be a category.
-    """
+    """`as_text`, in which `?` and `NA` are blanks too; among numbers, so are `None` and a dash."""
     text = as_text(column)
     marks = BLANK_AMONG_NUMBERS if of_numbers else _BLANK
     return text.set(text.str.to_lowercase().is_in(marks).fill_null(False), None)

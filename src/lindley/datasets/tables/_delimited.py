@@ -67,17 +67,14 @@ def read_delimited(
         lines = content.split(b"\n")
         n_breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
         starts = ends[head.first] + np.r_[0, np.cumsum(n_breaks.to_numpy() + 1)]
-        texts = {row: lines[starts[row]].decode().rstrip("\r") for row in doubtful.tolist()}
+        texts = {row: b"".join(lines[starts[row] : starts[row + 1]]).decode() for row in doubtful}
         is_skipped[doubtful] = True
         is_skipped[[] if is_list else _empty_examples(cells, texts, separator)] = False
         skipped += [(starts[row] + 1, text) for row, text in texts.items() if is_skipped[row]]
         cells = cells.filter(~is_skipped)
     notice_skipped(skipped, str(path))
-    if cells.width == 1 and len(joined := cells.to_series().str.contains("\n").arg_true()):
-        notify(
-            f"In {path}, quotes join several lines into one cell, first in row {joined[0]} "
-            "(counting data rows from 0). If each line is a row, save it as .txt."
-        )
+    if b'"' in content:
+        _notice_joined(cells, separator, path)
     return _without_guards(cells) if _GUARDED.search(content) else cells
 
 
@@ -122,6 +119,19 @@ def _cells(
     cells = pl.DataFrame(rows, schema=schema, orient="row")
     cells = cells.select(pl.all().str.replace_all(INNER_RETURN, "\r").replace("", None))
     return cells if quoted else _unquoted(cells)
+
+
+def _notice_joined(cells: pl.DataFrame, separator: str, path: Path) -> None:
+    """Point out where the lines that quotes have joined would all be whole rows too."""
+    n_breaks = pl.all().str.count_matches("\n", literal=True)
+    n_separators = pl.all().str.count_matches(separator, literal=True)
+    is_odd = (n_breaks > 0) & (n_separators != n_breaks * (cells.width - 1))
+    rows = cells.select(pl.arg_where(pl.any_horizontal(pl.all().str.contains("\n")))).to_series()
+    if len(rows) and not any(cells[rows].select(is_odd.any()).row(0)):
+        notify(
+            f"In {path}, quotes join several lines into one cell, first in row {rows[0]} (counting "
+            'data rows from 0). If each line is a row, quote its text, and write a " in it as "".'
+        )
 
 
 def _unquoted(cells: pl.DataFrame) -> pl.DataFrame:

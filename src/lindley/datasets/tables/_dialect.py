@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.datasets._decoding import suffix_of
+from lindley.datasets._layout import Layout
 from lindley.datasets.tables._header import (
     NUMBER,
     ROWS_EXAMINED,
@@ -22,6 +24,7 @@ from lindley.datasets.tables._header import (
     extent,
     find_start,
     is_sentence,
+    numbered,
 )
 
 NO_SEPARATOR = "\x1f"
@@ -71,7 +74,7 @@ def row_reader(content: bytes, separator: str, *, quoted: bool, strict: bool) ->
         csv.field_size_limit(before)
 
 
-def find_separator(content: bytes, path: Path, asked: Collection[str]) -> str:
+def find_separator(content: bytes, path: Path, asked: Collection[str], like: Layout | None) -> str:
     """The best separator; a space for aligned numbers, and `NO_SEPARATOR` for a single column."""
     if declared := _DECLARED.match(content):
         return declared[1].decode()
@@ -79,12 +82,20 @@ def find_separator(content: bytes, path: Path, asked: Collection[str]) -> str:
     if _are_aligned_numbers(lines):
         return " "
     merits: dict[str, _Merit] = {}
+    text = "".join(lines)
     # A quote that is never closed would hide the tabs of every line after it.
     for separator, quoted in [("\t", False), *((each, True) for each in _SEPARATORS)]:
         with row_reader(content, separator, quoted=quoted, strict=False) as reader:
             rows = list(islice(reader, ROWS_EXAMINED))
-        if merit := _merit(rows, "".join(lines), separator, asked):
+        if merit := _merit(rows, text, separator, asked):
             merits[separator] = max(merit, merits.get(separator, merit))
+    # A few new rows without a header show little, so the training table's layout decides.
+    if like and not any(merit.n_names for merit in merits.values()):
+        if like.kind == "texts" and list(like.header) != numbered(max(2, len(like.header))):
+            is_csv = suffix_of(path) == ".csv" and ", " not in text
+            merits = {each: merits[each] for each in merits if is_csv or each == "\t"}
+        elif like.separator in merits:
+            return like.separator
     best, *others = sorted(merits, key=merits.__getitem__, reverse=True) or [NO_SEPARATOR]
     if others and best != "\t" and merits[best] == merits[others[0]]:
         raise InputError(
@@ -106,8 +117,7 @@ def are_quotes_regular(content: bytes, separator: str) -> bool:
 def may_quotes_join(content: bytes, separator: str, path: Path) -> bool:
     """Whether a quoted cell can span lines. Many writers of tabs and of lists quote nothing.
 
-    Their stray quotes can pair up, though hardly often. Where both readings are possible, that with
-    more full rows and fewer short ones is taken.
+    Their stray quotes can pair up, so the reading with more full rows and fewer short ones wins.
     """
     if separator not in ("\t", NO_SEPARATOR) or b'"' not in content:
         return True
@@ -115,28 +125,32 @@ def may_quotes_join(content: bytes, separator: str, path: Path) -> bool:
         return suffix_of(path) == ".csv"
     if not are_quotes_regular(content, "\t"):
         return False
-    if content.count(b'""') > _STRAYS:  # Only a writer that quotes doubles its quotes.
-        return True
-    if not 0 < sum(b"\n" in part for part in content.split(b'"')[1::2]) <= _STRAYS:
-        return True
     joined, apart = (_widths(content, quoted=quoted) for quoted in (True, False))
-    if (width := max(joined, default=0)) < max(apart, default=0):
+    width, n_joined = joined.max(), len(apart) - len(joined)
+    # Only a writer that quotes has doubled quotes, or more tabs in a line than fit into a row.
+    if not n_joined or content.count(b'""') > _STRAYS or apart.max() > width:
         return True
-    n_full, n_full_apart = (2 * each.count(width) - len(each) for each in (joined, apart))
-    # In a single column every line is a full row, so only a long stretch is suspect.
-    is_better = n_full + (_LINES_THAT_SHOW_A_TABLE if width == 1 else 0) >= n_full_apart
-    if is_better and min(joined[joined.index(width) :]) == width:
-        return True
-    notify(
-        f"Each line of {path} is read as a row, although its quotes could join "
-        f"{len(apart) - len(joined):,} of them to others. If they should, save it as CSV."
-    )
-    return False
+    if width == 1:  # Every line is a full row, so only a long stretch between strays is suspect.
+        is_better = n_joined <= _LINES_THAT_SHOW_A_TABLE or content.count(b'"') > 2 * _STRAYS
+    else:
+        score, rival = (np.where(each == width, 1, -1).sum() for each in (joined, apart))
+        is_better = score >= rival and joined[joined.argmax() :].min() == width
+    if not is_better:
+        notify(
+            f"Each line of {path} is read as a row, although its quotes could join {n_joined:,} "
+            "of them to others. If they should, save it as CSV."
+        )
+    return is_better
 
 
-def _widths(content: bytes, *, quoted: bool) -> list[int]:
-    with row_reader(content, "\t", quoted=quoted, strict=False) as reader:
-        return [len(row) for row in reader if row]
+def _widths(content: bytes, *, quoted: bool) -> Ints:
+    """The number of cells between tabs in each row that is not blank."""
+    codes = np.frombuffer(b"\n%b\n" % content.replace(b"\r", b""), np.uint8)
+    marks = np.flatnonzero((codes == ord("\t")) | (codes == ord("\n")))
+    if quoted:
+        marks = marks[np.flatnonzero(codes == ord('"')).searchsorted(marks) % 2 == 0]
+    ends = np.flatnonzero(codes[marks] == ord("\n"))
+    return np.extract(np.diff(marks[ends]) > 1, np.diff(ends))
 
 
 def _merit(rows: list[Row], text: str, separator: str, asked: Collection[str]) -> _Merit | None:

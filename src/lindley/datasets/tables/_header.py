@@ -27,6 +27,7 @@ _LONGEST_NAME = 30
 _RECURRING_SHARE = 0.9
 _POLARS_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 _FIGURE = re.compile(r"\W{0,2}\d[\d\WTZ]*")  # also amounts, dates and times
+_RULE = re.compile(r":?-{3,}:?")  # Markdown draws one below the header.
 _USUAL_NAME = re.compile(
     r"(text|label|id|row|split|group|class|target|category|name|word|sentence|review|comment"
     r"|message|tweet|question|answer|query|prompt|title|content|body|description|feedback"
@@ -54,26 +55,25 @@ class Head(NamedTuple):
 def find_head(
     rows: Sequence[Row], origin: str, asked: Collection[str], *, no_header: bool, is_list: bool
 ) -> Head:
-    """What the first rows show. Any doubt is said, with the flag that settles it.
+    """What the first `rows` show, given the columns that the user has `asked` for by name.
 
-    Args:
-        rows: The first rows, blank ones too.
-        origin: The table's name in messages.
-        asked: The columns that the user has named.
-        no_header: The user says that all rows are data.
-        is_list: The file is plain text with one column, which seldom has a header.
+    `is_list` says that the file is plain text with one column, which seldom has a header.
     """
     if not (filled := [at for at, row in enumerate(rows) if extent(row)]):
         raise InputError(f"{origin} is empty; a table needs rows.")
     start = filled[0] if no_header else find_start(rows)
     if no_header or not _is_header(rows[start], rows[start + 1 :], origin, asked, is_list=is_list):
         width = max(*multimode(len(rows[at]) for at in filled if at >= start), extent(rows[start]))
-        return Head(numbered(width), None, start)
+        # A short row that is like those below is no title: it only lacks its label.
+        alike = (at for at in range(start) if _Vote.DATA in _votes(rows[at], rows[start:], ()))
+        return Head(numbered(width), None, next(alike, start))
     # Units, questions or the names of groups can take two more rows.
     headers = [at for at in filled if at >= start][:3]
     while len(headers) > 1 and not _is_no_example(rows[headers[-1]], rows[headers[-1] + 1 :]):
         headers.pop()
-    header = max(headers, key=lambda at: len({*map(str.strip, rows[at])} - {""}))
+    known = {"label", *map(folded, asked)}
+    cells = {at: {*map(folded, rows[at])} - {""} for at in headers}
+    header = max(headers, key=lambda at: (len(cells[at] & known), len(cells[at])))
     return Head(column_names(rows[header], origin), header, headers[-1] + 1)
 
 
@@ -164,7 +164,8 @@ def _is_header(
     elif all(map(NUMBER.fullmatch, filled)):  # Wavelengths or years can be names.
         is_header, is_doubtful = is_named or votes[_Vote.ODD] == len(filled) > 2, True
     else:
-        is_header = is_named or _Vote.NEW in votes or not (votes[_Vote.DATA] or is_list)
+        is_data = _Vote.DATA in votes or is_list or not below
+        is_header = is_named or _Vote.NEW in votes or not is_data
     shown = ", ".join(filled[:4])[:60]
     if not is_header:
         notify(
@@ -201,7 +202,7 @@ def _vote(first: str, cells: list[str]) -> _Vote | None:
     counts = Counter(cells)
     if first in counts:
         return _Vote.DATA
-    if _USUAL_NAME.fullmatch(folded(first)):
+    if _USUAL_NAME.fullmatch(folded(first)) or _RULE.fullmatch(first):
         return _Vote.NAME
     if not (cells and _is_filled(first)):
         return None

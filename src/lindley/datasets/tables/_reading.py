@@ -98,7 +98,7 @@ def _read_file(path: Path, options: DataOptions, asked: list[str], like: Layout 
     check_line_lengths(content, path)
     if is_fasttext(content):
         return Cells(read_fasttext(text_lines(content, path)), encoding)
-    separator = find_separator(content, path, asked)
+    separator = find_separator(content, path, asked, like)
     table = read_delimited(content, path, separator, asked, no_header=no_header)
     return Cells(table, encoding, None if separator == NO_SEPARATOR else separator)
 

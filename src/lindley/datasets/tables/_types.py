@@ -25,6 +25,7 @@ _IDENTIFYING_SHARE = 2 / 3
 # size. Yet a word that comes in so many rows can be learnt from, however many others there are.
 _CHANCE_OF_EQUAL_IDS, _ROWS_TO_LEARN_FROM = 1 / 250, 30
 _ROWS_THAT_SHOW_COUNTING = 8
+_YEARS = range(1700, 2101)
 _POSTAL = re.compile(r"(?i)(.*[\W_])?(zip|post(al)?[\W_]?code|zip[\W_]?code|plz)")
 # Names and titles capitalise their words, and running text does not.
 _RUNNING_WORD = r"\s[\p{Ll}\p{Lo}]|[\p{Han}\p{Hiragana}\p{Thai}]{3}"
@@ -64,21 +65,18 @@ def are_codes(column: pl.Series, numbers: Floats) -> bool:
     """Whether a column, which was read as `numbers`, stands for categories, as postal codes do."""
     if column.dtype in (pl.Categorical, pl.Enum) or _POSTAL.fullmatch(column.name):
         return True
-    if (
-        column.dtype != pl.String
-        or as_text(column[:100]).str.len_bytes().drop_nulls().n_unique() > 1
-    ):
+    if column.dtype != pl.String or not column.str.contains(r"^\s*0[0-9]{3}").any():
         return False
-    text = as_text(column).drop_nulls()
-    is_padded = text.str.len_bytes().n_unique() == 1 and text.str.contains(r"^0[0-9]{3}").any()
-    return is_padded and not (numbers % 1 > 0).any()
+    lengths = as_text(column).drop_nulls().str.len_bytes()
+    return lengths.n_unique() == 1 and not (numbers % 1 > 0).any()
 
 
 def counts_rows(numbers: Floats) -> bool:
-    """Whether they number the rows from 0 or 1, in any order. Consecutive years are a feature."""
-    if len(numbers) < _ROWS_THAT_SHOW_COUNTING or numbers[0] % 1 or numbers.min() not in (0, 1):
+    """Whether they are consecutive whole numbers, in any order, and cannot be years."""
+    n, low, high = len(numbers), numbers.min(), numbers.max()
+    if n < _ROWS_THAT_SHOW_COUNTING or high - low != n - 1 or (low in _YEARS and high in _YEARS):
         return False
-    return bool(np.ptp(numbers) == len(numbers) - 1 and (np.diff(np.sort(numbers)) == 1).all())
+    return bool(low % 1 == 0 and (np.diff(np.sort(numbers)) == 1).all())
 
 
 def prevail(fits: pl.Series, cells: pl.Series) -> bool:

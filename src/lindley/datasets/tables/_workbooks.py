@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from lindley.core.errors import InputError, notify, require_extra, unknown_name
+from lindley.core.errors import InputError, notify, require_extra
 from lindley.core.files import atomic
 from lindley.core.limits import require_memory, require_unpackable
-from lindley.datasets.tables._cells import as_text, blank_rows, columns_named
+from lindley.datasets.tables._cells import as_text, blank_rows, find_column
 from lindley.datasets.tables._header import ROWS_EXAMINED, find_head, header_rows, notice_skipped
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ def read_workbook(
     try:
         errors = _examine(path) if zipfile.is_zipfile(path) else {}
         book = fastexcel.read_excel(path)
-        top = _largest(book, path) if sheet is None else _top(book, _find_sheet(sheet, book))
+        sheet = sheet and find_column(sheet, book.sheet_names, "sheet")
+        top = _top(book, sheet) if sheet else _largest(book, path)
         rows = top.to_polars().fill_null("").rows()
         head = find_head(rows, str(path), asked, no_header=no_header, is_list=False)
         frame = _typed_rows(book, top.name, head.first)
@@ -95,12 +96,6 @@ def _top(book: "ExcelReader", name: str) -> "ExcelSheet":
     return book.load_sheet(
         name, header_row=None, skip_rows=0, n_rows=ROWS_EXAMINED, dtypes="string"
     )
-
-
-def _find_sheet(name: str, book: "ExcelReader") -> str:
-    if len(found := columns_named(name, book.sheet_names)) != 1:
-        raise unknown_name("sheet", name, book.sheet_names)
-    return found[0]
 
 
 def _largest(book: "ExcelReader", path: Path) -> "ExcelSheet":
