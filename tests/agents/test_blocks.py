@@ -8,9 +8,9 @@ from lindley.core.protocols import adapted
 WIDTH = 60
 
 
-def accuracy(agent, inputs, labels, first_block=0):
+def accuracy(agent, inputs, labels, minor_block=None):
     rng = np.random.default_rng(0)
-    belief = adapted(agent, inputs, rng, first_block).observe(
+    belief = adapted(agent, inputs, rng, minor_block).observe(
         Examples(inputs[:150], labels[:150], ("a", "b", "c")), rng
     )
     return np.mean(belief.log_predictive(inputs[150:]).argmax(axis=1) == labels[150:])
@@ -22,7 +22,7 @@ def test_a_block_of_noise_costs_little_on_either_side(agent, telling, rng):
     labels, blocks = rng.integers(3, size=1500), rng.normal(size=(2, 1500, WIDTH))
     blocks[telling] += 0.3 * rng.normal(size=(3, WIDTH))[labels]
     alone = accuracy(agent, blocks[telling], labels)
-    weighed = accuracy(agent, np.hstack(blocks), labels, WIDTH)
+    weighed = accuracy(agent, np.hstack(blocks), labels, slice(WIDTH, None))
     assert weighed > max(alone - 0.025, accuracy(agent, np.hstack(blocks), labels))
 
 
@@ -31,13 +31,13 @@ def test_a_constant_block_does_no_harm(constant, rng):
     labels, blocks = rng.integers(3, size=300), rng.normal(size=(2, 300, 3))
     blocks += 5 * np.eye(3)[labels]
     blocks[constant] = 1
-    assert accuracy(GP(), np.hstack(blocks), labels, 3) > 0.95
+    assert accuracy(GP(), np.hstack(blocks), labels, slice(3)) > 0.95
 
 
 def test_a_linear_agent_keeps_its_weights(rng):
     inputs, labels = rng.uniform(size=(60, 8)), rng.integers(2, size=40)
     inputs[:40, 6] += labels
-    agent = adapted(Linear(), inputs, rng, 5)
+    agent = adapted(Linear(), inputs, rng, slice(5, None))
     belief = agent.observe(Examples(inputs[:40], labels, ("a", "b")), rng).portable()
     weights, bias = belief.coefficients()
     by_weights = (inputs[40:] @ weights + bias) @ [-1, 1]

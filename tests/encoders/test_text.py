@@ -22,6 +22,7 @@ def toy(exported, monkeypatch):
     spec, _ = exported()
     monkeypatch.setattr(huggingface, "DEFAULT_SPEC", spec)
     monkeypatch.setattr(huggingface, "download_default", lambda progress: True)
+    monkeypatch.setattr(huggingface, "default_knows_language", lambda texts: True)
     return spec
 
 
@@ -42,7 +43,7 @@ def test_the_default_is_the_encoder_beside_tfidf(toy, posts):
     expected = np.hstack([vectors(posts, toy), vectors(posts, "tfidf")])
     np.testing.assert_array_equal(found.arrays["x"], expected)
     recorded = found.provenance["representation"]
-    assert (recorded["spec"], recorded["model"], recorded["first_block"]) == ("text", toy, 6)
+    assert (recorded["spec"], recorded["model"]) == ("text", toy)
 
 
 def test_a_pair_is_compared_within_each_block(toy, posts):
@@ -50,7 +51,7 @@ def test_a_pair_is_compared_within_each_block(toy, posts):
     blocks = [vectors(pairs, rep, **options) for rep in (toy, "tfidf")]
     found = lindley.embed(pairs, **options)
     np.testing.assert_array_equal(found.arrays["x"], np.hstack(blocks))
-    assert found.provenance["representation"]["first_block"] == blocks[0].shape[1]
+    assert found.provenance["representation"]["minor_block"] == [blocks[0].shape[1], None]
 
 
 def test_pca_reduces_both_blocks(toy, posts):

@@ -65,8 +65,8 @@ class Adaptive(Protocol):
 class Blockwise(Protocol):
     """An adapted agent that can weigh two blocks of features by the labels."""
 
-    def in_blocks(self, first_block: int, /) -> Agent:
-        """The same agent, knowing the first block's width. A second call changes nothing."""
+    def in_blocks(self, minor_block: slice, /) -> Agent:
+        """The same agent, expecting less of those features. A second call changes nothing."""
         ...
 
 
@@ -202,18 +202,18 @@ class Affine(Protocol):
 
 
 def adapted(
-    agent: Agent, inputs: NDArray[Any], rng: np.random.Generator, first_block: int = 0
+    agent: Agent, inputs: NDArray[Any], rng: np.random.Generator, minor_block: slice | None = None
 ) -> Agent:
-    """`agent` with its label-free steps fitted on `inputs`, whose `first_block` may stand apart."""
+    """`agent` with its label-free steps fitted on `inputs`, whose `minor_block` may stand apart."""
     agent = agent.adapt(inputs, rng) if isinstance(agent, Adaptive) else agent
-    return agent.in_blocks(first_block) if first_block and isinstance(agent, Blockwise) else agent
+    return agent.in_blocks(minor_block) if minor_block and isinstance(agent, Blockwise) else agent
 
 
 def with_pool(
-    agent: Agent, inputs: NDArray[Any], rng: np.random.Generator, first_block: int = 0
+    agent: Agent, inputs: NDArray[Any], rng: np.random.Generator, minor_block: slice | None = None
 ) -> Agent:
     """`agent`, adapted to `inputs` and, if it can learn from them too, given them as its pool."""
-    agent = adapted(agent, inputs, rng, first_block)
+    agent = adapted(agent, inputs, rng, minor_block)
     return agent.with_pool(inputs, rng) if isinstance(agent, SemiSupervised) else agent
 
 

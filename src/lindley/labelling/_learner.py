@@ -70,7 +70,7 @@ class Learner:
         """The agent, with its label-free steps fitted on `vectors`, and with the priors."""
         prepare = with_pool if self.uses_pool else adapted
         rng, representation = stream(self.seed, "adapt"), self.representation
-        agent = prepare(self.settings, self.vectors, rng, representation.first_block)
+        agent = prepare(self.settings, self.vectors, rng, representation.minor_block)
         return representation.informing(agent)
 
     @cached_property

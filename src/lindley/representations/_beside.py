@@ -21,15 +21,6 @@ def beside(text: Representation, rest: Representation) -> Representation:
     )
 
 
-def as_blocks(
-    first: Representation, second: Representation, spec: str, name: str
-) -> Representation:
-    """Both as one that records where `first` ends, so that an agent can weigh the two."""
-    both = beside(first, second)
-    blocks = {"spec": spec, "model": first.provenance["spec"], "first_block": first.width}
-    return replace(both, name=name, provenance={**both.provenance, **blocks})
-
-
 @dataclass(frozen=True, eq=False)
 class _Both:
     text: VectorSource

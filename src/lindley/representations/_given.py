@@ -62,7 +62,7 @@ class _Given:
         provenance = {"spec": self.spec + suffix, "fitted": [], "digest": content}
         return Representation(
             name,
-            digest(content, rows, (self.origin or {}).get("first_block")),
+            digest(content, rows, (self.origin or {}).get("minor_block")),
             provenance | ({"embedded": self.origin} if self.origin else {}),
             GivenVectors(vectors, encoders.Flat()),
             rows,

@@ -13,7 +13,7 @@ from lindley.representations._representation import Representation, VectorSource
 
 def reduced(base: Representation, pca: PCA, fit_on: Ints, name: str) -> Representation:
     """The components of `base`, which was fitted on the same examples `fit_on`."""
-    own = {key: value for key, value in base.provenance.items() if key != "first_block"}
+    own = {key: value for key, value in base.provenance.items() if key != "minor_block"}
     own |= {"spec": f"pca:{pca.width}", "of": own["spec"], "width": pca.width}
     return replace(
         base,

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import InputError
 from lindley.core.files import StrPath
 from lindley.core.items import Pairs, Table, Texts
 from lindley.datasets import Dataset
@@ -23,13 +23,14 @@ from lindley.encoders import (
     texts_of_pairs,
 )
 from lindley.execution import Runtime
-from lindley.representations._beside import as_blocks, beside
+from lindley.representations._beside import beside
 from lindley.representations._extraction import represent_by_model
 from lindley.representations._fitted import represent_built_in
 from lindley.representations._given import file_in, represent_given
 from lindley.representations._pairs import paired
 from lindley.representations._reduced import reduced
 from lindley.representations._representation import Representation
+from lindley.representations._text import as_text, has_default_encoder
 
 RepresentationSpec: TypeAlias = StrPath | NDArray[Any] | Callable[[Any], Any] | None
 """A spec such as `pca:50`, an array or its file, a function, or None for the data's default."""
@@ -58,10 +59,10 @@ def represent(
     items, of = dataset.items, partial(represent, fit_on=fit_on, seed=seed, runtime=runtime)
     spec = default_spec(items) if spec is None else spec
     if spec == TEXT and isinstance(items, Texts | Pairs):
-        if not _has_default_encoder(runtime):
+        if not has_default_encoder(runtime):
             return of(dataset, "tfidf", name=name)
         (pretrained,), (terms,) = of(dataset, huggingface.DEFAULT_SPEC), of(dataset, "tfidf")
-        return [as_blocks(pretrained, terms, TEXT, name or TEXT)]
+        return [as_text(pretrained, terms, dataset, fit_on, name)]
     if isinstance(items, Pairs):
         texts, positions = texts_of_pairs(items)
         single = replace(dataset, items=texts, item_rows=positions)
@@ -76,17 +77,6 @@ def represent(
         (base,) = of(dataset, None)
         return [reduced(base, pca, fit_on, name or spec)]
     return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
-
-
-def _has_default_encoder(runtime: Runtime) -> bool:
-    if not (found := huggingface.download_default(progress=runtime.progress)):
-        notify(
-            f"Texts are read by tfidf alone, which learns less from few labels: the pretrained "
-            f"encoder {huggingface.DEFAULT.source} has not been downloaded, and the Hugging Face "
-            "Hub cannot be reached or does not serve it. Run once with a connection, or give "
-            "--rep tfidf."
-        )
-    return found
 
 
 def represent_one(

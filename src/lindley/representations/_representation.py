@@ -85,9 +85,10 @@ class Representation:
         return int(of_row * self.rows.shape[1])
 
     @property
-    def first_block(self) -> int:
-        """If the inputs are two blocks of features, the width of the first; otherwise 0."""
-        return int(self.provenance.get("embedded", self.provenance).get("first_block", 0))
+    def minor_block(self) -> slice | None:
+        """If the inputs are two blocks of features, the one of which less is expected."""
+        ends = self.provenance.get("embedded", self.provenance).get("minor_block")
+        return slice(*ends) if ends else None
 
     def prepare(self, examples: Ints) -> None:
         """Extract what `examples` need in one pass, and raise the notices about them.

@@ -42,6 +42,18 @@ def test_minilm_matches_the_recipe_on_its_model_card(encode, transformers, torch
     assert_allclose(first_block, torch.nn.functional.normalize(means), atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("texts", "minor"),
+    [
+        (["Where is my parcel?", "The MRI shows hepatic steatosis."], slice(384, None)),
+        (["Kargom nerede kaldı?", "Parayı geri istiyorum"], slice(0, 384)),
+        (["我的包裹在哪里", "मुझे पैसे वापस चाहिए"], slice(0, 384)),
+    ],
+)
+def test_tfidf_leads_where_the_encoder_does_not_know_the_language(representations, texts, minor):
+    assert representations(texts, "text")[0].minor_block == minor
+
+
 def test_the_default_encoder_needs_no_connection_once_downloaded(encode, monkeypatch, tmp_path):
     texts = ["owls hunt mice", "mice eat corn", "corn"]
     together = encode(texts, "text")[:, :384]

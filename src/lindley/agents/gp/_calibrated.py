@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents.gp._blocks import SecondBlock, block_factors
+from lindley.agents.gp._blocks import MinorBlock, block_factors
 from lindley.agents.gp._draws import FeatureDraws
 from lindley.agents.gp._experts import Expert, Points
 from lindley.agents.gp._numbers import CalibratedNumberBelief, for_numbers, observe_numbers
@@ -59,14 +59,14 @@ class CalibratedAgent:
         settings: `GP` or `Linear`.
         view: Turns inputs into points.
         sample: Distinct scaled training inputs, in random order.
-        first_block: If the inputs are two blocks of features, the width of the first.
+        minor_block: If the inputs are two blocks of features, the one of which less is expected.
         prepared: The prior of the settings, if some of its work has been done ahead.
     """
 
     settings: Settings
     view: View
     sample: Floats
-    first_block: int = 0
+    minor_block: slice | None = None
     prepared: Prior | None = None
 
     @cached_property
@@ -75,7 +75,7 @@ class CalibratedAgent:
         if self.prepared:
             return self.prepared
         prior = self.settings._prior(self.view, self.sample)
-        of_blocks = (SecondBlock(self.first_block, self.sample),) if self.first_block else ()
+        of_blocks = (MinorBlock(self.minor_block, self.sample),) if self.minor_block else ()
         return replace(prior, experts=prior.experts + of_blocks)
 
     @property
@@ -87,14 +87,14 @@ class CalibratedAgent:
         """`[example, feature]`, float32; inner products approximate the prior covariance."""
         return self.prior.features(self.view(inputs))
 
-    def in_blocks(self, first_block: int, /) -> Self:
-        """The same agent, which weighs the first so many features against the others."""
-        if self.first_block or self.view.pool is not None:
+    def in_blocks(self, minor_block: slice, /) -> Self:
+        """The same agent, which weighs the features of `minor_block` against the others."""
+        if self.minor_block or self.view.pool is not None:
             return self
-        factors, scaling = block_factors(self.sample, first_block), self.view.scaling
+        factors, scaling = block_factors(self.sample, minor_block), self.view.scaling
         inner = replace(scaling.inner, factor=scaling.inner.factor * factors)
         view = View(replace(scaling, inner=inner))
-        return replace(self, view=view, sample=self.sample * factors, first_block=first_block)
+        return replace(self, view=view, sample=self.sample * factors, minor_block=minor_block)
 
     def with_pool(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> Self:
         """The same agent, with one more expert that knows the clusters of `inputs`.

@@ -1,7 +1,11 @@
 """Hugging Face models as encoders. Importing this loads none of the libraries that run them."""
 
 from lindley.encoders.huggingface._checkpoint import DEFAULT, Checkpoint, locate
-from lindley.encoders.huggingface._default import DEFAULT_SPEC, download_default
+from lindley.encoders.huggingface._default import (
+    DEFAULT_SPEC,
+    default_knows_language,
+    download_default,
+)
 from lindley.encoders.huggingface._encoder import Encoder, load_encoder
 from lindley.encoders.huggingface._settings import Settings
 from lindley.encoders.huggingface._spec import PREFIXES, Spec, parse_spec
@@ -14,6 +18,7 @@ __all__ = [
     "Encoder",
     "Settings",
     "Spec",
+    "default_knows_language",
     "download_default",
     "load_encoder",
     "locate",

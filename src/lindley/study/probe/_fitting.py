@@ -107,7 +107,7 @@ class _Inputs:
     """The vectors of a view, and the agents that have been adapted to them."""
 
     def __init__(self, plan: ProbePlan, view: View) -> None:
-        self._plan, self._parts, self._first_block = plan, view.parts, view.first_block
+        self._plan, self._parts, self._minor_block = plan, view.parts, view.minor_block
         self._adapted: dict[str, Agent] = {}
         self.train, self.test = map(_shared, self._with_training(plan.dataset.test))
 
@@ -121,7 +121,7 @@ class _Inputs:
         if name not in self._adapted:
             plan, prepare = self._plan, with_pool if self._plan.pool else adapted
             rng, first = stream(plan.seed, "adapt"), self._parts[0]
-            agent = prepare(plan.agents[name], first.vectors_in(self.train), rng, self._first_block)
+            agent = prepare(plan.agents[name], first.vectors_in(self.train), rng, self._minor_block)
             agent = first.informing(agent)
             if isinstance(agent, Anticipating):
                 training_recurs = plan.repeats * sum(plan.sizes) > len(self.train)

@@ -37,14 +37,14 @@ class View(NamedTuple):
     roles: Sequence[Role]
 
     @property
-    def first_block(self) -> int:
+    def minor_block(self) -> slice | None:
         """A joint view is one block, and so is `given`, or their difference would show that too."""
-        return self.parts[0].first_block if "task" in self.roles else 0
+        return self.parts[0].minor_block if "task" in self.roles else None
 
     @property
     def key(self) -> str:
         """Equal for views that an agent sees alike."""
-        return digest([part.key for part in self.parts], self.first_block)
+        return digest([part.key for part in self.parts], repr(self.minor_block))
 
 
 @dataclass(frozen=True, eq=False)

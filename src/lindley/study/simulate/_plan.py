@@ -173,7 +173,7 @@ class SimulationPlan:
         """Adapting anew lets the trials' spread cover the agent's own randomness."""
         inputs, rows = self._inputs[0], self.validation
         rng, vectors = stream(self.rounds.seed, "adapt", trial), self.representation
-        agent = with_pool(self.agent, vectors.vectors_in(inputs), rng, vectors.first_block)
+        agent = with_pool(self.agent, vectors.vectors_in(inputs), rng, vectors.minor_block)
         agent = vectors.informing(agent)
         if not (len(rows) and isinstance(agent, Validating)):
             return agent
