@@ -1,28 +1,31 @@
 """The figures of docs/methods/audit.md: `audit` beside cleanlab, on real and flipped labels.
 
-Run: LINDLEY_DATA=... python experiments/audit/run.py VECTORS
+Run: LINDLEY_DATA=FOLDER python -m experiments.audit.run VECTORS
 
-VECTORS is a folder with `agnews.npz` and `banking77.npz` (`lindley embed` with
-`hf:sentence-transformers/all-MiniLM-L6-v2`) and `mnist-edges.npz` (with `edges`). The peer needs
-`pip install cleanlab`. Cases that are in `results.csv` already are skipped.
+VECTORS is a folder with `agnews.npz` and `banking77.npz`, from `lindley embed` with
+`hf:sentence-transformers/all-MiniLM-L6-v2`. The peer needs `pip install cleanlab`. Cases that are
+in `results.csv` already are skipped.
 """
 
 import argparse
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from cleanlab.filter import find_label_issues
+from cleanlab.rank import get_label_quality_scores
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, f1_score, log_loss
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import lindley
+from experiments.files import Rows, data_folder, rewrite_page, write_table
 
 RESULTS = Path(__file__).with_name("results.csv")
-ROWS = 5000
+ROWS, CORRECTIONS, CHECKS = 5000, 100, 100
+DRAWS, DRAWS_AUDITED = 100, 3
 ANNOTATORS = ("first", "second", "third")
 
 
@@ -41,54 +44,55 @@ def flipped(truth, share: float):
     return classes[codes]
 
 
-def by_cleanlab(inputs, labels, is_wrong) -> dict:
-    """Its default score and filter, on the logistic regression with the least 5-fold log loss."""
-    from cleanlab.filter import find_label_issues
-    from cleanlab.rank import get_label_quality_scores
-
+def by_cleanlab(inputs, labels, strengths=(0.3, 1, 3, 10)):
+    """Its default score and flags on the best of these logistic regressions, and that one's C."""
     codes, centred = np.unique(labels, return_inverse=True)[1], inputs - inputs.mean(axis=0)
     scaled = centred / np.sqrt(np.square(centred).sum(axis=1).mean())
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    models = (LogisticRegression(C=c, max_iter=1000) for c in (0.3, 1, 3, 10))
-    probabilities = min(
-        (
-            cross_val_predict(each, scaled, codes, cv=folds, method="predict_proba")
-            for each in models
-        ),
-        key=partial(log_loss, codes),
-    )
-    quality = get_label_quality_scores(codes, probabilities)
-    flagged = find_label_issues(codes, probabilities, n_jobs=1)
+    predict = partial(cross_val_predict, X=scaled, y=codes, cv=folds, method="predict_proba")
+    found = {c: predict(LogisticRegression(C=c, max_iter=1000)) for c in strengths}
+    best = min(found, key=lambda c: log_loss(codes, found[c]))
+    flags = find_label_issues(codes, found[best], n_jobs=1)
+    return -get_label_quality_scores(codes, found[best]), flags, best
+
+
+def single_labels(file: Path, people: pl.Series | None) -> dict:
+    """An audit of people's labels, or of a tenth flipped; and what checks then add to it."""
+    rows, inputs, truth = sample(file, ROWS)
+    given = flipped(truth, 0.1) if people is None else people.to_numpy()[rows].astype(str)
+    is_wrong, audit = given != truth, partial(lindley.audit, (inputs, given), progress=False)
+    first, (scores, flags, strength) = audit(), by_cleanlab(inputs, given)
+    by_row = first.table.sort("row")
+
+    def filled(lines: pl.DataFrame, n: int) -> pl.DataFrame:
+        labels = pl.when(pl.col("rank") <= n).then(pl.Series(truth[lines["row"]]))
+        return lines.with_columns(label=labels)
+
+    corrected, intervals, later = filled(first.table, CORRECTIONS), [], []
+    for seed in range(DRAWS):
+        checks = filled(lindley.estimate(corrected, budget=CHECKS, seed=seed).table, CHECKS)
+        summary = lindley.estimate(corrected, labels=checks).summary
+        intervals.append((summary["wrong_low"], summary["wrong_high"]))
+        if seed < DRAWS_AUDITED:
+            is_open = ~np.isin(np.arange(ROWS), [*corrected["row"][:CORRECTIONS], *checks["row"]])
+            ours = audit(labels=[corrected, checks]).table.sort("row")["chance_wrong"] > 0.5
+            theirs = by_cleanlab(inputs, np.where(is_open, given, truth), [strength])[1]
+            later.append(
+                [f1_score(is_wrong[is_open], np.asarray(each)[is_open]) for each in (ours, theirs)]
+            )
+    (low, high), (later_f1, later_cleanlab_f1) = np.transpose(intervals), np.mean(later, axis=0)
     return {
-        "cleanlab_average_precision": average_precision_score(is_wrong, -quality),
-        "cleanlab_f1": f1_score(is_wrong, flagged),
-        "cleanlab_flagged": flagged.mean(),
-    }
-
-
-def single_labels(file: Path, noise: float | pl.Series, *, peer: bool, n_rows: int = ROWS) -> dict:
-    """An audit of flipped labels, or of those that people gave."""
-    rows, inputs, truth = sample(file, n_rows)
-    labels = (
-        flipped(truth, noise) if isinstance(noise, float) else noise.to_numpy()[rows].astype(str)
-    )
-    is_wrong = labels != truth
-    table = lindley.audit((inputs, labels), progress=False).table.sort("row")
-    chance = table["chance_wrong"].to_numpy()
-    figures = {
-        "rows": len(rows),
         "wrong": is_wrong.mean(),
-        "estimated": chance.mean(),
-        "flagged": (chance > 0.5).mean(),
+        "least": first.summary["least_share"],
+        "average_precision": average_precision_score(is_wrong, -by_row["rank"].to_numpy()),
+        "cleanlab_average_precision": average_precision_score(is_wrong, scores),
+        "f1": f1_score(is_wrong, by_row["chance_wrong"] > 0.5),
+        "cleanlab_f1": f1_score(is_wrong, flags),
+        "later_f1": later_f1,
+        "later_cleanlab_f1": later_cleanlab_f1,
+        "width": np.mean(high - low),
+        "covers": np.mean((low <= is_wrong.mean()) & (is_wrong.mean() <= high)),
     }
-    if is_wrong.any():
-        tenths = np.minimum(10 * chance, 9).astype(int)
-        figures |= {
-            "average_precision": average_precision_score(is_wrong, -table["rank"].to_numpy()),
-            "f1": f1_score(is_wrong, chance > 0.5),
-            "calibration_error": np.abs(np.bincount(tenths, chance - is_wrong)).sum() / len(rows),
-        }
-    return figures | (by_cleanlab(inputs, labels, is_wrong) if peer else {})
 
 
 def three_votes(file: Path, crowd: pl.DataFrame) -> dict:
@@ -97,9 +101,8 @@ def three_votes(file: Path, crowd: pl.DataFrame) -> dict:
     votes = crowd.unpivot(ANNOTATORS, index="row", variable_name="who", value_name="label")
     result = lindley.audit(inputs, labels=votes, annotator="who", progress=False)
     return {
-        "rows": len(truth),
         "wrong": (result.table.sort("row")["given"].to_numpy() != truth).mean(),
-        "estimated": result.summary["estimated_share"],
+        "least": result.summary["least_share"],
         "majority_wrong": (crowd["majority"].to_numpy() != truth).mean(),
     }
 
@@ -108,28 +111,33 @@ def cases(data: Path, vectors: Path) -> Iterator[tuple[str, partial]]:
     """Each case's name, and the work that gives its figures."""
     cifar, crowd = data / "cifar10-dinov2.npz", pl.read_csv(data / "annotators/cifar10n.csv.gz")
     news = pl.read_csv(data / "annotators/agnews.csv.gz")["label"]
-    for name in ("majority", "first"):
-        yield f"cifar10n {name}", partial(single_labels, cifar, crowd[name], peer=True)
-    yield "agnews crowd", partial(single_labels, vectors / "agnews.npz", news, peer=True)
-    for name in ("banking77", "mnist-edges"):
-        for share in (0.1, 0.05, 0.2, 0.0):
-            peer = (name, share) == ("banking77", 0.1)
-            work = partial(single_labels, vectors / f"{name}.npz", share, peer=peer)
-            yield f"{name} {share:.0%} flipped", work
-    yield "cifar10n three votes", partial(three_votes, cifar, crowd)
+    yield "CIFAR-10N, majority", partial(single_labels, cifar, crowd["majority"])
+    yield "CIFAR-10N, first annotator", partial(single_labels, cifar, crowd["first"])
+    yield "AG News, crowd", partial(single_labels, vectors / "agnews.npz", news)
+    yield "Banking77, flipped", partial(single_labels, vectors / "banking77.npz", None)
+    yield "CIFAR-10N, three votes", partial(three_votes, cifar, crowd)
+
+
+def audits() -> Rows:
+    """The table of the manual."""
+    before, after = ("Average precision", "F1", "F1 after checks"), ("Width", "Covered")
+    yield "Labels", "Wrong", '"At least"', *before, *after
+    for each in pl.read_csv(RESULTS).drop_nulls("f1").iter_rows(named=True):
+        name, wrong, least, *scores, width, covers = list(each.values())[:11]
+        pairs = (f"{ours:.2f} / {theirs:.2f}" for ours, theirs in np.reshape(scores, (3, 2)))
+        yield name, f"{wrong:.1%}", f"{least:.1%}", *pairs, f"{width:.1%}", f"{covers:.0%}"
 
 
 def main() -> None:
-    """Run the cases that have no result yet."""
+    """Run the cases that have no result yet, and write their table into the manual."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("vectors", type=Path)
-    vectors = parser.parse_args().vectors
     done = pl.read_csv(RESULTS).to_dicts() if RESULTS.exists() else []
-    for name, work in cases(Path(os.environ["LINDLEY_DATA"]), vectors):
+    for name, work in cases(data_folder(), parser.parse_args().vectors):
         if name not in {each["case"] for each in done}:
             done.append({"case": name, **work()})
-            pl.DataFrame(done).write_csv(RESULTS, float_precision=4)
-            print(done[-1], flush=True)
+            write_table(pl.DataFrame(done), RESULTS)
+    rewrite_page("methods/audit.md", [audits])
 
 
 if __name__ == "__main__":

@@ -13,10 +13,16 @@ from lindley.selection.auditing import (
     _noise,
     blocks_of,
     judge_classes,
-    judge_numbers,
     krippendorff_alpha,
-    left_out_classes,
 )
+from lindley.selection.auditing._number_noise import chance_wrong_numbers
+
+
+def left_out_classes(agent, examples, rng):
+    predicted = np.full((len(examples), examples.n_classes), np.nan)
+    for part in _left_out.cross_validated(agent, examples, rng):
+        predicted[part.rows] = part.predictions
+    return predicted
 
 
 def draw(probabilities, rng):
@@ -85,8 +91,7 @@ def test_the_score_is_the_pointwise_information_without_the_block(rng):
 def test_the_likelihood_is_that_of_the_dense_model_and_has_the_right_gradient(rng):
     n, k = 60, 4
     votes = Votes(*(rng.integers(top, size=150) for top in (n, 3, k)), ("a", "b", "c"))
-    confirmed = np.where(np.arange(n) < 5, 1, -1)
-    evidence = _noise._Evidence(rng.normal(size=(2, n, k)), votes, confirmed)
+    evidence = _noise._Evidence(rng.normal(size=(2, n, k)), votes)
     pairs, marginal = evidence.confused_pairs(), log_softmax(rng.normal(size=k))
     sizes = [2, k, 1, k, 3, k, len(pairs[0])]
 
@@ -102,7 +107,7 @@ def test_the_likelihood_is_that_of_the_dense_model_and_has_the_right_gradient(rn
     for example, who, label in zip(votes.examples, votes.annotators, votes.labels, strict=True):
         joint[example] *= softmax(logits[who], axis=1)[:, label]
     value, gradient = model.log_likelihood(evidence)
-    assert value == pytest.approx(np.log(np.r_[joint[:5, 1], joint[5:].sum(axis=1)]).sum())
+    assert value == pytest.approx(np.log(joint.sum(axis=1)).sum())
     steps = 1e-6 * np.eye(len(point))
     numeric = [(at(point + step).log_likelihood(evidence)[0] - value) / 1e-6 for step in steps]
     assert gradient == pytest.approx(numeric, abs=1e-3)
@@ -151,7 +156,7 @@ def test_numbers_from_other_rows_are_counted_and_ties_are_not(share, rng):
     is_wrong = rng.random(3000) < share
     labels = np.where(is_wrong, rng.permutation(truth), truth)
     values = np.minimum(predicted, 1.5)
-    chance = judge_numbers(np.zeros(3000), values, labels).chance_wrong
+    chance = chance_wrong_numbers(labels, values)
     assert chance.mean() == pytest.approx(share, abs=0.02)
     assert (chance[~is_wrong] > 0.5).mean() < 0.01
 

@@ -4,10 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 from PIL import Image
+from sklearn.datasets import load_digits
 from sklearn.naive_bayes import GaussianNB
 
 import lindley
 from lindley import InputError, LindleyWarning
+from lindley.execution import Runtime
+from lindley.labelling import Workspace
 
 NAMES = np.array(["ant", "bee", "cat"])
 WRONG = [3, 40, 77]
@@ -41,7 +44,9 @@ def test_the_command_ranks_the_wrong_labels_first_and_keeps_what_was_typed(table
     assert written["chance_wrong"].is_sorted(descending=True)
     assert (written["score"][:3] < 0).all()
     assert "more likely wrong than right: 3." in run.out
-    assert "consistently cannot be seen" in (tmp_path / "audit.html").read_text(encoding="utf-8")
+    assert "made consistently cannot be seen" in (tmp_path / "audit.html").read_text(
+        encoding="utf-8"
+    )
 
     assert cli("audit", data, "--agent", "linear", "--out", out).code == 0
     answered(pl.read_csv(out), {3: "ant"}).write_csv(out)
@@ -70,6 +75,65 @@ def test_corrections_reach_every_command_and_checked_rows_are_not_raised_again(t
     np.testing.assert_allclose(*(each.predict_proba(table) for each in models), atol=1e-6)
 
 
+def test_a_few_mistaken_confirmations_do_not_clear_other_flagrant_labels(table):
+    flagrant = [*WRONG, 9, 50, 100]
+    table = table.with_columns(table["label"].clone().scatter([9, 50, 100], ["bee", "ant", "cat"]))
+    kept = answered(lindley.audit(table, **QUICK).table, {at: table[at, "label"] for at in WRONG})
+    assert sorted(lindley.audit(table, labels=kept, **QUICK).flagged["row"]) == flagrant[3:]
+
+
+@pytest.mark.usefixtures("recwarn")
+def test_consistent_errors_are_counted_by_random_checks_and_learnt_from_them(rng, tmp_path):
+    """Like a language model, the annotator calls most bees ants, and so does the learner."""
+    truth = NAMES[np.arange(900) % 3]
+    inputs = rng.normal(size=(900, 3)) + 2 * (truth[:, None] == NAMES)
+    is_wrong = (truth == "bee") & (inputs[:, 1] < 2.7)
+    data = inputs, np.where(is_wrong, "ant", truth)
+
+    def filled(lines, n):
+        labels = pl.when(pl.col("rank") <= n).then(pl.Series(truth[lines["row"]]))
+        return lines.with_columns(label=labels)
+
+    first = lindley.audit(data, **QUICK)
+    assert first.summary["wrong_share"] is None
+    assert first.summary["least_share"] < 0.05 < 0.2 < is_wrong.mean()
+    assert repr(first).startswith("At least")
+
+    filled(first.table, 20).write_csv(corrections := tmp_path / "audit.csv")
+    checks = lindley.estimate(corrections, budget=150).table
+    assert "At least" in repr(
+        lindley.audit(data, labels=[corrections, filled(checks, 140)], **QUICK)
+    )
+    again = lindley.audit(data, labels=[corrections, filled(checks, 150)], **QUICK)
+    facts = again.summary
+    assert 0.1 < facts["wrong_low"] < is_wrong.mean() < facts["wrong_high"] < 0.4
+    assert "At least" not in repr(again)
+    unchecked = again.table.head(900 - facts["n_confirmed"])
+    assert not set(unchecked["row"]) & set(checks["row"])
+    still_wrong = is_wrong[unchecked["row"]]
+    assert unchecked["chance_wrong"].mean() == pytest.approx(still_wrong.mean(), abs=0.07)
+    assert still_wrong[:50].mean() > 2 * still_wrong.mean()
+
+
+@pytest.mark.parametrize("digit", [1, 3])
+def test_missed_positives_are_flagged(digit, rng):
+    inputs, digits = load_digits(return_X_y=True)
+    is_missed = (digits == digit) & (rng.random(len(digits)) < 0.3)
+    flagged = lindley.audit((inputs, (digits == digit) & ~is_missed), progress=False).flagged["row"]
+    assert is_missed[flagged].sum() > 0.75 * max(is_missed.sum(), len(flagged))
+
+
+@pytest.mark.usefixtures("recwarn")
+@pytest.mark.parametrize("signal", [0, 1])
+@pytest.mark.parametrize("kind", ["mostly zero", "counts"])
+def test_tied_numbers_that_are_right_are_not_flagged(kind, signal, rng):
+    inputs = rng.normal(size=(400, 3))
+    level = signal * inputs[:, 0] + 0.3 * rng.normal(size=400)
+    labels = np.maximum(level - np.quantile(level, 0.8), 0)
+    labels = rng.poisson(np.exp(level)) if kind == "counts" else labels
+    assert len(lindley.audit((inputs, labels), label_type="number", progress=False).flagged) <= 8
+
+
 def test_copies_cannot_vouch_for_each_other_and_conflicts_are_listed(table):
     rows = pl.concat([table, table[[3] * 6], table[5].with_columns(label=pl.lit("ant"))]).drop("id")
     result = lindley.audit(rows, progress=False)
@@ -77,6 +141,15 @@ def test_copies_cannot_vouch_for_each_other_and_conflicts_are_listed(table):
     assert result.conflicts.select("row", "given").rows() == [(5, "cat"), (126, "ant")]
     assert result.confusions.row(0) == ("bee", "ant", 7)
     assert "such as rows 5 and 126" in repr(result)
+
+
+def test_the_verdicts_come_from_the_fit_that_a_page_has_made_anyway(table, monkeypatch):
+    workspace = Workspace.open(
+        table, None, {}, rep=None, agent="gp", seed=0, runtime=Runtime(progress=False)
+    )
+    assert workspace.belief is not None
+    monkeypatch.delattr(type(workspace.agent), "observe")
+    assert np.flatnonzero(workspace.verdicts.chance_wrong > 0.5).tolist() == WRONG
 
 
 def test_any_agent_or_a_user_s_own_probabilities_will_do(table, tmp_path):
@@ -170,6 +243,29 @@ def test_votes_are_combined_by_every_command(form, table, votes):
     kept = lindley.coreset(data, budget=120, method="uniform", **given).picks
     assert kept.sort("row")["label"].to_list() == TRUTH.tolist()
     assert lindley.fit(data, **given).summary["n_labels"] == 120
+
+
+@pytest.mark.usefixtures("recwarn")
+@pytest.mark.parametrize("n_shared", [5, 60, 600])
+def test_reliabilities_fit_the_agreement(n_shared, rng):
+    """The inputs say nothing, so only the rows with both votes show that anybody errs."""
+    truth = rng.integers(3, size=600)
+    bob = (truth + (np.arange(600) % 5 == 0)) % 3
+    by_ann, by_bob = np.r_[:n_shared, n_shared:600:2], np.r_[:n_shared, n_shared + 1 : 600 : 2]
+    votes = pl.DataFrame(
+        {
+            "row": np.r_[by_ann, by_bob],
+            "label": NAMES[np.r_[truth[by_ann], bob[by_bob]]],
+            "who": ["ann"] * len(by_ann) + ["bob"] * len(by_bob),
+        }
+    )
+    result = lindley.audit(rng.normal(size=(600, 3)), labels=votes, annotator="who", **QUICK)
+    reliabilities = result.annotators["reliability"]
+    assert result.summary["agreement"] == pytest.approx(0.8)
+    if n_shared < 10:
+        assert not reliabilities.count()
+    else:
+        assert reliabilities.product() == pytest.approx(0.8, abs=0.05)
 
 
 def test_without_the_option_the_later_label_counts(table, votes):

@@ -162,14 +162,18 @@ class Workspace:
         """What the other rows say of each label, with a softmax regression for a second opinion."""
         self.require_enough_to_audit()
         labels, examples, learner = self.labels, self.examples, self.learner
+        blocks = blocks_of(examples.groups, labels.copies)
+        is_same_fit = np.array_equal(blocks, examples.blocks)
         with learner.runtime.bar("Judging labels", 1) as advance:
             return verdicts_of(
                 learner.agent,
-                replace(examples, groups=blocks_of(examples.groups, labels.copies)),
+                replace(examples, groups=blocks),
                 labels.votes,
                 labels.confirmed[labels.labelled],
+                self.label_type.decoded(labels.unreviewed, self.dataset.classes),
                 second_opinion=partial(Logistic.on, learner.inputs),
                 seed=learner.seed,
+                fitted=(lambda: self.belief) if is_same_fit else None,
                 advance=advance,
             )
 

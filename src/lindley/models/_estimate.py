@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from lindley.core.arrays import Bools
-from lindley.core.examples import UNLABELLED
 from lindley.core.origins import Origin
 from lindley.core.protocols import Belief
 from lindley.core.votes import Votes
@@ -141,9 +140,9 @@ def _suspect_share(
     predictions: PoolPredictions, confirmed: Bools, rng: np.random.Generator
 ) -> float:
     """The share of labels that the audit's noise model flags, given these predictions alone."""
-    labels = predictions.labels
     # A label that is alone in its class cannot be predicted, however right it is.
-    is_right = confirmed[predictions.rows] | predictions.are_singletons
-    known = np.where(is_right, labels, UNLABELLED)
-    posterior = true_classes([predictions.labelled], Votes.one_each(labels), known, rng)
-    return float(np.mean(1 - posterior[np.arange(len(labels)), labels] > FLAGGED_ABOVE))
+    judged = ~predictions.are_singletons
+    labels, is_open = predictions.labels[judged], ~confirmed[predictions.rows][judged]
+    posterior = true_classes([predictions.labelled[judged]], Votes.one_each(labels), rng)
+    is_flagged = 1 - posterior[np.arange(len(labels)), labels] > FLAGGED_ABOVE
+    return np.count_nonzero(is_flagged & is_open) / len(judged)

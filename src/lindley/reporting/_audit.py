@@ -32,7 +32,7 @@ class Audit:
         confusions: `given, suggested, rows`: how many flagged rows each pair of classes has.
         conflicts: The rows whose input occurs with another label. `input` numbers those inputs.
         annotators: `annotator, votes, agreement, reliability`, the least reliable first; None if
-            no annotator is named.
+            no annotator is named. The last two rest on the rows that have several votes.
     """
 
     table: pl.DataFrame
@@ -91,16 +91,12 @@ def sentences(audit: Audit) -> list[str]:
     facts = audit.summary
     judge = f"{facts['representation']}, {facts['agent']}" if facts["agent"] else "your model"
     lines = [
-        f"An estimated {percent(facts['estimated_share'])} of the {facts['n_labels']:,} labels of "
-        f"{facts['data']} are wrong ({facts['estimated_wrong']:,.0f} rows). "
-        f"Flagged as more likely wrong than right: {facts['n_flagged']:,}.",
+        f"{_share_wrong(facts)} Flagged as more likely wrong than right: {facts['n_flagged']:,}.",
         f"Left out, a label has {number(facts['bayesian_mi'])} {audit.unit} of Bayesian MI on "
         f"average ({judge}).",
     ]
     if facts["n_confirmed"]:
-        lines.append(
-            f"Checked in an earlier audit, and not raised again: {facts['n_confirmed']:,}."
-        )
+        lines.append(f"Checked by a person, and not raised again: {facts['n_confirmed']:,}.")
     if pairs := audit.confusions.head(_PAIRS_NAMED).rows():
         named = "; ".join(f"{given!r} for {other!r} ({rows:,})" for given, other, rows in pairs)
         lines.append(f"Most often flagged: {named}.")
@@ -117,10 +113,27 @@ def sentences(audit: Audit) -> list[str]:
         )
     if audit.annotators is not None:
         lines += _on_annotators(facts, audit.annotators)
-    return [
-        *lines,
-        "Errors that annotators make consistently cannot be seen, since the model learns them too.",
-    ]
+    if facts["wrong_share"] is None:
+        lines.append(
+            "There may be far more: errors that are made consistently cannot be seen, since the "
+            "model learns them too. To count them, check 100 random rows; `lindley estimate` draws "
+            "those from the audit's table."
+        )
+    return lines
+
+
+def _share_wrong(facts: Mapping[str, Any]) -> str:
+    if facts["wrong_share"] is None:
+        least, n = facts["least_share"], facts["n_labels"]
+        return (
+            f"At least {percent(least)} of the {n:,} labels of {facts['data']} are likely to be "
+            f"wrong ({counted(round(least * n), 'row')})."
+        )
+    return (
+        f"By {counted(facts['n_checks'], 'random check')}, {percent(facts['wrong_share'])} of the "
+        f"labels of {facts['data']} were wrong at the earlier audit "
+        f"(95% interval: {percent(facts['wrong_low'])} to {percent(facts['wrong_high'])})."
+    )
 
 
 def _on_annotators(facts: Mapping[str, Any], annotators: pl.DataFrame) -> list[str]:
@@ -138,5 +151,6 @@ def _on_annotators(facts: Mapping[str, Any], annotators: pl.DataFrame) -> list[s
     (worst, *_, low), (best, *_, high) = rated.row(0), rated.row(-1)
     return [
         line,
-        f"Right votes, as estimated: from {percent(low)} ({worst}) to {percent(high)} ({best}).",
+        f"Right votes, as estimated on the rows that have several: from {percent(low)} ({worst}) "
+        f"to {percent(high)} ({best}).",
     ]

@@ -49,7 +49,9 @@ def audit(out: Path, labels: list[Path], unit: Unit, **options: Any) -> None:
     show_line(
         f"\n{result}\nAll rows are in {out}, and the report is {report_file(out)}\n"
         "Next: fill in `label` for the rows that you check. Then audit, select, coreset and fit "
-        f"take\n  --labels {shlex.join(map(str, [*labels, out]))}"
+        f"take\n  --labels {shlex.join(map(str, [*labels, out]))}\n"
+        "To count the wrong labels:\n"
+        f"  lindley estimate {shlex.quote(str(out))} --budget 100 --out checks.csv"
     )
 
 

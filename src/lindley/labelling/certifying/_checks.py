@@ -27,6 +27,8 @@ def draw_checks(
     sample = Sample.of(predicted, seed, min(budget, len(open_rows)), len(open_rows), max_error)
     rows = sample.rows(open_rows)
     described = predicted.described[rows]
+    # The rows of an audit have labels already, which the checks confirm or correct.
+    origin = Origin.REVIEW if predicted.is_audit else Origin.RANDOM
     return sample, described.select(
         pl.int_range(1, sample.size + 1).alias("rank"),
         "row",
@@ -34,7 +36,7 @@ def draw_checks(
         pl.lit(None, pl.Float64).alias("score"),
         pl.lit(str(sample)).alias("sample"),
         *([] if predicted.digests is None else [predicted.digests.gather(rows)]),
-        origin_column(np.full(sample.size, Origin.RANDOM)),
+        origin_column(np.full(sample.size, origin)),
         *described.drop("row", "id"),
         pl.lit(None, pl.String).alias("label"),
     )

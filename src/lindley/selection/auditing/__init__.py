@@ -2,34 +2,18 @@
 
 from lindley.selection.auditing._agreement import agreement, krippendorff_alpha
 from lindley.selection.auditing._judging import verdicts_of
-from lindley.selection.auditing._left_out import (
-    blocks_of,
-    folds_of,
-    left_out_classes,
-    left_out_numbers,
-    without_each_fold,
-)
+from lindley.selection.auditing._left_out import blocks_of, folds_of, without_each_fold
 from lindley.selection.auditing._noise import true_classes
-from lindley.selection.auditing._number_noise import NumberScale
-from lindley.selection.auditing._verdicts import (
-    FLAGGED_ABOVE,
-    Verdicts,
-    judge_classes,
-    judge_numbers,
-)
+from lindley.selection.auditing._verdicts import FLAGGED_ABOVE, Verdicts, judge_classes
 
 __all__ = [
     "FLAGGED_ABOVE",
-    "NumberScale",
     "Verdicts",
     "agreement",
     "blocks_of",
     "folds_of",
     "judge_classes",
-    "judge_numbers",
     "krippendorff_alpha",
-    "left_out_classes",
-    "left_out_numbers",
     "true_classes",
     "verdicts_of",
     "without_each_fold",

@@ -8,16 +8,19 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats, Ints, row_chunks
+from lindley.core.arrays import Bools, Ints, row_chunks
 from lindley.core.copies import joined
 from lindley.core.errors import notify
 from lindley.core.examples import Examples
-from lindley.core.label_types import Scored, type_of
+from lindley.core.label_types import AnyBelief, Scored, type_of
 from lindley.core.protocols import Agent, Featured
+
+Fitted: TypeAlias = Callable[[], AnyBelief] | None
+"""Gives an agent's belief after all the examples, where the caller needs that fit anyway."""
 
 N_FOLDS = 5
 # Above this many examples, half of them are enough to learn from, so two folds will do.
@@ -67,7 +70,9 @@ def without_each_fold(
         yield folds == fold, observe(examples[folds != fold])
 
 
-def cross_validated(agent: Agent, examples: Examples, rng: np.random.Generator) -> Iterator[Scored]:
+def cross_validated(
+    agent: Agent, examples: Examples, rng: np.random.Generator, fitted: Fitted = None
+) -> Iterator[Scored]:
     """Every example's prediction from a fit without its group, some examples at a time.
 
     Those that the belief cannot leave out in closed form are left out in folds.
@@ -75,8 +80,9 @@ def cross_validated(agent: Agent, examples: Examples, rng: np.random.Generator) 
     label_type, n = type_of(examples), len(examples)
     observe = partial(label_type.observe, agent, rng=rng)
     rest, n_folds = np.arange(n), 2 if n > _MANY else N_FOLDS
+    fitted = fitted or partial(observe, examples)
     is_closed = n <= _MANY and isinstance(agent, Featured)
-    if is_closed and (closed := label_type.left_out(observe(examples), examples)):
+    if is_closed and (closed := label_type.left_out(fitted(), examples)):
         yield closed
         rest = np.setdiff1d(rest, closed.rows)
         n_folds = math.ceil(2 * len(rest) / n)
@@ -91,21 +97,3 @@ def cross_validated(agent: Agent, examples: Examples, rng: np.random.Generator) 
         for chunk in row_chunks(len(rows), examples.inputs[:1].size + examples.n_classes):
             yield replace(label_type.score(belief, examples[rows[chunk]], seen), rows=rows[chunk])
         del belief  # or two fits would be held at once
-
-
-def left_out_classes(agent: Agent, examples: Examples, rng: np.random.Generator) -> Floats:
-    """Log-probabilities, `[example, label]`, each from a fit without the example's group."""
-    predicted = np.empty((len(examples), examples.n_classes), np.float32)
-    for part in cross_validated(agent, examples, rng):
-        predicted[part.rows] = part.predictions
-    return predicted
-
-
-def left_out_numbers(
-    agent: Agent, examples: Examples, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Each label's log-density and its predicted value, from a fit without the example's group."""
-    log_densities, predicted = np.empty((2, len(examples)))
-    for part in cross_validated(agent, examples, rng):
-        log_densities[part.rows], predicted[part.rows] = part.log_likelihood, part.guesses
-    return log_densities, predicted

@@ -15,7 +15,6 @@ from scipy import optimize, sparse
 from scipy.special import log_softmax, logsumexp, softmax
 
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
-from lindley.core.examples import UNLABELLED
 from lindley.core.marginal import log_marginal
 from lindley.core.threads import one_thread
 from lindley.core.votes import Votes
@@ -25,7 +24,7 @@ _SKILL = 3.0
 # The deviations of the Gaussian priors, by parameter.
 _DEVIATIONS = {
     "weights": 3.0,
-    "bias": 0.3,
+    "bias": 0.1,
     "skill": 1.5,
     "class_skill": 0.2,
     "annotator_skill": 0.7,
@@ -39,15 +38,12 @@ _SMALLEST = 1e-9
 _NUMBERS_FITTED, _FEWEST_FITTED = 2_000_000, 5000
 
 
-def true_classes(
-    experts: Sequence[Floats], votes: Votes, confirmed: Ints, rng: np.random.Generator
-) -> Floats:
+def true_classes(experts: Sequence[Floats], votes: Votes, rng: np.random.Generator) -> Floats:
     """`[example, label]`, the posterior probability that each class is the true one.
 
     Args:
         experts: For each, log-probabilities, `[example, label]`, that did not see the example.
         votes: On those examples.
-        confirmed: `[example]`, the true class where it is known, and otherwise `UNLABELLED`.
         rng: Draws the examples that the model is fitted to, if there are very many.
     """
     n, n_classes = experts[0].shape
@@ -57,7 +53,7 @@ def true_classes(
 
     def evidence(rows: Ints) -> _Evidence:
         cleaned = [floor.removed(each[rows]) for each, floor in zip(experts, floors, strict=True)]
-        return _Evidence(np.stack(cleaned) - marginal, votes.among(rows), confirmed[rows])
+        return _Evidence(np.stack(cleaned) - marginal, votes.among(rows))
 
     model = _Model.fit(evidence(sample), marginal)
     posterior = np.empty((n, n_classes))
@@ -104,7 +100,7 @@ class _Floors:
 class _Evidence:
     """The experts' `log_ratios` to the marginal, `[expert, example, label]`, and the votes."""
 
-    def __init__(self, log_ratios: Floats, votes: Votes, confirmed: Ints) -> None:
+    def __init__(self, log_ratios: Floats, votes: Votes) -> None:
         self.log_ratios, self.votes = log_ratios, votes
         _, n, n_classes = log_ratios.shape
         ones = np.ones(len(votes))
@@ -112,8 +108,6 @@ class _Evidence:
         self.by_annotator = sparse.csr_array(
             (ones, (votes.examples, votes.annotators)), (n, len(votes.names))
         )
-        is_known = confirmed[:, None] != UNLABELLED
-        self.ruled_out = is_known & (confirmed[:, None] != np.arange(n_classes))
 
     def informative(self, marginal: Floats) -> Bools:
         """Whether each expert finds the votes clearly more probable than shuffled ones.
@@ -221,7 +215,6 @@ class _Model:
         joint += (evidence.by_label @ wrong)[:, None] - evidence.by_annotator @ np.log(totals)
         own = right[votes.annotators, votes.labels] - wrong[votes.labels]
         np.add.at(joint, (votes.examples, votes.labels), own)
-        joint[evidence.ruled_out] = -np.inf
         return prior, joint
 
     def log_likelihood(self, evidence: _Evidence) -> tuple[float, Floats]:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import notify
-from lindley.core.examples import UNLABELLED
 from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.votes import Votes
+from lindley.selection.auditing._corrections import taught
 from lindley.selection.auditing._noise import true_classes
 from lindley.selection.auditing._number_noise import chance_wrong_numbers
 
@@ -21,6 +21,7 @@ FLAGGED_ABOVE = 0.5
 
 # The share of all labels that slips of the keyboard can plausibly turn into classes of their own.
 _MOST_TYPING_ERRORS = 0.01
+_SMALLEST = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,35 +68,45 @@ def judge_classes(
     votes = Votes.one_each(labels) if votes is None else votes
     confirmed = np.zeros(len(rows), bool) if confirmed is None else confirmed
     blocks = rows if blocks is None else blocks
-    totals = np.bincount(labels, minlength=n_classes)
     if (is_unjudged := _without_peers(labels, blocks)).any():
         blind = log_marginal(labels, n_classes)
         experts = [np.where(is_unjudged[:, None], blind, each) for each in experts]
-    posterior = true_classes(experts, votes, np.where(confirmed, labels, UNLABELLED), rng)
+    posterior = true_classes(experts, votes, rng)
 
-    votes_right, given = posterior[votes.examples, votes.labels], labels.copy()
-    order = np.lexsort((-votes_right, votes.examples))
-    voted, best = np.unique(votes.examples[order], return_index=True)
-    given[voted] = np.where(confirmed[voted], labels[voted], votes.labels[order[best]])
+    voted = _likeliest_votes(posterior, votes, labels)
+    chance_wrong, posterior[rows, voted] = 1 - posterior[rows, voted], 0
+    rivals = posterior.argmax(axis=1)
+    doubts = np.array([each[rows, rivals] - each[rows, voted] for each in experts])
+    kinds = (voted, voted * n_classes + rivals)
+    chance_wrong = taught(chance_wrong, confirmed, labels != voted, doubts, kinds)
+    given = np.where(confirmed, labels, voted)
+    # The other classes share the chance that the given one is wrong.
+    posterior *= (chance_wrong / posterior.sum(axis=1).clip(min=_SMALLEST))[:, None]
+    posterior[rows, given] = 1 - chance_wrong
 
-    outside = totals[given] - _count_inside(given, labels, blocks)
+    outside = np.bincount(labels, minlength=n_classes)[given] - _count_inside(given, labels, blocks)
     marginal = (outside + 1) / (len(rows) - np.bincount(blocks)[blocks] + n_classes)
     scores = np.where(is_unjudged, 0, experts[0][rows, given] - np.log(marginal))
-    chance_wrong = 1 - posterior[rows, given]
-    posterior[rows, given] = 0
-    suggested = np.where(chance_wrong > FLAGGED_ABOVE, posterior.argmax(axis=1), given)
-    return Verdicts(given, scores, chance_wrong, suggested, votes_right)
+    suggested = np.where(chance_wrong > FLAGGED_ABOVE, rivals, given)
+    return Verdicts(given, scores, chance_wrong, suggested, posterior[votes.examples, votes.labels])
 
 
 def judge_numbers(
-    log_densities: Floats, predicted: Floats, labels: Floats, *, confirmed: Bools | None = None
+    log_densities: Floats, predicted: Floats, labels: Floats, confirmed: Bools, unreviewed: Floats
 ) -> Verdicts:
-    """The verdicts on `labels` that are numbers, from what `left_out_numbers` gives."""
-    chance_wrong, suggested = chance_wrong_numbers(labels, predicted), predicted.copy()
-    if confirmed is not None:
-        chance_wrong[confirmed], suggested[confirmed] = 0, labels[confirmed]
+    """The same for numbers, from left-out predictions. Before any check they were `unreviewed`."""
+    chance_wrong = chance_wrong_numbers(unreviewed, predicted)
+    chance_wrong = taught(chance_wrong, confirmed, labels != unreviewed)
     scores = log_densities - NumberMarginal.fit(labels).log_density(labels)
-    return Verdicts(labels, scores, chance_wrong, suggested)
+    return Verdicts(labels, scores, chance_wrong, np.where(confirmed, labels, predicted))
+
+
+def _likeliest_votes(posterior: Floats, votes: Votes, labels: Ints) -> Ints:
+    """Each example's vote that is likeliest to be right; its label, if it has no vote."""
+    order = np.lexsort((-posterior[votes.examples, votes.labels], votes.examples))
+    (voted, best), likeliest = np.unique(votes.examples[order], return_index=True), labels.copy()
+    likeliest[voted] = votes.labels[order[best]]
+    return likeliest
 
 
 def _without_peers(labels: Ints, blocks: Ints) -> Bools:

@@ -20,6 +20,7 @@ from lindley.selection.auditing import Verdicts, agreement, krippendorff_alpha
 from lindley.store import with_checksum
 
 _PICTURE_SIDE = 160
+_FEWEST_SHARED = 10
 
 
 def audit_of(
@@ -46,6 +47,7 @@ def audit_of(
         "n_flagged": int(table.select(IS_FLAGGED.sum()).item()),
         "estimated_wrong": float(verdicts.chance_wrong.sum()),
         "estimated_share": float(verdicts.chance_wrong.mean()),
+        "least_share": float(table.filter(IS_FLAGGED)["chance_wrong"].sum() / n),
         "bayesian_mi": float(scores.mean()),
         "n_conflicts": conflicts["input"].n_unique(),
         **({} if annotators is None else _agreement(labels)),
@@ -122,12 +124,18 @@ def _annotators(labels: Labels, verdicts: Verdicts) -> pl.DataFrame | None:
         {
             "annotator": pl.Series(votes.names).gather(votes.annotators),
             "agreement": agreement(votes),
-            "reliability": np.full(len(votes), np.nan) if right is None else right,
+            "reliability": np.where(
+                votes.turnout() > 1, np.nan if right is None else right, np.nan
+            ),
         },
         nan_to_null=True,
     )
-    means = each.group_by("annotator").agg(pl.len().alias("votes"), pl.all().mean())
-    return means.sort("reliability", "annotator")
+    # A lone vote is only known to be wrong where the inputs say so, which would flatter its author.
+    reliability = pl.when(pl.count("reliability") >= _FEWEST_SHARED).then(pl.mean("reliability"))
+    means = each.group_by("annotator").agg(
+        pl.len().alias("votes"), pl.mean("agreement"), reliability
+    )
+    return means.sort("reliability", "annotator", nulls_last=True)
 
 
 def _agreement(labels: Labels) -> dict[str, Any]:

@@ -1,0 +1,71 @@
+"""What a person's checks say of the labels that nobody has checked.
+
+The noise model takes errors that annotators make consistently for the rule, and a hundred checks
+cannot outweigh thousands of votes in its likelihood. So its odds are adjusted afterwards, by a
+logistic regression on the checked rows alone. Rows are chosen for checking by what the model knows
+of them, so that regression also holds for the others.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.special import expit, logit
+
+from lindley.core.arrays import Bools, Floats, Ints
+
+# The deviations of the Gaussian priors: on a smooth shift of the log-odds, on the weight of each
+# expert's own doubt, and on a shift for each kind of label.
+_SHIFT, _DOUBT, _BY_KIND = 1.5, 0.1, 0.5
+# The shift is a sum of bumps this wide, since checks of the worst rows say little of the best.
+_BUMP_WIDTH = 1.5
+# A few careless checks must not talk the model out of all its suspects.
+_MISTAKEN = 0.03
+_SUREST = 1e-6
+
+
+def taught(
+    chance_wrong: Floats,
+    checked: Bools,
+    was_wrong: Bools,
+    doubts: Iterable[Floats] = (),
+    kinds: Iterable[Ints] = (),
+) -> Floats:
+    """`chance_wrong`, adjusted to what the checks found, and 0 where it was checked.
+
+    Args:
+        chance_wrong: `[example]`, of its label before any check.
+        checked: `[example]`.
+        was_wrong: `[example]`, whether a check changed its label.
+        doubts: Each is `[example]`, an expert's log-odds against that label.
+        kinds: Each is `[example]`, equal for labels that may go wrong alike.
+    """
+    if not checked.any():
+        return chance_wrong
+    log_odds = logit(chance_wrong.clip(_SUREST, 1 - _SUREST))
+    common = [_SHIFT * _bumps(log_odds), *(_DOUBT * each for each in doubts)]
+    by_kind = (_BY_KIND * _one_hot(each) for each in kinds)
+    features = sparse.hstack([sparse.csr_array(np.column_stack(common)), *by_kind], "csr")
+    own, signs = features[checked], np.where(was_wrong[checked], 1, -1)
+
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        expected = expit(signs * (log_odds[checked] + own @ weights))
+        found = _MISTAKEN + (1 - 2 * _MISTAKEN) * expected
+        by_log_odds = signs * (1 - 2 * _MISTAKEN) * expected * (1 - expected) / found
+        return weights @ weights / 2 - np.log(found).sum(), weights - by_log_odds @ own
+
+    start = np.zeros(features.shape[1])
+    weights = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x
+    return np.where(checked, 0, expit(log_odds + features @ weights))
+
+
+def _bumps(log_odds: Floats) -> Floats:
+    """`[example, bump]`, Gaussian basis functions with a norm of 1 in every row."""
+    centres = np.arange(logit(_SUREST), _BUMP_WIDTH - logit(_SUREST), _BUMP_WIDTH)
+    heights = np.exp(-np.square((log_odds[:, None] - centres) / _BUMP_WIDTH) / 2)
+    return np.asarray(heights / np.linalg.norm(heights, axis=1, keepdims=True))
+
+
+def _one_hot(values: Ints) -> sparse.csr_array:
+    codes = np.unique(values, return_inverse=True)[1]
+    return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
