@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from lindley import LindleyWarning
-from lindley.reporting import draw_curves, write_report
+from lindley import InputError, LindleyWarning, Result
+from lindley.reporting import draw_figure, write_report
 from lindley.reporting._layers import draw_heat_maps, sweeps_in
 from lindley.reporting._overview import Overview
 from lindley.store import write_run
@@ -33,7 +33,7 @@ def renamed(run, **data):
 
 
 def test_curves_bands_and_ceiling_are_the_saved_ones(probe_run):
-    (axes,) = draw_curves([probe_run]).axes
+    (axes,) = draw_figure([probe_run]).axes
     names = probe_run.settings["representations"]
     for name, line, band in zip(names, curves(axes), axes.collections, strict=True):
         saved = information(probe_run, name)
@@ -43,7 +43,7 @@ def test_curves_bands_and_ceiling_are_the_saved_ones(probe_run):
 
 
 def test_the_axis_is_logarithmic_and_holds_zero_labels(probe_run):
-    (axes,) = draw_curves([probe_run]).axes
+    (axes,) = draw_figure([probe_run]).axes
     zero, five, twenty, eighty = axes.transData.transform([(n, 0) for n in (0, 5, 20, 80)])[:, 0]
     assert axes.bbox.x0 < zero < five
     assert twenty - five == pytest.approx(eighty - twenty)
@@ -52,27 +52,27 @@ def test_the_axis_is_logarithmic_and_holds_zero_labels(probe_run):
 def test_negative_information_is_not_clipped(probe_run):
     fallen = pl.col("value", "low", "high") - 13 * (pl.col("n") == 4)
     bands = probe_run.tables["bands"].with_columns(fallen)
-    (axes,) = draw_curves([replace(probe_run, tables={**probe_run.tables, "bands": bands})]).axes
+    (axes,) = draw_figure([replace(probe_run, tables={**probe_run.tables, "bands": bands})]).axes
     assert axes.get_ylim()[0] < bands.filter(measure="bayesian_mi")["value"].min() < -12
 
 
 def test_a_single_size_gets_separate_points_with_intervals(awkward_run):
-    (axes,) = draw_curves([awkward_run]).axes
+    (axes,) = draw_figure([awkward_run]).axes
     assert len({line.get_xdata()[0] for line in curves(axes)}) == len(axes.collections) == 4
     assert [tick.get_text() for tick in axes.get_xticklabels()] == ["40"]
 
 
 def test_curves_differ_by_more_than_colour(sweep_run, simulate_run):
     for run, count in ((sweep_run, 6), (simulate_run, 3)):
-        lines = curves(draw_curves([run]).axes[0])
+        lines = curves(draw_figure([run]).axes[0])
         assert len({line.get_marker() for line in lines}) == count
         assert len({line.get_color() for line in lines}) == count
 
 
 def test_simulated_curves_are_means_and_label_aware_methods_are_marked(simulate_run):
-    figure = draw_curves([simulate_run])
+    figure = draw_figure([simulate_run])
     assert legend(figure) == ["variance", "lift†", "uniform"]
-    assert "reads every label" in figure.subfigs[0].legends[0].get_title().get_text()
+    assert "every label" in figure.subfigs[0].legends[0].get_title().get_text()
     lift = simulate_run.tables["curves"].filter(method="lift").sort("trial", "n")
     for axes, measure in zip(figure.axes, ("accuracy", "bayesian_mi"), strict=True):
         means = lift[measure].to_numpy().reshape(2, -1).mean(axis=0)
@@ -88,8 +88,33 @@ def test_the_heat_map_has_a_row_for_each_layer_and_frames_the_best(sweep_run):
     assert 0 not in frames, "all layers are level without labels"
 
 
+@pytest.mark.parametrize("measure", [None, "accuracy"])
+def test_the_profile_is_the_largest_size_by_layer_with_its_band(measure, sweep_run):
+    (axes,) = Result(sweep_run).figure(measure, "profile").axes
+    saved = sweep_run.tables["bands"].filter(measure=measure or "bayesian_mi", n=120)
+    np.testing.assert_allclose(curves(axes)[0].get_xydata(), list(enumerate(saved["value"])))
+    assert set(axes.collections[0].get_paths()[0].vertices[:, 1]) == {*saved["low"], *saved["high"]}
+
+
+def test_a_figure_takes_any_measure_that_the_run_has(probe_run, simulate_run):
+    (axes,) = Result(probe_run).figure("auroc").axes
+    saved = probe_run.tables["bands"].filter(measure="auroc", representation="signal")
+    np.testing.assert_allclose(curves(axes)[1].get_ydata(), saved["value"])
+    (axes,) = Result(simulate_run).figure("accuracy").axes
+    assert axes.get_ylabel() == "Accuracy"
+    with pytest.raises(InputError, match="selectivity"):
+        Result(probe_run).figure("selectivity")
+    with pytest.raises(InputError, match="Choose from: curves"):
+        Result(probe_run).figure(kind="ablation")
+
+
+def test_a_distant_ceiling_does_not_flatten_the_curves(probe_run):
+    (axes,) = draw_figure([renamed(probe_run, label_entropy=20.0)]).axes
+    assert axes.get_ylim()[1] < 2 * information(probe_run, "signal")["value"].max()
+
+
 def test_names_stay_text_and_inside_the_figure(awkward_run):
-    figure = draw_curves([awkward_run])
+    figure = draw_figure([awkward_run])
     with warnings.catch_warnings(action="error"):
         FigureCanvasAgg(figure).draw()
     shown = [entry.replace("\n", "") for entry in legend(figure)]
@@ -108,19 +133,19 @@ def test_a_character_comes_from_another_font_or_is_spelt_out(probe_run, tmp_path
         write_report([run], tmp_path)
     assert {warning.category for warning in caught} == {LindleyWarning}
     with pytest.warns(LindleyWarning):
-        assert draw_curves([run]).axes[0].get_title("left") == in_stix + r"\U00018800"
+        assert draw_figure([run]).axes[0].get_title("left") == in_stix + r"\U00018800"
 
 
 def test_merged_runs_are_arranged_by_data_and_task(probe_run):
     cells = [("a", "upos"), ("b", "upos"), ("b", "deprel"), ("a", "deprel")]
-    figure = draw_curves([renamed(probe_run, name=name, task=task) for name, task in cells])
+    figure = draw_figure([renamed(probe_run, name=name, task=task) for name, task in cells])
     places = {axes.get_subplotspec().num1: axes.get_title("left") for axes in figure.axes}
     assert places == {0: "a · upos", 1: "a · deprel", 2: "b · upos", 3: "b · deprel"}
 
 
 def test_merged_runs_share_looks_axes_and_unit(probe_run, probe_blobs):
     in_nats = probe_blobs({"signal": [0, 1, 2]}, unit="nats")
-    figure = draw_curves([in_nats, probe_run])
+    figure = draw_figure([in_nats, probe_run])
     first, second = figure.axes
     (converted,), original = curves(first), curves(second)[1]
     assert legend(figure) == ["signal", "noise", "half"]
@@ -137,7 +162,7 @@ def test_runs_of_the_same_data_and_task_are_told_apart(probe_run):
     reseeded = replace(run, settings={**run.settings, "seed": 1})
 
     def titles(*runs):
-        return [axes.get_title("left") for axes in draw_curves(runs).axes]
+        return [axes.get_title("left") for axes in draw_figure(runs).axes]
 
     assert titles(run, reseeded) == ["x (seed: 0)", "x (seed: 1)"]
     assert titles(run, renamed(run, digest="new")) == ["x (data set 1)", "x (data set 2)"]
@@ -145,7 +170,7 @@ def test_runs_of_the_same_data_and_task_are_told_apart(probe_run):
 
 
 def test_mixed_commands_keep_their_own_panels_and_legends(probe_run, simulate_run):
-    probes, simulations = draw_curves([simulate_run, probe_run]).subfigs
+    probes, simulations = draw_figure([simulate_run, probe_run]).subfigs
     assert (len(probes.axes), len(simulations.axes)) == (1, 2)
     assert len(probes.legends) == len(simulations.legends) == 1
 

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,6 +25,15 @@ def test_values_come_with_intervals_and_only_clear_leads_are_bold(probe_run, swe
 def test_layers_keep_their_models_name_and_bounds_their_mark(sweep_run):
     _, lengths = lines_of(render_latex([sweep_run]), "model@0")
     assert r"\ensuremath{\geq} 120" in lengths
+
+
+def test_an_interval_without_an_upper_end_gives_its_lower_end_or_nothing(probe_run):
+    lows = pl.when(pl.col("representation") == "signal").then(31.0).otherwise(1.0)
+    lengths = probe_run.tables["lengths"].filter(measure="sample_complexity")
+    lengths = lengths.with_columns(low=lows, high=None)
+    latex = render_latex([replace(probe_run, tables={**probe_run.tables, "lengths": lengths})])
+    assert lines_of(latex, "signal")[1] == r"signal & \ensuremath{\geq} 31 \\"
+    assert lines_of(latex, "noise")[1] == r"noise & -- \\"
 
 
 def test_every_row_fills_its_table(probe_run, awkward_run, words_run, simulate_run):

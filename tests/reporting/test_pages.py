@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from lindley.reporting import draw_curves, findings, notebook_html, render_latex, render_page
+from lindley.reporting import draw_figure, findings, notebook_html, render_latex, render_page
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_a_tie_and_many_curves_get_a_table_against_the_best(sweep_run, read_html
     page = read_html(render_page([sweep_run]))
     assert ["No clear difference at the top", "0 to 120"] in page.rows
     assert ["layer 3", *["(0.00)"] * 4] in page.rows
-    assert "layers are those of model" in page.text
+    assert "Layers of model" in page.text
 
 
 def test_crossings_name_the_new_leader_first(probe_run, read_html):
@@ -153,7 +153,7 @@ def test_control_characters_are_spelt_out_everywhere(run_command, blobs):
     name, shown = "a\x1b[2J\x00\x9b\u202e", r"a\x1b[2J\x00\x9b\u202e"
     data = blobs[0], np.array([name, "b", "c"])[blobs[1]]
     run = run_command("probe", data, rep={name: "raw"}, sizes=[40], repeats=1, agent="linear")
-    page, legend = render_page([run]), draw_curves([run]).subfigs[0].legends[0]
+    page, legend = render_page([run]), draw_figure([run]).subfigs[0].legends[0]
     assert f"<span>{shown}</span>" in page
     assert legend.get_texts()[0].get_text() == shown
     assert shown in findings([run])[0][1]

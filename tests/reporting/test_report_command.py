@@ -31,8 +31,8 @@ def test_saved_files_alone_give_the_same_report(name, request, cli, tmp_path):
     assert (outcome.code, outcome.err) == (0, "")
     assert "report.html" in outcome.out
     assert contents(tmp_path / "again") == contents(tmp_path / "direct")
-    heat_maps = {"layers.png", "layers.pdf"} if name == "sweep_run" else set()
-    assert set(contents(tmp_path / "again")) == FILES | heat_maps
+    by_layer = {"layers.png", "layers.pdf", "layer-profile.png", "layer-profile.pdf"}
+    assert set(contents(tmp_path / "again")) == FILES | (by_layer if name == "sweep_run" else set())
 
 
 def test_a_glob_may_name_the_output_and_a_run_twice(saved, cli, tmp_path):

@@ -19,6 +19,7 @@ _MEASURES = {
 _OF_CLASSES = {
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
+    "entity_f1": "entity F1",
     "auroc": "AUROC",
     "recall_at_1pct_fpr": "recall of {!r} at 1% FPR",
 }

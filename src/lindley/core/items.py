@@ -1,6 +1,7 @@
 """The raw material that data sets hold and encoders turn into vectors, one for each row."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,9 @@ from lindley.core.arrays import Bools, Ints, row_chunks
 from lindley.core.digests import digest, file_digest
 
 ColumnType: TypeAlias = Literal["number", "category", "date", "text", "vector"]
+
+BIO_TAG = re.compile(r"O|[BIESLUM]([-_].+)?")
+"""A word's tag: begin, inside or outside; also end, single, last, unit or middle."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from lindley.core.errors import InputError, notify
+from lindley.core.items import BIO_TAG
 from lindley.datasets._conllu import COLUMNS, Sentence, Word
 from lindley.datasets._decoding import read_lines, suffix_of
 
@@ -18,8 +19,6 @@ _OWN_SUFFIXES = (".bio", ".iob", ".iob2")
 _SHARED_SUFFIXES = (".txt", ".tsv", ".train", ".dev", ".valid", ".test", ".testa", ".testb")
 TAGGED_SUFFIXES = (".conll", *_OWN_SUFFIXES, *_SHARED_SUFFIXES)
 _BYTES_EXAMINED = 1 << 16
-# Begin, inside and outside; also end, single, last, unit and middle.
-_BIO = re.compile(r"O|[BIESLUM]([-_].+)?")
 _CONLLU_WORD = re.compile(r"(?m)^1(-\d+)?([ \t]+\S+){6}|^#\s*global\.columns")
 _LEAST_BIO_SHARE = 0.9
 
@@ -44,7 +43,7 @@ def is_tagged(path: Path) -> bool:
     # A faulty line must not make a table of the file, but a header does.
     whole = [line for line in lines if len(line.cells) == width]
     return any(
-        _BIO.fullmatch(whole[0].cells[at]) and any(line.cells[at] == "O" for line in whole)
+        BIO_TAG.fullmatch(whole[0].cells[at]) and any(line.cells[at] == "O" for line in whole)
         for at in _bio_columns(whole)
     )
 
@@ -132,7 +131,7 @@ def _tag_column(lines: Sequence[_Line], asked: int | None, path: Path) -> int | 
 
 def _bio_columns(lines: Sequence[_Line]) -> list[int]:
     columns = zip(*(line.cells for line in lines), strict=True)
-    counts = [sum(bool(_BIO.fullmatch(cell)) for cell in cells) for cells in columns]
+    counts = [sum(bool(BIO_TAG.fullmatch(cell)) for cell in cells) for cells in columns]
     return [at for at, count in enumerate(counts) if count >= _LEAST_BIO_SHARE * len(lines)]
 
 

@@ -107,6 +107,17 @@ def mean_on_new_data(
     return Estimate(mean, mean - below, mean + above)
 
 
+def mean_beyond_controls(excesses: Floats, groups: Ints) -> Estimate:
+    """The mean of `excesses`, `[control, test example]`: one treatment's results minus a control's.
+
+    A treatment that is nothing special is one more draw like the controls. So the interval allows
+    for the spread of one control, and not only for that of their mean: it is a prediction interval.
+    """
+    # That is the variance which random halves add, since they vary as much as one whole set does.
+    spread = _Spread.of(Results(excesses, share=0.5), groups)
+    return Estimate(None) if spread is None else spread.interval(spread)
+
+
 def mean_of_repeats(values: Floats) -> Estimate:
     """The mean of one value for each repeat; a single repeat gives no interval."""
     mean = float(values.mean())

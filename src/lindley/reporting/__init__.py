@@ -8,8 +8,7 @@ from lindley.reporting._audit import (
     is_audit_page,
     top_rows,
 )
-from lindley.reporting._figure import draw_curves
-from lindley.reporting._files import write_report
+from lindley.reporting._files import draw_figure, write_report
 from lindley.reporting._latex import render_latex
 from lindley.reporting._overview import findings, transfer_texts
 from lindley.reporting._page import notebook_html, render_page
@@ -21,7 +20,7 @@ __all__ = [
     "Result",
     "audit_page",
     "content_of",
-    "draw_curves",
+    "draw_figure",
     "findings",
     "is_audit_page",
     "notebook_html",

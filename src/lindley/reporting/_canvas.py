@@ -18,6 +18,8 @@ from lindley.core.errors import notify
 
 INK = "#222222"
 FAINT_INK = "#666666"
+COLUMN = 3.25
+"""The usual width of a paper's column, in inches."""
 
 _FONT = "DejaVu Sans"  # It comes with matplotlib, so figures are the same on every machine.
 _STYLE: dict[str, Any] = {

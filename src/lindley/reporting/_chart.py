@@ -63,6 +63,14 @@ class Chart:
         return [max(self.traces, key=lambda trace: _finite(trace, "value", -np.inf)[-1])]
 
 
+@dataclass(frozen=True)
+class Plate:
+    """Rows of charts that share a legend. None leaves a place empty."""
+
+    rows: Sequence[Sequence[Chart | None]]
+    looks: Sequence[Look]
+
+
 def on_same_axes(charts: Sequence[Chart]) -> list[Chart]:
     """The charts, drawn to one scale."""
     return [replace(chart, peers=charts) for chart in charts]
@@ -97,7 +105,7 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
     for level, text in chart.levels:
         axes.axhline(level, color=FAINT_INK, linewidth=0.8, linestyle=(0, (1, 2)), zorder=1.5)
         above = (0.012, level), (0, 2), axes.get_yaxis_transform(), "offset points"
-        axes.annotate(text, *above, fontsize=7, color=FAINT_INK, va="bottom")
+        axes.annotate(text, *above, fontsize=7, color=FAINT_INK, va="bottom", annotation_clip=True)
     axes.set_ylim(_vertical_span(charts))
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
     if chart.shares:
@@ -178,9 +186,12 @@ def _logarithmic_ticks(positions: Sequence[float]) -> list[float]:
 
 def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
     """All values and levels, and the bands but for a few so wide that they would flatten those."""
-    levels = [level for chart in charts for level, _ in chart.levels]
     values = _pooled([trace for chart in charts for trace in chart.traces], "value")
-    values = np.concatenate([values, levels, [0.0] * (charts[0].zero or not len(values))])
+    values = np.concatenate([values, [0.0] * (charts[0].zero or not len(values))])
+    # A ceiling that is far above the curves would flatten them too.
+    farthest = values.max() + 0.5 * np.ptp(values) if charts[0].zero else np.inf
+    levels = [each for chart in charts for each in chart.levels if each[0] <= farthest]
+    values = np.concatenate([values, [level for level, _ in levels]])
     bottom, top = values.min(), values.max()
     banded = [trace for chart in charts for trace in chart.banded]
     lows, highs = _pooled(banded, "low"), _pooled(banded, "high")
@@ -189,7 +200,7 @@ def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
         bottom = np.clip(lows.min(), bottom - reach, bottom)
         top = np.clip(highs.max(), top, top + reach)
     height = top - bottom if top - bottom > 1e-6 else 0.2
-    named = [level for chart in charts for level, text in chart.levels if text]
+    named = [level for level, text in levels if text]
     room_for_text = max(named, default=-np.inf) + 0.09 * height
     return bottom - 0.04 * height, max(top + 0.04 * height, room_for_text)
 

@@ -1,4 +1,4 @@
-"""The figure for a paper."""
+"""Panels with their legend, as a figure for a paper."""
 
 from collections.abc import Sequence
 
@@ -7,36 +7,22 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from lindley.reporting._canvas import FAINT_INK, choose_fonts, house_style, legible
-from lindley.reporting._chart import draw_chart, line_style
+from lindley.reporting._canvas import COLUMN, FAINT_INK, choose_fonts, house_style, legible
+from lindley.reporting._chart import Plate, draw_chart, line_style
 from lindley.reporting._looks import legend_note
-from lindley.reporting._overview import Overview, Plate
-from lindley.store import Run
 
-# In inches. A lone panel shrinks little to fit a column; several fill the width of a page.
-_ALONE, _PAGE = 3.9, 6.5
-_ROW_HEIGHTS = {1: 2.75, 2: 2.35, 3: 1.95, 4: 1.7}
-_PAGE_HEIGHT, _LOWEST_ROW = 7.0, 1.5
+# In inches. Panels side by side fill the width of a page.
+_PAGE = 6.5
+_ROW_HEIGHTS = {1: 2.3, 2: 2.35, 3: 1.95, 4: 1.7}
+_PAGE_HEIGHT, _COLUMN_HEIGHT, _LOWEST_ROW = 7.0, 3.9, 1.5
 _LINE, _CHARACTER, _HANDLE = 0.165, 0.064, 0.48
-_LONGEST_ENTRY = 44
-
-
-def draw_curves(runs: Sequence[Run]) -> Figure:
-    """The figure that `curves.pdf` holds, to be adjusted or saved in another format.
-
-    Runs of `probe` get a panel of Bayesian MI each, arranged by data and task; runs of
-    `simulate` and `forecast` get a row each, with accuracy and Bayesian MI.
-    """
-    return draw_overview(Overview.of(runs))
+_LONGEST_ENTRY = 36
 
 
 @house_style()
-def draw_overview(overview: Overview) -> Figure:
-    """A plate for each command, each with its own legend."""
-    plates = [overview.probe_plate()] if overview.probes else []
-    plates += [overview.simulation_plate()] if overview.simulations else []
-    plates += [overview.forecast_plate()] if overview.forecasts else []
-    width = _PAGE if any(len(plate.rows[0]) > 1 for plate in plates) else _ALONE
+def draw_plates(plates: Sequence[Plate]) -> Figure:
+    """The plates one above the other, each with its own legend."""
+    width = _PAGE if any(len(plate.rows[0]) > 1 for plate in plates) else COLUMN
     legends = [_legend_entries(plate, width) for plate in plates]
     heights = [
         _height(plate, width, *legend) for plate, legend in zip(plates, legends, strict=True)
@@ -89,10 +75,7 @@ def _draw_legend(
 
 def _notes(plate: Plate, width: float) -> list[str]:
     """The lines above the legend, so that the figure can be read without the page."""
-    note = legible(legend_note(plate.looks), int(width / _CHARACTER))
-    charts = [chart for row in plate.rows for chart in row if chart]
-    is_crowded = any(len(chart.banded) < len(chart.traces) for chart in charts)
-    return note.splitlines() + ["Among many curves, the band is that of the highest"] * is_crowded
+    return legible(legend_note(plate.looks), int(width / _CHARACTER)).splitlines()
 
 
 def _legend_entries(plate: Plate, width: float) -> tuple[list[str], int]:
@@ -117,6 +100,7 @@ def _height(plate: Plate, width: float, entries: Sequence[str], n_columns: int) 
     lines = [entry.count("\n") + 1 for entry in entries]
     n_lines = max(int(column.sum()) for column in np.array_split(lines, n_columns))
     n_lines += len(_notes(plate, width))
-    row = _ROW_HEIGHTS[len(plate.rows[0])]
-    row = min(row, max(_PAGE_HEIGHT / len(plate.rows), _LOWEST_ROW))
+    row = _ROW_HEIGHTS.get(len(plate.rows[0]), _LOWEST_ROW)
+    room = _PAGE_HEIGHT if width == _PAGE else _COLUMN_HEIGHT
+    row = min(row, max(room / len(plate.rows), _LOWEST_ROW))
     return len(plate.rows) * row + (n_lines + 0.5) * _LINE

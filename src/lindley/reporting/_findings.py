@@ -4,6 +4,7 @@ import math
 
 import polars as pl
 
+from lindley.reporting._ablation import ablation_sentences
 from lindley.reporting._classes import imbalance
 from lindley.reporting._forecast import ForecastView
 from lindley.reporting._layers import sweeps_in
@@ -37,6 +38,7 @@ def finding(view: ProbeView | SimulationView | ForecastView) -> str:
             *_of_probe(view),
             *ranking_sentences(view),
             imbalance(view, view.ranking[0]),
+            *ablation_sentences(view),
         ]
     else:
         sentences = _of_simulation(view)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from lindley.core.text import visible
+from lindley.reporting._ablation import ablation_table
 from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
 from lindley.reporting._probe import ProbeView
@@ -79,7 +80,14 @@ def latex_of(overview: Overview) -> str:
             [(view.title, lengths_table(view)) for view in probes if not view.are_numbers],
             "Description lengths, and the training sizes at which the loss falls to ε and Bayesian "
             "mutual information turns positive, with the ends of 95% intervals. ≥ and ≤ mark "
-            "bounds. The intervals of MDL take the training set as given.",
+            "bounds; of an interval that runs beyond the data, only the lower end is given. The "
+            "intervals of MDL take the training set as given.",
+        ),
+        *_floats(
+            [(view.title, ablation_table(view)) for view in overview.ablations],
+            f"The model's own loss in {unit} a token, and its rise when the labels are linearly "
+            "erased from one layer. Controls erase shuffled labels, and change the states as much. "
+            "The excess has the ends of a 95% interval over texts and controls.",
         ),
         *_floats(
             [(view.title, view.accuracy_table()) for view in simulations],

@@ -1,7 +1,7 @@
 """Layer sweeps: a heat map of layer by size, and the profile over the layers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -11,15 +11,15 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
-from lindley.reporting._canvas import FAINT_INK, INK, choose_fonts, house_style, legible
+from lindley.reporting._canvas import COLUMN, FAINT_INK, INK, choose_fonts, house_style, legible
 from lindley.reporting._chart import Chart, Trace
 from lindley.reporting._looks import CurveKey, Look, short_names, sweeps_of
-from lindley.reporting._probe import ProbeView, Row
+from lindley.reporting._probe import ProbeView
 from lindley.reporting._wording import abbreviated, counted, number
 
-_WIDTH, _HEIGHT_BESIDE_CHART = 4.4, 3.0
-_MOST_SIZES_WITH_VALUES = 10
-_MOST_TICKS = 9
+_WIDTH_ON_PAGE, _HEIGHT_BESIDE_CHART = 4.4, 3.0
+_MOST_SIZES_WITH_VALUES = 7
+_MOST_TICKS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +44,35 @@ class Sweep:
         """
         view, n = self.view, self.view.sizes[-1]
         best = min(self.curves.values(), key=view.ranking.index)
-
-        def point(layer: int, curve: CurveKey, measure: str) -> Row:
-            tied = curve != best and not view.difference(best, curve, n)["clear"]
-            hollow = tied and measure == "bayesian_mi"
-            return view.at(curve, n, measure) | {"x": layer, "hollow": hollow}
-
+        tied = [
+            curve != best and not view.difference(best, curve, n)["clear"]
+            for curve in self.curves.values()
+        ]
         profiles = []
         for measure in ("bayesian_mi", "selectivity", "added_information"):
-            for chart in view.charts(measure):
-                points = pl.DataFrame([point(*each, measure) for each in self.curves.items()])
-                title = f"{chart.title} with {counted(n, 'label')}"
-                traces = [Trace(Look(self.name, self.name), points)]
-                profiles.append(
-                    Chart(title, chart.measure, traces, "Layer", logarithmic=False, zero=False)
-                )
+            for whole in view.charts(measure):
+                chart = layer_chart(view, {Look(self.name, self.name): self.curves}, measure)
+                (trace,) = chart.traces
+                if measure == "bayesian_mi":
+                    trace = replace(trace, points=trace.points.with_columns(hollow=pl.Series(tied)))
+                title = f"{whole.title} with {counted(n, 'label')}"
+                profiles.append(replace(chart, title=title, traces=[trace]))
         return profiles
+
+
+def layer_chart(
+    view: ProbeView, sweeps: Mapping[Look, Mapping[int, CurveKey]], measure: str = "bayesian_mi"
+) -> Chart:
+    """A measure by layer at the largest size, with a trace for each of `sweeps`."""
+    n, whole = view.sizes[-1], view.chart(measure)
+    traces = [
+        Trace(look, pl.DataFrame([view.at(c, n, measure) | {"x": at} for at, c in curves.items()]))
+        for look, curves in sweeps.items()
+    ]
+    title = f"{view.title} · {counted(n, 'label')}"
+    return Chart(
+        title, whole.measure, traces, "Layer", logarithmic=False, shares=whole.shares, zero=False
+    )
 
 
 def sweeps_in(view: ProbeView) -> list[Sweep]:
@@ -82,12 +95,12 @@ def draw_heat_maps(sweeps: Sequence[Sweep], *, titled: bool = True) -> Figure:
     """A heat map for each sweep, one above the other."""
     heights = [max(0.17 * len(sweep.curves), 1.2) + 0.55 + 0.35 * titled for sweep in sweeps]
     heights = heights if titled else [max(height, _HEIGHT_BESIDE_CHART) for height in heights]
-    figure = Figure((_WIDTH, sum(heights)), layout="constrained")
+    figure = Figure((COLUMN if titled else _WIDTH_ON_PAGE, sum(heights)), layout="constrained")
     column = figure.subplots(len(sweeps), squeeze=False, height_ratios=heights)
     for axes, sweep in zip(column.flat, sweeps, strict=True):
         _draw_heat_map(figure, axes, sweep)
         if titled:
-            lines = (legible(line, 52) for line in (sweep.view.title, sweep.name))
+            lines = (legible(line, 38) for line in (sweep.view.title, sweep.name))
             axes.set_title("\n".join(lines), loc="left")
             choose_fonts(axes.findobj(Text))
     return figure

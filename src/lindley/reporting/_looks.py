@@ -109,9 +109,9 @@ def method_looks(runs: Sequence[Run]) -> dict[str, Look]:
     }
 
 
-def forecast_looks(runs: Sequence[Run]) -> dict[str, Look]:
-    """A colour and a marker for each representation in `runs`."""
-    names = short_names(name for run in runs for name in run.settings["representations"])
+def plain_looks(representations: Iterable[str]) -> dict[str, Look]:
+    """A colour and a marker for each representation or model."""
+    names = short_names(representations)
     colours = _colours(list(names), {})
     return {
         name: Look(short, short, colours[name], marker)
@@ -123,9 +123,9 @@ def legend_note(looks: Iterable[Look]) -> str:
     """What a reader needs to understand the brief names of `looks`."""
     for look in looks:
         if look.model is not None:
-            return f"The layers are those of {look.model}"
+            return f"Layers of {look.model}"
         if look.brief == look.name + LABEL_AWARE_MARK:
-            return f"{LABEL_AWARE_MARK} reads every label in the pool"
+            return f"{LABEL_AWARE_MARK} With every label in the pool"
     return ""
 
 

@@ -1,21 +1,22 @@
 """Runs side by side: one unit, one look for each curve, and titles that tell the runs apart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from lindley.core.errors import InputError
 from lindley.core.text import visible
-from lindley.reporting._chart import Chart, on_same_axes
+from lindley.reporting._chart import Chart, Plate, on_same_axes
 from lindley.reporting._findings import finding
 from lindley.reporting._forecast import ForecastView
+from lindley.reporting._layers import layer_chart, sweeps_in
 from lindley.reporting._looks import (
     Look,
     curves_of,
-    forecast_looks,
     method_looks,
+    plain_looks,
     probe_looks,
     short_names,
 )
@@ -42,15 +43,8 @@ _EVIDENT = {
     "targets",
     "epsilon",
     "pool",
+    "ablate",
 }
-
-
-@dataclass(frozen=True)
-class Plate:
-    """Rows of charts that share a legend. None leaves a place empty."""
-
-    rows: Sequence[Sequence[Chart | None]]
-    looks: Sequence[Look]
 
 
 @dataclass(frozen=True)
@@ -77,7 +71,8 @@ class Overview:
         unit = units.pop() if len(units) == 1 else "bits"
         curves = probe_looks([run for run in runs if run.command == "probe"])
         methods = method_looks([run for run in runs if run.command == "simulate"])
-        forecast = forecast_looks([run for run in runs if run.command == "forecast"])
+        named = (run.settings["representations"] for run in runs if run.command == "forecast")
+        forecast = plain_looks(name for names in named for name in names)
 
         def view(run: Run, title: str) -> ProbeView | SimulationView | ForecastView:
             if run.command == "probe":
@@ -96,6 +91,11 @@ class Overview:
         return [view for view in self.views if isinstance(view, ProbeView)]
 
     @property
+    def ablations(self) -> list[ProbeView]:
+        """Those of them with `--ablate`."""
+        return [view for view in self.probes if "ablation" in view.run.tables]
+
+    @property
     def simulations(self) -> list[SimulationView]:
         """The runs of `simulate`."""
         return [view for view in self.views if isinstance(view, SimulationView)]
@@ -110,37 +110,28 @@ class Overview:
         """The transfer matrices, if runs with different training sets meet."""
         return transfer_matrices(self.probes)
 
-    def probe_plate(self) -> Plate:
-        """Information, with a row for each data set and a column for each task where that fits.
+    def probe_plate(self, measure: str = "bayesian_mi") -> Plate:
+        """A measure against the number of labels."""
+        charts = {view: replace(view.chart(measure), title=view.title) for view in self.probes}
+        return Plate(_arranged(charts), _looks_of(self.probes))
 
-        Runs of one task are drawn to one scale.
-        """
-        views = self.probes
-        tasks = list(dict.fromkeys(view.run.data["task"] for view in views))
-        places: dict[tuple[tuple[str, int], Any], Chart] = {}
-        for task in tasks:
-            alike = [view for view in views if view.run.data["task"] == task]
-            charts = [replace(view.information_chart(), title=view.title) for view in alike]
-            seen: Counter[str] = Counter()
-            for view, chart in zip(alike, on_same_axes(charts), strict=True):
-                name = view.run.data["name"]
-                places[(name, seen[name]), task] = chart
-                seen[name] += 1
-        names = list(dict.fromkeys(view.run.data["name"] for view in views))
-        lines = sorted({line for line, _ in places}, key=lambda at: (names.index(at[0]), at[1]))
-        grid = [[places.get((line, task)) for task in tasks] for line in lines]
-        is_mostly_full = len(views) > len(lines) * len(tasks) / 2
-        if not (1 < len(tasks) <= _MOST_COLUMNS and is_mostly_full):
-            grid = _wrapped([chart for row in grid for chart in row if chart])
-        return Plate(grid, _looks_of(views))
+    def layer_plate(self, measure: str = "bayesian_mi") -> Plate:
+        """A measure by layer, for the runs that have sweeps."""
+        sweeps = {view: found for view in self.probes if (found := sweeps_in(view))}
+        looks = plain_looks(sweep.name for found in sweeps.values() for sweep in found)
+        charts = {
+            view: layer_chart(view, {looks[each.name]: each.curves for each in found}, measure)
+            for view, found in sweeps.items()
+        }
+        return Plate(_arranged(charts), list(looks.values()))
 
-    def simulation_plate(self) -> Plate:
-        """Accuracy and information, with a row for each run."""
-        return _row_for_each(self.simulations)
+    def simulation_plate(self, measure: str | None = None) -> Plate:
+        """Accuracy and information, or the one `measure`, with a row for each run."""
+        return _row_for_each(self.simulations, measure)
 
-    def forecast_plate(self) -> Plate:
+    def forecast_plate(self, measure: str | None = None) -> Plate:
         """Likewise for the forecasts."""
-        return _row_for_each(self.forecasts)
+        return _row_for_each(self.forecasts, measure)
 
 
 def transfer_texts(runs: Sequence[Run]) -> list[str]:
@@ -153,14 +144,37 @@ def findings(runs: Sequence[Run]) -> list[tuple[str, str]]:
     return [(visible(view.title), visible(finding(view))) for view in Overview.of(runs).views]
 
 
-def _row_for_each(views: Sequence[View[Any]]) -> Plate:
+def _arranged(charts: Mapping[ProbeView, Chart]) -> list[list[Chart | None]]:
+    """A row for each data set and a column for each task where that fits, with a scale a task."""
+    tasks = list(dict.fromkeys(view.run.data["task"] for view in charts))
+    places: dict[tuple[tuple[str, int], Any], Chart] = {}
+    for task in tasks:
+        alike = [view for view in charts if view.run.data["task"] == task]
+        seen: Counter[str] = Counter()
+        for view, chart in zip(alike, on_same_axes([charts[each] for each in alike]), strict=True):
+            name = view.run.data["name"]
+            places[(name, seen[name]), task] = chart
+            seen[name] += 1
+    names = list(dict.fromkeys(view.run.data["name"] for view in charts))
+    lines = sorted({line for line, _ in places}, key=lambda at: (names.index(at[0]), at[1]))
+    grid = [[places.get((line, task)) for task in tasks] for line in lines]
+    is_mostly_full = len(charts) > len(lines) * len(tasks) / 2
+    if 1 < len(tasks) <= _MOST_COLUMNS and is_mostly_full:
+        return grid
+    return _wrapped([chart for row in grid for chart in row if chart])
+
+
+def _row_for_each(views: Sequence[View[Any]], measure: str | None) -> Plate:
+    def measures(view: View[Any]) -> list[str]:
+        return [measure] if measure else [view.quality.column, "bayesian_mi"]
+
     rows = [
         [
             replace(
                 chart,
                 title=f"{view.title}: {chart.title if view.are_numbers else chart.title.lower()}",
             )
-            for chart in (view.accuracy_chart(), view.information_chart())
+            for chart in map(view.chart, measures(view))
         ]
         for view in views
     ]

@@ -15,7 +15,7 @@ from PIL import Image
 
 from lindley.core.text import visible
 from lindley.core.version import __version__
-from lindley.reporting import _classes, _probe_tables, _wording
+from lindley.reporting import _ablation, _classes, _probe_tables, _wording
 from lindley.reporting._canvas import figure_bytes, house_style
 from lindley.reporting._chart import Chart, draw_chart
 from lindley.reporting._findings import finding
@@ -61,6 +61,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(
+        ablation=_ablation,
         classes=_classes,
         finding=finding,
         legend_note=legend_note,

@@ -1,6 +1,7 @@
 """A `probe` run: its values by curve and size, and its charts."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any, TypeAlias
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from lindley.reporting._chart import Chart, Trace, on_same_axes
 from lindley.reporting._looks import CurveKey, Look
-from lindley.reporting._quality import AUROC, MACRO_F1, Quality
+from lindley.reporting._quality import AUROC, ENTITY_F1, MACRO_F1, Quality
 from lindley.reporting._view import View, ranked
 
 Row: TypeAlias = dict[str, Any]
@@ -21,6 +22,7 @@ _TITLES = {
     "accuracy": "Accuracy",
     "auroc": "Ranking",
     "macro_f1": "Macro-F1",
+    "entity_f1": "Entity F1",
     "r2": "R²",
     "rmse": "Typical error",
     "coverage": "Labels within their 95% interval",
@@ -45,9 +47,10 @@ _AXES = {
     "coverage": "Share",
     "auroc": "AUROC",
     "macro_f1": "Macro-F1",
+    "entity_f1": "Entity F1",
     "recall": "Recall",
 }
-"""By the word that marks a measure as being no information."""
+"""The axis label of each measure whose name holds the key. All other measures are information."""
 
 
 class ProbeView(View[CurveKey]):
@@ -70,8 +73,8 @@ class ProbeView(View[CurveKey]):
     @property
     def qualities(self) -> list[Quality]:
         """The measures that the run has beside the bits."""
-        saved = set(self._bands.drop_nulls("value")["measure"])
-        return [self.quality, *(each for each in (MACRO_F1, AUROC) if each.column in saved)]
+        further = (MACRO_F1, ENTITY_F1, AUROC)
+        return [self.quality, *(each for each in further if each.column in self._saved)]
 
     @property
     def has_one_ordering(self) -> bool:
@@ -179,6 +182,14 @@ class ProbeView(View[CurveKey]):
             charts.append(Chart(title, f"Difference ({self.unit})", [trace]))
         return on_same_axes(charts)
 
+    def _by_measure(self) -> dict[str, Callable[[], Chart]]:
+        saved = {each: partial(self._chart, each) for each in _TITLES if each in self._saved}
+        return saved | super()._by_measure()
+
+    @cached_property
+    def _saved(self) -> set[str]:
+        return set(self._bands.drop_nulls("value")["measure"])
+
     def _chart(self, measure: str) -> Chart:
         kind = next((word for word in _AXES if word in measure), None)
         name, is_difference = (
@@ -191,7 +202,7 @@ class ProbeView(View[CurveKey]):
             name = "Fall in conditional entropy"
         label, shares = (
             name if kind else f"{name} ({self.unit})",
-            kind in ("accuracy", "coverage", "macro_f1"),
+            kind in ("accuracy", "coverage", "macro_f1", "entity_f1"),
         )
         traces, zero = self._traces(measure), is_difference or not (shares or kind == "auroc")
         levels = [(0.5, "")] if kind == "auroc" else []

@@ -9,7 +9,14 @@ import polars as pl
 from lindley.reporting._classes import MOST_LABELS
 from lindley.reporting._looks import CurveKey
 from lindley.reporting._probe import ProbeView, Row
-from lindley.reporting._quality import ACCURACY, AUROC, BALANCED_ACCURACY, MACRO_F1, recall_of
+from lindley.reporting._quality import (
+    ACCURACY,
+    AUROC,
+    BALANCED_ACCURACY,
+    ENTITY_F1,
+    MACRO_F1,
+    recall_of,
+)
 from lindley.reporting._table import Cell, Table, ends_of, landmarks, name_cell
 from lindley.reporting._wording import MISSING, counted, gap, number, percent, size_range
 
@@ -43,7 +50,7 @@ def classes_table(view: ProbeView) -> Table:
     recall = recall_of(view.run.data["classes"][-1])
     found = {
         each: [view.at(curve, view.sizes[-1], each.column) for curve in view.looks]
-        for each in (ACCURACY, BALANCED_ACCURACY, MACRO_F1, AUROC, recall)
+        for each in (ACCURACY, BALANCED_ACCURACY, MACRO_F1, ENTITY_F1, AUROC, recall)
     }
     found = {each: rows for each, rows in found.items() if rows[0]["value"] is not None}
     rows = [
@@ -120,13 +127,15 @@ def lengths_table(view: ProbeView) -> Table:
         is_length = measure.endswith("dl")
         decimals = int(is_length and abs(row["value"]) < 100)
 
-        def text(value: float | None) -> str:
-            if value is None:
-                return "∞"
+        def text(value: float) -> str:
             return number(value * view.scale if is_length else value, decimals)
 
+        if row["low"] is not None and row["high"] is None:
+            # The interval runs beyond the data, so only its lower end can tell anything.
+            is_vacuous = row["low"] <= (0 if is_length else 1)
+            return Cell(MISSING if is_vacuous else f"≥ {text(row['low'])}", hint="no upper bound")
         says_more = row["low"] not in (None, row["high"])
-        says_more &= (row["low"], row["high"], row["bound"]) != (row["value"], None, "lower")
+        says_more &= (row["low"], row["high"], row["bound"]) != (1, row["value"], "upper")
         return Cell(
             _BOUNDS[row["bound"]] + text(row["value"]),
             (text(row["low"]), text(row["high"])) if says_more else None,

@@ -45,6 +45,7 @@ class Quality(NamedTuple):
 ACCURACY, R2 = Quality("accuracy", "accuracy", is_share=True), Quality("r2", "R²", is_share=False)
 BALANCED_ACCURACY = Quality("balanced_accuracy", "balanced accuracy", is_share=True)
 MACRO_F1 = Quality("macro_f1", "macro-F1", is_share=True)
+ENTITY_F1 = Quality("entity_f1", "entity F1", is_share=True)
 AUROC = Quality("auroc", "AUROC", is_share=False)
 
 

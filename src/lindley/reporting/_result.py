@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from lindley.core.errors import InputError, unknown_name
 from lindley.core.files import StrPath
 from lindley.models import Model
-from lindley.reporting._figure import draw_curves
-from lindley.reporting._files import report_files
+from lindley.reporting._files import draw_figure, report_files
 from lindley.reporting._overview import findings
 from lindley.reporting._page import notebook_html
 from lindley.store import Run, claim_folder, write_run
@@ -39,9 +38,14 @@ class Result:
             raise unknown_name("table", name, self.run.tables)
         return self.run.tables[name]
 
-    def figure(self) -> Figure:
-        """The figure of `curves.pdf`."""
-        return draw_curves([self.run])
+    def figure(self, measure: str | None = None, kind: str = "curves") -> Figure:
+        """A new matplotlib figure, to change and to save; by default that of `curves.pdf`.
+
+        Args:
+            measure: What `curves` or `profile` shows, such as `accuracy` or `selectivity`.
+            kind: `curves`; for a sweep, `profile` by layer or the heat map `layers`; or `ablation`.
+        """
+        return draw_figure([self.run], measure, kind)
 
     def model(
         self,

@@ -223,7 +223,7 @@ def draw_matrices(matrices: Sequence[Matrix]) -> Figure:
         for axes, measure in zip(part.subplots(1, 2, sharey=True), matrix.measures, strict=True):
             _draw_matrix(axes, matrix, measure)
         part.axes[0].set_ylabel("Trained on")
-        part.supxlabel(_BRACKETS, fontsize=7.5, color=FAINT_INK)
+        part.supxlabel("In brackets: not clear of chance", fontsize=7.5, color=FAINT_INK)
     choose_fonts(figure.findobj(Text))
     return figure
 

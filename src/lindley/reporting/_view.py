@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import polars as pl
 
+from lindley.core.errors import unknown_name
 from lindley.core.units import per_nat
 from lindley.reporting._chart import Chart
 from lindley.reporting._looks import Look
@@ -65,6 +66,15 @@ class View(ABC, Generic[Key]):
             f"Bayesian MI is infinite or undefined in {len(hidden):,} of the rows of curves.csv, "
             "since a belief ruled out a label that occurred. The curves have gaps there.",
         ]
+
+    def chart(self, measure: str) -> Chart:
+        """One measure, named like its column, against the number of labels."""
+        if measure not in (charts := self._by_measure()):
+            raise unknown_name("measure", measure, charts)
+        return charts[measure]()
+
+    def _by_measure(self) -> dict[str, Callable[[], Chart]]:
+        return {"bayesian_mi": self.information_chart, self.quality.column: self.accuracy_chart}
 
     @abstractmethod
     def information_chart(self) -> Chart:

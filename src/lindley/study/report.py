@@ -13,7 +13,7 @@ from polars.exceptions import PolarsError
 from lindley.core.errors import InputError, notify
 from lindley.core.files import StrPath, require_writable_folder
 from lindley.reporting import (
-    draw_curves,
+    draw_figure,
     findings,
     notebook_html,
     render_latex,
@@ -43,9 +43,9 @@ class Report:
     runs: Sequence[Run]
     files: Sequence[Path]
 
-    def figure(self) -> Figure:
-        """The figure of `curves.pdf`."""
-        return draw_curves(self.runs)
+    def figure(self, measure: str | None = None, kind: str = "curves") -> Figure:
+        """As `Result.figure`; the kind may also be `transfer`."""
+        return draw_figure(self.runs, measure, kind)
 
     def latex(self) -> str:
         """The tables of `table.tex`."""

@@ -26,6 +26,11 @@ from lindley.core.options import Option
     ),
     given=Option("Also measure what each adds to this representation.", "SPEC"),
     control=Option("Also run a control task, and give selectivity.", type=bool),
+    ablate=Option(
+        "Also erase the labels from each layer of an hf: language model, and measure the rise in "
+        "its own loss.",
+        type=bool,
+    ),
     pool=Option("Let the agent also learn from the unlabelled inputs.", type=bool, panel="Learner"),
     epsilon=Option(
         "The loss that is good enough, for sample complexity and SDL; by default half the labels' "

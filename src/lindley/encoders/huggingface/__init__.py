@@ -6,7 +6,7 @@ from lindley.encoders.huggingface._default import (
     default_knows_language,
     download_default,
 )
-from lindley.encoders.huggingface._encoder import Encoder, load_encoder
+from lindley.encoders.huggingface._encoder import Encoder, load_encoder, load_language_model
 from lindley.encoders.huggingface._settings import Settings
 from lindley.encoders.huggingface._spec import PREFIXES, Spec, parse_spec
 
@@ -21,6 +21,7 @@ __all__ = [
     "default_knows_language",
     "download_default",
     "load_encoder",
+    "load_language_model",
     "locate",
     "parse_spec",
 ]

@@ -1,12 +1,15 @@
 """The one door to the code that needs torch or ONNX Runtime."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from lindley.core.items import Items
 from lindley.encoders._encoding import Encoding
 from lindley.encoders.huggingface._checkpoint import require_revision
 from lindley.encoders.huggingface._settings import Settings
+
+if TYPE_CHECKING:
+    from lindley.encoders.huggingface._language_model import LanguageModel
 
 
 class Encoder(Protocol):
@@ -35,3 +38,13 @@ def load_encoder(settings: Settings, device: str | None = None) -> Encoder:
 
     with explained(settings.checkpoint):
         return (TextEncoder if settings.for_text else ImageEncoder)(settings, device)
+
+
+def load_language_model(settings: Settings, device: str | None = None) -> "LanguageModel":
+    """Likewise, with the head that predicts tokens."""
+    require_revision(settings.checkpoint)
+    from lindley.encoders.huggingface._language_model import LanguageModel
+    from lindley.encoders.huggingface._loading import explained
+
+    with explained(settings.checkpoint):
+        return LanguageModel(settings, device)

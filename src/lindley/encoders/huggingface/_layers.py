@@ -38,7 +38,7 @@ class Layers:
         states = self._run_whole(trial)
         self.depth = len(states) - 1
         stacks = (each for each in network.modules() if isinstance(each, nn.ModuleList))
-        self._blocks = next((s for s in stacks if self._is_fed(s, states[:-1], trial)), None)
+        self.blocks = next((s for s in stacks if self._is_fed(s, states[:-1], trial)), None)
 
     def __call__(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
         """The states at `layers` on the CPU, `[example, position, feature]` for a transformer."""
@@ -103,10 +103,10 @@ class Layers:
         return parts[0] if len(parts) == 1 else list(map(torch.cat, zip(*parts, strict=True)))
 
     def _states(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
-        if self._blocks is None:
+        if self.blocks is None:
             states = self._run_whole(inputs)
             return [states[layer] for layer in layers]
-        with _recording(self._blocks, layers) as found, suppress(_FarEnoughError):
+        with _recording(self.blocks, layers) as found, suppress(_FarEnoughError):
             found[self.depth] = self._run(inputs).last_hidden_state
         return [found[layer] for layer in layers]
 

@@ -2,7 +2,7 @@
 
 import textwrap
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -43,8 +43,8 @@ class Loaded:
 
 def load_network(settings: Settings, device: str | None) -> Loaded:
     """Load the model, and move what is needed of it to the device."""
-    target = _device(device)
-    model, missing = _load_model(settings)
+    target = device_named(device)
+    model, missing = load_model(settings, lambda config: model_class(config, settings.for_text))
     network = tower(model, settings)
     in_network = {id(weight) for weight in network.parameters()}
     lacking = {name: id(weight) for name, weight in model.named_parameters() if name in missing}
@@ -62,14 +62,14 @@ def load_network(settings: Settings, device: str | None) -> Loaded:
     return Loaded(network, embed, new_weights)
 
 
-def _load_model(settings: Settings) -> tuple[Any, Collection[str]]:
-    """The whole model, and the names of the weights that its checkpoint lacks."""
+def load_model(settings: Settings, family_of: Callable[[Any], Any]) -> tuple[Any, Collection[str]]:
+    """The model of the class that `family_of` its configuration is, and the weights it lacks."""
     config = transformers.AutoConfig.from_pretrained(
         **settings.checkpoint.arguments, **_OWN_ATTENTION
     )
     if hasattr(config, "mask_ratio"):
         config.mask_ratio = 0.0  # A masked autoencoder would hide patches at random.
-    family = model_class(config, settings.for_text)
+    family = family_of(config)
     if family is transformers.AutoModelForTextEncoding:
         config.is_encoder_decoder = False  # Or T5Gemma would not load without its decoder.
     dtype = getattr(torch, settings.precision)
@@ -107,7 +107,8 @@ def _require_safetensors(checkpoint: Checkpoint, config: Any) -> None:
         )
 
 
-def _device(name: str | None) -> torch.device:
+def device_named(name: str | None) -> torch.device:
+    """That device, if torch can use it; by default the CPU."""
     try:
         return torch.empty(0, device=name or "cpu").device
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -14,7 +14,7 @@ from lindley.encoders._encoding import Encoding
 from lindley.encoders.huggingface._chat import ChatTemplate
 from lindley.encoders.huggingface._checkpoint import Checkpoint
 from lindley.encoders.huggingface._layers import Layers, common_width
-from lindley.encoders.huggingface._loading import load_network, quietly
+from lindley.encoders.huggingface._loading import Loaded, load_network, quietly
 from lindley.encoders.huggingface._pieces import Splitter
 from lindley.encoders.huggingface._reader import Reader, window_limit
 from lindley.encoders.huggingface._recipe import read_recipe
@@ -33,8 +33,8 @@ class TextEncoder:
         if settings.image_side:
             raise InputError(f"+{settings.image_side}px is for images; leave it out for text.")
         checkpoint = settings.checkpoint
-        loaded = load_network(settings, device)
-        tokenizer = _load_tokenizer(checkpoint, loaded.network)
+        loaded = self._load(settings, device)
+        self._tokenizer = tokenizer = _load_tokenizer(checkpoint, loaded.network)
         self._recipe = recipe = read_recipe(settings)
         self._settings, splitter = settings, Splitter(tokenizer)
         template = ChatTemplate(tokenizer, checkpoint.source) if settings.chat else None
@@ -83,6 +83,9 @@ class TextEncoder:
                 sums[layer][rows] += pool @ state.flatten(0, 1).float().numpy()
             advance(mask.sum() / n_pieces)
         return [Encoding(self._finish(sums[layer], layer), notices) for layer in layers]
+
+    def _load(self, settings: Settings, device: str | None) -> Loaded:
+        return load_network(settings, device)
 
     def _describe(self, trial: list[int]) -> dict[str, Any]:
         depth = self._layers.depth

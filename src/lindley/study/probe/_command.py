@@ -23,6 +23,7 @@ from lindley.representations import (
     RepresentationSpecs,
 )
 from lindley.store import claim_folder, join_parts
+from lindley.study.probe._ablation import require_ablatable
 from lindley.study.probe._data import load_by_label, represent_by_label
 from lindley.study.probe._fitting import run_plans
 from lindley.study.probe._model import ProbeFitter
@@ -49,6 +50,7 @@ def probe(
     given: RepresentationSpec = None,
     control: bool = False,
     pool: bool = False,
+    ablate: bool = False,
     epsilon: float | None = None,
     seed: int = 0,
     unit: Unit = "bits",
@@ -81,6 +83,8 @@ def probe(
         control: Also learn a random label for each word type, and measure selectivity.
         pool: Let the agent also learn from the shape of all the training inputs, without their
             labels. The gain over a run without it is what unlabelled data are worth.
+        ablate: Also erase the labels from each layer of an `hf:` language model, and measure the
+            rise in its own loss.
         epsilon: The loss, in `unit`, that counts as good enough for SDL and sample complexity;
             by default half the entropy of the training labels.
         out: A folder for the results and the report.
@@ -126,7 +130,9 @@ def probe(
                 seed=seed,
                 procedure=procedure,
                 pool=pool,
+                ablate=ablate,
             )
+            require_ablatable(plan, runtime)
             _notice_limits(plan)
             plans.append(plan)
             provenance = describe_provenance(vectors.provenance, agents)
@@ -137,7 +143,7 @@ def probe(
             inputs = [data, *sources_of(data_options.get("test")), classes, *label_sources(prior)]
             claim_folder(out, "probe", *identity, force=force, inputs=inputs)
         fitted = zip(records, run_plans(plans, runtime), strict=True)
-        run = join_parts([part for record, fits in fitted for part in record.filled(fits)])
+        run = join_parts([part for record, fits in fitted for part in record.filled(fits, runtime)])
 
     result = Result(replace(run, warnings=notices), ProbeFitter(plans, unit, notices))
     if out is not None:

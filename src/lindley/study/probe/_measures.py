@@ -13,7 +13,14 @@ from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
 from lindley.core.items import Sentences
 from lindley.core.label_types import LabelType, type_of
 from lindley.datasets import label_set
-from lindley.probing import Estimate, Results, mean_on_new_data
+from lindley.encoders import Passages
+from lindley.probing import (
+    Estimate,
+    Results,
+    are_entity_tags,
+    mean_on_new_data,
+    pointwise_entity_f1,
+)
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._plan import CurveName, ProbePlan, Role
 
@@ -25,7 +32,7 @@ Band: TypeAlias = list[Estimate]
 HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
 
 _LOSSES = ("entropy", "conditional_entropy")
-_SHARES = ("accuracy", "control_accuracy", "coverage", *MEANS_OF_CLASSES, "auroc")
+_SHARES = ("accuracy", "control_accuracy", "coverage", *MEANS_OF_CLASSES, "entity_f1", "auroc")
 _BY_CLASS = (*MEANS_OF_CLASSES, "auroc")
 # With five test examples of a class, intervals of a mean over classes covered as little as 81%.
 _FEWEST_OF_A_CLASS = 10
@@ -106,7 +113,14 @@ class Measures:
         """The measures that only this type of label has."""
         dataset, (labels, unit) = self.plan.dataset, self.plan.standardised
         kept, n_classes = partial(self._stacked, (*pair, "task")), len(label_set(dataset))
-        return self.label_type.measures(kept, labels[dataset.test], n_classes, unit)
+        measures = self.label_type.measures(kept, labels[dataset.test], n_classes, unit)
+        if isinstance(dataset.items, Sentences) and are_entity_tags(label_set(dataset)):
+            words = dataset.item_rows[dataset.test, 0]
+            is_first = np.isin(words, Passages.of(dataset.items).starts)
+            is_first |= np.diff(words, prepend=words[0]) != 1
+            given = (kept("guesses"), labels[dataset.test], dataset.classes, is_first)
+            measures["entity_f1"] = np.apply_along_axis(pointwise_entity_f1, 2, *given)
+        return measures
 
     def by_class(self, pair: Pair) -> list[list[ClassFigures]]:
         """For each size, the figures of each repeat."""

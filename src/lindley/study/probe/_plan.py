@@ -61,6 +61,7 @@ class ProbePlan(Evaluation):
     seed: int
     procedure: Procedure
     pool: bool = False
+    ablate: bool = False
 
     def on(self, test: SetName) -> Self:
         """The plan with only one of its test sets."""

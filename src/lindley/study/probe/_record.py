@@ -8,7 +8,9 @@ from typing import Any
 from lindley.core.label_types import type_of
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import describe_data, labels_of
+from lindley.execution import Runtime
 from lindley.store import Run
+from lindley.study.probe._ablation import ablation_table
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._plan import ProbePlan
 from lindley.study.probe._tables import ProbeTables
@@ -37,7 +39,7 @@ class Record:
             parts.append(Run("probe", self._settings(), data, self.provenance, {}, [], {}))
         return parts
 
-    def filled(self, fits: Fits) -> Iterator[Run]:
+    def filled(self, fits: Fits, runtime: Runtime) -> Iterator[Run]:
         """The parts with their results."""
         plan = self.plan
         for part, (test, rows) in zip(self.parts, plan.test_sets.items(), strict=True):
@@ -46,6 +48,8 @@ class Record:
             )
             tables = statistics.tables()
             tables |= plan.procedure.more_tables(tables["bands"])
+            if plan.ablate:
+                tables["ablation"] = ablation_table(plan.on(test), runtime, per_nat(self.unit))
             at_largest = tables["bands"].filter(n=plan.sizes[-1], measure="bayesian_mi")
             summary = {
                 "bayesian_mi": at_largest.drop("measure").to_dicts(),
@@ -76,6 +80,7 @@ class Record:
             "given": None if plan.given is None else plan.given.name,
             "control": bool(plan.control),
             "pool": bool(plan.pool) or None,  # as in the runs that were saved without this setting
+            "ablate": bool(plan.ablate) or None,
             "seed": int(plan.seed),
             "epsilon": self._epsilon,
             "unit": self.unit,

@@ -1,0 +1,113 @@
+"""What a model holds, beside what it uses: the charts, table and finding of `probe --ablate`."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from lindley.reporting._chart import Chart, Plate, Trace
+from lindley.reporting._layers import layer_chart
+from lindley.reporting._looks import CurveKey, Look, plain_looks, short_names
+from lindley.reporting._probe import ProbeView, Row
+from lindley.reporting._table import Cell, Table
+from lindley.reporting._wording import number, ranges
+
+_USED = "readable and used"
+_UNUSED = "readable, with no sign of use"
+_UNREAD = "not clearly readable"
+_DECIMALS = 3
+
+
+def ablation_plate(views: Sequence[ProbeView]) -> Plate:
+    """A column for each view: the bits that can be read, above those that the model loses."""
+    looks = plain_looks(model for view in views for model in _by_model(view))
+    columns = [_charts(view, looks) for view in views]
+    return Plate(list(zip(*columns, strict=True)), list(looks.values()))
+
+
+def ablation_table(view: ProbeView) -> Table:
+    """The rise in the model's loss at each layer, and the verdict."""
+    header = ["", "Verdict", "Loss intact", "Rise when erased", "With controls", "Excess"]
+    rows = [
+        [
+            Cell(view.looks[_curve(view, row)].name),
+            Cell(_verdict(view, row)),
+            *(Cell(number(row[name], _DECIMALS)) for name in ("intact", "loss", "control")),
+            Cell(number(row["excess"], _DECIMALS), _ends(row)),
+        ]
+        for rows in _by_model(view).values()
+        for row in rows
+    ]
+    return Table(list(map(Cell, header)), rows, n_names=2)
+
+
+def ablation_sentences(view: ProbeView) -> list[str]:
+    """At which layers the labels are readable, and at which of those they are used."""
+    sentences, models = [], _by_model(view)
+    for model, name in short_names(models).items():
+        subject = f"In {name}, the labels are"
+        for verdict in (_USED, _UNUSED, _UNREAD):
+            if rows := [row for row in models[model] if _verdict(view, row) == verdict]:
+                place = f"layer{'s' * (len(rows) > 1)} {ranges([row['layer'] for row in rows])}"
+                cost = _cost(rows, view.unit) if verdict == _USED else ""
+                comma = "," if verdict == _UNUSED else ""
+                sentences.append(f"{subject} {verdict}{comma} at {place}{cost}.")
+                subject = "They are"
+    caveat = (
+        "The erasure is linear and of one layer at a time: it may take more than the labels, and "
+        "the model may recover them from what is left."
+    )
+    return [*sentences, caveat] if sentences else []
+
+
+def _cost(rows: Sequence[Row], unit: str) -> str:
+    most = max(rows, key=lambda row: row["excess"])
+    up_to, where = ("up to ", f"layer {most['layer']}; ") if len(rows) > 1 else ("", "")
+    return (
+        f": erasing them costs the model {up_to}{number(most['excess'], _DECIMALS)} {unit} a token "
+        f"more than the controls do ({where}95% interval {' to '.join(_ends(most) or ())})"
+    )
+
+
+def _verdict(view: ProbeView, row: Row) -> str:
+    read = view.at(_curve(view, row), view.sizes[-1])["low"]
+    # A shift in the labels' frequencies yields bits that are not due to the inputs.
+    unearned = max(view.baseline_excess, 0) if view.has_label_shift else 0
+    if read is None or not read > unearned:
+        return _UNREAD
+    return _USED if row["low"] is not None and row["low"] > 0 else _UNUSED
+
+
+def _charts(view: ProbeView, looks: Mapping[str, Look]) -> tuple[Chart, Chart]:
+    models = {looks[model]: rows for model, rows in _by_model(view).items()}
+    curves = {
+        look: {row["layer"]: _curve(view, row) for row in rows} for look, rows in models.items()
+    }
+    traces = [
+        Trace(look, pl.DataFrame(rows).rename({"layer": "x", "excess": "value"}))
+        for look, rows in models.items()
+    ]
+    title, label = "Lost by the model when erased", f"Excess loss ({view.unit} a token)"
+    return layer_chart(view, curves), Chart(title, label, traces, "Layer", logarithmic=False)
+
+
+def _by_model(view: ProbeView) -> dict[str, list[Row]]:
+    """The rows of `ablation.csv` in the report's unit, by rising layer; none if it has none."""
+    if "ablation" not in view.run.tables:
+        return {}
+    models = dict(view.run.tables["representations"].select("representation", "model").rows())
+    losses = pl.col("intact", "loss", "control", "excess", "low", "high")
+    found: dict[str, list[Row]] = {}
+    for row in view.run.tables["ablation"].with_columns(losses * view.scale).to_dicts():
+        found.setdefault(models[row["representation"]] or row["representation"], []).append(row)
+    return {model: sorted(rows, key=lambda row: row["layer"]) for model, rows in found.items()}
+
+
+def _curve(view: ProbeView, row: Row) -> CurveKey:
+    """The run's first agent decides what is readable."""
+    return CurveKey(row["representation"], view.run.settings["agents"][0])
+
+
+def _ends(row: Row) -> tuple[str, str] | None:
+    if row["low"] is None:
+        return None
+    return number(row["low"], _DECIMALS), number(row["high"], _DECIMALS)
