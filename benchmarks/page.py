@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+import polars as pl
 
 import lindley
 from benchmarks import synthetic
@@ -33,7 +34,10 @@ def waits(inputs: str, n_rows: int, n_labels: int):
     """The seconds from sending each answer to having the next example."""
     truth = synthetic.class_labels(n_rows).astype(str).tolist()
     data = (np.load(inputs), truth[:n_labels] + [None] * (n_rows - n_labels))
-    return lambda: labelled_through_server(data, truth, _ANSWERS)[1]
+    rng = np.random.default_rng(0)
+    guesses = np.where(rng.random(n_rows) < 0.75, truth, rng.permutation(truth))
+    prior = pl.DataFrame({"predicted": guesses, "confidence": rng.uniform(0.5, 1, n_rows)})
+    return lambda: labelled_through_server(data, truth, _ANSWERS, prior=prior)[1]
 
 
 def measure_picks(bench: Bench) -> Iterator[Finding]:
@@ -109,7 +113,7 @@ def labelled_through_server(data, truth: list[str], n_answers: int, **settings):
 BENCHMARKS = [
     Benchmark(
         "label",
-        "`label`: from an answer to the next example, with 100,000 × 384 and 1,000 labels",
+        "`label`: from an answer to the next example, with 100,000 × 384, a prior and 1,000 labels",
         "100 ms at the 95th percentile",
         measure_waits,
     ),

@@ -214,8 +214,13 @@ class Page:
             return None
         [content] = contents_of(self.session.dataset, np.array([position]))
         card = self.session.card(position)._asdict()
+        descriptions = self.session.workspace.learner.priors.descriptions
         choices = [
-            {"label": name, "note": "now" * (name == card["answer"])}
+            {
+                "label": name,
+                "note": "now" * (name == card["answer"]),
+                "description": descriptions.get(name),
+            }
             for name in card.pop("classes")
         ]
         return content | card | {"choices": choices}

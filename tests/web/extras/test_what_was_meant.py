@@ -100,6 +100,21 @@ def test_text_from_an_input_method_is_no_shortcut(browser, serve, pool, out):
     assert saved(out) == ["返金"]
 
 
+def test_descriptions_and_a_priors_guess_show_but_no_guess_on_a_random_row(browser, serve):
+    data = tickets().drop("label").with_columns(gpt=pl.Series(TRUTH))
+    classes = {name: f"All about a {name}" for name in TRUTH}
+    with serve(data, classes=classes, prior="gpt") as client, opened(browser, client) as person:
+        truth = TRUTH[client.session.upcoming()]
+        person.sees("#card-guesses", f"gpt guesses “{truth}”")
+        person.sees("#options li", f"{truth}All about a {truth}")
+        while not client.get("next")["example"]["is_random"]:
+            client.label_next(TRUTH, 1)
+        person.page.reload()
+        person.sees("#card-note", "Drawn at random")
+        assert "gpt" not in person.page.inner_text("#card")
+        assert person.page.locator("#options bdi").all_inner_texts() == sorted(classes)
+
+
 def test_a_second_tab_neither_replaces_nor_undoes_a_confirmed_answer(browser, serve, out):
     with (
         serve(labelled(45, wrong=[0])) as client,

@@ -43,6 +43,7 @@ class Card(NamedTuple):
         is_confirmed: Whether a review has settled its label.
         is_removable: Whether the answer is the page's own.
         classes: The likeliest first, unless it `is_random`.
+        guesses: By its name, each other model's guess; none if it `is_random`.
     """
 
     answer: str | None
@@ -51,6 +52,7 @@ class Card(NamedTuple):
     is_confirmed: bool
     is_removable: bool
     classes: list[str]
+    guesses: dict[str, str]
 
 
 class MergeError(ConflictError):
@@ -120,6 +122,7 @@ class LiveSession:
                 bool(self.labels.confirmed[position]),
                 position in self._file.answers,
                 sorted(likeliest, key=str.casefold) if is_random else likeliest,
+                {} if is_random else self.workspace.guesses_for(position),
             )
 
     def upcoming(self) -> int | None:

@@ -11,7 +11,7 @@
 import { acting, allowReading, isComposing } from "./actions.js";
 import { listen, offer, setTyped } from "./chooser.js";
 import { inFull } from "./content.js";
-import { areNumbers, byId, quoted } from "./dom.js";
+import { areNumbers, byId, element, quoted } from "./dom.js";
 import { refreshProgress } from "./progress.js";
 import { Refusal, send } from "./server.js";
 import { state, update } from "./state.js";
@@ -82,6 +82,10 @@ async function show(task, coming) {
   byId("card-name").textContent = example.name;
   byId("card-note").textContent = note || (example.is_random && !areNumbers ? RANDOM : "");
   byId("card-now").replaceChildren(...(example.answer ? ["Now ", quoted(example.answer)] : []));
+  const guesses = Object.entries(example.guesses).map(([name, guess]) =>
+    element("span", {}, element("bdi", {}, name), " guesses ", quoted(guess)),
+  );
+  byId("card-guesses").replaceChildren(...guesses);
   byId("remove").hidden = !(task.canRemove && example.is_removable);
   byId("content").replaceChildren(...content);
   byId("content").scrollTop = 0;
