@@ -7,6 +7,7 @@ import polars as pl
 from experiments.files import Rows, rewrite_page
 
 RESULTS = {kind: Path(__file__).with_name(f"{kind}.csv") for kind in ("estimates", "forecasts")}
+HEADLINE = 300
 NAMES = {
     "banking77": "Banking77",
     "trec": "TREC",
@@ -41,7 +42,7 @@ def estimates() -> Rows:
     parts = {name: checked.filter(data=data) for data, name in NAMES.items()}
     parts |= {
         "**All seven**": real.filter(labels="checked"),
-        "**At 300 labels**": real.filter(labels="checked", n=300),
+        f"**At {HEADLINE} labels**": real.filter(labels="checked", n=HEADLINE),
         "Two-class noise": checked.filter(data="noise"),
         "No checks: own opinion": real.filter(labels="picked"),
         "The same on noise": table.filter(labels="picked", data="noise"),

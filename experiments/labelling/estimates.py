@@ -3,37 +3,34 @@
 Run: LINDLEY_DATA=FOLDER python -m experiments.labelling.estimates
 
 Results are kept in estimates.csv and forecasts.csv beside this file, and only missing trials are
-computed. After a change to the estimates, delete both files. After a change to the agent or the
-picks, also delete the folder `rounds` among the vectors.
+computed. After a change to the estimates, delete both files. After a change to the picks, also
+delete the folder `picks` among the vectors.
 """
 
 import argparse
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.optimize import least_squares
+from scipy.special import log_softmax
 
 import lindley
 from experiments.files import data_folder, write_table
 from experiments.labelling import estimate_tables
 from experiments.scoreboard.data import split
 from lindley import Examples, estimation
-from lindley.core.examples import UNLABELLED
-from lindley.core.origins import Origin
-from lindley.core.protocols import Belief
+from lindley.core.protocols import observe_nested
 from lindley.core.seeds import stream
 from lindley.labelling import Workspace, workspace_of
+from lindley.labelling._checks import are_checks
 from lindley.labelling._gathering import gather_labels, label_sources
-from lindley.labelling._picking import next_rows
+from lindley.selection import pick
 
-_POOL, _TEST = 3000, 2400
-_ROUND_ENDS = (*range(0, 400, 50), *range(400, 1201, 200))
-# For each way of labelling: the uniform rows that come first, and the share of checks after them.
-_WAYS = {"checked": (0, 0.2), "picked": (0, 0), "random": (_POOL, 0), "switched": (100, 0.2)}
+_POOL, _TEST, _ROUND, _CHECKS = 3000, 2400, 25, 0.2
 _ESTIMATED = {"checked": (100, 200, 300, 600), "picked": (100, 300), "random": (100, 300)}
 _AHEAD = {100: [400, 1000], 300: [1200]}
 _FORECAST = {"checked": _AHEAD, "random": _AHEAD, "switched": {100: [400]}}
@@ -41,7 +38,7 @@ _CONFIDENCE_BINS = 15
 
 
 class Trial:
-    """A pool, labelled in rounds as `select` would have it."""
+    """A pool in a random order, with the orders in which four ways of labelling go through it."""
 
     def __init__(self, data: str, trial: int, vectors: Path) -> None:
         rng = stream(trial, "noise")
@@ -51,77 +48,110 @@ class Trial:
             rows, _ = split(data, vectors, trial, dev=False)
         self.pool, self.test, self.seed = rows[:_POOL], rows[_POOL : _POOL + _TEST], trial
         self.start = workspace_of(lindley.Session(self.pool.inputs, seed=trial, progress=False))
-        self.folder = vectors / "rounds" / f"{data}-{trial}"
-        self.after, self.rounds = cache(self._after), cache(self._rounds)
+        self.folder = vectors / "picks" / f"{data}-{trial}"
+        self.most = max(_ESTIMATED["checked"]) if data == "noise" else max(chain(*_AHEAD.values()))
+        self.order, self.after = cache(self._order), cache(self._after)
 
-    def _rounds(self, way: str, n: int) -> list[pl.DataFrame]:
-        """The filled-in picks of each round, up to n labels."""
-        if not n:
-            return []
-        n_before = next(before for before, end in pairwise(_ROUND_ENDS) if end == n)
-        if not (path := self.folder / f"{way}-{n}.csv").exists():
-            n_uniform, checks = _WAYS[way]
-            if n <= n_uniform:
-                rows, origins = np.arange(n_before, n), "random"
-            else:
-                before = self.after(way, n_before)
-                picks, codes = next_rows(before, "variance", n - n_before, checks)
-                rows, origins = picks.rows, [str(Origin(c)) for c in codes]
-            labels = [f"class {each}" for each in self.pool.labels[rows]]
-            write_table(pl.DataFrame({"row": rows, "origin": origins, "label": labels}), path)
-        return [*self.rounds(way, n_before), pl.read_csv(path)]
+    def _order(self, way: str) -> pl.DataFrame:
+        """The `row` and `origin` of each label."""
+        if way == "random":
+            return pl.DataFrame({"row": np.arange(_POOL), "origin": "random"})
+        if way == "picked":  # Checks do not steer the picks, so one run of picks serves both ways.
+            return self.order("checked").filter(origin="picked")
+        if not (path := self.folder / f"{way}.csv").exists():
+            write_table(
+                self._picks(100, 400) if way == "switched" else self._picks(0, self.most), path
+            )
+        return pl.read_csv(path)
+
+    def _picks(self, n_first: int, n: int) -> pl.DataFrame:
+        """Some random rows, then rounds of picks among checks that were set aside beforehand."""
+        is_random = np.r_[np.ones(n_first, bool), are_checks(n_first, n - n_first, _CHECKS)]
+        rows = np.empty(n, np.intp)
+        rows[is_random] = drawn = np.arange(is_random.sum())
+        rows[~is_random] = pick(
+            self.start.learner.agent,
+            self.pool.inputs,
+            self.pool.labels,
+            self.pool.classes,
+            method="variance",
+            budget=n - len(drawn),
+            chosen=drawn[:n_first],
+            withheld=drawn[n_first:],
+            batch_size=_ROUND,
+            rng=stream(self.seed, "picks"),
+        ).rows
+        return pl.DataFrame({"row": rows, "origin": np.where(is_random, "random", "picked")})
 
     def _after(self, way: str, n: int) -> Workspace:
         """The pool after n labels. Like a labeller, it knows only the classes met so far."""
-        # Reading one file is quicker, but rows that come before any pick must stay a round apart.
-        kinds = groupby(self.rounds(way, n), lambda each: "picked" in each["origin"])
-        sources = label_sources([pl.concat(alike) for _, alike in kinds])
-        return self.start.with_labels(gather_labels(self.start.dataset, sources, (), {}))
+        first = self.order(way).head(n)
+        table = first.with_columns(label=_names(self.pool.labels[first["row"].to_numpy()]))
+        return self.start.with_labels(
+            gather_labels(self.start.dataset, label_sources(table), (), {})
+        )
 
-    def judged(self, workspace: Workspace, belief: Belief, rows: Examples) -> tuple:
-        """The confidence of each guess for those rows, and whether it is right."""
-        log_predictive = belief.log_predictive(rows.inputs)
-        guesses = np.array(workspace.examples.classes)[log_predictive.argmax(axis=1)]
-        return np.exp(log_predictive.max(axis=1)), guesses == [f"class {y}" for y in rows.labels]
-
-    def left(self, workspace: Workspace) -> Examples:
-        """The rows that have no label yet."""
-        return self.pool[workspace.labels.codes == UNLABELLED]
+    def left(self, way: str, n: int) -> np.ndarray:
+        """The rows that have no label after the first n."""
+        return np.setdiff1d(np.arange(_POOL), self.order(way)["row"][:n])
 
     def estimates(self) -> Iterator[dict]:
         """What `select` and `fit` print, beside the truth on the unlabelled rows."""
         for way, sizes in _ESTIMATED.items():
             for n in sizes:
                 now = self.after(way, n)
-                belief, figures = now.calibrated
-                after, before = (self.judged(now, b, self.left(now)) for b in (belief, now.belief))
+                (belief, figures), classes = now.calibrated, np.array(now.examples.classes)
+                before = now.pool_predictions.unlabelled
+                after = log_softmax(getattr(belief, "power", 1) * before, axis=1)
+                is_right = classes[after.argmax(axis=1)] == _names(
+                    self.pool.labels[self.left(way, n)]
+                )
+                on_new_rows = None
+                if way != "random" and n == estimate_tables.HEADLINE:
+                    guesses = classes[belief.log_predictive(self.test.inputs).argmax(axis=1)]
+                    on_new_rows = np.mean(guesses == _names(self.test.labels))
                 yield {"labels": way, "n": n, **figures} | {
-                    "truth": after[1].mean(),
-                    "on_new_rows": self.judged(now, belief, self.test)[1].mean(),
+                    "truth": is_right.mean(),
+                    "on_new_rows": on_new_rows,
                     "leave_one_out": now.left_out.quality.mean(),
-                    "calibration_error": calibration_error(*after),
-                    "calibration_error_before": calibration_error(*before),
+                    "calibration_error": calibration_error(after, is_right),
+                    "calibration_error_before": calibration_error(before, is_right),
                 }
+
+    def truths(self, way: str, sizes: list[int]) -> Iterator[float]:
+        """The accuracy on the rows that are left after the first n, for each size."""
+        examples = self.pool[self.order(way)["row"][: sizes[-1]].to_numpy()]
+        rngs = [stream(self.seed, "fit")] * len(sizes)
+        steps = observe_nested(self.start.agent, examples, sizes, self.pool.inputs, rngs)
+        for n, (_, log_predictive) in zip(sizes, steps, strict=True):
+            yield np.mean((log_predictive.argmax(axis=1) == self.pool.labels)[self.left(way, n)])
 
     def forecasts(self) -> Iterator[dict]:
         """What `forecast` gives, beside the accuracy on the rows that are left by then."""
         for way, wanted in _FORECAST.items():
+            sizes = sorted(chain(*wanted.values()))
+            truths = dict(zip(sizes, self.truths(way, sizes), strict=True))
             for n, ahead in wanted.items():
-                now, rng = self.after(way, n), stream(self.seed, "forecast")
+                now = self.after("random" if way == "switched" else way, n)
+                rng = stream(self.seed, "forecast")
                 found = estimation.forecast(
                     now.agent, now.pool_predictions, will_pick=way != "random", rng=rng
                 )
                 for point in found.points(np.array(ahead)):
-                    then = self.after(way, point.n)
                     yield {"labels": way, "n_labels": n, **point._asdict()} | {
-                        "truth": self.judged(then, then.belief, self.left(then))[1].mean(),
+                        "truth": truths[point.n],
                         "power_law": power_law(found.measured, point.n),
                         "no_gain": found.measured[-1].accuracy,
                     }
 
 
-def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
+def _names(labels: np.ndarray) -> np.ndarray:
+    return np.char.add("class ", labels.astype(str))
+
+
+def calibration_error(log_predictive: np.ndarray, is_right: np.ndarray) -> float:
     """The expected calibration error of the top class, over bins of equal width."""
+    confidence = np.exp(log_predictive.max(axis=1))
     bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
     return np.abs(np.bincount(bins, confidence - is_right)).sum() / len(is_right)
 
