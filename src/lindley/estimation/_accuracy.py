@@ -18,14 +18,14 @@ from lindley.estimation._pool import PoolPredictions
 from lindley.estimation._sharpening import power_for, sharpened
 
 Z_95 = 1.96
-# The shift has a Student-t prior. Its squared scale is a constant plus a term that falls as 1/n,
-# since a learner calibrates its confidence on the n labels that it has.
-_DEGREES_OF_FREEDOM, _LEAST_SCALE, _SCALE_OF_ONE_LABEL = 3, 0.25, 4.0
+# The shift has a Student-t prior. A learner calibrates its confidence on the labels that it has, so
+# the scale is some standard errors of a log-odds that is counted on them, and never below a floor.
+_DEGREES_OF_FREEDOM, _STANDARD_ERRORS, _LEAST_SCALE = 3, 1.75, 0.2
 # A learner knows nothing of classes that it has not met. The prior's centre falls by this much
 # times the share of labels that are alone in their class, which is Good and Turing's sign of those.
 _SHIFT_PER_SINGLETON = 2.0
 # Left-out guesses learn from each other's labels, so each tells less than an independent one.
-_WORTH_OF_LEFT_OUT = 0.6
+_WORTH_OF_LEFT_OUT = 0.5
 # One shift does not suit every row, so no estimate is as sure as one from more checks than this.
 _MOST_CHECKS = 2000
 _MOST_SINGLETONS, _WIDEST_INTERVAL = 0.5, 0.6
@@ -117,7 +117,10 @@ def _shifted(
         # Confidence that was learnt in one corner of the pool says nothing of the rest.
         log_prior = np.log(np.gradient(accuracies))
     else:
-        scale = np.hypot(_LEAST_SCALE, _SCALE_OF_ONE_LABEL / np.sqrt(predictions.n_seen))
+        confidence = np.interp(0, _SHIFTS, accuracies)
+        # Agresti and Coull's two more of each kind keep the error finite for a sure learner.
+        right_and_wrong = predictions.n_seen * np.array([confidence, 1 - confidence]) + 2
+        scale = np.hypot(_LEAST_SCALE, _STANDARD_ERRORS * np.sqrt(np.sum(1 / right_and_wrong)))
         distance = (_SHIFTS + _SHIFT_PER_SINGLETON * singletons) / scale
         log_prior = -(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(distance**2 / _DEGREES_OF_FREEDOM)
     log_likelihood = right @ log_expit(at_checks) + (1 - right) @ log_expit(-at_checks)
