@@ -62,6 +62,13 @@ def test_select_and_fit_estimate_the_pool_where_leave_one_out_fails(picks, tmp_p
     assert "On 500 test examples" in repr(result)
 
 
+def test_the_terminal_shows_the_estimate_before_the_picks(picks, cli):
+    np.save("pool.npy", POOL)
+    picks.select("row", "origin", "label").write_csv("labels.csv")
+    done = cli("select", "pool.npy", "--labels", "labels.csv", "--budget", "3", "--out", "next.csv")
+    assert done.out.startswith("Estimated accuracy")
+
+
 def test_a_linear_model_from_picks_keeps_its_weights(picks):
     model = lindley.fit(POOL, labels=picks, agent="linear", progress=False)
     assert model.summary["labels_picked"]
@@ -160,6 +167,9 @@ def test_one_label_of_each_class_cannot_tell(n_rows, rng):
     model = lindley.fit(inputs, labels=given, progress=False)
     assert estimate(model.summary) == [None] * 3
     assert "Cannot tell" in repr(model)
+    shown = repr(lindley.select(inputs, labels=given, progress=False))
+    assert shown.startswith("Cannot tell")
+    assert "%" not in shown
 
 
 @pytest.mark.parametrize("n_wrong", [0, 30])

@@ -9,13 +9,14 @@ if TYPE_CHECKING:
 
 
 def show_selection(selection: "Selection") -> None:
-    """Print the first picks, and the summary."""
+    """Print the summary, which leads with any estimate, and the first picks."""
     from lindley.labelling import first_picks
 
+    show_line(repr(selection))
     header, rows = first_picks(selection)
     if rows:
+        show_line("")
         align = "".join("l" if name in ("id", "text", "label") else "r" for name in header)
         show_table(header, rows, align=align)
         more = len(selection.picks) - len(rows)
         show_line(f"... and {more:,} more\n" if more else "")
-    show_line(repr(selection))

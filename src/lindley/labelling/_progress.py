@@ -11,6 +11,7 @@ from lindley.core.examples import Examples
 from lindley.core.label_types import LABEL_TYPES, Scored, type_of
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
+from lindley.estimation import Basis
 from lindley.labelling._workspace import Workspace
 from lindley.models import ESTIMATE_FIGURES, estimate_sentences, figures_on_test
 
@@ -27,6 +28,7 @@ _FIGURES = (
     "test_accuracy",
 )
 _MOST_OF_RARE_CLASS = 2
+_NO_SAMPLE = "Picked or sorted rows are not a random sample, so the pool's figures may differ."
 
 
 def progress_figures(
@@ -105,26 +107,27 @@ def accuracy_sentences(facts: Mapping[str, Any]) -> list[str]:
 
 def left_out_sentences(facts: Mapping[str, Any], unit: str) -> list[str]:
     """The figures of the labelled rows, and what speaks against stopping."""
-    is_picked = facts.get("n_random") != facts.get("n_labels")
     if facts.get("r2") is not None:
         return [
             f"Left out in turn, the {facts['n_labels']:,} labels have an R² of {facts['r2']:z.2f} "
             f"and a typical error (RMSE) of {facts['rmse']:.4g}; "
             f"Bayesian MI: {facts['bayesian_mi']:z.2f} {unit}.",
-            *["Picked rows are not a random sample, so the pool's figures may differ."] * is_picked,
+            *[_NO_SAMPLE] * (facts["n_random"] != facts["n_labels"]),
         ]
     counts = facts.get("labels", {})
     doubt = undiscovered(counts) if facts.get("n_unlabelled") else ""
     go_on = [f"{doubt} Keep labelling."] if doubt else []
     if facts.get("accuracy") is None:
         return ["There is no accuracy until two labels differ."] * any(counts.values()) + go_on
+    if (basis := facts["accuracy_basis"]) == Basis.SINGLETONS:
+        return go_on
     lines = [
         f"Leave-one-out accuracy: {facts['accuracy']:.1%} (balanced: "
         f"{facts['balanced_accuracy']:.1%}; the commonest label has "
         f"{max(counts.values()) / sum(counts.values()):.1%}); "
         f"Bayesian MI: {facts['bayesian_mi']:.2f} {unit}.",
         *class_sentences(facts)[-1:],
-        *["Picked rows are not a random sample: they tend to be harder than the rest."] * is_picked,
+        *[_NO_SAMPLE] * bool(facts["labels_picked"] or basis == Basis.UNLIKE),
     ]
     # A round that adds nothing is no reason to stop while some class is not learnt at all.
     if facts["added_information"] is not None and not doubt and 0 not in facts["recall"].values():
