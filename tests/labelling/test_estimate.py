@@ -179,12 +179,19 @@ def test_wrong_labels_are_said_to_hold_the_figure_down(n_wrong, digits, rng):
     given[:n_wrong] = (given[:n_wrong] + rng.integers(1, 10, n_wrong)) % 10
     options = {"labels": labels(np.arange(300), given), "progress": False}
     model, ahead = lindley.fit(inputs, **options), lindley.forecast(inputs, target=0.97, **options)
-    assert model.summary["suspect_share"] == pytest.approx(n_wrong / 300, abs=0.025)
+    assert model.summary["suspect_share"] == (pytest.approx(0.08, abs=0.03) if n_wrong else None)
     for result in (model, ahead):
         assert ("hold this figure down" in repr(result)) == bool(n_wrong)
     assert ahead.curves["n"].max() <= 912
     assert all(n is None or n <= 912 for n in ahead.table("targets")["labels"])
     assert ahead.curves.filter(n=300)["accuracy"].item() == model.summary["estimated_accuracy"]
+
+
+def test_right_labels_of_a_hard_task_are_not_blamed(rng):
+    for _ in range(8):
+        truth = rng.integers(4, size=100)
+        inputs = np.eye(4, 6)[truth] + rng.normal(0, 0.6, (100, 6))
+        assert lindley.fit((inputs, truth), progress=False).summary["suspect_share"] is None
 
 
 def test_a_few_blank_labels_do_not_become_the_subject():

@@ -10,7 +10,7 @@ from lindley.core.origins import Origin
 from lindley.core.protocols import Belief
 from lindley.core.votes import Votes
 from lindley.estimation import Basis, PoolPredictions, Sharpened, assess
-from lindley.selection.auditing import FLAGGED_ABOVE, true_classes
+from lindley.selection.auditing import true_classes
 
 ESTIMATE_FIGURES = (
     "estimated_accuracy",
@@ -25,7 +25,10 @@ ESTIMATE_FIGURES = (
 # A class with this share is mentioned beside the estimate, which it would otherwise flatter.
 _DOMINANT_SHARE = 0.6
 # Fewer suspect labels than this hold the estimate down by less than its usual error.
-_NOTABLE_SHARE = 0.03
+_NOTABLE_SHARE = 0.02
+# The audit flags from a chance of 1/2, which also catches up to a tenth of a hard task's labels.
+_SURELY_WRONG = 0.9
+_MOST_JUDGED = 2000
 
 _WHY_NOT = {
     Basis.UNLIKE: (
@@ -119,10 +122,10 @@ def basis_sentence(summary: Mapping[str, Any], agent: str) -> str:
 
 def suspect_sentences(summary: Mapping[str, Any]) -> list[str]:
     """That wrong labels hold the estimate down, if enough look wrong to matter."""
-    if (share := summary.get("suspect_share") or 0) < _NOTABLE_SHARE:
+    if not (share := summary.get("suspect_share")):
         return []
     return [
-        f"About {share:.0%} of the labels look wrong. They hold this figure down, since a right "
+        f"At least {share:.0%} of the labels look wrong. They hold this figure down, since a right "
         "guess counts as a miss there, and more labels will not mend that: review or audit them."
     ]
 
@@ -138,11 +141,13 @@ def _basis(summary: Mapping[str, Any]) -> Basis:
 
 def _suspect_share(
     predictions: PoolPredictions, confirmed: Bools, rng: np.random.Generator
-) -> float:
-    """The share of labels that the audit's noise model flags, given these predictions alone."""
+) -> float | None:
+    """The share of labels that the audit's noise model is sure are wrong, if it is notable."""
     # A label that is alone in its class cannot be predicted, however right it is.
-    judged = ~predictions.are_singletons
-    labels, is_open = predictions.labels[judged], ~confirmed[predictions.rows][judged]
+    judged = rng.permutation(np.flatnonzero(~predictions.are_singletons))[:_MOST_JUDGED]
+    labels, is_open = predictions.labels[judged], ~confirmed[predictions.rows[judged]]
     posterior = true_classes([predictions.labelled[judged]], Votes.one_each(labels), rng)
-    is_flagged = 1 - posterior[np.arange(len(labels)), labels] > FLAGGED_ABOVE
-    return np.count_nonzero(is_flagged & is_open) / len(judged)
+    n_suspects = np.sum(is_open & (1 - posterior[np.arange(len(labels)), labels] > _SURELY_WRONG))
+    # A hard task yields a few suspects by chance, so two standard errors of the count come off.
+    is_notable = n_suspects - 2 * np.sqrt(n_suspects) >= _NOTABLE_SHARE * len(judged)
+    return float(n_suspects / len(judged)) if is_notable else None
