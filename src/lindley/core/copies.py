@@ -18,8 +18,9 @@ from lindley.core.examples import Examples
 from lindley.core.scaling import RobustScaling
 from lindley.core.seeds import stream
 
-# Copies are closer than this share of the distance from each of them to its tenth neighbour.
-_CLOSER, _NEIGHBOUR = 0.5, 10
+# Copies are closer than a third of the distance from each of them to its tenth neighbour. Up to
+# half of it, rows may just share a template, so they count only where many rows have a copy.
+_SURELY, _PERHAPS, _NEIGHBOUR, _MANY = 1 / 3, 1 / 2, 10, 0.2
 # A link too many costs little, so up to this share of them may be due to chance.
 _FALSE_DISCOVERIES = 0.5
 _LEAF, _TREES, _WIDTH = 1024, 3, 128
@@ -94,7 +95,9 @@ def _links(neighbours: Ints, distances: Floats, *, ties_count: bool) -> Ints:
     # Twice as many rows lie within a distance that is 2^(1/d) times as long.
     growth = np.log(farthest[reach > 0] / reach[reach > 0]).mean()
     shares = apart / np.maximum(np.minimum(reach[rows], reach[others]), _EQUAL)
-    is_close = (shares < _CLOSER) & (reach[others] > 0) & (ties_count | (apart > 0))
+    shares[(reach[others] == 0) | ((apart == 0) & (not ties_count))] = 1
+    are_many = np.count_nonzero(shares[ranks == 0] < _SURELY) > _MANY * len(reach)
+    is_close = shares < (_PERHAPS if are_many else _SURELY)
     p_values = np.where(is_close, shares.clip(max=1) ** (np.log(2) / max(growth, _EQUAL)), 1)
     rising = np.sort(p_values)
     passes = rising <= _FALSE_DISCOVERIES * np.arange(1, len(rising) + 1) / len(rising)

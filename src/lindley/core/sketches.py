@@ -39,10 +39,10 @@ def _of_column(column: Column, rows: Ints) -> NDArray[Any]:
         width = min(len(column.words), _CATEGORY_WIDTH)
         return np.asarray(values[:, None] % width == np.arange(width), np.float32)
     values = values.reshape(len(rows), -1)
-    is_known = ~np.isnan(values[:, :1])
-    # Dates are seconds since 1970, whose differences would be lost in float32.
-    typical = np.median(values[is_known[:, 0]], axis=0) if is_known.any() else 0
-    return np.where(is_known, values - typical, 0).astype(np.float32)
+    if not len(known := values[~np.isnan(values[:, 0])]):
+        return np.zeros((len(rows), 1), np.float32)
+    standardised = (values - known.mean(axis=0)) / (np.linalg.norm(known.std(axis=0)) or 1)
+    return np.asarray(np.nan_to_num(standardised), np.float32)
 
 
 def _of_texts(texts: Sequence[str]) -> Floats:

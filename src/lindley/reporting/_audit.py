@@ -115,9 +115,8 @@ def sentences(audit: Audit) -> list[str]:
         lines += _on_annotators(facts, audit.annotators)
     if facts["wrong_share"] is None:
         lines.append(
-            "There may be far more: errors that are made consistently cannot be seen, since the "
-            "model learns them too. To count them, check 100 random rows; `lindley estimate` draws "
-            "those from the audit's table."
+            "Far more may be wrong: errors that are made consistently cannot be seen, since the "
+            "model learns them too. To count them, check 100 random rows with `lindley estimate`."
         )
     return lines
 

@@ -49,10 +49,11 @@ def audit(out: Path, labels: list[Path], unit: Unit, **options: Any) -> None:
     show_line(
         f"\n{result}\nAll rows are in {out}, and the report is {report_file(out)}\n"
         "Next: fill in `label` for the rows that you check. Then audit, select, coreset and fit "
-        f"take\n  --labels {shlex.join(map(str, [*labels, out]))}\n"
-        "To count the wrong labels:\n"
-        f"  lindley estimate {shlex.quote(str(out))} --budget 100 --out checks.csv"
+        f"take\n  --labels {shlex.join(map(str, [*labels, out]))}"
     )
+    if result.summary["wrong_share"] is None:
+        draw = shlex.join(["lindley", "estimate", str(out), "--budget", "100"])
+        show_line(f"To draw the random rows:\n  {draw} --out checks.csv")
 
 
 def _short(cell: str | None) -> str:
