@@ -114,6 +114,20 @@ def test_names_predict_before_any_label(world):
     assert accuracy(*with_names(world), 0) > alone(world, 40)
 
 
+def test_a_prior_does_not_make_left_out_predictions_flatter_the_agent(world, rng):
+    """The labels are noise, so any lead of those predictions over new rows' is flattery."""
+    informed, examples = with_guesses(world, rng.integers(4, size=2 * N_POOL))
+    label_sets = rng.integers(4, size=(20, 40))
+
+    def flattery(agent, inputs, labels):
+        belief = agent.observe(Examples(inputs[:40], labels, CLASSES), rng)
+        left_out = belief.held_out()[1][np.arange(40), labels]
+        return left_out.mean() - belief.log_predictive(inputs[40:200]).mean()
+
+    own = np.mean([flattery(world[3], world[1], each) for each in label_sets])
+    assert np.mean([flattery(informed, examples.inputs, each) for each in label_sets]) < own + 0.01
+
+
 @pytest.mark.parametrize("order", [[0, 1, 2, 3], [1, 2, 3, 0]])
 def test_a_curve_equals_its_single_fits(world, rng, order):
     (agent, examples), sizes = with_names(world, order), [0, 3, 30, 300]

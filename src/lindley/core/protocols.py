@@ -145,6 +145,15 @@ class Featured(Protocol):
 
 
 @runtime_checkable
+class HasPriors(Agent, Protocol):
+    """An adapted agent that may tell inputs apart before it has any label."""
+
+    def heeds_priors(self, examples: Examples, /) -> bool:
+        """Whether any prior has a say after `examples`."""
+        ...
+
+
+@runtime_checkable
 class CrossValidated(Protocol):
     """A belief that knows how it would have predicted its own examples without seeing them."""
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from lindley.agents import resolve_agent
 from lindley.agents.gp import Logistic
-from lindley.agents.priors import Informed, InformedBelief
+from lindley.agents.priors import InformedBelief
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.copies import with_copies_grouped
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Sentences, Texts
 from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
-from lindley.core.protocols import Agent, Belief, Validating
+from lindley.core.protocols import Agent, Belief, HasPriors, Validating
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
 from lindley.estimation import PartlyLabelled, PoolPredictions, with_origins_settled
@@ -183,7 +183,7 @@ class Workspace:
         if self.labels.n_distinct > 1 or not self.learner.priors or not label_set(self.dataset)[1:]:
             return self.labels.n_distinct > 1
         examples = self.examples
-        return isinstance(self.agent, Informed) and self.agent.heeds_priors(examples)
+        return isinstance(self.agent, HasPriors) and self.agent.heeds_priors(examples)
 
     @property
     def priors_heeded(self) -> list[str]:

@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import UNLABELLED, Examples, among_classes
-from lindley.core.protocols import Agent, Belief, Featured
+from lindley.core.protocols import Belief, Featured, HasPriors
 from lindley.core.seeds import stream
 from lindley.selection._regression import OnlineRegression
 
 # The trust before any label, and for how many labels on sure guesses that counts.
 _TRUST, _FIRMNESS = 0.7, 3.0
-_ROWS_TRIED = 100
 
 
 class PriorMean:
@@ -32,12 +31,11 @@ class PriorMean:
 
     @classmethod
     def of(cls, agent: Featured, inputs: NDArray[Any], classes: tuple[str, ...]) -> Self | None:
-        """None for an agent that expects the same of every row."""
-        if len(classes) < 2 or not isinstance(agent, Agent):
+        """None for an agent that has no prior on those classes."""
+        none = Examples(inputs[:0], np.arange(0), classes or ("",))
+        if not (isinstance(agent, HasPriors) and agent.heeds_priors(none)):
             return None
-        belief = agent.observe(Examples(inputs[:0], np.arange(0), classes), stream(0, "prior"))
-        tried = belief.log_predictive(inputs[:: 1 + len(inputs) // _ROWS_TRIED])
-        return cls(belief, inputs, classes) if np.ptp(tried, axis=0).any() else None
+        return cls(agent.observe(none, stream(0, "prior")), inputs, classes)
 
     def follow(self, labels: Ints, classes: tuple[str, ...], regression: OnlineRegression) -> None:
         """Catch up with the pool's `labels`, whose `classes` may have changed meanwhile."""

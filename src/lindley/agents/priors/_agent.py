@@ -12,7 +12,7 @@ from scipy.special import log_softmax
 from lindley.agents.priors._guesser import Guesser
 from lindley.agents.priors._names import Names
 from lindley.agents.priors._votes import Combined, Voters
-from lindley.agents.priors._weighing import Weighed, weigh
+from lindley.agents.priors._weighing import weigh
 from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
 from lindley.core.protocols import (
@@ -31,20 +31,16 @@ from lindley.core.protocols import (
 _LABELS_BEYOND_NAMES = 50
 # Names that the labels weigh less than this, where 1 is expected, are taken to mean nothing.
 _LEAST_WEIGHT_OF_NAMES = 0.15
-# So many labels settle the few weights of the priors alone.
-_ENOUGH_TO_WEIGH = 2000
-_DEVIATION_ALONE = 0.5
-# Beside the priors: the agent's expected weight without a guess and with one, and the deviations.
-_OWN_WEIGHTS, _OWN_DEVIATION, _RELATIVE_DEVIATION = np.array([0.9, 0.5]), 0.25, 0.3
-_LEAN = 0.4
+_NAMES_ALONE = np.array([1.0]), np.array([0.5])
+_OWN_DEVIATION = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Informed:
     """An adapted agent whose prediction is one vote among those of its priors.
 
-    The weights are learnt twice from the labels: for the priors alone, and from there again beside
-    the agent's left-out predictions. So a prior that the labels refute drops out.
+    The weights are learnt from the labels, with the agent's left-out predictions of them. So a
+    prior that the labels refute drops out.
 
     Attributes:
         agent: A `Featured` one, whose beliefs can leave labels out. It sees the features alone.
@@ -67,7 +63,7 @@ class Informed:
         """The agent's, which know nothing of the priors."""
         return cast(Featured, self.agent).features(inputs[:, : self.width])
 
-    def heeds_priors(self, examples: Examples) -> bool:
+    def heeds_priors(self, examples: Examples, /) -> bool:
         """Whether any prior has a say after `examples`."""
         return examples.n_classes > 1 and bool(self.guessers or self._names(examples))
 
@@ -110,9 +106,9 @@ class Informed:
             return None
         if (names := self.names_of(examples.classes)) is None:
             return None
-        own = self._own(_thinned(examples), None)
-        weights = _alone(Voters.after(own, self.width, names.similarity, ()), own)
-        return names if weights[0, 1] >= _LEAST_WEIGHT_OF_NAMES else None
+        vote = names.similarity(examples.inputs)[None]
+        weight = weigh(vote, examples.labels, examples.blocks, *_NAMES_ALONE).weights[0]
+        return names if weight >= _LEAST_WEIGHT_OF_NAMES else None
 
     def _own(self, examples: Examples, names: Names | None) -> Examples:
         """What the agent observes: a typical input for each name, if any, and then the examples."""
@@ -134,14 +130,18 @@ class Informed:
         voters = Voters.after(
             examples, self.width, names.similarity if names else None, self.guessers
         )
-        alone, held_out = _alone(voters, _thinned(examples)), examples[rows]
-        # The agent comes into its own once it has about a label for each class.
-        lean = 1 - (1 - _LEAN) * examples.n_classes / (examples.n_classes + len(examples))
-        means = np.c_[alone * (1 - lean * (1 - voters.expected[2])), lean * _OWN_WEIGHTS]
-        deviations = np.c_[_RELATIVE_DEVIATION * alone, np.full(2, _OWN_DEVIATION)]
-        votes = np.r_[voters.votes(held_out.inputs, held_out), left_out[None]]
-        weights, logits = _weighed(voters, votes, held_out, means, deviations)
-        return InformedBelief(Combined(voters, weights, fit), rows, log_softmax(logits, axis=1))
+        seen, means = examples[rows], voters.expected_weights
+        votes = np.r_[voters.votes(seen.inputs, seen), left_out[None]]
+        # A prior may as well be useless as twice as good as expected.
+        deviations = np.c_[means[:, :-1], np.full(2, _OWN_DEVIATION)]
+        # Every example teaches the weights without a guess, since those give the guess no say.
+        without, logits = weigh(votes, seen.labels, seen.blocks, means[0], deviations[0])
+        has = voters.has_guess(seen.inputs)
+        within, logits[has] = weigh(
+            votes[:, has], seen.labels[has], seen.blocks[has], means[1], deviations[1]
+        )
+        combined = Combined(voters, np.array([without, within]), fit)
+        return InformedBelief(combined, rows, log_softmax(logits, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,26 +186,3 @@ class _InformedDraws:
     def log_likelihood(self, inputs: NDArray[Any], /) -> Floats:
         own = self.own.log_likelihood(inputs[:, : self.combined.voters.width])
         return self.combined.beside(inputs, own)
-
-
-def _thinned(examples: Examples) -> Examples:
-    return examples[:: 1 + len(examples) // _ENOUGH_TO_WEIGH]
-
-
-def _alone(voters: Voters, examples: Examples) -> Floats:
-    """The weights that the priors have without the agent."""
-    means, votes = voters.expected[:2], voters.votes(examples.inputs, examples)
-    return _weighed(voters, votes, examples, means, _DEVIATION_ALONE * (means > 0)).weights
-
-
-def _weighed(
-    voters: Voters, votes: Floats, examples: Examples, means: Floats, deviations: Floats
-) -> Weighed:
-    """The weights for rows without a guess and with one, and the examples' left-out logits.
-
-    Every example teaches the first, since the votes that need a guess have no weight there.
-    """
-    labels, blocks, has = examples.labels, examples.blocks, voters.has_guess(examples.inputs)
-    without, logits = weigh(votes, labels, blocks, means[0], deviations[0])
-    within, logits[has] = weigh(votes[:, has], labels[has], blocks[has], means[1], deviations[1])
-    return Weighed(np.array([without, within]), logits)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,26 +21,13 @@ from lindley.core.values import plain
 _SMOOTHING = 4.0
 
 
-class Expected(NamedTuple):
-    """A vote's weight before any label.
-
-    Attributes:
-        without_guess: On a row for which no model has a guess.
-        with_guess: On any other.
-        kept: The share of its weight that it keeps beside the agent, which learns much of the same.
-    """
-
-    without_guess: float
-    with_guess: float
-    kept: float
-
-
-_MARGINAL, _NAMES = Expected(0.5, 0.5, 0.0), Expected(1.0, 0.4, 0.25)
+# Each vote's weight before any label: on a row for which no model has a guess, and on any other.
+_AGENT, _NAMES = (0.9, 0.5), (0.4, 0.1)
 _OF_GUESSER = (
-    Expected(0.0, 0.8, 0.9),  # the guess
-    Expected(0.0, 0.4, 0.9),  # its sureness
-    Expected(1.2, 0.6, 0.6),  # the imitation
-    Expected(0.0, 0.3, 0.9),  # what people call the rows with that guess
+    (0.0, 0.7),  # the guess
+    (0.0, 0.35),  # its sureness
+    (0.7, 0.35),  # the imitation
+    (0.0, 0.3),  # what people call the rows with that guess
 )
 
 
@@ -70,7 +57,7 @@ class Voters:
     @classmethod
     def after(
         cls, examples: Examples, width: int, names: Similarity | None, guessers: tuple[Guesser, ...]
-    ) -> "Voters":
+    ) -> Self:
         """With the counts of `examples`."""
         one_hot = _one_hot_labels(examples)
         by_guesser = _columns(examples.inputs, width, guessers)
@@ -78,11 +65,11 @@ class Voters:
         return cls(width, examples.classes, names, guessers, one_hot.sum(axis=0), confusions)
 
     @property
-    def expected(self) -> Floats:
-        """`[field of Expected, vote]`. Models err alike, so several share the weight of one."""
-        n = len(self.guessers)
-        shared = [np.divide(each, [n, n, 1]) for each in _OF_GUESSER * n]
-        return np.array([_MARGINAL, *[_NAMES] * (self.names is not None), *shared]).T
+    def expected_weights(self) -> Floats:
+        """`[2, vote + 1]`, as in `Combined`. Models err alike, so several share one's weight."""
+        names = [_NAMES] * (self.names is not None)
+        shared = [np.divide(each, len(self.guessers)) for each in _OF_GUESSER * len(self.guessers)]
+        return np.array([*names, *shared, _AGENT]).T
 
     def has_guess(self, inputs: NDArray[Any]) -> Bools:
         """Whether any model has a guess for each row."""
@@ -93,9 +80,8 @@ class Voters:
         counts, features = np.tile(self.counts, (len(inputs), 1)), inputs[:, : self.width]
         if own is not None:
             counts -= sums_within(own.blocks, _one_hot_labels(own))
-        votes = [log_marginal := log_dirichlet_predictive(counts)]
-        if self.names is not None:
-            votes.append(self.names(features))
+        votes = [] if self.names is None else [self.names(features)]
+        marginal = np.exp(log_dirichlet_predictive(counts))
         by_guesser = _columns(inputs, self.width, self.guessers)
         for each, columns, confusion in zip(
             self.guessers, by_guesser, self.confusions, strict=True
@@ -107,7 +93,7 @@ class Voters:
                 same_guess = own.blocks * len(confusion) + guess.argmax(axis=1)
                 alike -= has_guess * sums_within(same_guess, has_guess * _one_hot_labels(own))
             votes += list(each.votes(features, columns, self.classes))
-            votes.append(np.log1p(alike / np.exp(log_marginal) / _SMOOTHING / len(self.classes)))
+            votes.append(np.log1p(alike / marginal / _SMOOTHING / len(self.classes)))
         return np.array(votes)
 
 
@@ -146,10 +132,10 @@ class Combined:
         found = self.belief.coefficients() if isinstance(self.belief, Affine) else None
         if found is None or (names := self.voters.names) is None or self.voters.guessers:
             return None
-        of_marginal, of_names, own = self.weights[0]
+        of_names, own = self.weights[0]
         weights, bias = own * found[0], own * found[1] + of_names * names.bias
         weights[: len(names.weights)] += of_names * names.weights
-        return weights, bias + of_marginal * log_dirichlet_predictive(self.voters.counts)
+        return weights, bias
 
 
 def _columns(inputs: NDArray[Any], start: int, guessers: tuple[Guesser, ...]) -> Iterator[Floats]:
