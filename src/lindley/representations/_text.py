@@ -16,14 +16,16 @@ _SAMPLE = 1000
 
 def has_default_encoder(runtime: Runtime) -> bool:
     """Whether the encoder is at hand or could be downloaded. If not, the user is told."""
-    if not (found := huggingface.download_default(progress=runtime.progress)):
+    try:
+        huggingface.download_default(progress=runtime.progress)
+    except Exception as error:  # noqa: BLE001 - the errors of HTTP libraries share no base class
         notify(
             "Texts are read by tfidf alone, which learns less from few labels: the pretrained "
-            f"encoder {huggingface.DEFAULT.source} has not been downloaded, and the Hugging Face "
-            "Hub cannot be reached or does not serve it. Run once with a connection, or give "
-            "--rep tfidf."
+            f"encoder {huggingface.DEFAULT.source} could not be downloaded from the Hugging Face "
+            f"Hub ({type(error).__name__}). Run once with a connection, or give --rep tfidf."
         )
-    return found
+        return False
+    return True
 
 
 def as_text(

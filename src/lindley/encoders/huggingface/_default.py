@@ -23,23 +23,20 @@ _PATIENCE_SECONDS = 5
 _LEAST_KNOWN = 1 / 3
 
 
-def download_default(*, progress: bool) -> bool:
-    """Whether `DEFAULT` is at hand, after one attempt to download what is lacking of it."""
+def download_default(*, progress: bool) -> None:
+    """Download what is lacking of `DEFAULT`. A failure may be any error of the Hub's client."""
     import huggingface_hub as hub
 
     if not any(map(DEFAULT.needs_the_hub, (GRAPHS[0], *_SMALL_FILES))):
-        return True
-    try:
-        # Without a connection, a download would go on trying for half a minute.
-        url = hub.hf_hub_url(DEFAULT.source, CONFIG, revision=DEFAULT.revision)
-        hub.get_hf_file_metadata(url, timeout=_PATIENCE_SECONDS)
-        with without_progress_bars():
-            for name in _SMALL_FILES:
-                DEFAULT.file(name)
-        with nullcontext() if progress else without_progress_bars():
-            return DEFAULT.file(GRAPHS[0]) is not None
-    except Exception:  # noqa: BLE001 - the Hub's client passes on the errors of its HTTP library
-        return False
+        return
+    # Without a connection this fails at once, where a download would go on trying.
+    url = hub.hf_hub_url(DEFAULT.source, GRAPHS[0], revision=DEFAULT.revision)
+    hub.get_hf_file_metadata(url, timeout=_PATIENCE_SECONDS)
+    with without_progress_bars():
+        for name in _SMALL_FILES:
+            DEFAULT.file(name)
+    with nullcontext() if progress else without_progress_bars():
+        hub.hf_hub_download(DEFAULT.source, GRAPHS[0], revision=DEFAULT.revision)
 
 
 def default_knows_language(texts: Sequence[str]) -> bool:
