@@ -141,6 +141,11 @@ def test_picks_go_to_doubtful_guesses_and_do_not_show_them(guessed):
     assert session.estimate()["n_labels"] == len(session.labels) == 0
 
 
+def test_a_class_is_found_by_its_guesses_before_it_has_an_example(guessed):
+    session = lindley.Session(guessed[0], prior="gpt,sure", **QUIET)
+    assert np.mean(guessed[1][session.next(20, find="login").rows] == "login") > 0.9
+
+
 def test_the_page_suggests_the_guess_until_the_labels_refute_it(guessed):
     table, truth = guessed
     wrong = np.roll(CLASSES, 1)[np.searchsorted(CLASSES, truth)]

@@ -51,11 +51,13 @@ def likeliest_rows(workspace: Workspace, wanted: int, budget: int) -> Picks:
     labels, learner = workspace.labels, workspace.in_closed_form().learner
     assert isinstance(learner.agent, Featured)
     seen = labels.labelled
-    if wanted in labels.codes[~labels.held_back]:  # Or else a check is the only example to go by.
+    # The checks steer nothing, unless one of them is the only example to go by.
+    if wanted in labels.codes[~labels.held_back] or wanted not in labels.codes:
         seen = seen[~labels.held_back[seen]]
     is_wanted, available = labels.codes[seen] == wanted, np.flatnonzero(~labels.asked)
-    rng = stream(learner.seed, "find")
-    return find(learner.agent, learner.inputs, seen, is_wanted, available, budget=budget, rng=rng)
+    guessed = learner.priors.chance_of(labels.dataset.classes[wanted], labels.dataset.train)
+    agent, inputs, rng = learner.agent, learner.inputs, stream(learner.seed, "find")
+    return find(agent, inputs, seen, is_wanted, available, budget=budget, rng=rng, guessed=guessed)
 
 
 def rows_to_drop(workspace: Workspace) -> Suspects:

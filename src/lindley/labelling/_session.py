@@ -160,11 +160,12 @@ class Session:
         return self._workspace.labels
 
     def _class_to_find(self, name: str) -> int | None:
-        """None while the class has no example to go by."""
+        """None while the class has neither an example nor a guess to go by."""
         self._workspace.label_type.require_classes("--find")
         classes = self.dataset.classes
         known = Classes(classes).spelled_in_file([name])[name]
-        if not self._labels.counts.get(known):
+        guessed = self._workspace.learner.priors.chance_of(known, self.dataset.train)
+        if not (self._labels.counts.get(known) or guessed.any()):
             notify(
                 f"No row has the label {name!r} yet, so these picks explore the pool instead. One "
                 "example is enough to find others: label one that you know of, or check the name."

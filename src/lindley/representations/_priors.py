@@ -48,6 +48,14 @@ class Priors:
         alone = [Priors(guesses=dict([each])) for each in self.guesses.items()]
         return alone + [replace(self, guesses={})] * self.names
 
+    def chance_of(self, name: str, examples: Ints) -> Floats:
+        """The mean of the other models' probabilities of that class; 0 without any."""
+        found = np.zeros(len(examples))
+        for source, probabilities in self.guesses.items():
+            if name in source.answers:
+                found += probabilities[examples, source.answers.index(name)] / len(self.guesses)
+        return found
+
     def described(self) -> dict[str, str]:
         """For provenance: a digest of each prior, by its name."""
         found = {each.name: digest(each.answers, values) for each, values in self.guesses.items()}

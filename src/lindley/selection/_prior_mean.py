@@ -19,7 +19,7 @@ class PriorMean:
     """Lets the regression fit what the prior gets wrong, instead of the labels themselves.
 
     So doubt is high where the prior is unsure, and near the rows on which it has erred. The prior
-    counts as far as the labels trust it: by their slope on its probabilities.
+    counts as far as the labels trust it.
     """
 
     def __init__(self, belief: Belief, inputs: NDArray[Any], classes: tuple[str, ...]) -> None:
@@ -46,9 +46,7 @@ class PriorMean:
         self._weights = (regression.covariance @ self._moment / regression.noise).astype("f4")
         self._has_label = has_label
         means = among_classes(self.means(np.flatnonzero(has_label)), self._own_classes, classes)
-        agreement = means[np.arange(len(means)), labels[has_label]].sum()
-        slope = (_TRUST * _FIRMNESS + agreement) / (_FIRMNESS + np.square(means).sum())
-        self._trust = float(np.clip(slope, 0, 1))
+        self._trust = trust_in(means, means[np.arange(len(means)), labels[has_label]])
 
     def added(self, rows: Ints, features: Floats) -> Floats:
         """What it adds to the outputs for those rows, `[row, label]`, since the last `follow`."""
@@ -63,3 +61,9 @@ class PriorMean:
             self._means[new[chunk]] = np.exp(predictive) - 1 / n_classes
         self._has_mean[new] = True
         return np.asarray(self._means[rows])
+
+
+def trust_in(means: Floats, at_ones: Floats) -> float:
+    """The slope of one-hot labels on a prior's `means`; `at_ones` are those where a label is 1."""
+    slope = (_TRUST * _FIRMNESS + at_ones.sum()) / (_FIRMNESS + np.square(means).sum())
+    return float(np.clip(slope, 0, 1))
