@@ -46,7 +46,6 @@ def gp_curve(path: Path):
 
     def work():
         agent = GP().adapt(train.inputs, np.random.default_rng(0))
-        agent = agent.expecting([test.inputs, train.inputs], len(train))
         return learning_curve(agent, train, test, pimentel2021_sizes(len(train))).loss.mean(axis=1)
 
     return work

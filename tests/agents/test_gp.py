@@ -11,7 +11,6 @@ from sklearn.datasets import load_digits, make_moons
 from threadpoolctl import threadpool_limits
 
 from lindley import GP, Examples, InputError, Linear
-from lindley.agents.gp import _landmarks
 from lindley.core.marginal import log_marginal
 from lindley.core.protocols import with_pool
 from lindley.core.values import flatten, restore
@@ -217,25 +216,6 @@ def test_a_curve_has_no_step_where_the_computing_changes(kind, rng):
     for n in (150, 300):  # The width, and the limit.
         before, after = (bits(agent, examples[:k], inputs[500:], labels[500:]) for k in (n, n + 1))
         assert after == pytest.approx(before, abs=0.03)
-
-
-@pytest.mark.parametrize("room", [0, 500, 2000], ids=["nothing", "a part", "all"])
-@pytest.mark.parametrize("pool", [False, True])
-def test_expecting_the_inputs_changes_no_curve(pool, room, rng, monkeypatch):
-    monkeypatch.setattr(_landmarks, "MOST_REMEMBERED", room * SMALL_LIMITS["n_landmarks"])
-    inputs, labels = make_moons(900, noise=0.3, random_state=0)
-    train, test, sizes = (
-        Examples(inputs[:700], labels[:700], names(2)),
-        inputs[700:],
-        [90, 300, 700],
-    )
-    agent = GP(**SMALL_LIMITS).adapt(train.inputs, rng)
-    agent = agent.with_pool(train.inputs, rng) if pool else agent
-    plain, expecting = (
-        np.exp([predictive for _, predictive in each.observe_nested(train, sizes, test, [rng] * 3)])
-        for each in (agent, agent.expecting([test, train.inputs], sizes[-1]))
-    )
-    assert expecting == pytest.approx(plain, abs=0.01)
 
 
 def test_threads_that_share_the_cells_give_the_belief_of_one():

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lindley.agents.gp import _pool
 from lindley.agents.gp._pool import PoolFeatures
 from lindley.core.values import flatten, restore
 
@@ -17,7 +16,7 @@ def clusters(n, rng):
 
 def test_pool_rows_and_new_rows_are_alike_within_a_cluster_and_unlike_between(rng):
     (pool, labels), (new, new_labels) = clusters(400, rng), clusters(200, rng)
-    features = PoolFeatures.fit(pool, rng)
+    features = PoolFeatures.fit(pool, 5)
     for rows, their_labels in ((pool, labels), (new, new_labels)):
         kernel = features(rows) @ features(pool).T
         same = their_labels[:, None] == labels
@@ -28,7 +27,7 @@ def test_pool_rows_and_new_rows_are_alike_within_a_cluster_and_unlike_between(rn
 def test_rings_that_differ_only_in_radius_are_told_apart(rng):
     angles, outer = rng.uniform(0, 2 * np.pi, 300), np.arange(300) % 2
     pool = np.c_[np.cos(angles), np.sin(angles)] * (0.5 + 0.8 * outer[:, None])
-    features = PoolFeatures.fit(pool, rng)(pool)
+    features = PoolFeatures.fit(pool, 5)(pool)
     kernel = features @ features.T - 2 * np.eye(300)
     assert (outer[np.argsort(-kernel, axis=1)[:, :10]] == outer[:, None]).mean() > 0.97
 
@@ -40,35 +39,23 @@ def test_a_row_does_not_depend_on_its_batch_or_on_saving(kind, rng):
         "ties": np.eye(40, dtype=np.float32)[rng.integers(40, size=200)],
         "one column": rng.normal(size=(200, 1)).astype(np.float32),
     }[kind]
-    features = PoolFeatures.fit(pool[:150], rng)
+    features = PoolFeatures.fit(pool[:150], 5)
     together = features(pool)
     assert_allclose(np.vstack([features(row[None]) for row in pool]), together, atol=1e-6)
     assert_array_equal(restore(*flatten(features))(pool), together)
 
 
-@pytest.mark.parametrize("n_distinct", [0, 1, 2, 3, 4, 5, 9])
-@pytest.mark.parametrize("copies", [1, 20])
-def test_tiny_and_constant_pools_give_unit_rows_or_zeros(n_distinct, copies, rng):
-    pool = np.repeat(rng.normal(size=(n_distinct, 3)), copies, axis=0).astype(np.float32)
-    features = PoolFeatures.fit(pool, rng)
+@pytest.mark.parametrize("n_distinct", [0, 1, 5, 9, 10, 15, 40])
+def test_tiny_pools_give_unit_rows_or_zeros(n_distinct, rng):
+    pool = rng.normal(size=(n_distinct, 3)).astype(np.float32)
+    features = PoolFeatures.fit(pool, 5)
     norms = np.linalg.norm(features(np.r_[pool, [[1e30, 0, 0]]]), axis=1)
-    assert_allclose(norms, n_distinct >= 4, atol=1e-6)
+    assert_allclose(norms, n_distinct >= 10, atol=1e-6)
     assert len(features(pool[:0])) == 0
-
-
-def test_the_size_does_not_grow_with_the_pool(monkeypatch, rng):
-    monkeypatch.setattr(_pool, "_ANCHORS", 40)
-    monkeypatch.setattr(_pool, "POOL_SAMPLE", 200)
-    # Sorted by cluster, so that the first rows would not do as a sample.
-    pool, labels = clusters(4000, rng)
-    features = PoolFeatures.fit(pool[np.argsort(labels)], rng)
-    assert len(features.anchors) <= 40
-    kernel = features(pool[:8]) @ features(pool[:8]).T
-    assert_array_equal(kernel > 0.5, labels[:8, None] == labels[:8])
 
 
 def test_near_duplicates_get_the_same_features(rng):
     pool, _ = clusters(100, rng)
     copies = pool[0] + 0.002 * rng.normal(size=(400, 12)).astype(np.float32)
-    features = PoolFeatures.fit(np.r_[pool, copies], rng)(copies)
+    features = PoolFeatures.fit(np.r_[pool, copies], 2)(copies)
     assert (features @ features.T).min() > 0.99

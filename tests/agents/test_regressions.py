@@ -11,15 +11,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 from lindley.agents.gp import _panel
 from lindley.agents.gp._calibration import Evidence, _Objective
 from lindley.agents.gp._copies import Lookup, signatures
-from lindley.agents.gp._exact import Process
+from lindley.agents.gp._exact import Exact, Process
 from lindley.agents.gp._experts import HoldOut, Points, Stage
 from lindley.agents.gp._in_cells import InCells
 from lindley.agents.gp._kernels import Kernel, NystromFeatures
-from lindley.agents.gp._landmarks import Landmarks, ThroughLandmarks
+from lindley.agents.gp._landmarks import ThroughLandmarks
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._network import Network
 from lindley.agents.gp._predictor import View
-from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._softmax import SoftmaxProblem
 from lindley.agents.gp._trees import Trees, columns_to_try
 
@@ -49,13 +48,12 @@ def refit(model, inputs, targets, at):
 
 
 def whole(points):
-    return Subspace(points, limit=100, exact_limit=100)
+    return Subspace(points.scaled, limit=100, exact_limit=100)
 
 
 def through_landmarks(points, rates):
-    kernels = tuple(Kernel(radial=((1.0, rate),)) for rate in rates)
-    landmarks = Landmarks(View(scaling=None), points.scaled, 8, kernels)
-    return ThroughLandmarks(tuple(Process(kernel, 0.05) for kernel in kernels), landmarks)
+    processes = tuple(Process(Kernel(radial=((1.0, rate),)), 0.05) for rate in rates)
+    return ThroughLandmarks(processes, View(scaling=None), points.scaled, 8)
 
 
 @pytest.mark.parametrize("kind", ["radial", "linear"])
@@ -63,7 +61,7 @@ def test_every_prefix_and_every_block_left_out_equals_refitting(problem, kind):
     points, targets, blocks = problem
     expert, peer = {
         "radial": (
-            Processes((RADIAL,), 80, None, None),
+            Exact((RADIAL,)),
             KernelRidge(0.05, kernel="rbf", gamma=0.35),
         ),
         "linear": (Ridge((0.5,), (1.0,), whole(points)), PeerRidge(0.5, fit_intercept=False)),
@@ -102,13 +100,11 @@ def test_cells_equal_a_process_with_no_covariance_between_them(problem):
     assert_is_the_process(fit, problem, np.where(cells[:, None] == cells, exact, 0))
 
 
-@pytest.mark.parametrize("remembered", [None, slice(None), slice(30, 70)])
-def test_landmarks_equal_processes_with_nystrom_covariances(problem, remembered):
+def test_landmarks_equal_processes_with_nystrom_covariances(problem):
     points, targets, blocks = problem
     rates = (0.35, 1.0)
     expert = through_landmarks(points, rates)
-    centres = expert.landmarks.features[0].landmarks.scaled
-    expert = expert.remembering(points[remembered]) if remembered else expert
+    centres = expert.features[0].landmarks.scaled
     _, fit = fits(expert, points, targets, blocks, [25, 60])
     for position, rate in enumerate(rates):
         across = rbf_kernel(points.scaled, centres, gamma=rate)
@@ -116,15 +112,12 @@ def test_landmarks_equal_processes_with_nystrom_covariances(problem, remembered)
         assert_is_the_process(fit, problem, across @ np.linalg.solve(among, across.T), position)
 
 
-def test_near_copies_of_remembered_rows_keep_their_own_scores(problem):
-    points, targets, blocks = problem
-    expert = through_landmarks(points, [0.35])
-    near = Points(points.scaled + np.float32(0.01), points.pooled, points.hashes)
-    [plain], [remembering] = (
-        fits(each, points, targets, blocks, [60]) for each in (expert, expert.remembering(points))
-    )
-    assert np.abs(plain.scorer(near) - plain.scorer(points)).max() > 2e-3
-    np.testing.assert_allclose(remembering.scorer(near), plain.scorer(near), atol=1e-4)
+def test_few_columns_need_few_landmarks(rng):
+    def n_landmarks(width):
+        sample = (rng.normal(size=(1000, width)) / np.sqrt(width)).astype(np.float32)
+        return len(ThroughLandmarks((RADIAL,), View(None), sample, 200).features[0].landmarks)
+
+    assert n_landmarks(2) < 50 < n_landmarks(100) == 200
 
 
 @pytest.mark.parametrize("largest_block", [2000, 3], ids=["closed form", "refitting"])
@@ -134,12 +127,8 @@ def test_no_expert_sees_the_labels_of_the_block_that_it_scores(problem, largest_
     experts = [
         Ridge((0.5,), (1.0,), whole(points)),
         Softmax(0.05, (1.0,), whole(points)),
-        Processes(
-            (RADIAL, RADIAL),
-            16,
-            InCells(RADIAL, 16, points.scaled),
-            through_landmarks(points, [0.35]),
-        ),
+        InCells(RADIAL, 16, points.scaled),
+        through_landmarks(points, [0.35]),
         Trees(),
     ]
 

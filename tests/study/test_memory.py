@@ -13,7 +13,7 @@ from lindley.representations import require_room
 
 def needed(n_train, n_test, width, n_classes, sizes, **options):
     dataset = SimpleNamespace(train=range(n_train), test=range(n_test))
-    vectors = SimpleNamespace(rows=np.zeros((1, 1)), provenance={"width": width})
+    vectors = SimpleNamespace(width=width)
     return require_room(dataset, [vectors], GP(), sizes, n_classes=n_classes, **options) / 10**6
 
 

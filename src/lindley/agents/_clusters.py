@@ -10,13 +10,13 @@ from lindley.core.threads import threads_for
 _SEEDS = 128
 
 
-def clusters_of(points: Floats, most: int) -> Ints:
-    """Each row's cluster, among at most `most` of equal size and of `FEWEST_ROWS` or more.
+def clusters_of(points: Floats, most: int, fewest: int = FEWEST_ROWS) -> Ints:
+    """Each row's cluster, among at most `most` of equal size and of `fewest` rows or more.
 
     The rows come in random order. The first free one takes its nearest free neighbours, and so on
     (microaggregation). Unlike k-means, that leaves no row alone. Too few rows all get -1.
     """
-    n_clusters = min(most, len(points) // FEWEST_ROWS)
+    n_clusters = min(most, len(points) // fewest)
     clusters, cluster = np.full(len(points), -1), 0
     halves = np.einsum("rf,rf->r", points, points) / 2
     while cluster < n_clusters:
@@ -32,9 +32,9 @@ def clusters_of(points: Floats, most: int) -> Ints:
     return clusters
 
 
-def cluster_means(points: Floats, most: int) -> Floats:
+def cluster_means(points: Floats, most: int, fewest: int = FEWEST_ROWS) -> Floats:
     """`[cluster, feature]`, float32, the means of the clusters that `clusters_of` finds."""
-    if len(points) < FEWEST_ROWS:
+    if len(points) < fewest:
         return points[:0].astype(np.float32)
-    clusters = clusters_of(points, most)
+    clusters = clusters_of(points, most, fewest)
     return (sums_by(clusters, points) / np.bincount(clusters)[:, None]).astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, row_chunks
+from lindley.core.privacy import coarsened
 from lindley.core.values import plain
 
 TAIL = 0.05
@@ -36,6 +37,10 @@ class Fences:
             depth, each = np.rint(TAIL * n_others).astype(int), np.arange(len(ordered))
             low[columns], high[columns] = ordered[each, depth], ordered[each, -1 - depth]
         return cls(low, high)
+
+    def rounded(self) -> Self:
+        """Nearly the same fences, whose ends are no cells."""
+        return type(self)(*coarsened(np.array([self.low, self.high]), self.high - self.low))
 
     def __call__(self, values: NDArray[Any]) -> Floats:
         """`values` in float64, with any cell beyond a fence moved to the fence."""

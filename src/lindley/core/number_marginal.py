@@ -1,13 +1,14 @@
 """The belief about numeric labels of an agent that sees no inputs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from lindley.core.arrays import Floats
 from lindley.core.fences import Fences
+from lindley.core.privacy import FEWEST_ROWS, coarsened
 from lindley.core.values import plain
 
 # No two labels are told apart more finely than this share of their spread.
@@ -49,6 +50,14 @@ class NumberMarginal:
         spread = float(bulk.high[0] - bulk.low[0]) or 1.0
         step = _STEP_PER_GAP * max(_FINEST_STEP * spread, gaps.min() if len(gaps) else 0)
         return cls(knots.repeat(2), ranks.ravel() / (n + 1), step, _TAIL_PER_SPREAD * spread)
+
+    def rounded(self, n_labels: int) -> Self:
+        """Nearly the same marginal, whose knots are no labels, unless `FEWEST_ROWS` share one."""
+        knots = self.knots[::2]
+        gaps = np.r_[self.tail, np.diff(knots), self.tail]
+        n_tied = 1 + np.rint((n_labels + 1) * (self.levels[1::2] - self.levels[::2]))
+        room = np.minimum(gaps[:-1], gaps[1:]) * (n_tied < FEWEST_ROWS)
+        return replace(self, knots=coarsened(knots, room).repeat(2))
 
     def log_density(self, labels: Floats) -> Floats:
         """`[example]`, in nats, per unit of the labels."""

@@ -80,14 +80,11 @@ class SemiSupervised(Protocol):
 
 
 @runtime_checkable
-class Anticipating(Protocol):
-    """An adapted agent that shares label-free work between fits that meet the same inputs."""
+class Private(Protocol):
+    """An adapted agent whose beliefs hold training rows, unless it is told to do without."""
 
-    def expecting(self, inputs: Sequence[NDArray[Any]], n_labels: int, /) -> Agent:
-        """The same agent, quicker on these `inputs` in fits to at most `n_labels` examples.
-
-        The inputs that recur most come first. Its beliefs need not be `Portable`.
-        """
+    def private(self) -> Agent:
+        """The same agent, whose beliefs hold only weights, and means of `FEWEST_ROWS` rows."""
         ...
 
 
@@ -224,6 +221,11 @@ def with_pool(
     """`agent`, adapted to `inputs` and, if it can learn from them too, given them as its pool."""
     agent = adapted(agent, inputs, rng, minor_block)
     return agent.with_pool(inputs, rng) if isinstance(agent, SemiSupervised) else agent
+
+
+def private(agent: Agent) -> Agent:
+    """The adapted `agent`, as it learns a model that may be saved and passed on."""
+    return agent.private() if isinstance(agent, Private) else agent
 
 
 def regressing(agent: Agent) -> Regressing:

@@ -16,7 +16,7 @@ from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Sentences, Texts
 from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
-from lindley.core.protocols import Agent, Belief, HasPriors, Validating
+from lindley.core.protocols import Agent, Belief, HasPriors, Validating, private
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
 from lindley.estimation import PartlyLabelled, PoolPredictions, with_origins_settled
@@ -118,8 +118,8 @@ class Workspace:
 
     @cached_property
     def agent(self) -> Agent:
-        """The learner's agent, given the dev split if it takes one."""
-        agent, dev = self.learner.agent, self.dataset.dev
+        """The learner's agent as it fits a model to save, given the dev split if it takes one."""
+        agent, dev = private(self.learner.agent), self.dataset.dev
         if not (isinstance(agent, Validating) and len(dev)):
             return agent
         return agent.with_validation(examples_of(self.dataset, dev, self.learner.inputs_of(dev)))

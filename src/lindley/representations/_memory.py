@@ -45,12 +45,10 @@ def require_room(
         per_feature = 8 * n_labels
         per_class = 40 * (n_labels + n_test) + 13_000 * draws
     if isinstance(agent, GP | Linear):
-        n_sampled, exact = min(n_rows, _SAMPLE), [n for n in sizes if n <= agent.exact_limit]
+        n_sampled = min(n_rows, _SAMPLE)
         # A pool is clustered, and that memory freed, before any label is fitted.
         per_feature = max(40 * n_sampled * pool, per_feature + 12 * n_sampled)
         per_class += 40 * n_sampled + 440 * min(n_labels, _LEFT_OUT) + 200 * n_classes
-        # A curve holds all its exact fits at once, with their predictions.
-        per_class += sum(60 * n + 8 * (n_test + n_classes) for n in exact[:-1])
         for_kernels = 16 * min(n_labels, agent.exact_limit) ** 2 + min(8192 * n_rows, 2**29)
     n_bytes = (4 * n_rows + per_feature) * width + per_class * n_classes + for_kernels
     work = f"Holding {n_rows:,} rows of {width:,} features"

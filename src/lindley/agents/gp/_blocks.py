@@ -41,7 +41,7 @@ class MinorBlock:
         block = replace(points, scaled=points.scaled[:, self.columns])
         width = block.scaled.shape[1]
         noise = _spread(self.sample[:, self.columns]) ** 2 or 1.0
-        ridge = Ridge((noise,), self.shares, Subspace(block[:0], width, exact_limit=width))
+        ridge = Ridge((noise,), self.shares, Subspace(block.scaled[:0], width, exact_limit=width))
         for fit in ridge.fits(block, targets, stages):
             own = cast(AffineScorer, fit.scorer).weights
             weights = np.zeros((1, points.scaled.shape[1], own.shape[2]), own.dtype)

@@ -3,23 +3,25 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import groupby
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lindley.agents.gp._blocks import MinorBlock, block_factors
+from lindley.agents.gp._copies import signatures
 from lindley.agents.gp._draws import FeatureDraws
 from lindley.agents.gp._experts import Expert, Points
 from lindley.agents.gp._numbers import CalibratedNumberBelief, for_numbers, observe_numbers
 from lindley.agents.gp._panel import LeftOut, fit_panels
-from lindley.agents.gp._pool import POOL_SAMPLE, PoolFeatures
-from lindley.agents.gp._predictor import Predictive, Predictor, View, predict_nested
-from lindley.agents.gp._processes import Processes
+from lindley.agents.gp._pool import PoolFeatures
+from lindley.agents.gp._predictor import Predictive, Predictor, View
 from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
+from lindley.core.privacy import FEWEST_ROWS
+from lindley.core.scaling import RobustScaling
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +29,16 @@ class Prior:
     """What an agent believes before any label.
 
     Attributes:
-        experts: The regressions that it weighs.
+        view: Turns inputs into points.
+        for_few: The experts that it weighs, up to the settings' `exact_limit` examples.
+        for_many: Those that it weighs beyond.
         features: Those of the one regression that stands for all in draws and selection.
         noise: That regression's noise variance.
     """
 
-    experts: tuple[Expert, ...]
+    view: View
+    for_few: tuple[Expert, ...]
+    for_many: tuple[Expert, ...]
     features: Callable[[Points], Floats]
     noise: float
 
@@ -46,9 +52,14 @@ class Settings(Protocol):
         ...
 
     @property
+    def n_landmarks(self) -> int:
+        """The largest rank of an approximation."""
+        ...
+
+    @property
     def _is_affine(self) -> bool: ...
 
-    def _prior(self, view: View, sample: Floats) -> Prior: ...
+    def _prior(self, agent: "CalibratedAgent", view: View) -> Prior: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,67 +68,58 @@ class CalibratedAgent:
 
     Attributes:
         settings: `GP` or `Linear`.
-        view: Turns inputs into points.
+        scaling: That of the inputs.
         sample: Distinct scaled training inputs, in random order.
+        n_inputs: How many training inputs there are, labelled or not.
         minor_block: If the inputs are two blocks of features, the one of which less is expected.
-        prepared: The prior of the settings, if some of its work has been done ahead.
+        has_pool: Whether it learns from the clusters of the training inputs.
+        is_private: Whether its beliefs must hold no training row.
     """
 
     settings: Settings
-    view: View
+    scaling: RobustScaling
     sample: Floats
+    n_inputs: int
     minor_block: slice | None = None
-    prepared: Prior | None = None
-
-    @cached_property
-    def prior(self) -> Prior:
-        """The experts, and the features."""
-        if self.prepared:
-            return self.prepared
-        prior = self.settings._prior(self.view, self.sample)
-        of_blocks = (MinorBlock(self.minor_block, self.sample),) if self.minor_block else ()
-        return replace(prior, experts=prior.experts + of_blocks)
+    has_pool: bool = False
+    is_private: bool = False
 
     @property
     def noise(self) -> float:
         """The noise variance of the regression on `features`."""
-        return self.prior.noise
+        return self._without_pool.noise
+
+    @property
+    def fewest_copies(self) -> int:
+        """How often an input must occur for a belief to keep its hash."""
+        return FEWEST_ROWS if self.is_private else 1
 
     def features(self, inputs: NDArray[Any], /) -> Floats:
         """`[example, feature]`, float32; inner products approximate the prior covariance."""
-        return self.prior.features(self.view(inputs))
+        prior = self._prior_for(0)
+        return prior.features(prior.view(inputs))
 
     def in_blocks(self, minor_block: slice, /) -> Self:
         """The same agent, which weighs the features of `minor_block` against the others."""
-        if self.minor_block or self.view.pool is not None:
+        if self.minor_block:
             return self
-        factors, scaling = block_factors(self.sample, minor_block), self.view.scaling
-        inner = replace(scaling.inner, factor=scaling.inner.factor * factors)
-        view = View(replace(scaling, inner=inner))
-        return replace(self, view=view, sample=self.sample * factors, minor_block=minor_block)
+        factors, inner = block_factors(self.sample, minor_block), self.scaling.inner
+        scaling = replace(self.scaling, inner=replace(inner, factor=inner.factor * factors))
+        return replace(self, scaling=scaling, sample=self.sample * factors, minor_block=minor_block)
 
     def with_pool(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> Self:
         """The same agent, with one more expert that knows the clusters of `inputs`.
 
         Clusters are not linear in the input, so `Linear` stays as it is.
         """
-        if self.view.pool is not None or self.settings._is_affine:
+        if self.has_pool or self.settings._is_affine:
             return self
-        sample = self.view.scaling(inputs[np.sort(rng.permutation(len(inputs))[:POOL_SAMPLE])])
-        view = replace(self.view, pool=PoolFeatures.fit(sample, rng))
-        return replace(self, view=view, prepared=None)
+        sample = sample_of(inputs, self.scaling, self.settings.n_landmarks, rng)
+        return replace(self, sample=sample, n_inputs=len(inputs), has_pool=True)
 
-    def expecting(self, inputs: Sequence[NDArray[Any]], n_labels: int, /) -> Self:
-        """The same agent, with the landmarks' features ready for as many of `inputs` as fit."""
-
-        def prepared(expert: Expert) -> Expert:
-            if not isinstance(expert, Processes) or n_labels <= expert.exact_limit:
-                return expert
-            points = self.view(_first_rows(inputs, expert.long_range.room))
-            return replace(expert, long_range=expert.long_range.remembering(points))
-
-        experts = tuple(map(prepared, self.prior.experts))
-        return replace(self, prepared=replace(self.prior, experts=experts))
+    def private(self) -> "CalibratedAgent":
+        """The same agent, whose beliefs hold no training row and no cell of one."""
+        return self if self.is_private else self._private
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> "CalibratedBelief":
         """The belief after `examples`."""
@@ -127,8 +129,11 @@ class CalibratedAgent:
         self, examples: Examples, rng: np.random.Generator, /
     ) -> CalibratedNumberBelief:
         """The belief after `examples`, whose labels are numbers."""
-        experts, is_affine = for_numbers(self.prior.experts), self.settings._is_affine
-        return observe_numbers(experts, self.view, examples, is_affine=is_affine)
+        view, experts = self._experts_for(len(examples))
+        is_affine = self.settings._is_affine
+        return observe_numbers(
+            for_numbers(experts), view, examples, is_affine=is_affine, is_private=self.is_private
+        )
 
     def observe_nested(
         self,
@@ -139,33 +144,64 @@ class CalibratedAgent:
         /,
     ) -> Iterator[tuple["CalibratedBelief", Floats]]:
         """The belief after the first n examples, for each rising size, and its predictive."""
-        # A curve reads only sums of losses, for which float32 is enough.
-        beliefs = (replace(each, precise=False) for each in self._beliefs(examples, sizes))
-        points = self.view(inputs)
-        if exact := [next(beliefs) for n in sizes if n <= self.settings.exact_limit]:
-            predictives = predict_nested([each.predictive for each in exact], points)
-            while exact:  # Each is let go, to leave room for the larger fits.
-                yield exact.pop(0), predictives.pop(0)
-        for belief in beliefs:
-            yield belief, predict_nested([belief.predictive], points)[0]
+        for (view, _), alike in groupby(sizes, self._experts_for):
+            points = view(inputs)
+            for belief in self._beliefs(examples, list(alike)):
+                # A curve reads only sums of losses, for which float32 is enough.
+                yield replace(belief, precise=False), belief.predictive.roughly(points)
 
     def _beliefs(self, examples: Examples, sizes: Sequence[int]) -> Iterator["CalibratedBelief"]:
-        examples = examples[: max(sizes, default=0)]
-        points, one_hot = self.view(examples.inputs), one_hot_labels(examples)
+        """For sizes that have the same experts."""
+        view, experts = self._experts_for(sizes[0])
+        examples = examples[: sizes[-1]]
+        points, one_hot = view(examples.inputs), one_hot_labels(examples)
         # Until two labels differ, and two inputs, nothing ties labels to inputs.
         n_alike = max(_n_like_the_first(examples.labels), _n_like_the_first(points.hashes))
         n_blind = sum(n <= n_alike for n in sizes)
-        panels = fit_panels(self.prior.experts, points, one_hot, examples.blocks, sizes[n_blind:])
+        panels = fit_panels(
+            experts, points, one_hot, examples.blocks, sizes[n_blind:], self.fewest_copies
+        )
         for step, n in enumerate(sizes):
-            blind = Predictive(self.view, log_marginal(examples.labels[:n], examples.n_classes))
+            blind = Predictive(view, log_marginal(examples.labels[:n], examples.n_classes))
             if step < n_blind:
                 yield CalibratedBelief(self, examples[:n], blind)
                 continue
             fitted, affine = next(panels), self.settings._is_affine
-            predictor = Predictor.fit(fitted, one_hot[:n], points.hashes[:n], affine=affine)
+            predictor = Predictor.fit(fitted, one_hot[:n], affine=affine)
             yield CalibratedBelief(
                 self, examples[:n], replace(blind, predictor=predictor), fitted.seen
             )
+
+    def _experts_for(self, n_labels: int) -> tuple[View, tuple[Expert, ...]]:
+        prior = self._prior_for(n_labels)
+        experts = prior.for_few if n_labels <= self.settings.exact_limit else prior.for_many
+        return prior.view, experts
+
+    def _prior_for(self, n_labels: int) -> Prior:
+        """Once most rows have a label, the others add nothing, and are not worth clustering."""
+        is_pooled = self.has_pool and 2 * n_labels < self.n_inputs
+        return self._with_pool if is_pooled else self._without_pool
+
+    @cached_property
+    def _without_pool(self) -> Prior:
+        return self._prior(View(self.scaling))
+
+    @cached_property
+    def _with_pool(self) -> Prior:
+        # Anchors of two rows give better picks than those of five, by two points among 77 classes.
+        pool = PoolFeatures.fit(self.sample, FEWEST_ROWS if self.is_private else 2)
+        return self._prior(View(self.scaling, pool))
+
+    @cached_property
+    def _private(self) -> "CalibratedAgent":
+        """It is kept, so that every round of labels finds its landmarks ready."""
+        scaling = replace(self.scaling, fences=self.scaling.fences.rounded())
+        return replace(self, scaling=scaling, is_private=True)
+
+    def _prior(self, view: View) -> Prior:
+        prior = self.settings._prior(self, view)
+        extra = (MinorBlock(self.minor_block, self.sample),) if self.minor_block else ()
+        return replace(prior, for_few=prior.for_few + extra, for_many=prior.for_many + extra)
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,11 +240,12 @@ def one_hot_labels(examples: Examples) -> Floats:
     return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), dtype=np.float32)
 
 
-def _first_rows(arrays: Sequence[NDArray[Any]], n_rows: int) -> NDArray[Any]:
-    starts = accumulate(map(len, arrays), initial=0)
-    return np.vstack(
-        [each[: max(n_rows - at, 0)] for each, at in zip(arrays, starts, strict=False)]
-    )
+def sample_of(
+    inputs: NDArray[Any], scaling: RobustScaling, n_landmarks: int, rng: np.random.Generator
+) -> Floats:
+    """Distinct scaled inputs in random order, enough for so many landmarks."""
+    sample = scaling(inputs[rng.permutation(len(inputs))[: FEWEST_ROWS * n_landmarks]])
+    return sample[np.sort(np.unique(signatures(sample), return_index=True)[1])]
 
 
 def _n_like_the_first(values: Ints) -> int:

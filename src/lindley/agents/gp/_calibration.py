@@ -25,6 +25,8 @@ _SMALL_PROBABILITY = 0.05
 _EVEN_ODDS_CLASSES = 20
 _FEW_LABELS = 30
 
+# A dozen weights are learnt from about so many scores, but from no fewer examples than this.
+_ENOUGH_SCORES, _ENOUGH_EXAMPLES = 200_000, 2000
 _DEVIATIONS_SEARCHED = 10.0
 _CONFUSION_STEPS = 12
 
@@ -46,7 +48,7 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: Bools) -> Self:
+    def __getitem__(self, rows: Bools | slice) -> Self:
         return type(self)(self.scores[:, rows], self.counts[rows], self.labels[rows])
 
     @cached_property
@@ -119,7 +121,8 @@ def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibratio
     n_labels = evidence.counts.sum(axis=1).max(initial=0)
     if not affine:  # An expert's two votes split its share.
         shares = np.tile(shares, 2) / 2
-    typical = _like_new_examples(evidence)
+    step = min(evidence.counts.size // _ENOUGH_SCORES, len(evidence) // _ENOUGH_EXAMPLES)
+    typical = _like_new_examples(evidence)[:: max(step, 1)]
     objective = _Objective(typical, shares, affine=affine)
     # A negative power would profit from leaving out, which makes an example's own class rarer.
     bounds = [(-_POWER / _POWER_DEVIATION, (1 - _POWER) / _POWER_DEVIATION)]

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from lindley.agents.gp._experts import fixed_rng
-from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks, sums_by
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.values import plain
 
-_STEPS, _CENTRING_STEPS = 6, 2
+_STEPS = 6
 _SAMPLE = 1024
 # Puts copies of a row that lies on a cut on one side of it, whatever the rounding.
 _MARGIN = 1e-5
@@ -40,7 +40,7 @@ class Cells:
     def fit(
         cls, scaled: Floats, centres: Floats, clusters: Ints, size: int
     ) -> tuple[Self, list[Ints]]:
-        """Cells of `size` rows and one of the rest, with the rows of each; needs two cells.
+        """Cells of `size` rows and one of the rest, with the rows of each.
 
         `clusters` holds the `nearest` of the centres to each row.
         """
@@ -64,6 +64,7 @@ class Cells:
             return node
 
         split(np.arange(len(scaled)))
+        nodes = nodes or [(centres[0], 0.0, [~0, ~0])]  # One cell lies on both sides of any cut.
         return cls(centres, *map(np.array, zip(*nodes, strict=True))), members
 
     def __call__(self, scaled: Floats) -> Ints:
@@ -83,17 +84,6 @@ def nearest(centres: Floats, scaled: Floats) -> Ints:
     for rows in row_chunks(len(scaled), len(centres)):
         found[rows] = (scaled[rows] @ centres.T - halves).argmax(axis=1)
     return found
-
-
-def cluster_centres(sample: Floats, n_clusters: int) -> Floats:
-    """`[cluster, feature]`, after some steps of k-means from the first rows."""
-    centres = seeds = sample[:n_clusters]
-    for _ in range(_CENTRING_STEPS):
-        # A seed counts once more for its own cluster, so that none is left empty.
-        clusters = np.r_[np.arange(len(seeds)), nearest(centres, sample)]
-        sums = sums_by(clusters, np.vstack([seeds, sample]))
-        centres = (sums / np.bincount(clusters)[:, None]).astype(np.float32)
-    return centres
 
 
 def _drawn(own: Floats, centres: Floats) -> Floats:

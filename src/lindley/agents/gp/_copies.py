@@ -57,22 +57,32 @@ class LookupScorer:
 
 @dataclass(frozen=True)
 class Lookup:
-    """The expert that knows only copies: the mean of their targets and of one average target."""
+    """The expert that knows only copies: the mean of their targets and of one average target.
 
+    It knows the inputs that occur at least `fewest` times.
+    """
+
+    fewest: int = 1
     shares: tuple[float] = (1.0,)
 
-    def fits(self, points: Points, targets: Floats, stages: Sequence[Stage], /) -> Iterator[Fit]:
-        """A fit for each of `stages`."""
+    def fits(
+        self, points: Points, targets: Floats, stages: Sequence[Stage], /
+    ) -> Iterator[Fit | None]:
+        """A fit for each of `stages`; none until an input recurs, and often enough."""
         for stage in stages:
             hashes, own = points.hashes[: stage.n], with_ones(targets[: stage.n])
-            distinct, copy_of = np.unique(hashes, return_inverse=True)
-            scores = _shrunk(sums_by(copy_of, own), own.sum(axis=0, dtype=np.float64))
+            distinct, copy_of, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+            if counts.max() < max(self.fewest, 2):
+                yield None
+                continue
+            known = counts >= self.fewest
+            scores = self._shrunk(sums_by(copy_of, own)[known], own.sum(axis=0, dtype=np.float64))
             left_out = [
-                _shrunk(copies_outside(hashes, own, out), out.sums_outside(own))[None]
+                self._shrunk(copies_outside(hashes, own, out), out.sums_outside(own))[None]
                 for out in stage.hold_outs
             ]
-            yield Fit(LookupScorer(distinct, scores), left_out)
+            yield Fit(LookupScorer(distinct[known], scores), left_out)
 
-
-def _shrunk(copy_sums: Floats, all_sums: Floats) -> Floats:
-    return centred(copy_sums / (copy_sums[:, -1:] + 1), all_sums)
+    def _shrunk(self, copy_sums: Floats, all_sums: Floats) -> Floats:
+        counts = copy_sums[:, -1:]
+        return centred(copy_sums * (counts >= self.fewest) / (counts + 1), all_sums)

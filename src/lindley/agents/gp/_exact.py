@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
-from lindley.agents.gp._experts import HoldOut, Points, Stage, centred, with_ones
+from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, with_ones
 from lindley.agents.gp._kernels import (
+    BLOCK_ROWS,
     Kernel,
     covariances,
     inner_products,
     training_covariances,
 )
 from lindley.agents.gp._triangular import inverse_cholesky
-from lindley.core.arrays import Floats, row_chunks
+from lindley.core.arrays import Floats
 from lindley.core.threads import one_thread, threads_for
 from lindley.core.values import plain
 
@@ -40,15 +43,33 @@ class ExactScorer:
         """Scores, `[kernel, example, output]`."""
         shape = len(self.kernels), len(points), self.weights.shape[2]
         scores = np.empty(shape, points.scaled.dtype)
-        for rows in row_chunks(len(points), len(self.kernels) * len(self.points)):
-            scores[:, rows] = self.weigh(covariances(self.kernels, points[rows], self.points))
+        own = self._precise if scores.dtype == np.float64 else self.points
+        for start in range(0, len(points), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            matrices = covariances(self.kernels, points[rows], own)
+            with one_thread():
+                scores[:, rows] = list(map(np.matmul, matrices, self.weights))
         return scores
 
-    @one_thread()
-    def weigh(self, matrices: Sequence[Floats]) -> Floats:
-        """Scores from the covariances with points that start with this scorer's own."""
-        pairs = zip(matrices, self.weights, strict=True)
-        return np.stack([matrix[:, : len(weights)] @ weights for matrix, weights in pairs])
+    @cached_property
+    def _precise(self) -> Points:
+        return self.points.precise()
+
+
+@dataclass(frozen=True)
+class Exact:
+    """The expert that fits `processes` exactly. Its scorer holds the training rows."""
+
+    processes: tuple[Process, ...]
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """How much each process counts before any label is seen."""
+        return tuple(process.share for process in self.processes)
+
+    def fits(self, points: Points, targets: Floats, stages: Sequence[Stage], /) -> Iterator[Fit]:
+        """A fit for each of `stages`."""
+        return starmap(Fit, exact_fits(self.processes, points, targets, stages))
 
 
 def exact_fits(

@@ -32,6 +32,11 @@ class Points:
     pooled: Floats
     hashes: Ints
 
+    @classmethod
+    def of(cls, scaled: Floats) -> Self:
+        """Distinct points that have no place in a pool."""
+        return cls(scaled, scaled[:, :0], np.arange(len(scaled)))
+
     def __len__(self) -> int:
         return len(self.scaled)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lindley.agents.gp._cells import Cells, cluster_centres, nearest
+from lindley.agents._clusters import cluster_means
+from lindley.agents.gp._cells import Cells, nearest
 from lindley.agents.gp._exact import ExactScorer, Process, left_out_residuals
 from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, with_ones
 from lindley.agents.gp._kernels import Kernel, training_covariances
@@ -64,7 +65,7 @@ class InCells:
 
     def fits(self, points: Points, targets: Floats, stages: Sequence[Stage], /) -> Iterator[Fit]:
         """A fit for each of `stages`, which are beyond the limit."""
-        centres, targets = cluster_centres(self.sample, _N_CLUSTERS), with_ones(targets)
+        centres, targets = cluster_means(self.sample, _N_CLUSTERS, fewest=1), with_ones(targets)
         clusters = nearest(centres, points.scaled)
         for stage in stages:
             n, own, size = stage.n, targets[: stage.n], _cell_size(stage.n, self.exact_limit)

@@ -7,7 +7,8 @@ import numpy as np
 
 from lindley.agents.gp._experts import Points
 from lindley.agents.gp._kernels import Kernel, NystromFeatures
-from lindley.agents.gp._pool import k_means, on_sphere, unit
+from lindley.agents.gp._pool import directions, on_sphere, unit
+from lindley.agents.gp._predictor import View
 from lindley.core.arrays import Floats
 
 JOINT_NOISE = 0.5
@@ -28,25 +29,27 @@ class JointFeatures:
     """Features for the sum of two kernels: one that follows clusters, and a linear one.
 
     The first is radial, on a row's direction and its place in the pool, so two rows covary only if
-    they are alike in both. Its Nyström landmarks are k-means centres: a row that is typical of its
+    they are alike in both. Its Nyström landmarks are cluster means: a row that is typical of its
     cluster has the longest features, and its label counts for most. The second, on the inputs'
     leading directions, serves labels that cut across the clusters, as sentiment does across topics.
 
     Attributes:
-        sample: Distinct training inputs, in random order.
+        view: Turns inputs into points.
+        sample: Distinct scaled training inputs, in random order.
     """
 
-    sample: Points
+    view: View
+    sample: Floats
 
     def __call__(self, points: Points) -> Floats:
         """`[example, feature]`, float32."""
-        radial = self._nystrom(_as_points(_joined(points)))
-        return np.hstack([radial, _bounded(points) @ self._directions])
+        radial = self._nystrom(Points.of(_joined(points)))
+        return np.hstack([radial, _bounded(points.scaled) @ self._directions])
 
     @cached_property
     def _nystrom(self) -> NystromFeatures:
-        centres = k_means(_joined(self.sample), min(_CENTRES, len(self.sample)))
-        return NystromFeatures(_KERNEL, _as_points(centres))
+        centres = directions(_joined(self.view.of_scaled(self.sample)), _CENTRES, fewest=1)
+        return NystromFeatures(_KERNEL, Points.of(centres))
 
     @cached_property
     def _directions(self) -> Floats:
@@ -58,17 +61,13 @@ class JointFeatures:
         return basis
 
 
-def _bounded(points: Points) -> Floats:
+def _bounded(scaled: Floats) -> Floats:
     """The inputs, none longer than a typical one: a linear kernel is drawn to far-out rows."""
-    lengths = np.linalg.norm(points.scaled, axis=1, keepdims=True)
-    bounded: Floats = _LINEAR_LENGTH * points.scaled / np.maximum(lengths, 1)
+    lengths = np.linalg.norm(scaled, axis=1, keepdims=True)
+    bounded: Floats = _LINEAR_LENGTH * scaled / np.maximum(lengths, 1)
     return bounded.astype(np.float32)
 
 
 def _joined(points: Points) -> Floats:
     parts = on_sphere(points.scaled, _HEIGHT), _POOL_LENGTH * points.pooled
     return unit(np.hstack(parts)).astype(np.float32)
-
-
-def _as_points(rows: Floats) -> Points:
-    return Points(rows, rows[:, :0], np.arange(len(rows)))

@@ -12,10 +12,12 @@ from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.threads import in_parallel, one_thread, threads_for
 from lindley.core.values import plain
 
+BLOCK_ROWS = 256
+"""Covariances are computed for so many rows at a time, which stay in the processor's cache."""
+
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
 # Model files depend on it.
 _SMALLEST_EXPONENT = -16.0
-_BLOCK_ROWS, _CHUNK_ROWS = 256, 1024
 # Well below the noise of any process, which is added to every eigenvalue.
 _TOLERATED_ERROR = 0.02
 _NEIGHBOUR_SAMPLE = 512
@@ -74,8 +76,8 @@ def training_covariances(kernels: Sequence[Kernel], points: Points) -> list[Floa
     if len(points) * error > _TOLERATED_ERROR:
         points = points.precise()
     matrices = [np.zeros((len(points),) * 2, dtype=np.float32) for _ in kernels]
-    for start in range(0, len(points), _BLOCK_ROWS):
-        stop = start + _BLOCK_ROWS
+    for start in range(0, len(points), BLOCK_ROWS):
+        stop = start + BLOCK_ROWS
         blocks = covariances(kernels, points[start:stop], points[:stop], np.float32)
         for matrix, block in zip(matrices, blocks, strict=True):
             matrix[start:stop, :stop] = block
@@ -120,7 +122,7 @@ class NystromFeatures:
         def of_chunk(rows: slice) -> Floats:
             return whiten(covariances([self.kernel], points[rows], self.landmarks)[0], root)
 
-        chunks = [slice(at, at + _CHUNK_ROWS) for at in range(0, len(points), _CHUNK_ROWS)]
+        chunks = [slice(at, at + BLOCK_ROWS) for at in range(0, len(points), BLOCK_ROWS)]
         with in_parallel(of_chunk, chunks) as parts:
             for rows, part in zip(chunks, parts, strict=True):
                 features[rows] = part

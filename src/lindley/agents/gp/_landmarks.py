@@ -1,126 +1,75 @@
-"""Gaussian processes of long range, in the span of some landmarks (Williams & Seeger 2001)."""
+"""Gaussian processes in the span of some landmarks (Williams & Seeger 2001)."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
-from lindley.agents.gp._cells import cluster_centres
+from lindley.agents._clusters import cluster_means
 from lindley.agents.gp._exact import ExactScorer, Process
-from lindley.agents.gp._experts import Fit, Points, Scorer, Stage, fixed_rng
-from lindley.agents.gp._kernels import Kernel, NystromFeatures
+from lindley.agents.gp._experts import Fit, Points, Stage
+from lindley.agents.gp._kernels import NystromFeatures, training_covariances
 from lindley.agents.gp._predictor import View
 from lindley.agents.gp._weight_space import weight_space_fits
-from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
+from lindley.core.arrays import Floats
+from lindley.core.privacy import FEWEST_ROWS
 
-MOST_REMEMBERED = 2**27
-"""How many features are kept for inputs that recur, at four bytes each."""
-
-
-@dataclass(frozen=True, eq=False)
-class Landmarks:
-    """At most `count` k-means centres of `sample`, which holds scaled inputs in random order."""
-
-    view: View
-    sample: Floats
-    count: int
-    kernels: tuple[Kernel, ...]
-
-    @cached_property
-    def features(self) -> list[NystromFeatures]:
-        """Those of each kernel. They are made on demand, since exact fits do without."""
-        centres = self.view.of_scaled(cluster_centres(self.sample, self.count))
-        return [NystromFeatures(kernel, centres) for kernel in self.kernels]
-
-
-@dataclass(frozen=True, eq=False)
-class _Remembered:
-    """The `features`, `[example, landmark]` for each process, of the rows with these `keys`."""
-
-    keys: Ints
-    features: Sequence[Floats]
-
-    def look_up(
-        self,
-        points: Points,
-        known: Callable[[Ints], Floats],
-        other: Callable[[Points], Floats],
-    ) -> Floats:
-        """What `known` gives for the positions of remembered rows, and `other` for the rest."""
-        keys, order = _exact_keys(points), self._order
-        at = order[self.keys.searchsorted(keys, sorter=order).clip(max=len(order) - 1)]
-        found = known(at)
-        if len(unknown := np.flatnonzero(self.keys[at] != keys)):
-            found[..., unknown, :] = other(points[unknown])
-        return found
-
-    def scores(self, weights: Floats, other: Scorer, points: Points) -> Floats:
-        """The scores of `other`, which has these `weights` for the features."""
-
-        def known(at: Ints) -> Floats:
-            pairs = zip(self.features, weights, strict=True)
-            return np.stack([features[at] @ each for features, each in pairs])
-
-        return self.look_up(points, known, other)
-
-    @cached_property
-    def _order(self) -> Ints:
-        return self.keys.argsort()
+# A landmark is needless if the others leave less of its variance unexplained: a hundredth of the
+# least noise. A table of few columns then keeps a few hundred, and an embedding all.
+_NEEDLESS = 5e-4
 
 
 @dataclass(frozen=True, eq=False)
 class ThroughLandmarks:
-    """The expert that fits each of `processes` as a regression on its Nyström features."""
+    """The expert that fits each process as a regression on its Nyström features.
+
+    The landmarks are means of small clusters, so its scorer holds no training row. They are found
+    without labels, or they would give away a label that is left out.
+
+    Attributes:
+        processes: They share the landmarks.
+        view: Turns inputs into points.
+        sample: Distinct scaled training inputs, in random order.
+        most: The most landmarks.
+    """
 
     processes: tuple[Process, ...]
-    landmarks: Landmarks
-    remembered: _Remembered | None = None
+    view: View
+    sample: Floats
+    most: int
 
     @property
     def shares(self) -> tuple[float, ...]:
         """How much each process counts before any label is seen."""
         return tuple(process.share for process in self.processes)
 
-    @property
-    def room(self) -> int:
-        """How many points it can remember."""
-        return max(1, MOST_REMEMBERED // (self.landmarks.count * len(self.processes)))
+    @cached_property
+    def features(self) -> list[NystromFeatures]:
+        """Those of each process. They are made on demand, since exact fits do without."""
+        means = self.view.of_scaled(cluster_means(self.sample, self.most))
+        kernels = [process.kernel for process in self.processes]
+        together = sum(training_covariances(kernels, means))
+        _, pivots, rank, _ = lapack.spstrf(together, tol=_NEEDLESS, lower=True)
+        landmarks = means[np.sort(pivots[:rank] - 1)]
+        return [NystromFeatures(kernel, landmarks) for kernel in kernels]
 
-    def remembering(self, points: Points) -> Self:
-        """The same expert, which has the features of `points` ready. Its fits cannot be saved."""
-        features = [each(points) for each in self.landmarks.features]
-        return replace(self, remembered=_Remembered(_exact_keys(points), features))
-
-    def fits(self, points: Points, targets: Floats, stages: Sequence[Stage], /) -> Iterator[Fit]:
-        """A fit for each of `stages`."""
+    def fits(
+        self, points: Points, targets: Floats, stages: Sequence[Stage], /
+    ) -> Iterator[Fit | None]:
+        """A fit for each of `stages`; none if the sample is too small for one landmark."""
+        if len(self.sample) < FEWEST_ROWS:
+            yield from [None] * len(stages)
+            return
+        kernels = tuple(process.kernel for process in self.processes)
         by_process = [
-            weight_space_fits(partial(self._features, at), [each.noise], points, targets, stages)
-            for at, each in enumerate(self.processes)
+            weight_space_fits(features, [process.noise], points, targets, stages)
+            for features, process in zip(self.features, self.processes, strict=True)
         ]
         for solved in zip(*by_process, strict=True):
             weights, left_out = zip(*solved, strict=True)
+            pairs = zip(self.features, weights, strict=True)
+            by_landmark = np.concatenate([each.whitening @ own for each, own in pairs])
             scores = list(map(np.concatenate, zip(*left_out, strict=True)))
-            yield Fit(self._scorer(np.concatenate(weights)), scores)
-
-    def _features(self, process: int, points: Points) -> Floats:
-        compute = self.landmarks.features[process]
-        if (remembered := self.remembered) is None:
-            return compute(points)
-        return remembered.look_up(points, remembered.features[process].__getitem__, compute)
-
-    def _scorer(self, weights: Floats) -> Scorer:
-        maps = self.landmarks.features
-        by_landmark = [each.whitening @ own for each, own in zip(maps, weights, strict=True)]
-        scorer = ExactScorer(self.landmarks.kernels, maps[0].landmarks, np.stack(by_landmark))
-        return partial(self.remembered.scores, weights, scorer) if self.remembered else scorer
-
-
-def _exact_keys(points: Points) -> Ints:
-    """Hashes of the rows' bits. Unlike `points.hashes`, they tell near-copies apart."""
-    n_points, width = points.scaled.shape
-    multipliers, keys = fixed_rng().integers(2**63, size=width), np.empty(n_points, np.int64)
-    for rows in row_chunks(n_points, IN_CACHE * width):
-        keys[rows] = np.asarray(points.scaled[rows], np.float32).view(np.int32) @ multipliers
-    return keys
+            yield Fit(ExactScorer(kernels, self.features[0].landmarks, by_landmark), scores)

@@ -53,23 +53,23 @@ class Subspace:
     """Where weights lie once examples are many: anywhere, or in the span of the landmarks.
 
     Attributes:
-        landmarks: Training inputs.
+        landmarks: Scaled training inputs.
         limit: Wider inputs than this are projected on the landmarks.
         exact_limit: Such inputs are projected only beyond this many examples.
     """
 
-    landmarks: Points
+    landmarks: Floats
     limit: int
     exact_limit: int
 
     @property
     def is_whole(self) -> bool:
         """Whether it is the space of the inputs."""
-        return bool(self.landmarks.scaled.shape[1] <= self.limit)
+        return bool(self.landmarks.shape[1] <= self.limit)
 
     def suits(self, n_examples: int) -> bool:
         """Whether to fit a weight for each of its dimensions, and not for each example."""
-        outnumbered = self.is_whole and n_examples > self.landmarks.scaled.shape[1]
+        outnumbered = self.is_whole and n_examples > self.landmarks.shape[1]
         return outnumbered or n_examples > self.exact_limit
 
     def coordinates(self, points: Points) -> Floats:
@@ -86,7 +86,7 @@ class Subspace:
 
     @cached_property
     def _basis(self) -> Floats:
-        return self.landmarks.scaled.T @ NystromFeatures(_LINEAR, self.landmarks).whitening
+        return self.landmarks.T @ NystromFeatures(_LINEAR, Points.of(self.landmarks)).whitening
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +126,7 @@ class Softmax:
         """A fit for each of `stages`."""
         few = [stage for stage in stages if not self.subspace.suits(stage.n)]
         for stage in few:  # The best weights lie in the span of the examples, which is smaller.
-            span = Subspace(points[: min(stage.n, self.subspace.limit)], limit=0, exact_limit=0)
+            span = Subspace(points.scaled[: stage.n][: self.subspace.limit], limit=0, exact_limit=0)
             yield from self._within(span, points[: stage.n], targets, [stage])
         if many := stages[len(few) :]:
             yield from self._within(self.subspace, points, targets, many)

@@ -12,12 +12,13 @@ from lindley.agents.gp._linear import Softmax
 from lindley.agents.gp._network import Network
 from lindley.agents.gp._number_calibration import NumberCalibration
 from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel, fit_panels
-from lindley.agents.gp._predictor import FEWEST_SEEN, View, affine_scores
+from lindley.agents.gp._predictor import View, affine_scores
 from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import Examples
 from lindley.core.fences import Fences
 from lindley.core.number_marginal import NumberMarginal
+from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.values import plain
 
 
@@ -134,23 +135,31 @@ def for_numbers(experts: Sequence[Expert]) -> list[Expert]:
 
 
 def observe_numbers(
-    experts: Sequence[Expert], view: View, examples: Examples, *, is_affine: bool
+    experts: Sequence[Expert], view: View, examples: Examples, *, is_affine: bool, is_private: bool
 ) -> CalibratedNumberBelief:
     """The belief after `examples`. Its standard units come from their labels alone."""
     labels, nowhere = np.asarray(examples.labels, np.float64), np.zeros(0, np.int64)
     points = view(examples.inputs)
+
+    def marginal_of(standard: Floats) -> NumberMarginal:
+        marginal = NumberMarginal.fit(standard)
+        return marginal.rounded(len(standard)) if is_private else marginal
+
     # Until two labels differ, and two inputs, nothing ties labels to inputs.
     if min(len(np.unique(labels)), len(np.unique(points.hashes))) < 2:
         centre = float(labels.mean()) if len(labels) else 0.0
         scale = float(labels.std()) if len(np.unique(labels)) > 1 else 1.0
-        marginal = NumberMarginal.fit((labels - centre) / scale)
+        marginal = marginal_of((labels - centre) / scale)
         blind = (NumberCalibration.blind(),)
         return CalibratedNumberBelief(
             NumberPredictive(view, Panel(()), nowhere, blind, marginal, centre, scale, is_affine)
         )
-    fitted, targets, centre, scale = _fit_robustly(experts, points, labels, examples.blocks)
+    fewest_copies = FEWEST_ROWS if is_private else 1
+    fitted, targets, centre, scale = _fit_robustly(
+        experts, points, labels, examples.blocks, fewest_copies
+    )
     standard = (labels - centre) / scale
-    marginal = NumberMarginal.fit(standard)
+    marginal = marginal_of(standard)
 
     def calibrated(left_out: LeftOut) -> NumberCalibration:
         rows, scores = (
@@ -159,22 +168,16 @@ def observe_numbers(
         )
         return NumberCalibration.fit(scores, fitted.shares, targets[rows], standard[rows], marginal)
 
-    has_copies = np.count_nonzero(fitted.seen.of_kind) >= FEWEST_SEEN
+    kinds = [fitted.new, fitted.seen] if len(fitted.hashes) else [fitted.new]
+    calibrations = tuple(map(calibrated, kinds))
     predictive = NumberPredictive(
-        view,
-        fitted.panel,
-        np.unique(points.hashes) if has_copies else nowhere,
-        tuple(map(calibrated, [fitted.new, fitted.seen] if has_copies else [fitted.new])),
-        marginal,
-        centre,
-        scale,
-        is_affine,
+        view, fitted.panel, fitted.hashes, calibrations, marginal, centre, scale, is_affine
     )
     return CalibratedNumberBelief(predictive, fitted.seen)
 
 
 def _fit_robustly(
-    experts: Sequence[Expert], points: Points, labels: Floats, groups: Ints
+    experts: Sequence[Expert], points: Points, labels: Floats, groups: Ints, fewest_copies: int
 ) -> tuple[FittedPanel, Floats, float, float]:
     """The experts, their targets in standard units, and the centre and scale of those units.
 
@@ -185,9 +188,8 @@ def _fit_robustly(
     def fit(moved: Floats) -> tuple[FittedPanel, Floats, float, float]:
         centre, scale = float(moved.mean()), float(moved.std())
         targets = (moved - centre) / scale
-        [fitted] = fit_panels(
-            experts, points, targets[:, None].astype(np.float32), groups, [len(moved)]
-        )
+        column = targets[:, None].astype(np.float32)
+        [fitted] = fit_panels(experts, points, column, groups, [len(moved)], fewest_copies)
         return fitted, targets, centre, scale
 
     fenced = Fences.fit(labels[:, None])(labels[:, None])[:, 0]

@@ -20,10 +20,12 @@ from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.values import plain
 
 MOST_LEFT_OUT = 10_000
-"""About the most examples that are left out and scored."""
+"""Of over twice as many examples, about so many are left out and scored."""
 
 # Leaving out in closed form is cubic in the size of a block.
 _LARGEST_BLOCK = 2000
+# Fewer left-out copies than this could not move a calibration far from its prior.
+_FEWEST_SEEN = 10
 
 
 @plain("gp.panel")
@@ -57,12 +59,14 @@ class FittedPanel:
     Attributes:
         panel: Scores any input.
         shares: How much each of its regressions counts before any label is seen.
-        seen: Examples left out with their groups; those of the kind have a copy among the rest.
+        hashes: Those of the inputs that count as seen; none if too few examples stand for them.
+        seen: Examples left out with their groups; those of the kind have copies among the rest.
         new: Examples that stand for an input that was not seen before.
     """
 
     panel: Panel
     shares: Floats
+    hashes: Ints
     seen: LeftOut
     new: LeftOut
 
@@ -73,8 +77,12 @@ def fit_panels(
     targets: Floats,
     groups: Ints,
     sizes: Sequence[int],
+    fewest_copies: int = 1,
 ) -> Iterator[FittedPanel]:
-    """The experts after the first n examples, for each of the rising, positive `sizes`."""
+    """The experts after the first n examples, for each of the rising, positive `sizes`.
+
+    An input counts as seen if it has occurred `fewest_copies` times.
+    """
     plans = [list(map(_hold_out, _blockings(groups[:n], points.hashes[:n]))) for n in sizes]
     stages = [
         Stage(n, list(filter(_has_closed_form, plan))) for n, plan in zip(sizes, plans, strict=True)
@@ -92,7 +100,7 @@ def fit_panels(
         ]
         shares = np.concatenate([expert.shares for expert in active])
         panel = Panel(tuple(fit.scorer for fit in fits))
-        yield FittedPanel(panel, shares, *_by_kind(scored, points.hashes[: stage.n]))
+        yield FittedPanel(panel, shares, *_by_kind(scored, points.hashes[: stage.n], fewest_copies))
 
 
 def _blockings(groups: Ints, hashes: Ints) -> Iterator[Ints]:
@@ -103,15 +111,20 @@ def _blockings(groups: Ints, hashes: Ints) -> Iterator[Ints]:
         yield np.unique(groups[first[copy_of]], return_inverse=True)[1]
 
 
-def _by_kind(scored: list[tuple[HoldOut, Floats]], hashes: Ints) -> tuple[LeftOut, LeftOut]:
+def _by_kind(
+    scored: list[tuple[HoldOut, Floats]], hashes: Ints, fewest_copies: int
+) -> tuple[Ints, LeftOut, LeftOut]:
     out, scores = scored[0]
-    seen = LeftOut(out, scores, copies_outside(hashes, np.ones((len(hashes), 1)), out)[:, 0] > 0)
+    n_copies = copies_outside(hashes, np.ones((len(hashes), 1)), out)[:, 0]
+    seen = LeftOut(out, scores, n_copies >= fewest_copies)
+    distinct, counts = np.unique(hashes, return_counts=True)
+    known = distinct[(counts >= fewest_copies) & (seen.of_kind.sum() >= _FEWEST_SEEN)]
     if len(scored) == 1:
-        return seen, replace(seen, of_kind=~seen.of_kind)
+        return known, seen, replace(seen, of_kind=n_copies == 0)
     out, scores = scored[1]
     once_each = np.zeros(len(out.rows), dtype=bool)
     once_each[np.unique(hashes[out.rows], return_index=True)[1]] = True
-    return seen, LeftOut(out, scores, once_each)
+    return known, seen, LeftOut(out, scores, once_each)
 
 
 def _hold_out(blocks: Ints) -> HoldOut:
@@ -122,7 +135,8 @@ def _hold_out(blocks: Ints) -> HoldOut:
     if np.median(sizes) > _LARGEST_BLOCK:
         return HoldOut(blocks, np.sort(rng.permutation(len(blocks))[:MOST_LEFT_OUT]))
     small = rng.permutation(np.flatnonzero(sizes <= _LARGEST_BLOCK))
-    chosen = small[sizes[small].cumsum() - sizes[small] < MOST_LEFT_OUT]
+    most = MOST_LEFT_OUT if len(blocks) > 2 * MOST_LEFT_OUT else len(blocks)
+    chosen = small[sizes[small].cumsum() - sizes[small] < most]
     return HoldOut(blocks, np.flatnonzero(np.isin(blocks, chosen)))
 
 

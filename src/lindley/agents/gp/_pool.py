@@ -7,15 +7,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from lindley.agents._clusters import cluster_means
+from lindley.agents.gp._experts import fixed_rng
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import threads_for
 from lindley.core.values import plain
 
-POOL_SAMPLE = 16_384
-"""The most rows that `PoolFeatures.fit` reads, so a caller need scale no more."""
-
 _ANCHORS = 2048
-_LLOYD_STEPS = 2
 _NEIGHBOURS = 7
 _WALK_STEPS = 12
 _WIDTH = 128
@@ -30,7 +28,7 @@ _TIE = 1e-12
 class PoolFeatures:
     """Unit vectors whose inner products approximate a diffusion kernel on the pool.
 
-    The pool is summed up by k-means centres, the anchors, and two anchors are joined by the rows
+    The pool is summed up by means of small clusters, the anchors, which are joined by the rows
     that lie near both (an anchor graph, after Liu, He & Chang 2010). Noise on the anchors is
     averaged along that graph until it is level within a cluster. Any row, from the pool or new,
     takes the mean of its nearest anchors' values.
@@ -44,17 +42,13 @@ class PoolFeatures:
     values: Floats
 
     @classmethod
-    def fit(cls, scaled: Floats, rng: np.random.Generator) -> Self:
-        """From a sample of `scaled`: centred rows whose typical norm is 1."""
-        sample = scaled[rng.permutation(len(scaled))[:POOL_SAMPLE]]
-        # Copies would be each other's only neighbours.
-        points = on_sphere(
-            sample[list({row.tobytes(): i for i, row in enumerate(sample)}.values())]
-        )
-        anchors = k_means(points.astype(np.float32), min(_ANCHORS, len(points) // 2))
+    def fit(cls, sample: Floats, fewest: int) -> Self:
+        """From distinct scaled rows in random order, with at least `fewest` to an anchor."""
+        points = on_sphere(sample)
+        anchors = directions(points.astype(np.float32), _ANCHORS, fewest)
         if len(anchors) < 2:
             return cls(anchors, np.zeros((len(anchors), 1), dtype=np.float32))
-        values = _diffused_noise(_links(points, unit(anchors)), rng)
+        values = _diffused_noise(_links(points, unit(anchors)))
         return cls(anchors, values.astype(np.float32))
 
     def __call__(self, scaled: Floats) -> Floats:
@@ -80,21 +74,13 @@ def on_sphere(scaled: Floats, height: float = 1.0) -> Floats:
     return unit(np.column_stack([scaled, np.full(len(scaled), height)]))
 
 
-def k_means(points: Floats, n_centres: int) -> Floats:
-    """At most `n_centres` of spherical k-means, started from the first points.
+def directions(points: Floats, most: int, fewest: int) -> Floats:
+    """The means of at most so many clusters of unit rows, at norm 1.
 
-    Near-duplicates start one centre, or their tiny differences would pass for clusters.
+    Near-duplicates get one, or their tiny differences would pass for clusters.
     """
-    centres = points[:n_centres]
-    centres = centres[~np.tril(centres @ centres.T > 1 - _NEAR, -1).any(axis=1)]
-    for _ in range(_LLOYD_STEPS * (n_centres > 0)):
-        nearest = np.empty(len(points), dtype=np.intp)
-        with threads_for(points.size * n_centres):
-            for rows in row_chunks(len(points), n_centres):
-                nearest[rows] = (points[rows] @ centres.T).argmax(axis=1)
-        members = sparse.csr_array((np.ones(len(points)), (nearest, np.arange(len(points)))))
-        centres = unit((members @ points)[np.unique(nearest)]).astype(np.float32)
-    return centres
+    means = unit(cluster_means(points, most, fewest)).astype(np.float32)
+    return np.asarray(means[~np.tril(means @ means.T > 1 - _NEAR, -1).any(axis=1)])
 
 
 def _links(points: Floats, anchors: Floats) -> sparse.csr_array:
@@ -133,11 +119,11 @@ def _largest(values: Floats, count: int) -> Ints:
     return columns
 
 
-def _diffused_noise(links: sparse.csr_array, rng: np.random.Generator) -> Floats:
+def _diffused_noise(links: sparse.csr_array) -> Floats:
     """Centred unit rows, `[anchor, feature]`, after a walk from anchor to point to anchor."""
     mass = np.maximum(links.sum(axis=0), _TIE)
     joined = links.T @ links
-    values = rng.normal(size=(len(mass), _WIDTH))
+    values = fixed_rng().normal(size=(len(mass), _WIDTH))
     for _ in range(_WALK_STEPS):
         values = joined @ values / mass[:, None]
         values -= np.average(values, axis=0, weights=mass)

@@ -1,6 +1,6 @@
 """What a belief predicts, as plain values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from lindley.agents.gp._calibration import Calibration, Evidence, calibrate
 from lindley.agents.gp._copies import signatures
-from lindley.agents.gp._exact import ExactScorer
 from lindley.agents.gp._experts import Points
-from lindley.agents.gp._kernels import covariances
 from lindley.agents.gp._linear import AffineScorer
 from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel
 from lindley.agents.gp._pool import PoolFeatures
@@ -19,7 +17,6 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.scaling import RobustScaling
 from lindley.core.values import plain
 
-FEWEST_SEEN = 10
 # Each chunk of inputs reads every cell of the training examples again, so chunks are large.
 _CHUNK_FACTOR = 4
 
@@ -53,7 +50,7 @@ class Predictor:
     for_seen: Calibration
 
     @classmethod
-    def fit(cls, fitted: FittedPanel, one_hot: Floats, hashes: Ints, *, affine: bool) -> Self:
+    def fit(cls, fitted: FittedPanel, one_hot: Floats, *, affine: bool) -> Self:
         """Calibrate the experts on their left-out scores."""
 
         def calibrated(left_out: LeftOut) -> Calibration:
@@ -61,9 +58,8 @@ class Predictor:
             return calibrate(evidence, fitted.shares, affine=affine)
 
         for_new = calibrated(fitted.new)
-        if np.count_nonzero(fitted.seen.of_kind) < FEWEST_SEEN:
-            return cls(fitted.panel, hashes[:0], for_new, for_new)
-        return cls(fitted.panel, np.unique(hashes), for_new, calibrated(fitted.seen))
+        for_seen = calibrated(fitted.seen) if len(fitted.hashes) else for_new
+        return cls(fitted.panel, fitted.hashes, for_new, for_seen)
 
     def log_predictive(self, scores: Floats, hashes: Ints, log_marginal: Floats) -> Floats:
         """Log-probabilities, `[example, label]`, for inputs with these scores and hashes."""
@@ -98,16 +94,11 @@ class Predictive:
         BLAS sums in an order that depends on the batch. Unless `precise`, which takes twice the
         time, that shows in about the sixth digit.
         """
-        predictive = np.tile(self.log_marginal, (len(inputs), 1))
-        if (predictor := self.predictor) is not None:
-            n_scores = len(predictor.for_new.weights) * len(self.log_marginal)
-            for rows in row_chunks(len(inputs), inputs[:1].size // _CHUNK_FACTOR + n_scores):
-                points = self.view(inputs[rows])
-                scores = predictor.panel(points.precise() if precise else points)
-                predictive[rows] = predictor.log_predictive(
-                    scores, points.hashes, self.log_marginal
-                )
-        return predictive
+        return self._in_chunks(len(inputs), lambda rows: self.view(inputs[rows]), precise=precise)
+
+    def roughly(self, points: Points) -> Floats:
+        """The same, not `precise`, for inputs that have been through the view already."""
+        return self._in_chunks(len(points), points.__getitem__, precise=False)
 
     def coefficients(self) -> tuple[Floats, Floats] | None:
         """The logits' weights, `[feature, label]`, and bias, if they are affine in the input.
@@ -123,6 +114,19 @@ class Predictive:
         weights = scaling.factor[:, None] * (logits[1:] - logits[0])
         return weights, logits[0] - scaling.centre @ weights
 
+    def _in_chunks(self, n: int, points_of: Callable[[slice], Points], *, precise: bool) -> Floats:
+        predictive = np.tile(self.log_marginal, (n, 1))
+        if (predictor := self.predictor) is not None:
+            n_scores = len(predictor.for_new.weights) * len(self.log_marginal)
+            n_features = len(self.view.scaling.inner.centre)
+            for rows in row_chunks(n, n_features // _CHUNK_FACTOR + n_scores):
+                points = points_of(rows)
+                scores = predictor.panel(points.precise() if precise else points)
+                predictive[rows] = predictor.log_predictive(
+                    scores, points.hashes, self.log_marginal
+                )
+        return predictive
+
 
 def affine_scores(panel: Panel) -> Floats | None:
     """The scores of 0 and then of each unit vector, if all the experts are affine."""
@@ -131,31 +135,6 @@ def affine_scores(panel: Panel) -> Floats | None:
         return None
     scores = [np.hstack([each.bias, each.weights + each.bias]) for each in affine]
     return np.concatenate(scores, dtype=np.float64)
-
-
-def predict_nested(predictives: Sequence[Predictive], points: Points) -> list[Floats]:
-    """Log-probabilities from beliefs after ever longer prefixes, whose exact fits share work."""
-    results = [np.tile(each.log_marginal, (len(points), 1)) for each in predictives]
-    informed = [
-        (each.predictor, each.log_marginal, result)
-        for each, result in zip(predictives, results, strict=True)
-        if each.predictor is not None
-    ]
-    scorers = informed[-1][0].panel.scorers if informed else ()
-    longest = next((each for each in scorers if isinstance(each, ExactScorer)), None)
-    width = points.scaled.shape[1] // _CHUNK_FACTOR + (len(longest.points) if longest else 0)
-    for rows in row_chunks(len(points), width + len(scorers) * results[0].shape[1]):
-        chunk = points[rows]
-        shared = covariances(longest.kernels, chunk, longest.points) if longest else []
-        for predictor, log_marginal, result in informed:
-            scores = [
-                each.weigh(shared) if isinstance(each, ExactScorer) else each(chunk)
-                for each in predictor.panel.scorers
-            ]
-            result[rows] = predictor.log_predictive(
-                np.concatenate(scores), chunk.hashes, log_marginal
-            )
-    return results
 
 
 def _evidence(left_out: LeftOut, one_hot: Floats) -> Evidence:

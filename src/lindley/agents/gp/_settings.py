@@ -1,23 +1,23 @@
 """The two agents that need neither a validation set nor torch: their priors."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Prior
-from lindley.agents.gp._copies import Lookup, signatures
-from lindley.agents.gp._exact import Process
-from lindley.agents.gp._experts import Points
+from lindley.agents.gp._calibrated import CalibratedAgent, CalibratedBelief, Prior, sample_of
+from lindley.agents.gp._copies import Lookup
+from lindley.agents.gp._exact import Exact, Process
+from lindley.agents.gp._experts import Expert
 from lindley.agents.gp._in_cells import InCells
 from lindley.agents.gp._joint_features import JOINT_NOISE, JointFeatures
 from lindley.agents.gp._kernels import Kernel, neighbour_distance
-from lindley.agents.gp._landmarks import Landmarks, ThroughLandmarks
+from lindley.agents.gp._landmarks import ThroughLandmarks
 from lindley.agents.gp._linear import Ridge, Softmax, Subspace
 from lindley.agents.gp._network import Network
 from lindley.agents.gp._predictor import View
-from lindley.agents.gp._processes import Processes
 from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
@@ -28,6 +28,8 @@ from lindley.core.scaling import RobustScaling
 _WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 _NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1
 _POOLED = Process(replace(_WIDE.kernel, pooled=0.7), _WIDE.noise, share=2.0)
+# With so many times √n landmarks for n rows, twice as many gain under 0.01 bits.
+_LANDMARKS_PER_ROOT = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,15 +53,14 @@ class _Settings:
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> CalibratedAgent:
         """This agent with its scaling and landmarks fitted on `inputs`, `[example, feature]`."""
         scaling = RobustScaling.fit(inputs)
-        sample = scaling(inputs[rng.permutation(len(inputs))[: 4 * self.n_landmarks]])
-        distinct = np.sort(np.unique(signatures(sample), return_index=True)[1])
-        return CalibratedAgent(self, View(scaling), sample[distinct])
+        sample = sample_of(inputs, scaling, self.n_landmarks, rng)
+        return CalibratedAgent(self, scaling, sample, len(inputs))
 
-    def _prior(self, view: View, sample: Floats) -> Prior:
+    def _prior(self, agent: CalibratedAgent, view: View) -> Prior:
         raise NotImplementedError
 
-    def _subspace(self, landmarks: Points) -> Subspace:
-        return Subspace(landmarks, self.n_landmarks, self.exact_limit)
+    def _subspace(self, sample: Floats) -> Subspace:
+        return Subspace(sample[: self.n_landmarks], self.n_landmarks, self.exact_limit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,29 +73,27 @@ class GP(_Settings):
 
     Attributes:
         exact_limit: The most examples that are fitted exactly, at a cubic cost.
-        n_landmarks: The rank of the approximations beyond that: the wide process has so many
-            Nyström features, and the linear one at most so many dimensions.
+        n_landmarks: The largest rank of the approximations beyond that, and in a saved model: the
+            most Nyström features of a process, and the most dimensions of the linear one.
     """
 
     _is_affine: ClassVar[bool] = False
 
-    def _prior(self, view: View, sample: Floats) -> Prior:
-        landmarks = view.of_scaled(sample[: self.n_landmarks])
-        narrow_rate = _NARROW_RATE_PER_NEIGHBOUR / neighbour_distance(landmarks.scaled)
+    def _prior(self, agent: CalibratedAgent, view: View) -> Prior:
+        sample = agent.sample
+        most = min(self.n_landmarks, _LANDMARKS_PER_ROOT * math.isqrt(agent.n_inputs))
+        narrow_rate = _NARROW_RATE_PER_NEIGHBOUR / neighbour_distance(sample)
         narrow = Process(Kernel(radial=((1.0, narrow_rate),)), _NARROW_NOISE)
-        smooth = (_WIDE, _POOLED) if landmarks.pooled.any() else (_WIDE,)
-        in_cells = InCells(narrow, self.exact_limit, sample)
-        centres = Landmarks(view, sample, self.n_landmarks, tuple(each.kernel for each in smooth))
-        experts = (
-            Ridge(noises=(1.0,), shares=(1.0,), subspace=self._subspace(landmarks)),
-            Processes(
-                (narrow, *smooth), self.exact_limit, in_cells, ThroughLandmarks(smooth, centres)
-            ),
-            Trees(),
-            Lookup(),
-            Network(),
-        )
-        return Prior(experts, JointFeatures(landmarks), JOINT_NOISE)
+        smooth = (_WIDE,) if view.pool is None else (_WIDE, _POOLED)
+        few: Expert = Exact((narrow, *smooth))
+        in_cells: tuple[Expert, ...] = (InCells(narrow, self.exact_limit, sample),)
+        if agent.is_private:  # Both of those hold training rows.
+            few, in_cells = ThroughLandmarks((narrow, *smooth), view, sample, most), ()
+        ridge = Ridge(noises=(1.0,), shares=(1.0,), subspace=self._subspace(sample))
+        always = (ridge, Trees(), Lookup(agent.fewest_copies), Network())
+        many = (*in_cells, ThroughLandmarks(smooth, view, sample, most))
+        features = JointFeatures(view, sample[: self.n_landmarks])
+        return Prior(view, (*always, few), (*always, *many), features, JOINT_NOISE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,10 +107,10 @@ class Linear(_Settings):
 
     _is_affine: ClassVar[bool] = True
 
-    def _prior(self, view: View, sample: Floats) -> Prior:
-        subspace = self._subspace(view.of_scaled(sample[: self.n_landmarks]))
+    def _prior(self, agent: CalibratedAgent, view: View) -> Prior:
+        subspace = self._subspace(agent.sample)
         experts = (
             Ridge(noises=(0.1, 2.0), shares=(2.0, 2.0), subspace=subspace),
             Softmax(penalty=0.05, shares=(0.5,), subspace=subspace),
         )
-        return Prior(experts, subspace.features, noise=0.5)
+        return Prior(view, experts, experts, subspace.features, noise=0.5)

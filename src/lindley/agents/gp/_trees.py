@@ -12,10 +12,11 @@ from scipy import sparse, special
 
 from lindley.agents.gp._experts import Fit, Points, Stage, bagged, fixed_rng
 from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
+from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-_SMALLEST_LEAF, _RATE = 3, 0.2
+_RATE = 0.2
 # A leaf's mean is shrunk as if it held this many more examples with a residual of 0.
 _LEAF_PRIOR = 4
 # These bound the cost.
@@ -144,7 +145,7 @@ def _boost(
     for step in range(min(math.isqrt(n_examples) + 1, _MOST_ROUNDS)):
         sample = rng.choice(n_examples, min(n_examples, _MOST_ROWS), replace=False)
         # Small leaves find rare values. Large ones force central cuts, which find interactions.
-        grower.min_samples_leaf = max(_SMALLEST_LEAF, step % 2 * len(sample) // 2**depth)
+        grower.min_samples_leaf = max(FEWEST_ROWS, step % 2 * len(sample) // 2**depth)
         guide = residuals[sample]
         if n_outputs > _MOST_OUTPUTS:  # A random projection keeps the gains of splits, roughly.
             guide = guide @ rng.normal(size=(n_outputs, _MOST_OUTPUTS))

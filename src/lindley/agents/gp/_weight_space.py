@@ -11,6 +11,9 @@ from lindley.agents.gp._triangular import inverse_cholesky, whiten
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import in_parallel, threads_for
 
+# The features of so many examples are computed once and held, as those of the left-out ones are.
+_MOST_HELD = 20_000
+
 Features = Callable[[Points], Floats]
 
 
@@ -23,8 +26,10 @@ def weight_space_fits(
 ) -> Iterator[tuple[Floats, list[Floats]]]:
     """Each stage's weights, `[noise, feature, output]`, and left-out scores.
 
-    The weights have a standard normal prior. The features of all examples are never held at once.
+    The weights have a standard normal prior.
     """
+    if len(points) <= _MOST_HELD:
+        points, features = Points.of(features(points)), lambda held: held.scaled
     targets = with_ones(targets)
     sums = growing_sums(features, points, targets, stages)
     for stage, (gram, moment) in zip(stages, sums, strict=True):

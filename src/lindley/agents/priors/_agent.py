@@ -24,6 +24,7 @@ from lindley.core.protocols import (
     NumberBelief,
     Posterior,
     observe_nested,
+    private,
     regressing,
 )
 
@@ -62,6 +63,10 @@ class Informed:
     def features(self, inputs: NDArray[Any], /) -> Floats:
         """The agent's, which know nothing of the priors."""
         return cast(Featured, self.agent).features(inputs[:, : self.width])
+
+    def private(self) -> "Informed":
+        """The same priors, beside the agent whose beliefs hold no training row."""
+        return replace(self, agent=private(self.agent))
 
     def heeds_priors(self, examples: Examples, /) -> bool:
         """Whether any prior has a say after `examples`."""

@@ -16,7 +16,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import collect_notices
 from lindley.core.examples import Examples
 from lindley.core.limits import free_memory
-from lindley.core.protocols import Agent, Anticipating, Validating, adapted, with_pool
+from lindley.core.protocols import Agent, Validating, adapted, with_pool
 from lindley.core.seeds import stream
 from lindley.core.threads import whole_pool
 from lindley.datasets import label_set
@@ -122,12 +122,7 @@ class _Inputs:
             plan, prepare = self._plan, with_pool if self._plan.pool else adapted
             rng, first = stream(plan.seed, "adapt"), self._parts[0]
             agent = prepare(plan.agents[name], first.vectors_in(self.train), rng, self._minor_block)
-            agent = first.informing(agent)
-            if isinstance(agent, Anticipating):
-                training_recurs = plan.repeats * sum(plan.sizes) > len(self.train)
-                recurring = [self.test, self.train] if training_recurs else [self.test]
-                agent = agent.expecting(recurring, plan.sizes[-1])
-            self._adapted[name] = agent
+            self._adapted[name] = first.informing(agent)
         return self._adapted[name]
 
     def _with_training(self, held_out: Ints) -> tuple[Floats, Floats]:
