@@ -212,7 +212,7 @@ def test_the_outlook_counts_the_labels_that_remain(needed, in_doubt, sentence):
     forecast = SimpleNamespace(
         reach=1000, n_left=9900, ends_with_pool=False, labels_needed=lambda _: needed
     )
-    assert sentence in _outlook(forecast, 0.9, 100, in_doubt)
+    assert sentence in _outlook(forecast, 0.9, 100, 9900, in_doubt)
 
 
 @pytest.mark.parametrize(
@@ -223,4 +223,4 @@ def test_the_outlook_asks_for_no_more_rows_than_there_are(needed, sentence):
     forecast = SimpleNamespace(
         reach=380, n_left=300, ends_with_pool=True, labels_needed=lambda _: needed
     )
-    assert sentence in _outlook(forecast, 0.9, 100, False)
+    assert sentence in _outlook(forecast, 0.9, 100, 300, False)

@@ -36,7 +36,7 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
         return shown | _unknown(f"The model could not be fitted: {progress.error}")
     if forecast is not None:
         shown["curve"] = _curve(forecast)
-        shown["outlook"] = _outlook(forecast, target, n_labels, bool(doubt))
+        shown["outlook"] = _outlook(forecast, target, n_labels, n_open, bool(doubt))
     if _matter_more(progress):
         shown["points_to_review"] = True
         shown["outlook"] = (
@@ -61,8 +61,9 @@ def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:
     low, high = figures["estimated_low"], figures["estimated_high"]
     is_opinion = figures["accuracy_basis"] == Basis.OPINION
     sentences = [
-        "The model's own opinion." if is_opinion else "A 95% interval.",
+        *["This is the model's own opinion."] * is_opinion,
         basis_sentence(figures, "the model"),
+        *["The range is a 95% interval."] * (not is_opinion),
         "Always guessing the commonest class would score about "
         f"{figures['estimated_majority_accuracy']:.0%}.",
     ]
@@ -94,10 +95,10 @@ def _matter_more(progress: Progress) -> bool:
     return progress.n_suspects / now.n > later.accuracy - now.accuracy
 
 
-def _outlook(forecast: Forecast, target: float, n_labels: int, in_doubt: bool) -> str:
+def _outlook(forecast: Forecast, target: float, n_labels: int, n_open: int, in_doubt: bool) -> str:
     """Whether to go on. While classes may be undiscovered, nothing hints at stopping."""
-    goal, left = f"{100 * target:g}%", f"the {forecast.n_left:,} rows that are left"
-    if not forecast.n_left:
+    goal, left = f"{100 * target:g}%", f"the {n_open:,} rows that are left"
+    if not (n_open and forecast.n_left):
         return "No: nearly every row has a label."
     likely, fewest, most = forecast.labels_needed(target)
 
@@ -105,12 +106,12 @@ def _outlook(forecast: Forecast, target: float, n_labels: int, in_doubt: bool) -
         n = max((needed or forecast.reach) - n_labels, 0)
         if needed is None and forecast.ends_with_pool:
             return "all"
-        return f"{'over ' * (needed is None)}{min(round(n, 2 - len(str(n))), forecast.n_left):,}"
+        return f"{'over ' * (needed is None)}{min(round(n, 2 - len(str(n))), n_open):,}"
 
     if likely is not None and likely > n_labels:
         return f"Yes: {goal} needs about {more(likely)} ({more(fewest)} to {more(most)}) of {left}."
     if in_doubt:
-        return "Yes: there may be classes that you have not met yet."
+        return "Yes: some classes have hardly any labels yet, or none."
     if likely is None and forecast.ends_with_pool:
         return f"Not for {goal}: it will probably not be reached before {left} run out."
     if likely is None:
