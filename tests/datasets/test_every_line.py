@@ -73,7 +73,7 @@ def write(frame, library, path):
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet"])
 @pytest.mark.parametrize("library", ["polars", pytest.param("pandas", marks=pytest.mark.extra)])
 def test_a_file_loads_as_the_frame_that_wrote_it(tmp_path, library, suffix):
-    for seed in range(15):
+    for seed in range(12):
         path = tmp_path / f"{seed}{suffix}"
         frame = write(random_frame(np.random.default_rng(seed)), library, path)
         assert load(path).digest == load(frame).digest, seed

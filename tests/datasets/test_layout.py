@@ -100,3 +100,9 @@ def test_many_words_that_each_recur_often_are_categories(rng):
 @pytest.mark.parametrize(("first", "is_used"), [(892, False), (10_001, False), (1950, True)])
 def test_a_counter_may_start_anywhere_but_years_are_a_feature(rng, first, is_used):
     assert ("n" in types_of(sorted_noise(rng, 60).with_row_index("n", first))) == is_used
+
+
+def test_a_duration_among_plain_numbers_is_a_stray():
+    with pytest.warns(LindleyWarning, match="'2 days', which is no number"):
+        items = load(pl.DataFrame({"wait": ["2 days", *"3141592653"]})).items
+    assert np.nanmax(items.columns[0].values) == 9

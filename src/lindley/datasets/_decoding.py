@@ -116,6 +116,6 @@ def _detected(content: bytes, usual: str | None) -> str:
         include_encodings=(*_UNICODE, usual) if usual else None,
         exclude_encodings=None if usual else _MISLEADING,
         no_match_encoding=usual or "cp1252",
-        prefer_superset=True,
+        prefer_superset=not content.isascii(),  # ASCII decodes far quicker than a code page.
     )
     return found["encoding"] or "utf-8"  # None means binary, which a header such as BMI passes for.

@@ -10,7 +10,7 @@ import polars as pl
 
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import MAX_CLASSES, MAX_RARE_CLASSES
-from lindley.datasets.tables._cells import as_text, notice_similar, series_of
+from lindley.datasets.tables._cells import as_text, notice_similar, once_each, series_of
 
 _MANY_CLASSES = 50
 _LONGEST_LIST = 10_000
@@ -20,11 +20,13 @@ _SEPARATOR = re.compile(r"\s*[#|;,]\s*")
 
 def label_text(labels: pl.Series) -> pl.Series:
     """Labels as text. pandas saves whole numbers as `1.0` wherever one is blank: that is `1`."""
-    text = _without_lists(as_text(labels, warn=True))
-    text = text.str.normalize("NFC")  # macOS decomposes accents in names
-    if text.str.contains(r"^-?\d+([.,]0)?$").all():
-        return text.str.replace(r"[.,]0$", "")
-    return text
+
+    def respelt(distinct: pl.Series) -> pl.Series:
+        text = _without_lists(distinct).str.normalize("NFC")  # macOS decomposes accents in names
+        are_whole = text.str.contains(r"^-?\d+([.,]0)?$").all()
+        return text.str.replace(r"[.,]0$", "") if are_whole else text
+
+    return once_each(as_text(labels, warn=True), respelt)
 
 
 def classes_of(labels: pl.Series) -> tuple[str, ...]:

@@ -161,12 +161,19 @@ def filled_text(column: pl.Series, *, of_numbers: bool = False) -> pl.Series:
     return text.set(text.str.to_lowercase().is_in(marks).fill_null(False), None)
 
 
+def once_each(text: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`read(text)`, for which each distinct cell is read only once."""
+    found = read(distinct := text.drop_nulls().unique())
+    return text.replace_strict(distinct, found, default=None, return_dtype=found.dtype)
+
+
 def blank_rows(table: pl.DataFrame) -> Ints:
     """The rows in which no cell holds more than spaces."""
     blank = np.arange(table.height)
     for column in table:
         if len(blank):
-            blank = blank[as_text(column.gather(blank)).is_null().to_numpy()]
+            is_filled = column.gather(blank).cast(pl.String).str.contains(r"\S")
+            blank = blank[~is_filled.fill_null(False).to_numpy()]
     return blank
 
 

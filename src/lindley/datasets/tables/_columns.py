@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import notify
 from lindley.core.items import Column, Items, Numbers, Table, Texts
 from lindley.datasets._layout import Field
-from lindley.datasets.tables._cells import as_text, cell_at, filled_text, folded
+from lindley.datasets.tables._cells import as_text, cell_at, filled_text, folded, once_each
 from lindley.datasets.tables._dates import ORDERS, date_orders, read_dates
 from lindley.datasets.tables._numbers import decimal_marks, read_numbers, read_vectors
 
@@ -41,7 +42,7 @@ def read_column(cells: pl.Series, field: Field) -> Column:
     """The cells in the field's type. One that is of another is named, and read as a blank."""
     match field.type:
         case "category":
-            return _words(field, _category_names(cells, field.categories))
+            return _words(field, once_each(as_text(cells), partial(_category_names, field)))
         case "text":
             return _words(field, as_text(cells))
         case "number":
@@ -91,20 +92,17 @@ def strays_in(cells: pl.Series, values: Floats) -> Ints:
     return np.extract(text.is_not_null().to_numpy(), unread)
 
 
-def _category_names(cells: pl.Series, known: Sequence[str]) -> pl.Series:
+def _category_names(field: Field, distinct: pl.Series) -> pl.Series:
     """One spelling for what spreadsheets and pandas respell: `007` and `7.0` are `7`.
 
-    In new rows, a category also takes the spelling of the `known` one that it differs from only in
-    case or spacing.
+    A new category that differs from a known one only in case or spacing takes its spelling.
     """
-    text = as_text(cells)
-    distinct = text.drop_nulls().unique()
     names = filled_text(distinct).str.normalize("NFC").str.replace(r"^0*(\d+)([.,]0)?$", "$1")
     names = names.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
-    if spellings := {folded(name): name for name in reversed(known)}:
-        others = names.drop_nulls().filter(~names.drop_nulls().is_in(known)).unique()
+    if spellings := {folded(name): name for name in reversed(field.categories)}:
+        others = set(names.drop_nulls()).difference(field.categories)
         names = names.replace({each: spellings.get(folded(each), each) for each in others})
-    return text.replace(distinct, names)
+    return names
 
 
 def _words(field: Field, text: pl.Series) -> Column:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from lindley.core.arrays import Floats
-from lindley.datasets.tables._cells import agreed_notations, as_text
+from lindley.datasets.tables._cells import agreed_notations, as_text, once_each
 
 ORDERS = ("dmy", "mdy")
 
@@ -41,30 +41,22 @@ def are_dates(text: pl.Series) -> pl.Series:
 
 def date_orders(columns: Sequence[pl.Series], earlier: Sequence[str | None]) -> list[str | None]:
     """Each column's order of day and month, or None where it makes no difference."""
-
-    def read(text: pl.Series, order: str) -> pl.Series:
-        is_open = text.str.contains(r"(^|\s)\d\d?\W+\d\d?\W+\d\d").any()
-        return _days(_day_part(text if is_open else text.clear()), _IN_ORDER[order])
-
+    texts = [as_text(each.clear() if each.dtype.is_temporal() else each) for each in columns]
+    days = [each.str.replace(_TIME, "") for each in texts]
     flags = {order: f"--types '{{}}={order}'" for order in ORDERS}
-    return agreed_notations(
-        [c.clear() if c.dtype.is_temporal() else c for c in columns], read, flags, earlier
-    )
+    return agreed_notations(days, lambda day, order: _days(day, _IN_ORDER[order]), flags, earlier)
 
 
 def read_dates(column: pl.Series, order: str | None) -> Floats:
     """Seconds since 1970 by the local clock, with NaN where a cell is blank or no date."""
     if column.dtype == pl.Datetime:
         return (column.dt.replace_time_zone(None).dt.epoch("ms") / 1e3).to_numpy()
-    text = as_text(column)
-    distinct = text.drop_nulls().unique()
-    seconds = _seconds(distinct, order or ORDERS[0])
-    return text.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64).to_numpy()
+    return once_each(as_text(column), lambda text: _seconds(text, order or ORDERS[0])).to_numpy()
 
 
 def _seconds(text: pl.Series, order: str) -> pl.Series:
-    day_part = _day_part(text)
-    days = _days(day_part, _CLEAR | _IN_ORDER[order])
+    day_part = text.str.replace(_TIME, "")
+    days = once_each(day_part, lambda day: _days(day, _CLEAR | _IN_ORDER[order]))
     time = text.str.extract_groups(_TIME).struct.unnest()
     hour, minute, second = (pl.col(name).cast(pl.Float64) for name in ("hour", "minute", "second"))
     is_late = pl.col("half").str.to_lowercase() == "p"
@@ -73,19 +65,14 @@ def _seconds(text: pl.Series, order: str) -> pl.Series:
     return in_day.zip_with(day_part.eq_missing(""), 86_400.0 * days + in_day.fill_null(0))
 
 
-def _day_part(text: pl.Series) -> pl.Series:
-    """Day, month and year as they come, with single spaces between them."""
-    day = text.str.replace(_TIME, "").str.replace(_WEEKDAY, "")
-    day = day.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", "$1").str.replace(r"(?i)\bsept\b", "sep")
-    is_version = day.str.contains(r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$").fill_null(False)
-    return day.set(is_version, None).str.replace_all(r"[\s,./-]+", " ").str.strip_chars()
-
-
 def _days(day_part: pl.Series, formats: dict[str, str]) -> pl.Series:
     """Days since 1970, by the first format that fits."""
-    cell = pl.first()
+    day = day_part.str.replace(_WEEKDAY, "")
+    day = day.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", "$1").str.replace(r"(?i)\bsept\b", "sep")
+    is_version = day.str.contains(r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$").fill_null(False)
+    day = day.set(is_version, None).str.replace_all(r"[\s,./-]+", " ").str.strip_chars()
     tries = [
-        pl.when(cell.str.contains(shape)).then(cell).str.to_date(form, strict=False)
+        pl.when(pl.first().str.contains(shape)).then(pl.first()).str.to_date(form, strict=False)
         for form, shape in formats.items()
     ]
-    return day_part.to_frame().select(pl.coalesce(tries).cast(pl.Int64)).to_series()
+    return day.to_frame().select(pl.coalesce(tries).cast(pl.Int64)).to_series()

@@ -125,10 +125,11 @@ def may_quotes_join(content: bytes, separator: str, path: Path) -> bool:
         return suffix_of(path) == ".csv"
     if not are_quotes_regular(content, "\t"):
         return False
-    joined, apart = (_widths(content, quoted=quoted) for quoted in (True, False))
-    width, n_joined = joined.max(), len(apart) - len(joined)
-    # Only a writer that quotes has doubled quotes, or more tabs in a line than fit into a row.
-    if not n_joined or content.count(b'""') > _STRAYS or apart.max() > width:
+    if content.count(b'""') > _STRAYS:  # Only a writer that quotes doubles its quotes.
+        return True
+    joined, apart = _widths(content)
+    width, n_joined = joined.max(initial=1), len(apart) - len(joined)
+    if not n_joined or apart.max() > width:
         return True
     if width == 1:  # Every line is a full row, so only a long stretch between strays is suspect.
         is_better = n_joined <= _LINES_THAT_SHOW_A_TABLE or content.count(b'"') > 2 * _STRAYS
@@ -143,14 +144,14 @@ def may_quotes_join(content: bytes, separator: str, path: Path) -> bool:
     return is_better
 
 
-def _widths(content: bytes, *, quoted: bool) -> Ints:
-    """The number of cells between tabs in each row that is not blank."""
-    codes = np.frombuffer(b"\n%b\n" % content.replace(b"\r", b""), np.uint8)
+def _widths(content: bytes) -> Iterator[Ints]:
+    """The number of cells in each row that is not blank: with quotes that join, then without."""
+    codes = np.frombuffer(b"\n%b\n" % content, np.uint8)
     marks = np.flatnonzero((codes == ord("\t")) | (codes == ord("\n")))
-    if quoted:
-        marks = marks[np.flatnonzero(codes == ord('"')).searchsorted(marks) % 2 == 0]
-    ends = np.flatnonzero(codes[marks] == ord("\n"))
-    return np.extract(np.diff(marks[ends]) > 1, np.diff(ends))
+    is_outside = np.flatnonzero(codes == ord('"')).searchsorted(marks) % 2 == 0
+    for each in (marks[is_outside], marks):
+        ends = np.flatnonzero(codes[each] == ord("\n"))
+        yield np.extract(np.diff(each[ends]) > len(b"\r\n"), np.diff(ends))
 
 
 def _merit(rows: list[Row], text: str, separator: str, asked: Collection[str]) -> _Merit | None:

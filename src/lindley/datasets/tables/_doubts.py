@@ -20,13 +20,14 @@ from lindley.datasets.tables._types import are_codes
 _ROLE_LIKE = re.compile(r"(?i)labels?|class|target|groups?|fold|split")
 _STEPS_THAT_SHOW_ORDER, _STEPS_EXAMINED = 11, 50
 _ORDERLY_SHARE = 0.9
+_WORDS_COMPARED = 10_000
 
 
 def notice_doubtful(columns: Sequence[Column], guessed: Mapping[str, pl.Series], name: str) -> None:
     """`guessed` has the cells of the columns whose type the user has not given."""
     for column in [each for each in columns if each.name in guessed]:
         start, values = f"The column {column.name!r} is used as a feature.", column.values
-        if column.type == "category":
+        if column.type == "category" and len(column.words) <= _WORDS_COMPARED:
             notice_similar(column.words, f"values of {column.name!r}", "categories")
         if _ROLE_LIKE.fullmatch(column.name):
             notify(f"{start} If it is none, name it with --label, --group or --ignore.")
@@ -53,8 +54,9 @@ def notice_doubtful(columns: Sequence[Column], guessed: Mapping[str, pl.Series],
 def notice_leaks(dataset: Dataset) -> None:
     """Name the columns that follow the order of a table that is sorted by label."""
     rows = dataset.train[dataset.labels[dataset.train] != UNLABELLED]
-    n_changes = np.count_nonzero(np.diff(dataset.labels[rows]))
-    if not 0 < n_changes < len(np.unique(dataset.labels[rows])) <= len(rows) / 2:
+    labels = dataset.labels[rows]
+    n_changes, n_classes = np.count_nonzero(np.diff(labels)), np.count_nonzero(np.bincount(labels))
+    if not 0 < n_changes < n_classes <= len(rows) / 2:
         return
     rows = rows[:: max(1, len(rows) // _STEPS_EXAMINED)]
     ordered = [each for each in columns_of(dataset.items) if each.type in ("number", "date")]

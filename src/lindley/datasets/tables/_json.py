@@ -26,15 +26,14 @@ def json_records(path: Path, content: bytes | None = None) -> list[dict[str, Any
     if is_document and (records := _records_in(_parsed(content))) is not None:
         return records
     check_line_lengths(content, path)
-    records = []
-    for number, line in enumerate(content.split(b"\n"), start=1):
-        if not _are_objects(found := _parsed(b"[%b]" % line)):
-            raise InputError(
-                f"{path}, line {number}: expected one whole JSON object on each line, or one "
-                "array of objects."
-            )
-        records += found
-    return records
+    lines = content.split(b"\n")
+    if _are_objects(found := _parsed(b"[%b]" % b",".join(filter(bytes.strip, lines)))):
+        return list(found)
+    faulty = (n for n, line in enumerate(lines, 1) if not _are_objects(_parsed(b"[%b]" % line)))
+    raise InputError(
+        f"{path}, line {next(faulty, 1)}: expected one whole JSON object on each line, or one "
+        "array of objects."
+    )
 
 
 def read_json(content: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:

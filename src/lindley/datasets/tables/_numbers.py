@@ -8,7 +8,13 @@ import polars as pl
 
 from lindley.core.arrays import Floats, first_non_finite_row
 from lindley.core.errors import InputError
-from lindley.datasets.tables._cells import agreed_notations, as_text, cell_at, filled_text
+from lindley.datasets.tables._cells import (
+    agreed_notations,
+    as_text,
+    cell_at,
+    filled_text,
+    once_each,
+)
 
 _WITH_MARK = {
     ".": r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$",
@@ -41,8 +47,8 @@ def as_numbers(table: pl.DataFrame, decimal: str | None = None) -> Floats:
 
 
 def are_numbers(text: pl.Series) -> pl.Series:
-    """Whether each cell is a number, with one decimal mark or the other."""
-    return _parsed(text, ".").is_not_null() | _parsed(text, ",").is_not_null()
+    """Whether each cell is a duration, or a number with one decimal mark or the other."""
+    return _parsed(text, ".").fill_null(_parsed(text, ",")).fill_null(_seconds(text)).is_not_null()
 
 
 def decimal_marks(
@@ -68,8 +74,10 @@ def read_numbers(column: pl.Series, mark: str | None) -> Floats:
     if mark != "," and (plain := as_plain_numbers(column)) is not None:
         return plain.to_numpy()
     text, (mark, other) = as_text(column), ",." if mark == "," else ".,"
-    numbers = _parsed(text, mark)
+    numbers = once_each(text, lambda cells: _parsed(cells, mark))
     unread = numbers.is_null().arg_true()
+    if _seconds(text.gather(unread)).count() > numbers.count():  # Else `2 days` is a stray.
+        return _seconds(text).to_numpy()
     if len(odd := unread.filter(_parsed(text.gather(unread), other).is_not_null())):
         raise InputError(
             f"{cell_at(column, odd[0])}, but the column's decimal mark is {mark!r}. Write its "
@@ -121,7 +129,7 @@ def read_vectors(column: pl.Series, width: int | None) -> Floats:
 
 
 def _parsed(text: pl.Series, mark: str) -> pl.Series:
-    """The cells that are numbers with that decimal mark, or durations, and null for the others."""
+    """The cells that are numbers with that decimal mark, and null for the others."""
     cell = pl.first().str.replace_many(_ASCII).str.replace(r"\s*%$", "")
     if text.str.extract(r"(\p{Sc})").drop_nulls().n_unique() == 1:  # several are not comparable
         cell = cell.str.replace(_CURRENCY, "")
@@ -134,8 +142,7 @@ def _parsed(text: pl.Series, mark: str) -> pl.Series:
         {".,".strip(mark): "", mark: "."}
     )
     per = text.str.ends_with("%").cast(pl.Float64) * 99 + 1
-    numbers = digits.cast(pl.Float64, strict=False) / per
-    return numbers.fill_null(_seconds(text)) if text.str.contains(r"^-?P|day").any() else numbers
+    return digits.cast(pl.Float64, strict=False) / per
 
 
 def _seconds(text: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import notify
 from lindley.core.items import Column, Items
+from lindley.core.seeds import stream
 from lindley.datasets._layout import Field, Layout
 from lindley.datasets.tables._cells import cell_at
 from lindley.datasets.tables._columns import columns_of, strays_in
@@ -24,7 +25,8 @@ _FALSE_ALARMS = 0.001
 
 def with_expectations(field: Field, column: Column, rows: Ints) -> Field:
     """`field` with what those training `rows` lead one to expect, rounded so that it is no cell."""
-    values = column.values[rows[~column.blanks()[rows]]]
+    training = replace(column, values=column.values[rows])
+    values = training.values[~training.blanks()]
     if column.type == "category":
         counts = np.bincount(values, minlength=len(column.words))
         common = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
@@ -40,7 +42,7 @@ def with_expectations(field: Field, column: Column, rows: Ints) -> Field:
         return field
     step, sizes = float(2 ** np.floor(np.log2(span))), None
     bounds = ((low - span) // step * step, (high + span) // step * step + step)
-    sample = values[:: -(-len(values) // _ROWS_EXAMINED)]
+    sample = stream(0, "layout").choice(values, min(len(values), _ROWS_EXAMINED), replace=False)
     if column.type == "number" and len(powers := np.sort(np.frexp(sample[sample != 0])[1])):
         tail = int(_TAIL * len(powers))
         sizes = (2.0 ** int(powers[tail] - 2), 2.0 ** int(powers[-1 - tail] + 1))

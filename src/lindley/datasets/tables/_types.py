@@ -65,10 +65,9 @@ def are_codes(column: pl.Series, numbers: Floats) -> bool:
     """Whether a column, which was read as `numbers`, stands for categories, as postal codes do."""
     if column.dtype in (pl.Categorical, pl.Enum) or _POSTAL.fullmatch(column.name):
         return True
-    if column.dtype != pl.String or not column.str.contains(r"^\s*0[0-9]{3}").any():
-        return False
-    lengths = as_text(column).drop_nulls().str.len_bytes()
-    return lengths.n_unique() == 1 and not (numbers % 1 > 0).any()
+    text = as_text(column.gather_every(len(column) // _CELLS_EXAMINED + 1)).drop_nulls()
+    is_padded = text.str.len_bytes().n_unique() == 1 and text.str.contains(r"^0[0-9]{3}").any()
+    return is_padded and not (numbers % 1 > 0).any()
 
 
 def counts_rows(numbers: Floats) -> bool:
