@@ -27,7 +27,7 @@ def json_records(path: Path, content: bytes | None = None) -> list[dict[str, Any
         return records
     check_line_lengths(content, path)
     lines = content.split(b"\n")
-    if _are_objects(found := _parsed(b"[%b]" % b",".join(filter(bytes.strip, lines)))):
+    if _are_objects(found := _parsed(b"[%b]" % b",".join(line for line in lines if line.strip()))):
         return list(found)
     faulty = (n for n, line in enumerate(lines, 1) if not _are_objects(_parsed(b"[%b]" % line)))
     raise InputError(
