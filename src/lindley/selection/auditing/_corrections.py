@@ -14,13 +14,14 @@ from scipy.special import expit, logit
 
 from lindley.core.arrays import Bools, Floats, Ints
 
-# The deviations of the Gaussian priors: on a smooth shift of the log-odds, on the weight of each
-# expert's own doubt, and on a shift for each kind of label.
-_SHIFT, _DOUBT, _BY_KIND = 1.5, 0.1, 0.5
+# The deviations of the Gaussian priors: on a smooth shift of the log-odds, on their slope among
+# the suspects, on the weight of each expert's own doubt, and on a shift for each kind of label.
+_SHIFT, _SLOPE, _DOUBT, _BY_KIND = 1.0, 0.7, 0.1, 0.5
 # The shift is a sum of bumps this wide, since checks of the worst rows say little of the best.
-_BUMP_WIDTH = 1.5
-# A few careless checks must not talk the model out of all its suspects.
-_MISTAKEN = 0.03
+_BUMP_WIDTH = 3.0
+# Some checks are mistaken, and a few careless ones in a row must not clear all other suspects. So
+# they also count for less, until there are many more than this.
+_MISTAKEN, _FEW = 0.03, 10
 _SUREST = 1e-6
 
 
@@ -43,16 +44,20 @@ def taught(
     if not checked.any():
         return chance_wrong
     log_odds = logit(chance_wrong.clip(_SUREST, 1 - _SUREST))
-    common = [_SHIFT * _bumps(log_odds), *(_DOUBT * each for each in doubts)]
+    # A model that was too sure of its first suspects may still be right about where they end.
+    slope = _SLOPE * log_odds.clip(0, _BUMP_WIDTH)
+    common = [_SHIFT * _bumps(log_odds), slope, *(_DOUBT * each for each in doubts)]
     by_kind = (_BY_KIND * _one_hot(each) for each in kinds)
     features = sparse.hstack([sparse.csr_array(np.column_stack(common)), *by_kind], "csr")
     own, signs = features[checked], np.where(was_wrong[checked], 1, -1)
+    trust = len(signs) / (len(signs) + _FEW)
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
         expected = expit(signs * (log_odds[checked] + own @ weights))
         found = _MISTAKEN + (1 - 2 * _MISTAKEN) * expected
         by_log_odds = signs * (1 - 2 * _MISTAKEN) * expected * (1 - expected) / found
-        return weights @ weights / 2 - np.log(found).sum(), weights - by_log_odds @ own
+        loss = weights @ weights / 2 - trust * np.log(found).sum()
+        return loss, weights - trust * by_log_odds @ own
 
     start = np.zeros(features.shape[1])
     weights = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x
