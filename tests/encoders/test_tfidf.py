@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from lindley.core.items import Texts
+from lindley.core.privacy import hashed
 from lindley.encoders._terms import TermCounts, _terms, _words
 from lindley.encoders._tfidf import Tfidf
 
@@ -23,8 +24,11 @@ def test_the_vectors_are_those_of_scikit_learns_weights(texts):
         analyzer=lambda text: [term for word in _words(text) for term in _terms(word)],
         sublinear_tf=True,
     ).fit(texts[:80])
-    assert sorted(fitted.terms) == sorted(peer.vocabulary_)
-    weights = peer.transform(texts).toarray()[:, [peer.vocabulary_[t] for t in fitted.terms]]
+    weights = peer.transform(texts).toarray()
+    is_common = np.count_nonzero(weights[:80], axis=0) >= 5
+    places = {t if is_common[at] else hashed(t): at for t, at in peer.vocabulary_.items()}
+    assert sorted(fitted.terms) == sorted(places)
+    weights = weights[:, [places[term] for term in fitted.terms]]
     found = fitted(Texts(texts), np.arange(100)).vectors
     assert_allclose(found, normalize(weights @ fitted.axes), atol=1e-5)
     assert_allclose(fitted.axes.T @ fitted.axes, np.eye(20), atol=1e-4)
@@ -44,4 +48,11 @@ def test_copies_add_no_axis():
 
 
 def test_the_commonest_terms_are_kept():
-    assert TermCounts.with_commonest(["a b b", "b c c"], 4)[1] == ("<b>", " b ", "<c>", " c ")
+    texts = ["a b", "b c", "c b"] * 5
+    assert TermCounts.with_commonest(texts, 4)[1] == ("<b>", " b ", "<c>", " c ")
+
+
+def test_a_large_pool_keeps_no_trace_of_a_rare_word(rng):
+    texts = [" ".join(map(str, row)) for row in rng.integers(10**6, size=(2000, 10))]
+    terms = TermCounts.with_commonest([*texts, "swordfish"], 10**6)[1]
+    assert not {*_terms("swordfish"), *map(hashed, _terms("swordfish"))} & set(terms)

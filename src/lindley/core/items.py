@@ -19,6 +19,8 @@ ColumnType: TypeAlias = Literal["number", "category", "date", "text", "vector"]
 BIO_TAG = re.compile(r"O|[BIESLUM]([-_].+)?")
 """A word's tag: begin, inside or outside; also end, single, last, unit or middle."""
 
+_MOST_CATEGORIES, _RAREST_SHARE = 100, 0.001
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -70,6 +72,13 @@ class Column:
         if self.words:
             return np.asarray((self.values == 0) & (self.words[0] == ""))
         return np.asarray(np.isnan(self.values.reshape(len(self.values), -1)[:, 0]))
+
+    def commonest(self, rows: Ints) -> dict[str, int]:
+        """The categories that `rows` have often enough to learn from, each with its count."""
+        counts = np.bincount(self.values[rows], minlength=len(self.words))
+        kept = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
+        kept = kept[counts[kept] >= max(1, _RAREST_SHARE * len(rows))]
+        return {self.words[each]: int(counts[each]) for each in kept}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """`raw` for a table of mixed columns: each column gives features of its own."""
 
-import math
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -8,12 +7,11 @@ import numpy as np
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.items import Column, Table, Texts
+from lindley.core.privacy import FEWEST_ROWS, hashed
 from lindley.core.values import plain
 from lindley.encoders._encoding import Encoding, in_chunks
 from lindley.encoders._tfidf import LatentTerms, Tfidf
 
-_MOST_CATEGORIES = 100
-_RAREST_SHARE = 0.001
 _SECONDS_A_DAY = 86_400
 _DAYS_IN_CYCLE = {"day": 1, "week": 7, "year": 365.2425}
 
@@ -100,7 +98,7 @@ class _Numeric:
 @plain("raw.table.categories")
 @dataclass(frozen=True, eq=False)
 class _OneHot:
-    """A feature for each of `categories`, and with `pools_rest` one for all the others."""
+    """A feature for each of `categories` or their hashes; with `pools_rest`, one for all others."""
 
     categories: tuple[str, ...]
     pools_rest: bool
@@ -109,7 +107,8 @@ class _OneHot:
         rest = len(self.categories)
         slot_of = {category: slot for slot, category in enumerate(self.categories)}
         present, positions = np.unique(column.values[rows], return_inverse=True)
-        slots = np.array([slot_of.get(column.words[each], rest) for each in present])[positions]
+        words = (column.words[each] for each in present)
+        slots = np.array([slot_of.get(w, slot_of.get(hashed(w), rest)) for w in words])[positions]
         features = slots[:, None] == np.arange(rest + self.pools_rest)
         message = (
             f"{{count}} rows have a category of {_quoted(column.name)} that no training row has, "
@@ -162,7 +161,9 @@ def _fit_part(column: Column, rows: Ints) -> _Fitted:
 def _fit_numeric(column: Column, rows: Ints) -> _Fitted:
     values = _numbers(column, rows)
     filled = values[~np.isnan(values[:, 0])]
-    centre, scale = mean_and_deviation(filled)
+    # The mean and the deviation of a few cells among blanks would give those cells away.
+    are_few = len(filled) < min(FEWEST_ROWS, len(values) / 2)
+    centre, scale = mean_and_deviation(filled[:0] if are_few else filled)
     names = [column.name]
     if column.type == "vector":  # one scale keeps its geometry, and the weight of one column
         names = _numbered(column.name, len(centre))
@@ -175,14 +176,12 @@ def _fit_numeric(column: Column, rows: Ints) -> _Fitted:
 
 
 def _fit_categories(column: Column, rows: Ints) -> _Fitted:
-    from sklearn.preprocessing import OneHotEncoder  # Slow to import, and most runs do without.
-
-    encoder = OneHotEncoder(
-        min_frequency=math.ceil(_RAREST_SHARE * len(rows)), max_categories=_MOST_CATEGORIES + 1
-    ).fit(column.values[rows, None])
-    (seen,), (rare,) = encoder.categories_, encoder.infrequent_categories_
-    common = seen if rare is None else np.setdiff1d(seen, rare)
-    part = _OneHot(tuple(column.words[each] for each in common), pools_rest=rare is not None)
+    counts = column.commonest(rows)
+    categories = tuple(
+        word if count >= FEWEST_ROWS or not word else hashed(word)
+        for word, count in sorted(counts.items())
+    )
+    part = _OneHot(categories, pools_rest=sum(counts.values()) < len(rows))
     names = [f"={category}" if category else " is blank" for category in part.categories]
     return _Fitted(part, [column.name + each for each in names + [" is rare"] * part.pools_rest])
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.items import ImageFiles, Items, Numbers, Table
+from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.values import plain
 from lindley.encoders._built_in import BuiltIn
 from lindley.encoders._columns import FlatTable, blank_notice, mean_and_deviation
@@ -103,7 +104,7 @@ class FlatPixels:
 
 
 def _large_offsets(items: Numbers, rows: Ints) -> Floats | None:
-    """The median of each feature that lies far from 0 for its spread, and 0 for the others."""
+    """The middle of each feature that lies far from 0 for its spread, and 0 for the others."""
     if np.can_cast(items.values.dtype, np.float32) or not len(rows):
         return None
     n_examined = max(_FEWEST_ROWS_EXAMINED, _NUMBERS_EXAMINED // items.values[0].size)
@@ -114,4 +115,8 @@ def _large_offsets(items: Numbers, rows: Ints) -> Floats | None:
     # Ties with the median are left out, so that a feature that seldom varies has a spread too.
     is_near = (distance > 0) & (_LARGE_OFFSET * distance < np.abs(median))
     is_offset = 2 * is_near.sum(axis=0) > np.count_nonzero(distance, axis=0)
-    return np.where(is_offset, median, 0) if is_offset.any() else None
+    if not is_offset.any():
+        return None
+    # A median is a cell, which a saved model must not hold.
+    first = max(0, (len(sample) - FEWEST_ROWS) // 2)
+    return np.where(is_offset, np.sort(sample, axis=0)[first:][:FEWEST_ROWS].mean(axis=0), 0)

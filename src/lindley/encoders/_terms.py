@@ -13,7 +13,12 @@ import numpy as np
 from scipy import sparse
 
 from lindley.core.arrays import Floats
+from lindley.core.privacy import FEWEST_ROWS, hashed
 from lindley.encoders._words import Bags, count_words, split_words
+
+# Rare terms are kept only while all the terms number no more than this. A small pool has few
+# others, and loses 4 points of accuracy without them; a large one loses next to nothing.
+_ROOM_FOR_RARE_TERMS = 10_000
 
 
 # Saved models name their terms, so neither function may ever give other ones.
@@ -37,21 +42,23 @@ class TermCounts:
 
     @classmethod
     def with_commonest(cls, texts: Sequence[str], most: int) -> tuple[Self, tuple[str, ...]]:
-        """The counts of the `most` commonest terms, and those terms."""
+        """The counts of the `most` commonest terms, and their names: a rare term's is a hash."""
         words, terms = _bags(texts)
-        totals = words.counts.sum(axis=0, dtype=np.float64) @ terms.counts
-        kept = np.argsort(-totals, kind="stable")[:most]
-        return cls(words.counts, terms.counts[:, kept]), tuple(terms.types[at] for at in kept)
+        n_texts = np.bincount((words.counts @ terms.counts).indices, minlength=len(terms.types))
+        order = np.argsort(-n_texts, kind="stable")
+        too_rare = min(n_texts[order[_ROOM_FOR_RARE_TERMS:]].max(initial=0), FEWEST_ROWS - 1)
+        names = dict.fromkeys(
+            terms.types[at] if n_texts[at] >= FEWEST_ROWS else hashed(terms.types[at])
+            for at in order[n_texts[order] > too_rare][:most]
+        )
+        positions = {name: position for position, name in enumerate(names)}
+        return cls(words.counts, _known(terms, positions)), tuple(names)
 
     @classmethod
     def with_known(cls, texts: Sequence[str], positions: Mapping[str, int]) -> Self:
         """The counts of the terms that have a position."""
         words, terms = _bags(texts)
-        found = np.array([positions.get(term, -1) for term in terms.types], np.int64)
-        known = np.flatnonzero(found >= 0)
-        entries = (np.ones(len(known), np.float32), (known, found[known]))
-        renumbering = sparse.csr_array(entries, shape=(len(found), len(positions)))
-        return cls(words.counts, terms.counts @ renumbering)
+        return cls(words.counts, _known(terms, positions))
 
 
 class Weights:
@@ -98,3 +105,12 @@ class Weights:
 def _bags(texts: Sequence[str]) -> tuple[Bags, Bags]:
     words = count_words(map(_words, texts))
     return words, count_words(map(_terms, words.types))
+
+
+def _known(terms: Bags, positions: Mapping[str, int]) -> sparse.csr_array:
+    """`[word, position]`, the counts of those terms whose name or hash has a position."""
+    names = (term if term in positions else hashed(term) for term in terms.types)
+    found = np.array([positions.get(name, -1) for name in names], np.int64)
+    known = np.flatnonzero(found >= 0)
+    entries = (np.ones(len(known), np.float32), (known, found[known]))
+    return terms.counts @ sparse.csr_array(entries, shape=(len(found), len(positions)))

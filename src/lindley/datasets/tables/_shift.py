@@ -10,14 +10,13 @@ from scipy.special import bdtrc
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import notify
 from lindley.core.items import Column, Items
+from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.seeds import stream
 from lindley.datasets._layout import Field, Layout
 from lindley.datasets.tables._cells import cell_at
 from lindley.datasets.tables._columns import columns_of, strays_in
 
 _ROWS_THAT_SHOW_A_RANGE, _ROWS_EXAMINED = 10, 10_000
-# A layout lists only the categories to which `raw` gives a feature, and so stores anyway.
-_MOST_CATEGORIES, _RAREST_SHARE = 100, 0.001
 # A number is on another scale once it is 2 to 4 times beyond all but this tail of training's.
 _TAIL = 0.05
 _FALSE_ALARMS = 0.001
@@ -28,13 +27,10 @@ def with_expectations(field: Field, column: Column, rows: Ints) -> Field:
     training = replace(column, values=column.values[rows])
     values = training.values[~training.blanks()]
     if column.type == "category":
-        counts = np.bincount(values, minlength=len(column.words))
-        common = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
-        common = common[counts[common] >= max(1, _RAREST_SHARE * len(rows))]
-        # As Good and Turing found, the categories seen once stand for those not yet seen.
-        odd_share = 1 - int(counts[common][counts[common] > 1].sum()) / (len(values) + 1)
-        categories = tuple(column.words[each] for each in common)
-        return replace(field, categories=categories, odd_share=odd_share)
+        counts = column.commonest(rows)
+        common = {word: n for word, n in counts.items() if word and n >= FEWEST_ROWS}
+        odd_share = 1 - sum(common.values()) / (len(values) + 1)
+        return replace(field, categories=tuple(common), odd_share=odd_share)
     if column.type not in ("number", "date") or len(values) < _ROWS_THAT_SHOW_A_RANGE:
         return field
     low, high = float(values.min()), float(values.max())
