@@ -2,7 +2,7 @@ from . import agents as agents
 from . import exact as exact
 from . import probing as probing
 from . import selection as selection
-from .agents import GP, AgentClassifier, Linear, SklearnAgent, check_agent
+from .agents import GP, Linear, SklearnAgent, check_agent
 from .core.errors import InputError, LindleyError, LindleyWarning
 from .core.examples import Examples
 from .core.protocols import Agent, Belief, Draws, Posterior
@@ -12,6 +12,7 @@ from .exact import H, I, Joint
 from .labelling import Selection, Session
 from .labelling.certifying import Certification, Estimation
 from .models import Model, load_model
+from .models._estimators import AgentClassifier, AgentRegressor
 from .reporting import Audit, Result
 from .store import Run
 from .study.audit import audit
@@ -36,6 +37,7 @@ __all__ = [
     "GP",
     "Agent",
     "AgentClassifier",
+    "AgentRegressor",
     "Audit",
     "Belief",
     "Certification",

@@ -6,7 +6,6 @@ or a new plain value gets a sample of its own, under a new name. The data are ma
 
 import shutil
 import tempfile
-import zipfile
 from contextlib import chdir, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -38,6 +37,7 @@ MODELS = {
     "table-cells": ("animals.csv", {"agent": lindley.GP(exact_limit=16, n_landmarks=8)}),
     "table-numbers": ("animals.csv", {"label": "weight", "ignore": "note", "rep": "pca:3"}),
     "table-layout": ("animals.csv", {"agent": "linear", "ignore": "note"}),
+    "table-hashes": ("animals.csv", {"types": "note=text,weight=category"}),
     "texts-random": ("tickets.csv", {"rep": "random:6", "agent": "linear"}),
     "texts-priors": ("tickets.csv", {"rep": "tfidf", "agent": "linear", **PRIORS}),
     "texts-vectors": ("tickets.csv", {"rep": "vectors:words.vec", "agent": "linear"}),
@@ -53,10 +53,11 @@ MODELS = {
 
 
 def answers(model, data):
-    """What a model says of each row: probabilities, or a value with its interval."""
+    """What a model says of each row: probabilities, or a value with its interval; any novelty."""
+    novelty = [model.novelty(data)] if model._novelty else []
     if model.classes:
-        return model.predict_proba(data)
-    return np.c_[model.predict(data), model.predict_interval(data)]
+        return np.c_[model.predict_proba(data), *novelty]
+    return np.c_[model.predict(data), model.predict_interval(data), *novelty]
 
 
 @contextmanager
@@ -77,9 +78,7 @@ def _write_model(path, data, options):
         options = options | {"agent": DropoutMLP(hidden=(4,), steps=100, learning_rate=0.03)}
     with _as_if_large() if path.stem.endswith("as-if-large") else nullcontext():
         lindley.fit(data, out="model.lindley", force=True, progress=False, **options)
-    with zipfile.ZipFile("model.lindley") as fitted, zipfile.ZipFile(path, "x") as stored:
-        for member in fitted.infolist():  # A file of word vectors is named by its whole path.
-            stored.writestr(member, fitted.read(member).replace(f"{Path.cwd()}/".encode(), b""))
+    shutil.copy("model.lindley", path)
     expected = answers(lindley.load_model(path), data)
     np.savetxt(path.with_suffix(".txt"), expected, fmt="%.5g")
 

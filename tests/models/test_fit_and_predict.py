@@ -1,4 +1,5 @@
 import io
+import pydoc
 
 import joblib
 import numpy as np
@@ -36,7 +37,7 @@ def test_the_two_commands_go_from_picks_to_predictions(cli, write_data, tmp_path
         cli("predict", "animals.lindley", "new.csv", "--probabilities", "--out", "p.csv").code == 0
     )
     found = pl.read_csv("p.csv")
-    assert found.columns[:5] == ["row", "id", "predicted", "confidence", "text"]
+    assert found.columns[:6] == ["row", "id", "predicted", "confidence", "novelty", "text"]
     assert found.select("id", "predicted", "text").rows() == [
         ("t1", "bird", "'=owl nest"),
         ("t2", "fish", "the eel, a cod"),
@@ -139,6 +140,7 @@ def test_predictions_replace_no_input_no_labels_and_nothing_else_unasked(write_d
         "id",
         "predicted",
         "confidence",
+        "novelty",
         "weight",
         "age",
         "digest",
@@ -170,3 +172,21 @@ def test_a_classifier_beyond_the_exact_limit_can_be_pickled(rng):
     joblib.dump(classifier, file)
     file.seek(0)
     assert_allclose(joblib.load(file).predict_proba(x), classifier.predict_proba(x), atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+@pytest.mark.parametrize("kind", ["texts", "mixed"])
+def test_one_row_is_a_series_or_a_dict(write_data, tmp_path, kind):
+    frame = pytest.importorskip("pandas").read_csv(write_data(kind, tmp_path / kind, 30))
+    model = lindley.fit(frame, progress=False)
+    for row in (frame.iloc[1], frame.iloc[1].to_dict()):
+        np.testing.assert_allclose(model.predict_proba(row), model.predict_proba(frame[1:2]))
+    if kind == "texts":
+        with pytest.raises(lindley.InputError, match="put it in a list"):
+            model.predict("thanks " * 99)
+
+
+def test_help_shows_the_data_options_and_a_session_describes_itself(rng):
+    assert "label: The table's column" in pydoc.render_doc(lindley.fit)
+    session = lindley.Session((rng.normal(size=(9, 2)), ["a", "b", *[None] * 7]), progress=False)
+    assert "2 of 9 rows" in repr(session)

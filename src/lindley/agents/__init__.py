@@ -1,8 +1,7 @@
 """Learners. Those that need torch are in `lindley.agents.networks`."""
 
-from typing import TYPE_CHECKING
-
-import lazy_loader
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from lindley.agents._clusters import cluster_means as cluster_means
 from lindley.agents._clusters import clusters_of as clusters_of
@@ -14,11 +13,13 @@ from lindley.agents._sklearn_agent import SklearnAgent
 from lindley.agents.gp import GP, Linear
 
 if TYPE_CHECKING:
-    from lindley.agents._sklearn_classifier import AgentClassifier
+    from lindley.models._estimators import AgentClassifier
 
 __all__ = ["GP", "AgentClassifier", "Linear", "SklearnAgent", "check_agent"]
 
-# It derives from scikit-learn's classes, whose import would add a second to every command.
-__getattr__, _, _ = lazy_loader.attach(
-    __name__, submod_attrs={"_sklearn_classifier": ["AgentClassifier"]}
-)
+
+def __getattr__(name: str) -> Any:
+    # The classifier reads tables and texts, so it is defined in a higher layer than this.
+    if name != "AgentClassifier":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module("lindley").AgentClassifier

@@ -4,13 +4,15 @@ Whatever is fitted is such a value. It holds no closure, and no reference to its
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
-from typing import Any, TypeVar
+from dataclasses import fields, is_dataclass, replace
+from operator import is_
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Kind = TypeVar("_Kind", bound=type)
+_Value = TypeVar("_Value")
 
 _KINDS: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
@@ -37,6 +39,19 @@ def plain(name: str) -> Callable[[_Kind], _Kind]:
         return kind
 
     return register
+
+
+def mapped(value: _Value, change: Callable[[Any], Any]) -> _Value:
+    """`value` after a `change` to each dataclass in it. What does not change is not copied."""
+    found: Any = value
+    if isinstance(value, tuple):
+        parts = tuple(mapped(each, change) for each in value)
+        found = value if all(map(is_, parts, value)) else parts
+    elif type(value) in _NAMES:
+        old = {field.name: getattr(value, field.name) for field in fields(found)}
+        new = {name: mapped(each, change) for name, each in old.items()}
+        found = value if all(map(is_, new.values(), old.values())) else replace(found, **new)
+    return cast(_Value, change(found) if is_dataclass(found) else found)
 
 
 def flatten(value: object) -> tuple[Any, dict[str, NDArray[Any]]]:

@@ -12,12 +12,15 @@ from lindley.encoders._pretrained import Pretrained
 from lindley.encoders._previews import are_pictures, in_colour, pictures_of
 from lindley.encoders._raw import Flat
 from lindley.encoders._registry import FORMS, TEXT, built_in, default_spec
+from lindley.encoders._word_vectors import WordLookup
+from lindley.encoders.huggingface import Checkpoint
 
 __all__ = [
     "FORMS",
     "PCA",
     "TEXT",
     "Beside",
+    "Checkpoint",
     "Encoding",
     "Flat",
     "Paired",
@@ -28,6 +31,7 @@ __all__ = [
     "Rescaling",
     "Transform",
     "UserFunction",
+    "WordLookup",
     "are_pictures",
     "as_ndarray",
     "as_vectors",

@@ -104,7 +104,7 @@ class WordLookup:
         if not path.is_file() or file_digest(path) != self.sha256:
             raise InputError(
                 f"The word vectors that the model learnt from are no longer at {path}. Put the "
-                f"file with the SHA-256 {self.sha256} there, or fit the model again."
+                f"file with the SHA-256 {self.sha256} there or beside the model, or fit again."
             )
         return path
 

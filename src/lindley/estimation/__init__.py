@@ -6,7 +6,7 @@ from lindley.estimation._forecast import FEWEST_TO_FORECAST, Forecast, Point, fo
 from lindley.estimation._origins import with_origins_settled
 from lindley.estimation._pool import PartlyLabelled, PoolPredictions
 from lindley.estimation._proportions import Estimates
-from lindley.estimation._sharpening import Sharpened
+from lindley.estimation._sharpening import Sharpened, sharpened
 
 __all__ = [
     "FEWEST_TO_FORECAST",
@@ -21,5 +21,6 @@ __all__ = [
     "assess",
     "forecast",
     "reach",
+    "sharpened",
     "with_origins_settled",
 ]

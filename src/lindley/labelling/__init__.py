@@ -5,7 +5,7 @@ from lindley.labelling._digests import row_digests
 from lindley.labelling._gathering import gather_labels, label_sources
 from lindley.labelling._labels import Labels, class_counts, origin_column
 from lindley.labelling._learner import Learner
-from lindley.labelling._modelling import model_of, provenance_of
+from lindley.labelling._modelling import model_of, novelty_of, provenance_of
 from lindley.labelling._picking import kept_picks, origin_of, rows_to_drop
 from lindley.labelling._picks_file import PicksFile, picks_table
 from lindley.labelling._priors import PriorSpecs, priors_to_study, read_guesses, setting_aside
@@ -33,6 +33,7 @@ __all__ = [
     "label_sources",
     "model_of",
     "no_picks",
+    "novelty_of",
     "origin_column",
     "origin_of",
     "picks_table",

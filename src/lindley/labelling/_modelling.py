@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.examples import UNLABELLED
-from lindley.core.label_types import AnyBelief
+from lindley.core.label_types import CLASSES, AnyBelief
 from lindley.core.protocols import Portable
+from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import label_set
-from lindley.estimation import Sharpened
+from lindley.estimation import Sharpened, sharpened
 from lindley.execution import describe_provenance
 from lindley.labelling._workspace import Workspace
-from lindley.models import Model, figures_on_test
+from lindley.models import Model, Novelty, doubt, figures_on_test
 
 
 def provenance_of(workspace: Workspace) -> dict[str, Any]:
@@ -62,9 +67,31 @@ def model_of(
         **figures_on_test(belief, test, workspace.examples.labels, per_nat(unit)),
     }
     schema, transform = representation.schema or dataset.schema, representation.source.transform
-    return Model(
-        classes, summary, provenance_of(workspace), notices, schema, transform, belief, sources
-    )
+    novelty = novelty_of(workspace, with_doubt=bool(estimate))
+    provenance = provenance_of(workspace)
+    return Model(classes, summary, provenance, notices, schema, transform, belief, novelty, sources)
+
+
+def novelty_of(workspace: Workspace, *, with_doubt: bool = True) -> Novelty:
+    """How strange rows are beside the pool; `with_doubt`, also to the `calibrated` belief."""
+    dataset, learner = workspace.dataset, workspace.learner
+    rng, groups = stream(learner.seed, "novelty"), dataset.groups_of(dataset.train)
+    has_doubt = with_doubt and workspace.calibrated[1] and len(workspace.pool_predictions.rows)
+    doubt_of = partial(_left_out_doubt, workspace, rng) if has_doubt else None
+    return Novelty.fit(learner.vectors, groups, doubt_of, rng)
+
+
+def _left_out_doubt(workspace: Workspace, rng: np.random.Generator, rows: Ints) -> Floats:
+    """NaN for a labelled row that was not left out, and for the same share of the other rows."""
+    belief, predictions = workspace.calibrated[0], workspace.pool_predictions
+    labelled = workspace.labels.labelled
+    power = belief.power if isinstance(belief, Sharpened) else 1
+    doubts = np.full(len(workspace.dataset.train), np.nan)
+    doubts[labelled[predictions.rows]] = doubt(np.exp(sharpened(predictions.labelled, power)))
+    is_drawn = rng.random(len(rows)) < len(predictions.rows) / len(labelled)
+    if len(others := rows[is_drawn & ~np.isin(rows, labelled)]):
+        doubts[others] = doubt(CLASSES.predict(belief, workspace.learner.inputs[others]))
+    return doubts[rows]
 
 
 def _portable(belief: Any) -> Any:

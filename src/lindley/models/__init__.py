@@ -9,30 +9,38 @@ from lindley.models._estimate import (
     why_not,
 )
 from lindley.models._findings import figures_on_test
+from lindley.models._importances import column_names
 from lindley.models._model import (
     Model,
     claim_model,
+    importances_on,
     label_type_of,
     load_model,
+    novelty_column,
     on_device,
-    predicted_by,
     predictions_of,
     read_for,
     require_plain,
 )
+from lindley.models._novelty import Novelty, doubt, novelty_sentence
 
 __all__ = [
     "ESTIMATE_FIGURES",
     "Model",
+    "Novelty",
     "basis_sentence",
     "calibrated",
     "claim_model",
+    "column_names",
+    "doubt",
     "estimate_sentences",
     "figures_on_test",
+    "importances_on",
     "label_type_of",
     "load_model",
+    "novelty_column",
+    "novelty_sentence",
     "on_device",
-    "predicted_by",
     "predictions_of",
     "read_for",
     "require_plain",

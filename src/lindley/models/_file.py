@@ -18,7 +18,7 @@ from lindley.core.limits import in_bytes, require_memory
 from lindley.core.values import UnknownKindError, flatten, restore
 
 FORMAT_VERSION = 2
-"""Format 1 lacks what a layout says of a table's dialect and of the cells that training saw."""
+"""Format 1 holds training rows, and lacks `novelty` and much of a table's layout."""
 
 _FORMAT = "lindley-model"
 _DESCRIPTION = "model.json"

@@ -63,6 +63,7 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
             f"and its typical error (RMSE) {summary['test_rmse']:.4g}.",
             f"Its 95% intervals hold {summary['test_coverage']:.1%} of the labels; Bayesian MI: "
             f"{summary['test_bayesian_mi']:z.2f} {unit}.",
+            *_importance_lines(summary),
         ]
     low, high = summary["test_accuracy_low"], summary["test_accuracy_high"]
     interval = "" if low is None else f" (95% interval: {low:.1%} to {high:.1%})"
@@ -73,4 +74,15 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
         *class_sentences(summary, "test_"),
         f"Log loss: {summary['test_log_loss']:.2f} {unit}; Bayesian MI: "
         f"{summary['test_bayesian_mi']:z.2f} {unit}.",
+        *_importance_lines(summary),
     ]
+
+
+def _importance_lines(summary: Mapping[str, Any]) -> list[str]:
+    lines = [
+        f"  {each['column']}: {each['importance']:z.3f}"
+        + ("" if each["low"] is None else f" ({each['low']:z.3f} to {each['high']:z.3f})")
+        for each in summary.get("importances", ())
+    ]
+    heading = f"The {summary['unit']} that are lost when a column is shuffled (95% interval):"
+    return [heading, *lines] if lines else []

@@ -3,27 +3,34 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, NamedTuple, NoReturn, TypeVar, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
 
 from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.errors import InputError, notify
-from lindley.core.examples import UNLABELLED
+from lindley.core.errors import InputError, muted_notices, notify
+from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.files import StrPath
-from lindley.core.items import Sentences
-from lindley.core.label_types import CLASSES, NUMBERS, AnyBelief, LabelType, type_named
-from lindley.core.values import NotPlainError, flatten
+from lindley.core.items import Items
+from lindley.core.label_types import CLASSES, AnyBelief, LabelType, type_named
+from lindley.core.seeds import stream
+from lindley.core.units import per_nat
+from lindley.core.values import NotPlainError, flatten, mapped
 from lindley.datasets import DataOptions, Dataset, Layout, Source, ignoring, is_table, load_like
-from lindley.encoders import Beside, Encoding, Paired, Transform, UserFunction
+from lindley.encoders import Encoding, Transform, UserFunction
 from lindley.execution import Runtime
 from lindley.models._file import explained_damage, read_about, read_parts, write_model
 from lindley.models._findings import findings
+from lindley.models._importances import importances
 from lindley.models._linear import LinearForm, linear_form
+from lindley.models._new_rows import as_rows, as_sentences
+from lindley.models._novelty import Novelty
+from lindley.models._places import found_from, seen_from, without_folders
 from lindley.representations import Guesses, GuessSource, applied, columns_of_guesses, joined
 from lindley.store import claim
 
@@ -31,6 +38,15 @@ _Part = TypeVar("_Part")
 
 # Four times the usual chunk, since each chunk reads a file of word vectors again.
 _CHUNK_FACTOR = 4
+_PREDICTIONS_FOR_IMPORTANCES = 500_000
+
+
+class Predictions(NamedTuple):
+    """Some examples by position, with their vectors and what `LabelType.predict` gives for them."""
+
+    examples: Ints
+    vectors: Floats
+    predicted: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +67,7 @@ class Model:
     _schema: Layout
     _transform: Transform
     _belief: AnyBelief
+    _novelty: Novelty | None
     _priors: tuple[GuessSource, ...] = ()
 
     def predict(
@@ -87,6 +104,48 @@ class Model:
             [each[:, 1:] for each in self._chunks(data, data_options, allow_shift)]
         )
 
+    def novelty(self, data: Source, **data_options: Unpack[DataOptions]) -> Floats:
+        """For each example, the share of the training rows, each left out, that were more familiar.
+
+        So above 0.95 means stranger than 19 in 20 of them. Unlabelled rows count too.
+        """
+        if self._novelty is None:
+            raise InputError("This model is from before novelty was measured. Fit it again.")
+        chunks = predictions_of(self, read_for(self, data, data_options, allow_shift=True))
+        return np.concatenate([self._novelty(each.vectors, each.predicted) for each in chunks])
+
+    def importances(self, data: Source, **data_options: Unpack[DataOptions]) -> pl.DataFrame:
+        """For a table: what each `column` is worth, as `importance` with a 95% `low` and `high`.
+
+        That is the information about a label, in the model's unit, that is lost when the column is
+        shuffled. Columns that tell the same may share their worth in any proportion.
+
+        Args:
+            data: Labelled rows that the model has not learnt from; its test split, if it has one.
+            **data_options: As for `predict`.
+        """
+        dataset = read_for(self, data, data_options, allow_shift=True)
+        rows = dataset.test if len(dataset.test) else np.arange(len(dataset))
+        rows = rows[dataset.labels[rows] != UNLABELLED]
+        guessed = columns_of_guesses(self._priors, dataset)[rows]
+        return importances_on(self, dataset, rows, guessed, _PREDICTIONS_FOR_IMPORTANCES)
+
+    def score(self, data: Source, labels: ArrayLike) -> float:
+        """The accuracy, or for numbers R², as scikit-learn's estimators give it."""
+        from sklearn.metrics import accuracy_score, r2_score  # They are slow to import.
+
+        return float((accuracy_score if self.classes else r2_score)(labels, self.predict(data)))
+
+    def fit(self, *_: object) -> NoReturn:
+        """Refused. scikit-learn's tools ask for this method even of a model that is fitted."""
+        raise InputError("A Model is fitted already. To fit in scikit-learn, use AgentClassifier.")
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """`classes` as `predict` gives them, under scikit-learn's name."""
+        certain = np.eye(len(self.classes), dtype=bool)
+        return CLASSES.answers(certain, self.classes) if self.classes else np.empty(0)
+
     @property
     def weights(self) -> Floats:
         """For the agent `linear`, `[class, feature]`: the logits are `x @ weights.T + bias`.
@@ -110,22 +169,37 @@ class Model:
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write one file, with no pickle; with `force`, over any other that holds no labels."""
-        parts = {"schema": self._schema, "transform": self._transform, "belief": self._belief}
-        parts |= {"priors": self._priors} if self._priors else {}
-        parts = {name: _on_device(part, None) for name, part in parts.items()}
-        for part in parts.values():
+        for part in (self._transform, self._belief):
             require_plain(part)
-        about = {name: getattr(self, name) for name in ("classes", "summary", "provenance")}
-        # Warnings quote cells and paths, and a model file is passed to people who may see neither.
-        about["warnings"] = []
-        write_model(claim_model(path, self.provenance["key"], force=force), about, parts)
+        path = claim_model(path, self.provenance["key"], force=force)
+        parts = {
+            "schema": self._schema,
+            "transform": seen_from(path.resolve().parent, _on_device(self._transform, None)),
+            "belief": _on_device(self._belief, None),
+            "novelty": self._novelty,
+            "priors": self._priors,
+        }
+        # A model file is passed to people who may see no path and no cell, and warnings quote both.
+        name = without_folders(self.summary["representation"])
+        about = {
+            "classes": self.classes,
+            "summary": {**self.summary, "representation": name},
+            "provenance": without_folders(self.provenance),
+            "warnings": [],
+        }
+        write_model(path, about, parts)
 
     def __repr__(self) -> str:
         return "\n".join(findings(self.summary))
 
+    def __sklearn_tags__(self) -> Any:
+        from lindley.models._estimators import AgentClassifier, AgentRegressor
+
+        return (AgentClassifier if self.classes else AgentRegressor)().__sklearn_tags__()
+
     def _chunks(self, data: Source, options: DataOptions, allow_shift: bool) -> Iterator[Floats]:
         dataset = read_for(self, data, options, allow_shift=allow_shift)
-        return (each for _, each in predictions_of(self, dataset))
+        return (each.predicted for each in predictions_of(self, dataset))
 
     @cached_property
     def _linear_form(self) -> LinearForm:
@@ -148,8 +222,9 @@ def load_model(path: StrPath, *, device: str | None = None) -> Model:
             about["provenance"],
             about["warnings"],
             parts["schema"],
-            parts["transform"],
+            found_from(path.resolve().parent, parts["transform"]),
             parts["belief"],
+            parts.get("novelty"),
             parts.get("priors", ()),
         )
     return on_device(model, device)
@@ -202,31 +277,19 @@ def read_for(
 ) -> Dataset:
     """New rows, read as the model's training data were."""
     if model._schema.kind == "words" and isinstance(data, list | tuple):
-        return _sentences(data, model._schema.task)
-    if is_table(data):
+        return as_sentences(data, model._schema.task)
+    if is_table(data := as_rows(data, model._schema)):
         options = ignoring(options, [name for each in model._priors for name in each.columns])
     return load_like(data, model._schema, allow_shift=allow_shift, **options)
 
 
-def _sentences(sentences: Sequence[Any], task: str) -> Dataset:
-    if task == "deprel":
-        raise InputError("A model of arcs needs each word's head, so give it a CoNLL-U file.")
-    if not sentences or any(isinstance(words, str) or not len(words) for words in sentences):
-        raise InputError("A treebank's model takes a CoNLL-U file, or sentences as lists of words.")
-    items = Sentences(tuple(tuple(map(str, words)) for words in sentences))
-    rows = np.arange(len(items))
-    labels = np.full(len(rows), UNLABELLED)
-    return Dataset("data", task, items, rows[:, None], labels, (), None, None, rows, rows[:0])
-
-
 def predictions_of(
     model: Model, dataset: Dataset, runtime: Runtime | None = None, guesses: Sequence[Guesses] = ()
-) -> Iterator[tuple[Ints, Floats]]:
-    """The positions of all examples in order, a chunk at a time, each with its predictions.
+) -> Iterator[Predictions]:
+    """Those of all examples in order, a chunk at a time.
 
-    These are probabilities, `[example, class]`; for numbers, the predicted value and the two ends
-    of its interval. With a `runtime`, a pretrained encoder uses the cache and the workers. The
-    priors' `guesses` are by default those in the data's columns.
+    With a `runtime`, a pretrained encoder uses the cache and the workers. The priors' `guesses` are
+    by default those in the data's columns.
     """
     guessed = columns_of_guesses(model._priors, dataset, guesses)
     return _predictions(model, dataset, applied(model._transform, dataset, runtime), guessed)
@@ -234,7 +297,7 @@ def predictions_of(
 
 def _predictions(
     model: Model, dataset: Dataset, encode: Callable[[Ints], Encoding], guessed: Floats
-) -> Iterator[tuple[Ints, Floats]]:
+) -> Iterator[Predictions]:
     row_size = (model.summary["width"] + 8 * len(model.classes)) // _CHUNK_FACTOR
     counts: Counter[str] = Counter()
     for chunk in row_chunks(len(dataset), row_size):
@@ -242,20 +305,52 @@ def _predictions(
         encoding = encode(rows.ravel())
         counts.update({message: len(set(each)) for message, each in encoding.notices.items()})
         inputs = joined(encoding.vectors, rows, model.summary["representation"])
-        predicted = label_type_of(model).predict(model._belief, np.hstack([inputs, guessed[chunk]]))
-        yield np.arange(chunk.start, chunk.stop), predicted
+        whole = np.hstack([inputs, guessed[chunk]]) if model._priors else inputs
+        predicted = label_type_of(model).predict(model._belief, whole)
+        yield Predictions(np.arange(chunk.start, chunk.stop), inputs, predicted)
     for message, count in (+counts).items():
         notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))
 
 
-def predicted_by(belief: AnyBelief, inputs: Floats, *, are_numbers: bool) -> Floats:
-    """`[example, class]`, the probabilities; for numbers, the value and its interval's ends."""
-    return (NUMBERS if are_numbers else CLASSES).predict(belief, inputs)
+def novelty_column(model: Model, chunk: Predictions) -> pl.Series:
+    """As in a predictions file; blank for a model from before novelty was measured."""
+    if model._novelty is None:
+        return pl.Series("novelty", dtype=pl.Float32).clear(len(chunk.examples))
+    return pl.Series("novelty", model._novelty(chunk.vectors, chunk.predicted), pl.Float32)
+
+
+def importances_on(
+    model: Model, dataset: Dataset, rows: Ints, guessed: Floats, budget: int
+) -> pl.DataFrame:
+    """`Model.importances` from labelled `rows`, with about `budget` predictions.
+
+    `guessed` has the priors' columns for each of those rows.
+    """
+    label_type = label_type_of(model)
+    positions = {name: at for at, name in enumerate(model.classes)}
+    labels = label_type.decoded(dataset.labels[rows], dataset.classes)
+    if positions:
+        labels = np.array([positions.get(name, -1) for name in dataset.classes], int)[labels]
+        if not (is_known := labels >= 0).all():
+            notify(f"{(~is_known).sum():,} row(s) are left out: the model lacks their class.")
+        rows, labels, guessed = rows[is_known], labels[is_known], guessed[is_known]
+    scale, lines = per_nat(model.summary["unit"]), np.arange(len(rows))
+
+    def log_likelihood(items: Items) -> Floats:
+        table = replace(dataset, items=items, item_rows=lines[:, None])
+        vectors = applied(model._transform, table, runtime)(lines).vectors
+        examples = Examples(np.hstack([vectors, guessed]), labels, model.classes)
+        return scale * label_type.score(model._belief, examples, labels).log_likelihood
+
+    groups, rng = dataset.groups_of(rows), stream(model.summary["seed"], "importances")
+    # With a runtime, the texts of a column come from the cache while the others are shuffled.
+    with Runtime(progress=False) as runtime, muted_notices():
+        return importances(dataset.items, rows, groups, log_likelihood, budget, rng)
 
 
 def _on_device(part: _Part, device: str | None) -> _Part:
-    if isinstance(part, Beside | Paired):
-        return replace(part, text=_on_device(part.text, device))
-    if is_dataclass(part) and "device" in (each.name for each in fields(part)):
-        return replace(part, device=device)  # type: ignore[type-var]
-    return part
+    return mapped(part, lambda each: replace(each, device=device) if _has_device(each) else each)
+
+
+def _has_device(part: Any) -> bool:
+    return any(field.name == "device" for field in fields(part))

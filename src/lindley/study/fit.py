@@ -15,9 +15,12 @@ from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, for_evaluation
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import ClassNames, PriorSpecs, Workspace, model_of, provenance_of
-from lindley.models import Model, claim_model, require_plain
+from lindley.models import Model, claim_model, column_names, importances_on, require_plain
 from lindley.representations import RepresentationSpec
 from lindley.store import claim
+
+# The importances in the summary may take only so many predictions, for a small part of the time.
+_PREDICTIONS, _MOST_COLUMNS, _SHOWN = 10_000, 100, 4
 
 
 @documents_options
@@ -76,10 +79,24 @@ def fit(
         with runtime.bar("Fitting", 1) as advance:
             belief, estimate = workspace.calibrated
             advance()
-        model = model_of(workspace, belief, estimate, unit, notices)
+        model = _with_importances(model_of(workspace, belief, estimate, unit, notices), workspace)
     if out is not None:
         model.save(out, force=force)
     return model
+
+
+def _with_importances(model: Model, workspace: Workspace) -> Model:
+    """`model`, with the most important columns of a table in its summary."""
+    dataset = workspace.dataset
+    n_columns = len(column_names(dataset.items)) if dataset.schema.fields else 0
+    is_own_vectors = workspace.learner.representation.schema is not None
+    if is_own_vectors or not 1 < n_columns <= _MOST_COLUMNS or model.summary["n_test"] < 2:
+        return model
+    test = dataset.test[dataset.labels[dataset.test] != UNLABELLED]
+    rows = stream(workspace.learner.seed, "sample").permutation(test)[: _PREDICTIONS // n_columns]
+    guessed = workspace.learner.inputs_of(rows)[:, model.summary["width"] :]
+    found = importances_on(model, dataset, rows, guessed, _PREDICTIONS)
+    return replace(model, summary={**model.summary, "importances": found[:_SHOWN].to_dicts()})
 
 
 def _notice_other_splits(workspace: Workspace) -> None:

@@ -13,7 +13,15 @@ from lindley.core.options import documents_options
 from lindley.datasets import DataOptions, Dataset, Source, describe
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling import PriorSpecs, label_sources, read_guesses, row_digests, setting_aside
-from lindley.models import Model, label_type_of, load_model, on_device, predictions_of, read_for
+from lindley.models import (
+    Model,
+    label_type_of,
+    load_model,
+    novelty_column,
+    on_device,
+    predictions_of,
+    read_for,
+)
 from lindley.store import claim, csv_path, write_csv
 
 
@@ -33,7 +41,7 @@ def predict(
     progress: bool = True,
     **data_options: Unpack[DataOptions],
 ) -> pl.DataFrame:
-    """`row, id, predicted, confidence` and the content of every example, whatever its split.
+    """`row, id, predicted, confidence, novelty` and the content of each example, in any split.
 
     For numbers, `low` and `high` take the place of `confidence`: the ends of a 95% interval.
 
@@ -66,8 +74,10 @@ def predict(
     with Runtime(device, jobs, scheduler, progress) as runtime:
         chunks = predictions_of(model, dataset, runtime, read_guesses(prior, dataset))
         with runtime.bar("Predicting", len(dataset)) as advance:
-            for examples, predicted in chunks:
+            for chunk in chunks:
+                examples, _, predicted = chunk
                 answers = label_type.columns(predicted, model.classes)
+                answers.append(novelty_column(model, chunk))
                 by_class = map(pl.Series, (f"p_{name}" for name in shown), predicted.T.astype("f4"))
                 parts.append(predictions_table(dataset, examples, answers, list(by_class)))
                 advance(len(examples))

@@ -28,7 +28,11 @@ def predict(out: Path, **options: Any) -> None:
     """
     import polars as pl
 
+    from lindley.models import novelty_sentence
+
     table = lindley.predict(out=out, **options)
+    if len(novelty := table["novelty"].drop_nulls()):
+        show_line(novelty_sentence(novelty.to_numpy()))
     if "confidence" not in table.columns:
         least, most, width = table.select(
             pl.min("predicted"),

@@ -29,7 +29,7 @@ from lindley.labelling._digests import DIGEST
 from lindley.labelling.certifying._giveaways import may_give_away
 
 _OWN_COLUMNS = ("row", "id", "predicted", "confidence")
-_ADDED_BY_PREDICT = ("digest", "given")
+_ADDED_BY_PREDICT = ("digest", "given", "novelty")
 _SHOWN_AS_THEY_ARE = ("text", "file")
 _AUDIT_COLUMNS = (
     "rank",
