@@ -62,7 +62,7 @@ def answers(model, data):
 
 @contextmanager
 def _as_if_large():
-    """Give 30 labels the network that `gp` has from 40,000, whose file would take megabytes."""
+    """Give 30 labels the network that `gp` has beyond 20,000, whose file would take megabytes."""
     with (
         patch.object(_settings, "Network", partial(_network.Network, fewest=0)),
         patch.multiple(_network, _WIDTH=8, _EPOCHS=3000),

@@ -9,14 +9,18 @@ import numpy as np
 from scipy.special import softmax
 
 from lindley.agents.gp._experts import Fit, Points, Stage, fixed_rng
+from lindley.agents.gp._panel import MOST_LEFT_OUT
 from lindley.agents.gp._softmax import SCORE_PER_LOGIT
 from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import in_parallel, one_thread
 from lindley.core.values import plain
 
+# Three epochs at this width cost no more than the landmarks. Nothing stops them early, so dropout
+# guards against overfitting.
 _WIDTH, _DROPOUT = 384, 0.2
 _EPOCHS, _BATCH_SIZE, _FIRST_STEP_SIZE = 3, 256, 2e-3
+# Adam's usual settings, with a shorter memory for so few steps.
 _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.99, 1e-6
 
 
@@ -38,10 +42,10 @@ class NetworkScorer:
 class Network:
     """A softmax on one hidden layer, for one-hot targets and at least `fewest` examples.
 
-    It never learns from the examples that it scores, which are a small share of so many.
+    It never learns from the examples that it scores, which from then on are at most half.
     """
 
-    fewest: int = 40_000
+    fewest: int = 2 * MOST_LEFT_OUT + 1
     shares: tuple[float] = (1.0,)
 
     def fits(
