@@ -12,8 +12,11 @@ from lindley.core.fences import TAIL, Fences
 from lindley.core.seeds import stream
 from lindley.core.values import plain
 
+# An embedding's ordinary columns differ in width by less than this, and so keep their geometry.
 _SPREAD_RATIO = 2.0
+# A Gaussian column spans about so many deviations.
 _DEVIATIONS_IN_RANGE = 8.0
+# So many rows give a column's spread to within a percent.
 _SAMPLE = 16_384
 
 

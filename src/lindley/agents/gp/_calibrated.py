@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,9 @@ from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
 from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.scaling import RobustScaling
+
+if TYPE_CHECKING:
+    from lindley.agents.gp._settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,25 +46,6 @@ class Prior:
     noise: float
 
 
-class Settings(Protocol):
-    """What tells `GP` and `Linear` apart."""
-
-    @property
-    def exact_limit(self) -> int:
-        """The most examples that are fitted exactly."""
-        ...
-
-    @property
-    def n_landmarks(self) -> int:
-        """The largest rank of an approximation."""
-        ...
-
-    @property
-    def _is_affine(self) -> bool: ...
-
-    def _prior(self, agent: "CalibratedAgent", view: View) -> Prior: ...
-
-
 @dataclass(frozen=True, eq=False)
 class CalibratedAgent:
     """An agent whose label-free steps are fixed.
@@ -76,7 +60,7 @@ class CalibratedAgent:
         is_private: Whether its beliefs must hold no training row.
     """
 
-    settings: Settings
+    settings: "Settings"
     scaling: RobustScaling
     sample: Floats
     n_inputs: int

@@ -13,21 +13,28 @@ from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-# Gaussian priors. The log-weights share a deviation and have one each.
+# Gaussian priors. A score of 1 should make a class all but sure, which takes a weight of about 2
+# from each expert. Experts fail together, so log-weights share a deviation besides their own.
 _WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 2.0, 0.5, 0.8
+# The scores already lean towards common classes, so the marginal counts for less than in full.
 _POWER, _POWER_DEVIATION = 0.3, 0.4
+# About 3% of labels are expected to be wrong, and from 0.3% to 25% would not surprise.
 _OUTLIER_LOG_ODDS, _OUTLIER_DEVIATION = -3.5, 1.2
+# The confusion has a parameter for each pair of classes, so each must stay small.
 _CONFUSION_DEVIATION = 0.25
 # An expert's vote tells no smaller probabilities apart; least squares gets them wrong.
 # Model files depend on it.
 _SMALL_PROBABILITY = 0.05
 # With this many classes, the inputs are as likely to say something as not, before any label.
 _EVEN_ODDS_CLASSES = 20
+# With fewer labels than this, left-out scores are too noisy to refute the inputs.
 _FEW_LABELS = 30
 
 # A dozen weights are learnt from about so many scores, but from no fewer examples than this.
 _ENOUGH_SCORES, _ENOUGH_EXAMPLES = 200_000, 2000
+# The search stays within so many deviations of the prior, so that no weight overflows.
 _DEVIATIONS_SEARCHED = 10.0
+# Each step is a pass over all the evidence, and the first few gain the most.
 _CONFUSION_STEPS = 12
 
 

@@ -10,8 +10,8 @@ from lindley.agents.gp._experts import fixed_rng
 from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.values import plain
 
-_STEPS = 6
-_SAMPLE = 1024
+# A cut need only run roughly across the widest direction: a few steps on a sample find that.
+_STEPS, _SAMPLE = 6, 1024
 # Puts copies of a row that lies on a cut on one side of it, whatever the rounding.
 _MARGIN = 1e-5
 # A row keeps so much of its offset from its centre: enough to divide a crowded cluster.

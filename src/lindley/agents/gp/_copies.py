@@ -11,9 +11,9 @@ from lindley.core.arrays import Floats, Ints, row_chunks, sums_by
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
-# Model files depend on these.
-_PROJECTIONS = 8
-_CELL = 1 / 128
+# The grid is far coarser than an encoder's rounding, and distinct rows seldom share a cell in all
+# the projections. Model files depend on both.
+_PROJECTIONS, _CELL = 8, 1 / 128
 
 
 @one_thread()

@@ -13,7 +13,9 @@ from lindley.core.errors import InputError
 from lindley.core.protocols import Belief, Featured
 from lindley.core.regression import Regression, features_of
 
+# So many probes give a row's variance to within a fifth, and it enters under a square root.
 _VARIANCE_PROBES = 64
+# The experts of a calibration weigh about this much in all.
 _LOGITS_PER_SCORE = 8.0
 
 

@@ -14,6 +14,7 @@ from lindley.core.arrays import Floats, Ints, sums_by
 from lindley.core.seeds import stream
 from lindley.core.values import plain
 
+# Each fold costs a fit, and with fewer a fit would lack too many of the labels.
 _FOLDS = 4
 
 

@@ -15,6 +15,8 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.threads import in_parallel
 from lindley.core.values import plain
 
+# A cell of this size costs less for each row than the landmarks do. Cuts run between so many
+# clusters, which are smaller than a cell.
 _SMALLEST_CELL, _N_CLUSTERS = 1024, 256
 
 

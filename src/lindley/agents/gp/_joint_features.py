@@ -12,16 +12,20 @@ from lindley.agents.gp._predictor import View
 from lindley.core.arrays import Floats
 
 JOINT_NOISE = 0.5
-"""The noise variance of the regression on `JointFeatures`."""
+"""The noise variance of the regression on `JointFeatures`; high, since it fits only roughly."""
 
-_CENTRES = 512
+# A pick costs two passes over the features: so many centres, and directions of the linear kernel.
+_CENTRES, _DIRECTIONS = 512, 128
+# Unrelated rows, at a right angle, covary by about a tenth.
 _KERNEL = Kernel(radial=((1.0, 1.1),))
 # Low, so that a row's length counts for little beside its direction.
 _HEIGHT = 0.4
 # More would suit `variance`, which follows the clusters, and less `lift`, which knows the labels.
 _POOL_LENGTH = 0.5
+# The linear kernel has half the variance of the radial one.
 _LINEAR_LENGTH = 0.7
-_DIRECTIONS, _POWER_STEPS = 128, 4
+# Only the span of the directions matters, and that settles in a few steps.
+_POWER_STEPS = 4
 
 
 @dataclass(frozen=True, eq=False)

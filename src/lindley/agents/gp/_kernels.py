@@ -20,8 +20,8 @@ BLOCK_ROWS = 256
 _SMALLEST_EXPONENT = -16.0
 # Well below the noise of any process, which is added to every eigenvalue.
 _TOLERATED_ERROR = 0.02
-_NEIGHBOUR_SAMPLE = 512
-_NEIGHBOUR_RANK = 5
+# The fine scale is that of the nearest hundredth of the rows, however many there are.
+_NEIGHBOUR_SAMPLE, _NEIGHBOUR_RANK = 512, 5
 # Below this, float32 rounding in a squared distance would show in the kernel.
 _SMALLEST_SQUARED_DISTANCE = 0.005
 

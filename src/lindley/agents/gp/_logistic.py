@@ -18,6 +18,7 @@ from lindley.core.arrays import Floats
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 
+# A strong penalty keeps wrong labels from being fitted, and lets a few steps converge.
 _PENALTY, _STEPS = 2.0, 20
 
 

@@ -19,10 +19,13 @@ from lindley.core.values import plain
 
 # The deviations that z may have about its prediction. Model files depend on them.
 _WIDTHS = 1.25 * 0.8 ** np.arange(24)
+# Labels are either clean, or one in twenty has nothing to do with its input.
 _OUTLIER_SHARES = (0.0, 0.05)
 # The deviation of a weight about its prior mean.
 _WEIGHT_DEVIATION = 0.3
+# A few hundred mixtures of widths are tried on each example, and so many examples settle them.
 _FOLDS, _MOST_EVIDENCE = 5, 4000
+# Intervals hold 95%. Their ends are tabulated on a grid that covers every likely z.
 _TAIL = 0.025
 _GRID = np.linspace(-4.5, 4.5, 361)
 

@@ -13,9 +13,11 @@ from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.threads import threads_for
 from lindley.core.values import plain
 
+# Every row is compared with every anchor, so their number bounds the cost.
 _ANCHORS = 2048
-_NEIGHBOURS = 7
-_WALK_STEPS = 12
+# Enough neighbours and steps to level the noise within a cluster, and too few to cross a gap.
+_NEIGHBOURS, _WALK_STEPS = 7, 12
+# With so many draws of noise, the features of two clusters have a cosine of about ±0.1.
 _WIDTH = 128
 # One minus the cosine of rows that are a tenth of the inputs' spread apart.
 _NEAR = 0.0025

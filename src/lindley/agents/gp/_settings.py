@@ -25,15 +25,21 @@ from lindley.core.examples import Examples
 from lindley.core.protocols import NumberBelief
 from lindley.core.scaling import RobustScaling
 
+# Two unrelated rows, at a squared distance of 2, covary by a half. The noise is the variance of a
+# one-hot label among about 20 classes.
 _WIDE = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
+# Near neighbours covary by about a fifth. Each label rests on few others, so there is more noise.
 _NARROW_RATE_PER_NEIGHBOUR, _NARROW_NOISE = 1.5, 0.1
+# Where the pool has clusters, they say more with few labels than any other expert.
 _POOLED = Process(replace(_WIDE.kernel, pooled=0.7), _WIDE.noise, share=2.0)
 # With so many times √n landmarks for n rows, twice as many gain under 0.01 bits.
 _LANDMARKS_PER_ROOT = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Settings:
+class Settings:
+    """What `GP` and `Linear` have in common."""
+
     exact_limit: int = 5000
     n_landmarks: int = 2048
     _is_affine: ClassVar[bool]
@@ -64,11 +70,11 @@ class _Settings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GP(_Settings):
+class GP(Settings):
     """The default agent: experts on one-hot labels, weighed by how they predict left-out labels.
 
     The experts are a linear, a wide and a narrow Gaussian process, boosted trees, a look-up of
-    copies and, from 40,000 labels, a small network.
+    copies and, beyond 20,000 labels, a small network.
     `docs/methods/agents.md` states the prior, the likelihood and the approximations.
 
     Attributes:
@@ -97,7 +103,7 @@ class GP(_Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Linear(_Settings):
+class Linear(Settings):
     """`GP` with linear experts alone: its logits are an affine function of the input.
 
     Attributes:

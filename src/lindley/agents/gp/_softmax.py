@@ -38,6 +38,7 @@ class SoftmaxProblem:
     def weights(self, rows: Ints, steps: int = 12) -> Floats:
         """`[feature, label]`, some steps towards the most probable weights given `rows`."""
         features, one_hot, axes = self.features[rows], self.one_hot[rows], self._axes
+        labels = one_hot.argmax(axis=1)
         offset = log_dirichlet_predictive(one_hot.sum(axis=0)).astype(np.float32)
 
         def weights_at(point: Floats) -> Floats:
@@ -48,13 +49,16 @@ class SoftmaxProblem:
             gradient = self.penalty * weights
             loss = (gradient * weights).sum(dtype=np.float64) / 2
             for chunk in row_chunks(*features.shape):
-                logits = features[chunk] @ weights + offset
-                logits -= logits.max(axis=1, keepdims=True)
+                # With the examples last, sums over the few classes run along whole rows.
+                logits = weights.T @ features[chunk].T + offset[:, None]
+                logits -= logits.max(axis=0)
                 # The floor keeps subnormal numbers, which are very slow, out of the product below.
                 odds = np.exp(np.maximum(logits, -30))
-                total = odds.sum(axis=1, keepdims=True)
-                loss -= (one_hot[chunk] * (logits - np.log(total))).sum(dtype=np.float64)
-                gradient += features[chunk].T @ (odds / total - one_hot[chunk])
+                own, total = (labels[chunk], np.arange(odds.shape[1])), odds.sum(axis=0)
+                loss -= (logits[own] - np.log(total)).sum(dtype=np.float64)
+                odds /= total
+                odds[own] -= 1
+                gradient += (odds @ features[chunk]).T
             return float(loss), (axes.T @ gradient).ravel().astype(np.float64)
 
         start, options = np.zeros(len(axes) * len(offset)), {"maxiter": steps, "maxcor": 5}

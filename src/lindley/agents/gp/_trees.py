@@ -16,12 +16,14 @@ from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
 
+# At twice the usual rate, √n rounds are enough.
 _RATE = 0.2
 # A leaf's mean is shrunk as if it held this many more examples with a residual of 0.
 _LEAF_PRIOR = 4
-# These bound the cost.
+# These bound the cost of a tree, and their number.
 _MOST_COLUMNS, _COLUMNS_PER_SPLIT = 128, 20
 _MOST_ROWS, _MOST_OUTPUTS, _MOST_ROUNDS = 2000, 2, 200
+# The chance that any column of an embedding stands out by luck, and trees are grown in vain.
 _FALSE_ALARMS = 0.01
 
 
