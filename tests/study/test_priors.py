@@ -67,6 +67,14 @@ def test_descriptions_speak_for_classes_that_are_codes(tickets, tmp_path):
     assert np.mean(np.array(CLASSES)[model.predict(table)] == truth) > 0.95
 
 
+def test_a_saved_prior_holds_no_cell_of_the_data(guessed, tmp_path):
+    lindley.fit(labelled(*guessed, 30), prior="gpt,sure", out=tmp_path / "m.lindley", **QUIET)
+    with np.load(tmp_path / "m.lindley") as arrays:
+        stored = np.concatenate([arrays[each].ravel() for each in arrays if each != "model.json"])
+    vectors = lindley.embed(guessed[0]["x", "y", "z"], **QUIET).arrays["x"]
+    assert not np.isin(vectors, stored).any()
+
+
 def test_names_can_be_switched_off(tickets):
     with pytest.raises(InputError, match="no labels"):
         lindley.fit(tickets[0], classes=CLASSES, names=False, **TEXTS)

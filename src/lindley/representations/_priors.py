@@ -91,8 +91,7 @@ class WithPriors(Representation):
 
     def informing(self, agent: Agent) -> Agent:
         """An `agent` that is adapted to the vectors, with the priors beside it."""
-        width = self.alone.source.vectors(self.rows[self.dataset.train[0]]).size
-        return Informed(agent, width, tuple(self._guessers), self.names_of)
+        return Informed(agent, self.width, tuple(self._guessers), self.names_of)
 
     @cached_property
     def _guessers(self) -> dict[Guesser, Floats]:
@@ -128,7 +127,7 @@ def with_priors(
     """`representation` under its own name, with those `priors`, if there are any."""
     if not priors:
         return representation
-    code = code_digest(Informed.__module__.rpartition(".")[0], __name__)
+    code = code_digest("lindley.agents.priors", __name__)
     own: dict[str, Any] = vars(representation) | {
         "key": digest(representation.key, priors.described(), dataset.train, code),
         "provenance": {**representation.provenance, "priors": priors.described()},

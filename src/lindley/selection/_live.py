@@ -76,11 +76,9 @@ class LivePicker:
     def likeliest(self, row: int) -> Ints:
         """The classes, in the order of their scores for that row."""
         rows = np.array([row])
-        return np.argsort(-self._outputs(rows, self._features(rows))[0], kind="stable")
-
-    def _outputs(self, rows: Ints, features: Floats) -> Floats:
-        outputs = features @ self._weights
-        return outputs if self._prior is None else outputs + self._prior.added(rows, features)
+        features = self._features(rows)
+        added = 0 if self._prior is None else self._prior.added(rows, features)
+        return np.argsort(-(features @ self._weights + added)[0], kind="stable")
 
     def _doubt(self, is_open: Bools) -> Floats:
         """Each open candidate's doubt; 0 for any that would lose even with the most, 1."""
@@ -90,9 +88,9 @@ class LivePicker:
         left = left[np.argsort(-bounds[left])]
         while len(left):
             block, left = left[:_BLOCK], left[_BLOCK:]
-            doubt[block] = doubt_of(
-                self._outputs(candidates.rows[block], candidates.features[block])
-            )
+            rows, features = candidates.rows[block], candidates.features[block]
+            added = 0 if self._prior is None else self._prior.added_to_doubt(rows, features)
+            doubt[block] = doubt_of(features @ self._weights + added)
             left = left[bounds[left] > (doubt * bounds).max()]
         return doubt
 

@@ -1,5 +1,6 @@
 """What an agent expects before any label, as the prior mean of the regression that picks rows."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from lindley.selection._regression import OnlineRegression
 
 # The trust before any label, and for how many labels on sure guesses that counts.
 _TRUST, _FIRMNESS = 0.7, 3.0
+# In doubt, the prior counts in full among so many classes, and with fewer by their logarithm.
+_MANY_CLASSES = 50
 
 
 class PriorMean:
@@ -52,6 +55,11 @@ class PriorMean:
         """What it adds to the outputs for those rows, `[row, label]`, since the last `follow`."""
         unexplained = self.means(rows) - features @ self._weights
         return self._trust * among_classes(unexplained, self._own_classes, self._classes)
+
+    def added_to_doubt(self, rows: Ints, features: Floats) -> Floats:
+        """Less of the same, or else picks would crowd on rows that nobody could predict."""
+        share = min(1.0, math.log(len(self._own_classes), _MANY_CLASSES))
+        return share * self.added(rows, features)
 
     def means(self, rows: Ints) -> Floats:
         """Its centred probabilities, each of which is computed once."""

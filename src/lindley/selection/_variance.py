@@ -32,13 +32,13 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
     def doubt_among(rows: Ints, features: Floats) -> Floats:
         outputs = features @ weights
         if prior is not None:
-            revealed, labels = (
-                np.setdiff1d(regression.seen, batch).astype(int),
+            labels, revealed = (
                 np.full_like(pool.labels, UNLABELLED),
+                [*{*regression.seen} - {*batch}],
             )
             labels[revealed] = pool.labels[revealed]
             prior.follow(labels, pool.classes, regression)
-            outputs += prior.added(rows, features)
+            outputs += prior.added_to_doubt(rows, features)
         return doubt_of(outputs)
 
     weights = regression.weights()

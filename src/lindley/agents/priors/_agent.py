@@ -30,9 +30,9 @@ from lindley.core.protocols import (
 
 # Once every class has this many labels, its name has nothing to add.
 _LABELS_BEYOND_NAMES = 50
-# Names that the labels weigh less than this, where 1 is expected, are taken to mean nothing.
-_LEAST_WEIGHT_OF_NAMES = 0.15
-_NAMES_ALONE = np.array([1.0]), np.array([0.5])
+# The mean and deviation of the names' weight on their own. Below the least, they mean nothing.
+_NAMES_ALONE, _LEAST_WEIGHT_OF_NAMES = (np.array([1.0]), np.array([0.5])), 0.15
+# The agent is calibrated already, so its weight is better known than a prior's.
 _OWN_DEVIATION = 0.3
 
 

@@ -11,11 +11,12 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.values import plain
 
-_STEPS = 10
+# More steps, or less pull, let the centres drift to clusters that are not classes.
+_STEPS = 5
 # A row's similarities to the names become logits with this standard deviation.
 _SHARPNESS = 5.0
 # How much of its name's direction each cluster's centre keeps, beside that of its rows.
-_PULL = 0.5
+_PULL = 1.0
 
 
 @plain("prior.names")
@@ -64,7 +65,7 @@ class Names:
 
         others = shares.T @ (pool[:, width:] - mean[width:]) / shares.sum(axis=0)[:, None].clip(1)
         radius = np.sqrt(np.square(rows).sum(axis=1).mean())
-        prototypes = mean + np.hstack([radius * _unit(centres + _PULL * names), others])
+        prototypes = mean + np.hstack([radius * centres, others])
         # The more classes there are, the further ahead the right one has to be.
         weights = centres.T * np.log(2 * len(names)) / 2 / float((rows @ centres.T).std())
         return cls(Similarity(weights, -mean[:width] @ weights), prototypes.astype(np.float32))
