@@ -28,7 +28,7 @@ export function drawCurve(svg, curve, target) {
     ...sizes
       .filter((size) => first <= size && size <= last)
       .map((size) => text(counted(size), [x(size), BOTTOM + 15], "middle")),
-    text("Labels (dashed: forecast; band: 95%)", [(LEFT + RIGHT) / 2, BOTTOM + 31], "middle"),
+    text("Labels (dashed: forecast for the rows left)", [(LEFT + RIGHT) / 2, BOTTOM + 31], "middle"),
     shape("polygon", { class: "band", points: `${path(points, 2)} ${path([...points].reverse(), 3)}` }),
     level(target, "target"),
     shape("polyline", { class: "measured", points: path(curve.measured, 1) }),
