@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 import numpy as np
+import polars as pl
 from PIL import Image
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -20,7 +21,7 @@ from starlette.routing import BaseRoute, Route
 from lindley.core.errors import muted_notices
 from lindley.datasets import label_set
 from lindley.encoders import pictures_of
-from lindley.labelling import model_of
+from lindley.labelling import model_of, novelty_of
 from lindley.labelling.live import LiveSession, Monitor
 from lindley.store import write_csv
 from lindley.study.predict import predictions_table
@@ -193,9 +194,10 @@ class Page:
                 case "labels.csv":
                     table = workspace.labels.table()
                 case "predictions.csv":
-                    answers = workspace.label_type.columns(
-                        workspace.predicted(), label_set(dataset)
-                    )
+                    predicted = workspace.predicted()
+                    novelty = novelty_of(workspace)(workspace.learner.vectors, predicted)
+                    answers = workspace.label_type.columns(predicted, label_set(dataset))
+                    answers.append(pl.Series("novelty", novelty, pl.Float32))
                     table = predictions_table(dataset, dataset.train, answers)
                 case "certified.csv":
                     table = self.session.certified(arguments.version).table

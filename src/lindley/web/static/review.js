@@ -27,11 +27,10 @@ export async function openReview() {
     const others = example.choices.filter(
       ({ label }) => label !== suspect.given && label !== suspect.suggested,
     );
-    const chance = Math.min(Math.round(100 * suspect.chance_wrong), 99);
     return {
       example,
       choices: [noted(suspect.given, "keep"), noted(suspect.suggested, "suggested"), ...others],
-      note: `${counted(shown.size)} of ${counted(shown.size + left.length)} · ${chance}% chance that the label is wrong`,
+      note: `${counted(shown.size)} of ${counted(shown.size + left.length)} suspects, the likeliest first`,
     };
   }
 
