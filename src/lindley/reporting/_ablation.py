@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from lindley.reporting._chart import Chart, Plate, Trace
+from lindley.reporting._chart import Chart, Plate, Trace, wrapped
 from lindley.reporting._layers import layer_chart
 from lindley.reporting._looks import CurveKey, Look, plain_looks, short_names
 from lindley.reporting._probe import ProbeView, Row
@@ -18,10 +18,11 @@ _DECIMALS = 3
 
 
 def ablation_plate(views: Sequence[ProbeView]) -> Plate:
-    """A column for each view: the bits that can be read, above those that the model loses."""
+    """For each view, the bits that can be read, above those that the model loses."""
     looks = plain_looks(model for view in views for model in _by_model(view))
     columns = [_charts(view, looks) for view in views]
-    return Plate(list(zip(*columns, strict=True)), list(looks.values()))
+    rows = zip(*(wrapped(charts) for charts in zip(*columns, strict=True)), strict=True)
+    return Plate([row for pair in rows for row in pair], list(looks.values()))
 
 
 def ablation_table(view: ProbeView) -> Table:

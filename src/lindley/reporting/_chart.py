@@ -13,6 +13,8 @@ from lindley.reporting._canvas import FAINT_INK
 from lindley.reporting._looks import Look
 from lindley.reporting._wording import abbreviated, exact_percent
 
+MOST_COLUMNS = 3
+_SQUARES = {4: 2, 16: 4}
 _MOST_BANDS = 6
 _MOST_MARKERS = 10
 _GRID = "#e8e8e8"
@@ -69,6 +71,13 @@ class Plate:
 
     rows: Sequence[Sequence[Chart | None]]
     looks: Sequence[Look]
+
+
+def wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
+    """The charts in rows of equal length."""
+    n_columns = _SQUARES.get(len(charts), min(len(charts), MOST_COLUMNS))
+    padded = [*charts, *[None] * (-len(charts) % n_columns)]
+    return [padded[start : start + n_columns] for start in range(0, len(padded), n_columns)]
 
 
 def on_same_axes(charts: Sequence[Chart]) -> list[Chart]:

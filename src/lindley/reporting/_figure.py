@@ -100,7 +100,7 @@ def _height(plate: Plate, width: float, entries: Sequence[str], n_columns: int) 
     lines = [entry.count("\n") + 1 for entry in entries]
     n_lines = max(int(column.sum()) for column in np.array_split(lines, n_columns))
     n_lines += len(_notes(plate, width))
-    row = _ROW_HEIGHTS.get(len(plate.rows[0]), _LOWEST_ROW)
+    row = _ROW_HEIGHTS[len(plate.rows[0])]
     room = _PAGE_HEIGHT if width == _PAGE else _COLUMN_HEIGHT
     row = min(row, max(room / len(plate.rows), _LOWEST_ROW))
     return len(plate.rows) * row + (n_lines + 0.5) * _LINE

@@ -8,7 +8,7 @@ from typing import Any
 
 from lindley.core.errors import InputError
 from lindley.core.text import visible
-from lindley.reporting._chart import Chart, Plate, on_same_axes
+from lindley.reporting._chart import MOST_COLUMNS, Chart, Plate, on_same_axes, wrapped
 from lindley.reporting._findings import finding
 from lindley.reporting._forecast import ForecastView
 from lindley.reporting._layers import layer_chart, sweeps_in
@@ -27,8 +27,6 @@ from lindley.reporting._view import View
 from lindley.reporting._wording import exact_percent, setting
 from lindley.store import Run, parts_of
 
-_MOST_COLUMNS = 3
-_SQUARES = {4: 2, 16: 4}
 _MOST_DIFFERENCES = 3
 _UNNAMED_TASK = "label"
 # A panel shows these by itself, or does not depend on them.
@@ -159,9 +157,9 @@ def _arranged(charts: Mapping[ProbeView, Chart]) -> list[list[Chart | None]]:
     lines = sorted({line for line, _ in places}, key=lambda at: (names.index(at[0]), at[1]))
     grid = [[places.get((line, task)) for task in tasks] for line in lines]
     is_mostly_full = len(charts) > len(lines) * len(tasks) / 2
-    if 1 < len(tasks) <= _MOST_COLUMNS and is_mostly_full:
+    if 1 < len(tasks) <= MOST_COLUMNS and is_mostly_full:
         return grid
-    return _wrapped([chart for row in grid for chart in row if chart])
+    return wrapped([chart for row in grid for chart in row if chart])
 
 
 def _row_for_each(views: Sequence[View[Any]], measure: str | None) -> Plate:
@@ -183,12 +181,6 @@ def _row_for_each(views: Sequence[View[Any]], measure: str | None) -> Plate:
 
 def _looks_of(views: Sequence[View[Any]]) -> list[Look]:
     return list(dict.fromkeys(look for view in views for look in view.looks.values()))
-
-
-def _wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
-    n_columns = _SQUARES.get(len(charts), min(len(charts), _MOST_COLUMNS))
-    padded = [*charts, *[None] * (-len(charts) % n_columns)]
-    return [padded[start : start + n_columns] for start in range(0, len(padded), n_columns)]
 
 
 def _titles(runs: Sequence[Run]) -> list[str]:
