@@ -58,6 +58,8 @@ class Model:
         summary: What it learnt from, and its figures on the test split.
         provenance: Library versions, the representation with its revision, and the agent.
         warnings: The notices that `fit` raised. They are not saved.
+        erasure: For a probe of a run with `ablate`, the arrays that erase its labels from
+            vectors: `x - (x - mean) @ weights @ directions`. Otherwise None.
     """
 
     classes: tuple[str, ...]
@@ -69,6 +71,7 @@ class Model:
     _belief: AnyBelief
     _novelty: Novelty | None
     _priors: tuple[GuessSource, ...] = ()
+    erasure: Mapping[str, Floats] | None = None
 
     def predict(
         self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
@@ -178,6 +181,7 @@ class Model:
             "belief": _on_device(self._belief, None),
             "novelty": self._novelty,
             "priors": self._priors,
+            "erasure": self.erasure,
         }
         # A model file is passed to people who may see no path and no cell, and warnings quote both.
         name = without_folders(self.summary["representation"])
@@ -226,6 +230,7 @@ def load_model(path: StrPath, *, device: str | None = None) -> Model:
             parts["belief"],
             parts.get("novelty"),
             parts.get("priors", ()),
+            parts.get("erasure"),
         )
     return on_device(model, device)
 

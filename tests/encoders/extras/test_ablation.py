@@ -105,6 +105,18 @@ def test_a_saved_run_has_the_table_and_the_figure_and_resumes(model, tmp_path, c
     assert again.table("ablation")["excess"][0] == pytest.approx(table["excess"][1] * np.log(2))
 
 
+def test_the_probe_carries_its_erasure(model, tmp_path):
+    words = sentences(60)
+    data = tagged(tmp_path, words, COLOUR[words])
+    result = lindley.probe(data, rep=[f"{model}@1", "random:8"], **QUICK)
+    assert result.model(rep="random:8").erasure is None
+    result.model(1).save(tmp_path / "probe.lindley")
+    erasure = lindley.load_model(tmp_path / "probe.lindley").erasure
+    x = lindley.embed(data, rep=f"{model}@1").arrays["x"]
+    erased = x - (x - erasure["mean"]) @ erasure["weights"] @ erasure["directions"]
+    assert erased[:, 0].std() < 0.1 < 0.9 < erased[:, 1].std()
+
+
 def test_a_study_without_a_language_model_is_refused(model, tmp_path):
     words = sentences(30)
     with pytest.raises(InputError, match="needs a trained language model"):

@@ -94,6 +94,14 @@ def ablation_table(plan: ProbePlan, runtime: Runtime, scale: float) -> pl.DataFr
     return pl.DataFrame(rows).cast({"low": pl.Float64, "high": pl.Float64})
 
 
+def erasure_of(plan: ProbePlan, representation: Representation) -> dict[str, Floats] | None:
+    """The arrays of the erasure that the study applied to `representation`, if it applied one."""
+    if not plan.ablate or all(each.representation is not representation for each in _layers(plan)):
+        return None
+    (erasure,) = probing.fit_erasures(representation.inputs(plan.dataset.train), [_concept(plan)])
+    return erasure._asdict()
+
+
 class _Ablation:
     """The layers and the test texts of a plan. A process holds one model at a time."""
 

@@ -13,6 +13,7 @@ from lindley.labelling import Labels, Learner, Workspace, model_of
 from lindley.models import Model
 from lindley.probing import Order, ordering
 from lindley.representations import Representation, WithPriors
+from lindley.study.probe._ablation import erasure_of
 from lindley.study.probe._plan import ProbePlan
 
 _Choice = TypeVar("_Choice")
@@ -40,7 +41,8 @@ class ProbeFitter:
         if isinstance(representation, WithPriors):
             learner = replace(learner, rep=representation.alone, priors=representation.priors)
         workspace = Workspace(Labels.of(dataset), learner)
-        return model_of(workspace, _belief(workspace, plan.order), {}, self.unit, self.notices)
+        model = model_of(workspace, _belief(workspace, plan.order), {}, self.unit, self.notices)
+        return replace(model, erasure=erasure_of(plan, representation))
 
 
 def _belief(workspace: Workspace, order: Order) -> AnyBelief:
