@@ -1,6 +1,3 @@
-import json
-import string
-
 import numpy as np
 import pytest
 
@@ -47,45 +44,6 @@ def encode(representations):
         return representation.inputs(np.arange(len(representation.rows)))
 
     return run
-
-
-@pytest.fixture
-def exported(tmp_path_factory):
-    """Save a model whose state is a letter's vector plus their mean; gives its spec and vectors.
-
-    With `mixes_rows`, states are divided by the batch's largest, as if quantised dynamically.
-    """
-    import onnx.parser
-    import tokenizers
-
-    pieces = {piece: at for at, piece in enumerate(["[UNK]", "[CLS]", *string.ascii_lowercase])}
-    table = np.random.default_rng(0).normal(size=(len(pieces), 6)).astype(np.float32)
-
-    def save(*, mixes_rows=False, output="last_hidden_state", limit=64):
-        folder = tmp_path_factory.mktemp("exported")
-        tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(pieces, [], unk_token="[UNK]"))
-        tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-        tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
-            "[CLS] $A", special_tokens=[("[CLS]", 1)]
-        )
-        tokenizer.enable_truncation(4)
-        tokenizer.save(str(folder / "tokenizer.json"))
-        config = {"num_hidden_layers": 1, "max_position_embeddings": limit}
-        (folder / "config.json").write_text(json.dumps(config))
-        model = onnx.parser.parse_model(f"""
-            <ir_version: 8, opset_import: ["": 13]>
-            toy (int64[B, T] input_ids) => (float[B, T, 6] {output}) {{
-                own = Gather(table, input_ids)
-                context = ReduceMean<axes = [1]>(own)
-                states = Add(own, context)
-                largest = ReduceMax(states)
-                {output} = {"Div(states, largest)" if mixes_rows else "Identity(states)"}
-            }}""")
-        model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
-        onnx.save(model, folder / "model.onnx")
-        return f"onnx:{folder}", dict(zip(pieces, table, strict=True))
-
-    return save
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ def beside(text: Representation, rest: Representation) -> Representation:
         key=digest(text.key, rest.key),
         provenance={**rest.provenance, **own, "fitted": rest.provenance["fitted"]},
         source=_Both(text.source, rest.source),
+        blocks=(text, rest),
     )
 
 

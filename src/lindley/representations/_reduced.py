@@ -21,6 +21,7 @@ def reduced(base: Representation, pca: PCA, fit_on: Ints, name: str) -> Represen
         key=digest(base.key, pca.width),
         provenance={**own, "fitted": [*own["fitted"], "principal axes"]},
         source=_Reduced(base.source, pca, np.unique(base.rows[fit_on])),
+        blocks=(),
     )
 
 

@@ -67,6 +67,7 @@ class Representation:
         model: What the layers of one sweep share; None unless layers were asked for.
         layer: The layer in that sweep.
         schema: The form that new rows must have, where they must come as vectors.
+        blocks: The representations that it sets side by side, if any.
     """
 
     name: str
@@ -77,10 +78,13 @@ class Representation:
     model: str | None = None
     layer: int | None = None
     schema: Layout | None = None
+    blocks: tuple["Representation", ...] = field(default=(), repr=False)
 
     @property
     def width(self) -> int:
         """The number of features in an input. Unless it is on record, one vector is computed."""
+        if self.blocks:
+            return sum(block.width for block in self.blocks)
         of_row = self.provenance.get("width") or self.source.vectors(self.rows[0, :1]).shape[1]
         return int(of_row * self.rows.shape[1])
 

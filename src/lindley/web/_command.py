@@ -86,7 +86,7 @@ def served(
     # The file and the port come first, since the vectors may take minutes.
     with open_answers(out, workspace.files) as file, loopback_socket(port) as socket:
         session = LiveSession(file, workspace, checks)
-        with _taking_turns(), Monitor(session) as monitor:
+        with Monitor(session) as monitor, _taking_turns():
             page = Page(session, monitor, file.path)
             with serving(page.routes(), socket) as address:
                 yield session, address

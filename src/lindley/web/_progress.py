@@ -34,6 +34,8 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
     }
     if progress.error is not None:
         return shown | _unknown(f"The model could not be fitted: {progress.error}")
+    if session.is_encoding:
+        return shown | _unknown("The rows are still being encoded. You can label meanwhile.")
     if forecast is not None:
         shown["curve"] = _curve(forecast)
         shown["outlook"] = _outlook(forecast, target, n_labels, n_open, bool(doubt))

@@ -183,6 +183,7 @@ class Page:
         return self._check(arguments) | self._last_action(arguments)
 
     def _download(self, arguments: Arguments) -> Response:
+        self.session.require_encoded()
         workspace = self.session.workspace.with_votes_combined()
         dataset = workspace.dataset
         with tempfile.TemporaryDirectory() as folder, muted_notices():

@@ -10,7 +10,7 @@ import numpy as np
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, LindleyError
 from lindley.core.items import Items, Texts
-from lindley.core.threads import in_parallel
+from lindley.core.threads import in_parallel, one_thread
 from lindley.encoders._encoding import Encoding
 from lindley.encoders.huggingface._checkpoint import (
     CONFIG,
@@ -78,6 +78,7 @@ class OnnxEncoder:
             sums = recipe.finish(sums, trained_output=True)
         return [Encoding(sums.astype(np.float32), notices)]
 
+    @one_thread()  # That is also where work in the background learns of Ctrl+C.
     def _pooled(self, batch: list[Window]) -> tuple[Ints, Floats]:
         """In float64, so that it does not matter which parts of a long text share a batch."""
         states = self._graph(np.array([window.pieces for window in batch]))

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lindley.core.errors import collect_notices
 from lindley.core.seeds import stream
-from lindley.core.threads import limited_threads
+from lindley.core.threads import allowed_threads, limited_threads, thread_pool, whole_pool
 from lindley.estimation import FEWEST_TO_FORECAST, Forecast, forecast
 from lindley.labelling._progress import progress_figures
 from lindley.labelling._workspace import Workspace
@@ -45,15 +46,16 @@ class Monitor:
         self.progress = Progress()
         self._session, self._stopped = session, threading.Event()
         self._finished: Workspace | None = None
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._running = ExitStack()
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        # A fit gets one core, and the work is given up at the end of the block.
+        self._running.enter_context(thread_pool(Monitor._run, allowed_threads()))(self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
-        self._thread.join()
+        self._running.close()
 
     @property
     def is_busy(self) -> bool:
@@ -67,6 +69,8 @@ class Monitor:
                 if (workspace := self._session.workspace) is self._finished:
                     continue
                 try:
+                    with whole_pool():
+                        self._session.finish_encoding()
                     self._refit(workspace)
                 except Exception as error:  # noqa: BLE001 - it is shown, and labelling goes on
                     self.progress = Progress(workspace, error=str(error) or repr(error))

@@ -27,7 +27,7 @@ from lindley.labelling.live._answers import AnswerFile, Entry
 from lindley.labelling.live._check import Check
 from lindley.labelling.live._journal import CHECK, Action, ConflictError, Journal, Request, State
 from lindley.labelling.live._search import Keywords
-from lindley.labelling.live._suggestions import Suggestions
+from lindley.labelling.live._suggestions import Suggestions, first_rows
 from lindley.selection.auditing import FLAGGED_ABOVE
 
 _LONGEST_LABEL = 200
@@ -66,6 +66,7 @@ class LiveSession:
         workspace: The pool as it is now. Slow work takes it, so that answers can go on meanwhile.
         counts: The classes that a person is offered, with their numbers of rows, commonest first.
         check: The check of a random sample, once one is drawn.
+        is_encoding: Whether the picks come from a sample, until `finish_encoding` has the rest.
     """
 
     def __init__(self, file: AnswerFile, workspace: Workspace, checks: float = 0.0) -> None:
@@ -82,9 +83,9 @@ class LiveSession:
         self.workspace = workspace.with_labels(self._gathered())
         self._check_file = file.path.with_suffix(".check.npz")
         self.check = Check.load(self._check_file, self.dataset)
-        self._suggestions = Suggestions(self.workspace, checks)
-        learner.inputs_of(self.dataset.test)
-        # All vectors are extracted, and the terminal is no longer watched.
+        rows, self._checks = first_rows(self.workspace), checks
+        self.is_encoding, self._suggestions = rows is not None, self._prepared(rows)
+        # The terminal is no longer watched.
         learner.runtime.jobs, learner.runtime.scheduler, learner.runtime.progress = 1, None, False
         self._follow(self.labels)
 
@@ -102,6 +103,19 @@ class LiveSession:
     def check_version(self) -> str:
         """An action on the check must name this."""
         return self._journal.version(CHECK)
+
+    def finish_encoding(self) -> None:
+        """Encode the other rows, while answers go on, and then pick from them all."""
+        if self.is_encoding:
+            suggestions = self._prepared(None)
+            with self._lock:
+                self.is_encoding, self._suggestions = False, suggestions
+                self._follow(self.labels)
+
+    def require_encoded(self) -> None:
+        """Refuse work that needs the vector of every row."""
+        if self.is_encoding:
+            raise InputError("The rows are still being encoded. Go on labelling, and come back.")
 
     def answer_of(self, position: int) -> str | None:
         """A row's label, `""` if it was skipped, or None while it is open."""
@@ -151,6 +165,7 @@ class LiveSession:
 
         The rows of a check are left out: their answers must not depend on the model's opinion.
         """
+        self.require_encoded()
         with self._lock:
             workspace, in_check = self.workspace, self._in_check()
         labels, verdicts = workspace.labels, workspace.verdicts
@@ -247,6 +262,7 @@ class LiveSession:
             return
         self._require_check(version)
         self._require_no_check()
+        self.require_encoded()
         self._require_reviewed()
         workspace = self.workspace
         drawn = Check.draw(workspace.with_votes_combined(), max_error, budget)
@@ -279,6 +295,12 @@ class LiveSession:
     @cached_property
     def _keywords(self) -> Keywords:
         return Keywords(self.dataset)
+
+    def _prepared(self, rows: Ints | None) -> Suggestions:
+        suggestions = Suggestions(self.workspace, self._checks, rows)
+        if rows is None:
+            self.workspace.learner.inputs_of(self.dataset.test)
+        return suggestions
 
     def _act(self, request: Request, description: str, state: State) -> None:
         before = State(
