@@ -75,6 +75,13 @@ def test_a_saved_prior_holds_no_cell_of_the_data(guessed, tmp_path):
     assert not np.isin(vectors, stored).any()
 
 
+def test_misleading_names_do_not_overrule_guesses_before_any_label(tickets):
+    table, truth = tickets
+    guesses = np.roll(CLASSES, 1)[np.searchsorted(CLASSES, truth)]
+    data = table.with_columns(gpt=pl.Series(guesses))
+    assert np.array_equal(lindley.fit(data, prior="gpt", **TEXTS).predict(data), guesses)
+
+
 def test_names_can_be_switched_off(tickets):
     with pytest.raises(InputError, match="no labels"):
         lindley.fit(tickets[0], classes=CLASSES, names=False, **TEXTS)

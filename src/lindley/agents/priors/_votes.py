@@ -69,7 +69,10 @@ class Voters:
         """`[2, vote + 1]`, as in `Combined`. Models err alike, so several share one's weight."""
         names = [_NAMES] * (self.names is not None)
         shared = [np.divide(each, len(self.guessers)) for each in _OF_GUESSER * len(self.guessers)]
-        return np.array([*names, *shared, _AGENT]).T
+        # Until it has some labels of each class, the agent must not overrule a guess.
+        per_class = self.counts.mean()
+        agent = (_AGENT[0], _AGENT[1] * per_class / (per_class + 1))
+        return np.array([*names, *shared, agent]).T
 
     def has_guess(self, inputs: NDArray[Any]) -> Bools:
         """Whether any model has a guess for each row."""
