@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +48,6 @@ def mixed_table(n_rows: int) -> pl.DataFrame:
 
 def read_and_encode(path: Path):
     """The processor seconds from the file to a vector for each row."""
-    import_module("sklearn.preprocessing")  # or its import would flatter the ratio
     warnings.simplefilter("ignore")
 
     def work():

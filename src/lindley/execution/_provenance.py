@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -17,6 +18,7 @@ from lindley.execution._code import code_digest
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "onnxruntime", "torch", "transformers")
 
 
+@cache
 def versions() -> dict[str, str]:
     """The releases of Lindley, Python and those numerical libraries that are installed."""
     found = {"lindley": __version__, "python": platform.python_version()}
@@ -50,7 +52,7 @@ def describe_provenance(
 ) -> dict[str, Any]:
     """What a saved run says it was computed with, given each representation's own provenance."""
     return {
-        "versions": versions(),
+        "versions": dict(versions()),
         "representations": {name: dict(each) for name, each in representations.items()},
         "agents": {name: describe_agent(agent) for name, agent in agents.items()},
     }
