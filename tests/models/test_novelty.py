@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
 import lindley
+from lindley.encoders import Flat
 from lindley.models._novelty import Novelty, _on_sphere
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
@@ -32,6 +33,13 @@ def test_it_is_uniform_on_rows_like_those_of_training(rng, case):
     novelty = lindley.fit((inputs, labels, groups), **QUIET).novelty(blobs(rng, 3000)[0])
     assert (novelty > 0.95).mean() == pytest.approx(0.05, abs=0.03)
     assert (novelty > 0.5).mean() == pytest.approx(0.5, abs=0.1)
+
+
+def test_new_texts_are_no_more_familiar_than_those_that_tfidf_was_fitted_on(rng):
+    words = ["".join(rng.choice(list("abcdefghijklmnop"), 5)) for _ in range(2000)]
+    texts = [" ".join(words[each] for each in row % 2000) for row in rng.zipf(1.2, (800, 8))]
+    model = lindley.fit((texts[:300], rng.normal(size=300)), rep="tfidf", **QUIET)
+    assert model.novelty(texts[300:]).mean() == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_withheld_class_is_found_as_well_as_by_the_nearest_row(rng):
@@ -80,5 +88,5 @@ def test_a_model_of_format_1_has_none():
 
 def test_it_keeps_no_row_even_of_outliers_and_copies(rng):
     inputs = np.r_[rng.normal(size=(60, 24)), 9 * rng.normal(size=(1, 24)).repeat(4, axis=0)]
-    novelty = Novelty.fit(inputs, None, None, rng)
+    novelty = Novelty.fit(inputs, Flat(), None, None, rng)
     assert cdist(_on_sphere(inputs, novelty.scaling), novelty.centres).min() > 0.05

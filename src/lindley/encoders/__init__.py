@@ -12,6 +12,7 @@ from lindley.encoders._pretrained import Pretrained
 from lindley.encoders._previews import are_pictures, in_colour, pictures_of
 from lindley.encoders._raw import Flat
 from lindley.encoders._registry import FORMS, TEXT, built_in, default_spec
+from lindley.encoders._tfidf import LatentTerms
 from lindley.encoders._word_vectors import WordLookup
 from lindley.encoders.huggingface import Checkpoint
 
@@ -23,6 +24,7 @@ __all__ = [
     "Checkpoint",
     "Encoding",
     "Flat",
+    "LatentTerms",
     "Paired",
     "Passages",
     "Pixels",

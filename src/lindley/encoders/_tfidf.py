@@ -24,6 +24,7 @@ _NARROWEST = 8
 # ones, so that a learner is confident on them and wrong on the test split.
 _TEXTS_FOR_AN_AXIS = 4
 _SPARE_AXES, _ITERATIONS = 10, 4
+_LEAST_KEPT = 0.01  # Texts that share no term are wholly of their own making, yet need a direction.
 _BYTES_A_CHARACTER = 24
 
 
@@ -42,7 +43,8 @@ class Tfidf(BuiltIn):
         if not terms:
             raise InputError("Every training text is blank. Name the column of texts with --text.")
         weights = Weights(counts)
-        return LatentTerms(terms, weights.idf, _principal_axes(weights, width))
+        axes = _principal_axes(weights, width)
+        return LatentTerms(terms, weights.idf, axes, np.square(weights.times(axes)).sum(axis=0))
 
     def provenance(self, items: Items) -> dict[str, Any]:
         """The fitted steps."""
@@ -56,26 +58,43 @@ class Tfidf(BuiltIn):
 @plain("tfidf")
 @dataclass(frozen=True, eq=False)
 class LatentTerms:
-    """Terms, the inverse document frequency of each, and `axes` as `[term, feature]`."""
+    """Terms, the inverse document frequency of each, and `axes` as `[term, feature]`.
+
+    `strengths` are the squared singular values of the axes; models of format 1 lack them.
+    """
 
     terms: tuple[str, ...]
     idf: Floats
     axes: Floats
+    strengths: Floats | None = None
 
     def __call__(self, items: Sentences | Texts, rows: Ints, /) -> Encoding:
         """The vectors; zeros for a row with no known term."""
         texts = texts_of(items, rows)
         _require_room(texts, self.axes.shape[1])
         weights = Weights(TermCounts.with_known(texts, self._positions), self.idf)
-        vectors = weights.times(self.axes)
-        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        vectors /= np.where(norms > 0, norms, 1)[:, None]
+        vectors = _at_norm_1(weights.times(self.axes))
         message = "{count} rows share no term with the training texts, and get zeros."
         return Encoding(vectors, {message: rows[weights.is_empty].tolist()})
+
+    def as_if_new(self, vectors: Floats) -> Floats:
+        """The vectors of training texts, without the pull that each had on the axes.
+
+        To first order, a share 1 / σ² of a text's coordinate on an axis is of its own making.
+        """
+        assert self.strengths is not None
+        return _at_norm_1(vectors * np.maximum(1 - 1 / self.strengths, _LEAST_KEPT))
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {term: position for position, term in enumerate(self.terms)}
+
+
+def _at_norm_1(vectors: Floats) -> Floats:
+    """In place. Zeros stay as they are."""
+    norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors /= np.where(norms > 0, norms, 1)[:, None]
+    return vectors
 
 
 def _principal_axes(weights: Weights, width: int) -> Floats:

@@ -78,7 +78,9 @@ def novelty_of(workspace: Workspace, *, with_doubt: bool = True) -> Novelty:
     rng, groups = stream(learner.seed, "novelty"), dataset.groups_of(dataset.train)
     has_doubt = with_doubt and workspace.calibrated[1] and len(workspace.pool_predictions.rows)
     doubt_of = partial(_left_out_doubt, workspace, rng) if has_doubt else None
-    return Novelty.fit(learner.vectors, groups, doubt_of, rng)
+    return Novelty.fit(
+        learner.vectors, learner.representation.source.transform, groups, doubt_of, rng
+    )
 
 
 def _left_out_doubt(workspace: Workspace, rng: np.random.Generator, rows: Ints) -> Floats:

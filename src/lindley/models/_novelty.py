@@ -11,6 +11,7 @@ from lindley.agents import cluster_means
 from lindley.core.arrays import Floats, Ints
 from lindley.core.scaling import RobustScaling, Scaling
 from lindley.core.values import plain
+from lindley.encoders import Beside, LatentTerms, Transform
 
 # Nearly three times the centres add under 0.01 to the AUROC for withheld classes.
 _SAMPLE, _CENTRES = 4096, 300
@@ -46,6 +47,7 @@ class Novelty:
     def fit(
         cls,
         vectors: Floats,
+        transform: Transform,
         groups: Ints | None,
         left_out_doubt: Callable[[Ints], Floats] | None,
         rng: np.random.Generator,
@@ -54,6 +56,7 @@ class Novelty:
 
         Args:
             vectors: `[row, feature]`.
+            transform: What gave them.
             groups: `[row]`, equal for rows that are not independent.
             left_out_doubt: The `doubt` of some rows without their own labels; NaN where unknown.
             rng: The source of every random choice.
@@ -62,6 +65,7 @@ class Novelty:
         sample = vectors[rows]
         scaling = RobustScaling.fit(sample).inner
         points = _on_sphere(sample, scaling)
+        as_new = _on_sphere(_as_if_new(sample, transform), scaling)
         own = groups[rows] if groups is not None and np.ptp(groups[rows]) else rows
         blocks = np.unique(own, return_inverse=True)[1]
         folds = rng.permutation(blocks.max() + 1)[blocks] % _FOLDS
@@ -69,10 +73,10 @@ class Novelty:
         for fold in np.unique(folds):
             if np.isfinite(doubts).sum() < _ENOUGH_LEFT_OUT:
                 out = folds == fold
-                distances[out] = _distances(points[out], cluster_means(points[~out], _CENTRES))
+                distances[out] = _distances(as_new[out], cluster_means(points[~out], _CENTRES))
                 doubts[out] = left_out_doubt(rows[out]) if left_out_doubt else 0
         if not (is_known := np.isfinite(doubts)).any():
-            return cls.fit(vectors, groups, None, rng)
+            return cls.fit(vectors, transform, groups, None, rng)
         distances, doubts = distances[is_known], doubts[is_known]
         spread = max(distances.std(), _LEAST_DISTANCE_SPREAD) if left_out_doubt else 0
         weight = float(spread / max(doubts.std(), _LEAST_DOUBT_SPREAD))
@@ -105,6 +109,15 @@ def novelty_sentence(novelty: Floats) -> str:
         f"{found} That is far more than the {expected:.0%} expected, so these data are unlike the "
         "training data, and the model may be worse than it seems. Read the most novel rows."
     )
+
+
+def _as_if_new(vectors: Floats, transform: Transform) -> Floats:
+    """A row that is left out must be left out of `tfidf` too, or new texts would seem familiar."""
+    terms = transform.rest if isinstance(transform, Beside) else transform
+    if not isinstance(terms, LatentTerms):
+        return vectors
+    width = terms.axes.shape[1]
+    return np.hstack([vectors[:, :-width], terms.as_if_new(vectors[:, -width:])])
 
 
 def _on_sphere(vectors: Floats, scaling: Scaling) -> Floats:
