@@ -1,5 +1,7 @@
 """A pretrained model on a text that has other columns beside it."""
 
+import zipfile
+
 import numpy as np
 import polars as pl
 import pytest
@@ -31,6 +33,8 @@ def test_such_a_model_is_saved_and_predicts_new_rows(tiny, tmp_path):
     spec, *_ = tiny()
     model = lindley.fit(REVIEWS, rep=spec, types="stars=number")
     model.save(tmp_path / "a.lindley")
+    with zipfile.ZipFile(tmp_path / "a.lindley") as archive:
+        assert spec.removeprefix("hf:") not in archive.read("model.json").decode()
     again = lindley.load_model(tmp_path / "a.lindley", device="cpu")
     expected = model.predict_proba(REVIEWS)[::-1]
     np.testing.assert_allclose(again.predict_proba(REVIEWS[::-1]), expected, atol=1e-5)
