@@ -47,7 +47,7 @@ def test_the_page_gives_what_select_fit_and_predict_give(client, pool, out, trut
     assert sorted(downloaded(client, "labels.csv")["row"]) == sorted(asked)
     (file := tmp_path / "model.lindley").write_bytes(client.get("download", file="model.lindley"))
     expected, found = lindley.predict(file, pool), downloaded(client, "predictions.csv")
-    assert found.columns == expected.columns
+    assert found.drop("given").columns == expected.columns
     assert found["predicted"].to_list() == expected["predicted"].to_list() == truth
     assert found["confidence"].to_numpy() == pytest.approx(expected["confidence"], abs=1e-3)
 
