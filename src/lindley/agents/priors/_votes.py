@@ -18,7 +18,8 @@ from lindley.core.protocols import Affine, Belief
 from lindley.core.values import plain
 
 # What people call the rows of one guess is smoothed with this many labels for each class.
-_SMOOTHING = 4.0
+# Model files depend on it.
+_SMOOTHING = 1.5
 
 
 # Each vote's weight before any label: on a row for which no model has a guess, and on any other.
