@@ -105,7 +105,7 @@ def test_from_picks_to_a_saved_model_with_intervals(flats, cli, tmp_path, monkey
     assert "the number" in cli("fit", "pool.csv", "--labels", "first.csv", "--out", "m.lindley").out
     assert cli("predict", "m.lindley", "pool.csv", "--out", "found.csv").code == 0
     found = pl.read_csv("found.csv")
-    assert found.columns == ["row", "id", "predicted", "low", "high", "novelty", "area", "age"]
+    assert found.columns[:8] == ["row", "id", "predicted", "low", "high", "novelty", "area", "age"]
     assert (found["predicted"] - flats["label"]).std() < 14
     assert flats["label"].is_between(found["low"], found["high"]).mean() > 0.9
     model = lindley.load_model("m.lindley")

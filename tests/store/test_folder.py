@@ -108,7 +108,7 @@ def test_a_report_that_fails_leaves_the_old_run_with_its_report(tmp_path, monkey
     shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
     (tmp_path / "report.html").write_text("old")
     before = files_of(tmp_path)
-    monkeypatch.setattr("lindley.reporting._files.draw_overview", no_room)
+    monkeypatch.setattr("lindley.reporting._files.figure_bytes", no_room)
     with pytest.raises(MemoryError):
         Result(replace(read_run(SAMPLE), warnings=["new"])).save(tmp_path, force=True)
     assert files_of(tmp_path) == before

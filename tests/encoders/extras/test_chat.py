@@ -138,7 +138,7 @@ def test_half_precision_differs_by_rounding(encode, chatty, precision):
 
 def test_a_saved_model_keeps_every_choice(chatty, tmp_path):
     spec = chatty()[0] + "@-2+chat+turn+bfloat16"
-    lindley.fit((TEXTS, list("abab")), rep=spec, out=tmp_path / "a.lindley")
+    lindley.fit((TEXTS, list("abab")), rep=spec, names=False, out=tmp_path / "a.lindley")
     vectors = lindley.embed(TEXTS, rep=spec).arrays["x"]
     expected = lindley.fit((TEXTS, list("abab")), rep=vectors).predict_proba(vectors)
     found = lindley.load_model(tmp_path / "a.lindley").predict_proba(TEXTS)
