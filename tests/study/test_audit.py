@@ -115,6 +115,19 @@ def test_consistent_errors_are_counted_by_random_checks_and_learnt_from_them(rng
     assert still_wrong[:50].mean() > 2 * still_wrong.mean()
 
 
+@pytest.mark.usefixtures("recwarn")
+@pytest.mark.parametrize("name", ["stance", "semeval"])
+def test_of_a_language_model_s_labels_only_a_lower_bound_is_claimed(name, real_data):
+    texts, machine = (
+        pl.read_csv(real_data / folder / f"{name}.csv.gz")[:800]
+        for folder in ("texts", "machine-labels")
+    )
+    result = lindley.audit(texts.with_columns(label=machine["predicted"]), rep="tfidf", **QUICK)
+    assert repr(result).startswith("At least")
+    assert "lindley estimate" in repr(result)
+    assert result.summary["least_share"] < (texts["label"] != machine["predicted"]).mean()
+
+
 @pytest.mark.parametrize("digit", [1, 3])
 def test_missed_positives_are_flagged(digit, rng):
     inputs, digits = load_digits(return_X_y=True)
