@@ -113,6 +113,13 @@ def test_a_distant_ceiling_does_not_flatten_the_curves(probe_run):
     assert axes.get_ylim()[1] < 2 * information(probe_run, "signal")["value"].max()
 
 
+def test_a_profile_shows_even_its_widest_band_whole(sweep_run):
+    lowered = pl.col("low") - 9 * pl.col("representation").str.ends_with("@5")
+    bands = sweep_run.tables["bands"].with_columns(lowered)
+    run = replace(sweep_run, tables={**sweep_run.tables, "bands": bands})
+    assert draw_figure([run], kind="profile").axes[0].get_ylim()[0] < -9
+
+
 def test_names_stay_text_and_inside_the_figure(awkward_run):
     figure = draw_figure([awkward_run])
     with warnings.catch_warnings(action="error"):

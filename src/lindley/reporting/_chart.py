@@ -194,22 +194,27 @@ def _logarithmic_ticks(positions: Sequence[float]) -> list[float]:
 
 
 def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
-    """All values and levels, and the bands but for a few so wide that they would flatten those."""
+    """All values, and the lines and bands but for those that would flatten them."""
+    first = charts[0]
     values = _pooled([trace for chart in charts for trace in chart.traces], "value")
-    values = np.concatenate([values, [0.0] * (charts[0].zero or not len(values))])
-    # A ceiling that is far above the curves would flatten them too.
-    farthest = values.max() + 0.5 * np.ptp(values) if charts[0].zero else np.inf
-    levels = [each for chart in charts for each in chart.levels if each[0] <= farthest]
-    values = np.concatenate([values, [level for level, _ in levels]])
-    bottom, top = values.min(), values.max()
+    values = values if len(values) else np.zeros(1)
     banded = [trace for chart in charts for trace in chart.banded]
     lows, highs = _pooled(banded, "low"), _pooled(banded, "high")
-    if len(lows) == len(highs) > 0:
-        reach = max(0.2 * (top - bottom), np.median(highs - lows))
+    has_bands = len(lows) == len(highs) > 0
+    usual_band = np.median(highs - lows) if has_bands else 0
+    lines = [level for chart in charts for level in chart.levels] + [(0.0, "")] * first.zero
+    if first.zero and first.levels:  # Information may lie far from its floor or its ceiling.
+        reach = max(np.ptp(values), usual_band)
+        lines = [line for line in lines if np.abs(values - line[0]).min() <= reach]
+    values = np.concatenate([values, [level for level, _ in lines]])
+    bottom, top = values.min(), values.max()
+    if has_bands:
+        # A logarithmic axis starts with a few labels, whose bands can be very wide.
+        reach = max(0.2 * (top - bottom), usual_band) if first.logarithmic else np.inf
         bottom = np.clip(lows.min(), bottom - reach, bottom)
         top = np.clip(highs.max(), top, top + reach)
     height = top - bottom if top - bottom > 1e-6 else 0.2
-    named = [level for level, text in levels if text]
+    named = [level for level, text in lines if text]
     room_for_text = max(named, default=-np.inf) + 0.09 * height
     return bottom - 0.04 * height, max(top + 0.04 * height, room_for_text)
 

@@ -215,7 +215,7 @@ def _names(sets: Sequence[_Set]) -> list[str]:
 def draw_matrices(matrices: Sequence[Matrix]) -> Figure:
     """A row of heat maps for each matrix: blue above chance, and red below."""
     heights = [_CELL * len(each.rows) + 1.45 for each in matrices]
-    width = 2 * _CELL * max(3, *(len(each.columns) for each in matrices)) + 1.7
+    width = 2 * _CELL * max(2, *(len(each.columns) for each in matrices)) + 1.7
     figure = Figure((width, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(matrices), squeeze=False, height_ratios=heights)
     for part, matrix in zip(parts.flat, matrices, strict=True):
