@@ -66,7 +66,7 @@ def find_head(
         width = max(*multimode(len(rows[at]) for at in filled if at >= start), extent(rows[start]))
         # A short row that is like those below is no title: it only lacks its label.
         alike = (at for at in range(start) if _Vote.DATA in _votes(rows[at], rows[start:], ()))
-        return Head(numbered(width), None, next(alike, start))
+        return Head(column_names(numbered(width), origin), None, next(alike, start))
     # Units, questions or the names of groups can take two more rows.
     headers = [at for at in filled if at >= start][:3]
     while len(headers) > 1 and not _is_no_example(rows[headers[-1]], rows[headers[-1] + 1 :]):
@@ -164,7 +164,8 @@ def _is_header(
     elif all(map(NUMBER.fullmatch, filled)):  # Wavelengths or years can be names.
         is_header, is_doubtful = is_named or votes[_Vote.ODD] == len(filled) > 2, True
     else:
-        is_data = _Vote.DATA in votes or is_list or not below
+        # A lone line without any of the names that are asked for is one new row.
+        is_data = _Vote.DATA in votes or is_list or (bool(asked) and not below)
         is_header = is_named or _Vote.NEW in votes or not is_data
     shown = ", ".join(filled[:4])[:60]
     if not is_header:
