@@ -27,7 +27,7 @@ def needed(n_train, n_test, width, n_classes, sizes, **options):
         (659, (1000, 200, 30_000, 3, [1000]), {"pool": False}),
         (1708, (4000, 10, 10_000, 10, [400]), {}),
         (382, (1000, 10, 16, 300, [400]), {"draws": 100}),
-        (3781, (4500, 10, 32, 1500, [4500]), {}),
+        (2321, (4500, 10, 32, 1500, [4500]), {}),
         (2870, (203_160, 25_000, 768, 17, np.geomspace(2, 203_160, 50).astype(int)), {}),
     ],
 )
@@ -42,6 +42,6 @@ def test_a_million_rows_can_be_picked_from_on_a_laptop(monkeypatch):
 
 
 def test_a_fit_to_many_classes_is_refused_where_it_would_not_fit(monkeypatch, rng):
-    monkeypatch.setenv("LINDLEY_MEMORY", "3.7GB")
+    monkeypatch.setenv("LINDLEY_MEMORY", "2.2GB")
     with pytest.raises(InputError, match="1,500 classes"):
         lindley.fit((rng.normal(size=(4500, 32)), np.arange(4500) % 1500))

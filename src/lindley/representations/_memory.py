@@ -8,7 +8,7 @@ from lindley.core.protocols import Agent
 from lindley.datasets import Dataset, label_set
 from lindley.representations._representation import Representation
 
-# `gp` clusters so many rows at the most, and calibrates on so many labels.
+# `gp` scales so many rows at the most, and calibrates on so many labels if it has over twice that.
 _SAMPLE, _LEFT_OUT = 16_384, 10_000
 
 
@@ -48,7 +48,8 @@ def require_room(
         n_sampled = min(n_rows, _SAMPLE)
         # A pool is clustered, and that memory freed, before any label is fitted.
         per_feature = max(40 * n_sampled * pool, per_feature + 12 * n_sampled)
-        per_class += 40 * n_sampled + 440 * min(n_labels, _LEFT_OUT) + 200 * n_classes
+        n_left_out = _LEFT_OUT if n_labels > 2 * _LEFT_OUT else n_labels
+        per_class += 40 * n_sampled + 440 * n_left_out + 200 * n_classes
         for_kernels = 16 * min(n_labels, agent.exact_limit) ** 2 + min(8192 * n_rows, 2**29)
     n_bytes = (4 * n_rows + per_feature) * width + per_class * n_classes + for_kernels
     work = f"Holding {n_rows:,} rows of {width:,} features"
