@@ -1,75 +1,74 @@
-"""`gp` with one part taken out, or with the pool put in."""
+"""`gp` with one part taken out, or with the pool put in.
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+The experts are fitted once for each size. Only the calibration is learnt again without a part.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from unittest import mock
 
 import numpy as np
 
 import lindley
-from lindley.core.protocols import Agent
+from lindley.agents.gp._calibrated import one_hot_labels
+from lindley.agents.gp._exact import ExactScorer
+from lindley.agents.gp._panel import FittedPanel, fit_panels
+from lindley.agents.gp._predictor import Predictor
+from lindley.core.marginal import log_marginal
 from lindley.core.seeds import stream
 
-_CALIBRATION = "lindley.agents.gp._calibration."
-_Change = Callable[[], AbstractContextManager]
-
-
-@contextmanager
-def _changed(change: _Change, inputs: np.ndarray) -> Iterator[Agent]:
-    with change():
-        yield lindley.GP().adapt(inputs, stream(0, "adapt"))
-
-
-def _pooled(inputs: np.ndarray) -> AbstractContextManager[Agent]:
-    rng = stream(0, "adapt")
-    return nullcontext(lindley.GP().adapt(inputs, rng).with_pool(inputs, rng))
-
-
-def _experts(change: Callable[[list], list]) -> _Change:
-    def patch() -> AbstractContextManager:
-        original = lindley.GP._prior
-
-        def prior(self: lindley.GP, *inputs: object) -> object:
-            whole = original(self, *inputs)
-            return replace(whole, experts=tuple(change(list(whole.experts))))
-
-        return mock.patch.object(lindley.GP, "_prior", prior)
-
-    return patch
-
-
-def _without(kind: str) -> _Change:
-    return _experts(lambda experts: [each for each in experts if type(each).__name__ != kind])
-
-
-def _only_process(position: int) -> _Change:
-    def keep(expert: object) -> object:
-        if type(expert).__name__ != "Processes":
-            return expert
-        own = slice(position, position + 1)
-        return replace(expert, processes=expert.processes[own])
-
-    return _experts(lambda experts: [keep(each) for each in experts])
-
-
-def _patched(name: str, value: object) -> _Change:
-    return partial(mock.patch, name, value)
-
-
-_CHANGES = {
-    "no linear process": _without("Ridge"),
-    "no wide process": _only_process(0),
-    "no narrow process": _only_process(1),
-    "no trees": _without("Trees"),
-    "no look-up": _without("Lookup"),
-    "no logarithmic votes": _patched(
-        _CALIBRATION + "_votes", lambda scores, *_, **__: np.concatenate([scores, scores])
-    ),
-    "no confusion": _patched(_CALIBRATION + "_confusion", lambda *_: None),
-    "no test of the inputs": _patched(_CALIBRATION + "_support_for_inputs", lambda *_: np.inf),
-    "no fences": _patched("lindley.core.fences._FENCE", 1e30),
+_EXPERTS = {
+    "AffineScorer": "no linear process",
+    "ExactScorer": "no wide process",
+    "CellScorer": "no narrow process",
+    "TreeScorer": "no trees",
+    "LookupScorer": "no look-up",
 }
-ABLATIONS = {name: partial(_changed, change) for name, change in _CHANGES.items()}
-ABLATIONS["with the pool"] = _pooled
+_CORRECTIONS = {
+    "no logarithmic votes": ("_votes", lambda scores, *_, **__: np.concatenate([scores, scores])),
+    "no confusion": ("_confusion", lambda *_: None),
+    "no test of the inputs": ("_support_for_inputs", lambda *_: np.inf),
+}
+ABLATIONS = (*_EXPERTS.values(), *_CORRECTIONS, "no fences", "with the pool")
+# These two need fits of their own, and matter where labels are few.
+_MOST_REFITTED = 500
+
+
+def ablated(
+    train: lindley.Examples, n: int, inputs: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """The log-probabilities of `inputs` after n labels, for the `whole` agent and each ablation."""
+    rng, examples = stream(0, "fit"), train[:n]
+    agent = lindley.GP().adapt(train.inputs, stream(0, "adapt"))
+    (view, experts), one_hot = agent._experts_for(n), one_hot_labels(examples)
+    [fitted] = fit_panels(experts, view(examples.inputs), one_hot, examples.blocks, [n])
+    points, names = view(inputs), np.array(list(_ablation_of_each_regression(fitted)))
+    scores, marginal = fitted.panel(points), log_marginal(examples.labels, examples.n_classes)
+
+    def without(name: str) -> np.ndarray:
+        kept = names != name
+        seen, new = (replace(each, scores=each.scores[kept]) for each in (fitted.seen, fitted.new))
+        rest = replace(fitted, shares=fitted.shares[kept], seen=seen, new=new)
+        predictor = Predictor.fit(rest, one_hot, affine=False)
+        return predictor.log_predictive(scores[kept], points.hashes, marginal)
+
+    yield "whole", (whole := without(""))
+    yield from ((name, without(name) if name in names else whole) for name in _EXPERTS.values())
+    for name, (function, change) in _CORRECTIONS.items():
+        with mock.patch(f"lindley.agents.gp._calibration.{function}", change):
+            predicted = without("")
+        yield name, predicted
+    if n <= _MOST_REFITTED:
+        pooled = agent.with_pool(train.inputs, rng)
+        yield "with the pool", pooled.observe(examples, rng).log_predictive(inputs)
+        with mock.patch("lindley.core.fences._FENCE", 1e30):
+            unfenced = lindley.GP().adapt(train.inputs, stream(0, "adapt"))
+            predicted = unfenced.observe(examples, rng).log_predictive(inputs)
+        yield "no fences", predicted
+
+
+def _ablation_of_each_regression(fitted: FittedPanel) -> Iterator[str]:
+    for scorer in fitted.panel.scorers:
+        if isinstance(scorer, ExactScorer) and len(scorer.kernels) == 2:
+            yield "no narrow process"
+        yield _EXPERTS[type(scorer).__name__]

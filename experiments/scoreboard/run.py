@@ -17,7 +17,7 @@ import polars as pl
 
 from experiments.files import data_folder, write_table
 from experiments.scoreboard import tables
-from experiments.scoreboard.ablations import ABLATIONS
+from experiments.scoreboard.ablations import ablated
 from experiments.scoreboard.data import TASKS, split
 from experiments.scoreboard.peers import PEERS, tuned
 from lindley import Examples
@@ -28,7 +28,7 @@ from lindley.core.seeds import stream
 
 _KEY = ["learner", "data", "repeat"]
 # The draw of the labels matters most where they are few, which is also where repeats are cheap.
-_REPEATS, _ABLATION_REPEATS, _MOST_REPEATED = 5, 1, 500
+_REPEATS, _MOST_REPEATED, _MOST_ABLATED = 5, 500, 10_000
 
 
 def predictions(
@@ -39,19 +39,21 @@ def predictions(
         yield from (tuned(learner, train[:n], inputs) for n in sizes)
         return
     rngs = [stream(0, "fit", n) for n in sizes]
-    if learner in ABLATIONS:
-        with ABLATIONS[learner](train.inputs) as agent:
-            yield from [each for _, each in observe_nested(agent, train, sizes, inputs, rngs)]
-        return
     agent = adapted(resolve_agent(learner)[1], train.inputs, stream(0, "adapt"))
     yield from (each for _, each in observe_nested(agent, train, sizes, inputs, rngs))
 
 
 def score(learner: str, train: Examples, sizes: Sequence[int], test: Examples) -> Iterator[dict]:
     """For each size, Bayesian MI in bits, accuracy and mean confidence."""
-    for n, predictive in zip(sizes, predictions(learner, train, sizes, test.inputs), strict=True):
+    if learner == "parts":
+        found = ((n, *each) for n in sizes for each in ablated(train, n, test.inputs))
+    else:
+        found = zip(sizes, predictions(learner, train, sizes, test.inputs), strict=True)
+        found = ((n, None, predictive) for n, predictive in found)
+    for n, part, predictive in found:
         gain = predictive - log_marginal(train.labels[:n], train.n_classes)
         yield {
+            "part": part,
             "n": n,
             "bits": gain[np.arange(len(test)), test.labels].mean() / np.log(2),
             "accuracy": np.mean(predictive.argmax(axis=1) == test.labels),
@@ -61,20 +63,24 @@ def score(learner: str, train: Examples, sizes: Sequence[int], test: Examples) -
 
 def sizes_for(learner: str, data: str, repeat: int) -> list[int]:
     """None for what would take too long to be worth it."""
-    task, is_ablation = TASKS[data], learner in ABLATIONS
-    if (learner == "boosting" and task.label is None) or (
-        is_ablation and repeat >= _ABLATION_REPEATS
-    ):
+    task = TASKS[data]
+    if learner == "parts":
+        return [] if repeat else [n for n in task.sizes if n < _MOST_ABLATED] + [_MOST_ABLATED]
+    if learner == "boosting" and task.label is None:
         return []
-    most = _MOST_REPEATED if repeat or is_ablation else max(task.sizes)
+    most = _MOST_REPEATED if repeat else max(task.sizes)
     fewest = tables.FEWEST_COMPARED if learner in PEERS else 0
     return [n for n in task.sizes if fewest <= n <= most]
+
+
+def _table(rows: list[dict]) -> pl.DataFrame:
+    return pl.DataFrame(rows, infer_schema_length=None)
 
 
 def main() -> None:
     """Compute what is missing."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("learners", nargs="*", default=["gp", *PEERS, *ABLATIONS])
+    parser.add_argument("learners", nargs="*", default=["gp", *PEERS, "parts"])
     parser.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
     parser.add_argument("--again", action="store_true", help="forget these learners' results")
     parser.add_argument("--suffix", default="", help="added to their names, to compare versions")
@@ -84,7 +90,7 @@ def main() -> None:
 
     path = Path(__file__).with_name("dev.csv" if options.dev else "results.csv")
     names = {each + options.suffix: each for each in options.learners}
-    rows = pl.read_csv(path).to_dicts() if path.exists() else []
+    rows = pl.read_csv(path, infer_schema_length=None).to_dicts() if path.exists() else []
     rows = [row for row in rows if not (options.again and row["learner"] in names)]
     done = {tuple(row[column] for column in _KEY) for row in rows}
     vectors = options.vectors or data_folder() / "vectors"
@@ -97,12 +103,12 @@ def main() -> None:
                 if sizes and (name, data, repeat) not in done:
                     key = dict(zip(_KEY, (name, data, repeat), strict=True))
                     rows += [key | each for each in score(learner, train, sizes, test)]
-                    write_table(pl.DataFrame(rows).sort(*_KEY, "n"), path)
+                    write_table(_table(rows).sort(*_KEY, "part", "n"), path)
         print(f"{data}: {time.process_time() - start:.0f} CPU seconds", flush=True)
     if options.dev:
-        print(tables.means(pl.DataFrame(rows)))
+        print(tables.means(_table(rows)))
     else:
-        tables.rewrite(pl.DataFrame(rows))
+        tables.rewrite(_table(rows))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ def rewrite(results: pl.DataFrame) -> None:
 
     def scoreboard() -> Rows:
         yield "Data", "Labels", *_SHOWN.values()
-        table = means(results).filter(pl.col("n") >= FEWEST_COMPARED).sort("n")
+        shown = results.filter(pl.col("learner").is_in(list(_SHOWN)))
+        table = means(shown).filter(pl.col("n") >= FEWEST_COMPARED).sort("n")
         for data, task in TASKS.items():
             own = table.filter(data=data)
             sizes = " / ".join(f"{n:,}" for n in own["n"])
@@ -31,17 +32,17 @@ def rewrite(results: pl.DataFrame) -> None:
             yield data + "*" * task.tuning, sizes, *cells
 
     def parts() -> Rows:
-        yield "`gp` with", "Embeddings", "Tables", "Largest change", "Where"
-        whole = results.filter(learner="gp").select("data", "repeat", "n", whole="bits")
-        paired = results.join(whole, on=["data", "repeat", "n"])
-        change = (pl.col("bits") - pl.col("whole")).mean().alias("change")
-        is_table = pl.col("data").is_in([data for data, task in TASKS.items() if task.label])
+        yield "`gp` with", "Up to 500 labels", "2,500 to 10,000", "Largest change", "Where"
+        every = results.filter(learner="parts")
+        whole = every.filter(part="whole").select("data", "n", whole="bits")
+        paired = every.join(whole, on=["data", "n"])
+        changes = paired.with_columns(change=pl.col("bits") - pl.col("whole"))
         for name in ABLATIONS:
-            own = paired.filter(learner=name).group_by("data", "n").agg(change)
-            if len(own) and own["data"].n_unique() == len(TASKS):
-                data, n, largest = own.sort(pl.col("change").abs(), "data", "n").row(-1)
-                averages = (own.filter(kind)["change"].mean() for kind in (~is_table, is_table))
-                cells = (f"{each:+.3f}".replace("-", "−") for each in (*averages, largest))
-                yield name.removeprefix("with "), *cells, f"{data}, {n:,}"
+            own = changes.filter(part=name).select("data", "n", "change")
+            data, n, largest = own.sort(pl.col("change").abs(), "data", "n").row(-1)
+            few = pl.col("n") <= 500
+            figures = (*(own.filter(kind)["change"].mean() for kind in (few, ~few)), largest)
+            cells = ("" if each is None else f"{each:+z.3f}".replace("-", "−") for each in figures)
+            yield name.removeprefix("with "), *cells, f"{data}, {n:,}"
 
     rewrite_page("methods/agents.md", [scoreboard, parts])
