@@ -17,7 +17,7 @@ from benchmarks.harness import Bench, Benchmark, Finding, data_folder
 from lindley.labelling import workspace_of
 from lindley.web._command import served
 
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+_MINILM = "onnx:Xenova/all-MiniLM-L6-v2"
 _ANSWERS, _BATCH, _SEEDS = 308, 77, 5
 
 
