@@ -210,7 +210,7 @@ def test_the_command_gives_the_same_file_though_a_worker_is_killed_holding_a_loc
             Path(mark).touch()
             os.kill(os.getpid(), signal.SIGKILL)
 
-        probing._curve._surprisals = die
+        probing.Curve.__init__ = die
 
     expected = alone(data, **QUICK).curves.drop("task")
     np.savez(tmp_path / "data.npz", x=data[0], y=data[1])
