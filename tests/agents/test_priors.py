@@ -1,5 +1,7 @@
 """Priors as experts: against refits, and against priors whose worth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -45,6 +47,15 @@ def with_names(world, order=slice(None), agent=None):
     centres, inputs, truth, gp = world
     names = Names.fit(centres[order], inputs[:N_POOL])
     return Informed(agent or gp, WIDTH, (), lambda _: names), Examples(inputs, truth, CLASSES)
+
+
+def test_names_that_nobody_listed_wait_until_no_class_seems_to_be_missing(world):
+    listed, examples = with_names(world)
+    found = replace(listed, has_all_classes=False)
+    one_of_each = examples[np.unique(examples.labels, return_index=True)[1]]
+    assert listed.heeds_priors(one_of_each)
+    assert not found.heeds_priors(one_of_each)
+    assert found.heeds_priors(examples[:60])
 
 
 def accuracy(agent, examples, n):

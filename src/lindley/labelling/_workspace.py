@@ -81,6 +81,7 @@ class Workspace:
         guesses = read_guesses(prior, known.dataset)
         known = with_classes_of(guesses, known)
         priors = priors_of(known.dataset, guesses, described, [settings], names=names)
+        priors = replace(priors, has_all_classes=bool(known.expected))
         return cls(
             known,
             Learner(dataset, rep, agent_name, settings, seed, runtime, priors=priors),

@@ -34,11 +34,13 @@ class Priors:
         names: Whether the names of the classes count.
         descriptions: By class, what to read beside its name.
         guesses: Each other model's probabilities, `[example, answer]`; all 0 for no guess.
+        has_all_classes: Whether the classes were listed, or else may have yet to be discovered.
     """
 
     names: bool = False
     descriptions: Mapping[str, str] = field(default_factory=dict)
     guesses: Mapping[GuessSource, Floats] = field(default_factory=dict)
+    has_all_classes: bool = True
 
     def __bool__(self) -> bool:
         return self.names or bool(self.guesses)
@@ -59,7 +61,8 @@ class Priors:
     def described(self) -> dict[str, str]:
         """For provenance: a digest of each prior, by its name."""
         found = {each.name: digest(each.answers, values) for each, values in self.guesses.items()}
-        return found | ({NAMES: digest(dict(self.descriptions))} if self.names else {})
+        names = digest(dict(self.descriptions), self.has_all_classes)
+        return found | ({NAMES: names} if self.names else {})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,7 +94,8 @@ class WithPriors(Representation):
 
     def informing(self, agent: Agent) -> Agent:
         """An `agent` that is adapted to the vectors, with the priors beside it."""
-        return Informed(agent, self.width, tuple(self._guessers), self.names_of)
+        guessers = tuple(self._guessers)
+        return Informed(agent, self.width, guessers, self.names_of, self.priors.has_all_classes)
 
     @cached_property
     def _guessers(self) -> dict[Guesser, Floats]:

@@ -30,6 +30,8 @@ from lindley.core.protocols import (
 
 # Once every class has this many labels, its name has nothing to add.
 _LABELS_BEYOND_NAMES = 50
+# The names share out all rows among themselves, so this share at most may be of other classes.
+_MOST_UNDISCOVERED = 0.1
 # The mean and deviation of the names' weight on their own. Below the least, they mean nothing.
 _NAMES_ALONE, _LEAST_WEIGHT_OF_NAMES = (np.array([1.0]), np.array([0.5])), 0.15
 # The agent is calibrated already, so its weight is better known than a prior's.
@@ -48,12 +50,14 @@ class Informed:
         width: The number of features. In an input, the columns of the `guessers` follow them.
         guessers: The other models.
         names_of: What the names of a label set say, if anything.
+        has_all_classes: Whether the label set is known to be complete, or only what was seen.
     """
 
     agent: Agent
     width: int
     guessers: tuple[Guesser, ...]
     names_of: Callable[[tuple[str, ...]], Names | None]
+    has_all_classes: bool = True
 
     @property
     def noise(self) -> float:
@@ -105,9 +109,12 @@ class Informed:
         return regressing(self.agent).observe_numbers(examples, rng)
 
     def _names(self, examples: Examples) -> Names | None:
-        """The names, unless the labels have outgrown or refuted them."""
+        """The names, unless the labels have outgrown or refuted them, or hint at other classes."""
         counts = np.bincount(examples.labels, minlength=examples.n_classes)
         if len(counts) < 2 or counts.min() >= _LABELS_BEYOND_NAMES:
+            return None
+        # By Good and Turing, unseen classes hold about as many rows as those seen only once.
+        if not self.has_all_classes and np.sum(counts == 1) >= _MOST_UNDISCOVERED * len(examples):
             return None
         if (names := self.names_of(examples.classes)) is None:
             return None
