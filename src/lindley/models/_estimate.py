@@ -37,8 +37,8 @@ _WHY_NOT = {
         "picked, give the picks files as --labels."
     ),
     Basis.SINGLETONS: (
-        "most labels are the only one of their class, so none can be predicted from the others. "
-        "Label more rows, until most classes have several."
+        "most labels cannot be predicted from the others, since their class has no further label, "
+        "or none outside their group. Label more rows, until most classes have several."
     ),
     Basis.EARLY: "the labels are too few. Label some dozens more, best drawn at random.",
 }
