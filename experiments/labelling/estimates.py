@@ -172,6 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vectors", type=Path, help="a folder of embed files, filled as needed")
     parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--forecast-trials", type=int, default=5)
     arguments = parser.parse_args()
     for trial in range(arguments.trials):
         for data in (*estimate_tables.NAMES, "noise"):
@@ -179,7 +180,8 @@ def main() -> None:
             for kind, path in estimate_tables.RESULTS.items():
                 done = [pl.read_csv(path)] if path.exists() else []
                 is_done = done and len(done[0].filter(data=data, trial=trial))
-                if is_done or (data, kind) == ("noise", "forecasts"):
+                has_forecasts = data != "noise" and trial < arguments.forecast_trials
+                if is_done or (kind == "forecasts" and not has_forecasts):
                     continue
                 found = found or Trial(data, trial, arguments.vectors or data_folder() / "vectors")
                 rows = [{"data": data, "trial": trial} | row for row in getattr(found, kind)()]

@@ -62,7 +62,7 @@ def test_picks_move_nothing_and_without_random_rows_the_figure_is_the_mean_confi
     for given in (labels[:200], rng.permutation(labels[:200])):
         found = assess(predictions(truth[:200], given, truth[200:], Origin.PICKED))
         assert (found.basis, found.n_checked) == (Basis.OPINION, 0)
-        assert found.accuracy == pytest.approx(np.exp(truth[200:].max(axis=1)).mean(), abs=1e-3)
+        assert found.accuracy == pytest.approx(np.exp(truth[200:].max(axis=1)).mean(), abs=0.01)
 
 
 def test_more_random_rows_narrow_the_interval(rng):

@@ -24,6 +24,9 @@ _DEGREES_OF_FREEDOM, _STANDARD_ERRORS, _LEAST_SCALE = 3, 1.75, 0.2
 # A learner knows nothing of classes that it has not met. The prior's centre falls by this much
 # times the share of labels that are alone in their class, which is Good and Turing's sign of those.
 _SHIFT_PER_SINGLETON = 2.0
+# A learner that is calibrated on hard picks is too modest about the easy rest. The centre rises by
+# this share of the gap between its confidence in the two, in log-odds.
+_SHIFT_PER_GAP = 0.25
 # Left-out guesses learn from each other's labels, so each tells less than an independent one.
 _WORTH_OF_LEFT_OUT = 0.5
 # One shift does not suit every row, so no estimate is as sure as one from more checks than this.
@@ -117,12 +120,7 @@ def _shifted(
         # Confidence that was learnt in one corner of the pool says nothing of the rest.
         log_prior = np.log(np.gradient(accuracies))
     else:
-        confidence = np.interp(0, _SHIFTS, accuracies)
-        # Agresti and Coull's two more of each kind keep the error finite for a sure learner.
-        right_and_wrong = predictions.n_seen * np.array([confidence, 1 - confidence]) + 2
-        scale = np.hypot(_LEAST_SCALE, _STANDARD_ERRORS * np.sqrt(np.sum(1 / right_and_wrong)))
-        distance = (_SHIFTS + _SHIFT_PER_SINGLETON * singletons) / scale
-        log_prior = -(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(distance**2 / _DEGREES_OF_FREEDOM)
+        log_prior = _log_prior(predictions, singletons)
     log_likelihood = right @ log_expit(at_checks) + (1 - right) @ log_expit(-at_checks)
     posterior = softmax(log_prior + worth * log_likelihood)
     below = posterior.cumsum() - posterior / 2
@@ -133,10 +131,27 @@ def _shifted(
     return median, max(median - down, 0), min(median + up, 1)
 
 
+def _log_prior(predictions: PoolPredictions, singletons: float) -> Floats:
+    """`[shift]`, up to a constant."""
+    in_pool, in_labels = (
+        _confidence(each).mean() for each in (predictions.unlabelled, predictions.labelled)
+    )
+    gap = logit(in_pool) - logit(in_labels)
+    centre = _SHIFT_PER_GAP * gap - _SHIFT_PER_SINGLETON * singletons
+    # Agresti and Coull's two more of each kind keep the error finite for a sure learner.
+    right_and_wrong = predictions.n_seen * np.array([in_pool, 1 - in_pool]) + 2
+    scale = np.hypot(_LEAST_SCALE, _STANDARD_ERRORS * np.sqrt(np.sum(1 / right_and_wrong)))
+    squares = np.square((_SHIFTS - centre) / scale)
+    return np.asarray(-(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(squares / _DEGREES_OF_FREEDOM))
+
+
+def _confidence(log_predictive: Floats) -> Floats:
+    return np.asarray(np.exp(log_predictive.max(axis=1), dtype=np.float64).clip(max=_SUREST))
+
+
 def _shifted_log_odds(log_predictive: Floats) -> Floats:
     """`[row, shift]`, the log-odds that each row's guess is right."""
-    confidence = np.exp(log_predictive.max(axis=1), dtype=np.float64).clip(max=_SUREST)
-    return np.asarray(logit(confidence)[:, None] + _SHIFTS)
+    return np.asarray(logit(_confidence(log_predictive))[:, None] + _SHIFTS)
 
 
 def _rightness(left_out: Floats, labels: Ints) -> Floats:
