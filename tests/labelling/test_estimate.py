@@ -62,7 +62,8 @@ def test_select_and_fit_estimate_the_pool_where_leave_one_out_fails(picks, tmp_p
     assert "On 500 test examples" in repr(result)
 
 
-def test_the_terminal_shows_the_estimate_before_the_picks(picks, cli):
+def test_the_terminal_shows_the_estimate_before_the_picks(picks, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     np.save("pool.npy", POOL)
     picks.select("row", "origin", "label").write_csv("labels.csv")
     done = cli("select", "pool.npy", "--labels", "labels.csv", "--budget", "3", "--out", "next.csv")
