@@ -36,7 +36,7 @@ def test_a_pair_is_both_vectors_and_how_they_compare(encode):
 def test_two_texts_are_a_pair_only_on_request():
     with pytest.warns(LindleyWarning) as notices:
         assert load(PAIRS).schema.kind == "table"
-    assert "--text a,b" in str(notices[-1].message)
+    assert any("--text a,b" in str(each.message) for each in notices)
 
 
 def test_the_terms_of_pairs_come_from_training_rows_alone():

@@ -91,8 +91,6 @@ def table_rows(cells: Cells, name: str, options: DataOptions, *, is_x: bool = Fa
         reason = f" {unused} are left out." if guessed - {*roles.values()} else ""
         advice = "" if texts[1:] or span else " To change a column, give --types COLUMN=TYPE."
         notify(f"Read from {name}: {layout}.{reason}{advice}")
-    if named and layout.kind != "pairs":
-        notice_doubtful(named, {each: table[each] for each in {*inputs} - {*stated}}, name)
     return replace(rows, schema=layout)
 
 
@@ -166,6 +164,7 @@ def _features(
     columns = list(used.values())
     if [column.type for column in columns] == ["text"]:
         return read_texts(written[columns[0].name]), list(used)
+    notice_doubtful(columns, {each: written[each] for each in written.keys() - stated}, name)
     items = as_one_array(columns) if _are_numbers(columns) else Table(tuple(columns))
     return items, [
         replace(field, type=column.type, width=(*column.values.shape, None)[1])
