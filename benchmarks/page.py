@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ import polars as pl
 import lindley
 from benchmarks import synthetic
 from benchmarks.harness import Bench, Benchmark, Finding, data_folder
+from benchmarks.texts import spliced
 from lindley.labelling import workspace_of
 from lindley.web._command import served
 
@@ -38,6 +40,32 @@ def waits(inputs: str, n_rows: int, n_labels: int):
     guesses = np.where(rng.random(n_rows) < 0.75, truth, rng.permutation(truth))
     prior = pl.DataFrame({"predicted": guesses, "confidence": rng.uniform(0.5, 1, n_rows)})
     return lambda: labelled_through_server(data, truth, _ANSWERS, prior=prior)[1]
+
+
+def measure_start(bench: Bench) -> Iterator[Finding]:
+    """With the defaults, on short texts that the cache has not seen."""
+    texts = pl.DataFrame({"text": list(spliced(bench.scaled(100_000)))})
+    small, large = (
+        bench.run(f"{n:,} texts", first_card, texts[:n], str(bench.folder)).answer
+        for n in (len(texts) // 10, len(texts))
+    )
+    yield Finding(f"{large / small:.2f} times the wait, of {small:.0f} s", large <= 1.5 * small)
+
+
+def first_card(texts: pl.DataFrame, parent: str):
+    """The seconds from reading the file to the first example. Stopping is no part of them."""
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    os.environ["LINDLEY_CACHE"] = str(folder / "cache")
+    texts.write_csv(folder / "texts.csv")
+
+    def work() -> float:
+        start = time.perf_counter()
+        workspace = workspace_of(lindley.Session(folder / "texts.csv", progress=False))
+        with served(workspace, folder / "labels.csv") as (session, _):
+            session.card(session.upcoming())
+            return time.perf_counter() - start
+
+    return work
 
 
 def measure_picks(bench: Bench) -> Iterator[Finding]:
@@ -116,6 +144,12 @@ BENCHMARKS = [
         "`label`: from an answer to the next example, with 100,000 × 384, a prior and 1,000 labels",
         "100 ms at the 95th percentile",
         measure_waits,
+    ),
+    Benchmark(
+        "label-start",
+        "`label`: the first card of 10,000 new texts, then of 100,000",
+        "At most 1.5 times the wait",
+        measure_start,
     ),
     Benchmark(
         "label-picks",

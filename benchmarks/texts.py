@@ -1,4 +1,4 @@
-"""Texts to vectors: `tfidf`, and MiniLM beside sentence-transformers."""
+"""Texts to vectors: `tfidf`, and the default encoder beside sentence-transformers."""
 
 import os
 import tempfile
@@ -11,13 +11,14 @@ import polars as pl
 from benchmarks.harness import Bench, Benchmark, Finding, agreement, data_folder, faster
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_ONNX = "onnx:Xenova/all-MiniLM-L6-v2"
 _SHORT_TEXTS = ("banking77", "trec", "sst2", "sms-spam")
 
 
 def measure_tfidf(bench: Bench) -> Iterator[Finding]:
     """Banking77, whose labels judge the vectors, among texts that are spliced from four sets."""
     banking = _table("banking77").gather_every(max(1, round(1 / bench.scale)))
-    texts = [*banking["text"], *_spliced(bench.scaled(100_000) - len(banking))]
+    texts = [*banking["text"], *spliced(bench.scaled(100_000) - len(banking))]
     run = bench.run("Lindley", embedded, texts, "tfidf", len(banking), str(bench.folder))
     accuracy = _accuracy(run.answer, banking)
     yield Finding(f"{run.seconds:.0f} s")
@@ -26,12 +27,14 @@ def measure_tfidf(bench: Bench) -> Iterator[Finding]:
 
 def measure_minilm(bench: Bench) -> Iterator[Finding]:
     """From the model's files to vectors in memory. Lindley also writes them to its cache."""
-    texts = _table("banking77")["text"].to_list()
-    texts = texts[: bench.scaled(len(texts))]
-    ours = bench.run("Lindley", embedded, texts, f"hf:{MINILM}", len(texts), str(bench.folder))
-    peer = bench.run("sentence-transformers", by_sentence_transformers, texts)
-    yield faster(ours, [peer], 1)
-    yield agreement(np.abs(ours.answer - peer.answer).max(), 1e-5, "its vectors")
+    short = _table("banking77")["text"].sample(bench.scaled(5000), seed=0).to_list()
+    errors = []
+    for kind, texts in {"short": short, "long": list(_long(bench.scaled(500)))}.items():
+        ours = bench.run(f"Lindley, {kind}", embedded, texts, _ONNX, len(texts), str(bench.folder))
+        peer = bench.run(f"sentence-transformers on {kind} ones", by_sentence_transformers, texts)
+        yield faster(ours, [peer], 2)
+        errors.append(np.abs(ours.answer - peer.answer).max())
+    yield agreement(max(errors), 1e-4, "its vectors")
 
 
 def embedded(texts: list[str], rep: str, n_returned: int, folder: str):
@@ -41,8 +44,6 @@ def embedded(texts: list[str], rep: str, n_returned: int, folder: str):
 
     from lindley import embed
 
-    if rep.startswith("hf:"):
-        from transformers import AutoTokenizer, BertModel  # noqa: F401
     os.environ["LINDLEY_CACHE"] = tempfile.mkdtemp(dir=folder)
     warnings.simplefilter("ignore")
     return lambda: embed(texts, rep=rep, progress=False).arrays["x"][:n_returned]
@@ -60,12 +61,22 @@ def _table(name: str) -> pl.DataFrame:
     return pl.read_csv(data_folder() / "texts" / f"{name}.csv.gz")
 
 
-def _spliced(count: int) -> Iterator[str]:
+def spliced(count: int) -> Iterator[str]:
     """The first half of one real text, and the second half of another."""
     real = [text.split() for name in _SHORT_TEXTS for text in _table(name)["text"]]
     for first, second in np.random.default_rng(0).integers(len(real), size=(count, 2)):
         start, end = real[first], real[second]
         yield " ".join(start[: len(start) // 2] + end[len(end) // 2 :])
+
+
+def _long(count: int) -> Iterator[str]:
+    """News items, joined and cut to between 128 tokens and the model's limit of 256."""
+    from transformers import AutoTokenizer
+
+    tokenizer, news = AutoTokenizer.from_pretrained(MINILM), _table("agnews")["text"]
+    for at, length in enumerate(np.linspace(126, 254, count, dtype=int)):
+        tokens = tokenizer.tokenize(" ".join(news[10 * at : 10 * at + 10]), verbose=False)
+        yield tokenizer.convert_tokens_to_string(tokens[:length])
 
 
 def _accuracy(vectors: np.ndarray, table: pl.DataFrame) -> float:
@@ -85,8 +96,8 @@ BENCHMARKS = [
     ),
     Benchmark(
         "minilm",
-        "Encoding Banking77 with MiniLM",
-        "At least as fast as sentence-transformers",
+        "The default encoder on 5,000 short texts, and on 500 of 128 to 256 tokens",
+        "Twice as fast as sentence-transformers",
         measure_minilm,
     ),
 ]
