@@ -45,6 +45,17 @@ def test_any_run_of_answers_and_undos_gives_the_exact_posterior(
         assert np.diff(scores[row, picker.likeliest(row)]).max() < 1e-4
 
 
+def test_the_planned_opening_has_a_row_of_each_of_many_clusters(rng):
+    truth = np.arange(600) % 60
+    inputs = 3 * rng.normal(size=(60, 32))[truth] + rng.normal(size=(600, 32))
+    answered, classes = np.zeros(600, bool), tuple(map(str, range(60)))
+    picker = LivePicker(with_pool(GP(), inputs, rng), inputs, answered, rng)
+    for _ in range(64):
+        picker.follow(np.where(answered, truth, UNLABELLED), classes, answered)
+        answered[picker.next_row(np.zeros(600, bool))] = True
+    assert len({*truth[answered]}) >= 57
+
+
 def test_every_row_comes_once_but_the_withheld(pool, rng, monkeypatch):
     monkeypatch.setattr(_live, "_CANDIDATES", 30)
     agent, inputs, truth = pool

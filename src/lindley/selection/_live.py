@@ -1,6 +1,7 @@
 """`variance` for a person who answers one row at a time, and may take an answer back."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from lindley.core.protocols import Featured
 from lindley.selection._pool import Pool, at_most
 from lindley.selection._prior_mean import PriorMean
 from lindley.selection._regression import Candidates, OnlineRegression
-from lindley.selection._variance import best_candidate, contenders, doubt_of
+from lindley.selection._variance import best_candidate, contenders, doubt_of, exchanged
 
 # An answer costs a few passes over so many rows, whatever the size of the pool.
 _CANDIDATES = 12_000
 _BLOCK = 1024
+# Picks that are made one by one lie between clusters at first, so this many are planned together.
+_OPENING = 64
 
 
 class LivePicker:
@@ -66,6 +69,10 @@ class LivePicker:
 
     def next_row(self, withheld: Bools) -> int | None:
         """The open row most worth labelling, other than the `withheld`; None without one."""
+        planned = self._opening[~(self._answered | withheld)[self._opening]]
+        # Once the classes have two labels each, what those tell is worth more than the plan.
+        if len(planned) and np.sum(self._labels != UNLABELLED) <= 2 * self._weights.shape[1]:
+            return int(planned[0])
         candidates = self._candidates
         is_open = ~candidates.taken & ~withheld[candidates.rows]
         if is_open.any() and is_open[best := best_candidate(candidates, self._doubt(is_open))]:
@@ -80,6 +87,24 @@ class LivePicker:
         added = 0 if self._prior is None else self._prior.added(rows, features)
         return np.argsort(-(features @ self._weights + added)[0], kind="stable")
 
+    @cached_property
+    def _opening(self) -> Ints:
+        """The first rows to label, as a round of `variance` would pick them."""
+        candidates = self._candidates
+        if (size := min(_OPENING - self._answered.sum(), np.sum(~candidates.taken))) < 2:
+            return np.arange(0)
+        doubt = self._doubt_among(np.arange(len(candidates.rows)))
+        picks = [best for best, _ in exchanged(self._regression, candidates, doubt, int(size))]
+        for row in (rows := candidates.rows[picks]).tolist():
+            self._answered[row] = True  # Planning has observed it, which is now taken back.
+            self._toggle(row)
+        return rows
+
+    def _doubt_among(self, places: Ints) -> Floats:
+        rows, features = self._candidates.rows[places], self._candidates.features[places]
+        added = 0 if self._prior is None else self._prior.added_to_doubt(rows, features)
+        return doubt_of(features @ self._weights + added)
+
     def _doubt(self, is_open: Bools) -> Floats:
         """Each open candidate's doubt; 0 for any that would lose even with the most, 1."""
         candidates, doubt = self._candidates, np.zeros(len(is_open))
@@ -88,9 +113,7 @@ class LivePicker:
         left = left[np.argsort(-bounds[left])]
         while len(left):
             block, left = left[:_BLOCK], left[_BLOCK:]
-            rows, features = candidates.rows[block], candidates.features[block]
-            added = 0 if self._prior is None else self._prior.added_to_doubt(rows, features)
-            doubt[block] = doubt_of(features @ self._weights + added)
+            doubt[block] = self._doubt_among(block)
             left = left[bounds[left] > (doubt * bounds).max()]
         return doubt
 

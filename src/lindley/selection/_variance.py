@@ -51,7 +51,7 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
                 weights, batch = regression.weights(), []
                 doubt = doubt_among(rows, candidates.features)
             size = min(n_picks, pool.batch_size - len(batch), _REVISED - len(regression.seen))
-            for best, fall in _exchanged(regression, candidates, doubt, max(size, 1)):
+            for best, fall in exchanged(regression, candidates, doubt, max(size, 1)):
                 left = np.maximum(target_variance - fall, regression.noise)
                 information = 0.5 * np.log(target_variance / left).mean()
                 target_variance, n_picks = left, n_picks - 1
@@ -60,7 +60,7 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
         del candidates  # before the next shard's features are made
 
 
-def _exchanged(
+def exchanged(
     regression: OnlineRegression, candidates: Candidates, doubt: Floats, size: int
 ) -> Iterator[tuple[int, Floats]]:
     """Take `size` candidates; give them best first, each with the fall in the targets' variances.
