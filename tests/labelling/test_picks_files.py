@@ -1,6 +1,7 @@
 """An untouched file of picks is replaced, and one that anybody has typed into never is."""
 
 import shutil
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -145,7 +146,7 @@ def test_released_picks_of_numbers_give_their_labels():
 def test_the_terminal_shows_as_many_columns_as_fit_a_line(cli, tmp_path):
     pl.DataFrame(np.eye(20) / 3).write_csv(tmp_path / "wide.csv")
     shown = cli("select", tmp_path / "wide.csv", "--budget", 3, "--out", tmp_path / "p.csv").out
-    table = shown.splitlines()[:5]
+    table = [*dropwhile(lambda line: "column_" not in line, shown.splitlines())][:5]
     assert max(map(len, table)) <= 80
     n_shown = table[0].count("column_")
     assert n_shown >= 2

@@ -142,7 +142,7 @@ def test_so_it_does_in_info_and_in_a_file_of_labels(slip):
     with pytest.warns(LindleyWarning, match="holds both"):
         lindley.info(typed([*LABELLED, ["x", "1.5", "2.5", slip]]), "H[label]")
     labels = pl.DataFrame({"row": [9], "label": [slip]})
-    with pytest.warns(LindleyWarning, match="(is read as|much like) 'tea'"):
+    with pytest.warns(LindleyWarning, match=r"is read as 'tea'|new class.*'tea\.'"):
         lindley.select(typed(POOL), labels=labels, budget=1, progress=False)
 
 
