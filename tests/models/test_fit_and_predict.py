@@ -175,6 +175,7 @@ def test_a_classifier_beyond_the_exact_limit_can_be_pickled(rng):
 
 
 @pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
+@pytest.mark.extra
 @pytest.mark.parametrize("kind", ["texts", "mixed"])
 def test_one_row_is_a_series_or_a_dict(write_data, tmp_path, kind):
     frame = pytest.importorskip("pandas").read_csv(write_data(kind, tmp_path / kind, 30))
