@@ -1,7 +1,6 @@
 """`variance` for a person who answers one row at a time, and may take an answer back."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -16,8 +15,9 @@ from lindley.selection._variance import best_candidate, contenders, doubt_of, ex
 # An answer costs a few passes over so many rows, whatever the size of the pool.
 _CANDIDATES = 12_000
 _BLOCK = 1024
-# Picks that are made one by one lie between clusters at first, so this many are planned together.
-_OPENING = 64
+# Picks that are made one by one lie between clusters at first, so they are planned in rounds.
+# After a few labels a class, or a few rounds, it is worth more to follow each answer.
+_ROUND, _LABELS_A_CLASS, _MOST_PLANNED = 64, 4, 256
 
 
 class LivePicker:
@@ -42,7 +42,7 @@ class LivePicker:
         self._answered = answered.copy()
         self._prior = PriorMean.of(agent, inputs, classes)
         self._draw_candidates()
-        self._labels = np.full(len(inputs), UNLABELLED)
+        self._labels, self._plan = np.full(len(inputs), UNLABELLED), np.arange(0)
         self._class_sums = np.zeros((len(self._regression.covariance), 0))
         self._weights = self._class_sums.astype(np.float32)
 
@@ -69,9 +69,10 @@ class LivePicker:
 
     def next_row(self, withheld: Bools) -> int | None:
         """The open row most worth labelling, other than the `withheld`; None without one."""
-        planned = self._opening[~(self._answered | withheld)[self._opening]]
-        # Once the classes have two labels each, what those tell is worth more than the plan.
-        if len(planned) and np.sum(self._labels != UNLABELLED) <= 2 * self._weights.shape[1]:
+        most = min(_LABELS_A_CLASS * self._weights.shape[1], _MOST_PLANNED - 1)
+        # A plan would go on trusting a prior that the first answers have refuted.
+        is_early = self._prior is None and self._answered.sum() <= most
+        if is_early and len(planned := self._planned(withheld)):
             return int(planned[0])
         candidates = self._candidates
         is_open = ~candidates.taken & ~withheld[candidates.rows]
@@ -87,18 +88,18 @@ class LivePicker:
         added = 0 if self._prior is None else self._prior.added(rows, features)
         return np.argsort(-(features @ self._weights + added)[0], kind="stable")
 
-    @cached_property
-    def _opening(self) -> Ints:
-        """The first rows to label, as a round of `variance` would pick them."""
-        candidates = self._candidates
-        if (size := min(_OPENING - self._answered.sum(), np.sum(~candidates.taken))) < 2:
-            return np.arange(0)
-        doubt = self._doubt_among(np.arange(len(candidates.rows)))
-        picks = [best for best, _ in exchanged(self._regression, candidates, doubt, int(size))]
-        for row in (rows := candidates.rows[picks]).tolist():
-            self._answered[row] = True  # Planning has observed it, which is now taken back.
-            self._toggle(row)
-        return rows
+    def _planned(self, withheld: Bools) -> Ints:
+        """The open rows of the plan. A new one is made as a round of `variance` would be."""
+        candidates, is_closed = self._candidates, self._answered | withheld
+        is_open = ~candidates.taken & ~withheld[candidates.rows]
+        if is_closed[self._plan].all() and (size := min(_ROUND, int(is_open.sum()))):
+            doubt = is_open * self._doubt_among(np.arange(len(is_open)))
+            picks = [best for best, _ in exchanged(self._regression, candidates, doubt, size)]
+            self._plan = candidates.rows[picks]
+            for row in self._plan.tolist():
+                self._answered[row] = True  # Planning has observed it, which is now taken back.
+                self._toggle(row)
+        return np.extract(~is_closed[self._plan], self._plan)
 
     def _doubt_among(self, places: Ints) -> Floats:
         rows, features = self._candidates.rows[places], self._candidates.features[places]
