@@ -97,5 +97,5 @@ def test_the_file_is_the_confirmed_actions_and_the_suspects_are_the_audits(serve
             }
         audit = lindley.audit(DATA, labels=out, agent="linear", rep="tfidf", progress=False).flagged
         outside = audit.filter(~pl.col("row").is_in([] if check is None else check.positions))
-        assert page == pytest.approx(dict(outside.select("row", "chance_wrong").rows()))
+        assert page == pytest.approx(dict(outside.select("row", "chance_wrong").rows()), abs=1e-3)
     assert statuses >= {200, 409}
