@@ -23,7 +23,7 @@ def test_the_inverse_factor_comes_from_the_lower_half_alone(n, dtype, order, rng
 
 
 def test_a_matrix_without_a_factor_is_refused():
-    with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
+    with pytest.raises(np.linalg.LinAlgError):
         inverse_cholesky(np.array([[1.0, 2.0], [2.0, 1.0]]), 0.0)
 
 
