@@ -20,7 +20,8 @@ class Examples:
 
     Attributes:
         inputs: `[example, feature]`.
-        labels: `[example]`, positions in `classes`; or floats, where the labels are numbers.
+        labels: `[example]`, positions in `classes`; or floats, where the labels are numbers; or
+            booleans, `[example, tag]`, where they are tags.
         classes: The whole label set, including labels that no example here has. Empty for numbers.
         groups: `[example]`, equal for examples that are not independent, such as the words of
             one sentence.
@@ -32,10 +33,10 @@ class Examples:
     groups: Ints | None = None
 
     def __post_init__(self) -> None:
-        label_kinds = "iu" if self.classes else "iuf"
-        for name, values, kinds in (
-            ("labels", self.labels, label_kinds),
-            ("groups", self.groups, "iu"),
+        n, label_kinds = len(self.inputs), "b" if self.are_tags else "iu" if self.classes else "iuf"
+        for name, values, kinds, shape in (
+            ("labels", self.labels, label_kinds, (n, self.n_classes) if self.are_tags else (n,)),
+            ("groups", self.groups, "iu", (n,)),
         ):
             if values is None:
                 continue
@@ -43,14 +44,16 @@ class Examples:
                 raise InputError(
                     f"The {name} must be an array of integers; `Examples.of` takes any others."
                 )
-            if values.shape != (len(self.inputs),):
+            if values.shape != shape:
                 raise InputError(
-                    f"There are {len(self.inputs)} inputs, but {name} of shape {values.shape}; "
+                    f"There are {n} inputs, but {name} of shape {values.shape}; "
                     "give one for each input."
                 )
         if self.are_numbers:
             if not np.isfinite(self.labels).all():
                 raise InputError("A label is NaN or infinite; leave that example out.")
+            return
+        if self.are_tags:
             return
         if not self.classes:
             raise InputError("The label set is empty; name the classes that may occur.")
@@ -76,6 +79,11 @@ class Examples:
     def are_numbers(self) -> bool:
         """Whether the labels are quantities, and not classes."""
         return self.labels.dtype.kind == "f"
+
+    @property
+    def are_tags(self) -> bool:
+        """Whether an example may have any number of the classes."""
+        return np.ndim(self.labels) == 2 and np.asarray(self.labels).dtype == bool
 
     @property
     def blocks(self) -> Ints:

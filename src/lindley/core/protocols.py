@@ -155,7 +155,7 @@ class CrossValidated(Protocol):
     """A belief that knows how it would have predicted its own examples without seeing them."""
 
     def held_out(self) -> tuple[Ints, Any]:
-        """The examples that it held out, and their log-probabilities; for numbers, `Densities`."""
+        """The examples that it held out, and its predictive for them, in its usual form."""
         ...
 
 
@@ -190,10 +190,28 @@ class Regressing(Protocol):
 
 
 @runtime_checkable
+class TagBelief(Protocol):
+    """A belief about labels that are sets of tags, each of which is predicted by itself."""
+
+    def log_odds(self, inputs: NDArray[Any], /) -> Floats:
+        """`[example, tag]`, that the tag applies."""
+        ...
+
+
+@runtime_checkable
+class Tagging(Protocol):
+    """An agent that also learns labels that are sets of tags."""
+
+    def observe_tags(self, examples: Examples, rng: np.random.Generator, /) -> TagBelief:
+        """The belief after `examples`, whose labels are booleans, `[example, tag]`."""
+        ...
+
+
+@runtime_checkable
 class Portable(Protocol):
     """A belief that can be saved."""
 
-    def portable(self) -> "Belief | NumberBelief":
+    def portable(self) -> "Belief | NumberBelief | TagBelief":
         """A plain value with the same predictive, and nothing that predicting does not need."""
         ...
 
@@ -234,6 +252,16 @@ def regressing(agent: Agent) -> Regressing:
         raise InputError(
             f"The agent {type(agent).__name__} needs classes, and these labels are numbers. Use "
             "gp or linear, or put the labels into bins."
+        )
+    return agent
+
+
+def tagging(agent: Agent) -> Tagging:
+    """`agent` itself, or an error if it cannot learn labels that are tags."""
+    if not isinstance(agent, Tagging):
+        raise InputError(
+            f"The agent {type(agent).__name__} needs classes, and these labels are tags. Use gp "
+            "or linear."
         )
     return agent
 

@@ -17,6 +17,7 @@ from lindley.agents.gp._numbers import CalibratedNumberBelief, for_numbers, obse
 from lindley.agents.gp._panel import LeftOut, fit_panels
 from lindley.agents.gp._pool import PoolFeatures
 from lindley.agents.gp._predictor import Predictive, Predictor, View
+from lindley.agents.gp._tags import CalibratedTagBelief, observe_tags
 from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
@@ -117,6 +118,13 @@ class CalibratedAgent:
         is_affine = self.settings._is_affine
         return observe_numbers(
             for_numbers(experts), view, examples, is_affine=is_affine, is_private=self.is_private
+        )
+
+    def observe_tags(self, examples: Examples, rng: np.random.Generator, /) -> CalibratedTagBelief:
+        """The belief after `examples`, whose labels are sets of tags."""
+        view, experts = self._experts_for(len(examples))
+        return observe_tags(
+            experts, view, examples, self.fewest_copies, is_affine=self.settings._is_affine
         )
 
     def observe_nested(

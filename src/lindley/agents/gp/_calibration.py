@@ -121,6 +121,10 @@ class Calibration:
         mixed: Floats = np.log(self.trust * informed + (1 - self.trust) * np.exp(log_marginal))
         return mixed
 
+    def held_out(self, scores: Floats, log_marginal: Floats) -> Floats:
+        """The same for the evidence, without the confusion matrix, which would flatter it."""
+        return replace(self, confusion=None).log_predictive(scores, log_marginal)
+
 
 @one_thread()
 def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibration:

@@ -1,7 +1,7 @@
 """What a belief predicts, as plain values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from lindley.agents.gp._experts import Points
 from lindley.agents.gp._linear import AffineScorer
 from lindley.agents.gp._panel import FittedPanel, LeftOut, Panel
 from lindley.agents.gp._pool import PoolFeatures
+from lindley.agents.gp._tag_calibration import TagCalibration
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.scaling import RobustScaling
 from lindley.core.values import plain
@@ -46,8 +47,8 @@ class Predictor:
 
     panel: Panel
     seen: Ints
-    for_new: Calibration
-    for_seen: Calibration
+    for_new: Calibration | TagCalibration
+    for_seen: Calibration | TagCalibration
 
     @classmethod
     def fit(cls, fitted: FittedPanel, one_hot: Floats, *, affine: bool) -> Self:
@@ -71,9 +72,8 @@ class Predictor:
     def held_out(self, left_out: LeftOut, one_hot: Floats) -> Floats:
         """Log-probabilities for the examples that were left out with their groups."""
         evidence = _evidence(left_out, one_hot)
-        # The confusion matrix has parameters enough to flatter the examples it was fitted on.
         for_seen, for_new = (
-            replace(each, confusion=None).log_predictive(evidence.scores, evidence.log_marginal)
+            each.held_out(evidence.scores, evidence.log_marginal)
             for each in (self.for_seen, self.for_new)
         )
         return np.where(left_out.of_kind[:, None], for_seen, for_new)

@@ -22,7 +22,7 @@ from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
-from lindley.core.protocols import NumberBelief
+from lindley.core.protocols import NumberBelief, TagBelief
 from lindley.core.scaling import RobustScaling
 
 # Two unrelated rows, at a squared distance of 2, covary by a half. The noise is the variance of a
@@ -55,6 +55,10 @@ class Settings:
     def observe_numbers(self, examples: Examples, rng: np.random.Generator, /) -> NumberBelief:
         """The belief after `examples`, whose labels are numbers."""
         return self.adapt(examples.inputs, rng).observe_numbers(examples, rng)
+
+    def observe_tags(self, examples: Examples, rng: np.random.Generator, /) -> TagBelief:
+        """The belief after `examples`, whose labels are sets of tags."""
+        return self.adapt(examples.inputs, rng).observe_tags(examples, rng)
 
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> CalibratedAgent:
         """This agent with its scaling and landmarks fitted on `inputs`, `[example, feature]`."""

@@ -1,4 +1,4 @@
-"""All that differs between labels that are classes and labels that are numbers.
+"""All that differs between labels that are classes, numbers and sets of tags.
 
 To add a type, subclass `LabelType` and `Scored` in one file, and list it in `LABEL_TYPES`.
 """
@@ -9,21 +9,24 @@ from lindley.core.errors import unknown_name
 from lindley.core.examples import Examples
 from lindley.core.label_types._classes import ClassLabels
 from lindley.core.label_types._numbers import NumberLabels
+from lindley.core.label_types._tags import ScoredTags, TagLabels
 from lindley.core.label_types._type import AnyBelief, LabelType, Scored
 
 __all__ = [
     "CLASSES",
     "LABEL_TYPES",
     "NUMBERS",
+    "TAGS",
     "AnyBelief",
     "LabelType",
     "Scored",
+    "ScoredTags",
     "type_named",
     "type_of",
 ]
 
-CLASSES, NUMBERS = ClassLabels(), NumberLabels()
-LABEL_TYPES: dict[str, LabelType] = {each.name: each for each in (CLASSES, NUMBERS)}
+CLASSES, NUMBERS, TAGS = ClassLabels(), NumberLabels(), TagLabels()
+LABEL_TYPES: dict[str, LabelType] = {each.name: each for each in (CLASSES, NUMBERS, TAGS)}
 
 
 class _NamesItsType(Protocol):
@@ -41,5 +44,5 @@ def type_named(name: str) -> LabelType:
 def type_of(data: Examples | _NamesItsType) -> LabelType:
     """The type of the labels of some examples, or of a data set."""
     if isinstance(data, Examples):
-        return NUMBERS if data.are_numbers else CLASSES
+        return NUMBERS if data.are_numbers else TAGS if data.are_tags else CLASSES
     return type_named(data.label_type)

@@ -100,6 +100,9 @@ class ClassLabels(LabelType):
     def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> Ints:
         return positions
 
+    def targets(self, labels: Ints, n_classes: int) -> Floats:
+        return np.asarray(labels[:, None] == np.arange(n_classes), np.float32)
+
     def exported(self, positions: Ints, distinct: tuple[str, ...]) -> NDArray[Any] | None:
         """Text, with a blank for none; or integers, if all labels are."""
         if not distinct:
@@ -136,7 +139,7 @@ class ClassLabels(LabelType):
             pl.Series("confidence", predicted.max(axis=1).astype(np.float32)),
         ]
 
-    def log_marginal(self, seen: Ints, test: Examples) -> Floats:
+    def _marginal(self, seen: Ints, test: Examples) -> Floats:
         return np.asarray(log_marginal(seen, test.n_classes)[test.labels])
 
     def entropy(self, labels: Ints) -> float:
@@ -167,7 +170,7 @@ class ClassLabels(LabelType):
     ) -> Iterator[tuple[Belief, Scored]]:
         fits, rows = observe_nested(agent, train, sizes, test.inputs, rngs), np.arange(len(test))
         for n, (belief, predictive) in zip(sizes, fits, strict=True):
-            marginal = self.log_marginal(train.labels[:n], test)
+            marginal = self._marginal(train.labels[:n], test)
             yield belief, self._scored(predictive, test, rows, marginal)
 
     def _predictive(self, belief: Any, inputs: NDArray[Any]) -> Any:

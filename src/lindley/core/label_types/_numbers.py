@@ -64,6 +64,9 @@ class NumberLabels(LabelType):
     def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> Floats:
         return np.array([*map(float, distinct), np.nan])[positions]
 
+    def targets(self, labels: Floats, n_classes: int) -> Floats:
+        return labels[:, None]
+
     def exported(self, positions: Ints, distinct: tuple[str, ...]) -> Floats:
         return self.decoded(positions, distinct)
 
@@ -84,7 +87,7 @@ class NumberLabels(LabelType):
     def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
         return list(map(pl.Series, ("predicted", "low", "high"), predicted.T))
 
-    def log_marginal(self, seen: Floats, test: Examples) -> Floats:
+    def _marginal(self, seen: Floats, test: Examples) -> Floats:
         return NumberMarginal.fit(seen).log_density(test.labels)
 
     def entropy(self, labels: Floats) -> None:

@@ -13,9 +13,9 @@ from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.class_figures import ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
-from lindley.core.protocols import Agent, Belief, CrossValidated, NumberBelief
+from lindley.core.protocols import Agent, Belief, CrossValidated, NumberBelief, TagBelief
 
-AnyBelief: TypeAlias = Belief | NumberBelief
+AnyBelief: TypeAlias = Belief | NumberBelief | TagBelief
 
 Kept: TypeAlias = Callable[[str], Any]
 """Gives one of a curve's `Scored.pointwise` by name, as `[repeat, size, example]`, or None."""
@@ -28,7 +28,8 @@ class Scored(ABC):
     Attributes:
         rows: Their positions among the examples that were asked about.
         labels: As in `Examples`.
-        predictions: For classes, log-probabilities; for numbers, a value and its 95% interval.
+        predictions: For classes, log-probabilities; for numbers, a value and its 95% interval;
+            for tags, log-odds.
         log_likelihood: The log-probability, or log-density, of the label under its prediction.
         log_marginal: The same for a learner that has the same labels and sees no inputs.
         classes: The label set.
@@ -131,6 +132,10 @@ class LabelType(ABC):
     def require_learner(self, agent: Agent) -> None:
         """Refuse an agent that cannot learn such labels."""
 
+    def canonical(self, text: str) -> str:
+        """The one spelling of a label that may be written in several ways."""
+        return text
+
     @abstractmethod
     def label_set(self, distinct: tuple[str, ...]) -> tuple[str, ...]:
         """The classes that an agent chooses among, given a data set's `distinct` labels."""
@@ -138,6 +143,10 @@ class LabelType(ABC):
     @abstractmethod
     def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> NDArray[Any]:
         """The labels at those `positions`, which may be `UNLABELLED`, as agents take them."""
+
+    @abstractmethod
+    def targets(self, labels: NDArray[Any], n_classes: int) -> Floats:
+        """`decoded` labels as the outputs of a regression, `[example, output]`."""
 
     @abstractmethod
     def exported(self, positions: Ints, distinct: tuple[str, ...]) -> NDArray[Any] | None:
@@ -153,7 +162,7 @@ class LabelType(ABC):
 
     @abstractmethod
     def predict(self, belief: AnyBelief, inputs: NDArray[Any]) -> Floats:
-        """For each input, the probabilities of the classes, or a value and its 95% interval."""
+        """For each input, the probabilities of the label set, or a value and its 95% interval."""
 
     @abstractmethod
     def answers(self, predicted: Floats, classes: Sequence[str]) -> NDArray[Any]:
@@ -162,10 +171,6 @@ class LabelType(ABC):
     @abstractmethod
     def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
         """What `predict` gave, as the answers in a predictions file."""
-
-    @abstractmethod
-    def log_marginal(self, seen: NDArray[Any], test: Examples) -> Floats:
-        """The log-likelihood of each test label, for a learner that has only the labels `seen`."""
 
     @abstractmethod
     def entropy(self, labels: NDArray[Any]) -> float | None:
@@ -196,10 +201,14 @@ class LabelType(ABC):
     def pointwise_quality(self, kept: Kept, labels: NDArray[Any]) -> Floats:
         """`Scored.quality` from what was `kept`; `labels` are `[repeat, example]`."""
 
+    def log_marginal(self, seen: NDArray[Any], test: Examples) -> Floats:
+        """The log-likelihood of each test label, for a learner that has only the labels `seen`."""
+        return np.asarray(self._marginal(seen, test).reshape(len(test), -1).sum(axis=1))
+
     def score(self, belief: AnyBelief, test: Examples, seen: NDArray[Any]) -> Scored:
         """The predictions for `test` of a belief that has learnt the labels `seen`."""
         predictive = self._predictive(belief, test.inputs)
-        return self._scored(predictive, test, np.arange(len(test)), self.log_marginal(seen, test))
+        return self._scored(predictive, test, np.arange(len(test)), self._marginal(seen, test))
 
     def score_nested(
         self,
@@ -247,6 +256,10 @@ class LabelType(ABC):
         self, predictive: Any, examples: Examples, rows: Ints, log_marginal: Floats
     ) -> Scored:
         """The `predictive` for those `rows` of `examples`, judged by their labels."""
+
+    @abstractmethod
+    def _marginal(self, seen: NDArray[Any], test: Examples) -> Floats:
+        """`log_marginal`, in the parts that `_scored` takes."""
 
     @abstractmethod
     def _left_out_marginal(self, examples: Examples, seen: Bools, rows: Ints) -> Floats:
