@@ -42,7 +42,8 @@ class LivePicker:
         self._answered = answered.copy()
         self._prior = PriorMean.of(agent, inputs, classes)
         self._draw_candidates()
-        self._labels, self._plan = np.full(len(inputs), UNLABELLED), np.arange(0)
+        self._labels = np.full(len(inputs), UNLABELLED)
+        self._plan: Ints = np.arange(0)
         self._class_sums = np.zeros((len(self._regression.covariance), 0))
         self._weights = self._class_sums.astype(np.float32)
 
