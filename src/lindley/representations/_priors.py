@@ -13,7 +13,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import InputError
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
-from lindley.datasets import Dataset
+from lindley.datasets import Dataset, label_set
 from lindley.execution import Runtime, code_digest
 from lindley.representations._guesses import Guesses, GuessSource
 from lindley.representations._names import encode_names
@@ -147,7 +147,7 @@ def for_study(
     found = with_priors(alone, priors, dataset, device)
     if not isinstance(found, WithPriors):
         return found
-    if priors.names and found.names_of(dataset.classes) is None:
+    if priors.names and found.names_of(label_set(dataset)) is None:
         raise InputError(
             f"{alone.name} cannot read the names of the classes: it reads no texts, or the names "
             "are codes. Describe the classes with --classes FILE, or leave out --names."
