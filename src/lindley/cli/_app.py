@@ -1,5 +1,7 @@
 """The program: its commands, and how failures and notices reach the user."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -86,16 +88,31 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
     invoked = [word for word in words if not word.startswith("-")][:1]
+    app = _program_for_this_process(invoked) if arguments is None else program(invoked)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: show_problem("Warning", str(message))
         try:
-            program(invoked)(arguments, prog_name="lindley")
+            app(arguments, prog_name="lindley")
         except LindleyError as error:
             _fail(str(error))
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         except MemoryError as error:
             _fail(f"The run needs more memory than there is. {error}")
+
+
+def _program_for_this_process(invoked: list[str]) -> typer.Typer:
+    """`program`, with what it imports kept from the garbage collector.
+
+    Modules live as long as the process, and searching them for garbage, during the imports and
+    again at the exit, takes a third of a short command's time.
+    """
+    gc.disable()
+    app = program(invoked)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return app
 
 
 def _fail(message: str) -> NoReturn:
