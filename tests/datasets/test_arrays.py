@@ -89,8 +89,8 @@ def test_a_damaged_file_is_explained(tmp_path, name):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ((X, [0, 1]), r"shape \(2,\), but needs one value for each of 4 rows"),
-        ((X, np.eye(4)), "one-hot"),
+        ((X, [0, 1]), r"shape \(2,\), but needs a value for each of 4 rows"),
+        ((X, X / 8), "argmax"),
         (np.where(X == 5, np.inf, X), "Row 2, column 1 of x .* is inf"),
         ([[1, 2], [3]], "rows of one length"),
         (X[:0], r"shape \(0, 2\)"),

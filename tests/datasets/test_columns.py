@@ -122,7 +122,6 @@ def test_an_id_or_index_is_no_feature(name):
         ({"x": [1, 5], "label": ["cat", "Cat"]}, "'Cat' and 'cat'"),
         ({"x": [1, 5], "label": ["cat", "cat "]}, "differ only in spaces"),
         ({"x": [1, 5, 3], "label": ["-1", "cat", "-1"]}, "-1 is a class, with 67%"),
-        ({"x": [1, 5], "label": [["a"], ["b", "a"]]}, "several labels, such as .*a.*b"),
         ({"x": [1, 5], "label": ["a", "a#b"]}, "several labels, such as 'a#b'"),
         ({"zip": [10115, 80331]}, "give --types 'zip=category'"),
         (

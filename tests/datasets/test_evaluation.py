@@ -44,7 +44,7 @@ def test_a_given_split_is_examined(rng, test, message):
     ("source", "message"),
     [
         ([1, 2], "no labelled training examples"),
-        (([1, 2], ["a", "a"]), "at least two classes"),
+        (([1, 2], ["a", "a"]), "at least two"),
         (([1, 2], [0, 1], [5, 5]), "form one group"),
         ({"x_train": [1, 2], "y_train": [0, 1], "x_test": [3]}, "test split of data has no labels"),
     ],

@@ -122,13 +122,16 @@ def test_a_hugging_face_dataset_is_a_frame_with_named_classes(monkeypatch):
         def __init__(self):
             label = SimpleNamespace(names=["neg", "pos"], int2str=None)
             self.features = {"text": None, "label": label, "photo": Image()}
+            self.features["moods"] = SimpleNamespace(feature=label)
 
         def to_polars(self):
-            return pl.DataFrame({"text": list("abc"), "label": [1, 0, -1], "photo": [b""] * 3})
+            cells = {"text": list("abc"), "label": [1, 0, -1], "photo": [b""] * 3}
+            return pl.DataFrame(cells | {"moods": [[0, 1], [], None]})
 
     monkeypatch.setitem(sys.modules, "datasets", SimpleNamespace(Dataset=Dataset))
     with pytest.warns(LindleyWarning, match="'photo' holds media"):
-        assert read_frame(Dataset()).rows() == [("a", "pos"), ("b", "neg"), ("c", None)]
+        rows = read_frame(Dataset()).rows()
+    assert rows == [("a", "pos", ["neg", "pos"]), ("b", "neg", []), ("c", None, None)]
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.txt"])

@@ -4,10 +4,10 @@ from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
 from lindley.datasets._decoding import read_lines
 from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
 from lindley.datasets._evaluation import for_evaluation
-from lindley.datasets._labels import classes_of, label_text
+from lindley.datasets._label_types import typed
+from lindley.datasets._labels import are_tags, classes_of, label_text
 from lindley.datasets._layout import Layout
 from lindley.datasets._load import Source, is_table, load, load_like
-from lindley.datasets._numeric_labels import typed
 from lindley.datasets._options import DataOptions, ignoring
 from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._subset import subset_writer
@@ -44,6 +44,7 @@ __all__ = [
     "annotations_of",
     "answer_in",
     "are_annotated_tasks",
+    "are_tags",
     "are_verdicts",
     "as_numbers",
     "as_text",

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lindley.core.array_files import read_array, widened
 from lindley.core.errors import InputError, notify
 from lindley.core.limits import require_memory
-from lindley.datasets._containers import as_column, input_rows, notice_other_order
+from lindley.datasets._containers import as_column, as_labels, input_rows, notice_other_order
 from lindley.datasets._layout import Layout
 from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Rows, Split, join
@@ -99,16 +99,20 @@ def _part(
 ) -> Rows:
     rows = input_rows(arrays[f"x{suffix}"], f"x{suffix}", options, like)
     n = len(rows.items)
-    labels, groups, ids = (
-        as_column(arrays[key + suffix], key + suffix, n) if key + suffix in arrays else None
-        for key in _KEYS[1:]
+    groups, ids = (
+        as_column(arrays[key], key, n) if key in arrays else None
+        for key in (f"groups{suffix}", f"ids{suffix}")
     )
+    labels, tags = None if like is None else rows.labels, rows.tags
+    if (key := f"y{suffix}") in arrays:
+        labels, tags = as_labels(arrays[key], key, n, options.get("label_type"))
     notice_other_order(arrays[f"x{suffix}"], arrays.get(f"y{suffix}"))
     return replace(
         rows,
         name=name,
         splits=np.full(n, Split.TEST if suffix == "_test" else Split.TRAIN),
-        labels=rows.labels if labels is None and like is not None else labels,
+        labels=labels,
+        tags=tags,
         groups=rows.groups if groups is None else groups,
         ids=rows.ids if ids is None else ids,
     )

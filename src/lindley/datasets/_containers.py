@@ -1,5 +1,6 @@
 """Inputs and labels in the containers of Python, NumPy, pandas, polars, SciPy and torch."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from lindley.core.arrays import first_non_finite_row
 from lindley.core.errors import InputError, notify
 from lindley.core.items import ImageFiles, Items, Numbers, Texts
+from lindley.core.label_types import TAGS
+from lindley.core.tags import tag_list
 from lindley.core.tensors import as_array
 from lindley.datasets._layout import Layout
 from lindley.datasets._options import TABLE_OPTIONS, DataOptions, refuse
@@ -65,19 +68,43 @@ def like_training(rows: Rows, layout: Layout | None) -> Rows:
 
 def as_column(values: Any, key: str, n: int) -> pl.Series:
     """The labels, groups or ids of `n` rows."""
-    if isinstance(values, list | tuple) and len(values) == n:
-        column = series_of(values, key)
-        if column.dtype != pl.List or column.list.len().n_unique() > 1:
-            return column
-    if not isinstance(values, pl.Series) and not (hasattr(values, "isna") and values.ndim == 1):
-        is_list = isinstance(values, list | tuple)
-        values = np.array(values, dtype=object) if is_list else as_array(values, key)
+    if isinstance(values, list | tuple):
+        values = series_of(values, key)
+    elif not _is_series(values):
+        values = as_array(values, key)
     if values.shape not in ((n,), (n, 1)):
-        hint = " For one-hot labels, take the argmax of each row." if len(values.shape) == 2 else ""
-        raise InputError(
-            f"{key} has shape {values.shape}, but needs one value for each of {n} rows.{hint}"
-        )
+        raise InputError(f"{key} has shape {values.shape}, but needs a value for each of {n} rows.")
     return series_of(values.reshape(n) if len(values.shape) == 2 else values, key)
+
+
+def as_labels(
+    values: Any, key: str, n: int, label_type: str | None
+) -> tuple[pl.Series, tuple[str, ...]]:
+    """The labels of `n` rows; and, if they are a matrix of 0 and 1, the names of its columns."""
+    if isinstance(values, list | tuple) or _is_series(values):
+        return as_column(values, key, n), ()
+    matrix = as_array(values, key)
+    if matrix.ndim != 2 or len(matrix) != n:
+        return as_column(matrix, key, n), ()
+    if matrix.dtype.kind == "O":
+        with suppress(ValueError, TypeError):
+            matrix = matrix.astype(np.float64)
+    is_set, is_blank = matrix == 1, (matrix != matrix).all(axis=1)  # Only NaN differs from itself.
+    is_valid = is_blank | (is_set | (matrix == 0)).all(axis=1)
+    if matrix.shape[1] == 1 and not (label_type == TAGS.name and is_valid.all()):
+        return as_column(values, key, n), ()
+    if not is_valid.all():
+        raise InputError(
+            f"{key} has shape {matrix.shape}, so it needs 0 or 1 in each column, or NaN in all for "
+            f"no label; row {is_valid.argmin()} has neither. For probabilities, give their argmax."
+        )
+    names = np.array([str(name) for name in getattr(values, "columns", range(matrix.shape[1]))])
+    lists = pl.Series(key, [tag_list(names[row].tolist()) for row in is_set])
+    return lists.set(pl.Series(is_blank), None), tuple(names.tolist())
+
+
+def _is_series(values: Any) -> bool:
+    return isinstance(values, pl.Series) or (hasattr(values, "isna") and values.ndim == 1)
 
 
 def notice_other_order(inputs: Any, labels: Any) -> None:

@@ -30,7 +30,8 @@ class Dataset:
         item_rows: `[example, part]`, the rows of `items` whose vectors are joined into an
             example's input: a dependent and its head for arcs, and otherwise one row.
         labels: `[example]`, positions in `classes`, or `UNLABELLED`.
-        classes: The label set, over all splits. For numbers, their distinct values as text.
+        classes: The label set, over all splits. For numbers, their distinct values as text; for
+            tags, their distinct sets as JSON lists.
         groups: `[example]`, equal for examples that are not independent.
         ids: The user's name for each example; None where its row number is all it has.
         train: The positions of the training examples, in file order; all, if there are no splits.
@@ -38,7 +39,7 @@ class Dataset:
             Dev examples are in neither.
         schema: How the inputs were read; by default, what `items` tell.
         written: Some of a table's columns as its source wrote them, for people to read.
-        label_type: `class` or `number`.
+        label_type: `class`, `number` or `tags`.
         votes: What each annotator said, where the source names them; `labels` is their consensus.
         ignored: The columns of a table that were asked to be no features, such as a prior's.
     """
@@ -106,7 +107,7 @@ def label_set(dataset: Dataset) -> tuple[str, ...]:
 
 
 def labels_of(dataset: Dataset, chosen: Ints) -> NDArray[Any]:
-    """Those examples' labels as agents take them: positions in `label_set`, or floats."""
+    """Those examples' labels as agents take them; see `Examples.labels`."""
     return dataset._decoded[chosen]
 
 

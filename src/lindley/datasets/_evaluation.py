@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.special import chdtrc
@@ -12,14 +13,14 @@ from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences
-from lindley.core.label_types import type_of
+from lindley.core.label_types import TAGS, type_of
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.sketches import sketches
-from lindley.datasets._dataset import Dataset, examples_of, label_set
+from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
 from lindley.datasets._hold_out import held_out
 from lindley.datasets._treebank import sentence_of
+from lindley.datasets.tables._cells import listed
 
-_NAMES_LISTED = 10
 _BINS = 10
 _MANY_COPIES = 0.1
 # A shift matters once it costs the baseline this share of the test labels' entropy.
@@ -43,9 +44,13 @@ def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
         dataset = _with_copies_grouped(dataset, train)
         train, test = _hold_out(dataset, train, rng)
     dataset = replace(dataset, train=train, test=test)
-    if label_set(dataset):
-        _notice_unseen_labels(dataset)
-    _notice_label_shift(dataset)
+    if unseen := _only_in(dataset, test, train):
+        notify(
+            f"{len(unseen)} label(s) occur only in the test split ({listed(unseen)}). They are in "
+            "the label set at every size, so their loss is finite."
+        )
+    if has_label_shift(dataset):
+        _notice_label_shift(dataset)
     _notice_overlap(dataset)
     return dataset
 
@@ -66,7 +71,7 @@ def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
     if len(dataset.classes) < 2:
         raise InputError(
             f"Every label of {dataset.name} is {dataset.classes[0]!r}; there must be at least two "
-            f"{type_of(dataset).plural} to tell apart."
+            "different ones to tell apart."
         )
 
 
@@ -95,18 +100,22 @@ def _hold_out(dataset: Dataset, examples: Ints, rng: np.random.Generator) -> tup
             f"The labelled examples of {dataset.name} form one group, so no test split can be "
             "made. Give test data with --test."
         )
-    labels = _strata(dataset, examples)
-    is_test = held_out(labels, groups, rng)
-    if label_set(dataset) and len(untested := np.setdiff1d(labels, labels[is_test])):
+    is_test = held_out(_strata(dataset, examples), groups, rng)
+    train, test = examples[~is_test], examples[is_test]
+    if untested := _only_in(dataset, train, test):
         notify(
             f"{len(untested):,} label(s) occur too rarely to be held out as well "
-            f"({_names(dataset, untested)}), so the results say nothing about them."
+            f"({listed(untested)}), so the results say nothing about them."
         )
-    return examples[~is_test], examples[is_test]
+    return train, test
 
 
 def _strata(dataset: Dataset, examples: Ints) -> Ints:
-    """Each example's label or, if labels have an order, its tenth of the training labels."""
+    """Each example's class, its rarest tag, or its tenth of the training data's numbers."""
+    if type_of(dataset) is TAGS:
+        tags = labels_of(dataset, examples)
+        by_rarity = tags[:, tags.sum(axis=0).argsort(kind="stable")]
+        return np.asarray(np.c_[by_rarity, np.ones(len(tags), bool)].argmax(axis=1))
     if not type_of(dataset).is_ordered:
         return dataset.labels[examples]
     training = dataset.labels[dataset.train]  # They are in the order of their values.
@@ -114,58 +123,50 @@ def _strata(dataset: Dataset, examples: Ints) -> Ints:
     return np.searchsorted(edges, dataset.labels[examples])
 
 
-def _names(dataset: Dataset, labels: Ints) -> str:
-    return ", ".join(repr(dataset.classes[label]) for label in labels[:_NAMES_LISTED])
+def _counts(dataset: Dataset, examples: Ints) -> Ints:
+    """How many of the examples have each class or tag, or lie in each bin of numbers."""
+    if type_of(dataset) is TAGS:
+        return np.asarray(labels_of(dataset, examples).sum(axis=0))
+    return np.bincount(_strata(dataset, examples), minlength=len(label_set(dataset)) or _BINS)
 
 
-def _notice_unseen_labels(dataset: Dataset) -> None:
-    unseen = np.setdiff1d(dataset.labels[dataset.test], dataset.labels[dataset.train])
-    if len(unseen):
-        notify(
-            f"{len(unseen)} label(s) occur only in the test split ({_names(dataset, unseen)}). "
-            "They are in the label set at every size, so their loss is finite."
-        )
+def _only_in(dataset: Dataset, examples: Ints, others: Ints) -> list[str]:
+    """The classes or tags that some of `examples` have, and none of the `others`."""
+    is_own = (_counts(dataset, examples) > 0) & (_counts(dataset, others) == 0)
+    return list(compress(label_set(dataset), is_own))
 
 
 def has_label_shift(dataset: Dataset) -> bool:
     """Whether the labels' frequencies differ between train and test, much and beyond chance."""
-    counts = _label_counts(dataset)
-    tested = counts[1] / counts[1].sum()
-    test_entropy = float(entropy(tested))
-    excess = -tested @ log_dirichlet_predictive(counts[0]) - test_entropy
-    if excess <= _MATERIAL_SHIFT * test_entropy:
+    splits = dataset.train, dataset.test
+    # `[variable, split, value]`: a class is one variable, and each tag is one with two values.
+    counts = np.stack([_counts(dataset, each) for each in splits])[None]
+    if type_of(dataset) is TAGS:
+        counts = np.c_[counts.T, np.array([[len(each)] for each in splits]) - counts.T]
+    tested = counts[:, 1] / len(dataset.test)
+    test_entropy = float(entropy(tested.ravel()))
+    baseline = np.stack([log_dirichlet_predictive(each) for each in counts[:, 0]])
+    if -(tested * baseline).sum() - test_entropy <= _MATERIAL_SHIFT * test_entropy:
         return False
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    occurs = counts.any(axis=0)
-    pearson = (np.square(counts - expected)[:, occurs] / expected[:, occurs]).sum()
-    return bool(chdtrc(max(occurs.sum() - 1, 1), pearson) < _SHIFT_P_VALUE)
-
-
-def _label_counts(dataset: Dataset) -> Ints:
-    """`[split, label]`, for train and test; numbers are counted in bins."""
-    n_strata = _BINS if type_of(dataset).is_ordered else len(dataset.classes)
-    splits = (_strata(dataset, each) for each in (dataset.train, dataset.test))
-    return np.stack([np.bincount(each, minlength=n_strata) for each in splits])
+    expected = counts.sum(axis=2, keepdims=True) * counts.sum(axis=1, keepdims=True)
+    expected = expected / sum(map(len, splits))
+    pearson = (np.square(counts - expected)[expected > 0] / expected[expected > 0]).sum()
+    n_free = counts.any(axis=1).sum() - len(counts)
+    return bool(chdtrc(max(n_free, 1), pearson) < _SHIFT_P_VALUE)
 
 
 def _notice_label_shift(dataset: Dataset) -> None:
-    if not has_label_shift(dataset):
-        return
+    splits = dataset.train, dataset.test
     if (numbers := dataset.numbers) is None:
-        counts = _label_counts(dataset)
-        train, test = counts / counts.sum(axis=1, keepdims=True)
-        label = (test - train).argmax()
+        train, test = (_counts(dataset, each) / len(each) for each in splits)
+        label = (test - train if (test > train).any() else train - test).argmax()
         sign = (
-            f"{dataset.classes[label]!r} is {train[label]:.1%} of the training data and "
+            f"{label_set(dataset)[label]!r} is {train[label]:.1%} of the training data and "
             f"{test[label]:.1%} of the test data"
         )
     else:
-        own, other = (
-            np.quantile(numbers[each], [0.25, 0.75]) for each in (dataset.train, dataset.test)
-        )
-        sign = "the middle half is {:g} to {:g} in training, and {:g} to {:g} in the test".format(
-            *own, *other
-        )
+        own, other = ("{:g} to {:g}".format(*np.quantile(numbers[s], [0.25, 0.75])) for s in splits)
+        sign = f"the middle half is {own} in training, and {other} in the test"
     notify(
         f"The labels’ frequencies differ between the splits: {sign}. Guessing from the training "
         "frequencies then does badly, so Bayesian MI can count bits that do not come from "

@@ -109,12 +109,13 @@ def load_like(
     refuse_unknown(options)
     refuse(options, ("test",), "new rows")
     if isinstance(source, Dataset):
+        options.pop("label_type", None)
         items = layout.fitting(load(source, **options).items, source.name)
         dataset = replace(source, items=items, schema=layout)
         shifts = shifts_in(items, layout, source.name, {})
     else:
         rows = _read(source, options, layout)
-        dataset, shifts = assemble(rows, is_new=True), rows.shifts
+        dataset, shifts = assemble(rows, options, is_new=True), rows.shifts
     if shifts and not allow_shift:
         raise InputError(
             f"{' '.join(shifts[:3])} Check the units and the spelling. To predict these rows "

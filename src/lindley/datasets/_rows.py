@@ -13,11 +13,13 @@ from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Column, ImageFiles, Items, Numbers, Sentences, Table, Texts
+from lindley.core.label_types import CLASSES, TAGS, type_of
 from lindley.core.limits import require_memory
+from lindley.core.tags import tag_list
 from lindley.datasets._dataset import Dataset
-from lindley.datasets._labels import check_labels, classes_of, label_text
+from lindley.datasets._label_types import typed
+from lindley.datasets._labels import are_tags, check_labels, classes_of, label_text
 from lindley.datasets._layout import Layout
-from lindley.datasets._numeric_labels import typed
 from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._cells import as_text
 
@@ -44,7 +46,8 @@ class Rows:
     """A `Dataset` whose labels and groups are still as the source wrote them.
 
     Without `item_rows`, each item is an example. In new rows, `shifts` says of each column that is
-    mostly unlike the training data's how it differs.
+    mostly unlike the training data's how it differs. `tags` are those that the source declares,
+    whether or not a row has them.
     """
 
     name: str
@@ -60,6 +63,7 @@ class Rows:
     annotators: pl.Series | None = None
     shifts: tuple[str, ...] = ()
     ignored: pl.DataFrame | None = None
+    tags: tuple[str, ...] = ()
 
     @property
     def read_as(self) -> Layout:
@@ -75,9 +79,16 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
     n = len(rows.splits)
     if not n or not (is_new or (rows.splits == Split.TRAIN).any()):
         raise InputError(f"{rows.name} has no {'training ' if n else ''}rows to learn from.")
-    written = _blank(n) if rows.labels is None else label_text(rows.labels)
+    cells, options = _blank(n) if rows.labels is None else rows.labels, options or {}
+    cells = as_text(cells) if cells.dtype.is_nested() else cells
+    are_typed = not isinstance(rows.items, Sentences)
+    asked = options.get("label_type") or (TAGS.name if are_typed and are_tags(cells) else None)
+    written = label_text(cells, asked)
     used = written.filter(rows.splits != Split.DEV).drop_nulls()
     classes = classes_of(used)
+    if asked == TAGS.name:
+        absent = {*rows.tags}.difference(TAGS.label_set(classes))
+        classes = tuple(sorted([*classes, *(tag_list([tag]) for tag in absent)]))
     positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
     dataset = Dataset(
         name=rows.name,
@@ -93,11 +104,12 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
         schema=rows.read_as,
         written=rows.written,
         ignored=rows.ignored,
+        label_type=TAGS.name if asked == TAGS.name else CLASSES.name,
     )
     if is_new:
         return dataset
-    if (dataset := typed(dataset, options or {})).label_type == "class":
-        check_labels(used, rows.task, are_tags=isinstance(rows.items, Sentences))
+    if (label_type := type_of(dataset := typed(dataset, options))).is_discrete:
+        check_labels(used, rows.task, label_type, are_typed=are_typed)
     return dataset
 
 

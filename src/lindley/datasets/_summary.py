@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lindley.core.items import Sentences
-from lindley.core.label_types import type_of
+from lindley.core.label_types import CLASSES, type_of
 from lindley.core.units import Unit, per_nat
 from lindley.datasets._dataset import Dataset, label_set, labels_of
 from lindley.datasets._evaluation import has_label_shift
@@ -27,7 +27,7 @@ def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
         "n_test_groups": len(test if groups is None else np.unique(groups[test])),
         "group_name": "examples" if groups is None else group_name,
         "label_entropy": entropy and per_nat(unit) * entropy,
-        **(majority if label_set(dataset) else {}),
+        **(majority if type_of(dataset) is CLASSES else {}),
         "label_shift": has_label_shift(dataset),
         "digest": dataset.digest,
     }

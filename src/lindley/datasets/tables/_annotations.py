@@ -4,6 +4,7 @@ The formats are those of `label_studio_sdk.converter` 2.1, and of Prodigy's `db-
 """
 
 import json
+import re
 from collections import defaultdict
 from statistics import mode
 from typing import Any, TypeAlias
@@ -39,15 +40,24 @@ def annotations_of(task: Record) -> list[tuple[Any, dict[str, str | None]]]:
     return annotations
 
 
-def answer_in(value: Any) -> str | None:
-    """The label in a control's value; None if it holds none. Several choices stay a list."""
-    if not isinstance(value, dict):
-        return None
+def choices_in(value: Any) -> list[Any] | None:
+    """The answers in a control's value, sorted; None if it holds none."""
+    value = value if isinstance(value, dict) else {}
     found = next((value[key] for key in _ANSWERS if key in value), None)
-    if "taxonomy" in value and isinstance(found, list):  # paths from the root
-        found = [path[-1] if path and isinstance(path, list) else path for path in found]
-    found = found[0] if isinstance(found, list) and len(found) == 1 else found
-    return found if found is None or isinstance(found, str) else json.dumps(found)
+    if not isinstance(found, list):
+        return None if found is None else [found]
+    # A taxonomy gives each choice as its path from the root.
+    return sorted(
+        (each[-1] if each and isinstance(each, list) else each for each in found), key=str
+    )
+
+
+def answer_in(value: Any) -> str | None:
+    """The same as a label's text: a list, or a single answer that no separator would divide."""
+    found = choices_in(value)
+    if found and len(found) == 1 and not re.search("[;|,#]", str(found[0])):
+        return str(found[0])
+    return None if found is None else json.dumps(found, ensure_ascii=False)
 
 
 def are_verdicts(records: list[Record]) -> bool:
@@ -77,8 +87,9 @@ def with_answers_as_labels(records: list[Record], asked: list[str], origin: str)
 def _labelled_tasks(tasks: list[Record], asked: list[str], origin: str) -> list[Record]:
     """Each task's number, its data, and the commonest of its answers; of equals, the latest."""
     answers: dict[str, dict[int, list[str]]] = defaultdict(dict)
-    for row, task in enumerate(tasks):
-        for _, given in annotations_of(task):
+    annotations = list(map(annotations_of, tasks))
+    for row, done in enumerate(annotations):
+        for _, given in done:
             for control in filter(given.get, given):
                 answers[control].setdefault(row, []).insert(0, str(given[control]))
     named = [each for each in answers if columns_named(each, asked)]
@@ -90,13 +101,15 @@ def _labelled_tasks(tasks: list[Record], asked: list[str], origin: str) -> list[
             f"Annotators disagree on {n_disputed:,} task(s) of {origin}, which get their commonest "
             "answer. To count each answer as a vote, give the export with --labels too."
         )
+    # An annotation without a choice says that no tag applies. For classes, that is a blank.
+    unanswered = ["[]" if done else None for done in annotations]
     # Labels that were uploaded with the data would give the answers away.
     hidden = {name for name in ("label", control) if not columns_named(f"data.{name}", asked)}
     return [
         {
             **({"id": task["id"]} if "id" in task else {}),
             "data": {key: value for key, value in task["data"].items() if key not in hidden},
-            control if named else "label": mode(answers[control].get(row) or [None]),
+            control if named else "label": mode(answers[control].get(row) or [unanswered[row]]),
         }
         for row, task in enumerate(tasks)
     ]

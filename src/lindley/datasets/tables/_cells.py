@@ -119,7 +119,7 @@ def series_of(values: Any, name: str) -> pl.Series:
     cells = [_plain(cell) for cell in (values.tolist() if hasattr(values, "tolist") else values)]
     kinds = {type(cell) for cell in cells if cell is not None}
     try:
-        if kinds == {list} and not any(cell and isinstance(cell[0], dict) for cell in cells):
+        if kinds == {list} and not any(cell and isinstance(cell[0], dict | str) for cell in cells):
             return pl.Series(name, cells, dtype=pl.List(pl.Float64))
         if kinds in ({int}, {float}, {bool}, {str}):
             return pl.Series(name, cells)
@@ -192,6 +192,8 @@ def _plain(cell: Any) -> Any:
         cell = cell.tolist()
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
+    if isinstance(cell, tuple | set | frozenset):
+        return list(cell) if isinstance(cell, tuple) else sorted(cell, key=str)
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 

@@ -29,6 +29,7 @@ def read_fasttext(lines: list[str]) -> pl.DataFrame:
     labels = rows.str.extract_all(_LABEL).list.eval(
         pl.element().str.strip_chars().str.strip_prefix(_PREFIX)
     )
+    labels = pl.select(pl.when(labels.list.len() > 0).then(labels)).to_series()
     return pl.DataFrame(
         {
             "label": labels if (labels.list.len() > 1).any() else labels.list.first(),

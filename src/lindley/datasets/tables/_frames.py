@@ -61,5 +61,10 @@ def _hugging_face_columns(dataset: Any) -> Iterator[pl.Series]:
         elif hasattr(feature, "int2str"):  # a `ClassLabel`, in which -1 is no label
             classes = dict(enumerate(feature.names))
             yield column.replace_strict(classes, default=None, return_dtype=pl.String)
+        elif hasattr(getattr(feature, "feature", None), "int2str"):  # a list of them
+            tags = dict(enumerate(feature.feature.names))
+            yield column.cast(pl.List(pl.Int64)).list.eval(
+                pl.element().replace_strict(tags, default=None)
+            )
         else:
             yield column

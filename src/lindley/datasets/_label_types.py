@@ -1,15 +1,16 @@
-"""Whether labels are classes or numbers, and the numbers that they stand for."""
+"""A data set's labels as classes, numbers or tags, each in its one spelling."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from lindley.core.arrays import Floats
+from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.label_types import type_named
+from lindley.core.label_types import CLASSES, NUMBERS, TAGS, type_named
 from lindley.datasets._dataset import Dataset
+from lindley.datasets._labels import label_text
 from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._cells import filled_text
 from lindley.datasets.tables._numbers import are_numbers, decimal_marks, read_numbers
@@ -26,11 +27,15 @@ def typed(dataset: Dataset, options: DataOptions) -> Dataset:
 
     Without `label_type`, they are numbers if they are mostly distinct and not all whole.
     """
-    asked = "number" if dataset.label_type == "number" else options.get("label_type")
+    asked = options.get("label_type") if dataset.label_type == CLASSES.name else dataset.label_type
     if asked is not None:
         type_named(asked)  # It refuses an unknown one.
     written, decimal = pl.Series(dataset.task, dataset.classes, pl.String), options.get("decimal")
-    if asked == "number":
+    if asked == TAGS.name:
+        lists = label_text(written, asked)
+        positions = lists.rank("dense").cast(pl.Int64).to_numpy() - 1
+        return _relabelled(dataset, positions, tuple(lists.unique().sort()), asked)
+    if asked == NUMBERS.name:
         return _with_numbers(dataset, written, _numbers_of(written, decimal))
     filled = filled_text(written, of_numbers=True).drop_nulls()
     filled = filled.gather_every(len(filled) // _LABELS_EXAMINED + 1)
@@ -81,12 +86,13 @@ def _with_numbers(dataset: Dataset, written: pl.Series, numbers: Floats) -> Data
         )
     values = np.unique(numbers[~np.isnan(numbers)]) + 0.0
     positions = np.where(np.isnan(numbers), UNLABELLED, values.searchsorted(numbers))
+    classes = tuple(repr(value).removesuffix(".0") for value in values.tolist())
+    return _relabelled(dataset, positions, classes, NUMBERS.name)
+
+
+def _relabelled(dataset: Dataset, positions: Ints, classes: tuple[str, ...], kind: str) -> Dataset:
+    """`dataset`, each of whose distinct labels becomes the one at its position in `classes`."""
     if (votes := dataset.votes) is not None:
         votes = replace(votes, labels=positions[votes.labels]).filled()
-    return replace(
-        dataset,
-        votes=votes,
-        labels=np.r_[positions, UNLABELLED][dataset.labels],
-        classes=tuple(repr(value).removesuffix(".0") for value in values.tolist()),
-        label_type="number",
-    )
+    labels = np.r_[positions, UNLABELLED][dataset.labels]
+    return replace(dataset, votes=votes, labels=labels, classes=classes, label_type=kind)
