@@ -5,12 +5,14 @@ The experts are fitted once for each size. Only the calibration is learnt again 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from unittest import mock
 
 import numpy as np
 
 import lindley
 from lindley.agents.gp._calibrated import one_hot_labels
+from lindley.agents.gp._calibration import calibrate
 from lindley.agents.gp._exact import ExactScorer
 from lindley.agents.gp._panel import FittedPanel, fit_panels
 from lindley.agents.gp._predictor import Predictor
@@ -49,7 +51,8 @@ def ablated(
         kept = names != name
         seen, new = (replace(each, scores=each.scores[kept]) for each in (fitted.seen, fitted.new))
         rest = replace(fitted, shares=fitted.shares[kept], seen=seen, new=new)
-        predictor = Predictor.fit(rest, one_hot, affine=False)
+        calibrated = partial(calibrate, one_hot=one_hot, shares=rest.shares, affine=False)
+        predictor = Predictor.fit(rest, calibrated)
         return predictor.log_predictive(scores[kept], points.hashes, marginal)
 
     yield "whole", (whole := without(""))

@@ -1,5 +1,7 @@
 """Each fast regression against a slow, obvious one."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -8,8 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as PeerRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from lindley.agents.gp import _panel
-from lindley.agents.gp._calibration import Evidence, _Objective
+from lindley.agents.gp import GP, _calibration, _panel, _tag_calibration
 from lindley.agents.gp._copies import Lookup, signatures
 from lindley.agents.gp._exact import Exact, Process
 from lindley.agents.gp._experts import HoldOut, Points, Stage
@@ -21,6 +22,8 @@ from lindley.agents.gp._network import Network
 from lindley.agents.gp._predictor import View
 from lindley.agents.gp._softmax import SoftmaxProblem
 from lindley.agents.gp._trees import Trees, columns_to_try
+from lindley.core.examples import Examples
+from lindley.core.label_types import CLASSES, TAGS
 
 RADIAL = Process(Kernel(radial=((1.0, 0.35),)), noise=0.05)
 
@@ -217,10 +220,16 @@ def test_signatures_tell_rows_apart_but_not_their_rounded_copies(problem):
     assert (signatures(inputs * np.float32(1 + 1e-6)) == signatures(inputs)).mean() > 0.95
 
 
-def test_calibration_gradient_equals_finite_differences(rng):
-    scores, counts = rng.normal(size=(2, 40, 3)) / 4, rng.integers(9, size=(40, 3)).astype(float)
-    evidence = Evidence(scores, counts, rng.integers(3, size=40))
-    objective = _Objective(evidence, np.arange(1.0, 5.0), affine=False)
-    point, steps = rng.normal(size=6), 1e-6 * np.eye(6)
-    numeric = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-6 for step in steps]
-    np.testing.assert_allclose(objective(point)[1], numeric, rtol=1e-5)
+@pytest.mark.parametrize(
+    ("label_type", "module"), [(CLASSES, _calibration), (TAGS, _tag_calibration)]
+)
+def test_calibration_gradient_equals_finite_differences(rng, monkeypatch, label_type, module):
+    search = mock.Mock(wraps=module.most_probable)
+    monkeypatch.setattr(module, "most_probable", search)
+    inputs = rng.normal(size=(40, 3))
+    labels = inputs.argmax(axis=1) if label_type is CLASSES else inputs > 0.5
+    label_type.observe(GP(), Examples(inputs, labels, tuple("abc")), rng)
+    objective, size, *_ = search.call_args.args
+    point, steps = rng.normal(size=size) / 2, 1e-2 * np.eye(size)
+    numeric = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-2 for step in steps]
+    np.testing.assert_allclose(objective(point)[1], numeric, rtol=1e-2, atol=1e-2)

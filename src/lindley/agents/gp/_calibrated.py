@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lindley.agents.gp._blocks import MinorBlock, block_factors
+from lindley.agents.gp._calibration import calibrate
 from lindley.agents.gp._copies import signatures
 from lindley.agents.gp._draws import FeatureDraws
 from lindley.agents.gp._experts import Expert, Points
@@ -20,6 +21,7 @@ from lindley.agents.gp._predictor import Predictive, Predictor, View
 from lindley.agents.gp._tags import CalibratedTagBelief, observe_tags
 from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
+from lindley.core.label_types import CLASSES
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
 from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.scaling import RobustScaling
@@ -159,7 +161,10 @@ class CalibratedAgent:
                 yield CalibratedBelief(self, examples[:n], blind)
                 continue
             fitted, affine = next(panels), self.settings._is_affine
-            predictor = Predictor.fit(fitted, one_hot[:n], affine=affine)
+            calibrated = partial(
+                calibrate, one_hot=one_hot[:n], shares=fitted.shares, affine=affine
+            )
+            predictor = Predictor.fit(fitted, calibrated)
             yield CalibratedBelief(
                 self, examples[:n], replace(blind, predictor=predictor), fitted.seen
             )
@@ -224,12 +229,14 @@ class CalibratedBelief:
         one_hot, predictor = one_hot_labels(self.examples), self.predictive.predictor
         if predictor is None or self.left_out is None:
             return np.arange(len(one_hot)), log_dirichlet_predictive(one_hot.sum(axis=0) - one_hot)
-        return self.left_out.hold_out.rows, predictor.held_out(self.left_out, one_hot)
+        out = self.left_out.hold_out
+        marginal = log_dirichlet_predictive(out.sums_outside(one_hot))
+        return out.rows, predictor.held_out(self.left_out, marginal, one_hot)
 
 
 def one_hot_labels(examples: Examples) -> Floats:
     """`[example, label]`, float32."""
-    return np.asarray(examples.labels[:, None] == np.arange(examples.n_classes), dtype=np.float32)
+    return CLASSES.targets(examples.labels, examples.n_classes)
 
 
 def sample_of(

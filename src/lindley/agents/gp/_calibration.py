@@ -1,5 +1,6 @@
 """Learning from left-out scores how to turn the experts' scores into probabilities of classes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,6 +9,7 @@ import numpy as np
 from scipy import optimize
 from scipy.special import expit, log_softmax, softmax
 
+from lindley.agents.gp._panel import LeftOut
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.threads import one_thread
@@ -17,14 +19,14 @@ from lindley.core.values import plain
 # from each expert. Experts fail together, so log-weights share a deviation besides their own.
 _WEIGHT, _SHARED_DEVIATION, _OWN_DEVIATION = 2.0, 0.5, 0.8
 # The scores already lean towards common classes, so the marginal counts for less than in full.
-_POWER, _POWER_DEVIATION = 0.3, 0.4
+_EXPONENT, _EXPONENT_DEVIATION = 0.3, 0.4
 # About 3% of labels are expected to be wrong, and from 0.3% to 25% would not surprise.
 _OUTLIER_LOG_ODDS, _OUTLIER_DEVIATION = -3.5, 1.2
 # The confusion has a parameter for each pair of classes, so each must stay small.
 _CONFUSION_DEVIATION = 0.25
 # An expert's vote tells no smaller probabilities apart; least squares gets them wrong.
 # Model files depend on it.
-_SMALL_PROBABILITY = 0.05
+SMALL_PROBABILITY = 0.05
 # With this many classes, the inputs are as likely to say something as not, before any label.
 _EVEN_ODDS_CLASSES = 20
 # With fewer labels than this, left-out scores are too noisy to refute the inputs.
@@ -90,7 +92,7 @@ class Calibration:
     Attributes:
         affine: Whether the logits are affine in the scores; else experts also vote in logarithms.
         weights: Of each vote in the logits.
-        power: The weight of ln m in the logits.
+        power: The exponent of m, which is the weight of ln m in the logits.
         trust: The chance that the inputs say anything, and that a label follows from them.
         confusion: `[label + 1, label]`, what the weighted scores and a constant add to the logits.
             With it a class that lies between two others is known by both of their scores.
@@ -121,34 +123,95 @@ class Calibration:
         mixed: Floats = np.log(self.trust * informed + (1 - self.trust) * np.exp(log_marginal))
         return mixed
 
-    def held_out(self, scores: Floats, log_marginal: Floats) -> Floats:
-        """The same for the evidence, without the confusion matrix, which would flatter it."""
+    def held_out(self, scores: Floats, log_marginal: Floats, targets: object) -> Floats:
+        """The same for the examples that it was fitted on, which the confusion would flatter."""
         return replace(self, confusion=None).log_predictive(scores, log_marginal)
 
 
+@dataclass(frozen=True, eq=False)
+class WeightPrior:
+    """The log-normal prior of the votes' weights, as a function of a standard normal point."""
+
+    means: Floats
+    root: Floats
+
+    @classmethod
+    def of(cls, shares: Floats, *, affine: bool) -> Self:
+        """For experts with these `shares`, which two votes each split unless `affine`."""
+        shares = shares if affine else np.tile(shares, 2) / 2
+        covariance = _SHARED_DEVIATION**2 + _OWN_DEVIATION**2 * np.eye(len(shares))
+        return cls(_WEIGHT * shares, np.linalg.cholesky(covariance))
+
+    def weights(self, point: Floats) -> Floats:
+        """The weights at `point`."""
+        return np.asarray(self.means * np.exp(self.root @ point))
+
+    def gradient(self, weights: Floats, by_weight: Floats) -> Floats:
+        """A gradient with respect to the point, from that with respect to its `weights`."""
+        return np.asarray(self.root.T @ (weights * by_weight))
+
+
+def most_probable(
+    loss_and_gradient: Callable[[Floats], tuple[float, Floats]],
+    size: int,
+    first_bounds: Sequence[tuple[float, float]] = (),
+) -> Floats:
+    """The mode of the posterior, for a standard normal prior and that negative log-likelihood."""
+
+    def with_prior(point: Floats) -> tuple[float, Floats]:
+        loss, gradient = loss_and_gradient(point)
+        return loss + float(point @ point) / 2, gradient + point
+
+    others = [(-_DEVIATIONS_SEARCHED, _DEVIATIONS_SEARCHED)] * (size - len(first_bounds))
+    start, bounds = np.zeros(size), [*first_bounds, *others]
+    found = optimize.minimize(
+        with_prior, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}
+    )
+    return np.asarray(found.x)
+
+
+def chance_of_inputs(support: float, n_classes: int, n_labels: float) -> float:
+    """The chance that the inputs say anything, given the log-likelihood ratio for that."""
+    chance = expit(np.log(_EVEN_ODDS_CLASSES / n_classes) + support)
+    # A few labels are too little evidence against the inputs. That holds most of all for picks,
+    # which are chosen to be far apart, and so predict each other badly.
+    return float(chance + (1 - chance) / (2 + 2 * (n_labels / _FEW_LABELS) ** 2))
+
+
 @one_thread()
-def calibrate(evidence: Evidence, shares: Floats, *, affine: bool) -> Calibration:
+def calibrate(left_out: LeftOut, one_hot: Floats, shares: Floats, *, affine: bool) -> Calibration:
     """The most probable calibration, averaged with the hypothesis that inputs say nothing."""
-    n_labels = evidence.counts.sum(axis=1).max(initial=0)
-    if not affine:  # An expert's two votes split its share.
-        shares = np.tile(shares, 2) / 2
+    out = left_out.hold_out
+    labels = one_hot[out.rows].argmax(axis=1)
+    evidence = Evidence(left_out.scores, out.sums_outside(one_hot), labels)[left_out.of_kind]
     step = min(evidence.counts.size // _ENOUGH_SCORES, len(evidence) // _ENOUGH_EXAMPLES)
     typical = _like_new_examples(evidence)[:: max(step, 1)]
-    objective = _Objective(typical, shares, affine=affine)
-    # A negative power would profit from leaving out, which makes an example's own class rarer.
-    bounds = [(-_POWER / _POWER_DEVIATION, (1 - _POWER) / _POWER_DEVIATION)]
-    bounds += [(-_DEVIATIONS_SEARCHED, _DEVIATIONS_SEARCHED)] * (len(shares) + 1)
-    start, options = np.zeros(len(bounds)), {"ftol": 1e-5}
-    found = optimize.minimize(
-        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-    ).x
-    fitted, logits = objective.at(found)
-    support = _support_for_inputs(typical, logits, fitted.trust) - found @ found / 2
-    chance = expit(np.log(_EVEN_ODDS_CLASSES / logits.shape[1]) + support)
-    # A few labels cannot refute the scores. Picks least of all, which lie far from each other.
-    chance += (1 - chance) / (2 + 2 * (n_labels / _FEW_LABELS) ** 2)
-    # A flatter marginal pays on balanced classes without any input, and would be counted as what
-    # the inputs say. So it is flattened only as far as the labels, not the prior, speak for them.
+    prior, log_marginal = WeightPrior.of(shares, affine=affine), typical.log_marginal
+    votes = np.asarray(_votes(typical.scores, log_marginal, affine=affine), np.float64)
+
+    def at(point: Floats) -> tuple[Calibration, Floats]:
+        power = _EXPONENT + _EXPONENT_DEVIATION * point[0]
+        trust = expit(-_OUTLIER_LOG_ODDS - _OUTLIER_DEVIATION * point[1])
+        now = Calibration(affine, prior.weights(point[2:]), power, trust)
+        return now, power * log_marginal + np.tensordot(now.weights, votes, 1)
+
+    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+        now, logits = at(point)
+        loss, by_logit, inliers = typical.loss(logits, now.trust)
+        return loss, np.r_[
+            _EXPONENT_DEVIATION * np.vdot(by_logit, log_marginal),
+            _OUTLIER_DEVIATION * (inliers - now.trust).sum(),
+            prior.gradient(now.weights, np.tensordot(votes, by_logit, 2)),
+        ]
+
+    # Leaving an example out makes its own class rarer, which a negative exponent would exploit.
+    from_0_to_1 = (-_EXPONENT / _EXPONENT_DEVIATION, (1 - _EXPONENT) / _EXPONENT_DEVIATION)
+    found = most_probable(loss_and_gradient, len(votes) + 2, [from_0_to_1])
+    fitted, logits = at(found)
+    support = _support_for_inputs(typical, logits, fitted.trust) - float(found @ found) / 2
+    chance = chance_of_inputs(support, logits.shape[1], evidence.counts.sum(axis=1).max(initial=0))
+    # A flatter marginal pays on balanced classes without any input, and that gain would be counted
+    # as information. So it is flattened only as far as the labels speak for the inputs.
     power = 1 - (1 - fitted.power) * max(float(np.tanh(support / 2)), 0)
     confusion = _confusion(evidence, fitted)
     return replace(fitted, power=power, trust=fitted.trust * chance, confusion=confusion)
@@ -175,7 +238,7 @@ def _votes(scores: Floats, log_marginal: Floats, *, affine: bool) -> Floats:
         return scores
     marginal = np.exp(log_marginal)
     probabilities = np.maximum(marginal + scores, 0)
-    ratios = (probabilities + _SMALL_PROBABILITY) / (marginal + _SMALL_PROBABILITY)
+    ratios = (probabilities + SMALL_PROBABILITY) / (marginal + SMALL_PROBABILITY)
     return np.concatenate([scores, np.log(ratios) / 4])
 
 
@@ -221,35 +284,3 @@ def _confusion(evidence: Evidence, fitted: Calibration) -> Floats:
     )
     confusion: Floats = axes @ found.x.reshape(-1, n_classes)
     return confusion
-
-
-class _Objective:
-    """The negative log posterior and its gradient, in coordinates with a standard normal prior."""
-
-    def __init__(self, evidence: Evidence, shares: Floats, *, affine: bool) -> None:
-        self._evidence, self._shares, self._affine = evidence, shares, affine
-        votes = _votes(evidence.scores, evidence.log_marginal, affine=affine)
-        self._votes = np.asarray(votes, np.float64).reshape(len(shares), -1)
-        covariance = _SHARED_DEVIATION**2 + _OWN_DEVIATION**2 * np.eye(len(shares))
-        self._root = np.linalg.cholesky(covariance)
-
-    def at(self, point: Floats) -> tuple[Calibration, Floats]:
-        """The calibration at `point`, and its logits for the evidence."""
-        calibration = Calibration(
-            self._affine,
-            weights=_WEIGHT * self._shares * np.exp(self._root @ point[2:]),
-            power=_POWER + _POWER_DEVIATION * point[0],
-            trust=expit(-_OUTLIER_LOG_ODDS - _OUTLIER_DEVIATION * point[1]),
-        )
-        logits = calibration.power * self._evidence.log_marginal
-        return calibration, logits + (calibration.weights @ self._votes).reshape(logits.shape)
-
-    def __call__(self, point: Floats) -> tuple[float, Floats]:
-        now, logits = self.at(point)
-        loss, by_logit, inliers = self._evidence.loss(logits, now.trust)
-        by_power = _POWER_DEVIATION * np.vdot(by_logit, self._evidence.log_marginal)
-        by_outliers = _OUTLIER_DEVIATION * (inliers - now.trust).sum()
-        by_weight = self._root.T @ (now.weights * (self._votes @ by_logit.ravel()))
-        return loss + float(point @ point) / 2, point + np.append(
-            [by_power, by_outliers], by_weight
-        )

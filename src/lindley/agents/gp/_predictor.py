@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.agents.gp._calibration import Calibration, Evidence, calibrate
+from lindley.agents.gp._calibration import Calibration
 from lindley.agents.gp._copies import signatures
 from lindley.agents.gp._experts import Points
 from lindley.agents.gp._linear import AffineScorer
@@ -51,13 +51,10 @@ class Predictor:
     for_seen: Calibration | TagCalibration
 
     @classmethod
-    def fit(cls, fitted: FittedPanel, one_hot: Floats, *, affine: bool) -> Self:
-        """Calibrate the experts on their left-out scores."""
-
-        def calibrated(left_out: LeftOut) -> Calibration:
-            evidence = _evidence(left_out, one_hot)[left_out.of_kind]
-            return calibrate(evidence, fitted.shares, affine=affine)
-
+    def fit(
+        cls, fitted: FittedPanel, calibrated: Callable[[LeftOut], Calibration | TagCalibration]
+    ) -> Self:
+        """The experts, `calibrated` on their left-out scores."""
         for_new = calibrated(fitted.new)
         for_seen = calibrated(fitted.seen) if len(fitted.hashes) else for_new
         return cls(fitted.panel, fitted.hashes, for_new, for_seen)
@@ -69,20 +66,22 @@ class Predictor:
             log_predictive[seen] = self.for_seen.log_predictive(scores[:, seen], log_marginal)
         return log_predictive
 
-    def held_out(self, left_out: LeftOut, one_hot: Floats) -> Floats:
-        """Log-probabilities for the examples that were left out with their groups."""
-        evidence = _evidence(left_out, one_hot)
-        for_seen, for_new = (
-            each.held_out(evidence.scores, evidence.log_marginal)
-            for each in (self.for_seen, self.for_new)
-        )
-        return np.where(left_out.of_kind[:, None], for_seen, for_new)
+    def held_out(self, left_out: LeftOut, marginal: Floats, targets: NDArray[Any]) -> Floats:
+        """The same for the examples that were left out, whose `marginal` was left out too."""
+        evidence = left_out.scores, marginal, targets[left_out.hold_out.rows]
+        predictive = self.for_new.held_out(*evidence)
+        if self.for_seen is self.for_new:
+            return predictive
+        return np.where(left_out.of_kind[:, None], self.for_seen.held_out(*evidence), predictive)
 
 
 @plain("gp.predictive")
 @dataclass(frozen=True, eq=False)
 class Predictive:
-    """What a belief predicts; without a predictor, the marginal."""
+    """What a belief predicts; without a predictor, the marginal.
+
+    For tags, log-odds stand wherever classes have log-probabilities.
+    """
 
     view: View
     log_marginal: Floats
@@ -135,8 +134,3 @@ def affine_scores(panel: Panel) -> Floats | None:
         return None
     scores = [np.hstack([each.bias, each.weights + each.bias]) for each in affine]
     return np.concatenate(scores, dtype=np.float64)
-
-
-def _evidence(left_out: LeftOut, one_hot: Floats) -> Evidence:
-    out = left_out.hold_out
-    return Evidence(left_out.scores, out.sums_outside(one_hot), one_hot[out.rows].argmax(axis=1))

@@ -22,7 +22,7 @@ from lindley.core.values import plain
 @plain("gp.tag-predictive")
 @dataclass(frozen=True, eq=False)
 class TagPredictive:
-    """What a belief predicts. Where `inner` has log-probabilities for classes, it has log-odds."""
+    """What a belief predicts."""
 
     inner: Predictive
 
@@ -76,20 +76,15 @@ def observe_tags(
     [fitted] = fit_panels(regressions, points, targets, examples.blocks, [n], fewest_copies)
 
     def marginal_of(left_out: LeftOut) -> Floats:
-        return left_out_log_odds(labels, left_out.hold_out.blocks, everything)[
-            left_out.hold_out.rows
-        ]
+        out = left_out.hold_out
+        return left_out_log_odds(labels, out.blocks, everything)[out.rows]
 
     def calibrated(left_out: LeftOut) -> TagCalibration:
         kind, rows = left_out.of_kind, left_out.hold_out.rows
         evidence = left_out.scores[:, kind], marginal_of(left_out)[kind], labels[rows[kind]]
         return TagCalibration.fit(*evidence, fitted.shares, affine=is_affine)
 
-    for_new, seen = calibrated(fitted.new), fitted.seen
-    for_seen = calibrated(seen) if len(fitted.hashes) else for_new
-    predictive = Predictive(
-        view, marginal, Predictor(fitted.panel, fitted.hashes, for_new, for_seen)
-    )
-    copies, others = (each.held_out(seen.scores, marginal_of(seen)) for each in (for_seen, for_new))
-    left_out = np.where(seen.of_kind[:, None], copies, others)
-    return CalibratedTagBelief(TagPredictive(predictive), seen.hold_out.rows, left_out)
+    predictor, seen = Predictor.fit(fitted, calibrated), fitted.seen
+    predictive = TagPredictive(Predictive(view, marginal, predictor))
+    left_out = predictor.held_out(seen, marginal_of(seen), labels)
+    return CalibratedTagBelief(predictive, seen.hold_out.rows, left_out)

@@ -66,6 +66,13 @@ class ScoredClasses(Scored):
     def by_class(self) -> ClassFigures:
         return ClassFigures.of(self.labels, self.guesses, len(self.classes))
 
+    @property
+    def losses_by_label(self) -> Floats:
+        """The means are over the examples of each class."""
+        both = (self.log_marginal, self.log_likelihood)
+        sums = np.stack([np.bincount(self.labels, each, len(self.classes)) for each in both])
+        return np.asarray(-sums / np.maximum(self.by_class.actual, 1))
+
     def require_proper(self) -> None:
         if not np.allclose(np.exp(self.predictions).sum(axis=1), 1, rtol=0, atol=_NORMALISED):
             raise InputError(

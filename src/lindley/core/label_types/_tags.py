@@ -1,6 +1,6 @@
 """Labels that are sets of tags. Each tag is predicted by itself, so their bits add up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -64,6 +64,12 @@ class ScoredTags(Scored):
         return ClassFigures(*(each.sum(axis=0, dtype=np.float64) for each in counted))
 
     @property
+    def losses_by_label(self) -> Floats:
+        """The means are over all examples, so the tags add up to the whole."""
+        own = log_likelihoods(self.predictions, self.labels).mean(axis=0, dtype=np.float64)
+        return np.asarray(-np.stack([own - self.information_by_tag.mean(axis=0), own]))
+
+    @property
     def _are_right(self) -> Bools:
         return np.asarray((self.guesses == self.labels).all(axis=1))
 
@@ -97,8 +103,11 @@ class TagLabels(LabelType):
     def require_learner(self, agent: Agent) -> None:
         tagging(agent)
 
-    def canonical(self, text: str) -> str:
-        return tag_list(tags_in(text)) if text.strip() else ""
+    def parts(self, text: str) -> tuple[str, ...]:
+        return tags_in(text)
+
+    def joined(self, parts: Iterable[str]) -> str:
+        return tag_list(parts)
 
     def label_set(self, distinct: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(sorted({tag for text in distinct for tag in tags_in(text)}))

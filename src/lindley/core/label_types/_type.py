@@ -1,7 +1,7 @@
 """What every type of label provides. Information is in nats."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -66,6 +66,11 @@ class Scored(ABC):
     def by_class(self) -> ClassFigures:
         """The counts behind the recall and the precision of each class, if there are classes."""
         return ClassFigures(*np.empty((3, 0)))
+
+    @property
+    def losses_by_label(self) -> Floats:
+        """`[2, label]`: the mean loss without the inputs, and with them, for each of `classes`."""
+        return np.empty((2, 0))
 
     def require_proper(self) -> None:  # noqa: B027
         """Refuse predictions from which no finite loss follows, where that can be told."""
@@ -132,9 +137,18 @@ class LabelType(ABC):
     def require_learner(self, agent: Agent) -> None:
         """Refuse an agent that cannot learn such labels."""
 
-    def canonical(self, text: str) -> str:
-        """The one spelling of a label that may be written in several ways."""
+    def parts(self, text: str) -> tuple[str, ...]:
+        """The names that a label is made of: its tags, or else the label itself."""
+        return (text,)
+
+    def joined(self, parts: Iterable[str]) -> str:
+        """The label that is made of those `parts`."""
+        [text] = parts
         return text
+
+    def canonical(self, text: str) -> str:
+        """The one spelling of a label that may be written in several ways. A blank stays one."""
+        return self.joined(self.parts(text)) if text.strip() else text
 
     @abstractmethod
     def label_set(self, distinct: tuple[str, ...]) -> tuple[str, ...]:
