@@ -9,36 +9,34 @@ from pathlib import Path
 from benchmarks import (
     activations,
     audit,
-    commands,
     curves,
     exact,
     extraction,
+    growth,
     keeping,
-    mixed_tables,
     models,
     page,
-    pools,
     scores,
     selecting,
     texts,
+    timings,
 )
 from benchmarks.harness import Bench
-from benchmarks.results import hardware, load_results, record, save_results, tables
+from benchmarks.results import hardware, load_results, record, save_results, sections
 
 BENCHMARKS = {
     benchmark.name: benchmark
     for module in (
+        timings,
+        growth,
         scores,
         curves,
         extraction,
         texts,
         activations,
-        pools,
         keeping,
         selecting,
-        commands,
         models,
-        mixed_tables,
         page,
         audit,
         exact,
@@ -58,6 +56,8 @@ def parse() -> argparse.Namespace:
         help=f"any of {', '.join(BENCHMARKS)}; by default all without a result on this hardware",
     )
     add("--scale", type=float, default=1, help="shrink the work to this share, and save nothing")
+    add("--processor-time", action="store_true", help="for a busy machine; saves nothing")
+    add("--inputs", type=Path, metavar="DIR", help="keep the inputs here, for the next run")
     add("--memory-cap", type=float, default=8, metavar="GB", help="stop a run that needs more")
     add("--english-vectors", metavar="FILE.npy", help="multilingual BERT's, if they are at hand")
     options = parser.parse_args()
@@ -73,13 +73,20 @@ def parse() -> argparse.Namespace:
 def main() -> int:
     """Run the benchmarks; the status is 1 if any could not be completed."""
     options, saved, machine = parse(), load_results(), hardware()
-    is_full = options.scale == 1
+    is_full = options.scale == 1 and not options.processor_time
     done = [name for name in saved if is_full and saved[name]["hardware"] == machine]
     results, failed = saved if is_full else {}, []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := options.inputs or Path(scratch)).mkdir(exist_ok=True)
         for name in options.names or [name for name in BENCHMARKS if name not in done]:
             print(name, file=sys.stderr)
-            bench = Bench(Path(folder), options.scale, options.memory_cap, options.english_vectors)
+            bench = Bench(
+                folder,
+                options.scale,
+                options.memory_cap,
+                options.english_vectors,
+                options.processor_time,
+            )
             try:
                 results[name] = record(list(BENCHMARKS[name].measure(bench)), bench.runs)
             except Exception:  # noqa: BLE001 - the other benchmarks are still worth their time
@@ -88,7 +95,7 @@ def main() -> int:
             if is_full:
                 save_results(BENCHMARKS.values(), results)
     shown = [BENCHMARKS[name] for name in options.names or BENCHMARKS]
-    print(tables(shown, results))
+    print(*sections(shown, results).values(), sep="\n")
     if failed:
         print(f"Not completed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0

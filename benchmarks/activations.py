@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import Bench, Benchmark, Finding, command
+from benchmarks.harness import Bench, Benchmark, Finding, shell
 
 _LAYERS, _WIDTH, _INFORMATIVE_LAYER = 32, 4096, 20
 
@@ -17,8 +17,8 @@ def measure_sweep(bench: Bench) -> Iterator[Finding]:
     labels = np.random.default_rng(0).integers(2, size=bench.scaled(10_000))
     pl.DataFrame({"text": np.arange(len(labels)).astype(str), "label": labels}).write_csv(data)
     _write_activations(file, labels)
-    arguments = ["probe", data, "--rep", file, "--sizes", "10,30,100", "--repeats", 2, "--out", out]
-    run = bench.run("probe", command, str(bench.folder / "cache"), list(map(str, arguments)))
+    options = {"rep": file, "sizes": [10, 30, 100], "repeats": 2, "out": out, "force": True}
+    run = bench.run("probe", shell, "probe", [str(data)], options, str(bench.folder))
     # The file's pages count too, as they do for a job's memory limit.
     gb = run.working_gb + run.mapped_gb
     yield Finding(f"{gb:.2f} GB for a file of {file.stat().st_size / 1e9:.1f} GB", gb < 2)

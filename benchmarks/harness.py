@@ -1,17 +1,20 @@
 """Running one contender in a fresh process, with its time and its peak memory."""
 
+import inspect
 import io
 import multiprocessing
 import os
 import sys
+import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Contender: TypeAlias = Callable[..., Callable[[], Any]]
 """Imports, reads and arranges what it needs, and returns the work that is to be timed."""
@@ -27,12 +30,13 @@ class Finding(NamedTuple):
 
 
 class Benchmark(NamedTuple):
-    """A row of the table of targets."""
+    """A line of one of the page's tables. Except among `targets`, each finding is a cell."""
 
     name: str
     work: str
     target: str
     measure: Callable[["Bench"], Iterator[Finding]]
+    table: Literal["timings", "growth", "targets"] = "targets"
 
 
 @dataclass
@@ -42,6 +46,7 @@ class Run:
     Attributes:
         title: Who did what.
         seconds: The least wall-clock time; None if it was stopped at the memory cap.
+        whole_seconds: The life of its process, with starting, importing and ending.
         working_gb: The peak of the process's anonymous pages, inputs in memory included.
         mapped_gb: The peak of its resident pages of files, which the system can drop at any time.
         answer: What the work returned.
@@ -49,6 +54,7 @@ class Run:
 
     title: str
     seconds: float | None = None
+    whole_seconds: float = 0
     working_gb: float = 0
     mapped_gb: float = 0
     answer: Any = None
@@ -62,6 +68,7 @@ class Bench:
     scale: float
     memory_cap_gb: float
     english_vectors: str | None = None
+    by_processor: bool = False
     runs: list[Run] = field(default_factory=list)
 
     def scaled(self, count: int) -> int:
@@ -79,8 +86,10 @@ class Bench:
         """Time `contender(*arguments)()` in a new process, which is stopped at the memory cap."""
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        child = context.Process(target=_timed, args=(theirs, contender, arguments, repeats))
-        run = Run(title)
+        clock = time.process_time if self.by_processor else time.perf_counter
+        outer_clock = _time_of_children if self.by_processor else time.perf_counter
+        child = context.Process(target=_timed, args=(theirs, clock, contender, arguments, repeats))
+        run, start = Run(title), outer_clock()
         child.start()
         theirs.close()
         try:
@@ -97,8 +106,11 @@ class Bench:
             if run.seconds is None:
                 child.kill()
             child.join()
+        run.whole_seconds = outer_clock() - start
         self.runs.append(run)
-        took = "stopped" if run.seconds is None else f"{run.seconds:.3g} s"
+        took = (
+            "stopped" if run.seconds is None else f"{run.seconds:.3g} of {run.whole_seconds:.3g} s"
+        )
         print(f"  {title}: {took}, {run.working_gb:.2f} GB", file=sys.stderr)
         return run
 
@@ -112,26 +124,59 @@ def data_folder() -> Path:
     return Path(os.environ["LINDLEY_DATA"])
 
 
-def command(cache: str, arguments: list[str]) -> Callable[[], str]:
-    """The contender that runs `lindley` with these arguments, and returns what it prints.
-
-    Importing is left out, since it would flatter a growth.
-    """
-    from lindley.cli import main
-
-    os.environ["LINDLEY_CACHE"] = cache
-    import_module(f"lindley.study.{arguments[0]}")
+def shell(name: str, arguments: list[str], options: dict[str, Any], folder: str):
+    """The contender that runs `lindley NAME` with an empty cache, and returns what it prints."""
+    os.environ["LINDLEY_CACHE"] = tempfile.mkdtemp(dir=folder)
+    sys.argv = ["lindley", name, *arguments]
+    for keyword, value in options.items():
+        flag = f"--{keyword.replace('_', '-')}"
+        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        sys.argv += [flag] if value is True else [flag, text]
 
     def work():
+        from lindley.cli import main
+
         with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as problems:
             try:
-                main(arguments)
+                main()
             except SystemExit as stop:
                 if stop.code:
                     raise RuntimeError(problems.getvalue()) from None
         return printed.getvalue()
 
     return work
+
+
+def function(
+    name: str, arguments: list, options: dict[str, Any], folder: str, warm_up: tuple | None = None
+):
+    """The contender that calls `lindley.NAME` with an empty cache.
+
+    Args:
+        warm_up: The arguments and options of a small call that comes first, and makes the imports.
+    """
+    import lindley
+
+    warnings.simplefilter("ignore")
+    called = getattr(lindley, name)
+    quiet = {"progress": False} if "progress" in inspect.signature(called).parameters else {}
+
+    def call(arguments: list, options: dict[str, Any]) -> None:
+        os.environ["LINDLEY_CACHE"] = tempfile.mkdtemp(dir=folder)
+        called(*arguments, **options, **quiet)
+
+    if warm_up:
+        call(*warm_up)
+    return lambda: call(arguments, options)
+
+
+def peer(name: str, kind: str, arguments: list[str], options: dict[str, Any]):
+    """The contender `name` of `benchmarks/peers.py`, for that `kind` of data if it takes one."""
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    warnings.simplefilter("ignore")
+    peers = import_module("benchmarks.peers")
+    kinds = [getattr(peers, kind)] if kind else []
+    return getattr(peers, name)(*kinds, *arguments, **options)
 
 
 def faster(ours: Run, peers: list[Run], times: float) -> Finding:
@@ -156,12 +201,23 @@ def agreement(error: float, limit: float, oracle: str) -> Finding:
     return Finding(f"within {error:.0e} of {oracle}", bool(error <= limit))
 
 
-def _timed(parent: Connection, contender: Contender, arguments: tuple, repeats: int) -> None:
+def _time_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _timed(
+    parent: Connection,
+    clock: Callable[[], float],
+    contender: Contender,
+    arguments: tuple,
+    repeats: int,
+) -> None:
     work, seconds = contender(*arguments), []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         answer = work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     parent.send((min(seconds), answer))
     with suppress(EOFError):
         parent.recv()  # It reads the last of the memory, and then hangs up.

@@ -1,4 +1,4 @@
-"""How good and how fast a saved model is, and how `predict` grows with a memory-mapped file."""
+"""How good and how fast a saved model is."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -9,32 +9,11 @@ import numpy as np
 import polars as pl
 
 import lindley
-from benchmarks import synthetic
-from benchmarks.harness import Bench, Benchmark, Finding, agreement, command, data_folder, growth
-from benchmarks.pools import synthetic_splits
+from benchmarks.harness import Bench, Benchmark, Finding, data_folder
 
 _MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
-_LABELS, _CHECKED = 1000, 1000
 _FILE = "timed.lindley"
 _PENALTIES = (1, 3, 10, 30, 100, 300)
-
-
-def measure_predict(bench: Bench) -> Iterator[Finding]:
-    """The whole command, with every probability written."""
-    train, _ = synthetic_splits(bench, _LABELS)
-    path = bench.folder / "classes.lindley"
-    model = lindley.fit((train.inputs, train.labels), out=path, force=True, progress=False)
-    for n_rows in (bench.scaled(100_000), 10 * bench.scaled(100_000)):
-        data, out = synthetic.class_inputs(bench.folder, n_rows, "test"), path.with_suffix(".csv")
-        arguments = ["predict", path, data, "--probabilities", "--force", "--out", out]
-        bench.run(f"{n_rows:,} rows", command, str(bench.folder), list(map(str, arguments)))
-    small, large = bench.runs
-    yield growth("time", small.seconds, large.seconds, 12)
-    resident = large.working_gb + large.mapped_gb
-    yield Finding(f"{resident:.2f} GB, mapped pages included", resident < 1)
-    written = pl.read_csv(out).tail(_CHECKED).select("^p_.*$").to_numpy()
-    expected = model.predict_proba(np.load(data, mmap_mode="r")[-_CHECKED:])
-    yield agreement(np.abs(written - expected).max(), 1e-6, "the model before saving")
 
 
 def measure_fit(bench: Bench) -> Iterator[Finding]:
@@ -128,12 +107,5 @@ BENCHMARKS = [
         "The same on 8,000 rows of Adult",
         "8 times the trees' fit, and 4 times their prediction",
         measure_table,
-    ),
-    Benchmark(
-        "predict",
-        f"`predict --probabilities` from {_LABELS:,} labels: "
-        "100,000 × 384, then 1,000,000, memory-mapped",
-        "At most 12 times the time of 100,000 rows; under 1 GB",
-        measure_predict,
     ),
 ]

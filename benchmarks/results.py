@@ -4,6 +4,8 @@ import json
 import os
 import platform
 import re
+import subprocess
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from importlib import metadata
@@ -19,7 +21,11 @@ Results: TypeAlias = dict[str, dict[str, Any]]
 
 RESULTS = Path(__file__).with_name("results.json")
 PAGE = Path(__file__).parents[1] / "docs" / "methods" / "measurements.md"
-_TABLES = re.compile(r"(?<=<!-- benchmarks: start -->\n).*(?=<!-- benchmarks: end -->)", re.DOTALL)
+_HEADERS = {
+    "timings": ["Work", "Peer", "Shell", "Shell ×100", "Python", "Python ×100", "Quality, %"],
+    "growth": ["Work", "Seconds", "Growth", "GB"],
+    "targets": ["Benchmark", "Measured"],
+}
 _LIBRARIES = ("numpy", "torch", "scikit-learn", "batchbald_redux", "scikit-activeml", "baal", "dit")
 
 
@@ -38,6 +44,7 @@ def record(findings: list[Finding], runs: list[Run]) -> dict[str, Any]:
         with suppress(metadata.PackageNotFoundError):
             software.append(f"{library} {metadata.version(library)}")
     return {
+        "commit": _commit(),
         "hardware": hardware(),
         "software": ", ".join(software),
         "findings": [{"text": text, "holds": bool(holds)} for text, holds in findings],
@@ -45,6 +52,7 @@ def record(findings: list[Finding], runs: list[Run]) -> dict[str, Any]:
             {
                 "title": run.title,
                 "seconds": run.seconds and float(f"{run.seconds:.3g}"),
+                "whole_seconds": float(f"{run.whole_seconds:.3g}"),
                 "working_gb": round(run.working_gb, 2),
                 "mapped_gb": round(run.mapped_gb, 2),
             }
@@ -53,41 +61,59 @@ def record(findings: list[Finding], runs: list[Run]) -> dict[str, Any]:
     }
 
 
+def _commit() -> str:
+    """The last commit that changed the source."""
+    command = ["git", "log", "-1", "--format=%h", "--", "src"]
+    found = subprocess.run(command, cwd=RESULTS.parents[1], capture_output=True, text=True)
+    return found.stdout.strip() or "unknown"
+
+
 def load_results() -> Results:
     """The record of each benchmark that has been run at full size."""
     return json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
 
 
 def save_results(benchmarks: Collection[Benchmark], results: Results) -> None:
-    """Write the records, and the page's tables."""
-    page = _TABLES.sub(lambda _: tables(benchmarks, results), PAGE.read_text(encoding="utf-8"))
-    records = json.dumps(results, indent=1, ensure_ascii=False) + "\n"
+    """Write the records of these benchmarks, and the page's tables."""
+    page = PAGE.read_text(encoding="utf-8")
+    for name, text in sections(benchmarks, results).items():
+        before, _, after = page.split(marker := f"<!-- {name} -->")
+        page = f"{before}{marker}\n\n{text}\n{marker}{after}"
+    kept = {each.name: results[each.name] for each in benchmarks if each.name in results}
+    records = json.dumps(kept, indent=1, ensure_ascii=False) + "\n"
     for path, text in ((RESULTS, records), (PAGE, page)):
         with atomic(path) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
 
-def tables(benchmarks: Collection[Benchmark], results: Results) -> str:
-    """Markdown: what was measured and where. A miss is bold, and followed by its target."""
-    rows = ([f"`{each.name}`", each.work, _measured(each, results)] for each in benchmarks)
-    machines: dict[str, list[str]] = {}
-    for each in benchmarks:
-        if each.name in results:
-            machines.setdefault(results[each.name]["hardware"], []).append(f"`{each.name}`")
-    places = [
-        f"Measured on {machine}{'' if len(machines) == 1 else ': ' + ', '.join(names)}.\n"
-        for machine, names in machines.items()
-    ]
-    return "\n" + "\n".join([_table(["Name", "Work", "Measured"], rows), *places]) + "\n"
+def sections(benchmarks: Collection[Benchmark], results: Results) -> dict[str, str]:
+    """Markdown for each table, and for where they were measured. A miss is bold."""
+    measured = [each for each in benchmarks if each.name in results]
+    tables = {
+        name: _table(header, (_line(each, results) for each in measured if each.table == name))
+        for name, header in _HEADERS.items()
+    }
+    return {**tables, "places": _places({each.name: results[each.name] for each in measured})}
 
 
-def _measured(benchmark: Benchmark, results: Results) -> str:
-    if benchmark.name not in results:
-        return "Not run"
+def _line(benchmark: Benchmark, results: Results) -> list[str]:
     findings = results[benchmark.name]["findings"]
-    text = "; ".join(each["text"] if each["holds"] else f"**{each['text']}**" for each in findings)
+    cells = [each["text"] if each["holds"] else f"**{each['text']}**" for each in findings]
+    if benchmark.table != "targets":
+        return [benchmark.work, *cells]
     is_met = all(each["holds"] for each in findings)
-    return text if is_met else f"{text}. Target: {benchmark.target}"
+    target = "" if is_met else f". Target: {benchmark.target}"
+    return [f"`{benchmark.name}`: {benchmark.work}", "; ".join(cells) + target]
+
+
+def _places(results: Results) -> str:
+    """The commonest commit and hardware, and then the benchmarks that had others."""
+    places = defaultdict(list)
+    for name, each in results.items():
+        places[f"at commit {each['commit']} on {each['hardware']}"].append(f"`{name}`")
+    usual, *others = sorted(places, key=lambda place: -len(places[place])) or ["nowhere"]
+    exceptions = "".join(f"; {', '.join(places[place])} {place}" for place in others)
+    return f"Measured {usual}{exceptions}.\n"
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:

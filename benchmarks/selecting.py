@@ -1,4 +1,4 @@
-"""One round of `select`, beside scikit-activeml's MaxHerding and on a large pool."""
+"""One round of `select`, beside scikit-activeml's MaxHerding."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ import polars as pl
 
 import lindley
 from benchmarks import synthetic
-from benchmarks.harness import Bench, Benchmark, Finding, faster, growth, within_memory
+from benchmarks.harness import Bench, Benchmark, Finding, faster
 from benchmarks.keeping import accuracy, banking77
 
 _PICKS, _LABELS, _TEST_ROWS = 100, 500, 10_000
@@ -45,16 +45,6 @@ def _compared(bench: Bench, title: str, data: dict) -> Finding:
     return Finding(f"accuracy {ours:.1%} against {theirs:.1%} on {title}", ours >= theirs - 0.01)
 
 
-def measure_growth(bench: Bench) -> Iterator[Finding]:
-    """A memory-mapped pool, and one ten times as large."""
-    for n_rows in (bench.scaled(100_000), 10 * bench.scaled(100_000)):
-        path = synthetic.class_inputs(bench.folder, n_rows)
-        bench.run(f"{n_rows:,} rows", selected, path, synthetic.class_labels(_LABELS))
-    small, large = bench.runs
-    yield growth("time", small.seconds, large.seconds, 12)
-    yield within_memory(large, 2)
-
-
 def selected(path: Path, known: np.ndarray):
     """The whole command, with reading the file and estimating the accuracy."""
     labels = pl.DataFrame({"row": np.arange(_LABELS), "label": known})
@@ -78,11 +68,5 @@ BENCHMARKS = [
         f"One round of `select`: {_PICKS} picks, {_LABELS} labels, 20,000 × 384",
         "10 times as fast as scikit-activeml's MaxHerding, with picks within a point of its",
         measure_round,
-    ),
-    Benchmark(
-        "select-million",
-        "The same round on 100,000 rows, then 1,000,000, memory-mapped",
-        "At most 12 times the time of 100,000 rows; under 2 GB",
-        measure_growth,
     ),
 ]

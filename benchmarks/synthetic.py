@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy.special import softmax
 
 from lindley.core.arrays import row_chunks
@@ -44,6 +45,27 @@ def class_inputs(folder: Path, n_rows: int, split: str = "train") -> Path:
         return means + rng.standard_normal(means.shape, np.float32)
 
     return _saved(folder / f"{split}-{n_rows}.npy", (n_rows, WIDTH), rows)
+
+
+def mixed_table(n_rows: int) -> pl.DataFrame:
+    """Numbers with blanks, amounts, booleans, times, names, and few and very many categories."""
+    rng = np.random.default_rng(0)
+    columns = {
+        "name": np.arange(n_rows),
+        "age": np.where(rng.random(n_rows) < 0.1, np.nan, rng.integers(18, 90, n_rows)),
+        "price": rng.lognormal(3, 1, n_rows).round(2),
+        "member": rng.random(n_rows) < 0.3,
+        "seen": rng.integers(1.6e9, 1.7e9, n_rows),
+        "city": rng.integers(20, size=n_rows),
+        # One of 100,000 words for half of the rows, and one of a few common ones for the others.
+        "product": rng.integers(np.where(rng.random(n_rows) < 0.5, 100_000, 50)),
+        "label": rng.integers(3, size=n_rows),
+    }
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(
+        *(pl.format(f"{name}-{{}}", name).alias(name) for name in ("name", "city", "product")),
+        price=pl.format("${}", "price"),
+        seen=pl.from_epoch("seen").dt.to_string("%d/%m/%Y %H:%M"),
+    )
 
 
 def _saved(path: Path, shape: tuple[int, ...], rows: Callable[[slice], np.ndarray]) -> Path:

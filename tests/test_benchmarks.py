@@ -19,8 +19,8 @@ def benchmarks(monkeypatch):
 
 def test_the_page_shows_the_saved_results(benchmarks):
     results = benchmarks.results
-    tables = results.tables(benchmarks.__main__.BENCHMARKS.values(), results.load_results())
-    assert tables in results.PAGE.read_text(encoding="utf-8")
+    sections = results.sections(benchmarks.__main__.BENCHMARKS.values(), results.load_results())
+    assert all(each in results.PAGE.read_text(encoding="utf-8") for each in sections.values())
 
 
 @needs_proc

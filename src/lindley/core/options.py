@@ -138,8 +138,9 @@ DATA_OPTIONS = {
         "The table's column of labels. Only probe takes several.", "COLUMN", panel="Labels"
     ),
     "label_type": Option(
-        "What the labels are: class or number. By default, mostly distinct fractions are numbers.",
-        "class|number",
+        "What the labels are: class, number, or tags (several a row, as in a;b). By default, "
+        "mostly distinct fractions are numbers, and lists with several entries are tags.",
+        "class|number|tags",
         panel="Labels",
     ),
     "text": Option(
