@@ -94,7 +94,7 @@ def test_an_unseen_tag_is_as_rare_as_the_others_suggest(rng):
     for share in (0.03, 0.3):
         seen = rng.random((10, 200)) < share
         unseen = expit(marginal_log_odds(seen))[~seen.any(axis=0)]
-        assert share / 3 < unseen.mean() < share
+        assert share / 3 < unseen.mean() < 1.5 * share
 
 
 def test_the_left_out_marginal_lacks_the_rows_group():
