@@ -62,6 +62,10 @@ def test_labels_are_decoded_and_written_again():
     assert TAGS.written(labels, examples).to_list() == ['["a", "c"]', '["b"]', "[]", "[]"]
 
 
+def test_numbered_tags_keep_their_order():
+    assert TAGS.label_set(('["10", "9"]', '["b", "0"]', '["a"]')) == ("0", "9", "10", "a", "b")
+
+
 def test_the_confidence_is_that_of_the_whole_set():
     predicted, confidence = TAGS.columns(np.array([[0.9, 0.2, 0.6]]), "abc")
     assert predicted.item() == '["a", "c"]'

@@ -1,7 +1,9 @@
 """Labels that are sets of tags. Each tag is predicted by itself, so their bits add up."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -110,7 +112,7 @@ class TagLabels(LabelType):
         return tag_list(parts)
 
     def label_set(self, distinct: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(sorted({tag for text in distinct for tag in tags_in(text)}))
+        return _all_tags(distinct)
 
     def decoded(self, positions: Ints, distinct: tuple[str, ...]) -> Bools:
         column = {tag: at for at, tag in enumerate(self.label_set(distinct))}
@@ -181,6 +183,13 @@ class TagLabels(LabelType):
     def _left_out_marginal(self, examples: Examples, seen: Bools, rows: Ints) -> Floats:
         log_odds = left_out_log_odds(examples.labels, examples.blocks, seen)
         return log_likelihoods(log_odds[rows], examples.labels[rows])
+
+
+@lru_cache(maxsize=8)
+def _all_tags(distinct: tuple[str, ...]) -> tuple[str, ...]:
+    """Numbers are sorted by value, so that the tags of a matrix keep the order of its columns."""
+    tags = sorted({tag for text in distinct for tag in tags_in(text)})
+    return tuple(sorted(tags, key=lambda tag: len(tag) if tag.isdecimal() else math.inf))
 
 
 def _lists(applies: Bools, tags: Sequence[str]) -> pl.Series:
