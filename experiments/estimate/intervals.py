@@ -20,7 +20,7 @@ from experiments.files import Rows, data_folder, rewrite_page, write_table
 from experiments.scoreboard.data import split
 from lindley.core.examples import UNLABELLED
 from lindley.core.seeds import stream
-from lindley.estimation import CheckedPredictions
+from lindley.estimation import CheckedPredictions, membership
 
 RESULTS = Path(__file__).with_name("intervals.csv")
 CHECKS, DRAWS = (50, 150, 500), 1000
@@ -62,7 +62,8 @@ def unchecked(table: pl.DataFrame) -> tuple[CheckedPredictions, np.ndarray, np.n
     names, (predicted, truth) = names[1:], np.split(codes[1:] - 1, 2)
     every = np.ones(len(table), dtype=bool)
     blank, confidence = np.full(len(table), UNLABELLED), table["confidence"].to_numpy()
-    return CheckedPredictions(len(names), predicted, confidence, blank, every, ~every), truth, names
+    members = membership([[name] for name in names], names)
+    return CheckedPredictions(members, predicted, confidence, blank, every, ~every), truth, names
 
 
 def true_values(predicted: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@ from scipy.stats import binomtest, hypergeom
 from sklearn.metrics import precision_recall_fscore_support
 
 from lindley.core.examples import UNLABELLED
-from lindley.estimation import CheckedPredictions
+from lindley.estimation import CheckedPredictions, membership
 from lindley.estimation._strata import strata
 
 QUANTITIES = ("shares", "accuracy", "precision", "recall", "f1")
@@ -26,11 +26,15 @@ def population(n_rows, shares, accuracy, telling=0.0, seed=0):
     return predicted, rng.normal(size=n_rows) - telling * is_wrong, truth
 
 
+def one_each(n_classes):
+    return membership([[each] for each in range(n_classes)], range(n_classes))
+
+
 def checked(predicted, confidence, truth, rows):
     is_checked = np.isin(np.arange(len(truth)), rows)
     n_classes = max(predicted.max(), truth.max()) + 1
     labels, every = np.where(is_checked, truth, UNLABELLED), np.ones(len(truth), dtype=bool)
-    return CheckedPredictions(n_classes, predicted, confidence, labels, every, is_checked)
+    return CheckedPredictions(one_each(n_classes), predicted, confidence, labels, every, is_checked)
 
 
 def true_values(predicted, truth):
@@ -75,6 +79,31 @@ def test_intervals_cover(n_rows, shares, accuracy, telling, n_checks, rng):
         assert coverage.min() >= 0.91, name
 
 
+@pytest.mark.parametrize(("flipped", "n_checks"), [(0.05, 50), (0.05, 200), (0.5, 100)])
+def test_intervals_cover_for_tags(flipped, n_checks, rng):
+    truth = rng.random((2000, 6)) < [0.6, 0.3, 0.2, 0.1, 0.05, 0.02]
+    truth[:, 2] |= truth[:, 3]
+    said = truth ^ (rng.random(truth.shape) < flipped)
+    confidence = rng.normal(size=2000) - (said != truth).sum(axis=1)
+    sets, codes = np.unique(np.r_[said, truth], axis=0, return_inverse=True)
+    members, (predicted, labels) = (
+        membership(map(np.flatnonzero, sets), range(6)),
+        np.split(codes, 2),
+    )
+
+    def drawn(n):
+        is_checked, every = rng.permutation(2000) < n, np.ones(2000, bool)
+        known = np.where(is_checked, labels, UNLABELLED)
+        return CheckedPredictions(members, predicted, confidence, known, every, is_checked)
+
+    *scores, _ = precision_recall_fscore_support(truth, said)
+    values = (truth.mean(axis=0), np.array([np.mean(predicted == labels)]), *scores)
+    whole, draws = drawn(2000), [drawn(n_checks) for _ in range(150)]
+    for name, value in zip(QUANTITIES, values, strict=True):
+        np.testing.assert_allclose(getattr(whole, name)(), [value] * 3, err_msg=name)
+        assert np.mean([covers(getattr(each, name)(), value) for each in draws]) >= 0.92, name
+
+
 @pytest.mark.parametrize("n_checks", [10, 50, 150])
 def test_the_exact_coverage_of_a_share_that_the_model_knows_nothing_of(n_checks):
     n_rows, counts = 1000, np.arange(n_checks + 1)
@@ -82,7 +111,7 @@ def test_the_exact_coverage_of_a_share_that_the_model_knows_nothing_of(n_checks)
     for count in counts:
         truth = (np.arange(n_rows) < count).astype(int)
         rows = checked(np.zeros(n_rows, int), np.ones(n_rows), truth, range(n_checks))
-        ends.append(np.array(replace(rows, n_classes=2).shares())[1:, 1])
+        ends.append(np.array(replace(rows, members=one_each(2)).shares())[1:, 1])
     (low, high), totals = np.transpose(ends) * n_rows, np.arange(n_rows + 1)[:, None]
     is_covered = (low <= totals + 1e-9) & (totals - 1e-9 <= high)
     coverage = (hypergeom.pmf(counts, n_rows, totals, n_checks) * is_covered).sum(axis=1)

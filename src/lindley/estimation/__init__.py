@@ -1,7 +1,7 @@
 """How good a learner is on a pool that is partly labelled, and how good it will become. In nats."""
 
 from lindley.estimation._accuracy import Basis, assess
-from lindley.estimation._checked import CheckedPredictions
+from lindley.estimation._checked import CheckedPredictions, membership
 from lindley.estimation._forecast import FEWEST_TO_FORECAST, Forecast, Point, forecast, reach
 from lindley.estimation._origins import with_origins_settled
 from lindley.estimation._pool import PartlyLabelled, PoolPredictions
@@ -20,6 +20,7 @@ __all__ = [
     "Sharpened",
     "assess",
     "forecast",
+    "membership",
     "reach",
     "sharpened",
     "with_origins_settled",

@@ -1,18 +1,21 @@
 """Each class's share and a model's scores, from its predictions and a random sample of true labels.
 
+A tag counts as a class, of which a row may have any number.
+
 The predictions say exactly how many rows the model gives to a class. The checks estimate two more
 counts: its *hits* among those rows, and its *misses* among the others. Share, precision, recall and
 F1 are functions of these. The two rest on different checks, so their intervals combine as those of
 independent estimates do.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product, starmap
+from itertools import chain, product, starmap
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.examples import UNLABELLED
@@ -23,21 +26,30 @@ _ANGLES = np.linspace(0, np.pi / 2, 33)[:, None]
 _COSINES, _SINES = np.cos(_ANGLES), np.sin(_ANGLES)
 
 
+def membership(labels: Iterable[Iterable[Hashable]], classes: Iterable[Hashable]) -> csr_array:
+    """`[label, class]`, given the classes that each label consists of."""
+    column = {name: at for at, name in enumerate(classes)}
+    columns = [[column[name] for name in label] for label in labels]
+    starts = np.cumsum([0, *map(len, columns)])
+    cells = np.ones(starts[-1], bool), np.fromiter(chain(*columns), np.intp), starts
+    return csr_array(cells, shape=(len(columns), len(column)))
+
+
 @dataclass(frozen=True, eq=False)
 class CheckedPredictions:
     """A model's labels, and people's on some of the rows. Every figure is that of these rows.
 
     Attributes:
-        n_classes: How many classes there are.
-        predicted: The model's class, or `UNLABELLED`, which is never right.
+        members: `[label, class]`, which classes each label consists of: one, or any tags.
+        predicted: The model's label, or `UNLABELLED`, which is never right.
         confidence: On any scale. It narrows the intervals if it tells right from wrong.
-        labels: The true class, or `UNLABELLED`.
+        labels: The true label, or `UNLABELLED`.
         is_candidate: The rows that the sample was drawn from. Any other row counts with its label,
             and without one may be of any class.
         is_checked: The random sample, in which every row has a label.
     """
 
-    n_classes: int
+    members: csr_array
     predicted: Ints
     confidence: Floats
     labels: Ints
@@ -53,8 +65,10 @@ class CheckedPredictions:
         """Each class's share of the rows."""
         n_rows = len(self.predicted)
         found = self._of_hits_and_misses(lambda hits, misses: (hits + misses) / n_rows)
-        # Each class is estimated by itself, so the shares add up to 1 only roughly.
-        estimate = _ratio(found.estimate, found.estimate.sum()).clip(found.low, found.high)
+        estimate = found.estimate
+        if (self.members.sum(axis=1) == 1).all():
+            # Each class is estimated by itself, so the shares add up to 1 only roughly.
+            estimate = _ratio(estimate, estimate.sum()).clip(found.low, found.high)
         is_defined = self.is_checked.any() or (self.labels != UNLABELLED).all()
         return found._replace(estimate=np.where(is_defined, estimate, np.nan))
 
@@ -133,8 +147,10 @@ class CheckedPredictions:
         n_checks = np.bincount(stratum[drawn_from.is_checked], minlength=len(n_rows))
         found = proportions(n_rows, n_checks, rows=candidates, checks=checks, events=events)
         # A class that no check was given to is taken to be as precise as the others.
-        guesses = np.zeros(len(found.estimate))
-        guesses[: self.n_classes] = np.nan_to_num(found.estimate[-1])
+        guesses, hits = np.zeros(len(found.estimate)), slice(self.n_classes)
+        weights = n_rows / np.maximum(n_checks, 1)
+        n_hits, n_given = ((weights @ each[:, hits]).sum() for each in (events, checks))
+        guesses[hits] = n_hits / n_given if n_given else 0
         return found._replace(estimate=np.where(np.isnan(found.estimate), guesses, found.estimate))
 
     def _tally(self, chosen: Bools, stratum: Ints | None = None) -> tuple[Ints, Ints]:
@@ -145,23 +161,40 @@ class CheckedPredictions:
         stratum = np.zeros(len(chosen), dtype=np.intp) if stratum is None else stratum
         shape = (int(stratum.max(initial=0)) + 1, self.n_classes)
 
-        def by_class(classes: Ints, counted: Bools) -> Ints:
-            counted = counted & (classes != UNLABELLED)
-            cells = stratum[counted] * self.n_classes + classes[counted]
+        def by_class(rows: Ints, classes: Ints) -> Ints:
+            cells = (stratum[rows] * self.n_classes + classes)[chosen[rows]]
             return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
-        n_rows = np.bincount(stratum[chosen], minlength=shape[0])[:, None]
-        given, true = by_class(self.predicted, chosen), by_class(self.labels, chosen)
-        hits = by_class(self.labels, chosen & (self.labels == self.predicted))
-        return (
-            np.hstack([given, n_rows - given, given.sum(axis=1, keepdims=True)]),
-            np.hstack([hits, true - hits, hits.sum(axis=1, keepdims=True)]),
+        given, true, hits = starmap(by_class, self._pairs)
+        is_said = chosen & (self.predicted != UNLABELLED)
+        n_rows, n_said, n_right = (
+            np.bincount(stratum[each], minlength=shape[0])[:, None]
+            for each in (chosen, is_said, is_said & (self.labels == self.predicted))
         )
+        return np.hstack([given, n_rows - given, n_said]), np.hstack([hits, true - hits, n_right])
+
+    @cached_property
+    def _pairs(self) -> list[tuple[Ints, Ints]]:
+        """The row and the class of each prediction, of each true label, and of each hit."""
+
+        def cells(labels: Ints) -> Ints:
+            rows = np.flatnonzero(labels != UNLABELLED)
+            at, classes = self.members[labels[rows]].nonzero()
+            return np.asarray(rows[at] * self.n_classes + classes)
+
+        given, true = cells(self.predicted), cells(self.labels)
+        hits = np.intersect1d(given, true, assume_unique=True)
+        return [np.divmod(each, self.n_classes) for each in (given, true, hits)]
+
+    @property
+    def n_classes(self) -> int:
+        """The size of the label set."""
+        return int(self.members.shape[1])
 
     @cached_property
     def n_predicted(self) -> Ints:
         """How many rows the model gives to each class."""
-        return np.bincount(self.predicted[self.predicted != UNLABELLED], minlength=self.n_classes)
+        return np.bincount(self._pairs[0][1], minlength=self.n_classes)
 
     @cached_property
     def _is_measured(self) -> Bools:

@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 
 from lindley.core.errors import InputError, notify
+from lindley.core.label_types import TAGS, type_of
 from lindley.core.limits import require_unpackable
 from lindley.datasets import (
     RESERVED_COLUMNS,
@@ -25,6 +26,7 @@ from lindley.datasets import (
     are_verdicts,
     folded,
     json_records,
+    label_set,
     read_table,
 )
 from lindley.labelling._spelling import loosely
@@ -84,10 +86,12 @@ def _label_studio_tasks(tasks: list[dict[str, Any]], origin: str, dataset: Datas
     """A line for each annotation, oldest first; a blank one for a task that was skipped."""
     lines, fields = [], {}
     for task in tasks:
-        for who, given in annotations_of(task) or [(None, {})]:
+        if not (annotations := annotations_of(task)):
+            lines.append({**task["data"], "annotator": None, "annotation_id": None})
+        for number, (who, given) in enumerate(annotations):
             # The mark keeps an answer apart from a field of the data that has the same name.
             answers = {f"\0{control}": answer for control, answer in given.items()}
-            lines.append({**task["data"], **answers, "annotator": who})
+            lines.append({**task["data"], **answers, "annotator": who, "annotation_id": number})
             fields.update(answers)
     return _answered(_frame(lines), list(fields), origin, dataset)
 
@@ -104,6 +108,8 @@ def _answered(
     }
     answers = {name: column for name, column in answers.items() if column.count()}
     label = answers[_answer_field(answers, origin, dataset)] if answers else pl.lit(None, pl.String)
+    if type_of(dataset) is TAGS:  # An annotation without a choice says that no tag applies.
+        label = pl.coalesce(label, pl.when(table["annotation_id"].is_not_null()).then(pl.lit("[]")))
     rest = table.drop(*fields, "annotator", "source", dataset.task, "label", strict=False)
     labelled = rest.with_columns(label.alias("label"), table["annotator"].alias(ANNOTATOR))
     return _identified(labelled, dataset)
@@ -111,12 +117,12 @@ def _answered(
 
 def _answer_field(answers: Mapping[str, pl.Series], origin: str, dataset: Dataset) -> str:
     """The field that holds most of the known classes; or else the one named like the labels."""
-    classes = set(map(loosely, dataset.classes))
-    names = {"label", folded(dataset.task)}
+    classes = set(map(loosely, [*dataset.classes, *label_set(dataset)]))
+    names, parts = {"label", folded(dataset.task)}, type_of(dataset).parts
 
     def merit(name: str) -> tuple[bool, bool, int]:
         cells = answers[name].drop_nulls()
-        n_known = sum(loosely(cell) in classes for cell in cells)
+        n_known = sum(not classes.isdisjoint(map(loosely, parts(cell))) for cell in cells)
         # The labels' name speaks for a field only while it holds no known class. Otherwise it is
         # likely to be the data's own labels, which a flat export returns beside the answers.
         return 2 * n_known > len(cells), (folded(name) in names) == (not n_known), len(cells)

@@ -1,13 +1,16 @@
 """From files of labels to `Labels`, and what the user should know of how they were read."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from lindley.core.errors import InputError, notify
-from lindley.core.label_types import type_of
+from lindley.core.label_types import TAGS, type_of
 from lindley.core.limits import MAX_CLASSES
-from lindley.datasets import DataOptions, Dataset, label_set
+from lindley.datasets import DataOptions, Dataset, are_tags, label_set, typed
 from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._classes import Classes
 from lindley.labelling._labels import Labels
@@ -46,11 +49,17 @@ def gather_labels(
     """The data's labels, overlaid with each source's in turn; `expected` are names of classes."""
     labels = Labels.of(dataset, options)
     if expected:
-        type_of(dataset).require_classes("--classes")
+        require_names(dataset, "--classes")
         labels = labels.expecting(expected)
     if sources:
-        rows = Catalogue.of(dataset)
-        labels = with_files(labels, list(read_files(sources, rows, options)), rows)
+        rows = Catalogue.of(labels.dataset)
+        files = list(read_files(sources, rows, options))
+        written = pl.Series([line.label for each in files for line in each.lines], dtype=pl.String)
+        if not options.get("label_type") and dataset.label_type != TAGS.name and are_tags(written):
+            # The files are read again, since `[]` and `a;b` now mean something else.
+            options = {**options, "label_type": TAGS.name}
+            return gather_labels(typed(dataset, options), sources, expected, options)
+        labels = with_files(labels, files, rows)
     column, annotators = options.get("annotator"), labels.lines["annotator"]
     if column and dataset.votes is None and len(labels.labelled) and not annotators.count():
         raise InputError(
@@ -65,6 +74,12 @@ def gather_labels(
     return labels
 
 
+def require_names(dataset: Dataset, what: str) -> None:
+    """Refuse `what`, such as `--classes`, unless the labels are classes or tags."""
+    if not type_of(dataset).is_discrete:
+        type_of(dataset).require_classes(what)
+
+
 def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> Labels:
     """`labels` with the lines of each file in turn, on the rows that those mean."""
     matcher, found = Matcher(rows), []
@@ -76,22 +91,31 @@ def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> L
 
 def with_found(labels: Labels, files: Sequence[tuple[str, Sequence[tuple[int, Line]]]]) -> Labels:
     """The same, for each file's name and its lines with their positions."""
-    classes, spellings = Classes(labels.dataset.classes), []
+    label_type, distinct, spellings = type_of(labels.dataset), [*labels.dataset.classes], []
+    classes = Classes(label_set(labels.dataset))
     known = set(classes.names)
     for name, found in files:
-        spellings.append(classes.spelled_in_file(line.label for _, line in found if line.label))
+        written = Counter(line.label for _, line in found if line.label)
+        parts = {label: label_type.parts(label) for label, _ in written.most_common()}
+        spelled = classes.spelled_in_file(
+            name for each in written.elements() for name in parts[each]
+        )
+        read = {label: label_type.joined(spelled[name] for name in parts[label]) for label in parts}
         labels = labels.from_source(name)
         labels = labels.with_lines(_overruled(found, labels)).with_lines(
-            (position, line.answer._replace(label=line.label and spellings[-1][line.label]))
+            (position, line.answer._replace(label=line.label and read[line.label]))
             for position, line in found
         )
-    labels = labels.settled(tuple(classes.names))
+        distinct += read.values()
+        spellings.append(spelled)
+    labels = labels.settled(tuple(dict.fromkeys(distinct)))
     if len(label_set(labels.dataset)) > MAX_CLASSES:
         raise InputError(
             f"The files bring the classes to over {MAX_CLASSES:,}; check their labels."
         )
     for source, ((name, _), spelled) in enumerate(zip(files, spellings, strict=True), start=1):
-        if label_set(labels.dataset):
+        # The command that picked a later round has named the new classes of the earlier ones.
+        if label_set(labels.dataset) and (labels.expected or source >= labels.last_round):
             _notice_classes(name, spelled, known, are_expected=bool(labels.expected))
         known |= {*spelled.values()}
         _notice_changes(labels, source)

@@ -1,5 +1,6 @@
 """Every answer that people have given on a pool, and the label that each row has by them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,8 +42,8 @@ class Labels:
         dataset: The data, with the label that counts on each row, and with the label set so far.
         lines: `position, label, annotator, origin, source` of each answer, oldest first.
         sources: The names of the files and rounds that `source` counts from 1; 0 is the data.
-        expected: The classes that stay in the label set even while no row has them.
-        options: They say whether labels are read as classes or as numbers.
+        expected: The classes or tags that stay in the label set even while no row has them.
+        options: They say whether labels are read as classes, numbers or tags.
     """
 
     dataset: Dataset
@@ -88,10 +89,25 @@ class Labels:
         """How many of the labels differ."""
         return len(np.unique(self.codes[self.labelled]))
 
-    @property
+    @cached_property
     def counts(self) -> dict[str, int]:
-        """How many rows each class has, commonest first; empty for numbers."""
-        return class_counts(self.codes, label_set(self.dataset))
+        """How many rows each class or tag has, commonest first; empty for numbers."""
+        return self.counts_among(self.labelled)
+
+    def counts_among(self, positions: Ints) -> dict[str, int]:
+        """The same for some of the rows."""
+        if not (counts := Counter(dict.fromkeys(label_set(self.dataset), 0))):
+            return {}
+        codes, parts = self.codes[positions], type_of(self.dataset).parts
+        for code, n in zip(*np.unique(codes[codes != UNLABELLED], return_counts=True), strict=True):
+            counts.update(dict.fromkeys(parts(self.dataset.classes[code]), int(n)))
+        return dict(counts.most_common())
+
+    def have(self, name: str) -> Bools:
+        """Whether each row has that class or tag."""
+        parts = type_of(self.dataset).parts
+        has_it = [name in parts(each) for each in self.dataset.classes]
+        return np.array([*has_it, False])[self.codes]
 
     @cached_property
     def asked(self) -> Bools:
@@ -138,6 +154,11 @@ class Labels:
             return self._marked([])
         checks = random.filter(pl.col("source") >= others[FIRST_PICKS - 1, "source"])
         return self._marked(checks["position"].to_numpy())
+
+    @property
+    def last_round(self) -> int:
+        """The last source that has rows which were newly picked or drawn; 0 if none has."""
+        return int(self._chosen["source"].to_numpy().max(initial=0))
 
     @cached_property
     def _chosen(self) -> pl.DataFrame:
@@ -194,9 +215,9 @@ class Labels:
 
     def expecting(self, names: Iterable[str]) -> Self:
         """The same labels, in a label set that keeps these classes while no row has them."""
-        classes = Classes(self.dataset.classes)
-        expected = tuple(dict.fromkeys(map(classes.spelled, names)))
-        dataset = replace(self.dataset, classes=tuple(classes.names))
+        expected = tuple(dict.fromkeys(map(Classes(label_set(self.dataset)).spelled, names)))
+        classes = dict.fromkeys([*self.dataset.classes, *self._each_alone(expected)])
+        dataset = replace(self.dataset, classes=tuple(classes))
         return replace(self, dataset=dataset, expected=expected)
 
     def from_source(self, name: str) -> Self:
@@ -274,15 +295,20 @@ class Labels:
     def _without_unused_classes(self) -> Self:
         labels, classes = self.dataset.labels, self.dataset.classes
         kept = np.bincount(labels[labels != UNLABELLED], minlength=len(classes)) > 0
-        kept[~kept] = [name in self.expected for name in compress(classes, ~kept)]
+        expected = set(self._each_alone(self.expected))
+        kept[~kept] = [name in expected for name in compress(classes, ~kept)]
         labels, classes = (
             np.r_[np.cumsum(kept) - 1, UNLABELLED][labels],
             (*compress(classes, kept),),
         )
         return replace(self, dataset=replace(self.dataset, labels=labels, classes=classes))
 
+    def _each_alone(self, names: Iterable[str]) -> list[str]:
+        """For each class or tag, the label that consists of it."""
+        return [type_of(self.dataset).joined([name]) for name in names]
+
     def _typed(self) -> Self:
-        """The same, read again as classes or as numbers, which have one spelling each."""
+        """The same, read again as their type, in which each label has one spelling."""
         written, dataset, lines = self.dataset, typed(self.dataset, self.options), self.lines
         if dataset is not written and not set(written.classes) <= set(dataset.classes):
             each_once = replace(written, labels=np.arange(len(written.classes)))

@@ -9,7 +9,7 @@ import polars as pl
 from lindley.core.errors import InputError, notify
 from lindley.core.origins import Origin
 from lindley.core.votes import UNNAMED
-from lindley.datasets import DataOptions, Dataset, folded, label_text
+from lindley.datasets import DataOptions, Dataset, folded, label_set, label_text
 from lindley.labelling._digests import DIGEST
 from lindley.labelling._exports import ANNOTATOR, read_export
 
@@ -85,7 +85,8 @@ def read_lines(
         table = table.filter(~by_model)
         if by_model.any():
             notify(f"{by_model.sum():,} line(s) of {name} are skipped: their `source` is `model`.")
-    table = table.with_columns(label_text(table[roles["label"]]))
+    labels = label_text(table[roles["label"]], dataset.label_type, label_set(dataset))
+    table = table.with_columns(labels.alias(roles["label"]))
     if not table[roles["label"]].count():
         notify(f"{name} has no labels. Fill in its `label` column, and save it.")
     # An audit lists every row, and picks none.

@@ -52,6 +52,7 @@ def model_of(
     )
     representation = learner.representation
     priors, sources = workspace.priors_heeded, tuple(learner.priors.guesses)
+    n_seen = sum(count > 0 for count in workspace.labels.counts.values())
     summary = {
         **learner.described(),
         "task": dataset.task,
@@ -61,7 +62,7 @@ def model_of(
         "n_labels": n_labels,
         "n_unlabelled": len(dataset.train) - n_labels,
         "label_type": dataset.label_type,
-        "n_classes": (len(classes) if priors else workspace.labels.n_distinct) if classes else None,
+        "n_classes": (len(classes) if priors else n_seen) if classes else None,
         "priors": priors,
         **estimate,
         **figures_on_test(belief, test, workspace.examples.labels, per_nat(unit)),

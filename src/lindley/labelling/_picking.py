@@ -46,16 +46,16 @@ def kept_picks(workspace: Workspace, method: str, budget: int, batch_size: int |
     return _pick(workspace, agent, method, budget, n_candidates, batch_size=batch_size)
 
 
-def likeliest_rows(workspace: Workspace, wanted: int, budget: int) -> Picks:
-    """The open rows that are likeliest to have the `wanted` label."""
+def likeliest_rows(workspace: Workspace, wanted: str, budget: int) -> Picks:
+    """The open rows that are likeliest to have the `wanted` class or tag."""
     labels, learner = workspace.labels, workspace.in_closed_form().learner
     assert isinstance(learner.agent, Featured)
-    seen = labels.labelled
+    seen, has_it = labels.labelled, labels.have(wanted)
     # The checks steer nothing, unless one of them is the only example to go by.
-    if wanted in labels.codes[~labels.held_back] or wanted not in labels.codes:
+    if has_it[~labels.held_back].any() or not has_it.any():
         seen = seen[~labels.held_back[seen]]
-    is_wanted, available = labels.codes[seen] == wanted, np.flatnonzero(~labels.asked)
-    guessed = learner.priors.chance_of(labels.dataset.classes[wanted], labels.dataset.train)
+    is_wanted, available = has_it[seen], np.flatnonzero(~labels.asked)
+    guessed = learner.priors.chance_of(wanted, labels.dataset.train)
     agent, inputs, rng = learner.agent, learner.inputs, stream(learner.seed, "find")
     return find(agent, inputs, seen, is_wanted, available, budget=budget, rng=rng, guessed=guessed)
 

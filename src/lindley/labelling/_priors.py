@@ -26,7 +26,7 @@ from lindley.datasets import (
 )
 from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._classes import Classes, ClassNames, described_classes
-from lindley.labelling._gathering import label_sources
+from lindley.labelling._gathering import label_sources, require_names
 from lindley.labelling._labels import Labels
 from lindley.labelling._lines import read_lines
 from lindley.labelling._matching import Matcher
@@ -119,10 +119,10 @@ def priors_to_study(
     if descriptions and not names:
         raise InputError("Here --classes only describes the classes for --names; add that flag.")
     if names:
-        type_of(dataset).require_classes("--names")
+        require_names(dataset, "--names")
         _require_suited(agents)
     if unknown := [
-        each for each in descriptions if folded(each) not in map(folded, dataset.classes)
+        each for each in descriptions if folded(each) not in map(folded, label_set(dataset))
     ]:
         notify(f"--classes describes {listed(unknown)}, which no row of {dataset.name} has.")
     return priors_of(dataset, read_guesses(prior, dataset), descriptions, agents, names=names)

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from lindley import probing
 from lindley.core.arrays import Bools
 from lindley.core.class_figures import class_sentences
 from lindley.core.examples import Examples
-from lindley.core.label_types import LABEL_TYPES, Scored, type_of
+from lindley.core.label_types import CLASSES, LABEL_TYPES, Scored, type_of
+from lindley.core.origins import Origin
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.estimation import Basis
@@ -28,6 +30,12 @@ _FIGURES = (
     "test_accuracy",
 )
 _MOST_OF_RARE_CLASS = 2
+_FEWEST_RANDOM = 10
+_QUALITIES = {
+    "accuracy": ("an accuracy", ".1%"),
+    "r2": ("an R²", "z.2f"),
+    "micro_f1": ("a micro-F1", ".1%"),
+}
 _NO_SAMPLE = "Picked or sorted rows are not a random sample, so the pool's figures may differ."
 
 
@@ -42,16 +50,38 @@ def progress_figures(
     figures["judged_by"], examples = workspace.learner.agent_name, workspace.examples
     if (now := workspace.left_out) is not None:
         figures |= {name: each for name, each in now.figures(scale).items() if name in _FIGURES}
-        if latest is not None and latest.any() and examples.classes:
+        if workspace.label_type is not CLASSES:
+            figures |= _on_random_rows(workspace, now)
+        if latest is not None and latest.any() and workspace.label_type is CLASSES:
             is_latest, rng = (
                 latest[workspace.labels.labelled],
                 stream(workspace.learner.seed, "estimate"),
             )
             figures |= added_by(is_latest, now, workspace.agent, examples, rng, scale)
     belief, estimate = workspace.calibrated
-    if len(workspace.test) and examples.classes:
+    if len(workspace.test):
         figures |= figures_on_test(belief, workspace.test, examples.labels, scale)
     return figures | estimate
+
+
+def _on_random_rows(workspace: Workspace, left_out: Scored) -> dict[str, Any]:
+    """The quality on the rows that were drawn at random, as `random_r2` and so on."""
+    label_type, labels = workspace.label_type, workspace.labels
+    scored = left_out.among(np.flatnonzero(labels.origins[labels.labelled] == Origin.RANDOM))
+    if len(scored) < _FEWEST_RANDOM:
+        return {}
+    found = probing.mean_on_new_data(
+        probing.Results(scored.quality[None]),
+        workspace.examples[scored.rows].blocks,
+        neutral=label_type.neutral_quality,
+    ).within(*label_type.quality_range)
+    name = f"random_{label_type.quality}"
+    return {
+        name: float(scored.quality.mean()),
+        f"{name}_low": found.low,
+        f"{name}_high": found.high,
+        "n_checked": len(scored),
+    }
 
 
 def added_by(
@@ -95,22 +125,34 @@ def undiscovered(counts: Mapping[str, int]) -> str:
 def accuracy_sentences(facts: Mapping[str, Any]) -> list[str]:
     """The estimate for the pool, and the score on the test split."""
     lines = estimate_sentences(facts, facts.get("judged_by", ""))
-    if facts.get("test_accuracy") is not None:
-        low, high = facts["test_accuracy_low"], facts["test_accuracy_high"]
-        lines.append(
-            f"On {facts['n_test']:,} test examples, {facts['judged_by']} has an accuracy of "
-            f"{facts['test_accuracy']:.1%}"
-            + ("." if low is None else f" (95% interval: {low:.1%} to {high:.1%}).")
-        )
+    for part, count, rows in (
+        ("random", "n_checked", "rows that were drawn at random, each left out in turn"),
+        ("test", "n_test", "test examples"),
+    ):
+        for quality, (name, form) in _QUALITIES.items():
+            value, low, high = (
+                facts.get(f"{part}_{quality}{end}") for end in ("", "_low", "_high")
+            )
+            if f"{part}_{quality}_low" in facts:
+                interval = "" if low is None else f" (95% interval: {low:{form}} to {high:{form}})"
+                lines.append(
+                    f"On {facts[count]:,} {rows}, {facts['judged_by']} has {name} of "
+                    f"{value:{form}}{interval}."
+                )
     return lines
 
 
 def left_out_sentences(facts: Mapping[str, Any], unit: str) -> list[str]:
     """The figures of the labelled rows, and what speaks against stopping."""
-    if facts.get("r2") is not None:
+    if facts.get("r2") is not None or facts.get("micro_f1") is not None:
+        scores = (
+            f"a micro-F1 of {facts['micro_f1']:.1%} and a macro-F1 of {facts['macro_f1']:.1%}, and "
+            f"{facts['accuracy']:.1%} are wholly right"
+            if facts["r2"] is None
+            else f"an R² of {facts['r2']:z.2f} and a typical error (RMSE) of {facts['rmse']:.4g}"
+        )
         return [
-            f"Left out in turn, the {facts['n_labels']:,} labels have an R² of {facts['r2']:z.2f} "
-            f"and a typical error (RMSE) of {facts['rmse']:.4g}; "
+            f"Left out in turn, the {facts['n_labels']:,} labels have {scores}; "
             f"Bayesian MI: {facts['bayesian_mi']:z.2f} {unit}.",
             *[_NO_SAMPLE] * (facts["n_random"] != facts["n_labels"]),
         ]

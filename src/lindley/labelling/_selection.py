@@ -104,9 +104,12 @@ def findings(selection: Selection) -> list[str]:
             f"Cleaning dropped {len(dropped):,} rows first: {n_contradicted:,} whose label the "
             f"ensemble contradicts, and {len(dropped) - n_contradicted:,} that it is unsure of."
         )
-    for name, title in (("kept_labels", "Their labels"), ("labels", "Labels so far")):
+    for name, title, n_rows in (
+        ("kept_labels", "Their labels", len(selection.picks)),
+        ("labels", "Labels so far", facts.get("n_labels")),
+    ):
         if any(facts.get(name, {}).values()):
-            lines.append(f"{title}: {_listed(facts[name])}.")
+            lines.append(f"{title}: {n_rows:,} ({_listed(facts[name])}).")
     return accuracy_sentences(facts) + lines + left_out_sentences(facts, unit)
 
 
@@ -116,14 +119,14 @@ def _what_was_picked(selection: Selection) -> str:
     return (
         f"{facts['method']} picked {n - n_checks:,} of {facts['n_candidates']:,} rows of "
         f"{facts['data']} ({facts['representation']}, {facts['agent']})."
-    ) + f" {n_checks:,} more were drawn at random, to measure the accuracy." * bool(n_checks)
+    ) + f" {n_checks:,} more were drawn at random, to measure the model." * bool(n_checks)
 
 
 def _listed(counts: Mapping[str, int]) -> str:
     named = [f"{name}: {count:,}" for name, count in counts.items()]
     if len(named) > _CLASSES_SHOWN:
         named[_CLASSES_SHOWN:] = [f"and {len(named) - _CLASSES_SHOWN} more"]
-    return f"{sum(counts.values()):,} ({', '.join(named)})"
+    return ", ".join(named)
 
 
 def _shown(cell: object, column: str) -> str:

@@ -1,11 +1,13 @@
 """The labelling loop: ask what to label, record the answers, and see how far labelling has come."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from lindley.core.errors import InputError, collect_notices, notify
+from lindley.core.label_types import TAGS, type_of
 from lindley.core.options import documents_options
 from lindley.core.origins import Origin
 from lindley.core.protocols import Agent
@@ -14,6 +16,7 @@ from lindley.datasets import DataOptions, Dataset, Source, label_set
 from lindley.execution import Runtime, Scheduler
 from lindley.labelling._checks import check_share
 from lindley.labelling._classes import Classes, ClassNames
+from lindley.labelling._gathering import require_names
 from lindley.labelling._labels import Labels
 from lindley.labelling._picking import likeliest_rows, next_rows
 from lindley.labelling._picks_file import picks_table
@@ -90,7 +93,7 @@ class Session:
     def next(self, n: int, *, find: object = None) -> Selection:
         """The `n` rows most worth labelling. None is offered twice, answered or not.
 
-        With a class to `find`, they are those that are likeliest to belong to it, and none is
+        With a class or tag to `find`, they are those that are likeliest to have it, and none is
         drawn at random.
         """
         check_budget(n)
@@ -108,12 +111,8 @@ class Session:
             else:
                 picks = likeliest_rows(workspace, wanted, n)
                 origins = np.full(len(picks.rows), Origin.PICKED)
-                n_found = int(np.sum(labels.codes[labels.latest] == wanted))
-                summary |= {
-                    "method": "find",
-                    "find": self.dataset.classes[wanted],
-                    "n_found": n_found,
-                }
+                n_found = int(labels.have(wanted)[labels.latest].sum())
+                summary |= {"method": "find", "find": wanted, "n_found": n_found}
             table = picks_table(self.dataset, picks, self._unit, origins)
         self._workspace = workspace.with_offers(picks.rows, origins)
         self._is_new_round = True
@@ -123,6 +122,7 @@ class Session:
         """Give a row of the data, as in the picks' `row`, this label; None takes its label away.
 
         A label that differs from a known class only in case or spaces counts as that class.
+        Tags are a list or a set, which is empty if none applies.
         """
         positions = np.flatnonzero(self.dataset.item_rows[self.dataset.train, 0] == row)
         if not len(positions):
@@ -159,11 +159,10 @@ class Session:
     def _labels(self) -> Labels:
         return self._workspace.labels
 
-    def _class_to_find(self, name: str) -> int | None:
+    def _class_to_find(self, name: str) -> str | None:
         """None while the class has neither an example nor a guess to go by."""
-        self._workspace.label_type.require_classes("--find")
-        classes = self.dataset.classes
-        known = Classes(classes).spelled_in_file([name])[name]
+        require_names(self.dataset, "--find")
+        known = Classes(label_set(self.dataset)).spelled_in_file([name])[name]
         guessed = self._workspace.learner.priors.chance_of(known, self.dataset.train)
         if not (self._labels.counts.get(known) or guessed.any()):
             notify(
@@ -171,7 +170,7 @@ class Session:
                 "example is enough to find others: label one that you know of, or check the name."
             )
             return None
-        return classes.index(known)
+        return known
 
 
 def workspace_of(session: Session) -> Workspace:
@@ -187,10 +186,23 @@ def no_picks(session: Session) -> Selection:
 
 
 def _as_text(label: object, dataset: Dataset) -> str:
-    """The label in the spelling of its class; empty for None and NaN."""
-    name = "" if label is None or label != label else str(label).strip()
-    if not name or name in dataset.classes:
-        return name
+    """The label in the spelling of its classes; empty for None and NaN."""
+    label_type, classes = type_of(dataset), Classes(label_set(dataset))
+    if isinstance(label, Iterable) and not isinstance(label, str):
+        if label_type is not TAGS:
+            raise InputError(
+                f"The label {label!r} is a collection, but these labels are {label_type.plural}. "
+                "For several tags a row, start the session with label_type='tags'."
+            )
+        names: Iterable[str] = filter(None, map(_as_name, label))
+    elif text := _as_name(label):
+        names = [text] if text in classes.names else label_type.parts(text)
+    else:
+        return ""
+    return label_type.joined(map(classes.spelled, names))
+
+
+def _as_name(value: object) -> str:
+    name = "" if value is None or value != value else str(value).strip()
     # A column of whole numbers turns into floats wherever one is missing.
-    is_float = isinstance(label, float | np.floating)
-    return Classes(label_set(dataset)).spelled(name.removesuffix(".0") if is_float else name)
+    return name.removesuffix(".0") if isinstance(value, float | np.floating) else name

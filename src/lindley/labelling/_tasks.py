@@ -16,7 +16,7 @@ from PIL import Image
 
 from lindley.core.errors import InputError
 from lindley.core.files import StrPath, atomic
-from lindley.core.label_types import NUMBERS, type_of
+from lindley.core.label_types import NUMBERS, TAGS, type_of
 from lindley.datasets import Dataset, json_records, label_set
 from lindley.encoders import are_pictures, pictures_of
 from lindley.store import claim
@@ -101,7 +101,8 @@ def _interface(dataset: Dataset, *, has_pictures: bool) -> str:
         control = [f'<TextArea name="label" toName="{name}" maxSubmissions="1"/>']
     else:
         choices = [f"  {_choice(each)}" for each in classes]
-        control = [f'<Choices name="label" toName="{name}">', *choices, "</Choices>"]
+        several = ' choice="multiple"' if type_of(dataset) is TAGS else ""
+        control = [f'<Choices name="label" toName="{name}"{several}>', *choices, "</Choices>"]
     lines = [f'<{tag} name="{name}" value="${name}"/>', *control]
     return "\n".join(["<View>", *(f"  {line}" for line in lines), "</View>"])
 

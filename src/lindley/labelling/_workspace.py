@@ -9,13 +9,13 @@ import numpy as np
 
 from lindley.agents import resolve_agent
 from lindley.agents.gp import Logistic
-from lindley.agents.priors import InformedBelief
+from lindley.agents.priors import Informed, InformedBelief
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.copies import with_copies_grouped
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Sentences, Texts
-from lindley.core.label_types import AnyBelief, LabelType, Scored, type_of
+from lindley.core.label_types import CLASSES, AnyBelief, LabelType, Scored, type_of
 from lindley.core.protocols import Agent, Belief, HasPriors, Validating, private
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
@@ -164,17 +164,18 @@ class Workspace:
         self.require_enough_to_audit()
         labels, examples, learner = self.labels, self.examples, self.learner
         blocks = blocks_of(examples.groups, labels.copies)
-        is_same_fit = np.array_equal(blocks, examples.blocks)
+        agent = learner.agent
+        if isinstance(agent, Informed):  # `audit` reads no names, and all commands judge alike.
+            agent = replace(agent, names_of=lambda _: None)
         with learner.runtime.bar("Judging labels", 1) as advance:
             return verdicts_of(
-                learner.agent,
+                agent,
                 replace(examples, groups=blocks),
                 labels.votes,
                 labels.confirmed[labels.labelled],
                 self.label_type.decoded(labels.unreviewed, self.dataset.classes),
                 second_opinion=partial(Logistic.on, learner.inputs),
                 seed=learner.seed,
-                fitted=(lambda: self.belief) if is_same_fit else None,
                 advance=advance,
             )
 
@@ -232,7 +233,7 @@ class Workspace:
     def with_votes_combined(self) -> Self:
         """The same, with the likeliest vote for a label wherever annotators disagree."""
         labels = self.labels
-        if not labels.lines["annotator"].count() or self.label_type.is_ordered:
+        if not labels.lines["annotator"].count() or self.label_type is not CLASSES:
             return self
         votes, confirmed = labels.votes, labels.confirmed[labels.labelled]
         is_disputed = (votes.support() < votes.turnout()) & ~confirmed[votes.examples]

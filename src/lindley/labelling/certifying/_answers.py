@@ -9,6 +9,8 @@ import numpy as np
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import type_of
+from lindley.datasets import label_set
 from lindley.labelling._gathering import LabelFile, read_files, with_files
 from lindley.labelling._labels import Labels
 from lindley.labelling._lines import Line
@@ -144,8 +146,9 @@ def read_answers(predicted: Predicted, sources: Sequence[Any], *, as_checks: boo
         else file
         for file, own in zip(files, samples, strict=True)
     ]
-    labels = with_files(Labels.of(rows.dataset, {"label_type": "class"}), files, rows)
-    if unknown := labels.dataset.classes[len(predicted.classes) :]:
+    labels = with_files(Labels.of(rows.dataset, {"label_type": predicted.label_type}), files, rows)
+    known = set(type_of(predicted).label_set(predicted.classes))
+    if unknown := [name for name in label_set(labels.dataset) if name not in known]:
         notify(
             f"People gave {len(unknown):,} label(s) that the model never gives, such as "
             f"{', '.join(map(repr, unknown[:_LISTED]))}. They count as errors of the model."

@@ -34,7 +34,8 @@ def _about_accuracy(facts: Mapping[str, Any]) -> str:
         wrong = _interval(facts["wrong_share"], facts["wrong_low"], facts["wrong_high"], "%")
         return f"Of the labels that were audited, {wrong} are wrong."
     accuracy = _interval(facts["accuracy"], facts["accuracy_low"], facts["accuracy_high"], "%")
-    line = f"The model's accuracy is {accuracy}."
+    of_sets = " on whole sets of tags" if facts["label_type"] == "tags" else ""
+    line = f"The model's accuracy{of_sets} is {accuracy}."
     if n_earlier := facts["n_rows"] - facts["n_scored"]:
         line += (
             f" Its scores leave out the {n_earlier:,} row(s) that had a label already, since it "

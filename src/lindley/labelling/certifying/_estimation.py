@@ -11,7 +11,7 @@ import polars as pl
 from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.datasets import find_column, folded
+from lindley.datasets import find_column, folded, label_set
 from lindley.estimation import CheckedPredictions, Estimates
 from lindley.labelling.certifying._answers import Answers
 from lindley.labelling.certifying._checks import about_hidden, draw_checks
@@ -86,7 +86,7 @@ def estimated(answers: Answers, checks: Ints, open_rows: Ints, by: str | None) -
         )
     # A model may have learnt from the labels that came before the draw. An audit's labels have not.
     is_scored = np.isin(np.arange(len(predicted)), open_rows) | is_unlabelled | predicted.is_audit
-    classes = pl.Series(answers.labels.dataset.classes, dtype=pl.String)
+    classes = pl.Series(label_set(answers.labels.dataset), dtype=pl.String)
     is_checked = np.isin(np.arange(len(predicted)), checks)
     parts = [
         _figures(rows[members], is_scored[members], classes).with_columns(
@@ -98,6 +98,7 @@ def estimated(answers: Answers, checks: Ints, open_rows: Ints, by: str | None) -
     accuracy = table.filter(quantity="accuracy").row(0, named=True)
     summary = {
         "predictions": predicted.name,
+        "label_type": predicted.label_type,
         "by": by,
         "n_rows": len(predicted),
         "n_scored": int(is_scored.sum()),

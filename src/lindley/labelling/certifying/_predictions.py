@@ -14,11 +14,12 @@ from lindley.core.digests import digest
 from lindley.core.errors import InputError, muted_notices, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Numbers
+from lindley.core.label_types import CLASSES, NUMBERS, TAGS, type_of
 from lindley.datasets import (
     Dataset,
+    are_tags,
     as_numbers,
     folded,
-    label_set,
     label_text,
     read_table,
     typed,
@@ -58,6 +59,7 @@ class Predicted:
         classes: The labels that the model gives.
         labels: Positions in `classes`; -1 where it gives none.
         confidence: On any scale; minus infinity where it gives none.
+        label_type: Tags if the predictions are lists, and otherwise classes.
         is_audit: Whether the "predictions" are the labels that an audit judged, and `given` holds
             its corrections.
     """
@@ -71,6 +73,7 @@ class Predicted:
     classes: tuple[str, ...]
     labels: Ints
     confidence: Floats
+    label_type: str
     is_audit: bool = False
 
     def __len__(self) -> int:
@@ -103,6 +106,7 @@ class Predicted:
             ids=None if ids.equals(rows.cast(pl.String)) else tuple(ids),
             train=np.arange(len(self)),
             test=np.arange(0),
+            label_type=self.label_type,
         )
         digests_of = None if self.digests is None else self.digests.gather
         return Catalogue(dataset, self.described.with_columns(label=self.given), digests_of)
@@ -139,7 +143,7 @@ def read_predictions_or_audit(source: Any) -> Predicted:
     predicted = replace(_predicted(table, name), is_audit=is_audit)
     as_labels = replace(predicted.catalogue().dataset, labels=predicted.labels)
     with muted_notices():
-        if not label_set(typed(as_labels, {})):
+        if type_of(typed(as_labels, {})) is NUMBERS:
             raise _numbers_refused(name)
     return predicted
 
@@ -150,7 +154,10 @@ def _predicted(table: pl.DataFrame, name: str) -> Predicted:
     order = table["row"].arg_sort()
     table, confidence = table[order], confidence[order]
 
-    predicted = label_text(table["predicted"])
+    # For tags, `predict` writes every label as a list, even if no row has more than one.
+    are_lists = table["predicted"].str.contains(r"(?s)^\[.*\]$").all()
+    label_type = TAGS.name if are_lists or are_tags(table["predicted"]) else CLASSES.name
+    predicted = label_text(table["predicted"], label_type)
     if not predicted.count():
         raise InputError(f"The column `predicted` of {name} is empty; it needs the model's labels.")
     if n_blank := predicted.null_count():
@@ -168,11 +175,12 @@ def _predicted(table: pl.DataFrame, name: str) -> Predicted:
         table,
         pl.DataFrame([table["row"], ids, *shown, *unreserved(others.drop(hidden))]),
         digests if is_ours else None,
-        label_text(table.get_column("given", default=blank)) if is_ours else blank,
+        label_text(table.get_column("given", default=blank), label_type) if is_ours else blank,
         tuple(hidden),
         tuple(predicted.drop_nulls().unique().sort()),
         predicted.rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1,
         confidence,
+        label_type,
     )
 
 

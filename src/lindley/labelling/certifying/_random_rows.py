@@ -7,8 +7,10 @@ from scipy.stats import ks_2samp
 from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import type_of
 from lindley.core.origins import Origin
-from lindley.estimation import CheckedPredictions
+from lindley.datasets import label_set
+from lindley.estimation import CheckedPredictions, membership
 from lindley.labelling.certifying._answers import Answers
 from lindley.labelling.certifying._predictions import Predicted
 
@@ -64,9 +66,10 @@ def checked_predictions(answers: Answers, checks: Ints, open_rows: Ints) -> Chec
     )
     is_candidate = np.isin(np.arange(len(labels)), open_rows) & ~is_covered
     is_checked = np.isin(np.arange(len(labels)), checks) & is_candidate
-    n_classes = len(answers.labels.dataset.classes)
+    dataset = answers.labels.dataset
+    members = membership(map(type_of(dataset).parts, dataset.classes), label_set(dataset))
     return CheckedPredictions(
-        n_classes, predicted.labels, predicted.confidence, labels, is_candidate, is_checked
+        members, predicted.labels, predicted.confidence, labels, is_candidate, is_checked
     )
 
 
