@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 
 from lindley import Examples
 from lindley.agents import GP, Linear
 from lindley.agents.priors import Guesser, Informed, Names
 from lindley.agents.priors._weighing import weigh
+from lindley.core.label_types import TAGS
 from lindley.core.protocols import adapted
 from lindley.selection import pick
 
@@ -163,3 +164,40 @@ def test_picks_go_where_the_prior_has_no_guess(world, rng, method):
     pool = examples[:N_POOL]
     picks = pick(agent, pool.inputs, pool.labels, CLASSES, method=method, budget=20, rng=rng)
     assert has_guess[picks.rows].mean() < 0.3
+
+
+@pytest.fixture(scope="module")
+def tagged():
+    """Each of eight tags moves a row along a direction, which its name's vector roughly has."""
+    rng = np.random.default_rng(0)
+    directions, labels = rng.normal(size=(8, 64)), rng.random((2 * N_POOL, 8)) < 0.2
+    inputs = (0.4 * labels @ directions + rng.normal(size=(2 * N_POOL, 64))).astype(np.float32)
+    return directions + rng.normal(size=(8, 64)) / 2, Examples(inputs, labels, tuple("abcdefgh"))
+
+
+def tags_after(tagged, n, order, agent):
+    vectors, examples = tagged
+    pool, rng = examples.inputs[:N_POOL], np.random.default_rng(0)
+    names = Names.fit(vectors[order], pool) if order is not None else None
+    informed = Informed(adapted(agent, pool, rng), 64, (), lambda _: names)
+    belief = informed.observe_tags(examples[:n], rng)
+    return belief, TAGS.score(belief, examples[N_POOL:], examples.labels[:n])
+
+
+def test_the_names_of_tags_help_and_wrong_ones_drop_out(tagged):
+    none, right, wrong = (
+        tags_after(tagged, 30, order, GP())[1]
+        for order in (None, np.arange(8), np.roll(np.arange(8), 1))
+    )
+    assert right.information.mean() > none.information.mean() + 0.5
+    assert wrong.information.mean() == none.information.mean()
+    assert tags_after(tagged, 0, np.arange(8), GP())[1].quality.mean() > none.quality.mean()
+
+
+def test_tags_with_names_are_left_out_honestly_and_stay_linear(tagged):
+    (belief, scored), examples = tags_after(tagged, 150, np.arange(8), Linear()), tagged[1]
+    left_out = TAGS.left_out(belief, examples[:150])
+    assert left_out.log_likelihood.mean() == pytest.approx(scored.log_likelihood.mean(), abs=0.3)
+    weights, bias = belief.portable().coefficients()
+    by_weights = expit(examples.inputs[N_POOL:] @ weights + bias)
+    assert np.abs(by_weights - expit(scored.predictions)).mean() < 0.01

@@ -4,6 +4,7 @@ import json
 import zipfile
 
 import numpy as np
+import polars as pl
 import pytest
 from formats.write_samples import MODELS, SAMPLES, answers
 
@@ -51,3 +52,11 @@ def test_every_plain_value_and_the_present_format_have_a_sample():
     ours = {name for name, kind in _KINDS.items() if kind.__module__.startswith("lindley.")}
     assert ours <= kinds, "Add a model with the new plain value to write_samples.py, and run it."
     assert (SAMPLES / f"models-{FORMAT_VERSION}").is_dir()
+
+
+def test_a_model_of_combinations_still_reads_them_as_classes():
+    model = lindley.load_model(SAMPLES / "models-1" / "texts-combinations.lindley")
+    labels = ['["fish", "wet"]', "bird", "small#insect"]
+    rows = pl.DataFrame({"text": ["reef cod", "wing nest", "hive bee"], "label": labels})
+    assert model.classes == tuple(labels)
+    assert lindley.predict(model, rows, progress=False)["given"].to_list() == labels

@@ -30,6 +30,11 @@ PRIORS = {
     "classes": {"bird": "wing nest", "fish": "reef cod"},
     "prior": pl.DataFrame({"row": range(9), "predicted": ["bird", "fish", "insect"] * 3}),
 }
+TAGS = {
+    "classes": {"bird": "wing nest", "fish": "reef cod", "insect": "hive bee", "wet": "reef"},
+    "label_type": "tags",
+    "labels": pl.DataFrame({"row": [30, 31, 32], "label": ["[]", "fish;wet", "insect"]}),
+}
 
 # By name: the data, in `samples/data`, and how to fit. Those named `torch-` need it to predict.
 MODELS = {
@@ -40,6 +45,8 @@ MODELS = {
     "table-hashes": ("animals.csv", {"types": "note=text,weight=category"}),
     "texts-random": ("tickets.csv", {"rep": "random:6", "agent": "linear"}),
     "texts-priors": ("tickets.csv", {"rep": "tfidf", "agent": "linear", **PRIORS}),
+    "texts-tags": ("tickets.csv", {"rep": "tfidf", "agent": "linear", **TAGS}),
+    "texts-combinations": ("tickets.csv", {}),  # Written by release 0.1.0, which had no tags.
     "texts-vectors": ("tickets.csv", {"rep": "vectors:words.vec", "agent": "linear"}),
     "pairs-random": ("animals.csv", {"rep": "random:2", "text": "note,home", "agent": "linear"}),
     "arcs-tfidf": ("words.conllu", {"rep": "tfidf", "task": "deprel", "agent": "linear"}),

@@ -1,7 +1,6 @@
 """Agents as scikit-learn estimators."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -9,16 +8,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Floats, row_chunks
 from lindley.core.examples import Examples
-from lindley.core.label_types import NUMBERS, type_of
+from lindley.core.label_types import TAGS, type_named, type_of
 from lindley.core.protocols import Agent, adapted
 from lindley.datasets import load, load_like
 from lindley.execution import Runtime
@@ -33,8 +31,8 @@ class _AgentEstimator(BaseEstimator):  # type: ignore[misc]
         self.rep = rep
         self.random_state = random_state
 
-    def _fit(self, X: Any, labels: NDArray[Any], groups: ArrayLike | None) -> None:
-        """`labels` are positions among the classes, or else floats."""
+    def _fit(self, X: Any, labels: NDArray[Any], n_classes: int, groups: ArrayLike | None) -> None:
+        """`labels` are as in `Examples`."""
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         settings, self._layout, minor_block = resolve_agent(self.agent)[1], None, None
         if self.rep is None and _are_vectors(X):
@@ -49,15 +47,19 @@ class _AgentEstimator(BaseEstimator):  # type: ignore[misc]
                 inputs = found.inputs(rows)
             self._layout, self._transform = dataset.schema, found.source.transform
             minor_block = found.minor_block
-        examples, rng = Examples.of(inputs, labels, groups), np.random.default_rng(seed)
-        if labels.dtype.kind == "f":
-            examples = replace(examples, labels=labels, classes=())
+        blocks = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        examples = Examples(inputs, labels, tuple(map(str, range(n_classes))), blocks)
+        label_type, rng = type_of(examples), np.random.default_rng(seed)
         agent = adapted(settings, inputs, rng, minor_block)
-        self.belief_ = type_of(examples).observe(agent, examples, rng)
+        self.belief_, self._label_type = label_type.observe(agent, examples, rng), label_type.name
+
+    def _predicted(self, X: Any) -> Floats:
+        check_is_fitted(self, "belief_")
+        predict = type_named(self._label_type).predict
+        return np.concatenate([predict(self.belief_, each) for each in self._chunks(X)])
 
     def _chunks(self, X: Any) -> Iterator[Floats]:
         """The agent's inputs for new rows."""
-        check_is_fitted(self, "belief_")
         if self._layout is None:
             checks = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
             inputs = validate_data(self, X, reset=False, **checks)
@@ -89,33 +91,43 @@ class AgentClassifier(ClassifierMixin, _AgentEstimator):  # type: ignore[misc]
         random_state: Seeds the fit, as in scikit-learn.
 
     Attributes:
-        classes_: The labels seen in `fit`.
+        classes_: The labels seen in `fit`; for tags, the positions of the columns.
         belief_: The agent's belief after them.
     """
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Observe the examples. `groups` is equal for those that are not independent."""
-        check_classification_targets(labels := validate_data(self, y=y))
-        self.classes_, positions = np.unique(labels, return_inverse=True)
-        self._fit(X, positions, groups)
+        """Observe the examples. `groups` is equal for those that are not independent.
+
+        A 0/1 matrix `y` gives each example's tags.
+        """
+        if is_multilabel(y):
+            labels: NDArray[Any] = np.asarray(_dense(y)) > 0
+            self.classes_ = np.arange(labels.shape[1])
+        else:
+            check_classification_targets(y := validate_data(self, y=y))
+            self.classes_, labels = np.unique(y, return_inverse=True)
+        self._fit(X, labels, len(self.classes_), groups)
         return self
 
-    def predict_log_proba(self, X: Any) -> Floats:
-        """Natural log-probabilities, `[example, class]`."""
-        parts = [self.belief_.log_predictive(inputs) for inputs in self._chunks(X)]  # type: ignore[union-attr]
-        # Agents may work in float32, but scikit-learn's metrics want sums of 1 in float64.
-        log_probabilities: Floats = log_softmax(np.concatenate(parts, dtype=np.float64), axis=1)
-        return log_probabilities
-
     def predict_proba(self, X: Any) -> Floats:
-        """Probabilities, `[example, class]`."""
-        return np.exp(self.predict_log_proba(X))
+        """Probabilities, `[example, class]`; for tags, that each applies."""
+        return self._predicted(X)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Their natural logarithms."""
+        return np.log(self._predicted(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class of each example."""
-        best = self.predict_log_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[best]
-        return labels
+        """The most probable class of each example, or a 0/1 matrix of its tags."""
+        probabilities = self._predicted(X)
+        if self._label_type == TAGS.name:
+            return (probabilities > 0.5).astype(int)
+        return np.asarray(self.classes_[probabilities.argmax(axis=1)])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
 
 class AgentRegressor(RegressorMixin, _AgentEstimator):  # type: ignore[misc]
@@ -123,7 +135,7 @@ class AgentRegressor(RegressorMixin, _AgentEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Observe the examples. `groups` is equal for those that are not independent."""
-        self._fit(X, validate_data(self, y=y, y_numeric=True).astype(np.float64), groups)
+        self._fit(X, validate_data(self, y=y, y_numeric=True).astype(np.float64), 0, groups)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -133,9 +145,6 @@ class AgentRegressor(RegressorMixin, _AgentEstimator):  # type: ignore[misc]
     def predict_interval(self, X: Any) -> Floats:
         """`[example, 2]`, the ends of a 95% interval for each label."""
         return self._predicted(X)[:, 1:]
-
-    def _predicted(self, X: Any) -> Floats:
-        return np.concatenate([NUMBERS.predict(self.belief_, each) for each in self._chunks(X)])
 
 
 def _are_vectors(X: Any) -> bool:

@@ -8,8 +8,28 @@ from numpy.typing import NDArray
 from lindley import probing
 from lindley.core.class_figures import class_sentences
 from lindley.core.examples import Examples
-from lindley.core.label_types import AnyBelief, type_of
+from lindley.core.label_types import AnyBelief, type_named, type_of
 from lindley.models._estimate import estimate_sentences
+
+# By type of label: what was learnt, its quality on the test split, and its other figures there.
+_WORDING = {
+    "class": (
+        "{n_classes:,} classes",
+        "its accuracy is {test_accuracy:.1%}{interval} "
+        "and its mean confidence {test_confidence:.1%}",
+        "Log loss: {test_log_loss:.2f} {unit}",
+    ),
+    "number": (
+        "the number {task!r}",
+        "its R² is {test_r2:z.3f}{interval} and its typical error (RMSE) {test_rmse:.4g}",
+        "Its 95% intervals hold {test_coverage:.1%} of the labels",
+    ),
+    "tags": (
+        "{n_classes:,} tags",
+        "its micro-F1 is {test_micro_f1:.1%}{interval} and its macro-F1 {test_macro_f1:.1%}",
+        "Every tag is right in {test_accuracy:.1%} of them. Log loss: {test_log_loss:.2f} {unit}",
+    ),
+}
 
 
 def figures_on_test(
@@ -37,52 +57,34 @@ def figures_on_test(
 
 def findings(summary: Mapping[str, Any]) -> list[str]:
     """The summary in sentences."""
-    n_labels, n_unlabelled, unit = summary["n_labels"], summary["n_unlabelled"], summary["unit"]
+    label_type, n_unlabelled = type_named(summary["label_type"]), summary["n_unlabelled"]
+    learnt, quality, others = _WORDING[label_type.name]
     beside = f", beside {n_unlabelled:,} unlabelled rows" if n_unlabelled else ""
-    are_numbers = summary["label_type"] == "number"
-    learnt = (
-        f"the number {summary['task']!r}" if are_numbers else f"{summary['n_classes']:,} classes"
-    )
     lines = [
-        f"{summary['agent']} on {summary['representation']} learnt {learnt} from {n_labels:,} "
-        f"labels of {summary['data']}{beside}."
+        f"{summary['agent']} on {summary['representation']} learnt {learnt.format_map(summary)} "
+        f"from {summary['n_labels']:,} labels of {summary['data']}{beside}."
     ]
     if priors := summary.get("priors"):
-        weighed = "which the labels have weighed" if n_labels else "which no label has checked"
-        lines.append(f"It starts from {' and '.join(priors)}, {weighed}.")
+        weighed = "the labels have weighed" if summary["n_labels"] else "no label has checked"
+        lines.append(f"It starts from {' and '.join(priors)}, which {weighed}.")
     if not summary["n_test"]:
         lines += estimate_sentences(summary, summary["agent"])
         return [*lines, "There are no labelled test rows to score it on; --test adds some."]
-    if are_numbers:
-        low, high = summary["test_r2_low"], summary["test_r2_high"]
-        interval = "" if low is None else f" (95% interval: {low:z.3f} to {high:z.3f})"
-        return [
-            *lines,
-            f"On {summary['n_test']:,} test examples, "
-            f"its R² is {summary['test_r2']:z.3f}{interval} "
-            f"and its typical error (RMSE) {summary['test_rmse']:.4g}.",
-            f"Its 95% intervals hold {summary['test_coverage']:.1%} of the labels; Bayesian MI: "
-            f"{summary['test_bayesian_mi']:z.2f} {unit}.",
-            *_importance_lines(summary),
-        ]
-    low, high = summary["test_accuracy_low"], summary["test_accuracy_high"]
-    interval = "" if low is None else f" (95% interval: {low:.1%} to {high:.1%})"
-    return [
-        *lines,
-        f"On {summary['n_test']:,} test examples, its accuracy is {summary['test_accuracy']:.1%}"
-        f"{interval} and its mean confidence {summary['test_confidence']:.1%}.",
+
+    form, unit = "z.3f" if label_type.is_ordered else ".1%", summary["unit"]
+    low, high = (summary[f"test_{label_type.quality}_{end}"] for end in ("low", "high"))
+    interval = "" if low is None else f" (95% interval: {low:{form}} to {high:{form}})"
+    lines += [
+        f"On {summary['n_test']:,} test examples, {quality.format(interval=interval, **summary)}.",
         *class_sentences(summary, "test_"),
-        f"Log loss: {summary['test_log_loss']:.2f} {unit}; Bayesian MI: "
-        f"{summary['test_bayesian_mi']:z.2f} {unit}.",
-        *_importance_lines(summary),
+        f"{others.format_map(summary)}; Bayesian MI: {summary['test_bayesian_mi']:z.2f} {unit}.",
     ]
+    if columns := summary.get("importances"):
+        lines.append(f"The {unit} that are lost when a column is shuffled (95% interval):")
+        lines += map(_importance_line, columns)
+    return lines
 
 
-def _importance_lines(summary: Mapping[str, Any]) -> list[str]:
-    lines = [
-        f"  {each['column']}: {each['importance']:z.3f}"
-        + ("" if each["low"] is None else f" ({each['low']:z.3f} to {each['high']:z.3f})")
-        for each in summary.get("importances", ())
-    ]
-    heading = f"The {summary['unit']} that are lost when a column is shuffled (95% interval):"
-    return [heading, *lines] if lines else []
+def _importance_line(found: Mapping[str, Any]) -> str:
+    interval = "" if found["low"] is None else " ({low:z.3f} to {high:z.3f})"
+    return ("  {column}: {importance:z.3f}" + interval).format_map(found)

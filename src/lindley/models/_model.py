@@ -14,14 +14,25 @@ from numpy.typing import ArrayLike, NDArray
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError, muted_notices, notify
-from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.examples import UNLABELLED, Examples, among_classes
 from lindley.core.files import StrPath
 from lindley.core.items import Items
-from lindley.core.label_types import CLASSES, AnyBelief, LabelType, type_named
+from lindley.core.label_types import CLASSES, TAGS, AnyBelief, LabelType, type_named
 from lindley.core.seeds import stream
+from lindley.core.tags import tag_list
 from lindley.core.units import per_nat
 from lindley.core.values import NotPlainError, flatten, mapped
-from lindley.datasets import DataOptions, Dataset, Layout, Source, ignoring, is_table, load_like
+from lindley.datasets import (
+    DataOptions,
+    Dataset,
+    Layout,
+    Source,
+    ignoring,
+    is_table,
+    label_set,
+    load,
+    load_like,
+)
 from lindley.encoders import Encoding, Transform, UserFunction
 from lindley.execution import Runtime
 from lindley.models._file import explained_damage, read_about, read_parts, write_model
@@ -54,7 +65,7 @@ class Model:
     """What `fit` learnt. It refers neither to its training data nor to the cache.
 
     Attributes:
-        classes: The labels, in the order of `predict_proba`'s columns; empty for numbers.
+        classes: The classes or tags, in the order of `predict_proba`'s columns; empty for numbers.
         summary: What it learnt from, and its figures on the test split.
         provenance: Library versions, the representation with its revision, and the agent.
         warnings: The notices that `fit` raised. They are not saved.
@@ -76,7 +87,7 @@ class Model:
     def predict(
         self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
     ) -> NDArray[Any]:
-        """The number predicted for each example, or its likeliest class.
+        """For each example, its likeliest class, its number, or the list of its tags.
 
         Classes come as text, unless all are integers or booleans.
 
@@ -92,7 +103,7 @@ class Model:
     def predict_proba(
         self, data: Source, *, allow_shift: bool = False, **data_options: Unpack[DataOptions]
     ) -> Floats:
-        """For classes: the probabilities, `[example, class]`."""
+        """The probabilities, `[example, class]`; for tags, that each applies, `[example, tag]`."""
         if not self.classes:
             raise InputError("A model of numbers has no probabilities; use predict_interval.")
         return np.concatenate(list(self._chunks(data, data_options, allow_shift)))
@@ -102,7 +113,7 @@ class Model:
     ) -> Floats:
         """For numbers: `[example, 2]`, the ends of a 95% interval for each label."""
         if self.classes:
-            raise InputError("A model of classes has no intervals; use predict_proba.")
+            raise InputError("Only a model of numbers has intervals; use predict_proba.")
         return np.concatenate(
             [each[:, 1:] for each in self._chunks(data, data_options, allow_shift)]
         )
@@ -134,10 +145,15 @@ class Model:
         return importances_on(self, dataset, rows, guessed, _PREDICTIONS_FOR_IMPORTANCES)
 
     def score(self, data: Source, labels: ArrayLike) -> float:
-        """The accuracy, or for numbers R², as scikit-learn's estimators give it."""
+        """The accuracy, or for numbers R², as in scikit-learn. A row's tags must all be right."""
         from sklearn.metrics import accuracy_score, r2_score  # They are slow to import.
 
-        return float((accuracy_score if self.classes else r2_score)(labels, self.predict(data)))
+        predicted = self.predict(data)
+        if label_type_of(self) is TAGS:  # They may be given as lists, as text, or as a 0/1 matrix.
+            given = load((np.zeros((len(predicted), 1)), labels), label_type=TAGS.name)
+            labels = np.array([*given.classes, ""])[given.labels]
+            predicted = np.array(list(map(tag_list, predicted)))
+        return float((accuracy_score if self.classes else r2_score)(labels, predicted))
 
     def fit(self, *_: object) -> NoReturn:
         """Refused. scikit-learn's tools ask for this method even of a model that is fitted."""
@@ -156,7 +172,8 @@ class Model:
         Here x is a table's or an array's own numbers, before any scaling or PCA, or else the
         representation's vector. With two classes, the direction is `weights[1] - weights[0]`.
         `predict_proba` mixes the softmax with the labels' frequencies, so it is less sure, above
-        all with few labels. For numbers there is one row, and the sum is the predicted value.
+        all with few labels. For tags the sums are log-odds. For numbers there is one row, and
+        the sum is the predicted value.
         """
         return self._linear_form.weights
 
@@ -285,6 +302,7 @@ def read_for(
         return as_sentences(data, model._schema.task)
     if is_table(data := as_rows(data, model._schema)):
         options = ignoring(options, [name for each in model._priors for name in each.columns])
+    options = options | {"label_type": model.summary["label_type"]}
     return load_like(data, model._schema, allow_shift=allow_shift, **options)
 
 
@@ -334,7 +352,9 @@ def importances_on(
     label_type = label_type_of(model)
     positions = {name: at for at, name in enumerate(model.classes)}
     labels = label_type.decoded(dataset.labels[rows], dataset.classes)
-    if positions:
+    if label_type is TAGS:  # A tag that the model lacks has no bearing on the others.
+        labels = among_classes(labels, label_set(dataset), model.classes) > 0
+    elif positions:
         labels = np.array([positions.get(name, -1) for name in dataset.classes], int)[labels]
         if not (is_known := labels >= 0).all():
             notify(f"{(~is_known).sum():,} row(s) are left out: the model lacks their class.")

@@ -7,6 +7,7 @@ from typing import Unpack
 import polars as pl
 
 from lindley.core.arrays import Ints
+from lindley.core.errors import InputError
 from lindley.core.files import StrPath
 from lindley.core.limits import require_memory
 from lindley.core.options import documents_options
@@ -43,14 +44,15 @@ def predict(
 ) -> pl.DataFrame:
     """`row, id, predicted, confidence, novelty` and the content of each example, in any split.
 
-    For numbers, `low` and `high` take the place of `confidence`: the ends of a 95% interval.
+    For numbers, `low` and `high` take the place of `confidence`: the ends of a 95% interval. For
+    tags, `predicted` is a JSON list, and `confidence` is the chance that all of it is right.
 
     Args:
         model: What `fit` returned, or its file.
         data: Whatever `lindley.load` takes. Columns are matched by name.
         prior: The guesses for these rows, for a model that was fitted with priors. Columns that
             have the same names as in training are found without it.
-        probabilities: Add a column `p_CLASS` for each class.
+        probabilities: Add a column `p_CLASS` for each class or tag.
         allow_shift: Predict even if most of a column is unlike what training saw.
         out: A CSV file for the table.
     """
@@ -59,8 +61,8 @@ def predict(
         _claim(out, read, force=force)
     model = on_device(model if isinstance(model, Model) else load_model(model), device)
     label_type = label_type_of(model)
-    if probabilities:
-        label_type.require_classes("--probabilities")
+    if probabilities and not model.classes:
+        raise InputError("A model of numbers has no probabilities. Leave out --probabilities.")
     dataset = read_for(
         model, data, setting_aside(prior, data, data_options), allow_shift=allow_shift
     )

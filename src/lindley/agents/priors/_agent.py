@@ -11,10 +11,12 @@ from scipy.special import log_softmax
 
 from lindley.agents.priors._guesser import Guesser
 from lindley.agents.priors._names import Names
+from lindley.agents.priors._tags import CombinedTags
 from lindley.agents.priors._votes import Combined, Voters
 from lindley.agents.priors._weighing import weigh
 from lindley.core.arrays import Floats, Ints
 from lindley.core.examples import Examples
+from lindley.core.label_types import type_of
 from lindley.core.protocols import (
     Agent,
     Belief,
@@ -23,9 +25,11 @@ from lindley.core.protocols import (
     Featured,
     NumberBelief,
     Posterior,
+    TagBelief,
     observe_nested,
     private,
     regressing,
+    tagging,
 )
 
 # Once every class has this many labels, its name has nothing to add.
@@ -99,7 +103,7 @@ class Informed:
                 self.agent, own, with_prototypes, inputs[:, : self.width], own_rngs
             )
             for n, (fit, predictive) in zip(own_sizes, fits, strict=True):
-                if isinstance(belief := self._belief(fit, examples[:n], names), InformedBelief):
+                if isinstance(belief := self._belief(fit, examples[:n], names), _OfClasses):
                     yield belief, belief.combined.beside(inputs, predictive[:, None])[:, 0]
                 else:
                     yield belief, predictive
@@ -108,18 +112,30 @@ class Informed:
         """The agent's own belief, since numbers have no names."""
         return regressing(self.agent).observe_numbers(examples, rng)
 
+    def observe_tags(self, examples: Examples, rng: np.random.Generator, /) -> TagBelief:
+        """The belief after `examples`, whose labels are sets of tags. Only names can be a prior."""
+        names = self._names(examples)
+        fit = tagging(self.agent).observe_tags(self._own(examples, names), rng)
+        if names is None:
+            return fit
+        rows, left_out = _held_out(fit, n_prototypes=examples.n_classes)
+        combined, left_out = CombinedTags.fit(names.similarity, fit, examples[rows], left_out)
+        return _OfTags(combined, rows, left_out, heeds_names=True)
+
     def _names(self, examples: Examples) -> Names | None:
         """The names, unless the labels have outgrown or refuted them, or hint at other classes."""
-        counts = np.bincount(examples.labels, minlength=examples.n_classes)
+        # A row with several tags counts as an example of each.
+        rows, labels = np.nonzero(type_of(examples).targets(examples.labels, examples.n_classes))
+        counts = np.bincount(labels, minlength=examples.n_classes)
         if len(counts) < 2 or counts.min() >= _LABELS_BEYOND_NAMES:
             return None
         # By Good and Turing, unseen classes hold about as many rows as those seen only once.
-        if not self.has_all_classes and np.sum(counts == 1) >= _MOST_UNDISCOVERED * len(examples):
+        if not self.has_all_classes and np.sum(counts == 1) >= _MOST_UNDISCOVERED * len(rows):
             return None
         if (names := self.names_of(examples.classes)) is None:
             return None
-        vote = names.similarity(examples.inputs)[None]
-        weight = weigh(vote, examples.labels, examples.blocks, *_NAMES_ALONE).weights[0]
+        vote = names.similarity(examples.inputs)[None, rows]
+        weight = weigh(vote, labels, examples.blocks[rows], *_NAMES_ALONE).weights[0]
         return names if weight >= _LEAST_WEIGHT_OF_NAMES else None
 
     def _own(self, examples: Examples, names: Names | None) -> Examples:
@@ -127,8 +143,9 @@ class Informed:
         own, classes = replace(examples, inputs=examples.inputs[:, : self.width]), examples.classes
         if names is None:
             return own
-        labels = np.arange(len(classes))
-        groups = None if own.groups is None else np.r_[labels, len(classes) + own.blocks]
+        each = np.arange(len(classes))
+        labels = each[:, None] == each if own.are_tags else each
+        groups = None if own.groups is None else np.r_[each, len(classes) + own.blocks]
         inputs = np.vstack([names.prototypes, own.inputs])
         return Examples(inputs, np.r_[labels, own.labels], classes, groups)
 
@@ -136,9 +153,7 @@ class Informed:
         """The agent's `fit`, weighed against the priors on the examples that it leaves out."""
         if names is None and not self.guessers:
             return fit
-        rows, left_out = cast(CrossValidated, fit).held_out()
-        rows = rows - (0 if names is None else examples.n_classes)
-        rows, left_out = rows[rows >= 0], left_out[rows >= 0]
+        rows, left_out = _held_out(fit, n_prototypes=examples.n_classes if names else 0)
         voters = Voters.after(
             examples, self.width, names.similarity if names else None, self.guessers
         )
@@ -153,37 +168,49 @@ class Informed:
             votes[:, has], seen.labels[has], seen.blocks[has], means[1], deviations[1]
         )
         combined = Combined(voters, np.array([without, within]), fit)
-        return InformedBelief(combined, rows, log_softmax(logits, axis=1))
+        return _OfClasses(combined, rows, log_softmax(logits, axis=1), heeds_names=bool(names))
+
+
+def _held_out(fit: object, n_prototypes: int) -> tuple[Ints, Floats]:
+    """The agent's left-out predictions of the labels, without those of the names' prototypes."""
+    rows, left_out = cast(CrossValidated, fit).held_out()
+    return rows[rows >= n_prototypes] - n_prototypes, left_out[rows >= n_prototypes]
 
 
 @dataclass(frozen=True, eq=False)
 class InformedBelief:
     """The posterior of an `Informed` agent, with its predictions of the `rows` left out."""
 
-    combined: Combined
+    combined: Any
     rows: Ints
     left_out: Floats
-
-    @property
-    def heeds_names(self) -> bool:
-        """Whether the names of the classes have a say."""
-        return self.combined.voters.names is not None
-
-    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
-        """Log-probabilities, `[example, label]`."""
-        return self.combined.log_predictive(inputs)
+    heeds_names: bool
 
     def held_out(self) -> tuple[Ints, Floats]:
-        """The examples that were held out with their groups, and log-probabilities for each."""
+        """The examples that were held out with their groups, and the prediction for each."""
         return self.rows, self.left_out
+
+    def portable(self) -> Any:
+        """The predictive alone."""
+        return replace(self.combined, belief=self.combined.belief.portable())
+
+
+class _OfClasses(InformedBelief):
+    combined: Combined
+
+    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
+        return self.combined.log_predictive(inputs)
 
     def sample(self, n: int, rng: np.random.Generator, /) -> Draws:
         """The agent's draws, each beside the same votes of the priors."""
         return _InformedDraws(self.combined, cast(Posterior, self.combined.belief).sample(n, rng))
 
-    def portable(self) -> Combined:
-        """The predictive alone."""
-        return replace(self.combined, belief=cast(Any, self.combined.belief).portable())
+
+class _OfTags(InformedBelief):
+    combined: CombinedTags
+
+    def log_odds(self, inputs: NDArray[Any], /) -> Floats:
+        return self.combined.log_odds(inputs)
 
 
 @dataclass(frozen=True, eq=False)

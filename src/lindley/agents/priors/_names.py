@@ -31,6 +31,11 @@ class Similarity:
         """`[row, class]`."""
         return np.asarray(features[:, : len(self.weights)] @ self.weights.astype(float) + self.bias)
 
+    def added_to(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
+        """The coefficients of the sum of these logits and others, which may read more features."""
+        n_unread = len(weights) - len(self.weights)
+        return weights + np.pad(self.weights, [(0, n_unread), (0, 0)]), bias + self.bias
+
 
 @dataclass(frozen=True, eq=False)
 class Names:

@@ -137,9 +137,8 @@ class Combined:
         if found is None or (names := self.voters.names) is None or self.voters.guessers:
             return None
         of_names, own = self.weights[0]
-        weights, bias = own * found[0], own * found[1] + of_names * names.bias
-        weights[: len(names.weights)] += of_names * names.weights
-        return weights, bias
+        weighed = Similarity(of_names * names.weights, of_names * names.bias)
+        return weighed.added_to(own * found[0], own * found[1])
 
 
 def _columns(inputs: NDArray[Any], start: int, guessers: tuple[Guesser, ...]) -> Iterator[Floats]:

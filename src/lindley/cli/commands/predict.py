@@ -9,12 +9,12 @@ from lindley.cli._display import show_line, show_table
 from lindley.cli._flags import command
 from lindley.core.options import Option
 
-_CLASSES_SHOWN = 10
+_LABELS_SHOWN = 10
 
 
 @command(
     model=Option("A file that fit wrote.", "MODEL", Path),
-    probabilities=Option("Add a column for each class.", type=bool),
+    probabilities=Option("Add a column for each class or tag.", type=bool),
     allow_shift=Option("Go on if most of a column is unlike what training saw.", type=bool),
     out=Option("The file for the predictions.", "FILE.csv", Path),
     test=None,
@@ -26,6 +26,7 @@ def predict(out: Path, **options: Any) -> None:
 
     Example: lindley predict tickets.lindley new.csv --out predictions.csv
     """
+    import numpy as np
     import polars as pl
 
     from lindley.models import novelty_sentence
@@ -34,23 +35,19 @@ def predict(out: Path, **options: Any) -> None:
     if len(novelty := table["novelty"].drop_nulls()):
         show_line(novelty_sentence(novelty.to_numpy()))
     if "confidence" not in table.columns:
-        least, most, width = table.select(
-            pl.min("predicted"),
-            most=pl.max("predicted"),
-            width=(pl.col("high") - pl.col("low")).median(),
-        ).row(0)
+        values, widths = table["predicted"].to_numpy(), (table["high"] - table["low"]).to_numpy()
         show_line(
-            f"The values run from {least:.4g} to {most:.4g}, "
-            f"and the median 95% interval is {width:.4g} wide."
+            f"The values run from {values.min():.4g} to {values.max():.4g}, "
+            f"and the median 95% interval is {np.median(widths):.4g} wide.\n"
+            f"The {len(table):,} predictions are in {out}"
         )
-        show_line(f"The {len(table):,} predictions are in {out}")
         return
-    by_class = table.group_by("predicted").agg(pl.len(), pl.mean("confidence"))
-    commonest = by_class.sort(-pl.col("len").cast(pl.Int64), "predicted").head(_CLASSES_SHOWN)
+    by_label = table.group_by("predicted").agg(pl.len(), pl.mean("confidence"))
+    commonest = by_label.sort("len", "predicted", descending=[True, False]).head(_LABELS_SHOWN)
     rows = [(name, f"{count:,}", f"{mean:.1%}") for name, count, mean in commonest.rows()]
     show_table(("predicted", "rows", "mean confidence"), rows, align="l")
-    if more := len(by_class) - len(rows):
-        show_line(f"... and {more:,} more classes")
+    if more := len(by_label) - len(rows):
+        show_line(f"... and {more:,} other labels")
     show_line(
         f"\nThe {len(table):,} predictions are in {out}\n"
         "These counts are the model's, and can be far from the true shares. To measure those:\n"
