@@ -64,7 +64,7 @@ def ablated(
     if n <= _MOST_REFITTED:
         pooled = agent.with_pool(train.inputs, rng)
         yield "with the pool", pooled.observe(examples, rng).log_predictive(inputs)
-        with mock.patch("lindley.core.fences._FENCE", 1e30):
+        with mock.patch("lindley.core.winsorising._MARGIN", 1e30):
             unfenced = lindley.GP().adapt(train.inputs, stream(0, "adapt"))
             predicted = unfenced.observe(examples, rng).log_predictive(inputs)
         yield "no fences", predicted

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from lindley.core.arrays import Floats
-from lindley.core.fences import Fences
 from lindley.core.privacy import FEWEST_ROWS, coarsened
 from lindley.core.values import plain
+from lindley.core.winsorising import Winsoriser
 
 # No two labels are told apart more finely than this share of their spread.
 _FINEST_STEP = 1e-3
@@ -46,7 +46,7 @@ class NumberMarginal:
         n, gaps = len(ordered), np.diff(np.unique(ordered))
         knots = np.unique(ordered[np.linspace(0, n - 1, math.isqrt(n) + 1).round().astype(int)])
         ranks = np.c_[ordered.searchsorted(knots) + 1, ordered.searchsorted(knots, "right")]
-        bulk = Fences.fit(ordered[:, None])
+        bulk = Winsoriser.fit(ordered[:, None])
         spread = float(bulk.high[0] - bulk.low[0]) or 1.0
         step = _STEP_PER_GAP * max(_FINEST_STEP * spread, gaps.min() if len(gaps) else 0)
         return cls(knots.repeat(2), ranks.ravel() / (n + 1), step, _TAIL_PER_SPREAD * spread)

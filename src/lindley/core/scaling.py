@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import IN_CACHE, Bools, Floats, require_finite, row_chunks
 from lindley.core.errors import InputError
-from lindley.core.fences import TAIL, Fences
 from lindley.core.seeds import stream
 from lindley.core.values import plain
+from lindley.core.winsorising import TAIL, Winsoriser
 
 # An embedding's ordinary columns differ in width by less than this, and so keep their geometry.
 _SPREAD_RATIO = 2.0
@@ -69,9 +69,9 @@ class Scaling:
 @plain("scaling.robust")
 @dataclass(frozen=True, eq=False)
 class RobustScaling:
-    """A `Scaling` that wild cells and junk rows do not move, and which holds them at `fences`."""
+    """A `Scaling` of winsorised rows, which outlying cells and junk rows do not move."""
 
-    fences: Fences
+    fences: Winsoriser  # Model files store it under this name.
     inner: Scaling
 
     @classmethod
@@ -80,20 +80,24 @@ class RobustScaling:
         _check_shape(inputs)
         require_finite(inputs)
         if len(inputs) == 0:
-            return cls(Fences(*np.zeros((2, inputs.shape[1]))), Scaling.fit(inputs))
+            return cls(Winsoriser(*np.zeros((2, inputs.shape[1]))), Scaling.fit(inputs))
         sample = inputs[np.sort(stream(0, "scaling").permutation(len(inputs))[:_SAMPLE])]
         sample = sample.astype(np.result_type(sample, np.float32), copy=False)
-        fences, chunks = Fences.fit(sample), list(row_chunks(*sample.shape))
-        n_beyond = np.concatenate([(fences(sample[at]) != sample[at]).sum(axis=1) for at in chunks])
+        limits, chunks = Winsoriser.fit(sample), list(row_chunks(*sample.shape))
+        n_beyond = np.concatenate([(limits(sample[at]) != sample[at]).sum(axis=1) for at in chunks])
         if n_beyond.any():
             # Junk rows show in the dense columns, but would be the bulk of the sparse ones.
             sample = sample[n_beyond <= np.quantile(n_beyond, 1 - TAIL, method="lower")]
-            fences = Fences.fit(sample)
+            limits = Winsoriser.fit(sample)
             for rows in row_chunks(*sample.shape):
-                sample[rows] = fences(sample[rows])
+                sample[rows] = limits(sample[rows])
         # Were one-hot columns as wide as their deviation, a table's numbers would shrink to that.
         is_indicator = ((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).all(axis=0)
-        return cls(fences, Scaling.fit(sample, is_indicator))
+        return cls(limits, Scaling.fit(sample, is_indicator))
+
+    def rounded(self) -> Self:
+        """Nearly the same scaling, whose limits give away no cell of the data."""
+        return type(self)(self.fences.rounded(), self.inner)
 
     def __call__(self, inputs: NDArray[Any]) -> Floats:
         """Scaled float32 rows."""

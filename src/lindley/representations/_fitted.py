@@ -15,6 +15,7 @@ from lindley.core.items import Items, Table
 from lindley.datasets import Dataset
 from lindley.encoders import Transform
 from lindley.execution import code_digest
+from lindley.representations._outlying_cells import warn_of_outlying_cell
 from lindley.representations._representation import (
     VECTORS,
     GivenVectors,
@@ -22,7 +23,6 @@ from lindley.representations._representation import (
     Representation,
     VectorSource,
 )
-from lindley.representations._wild_cells import warn_of_wild_cells
 from lindley.store import Cache, Entry
 
 _ROWS_AT_ONCE = 10_000
@@ -35,7 +35,7 @@ def represent_built_in(
     items, rows = dataset.items, dataset.item_rows
     settings = encoders.built_in(spec, items, seed)
     fit_rows = np.unique(rows[fit_on]).astype(np.int64)
-    warn_of_wild_cells(items, fit_rows)
+    warn_of_outlying_cell(items, fit_rows)
     provenance: dict[str, Any] = {"spec": spec, **settings.provenance(items)}
     if provenance["fitted"]:
         if not len(fit_rows):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lindley.core.fences import Fences
 from lindley.core.protocols import Featured
+from lindley.core.winsorising import Winsoriser
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, OnlineRegression
 from lindley.selection._shortlist import block_size, narrowed, next_block
@@ -21,7 +21,7 @@ def lift_numbers(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickS
     """
     assert pool.numbers is not None
     labelled = pool.labelled(np.arange(len(pool.labels)))
-    fenced = Fences.fit(pool.numbers[labelled, None])(pool.numbers[:, None])[:, 0]
+    fenced = Winsoriser.fit(pool.numbers[labelled, None])(pool.numbers[:, None])[:, 0]
     labels = (fenced - fenced[labelled].mean()) / (fenced[labelled].std() or 1)
     regression = OnlineRegression(agent, pool, labelled, rng, codes=lambda rows: labels[rows, None])
     targets, target_labels = regression.target_features, labels[regression.targets]

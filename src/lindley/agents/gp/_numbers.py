@@ -16,10 +16,10 @@ from lindley.agents.gp._predictor import View, affine_scores
 from lindley.agents.gp._trees import Trees
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.examples import Examples
-from lindley.core.fences import Fences
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.values import plain
+from lindley.core.winsorising import Winsoriser
 
 
 @plain("gp.number-predictive")
@@ -192,13 +192,13 @@ def _fit_robustly(
         [fitted] = fit_panels(experts, points, column, groups, [len(moved)], fewest_copies)
         return fitted, targets, centre, scale
 
-    fenced = Fences.fit(labels[:, None])(labels[:, None])[:, 0]
+    fenced = Winsoriser.fit(labels[:, None])(labels[:, None])[:, 0]
     fitted, _, centre, scale = first = fit(fenced)
     rows = fitted.seen.hold_out.rows
     if not (is_outside := fenced[rows] != labels[rows]).any():
         return first
     predicted = centre + scale * np.average(fitted.seen.scores[:, :, 0], 0, fitted.shares)
     residuals = labels[rows] - predicted
-    bulk = Fences.fit(residuals[:, None])
+    bulk = Winsoriser.fit(residuals[:, None])
     fenced[rows[is_outside]] = (predicted + residuals.clip(bulk.low, bulk.high))[is_outside]
     return fit(fenced)

@@ -1,7 +1,7 @@
 """Another model as a prior, with a regression that learns to imitate its guesses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -47,8 +47,10 @@ class Guesser:
         cls, answers: tuple[str, ...], probabilities: Floats, pool: NDArray[Any]
     ) -> tuple[Self, Floats]:
         """The prior, and the leverage of each of the `pool`'s rows."""
-        scaling, guessed = RobustScaling.fit(pool), np.flatnonzero(probabilities.any(axis=1))
-        scaling = replace(scaling, fences=scaling.fences.rounded())  # Else they would be cells.
+        scaling, guessed = (
+            RobustScaling.fit(pool).rounded(),
+            np.flatnonzero(probabilities.any(axis=1)),
+        )
         rows = guessed if len(guessed) >= FEWEST_ROWS else guessed[:0]
 
         def design(rows: Ints) -> Floats:
