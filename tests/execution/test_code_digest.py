@@ -1,40 +1,46 @@
 import pytest
 
-from lindley.execution._code import statements
+from lindley.execution._code import code_lines
 
 SOURCE = '''"""Halving."""
+
 from math import floor
-from lindley.core.arrays import Floats
+
 
 def half(x):
-    """Half of x."""
+    """Half of x.
+
+    It is a whole number.
+    """
     return floor(x / 2)  # rounded down
 
-LIMIT = 3
+
+# The most that is allowed.
+LIMIT = "  # 3"
+PATTERN = floor(
+    """a""",
+    5,
+)
+"""Its docstring."""
 '''
-
-
-def parts(source):
-    return set(statements(source.encode()))
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
         ("rounded down", "never up"),
-        ("Half of x", "x, halved"),
-        ("floor(x / 2)", "floor(\n        x/2\n    )"),
-        ("lindley.core.arrays", "lindley.core.types"),
+        ("whole number", "integer"),
+        ('"""Halving."""\n\n', ""),
+        ("# The most that is allowed.\n", ""),
     ],
 )
-def test_prose_layout_and_our_own_paths_do_not_count(old, new):
-    assert parts(SOURCE.replace(old, new)) == parts(SOURCE)
+def test_comments_and_docstrings_do_not_count(old, new):
+    assert code_lines(SOURCE.replace(old, new)) == code_lines(SOURCE)
 
 
-@pytest.mark.parametrize(("old", "new"), [("/ 2", "/ 3"), ("= 3", "= 4"), ("math", "numpy")])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("/ 2", "/ 3"), ("# 3", "# 4"), ("math", "numpy"), ('"a"', '"b"'), ("5,", "6,")],
+)
 def test_what_the_code_does_counts(old, new):
-    assert parts(SOURCE.replace(old, new)) != parts(SOURCE)
-
-
-def test_a_definition_may_move_to_another_file():
-    assert parts(SOURCE.replace("LIMIT = 3", "")) | parts("LIMIT = 3") == parts(SOURCE)
+    assert code_lines(SOURCE.replace(old, new)) != code_lines(SOURCE)

@@ -149,7 +149,7 @@ def test_progress_threads_warnings_and_errors_of_a_worker(elsewhere, monkeypatch
         return workers.run("numbers", compute, units)
 
     monkeypatch.setattr("rich.progress.Progress.advance", show)
-    with Runtime(**elsewhere, progress=False) as workers:
+    with Runtime(**elsewhere) as workers:
         with pytest.warns(FutureWarning, match="From a library"):
             entries = run(0, 1, 2)
         assert sum(shown) == pytest.approx(30)

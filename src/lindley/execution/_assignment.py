@@ -4,16 +4,17 @@ import gc
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from socket import gethostname
-from typing import Any
+from typing import Any, TypeAlias
 
 from lindley.core.digests import digest
-from lindley.core.errors import LindleyError, LindleyWarning, collect_notices, notify
+from lindley.core.errors import LindleyError, LindleyWarning, notify
 from lindley.core.threads import limited_threads
-from lindley.execution._code import source_digest
+from lindley.execution._code import code_digest
 from lindley.execution._progress import Advance
 from lindley.execution._provenance import versions
 from lindley.execution._staging import unpack
@@ -21,6 +22,9 @@ from lindley.store import Cache, Entry
 
 _IDLE_SECONDS = 20
 _PROGRESS_STEPS = 100
+
+Raised: TypeAlias = tuple[str, type[Warning], str, int]
+"""A warning in a worker: its message, category, file and line."""
 
 
 @dataclass(frozen=True)
@@ -51,21 +55,6 @@ class WorkUnit:
 
 
 @dataclass(frozen=True)
-class RaisedWarnings:
-    """The notices and the other libraries' warnings that a unit raised in a worker."""
-
-    notices: Sequence[str]
-    warnings: Sequence[tuple[str, type[Warning], str, int]]
-
-    def relay(self) -> None:
-        """Raise them here, under this process's filters."""
-        for notice in self.notices:
-            notify(notice)
-        for warning in self.warnings:
-            warnings.warn_explicit(*warning, registry=_relayed)
-
-
-@dataclass(frozen=True)
 class Assignment:
     """All that is sent to a worker. Its inputs, progress and result go through the cache folder.
 
@@ -85,25 +74,14 @@ class Assignment:
     index: int
     unit: WorkUnit
 
-    def carry_out(self, threads: int) -> RaisedWarnings:
+    def carry_out(self, threads: int) -> list[Raised]:
         """Compute and store the unit, in a worker that may use so many threads."""
-        with _worker.lock:
+        with _worker.lock, warnings.catch_warnings(record=True, action="default") as raised:
             self._check_worker()
             store, unit = self._stored()
-            with (
-                warnings.catch_warnings(record=True, action="default") as raised,
-                collect_notices() as notices,
-            ):
-                try:
-                    compute = _worker.take(self.payload, self._folder)
-                    with limited_threads(threads):
-                        unit.fetch(store, self.kind, compute, self._reporter())
-                finally:
-                    _worker.clear_when_idle()
-        foreign = [each for each in raised if each.category is not LindleyWarning]
-        return RaisedWarnings(
-            notices, [(str(w.message), w.category, w.filename, w.lineno) for w in foreign]
-        )
+            with _worker.holding(self.payload, self._folder) as compute, limited_threads(threads):
+                unit.fetch(store, self.kind, compute, self._reporter())
+        return [(str(each.message), each.category, each.filename, each.lineno) for each in raised]
 
     def entry(self) -> Entry | None:
         """What the worker stored, unless it has been damaged since."""
@@ -139,7 +117,7 @@ class Assignment:
             )
 
     def _reporter(self) -> Advance:
-        """A file's length tells the share done, so that no reader meets half a number.
+        """Progress is written as a file's length, which a reader can never see half-written.
 
         Writing fails once the run has ended and removed its folder, which stops the unit.
         """
@@ -156,6 +134,15 @@ class Assignment:
         return advance
 
 
+def relay(raised: Sequence[Raised]) -> None:
+    """Raise a worker's notices and other warnings here, under this process's filters."""
+    for message, category, file, line in raised:
+        if category is LindleyWarning:
+            notify(message)
+        else:
+            warnings.warn_explicit(message, category, file, line, registry=_relayed)
+
+
 def shares_done(folder: Path) -> Iterator[tuple[int, float]]:
     """The index of each unit that workers have begun, and how far they have come."""
     for file in folder.glob("*.progress"):
@@ -165,7 +152,7 @@ def shares_done(folder: Path) -> Iterator[tuple[int, float]]:
 @cache
 def installation() -> dict[str, str]:
     """What cache keys take for granted, and every worker must therefore share."""
-    return {**versions(), "Lindley's source": source_digest()[:8]}
+    return {**versions(), "Lindley's source": code_digest("lindley")[:8]}
 
 
 class _WorkerState:
@@ -177,19 +164,20 @@ class _WorkerState:
         self._computes: dict[Path, Callable[..., Entry]] = {}
         self._timer: threading.Timer | None = None
 
-    def take(self, payload: bytes, folder: Path) -> Callable[..., Entry]:
+    @contextmanager
+    def holding(self, payload: bytes, folder: Path) -> Iterator[Callable[..., Entry]]:
+        """The function of that run. It is freed when idle, since a Dask worker outlives the run."""
         if self._timer:
             self._timer.cancel()
         if (compute := self._computes.get(folder)) is None:
             self._clear()
             compute = self._computes[folder] = unpack(payload, folder)
-        return compute
-
-    def clear_when_idle(self) -> None:
-        """A Dask worker outlives the run, and should not keep its gigabytes."""
-        self._timer = threading.Timer(_IDLE_SECONDS, self._clear)
-        self._timer.daemon = True
-        self._timer.start()
+        try:
+            yield compute
+        finally:
+            self._timer = threading.Timer(_IDLE_SECONDS, self._clear)
+            self._timer.daemon = True
+            self._timer.start()
 
     def _clear(self) -> None:
         if self._computes:

@@ -5,21 +5,19 @@ import signal
 import threading
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from lindley.core.errors import InputError, LindleyError, LindleyWarning, require_extra
 from lindley.core.files import cache_folder
+from lindley.execution._assignment import Assignment, Raised
 
 if TYPE_CHECKING:
     from distributed import Client
-
-    from lindley.execution._assignment import Assignment, RaisedWarnings
 
 Scheduler: TypeAlias = Union[str, "Client"]
 """The address of a Dask scheduler, or a client of one."""
@@ -35,152 +33,79 @@ _THREAD_VARIABLES = (
 )
 
 
-class ExecutorBrokenError(LindleyError):
-    """The executor is of no more use, but this process can do the rest."""
-
-
-class Future(Protocol):
-    """What both kinds of executor give for an assignment."""
-
-    def done(self) -> bool:
-        """Whether `result` would return, or raise, at once."""
-
-    def result(self) -> "RaisedWarnings":
-        """What the worker had to say; its error is raised."""
-
-
-class Executor(Protocol):
-    """Workers that share the cache."""
-
-    @property
-    def local_jobs(self) -> int:
-        """How many of them are known to be on this machine."""
-
-    def submit(self, assignment: "Assignment") -> Future:
-        """Have a worker carry it out, after those submitted before it have begun."""
-
-    def cancel(self, futures: Sequence[Any]) -> None:
-        """Give up those that are unfinished; the executor may then be of no more use."""
-
-    def explained(self) -> AbstractContextManager[None]:
-        """Turn the executor's own failures inside the block into Lindley's errors."""
-
-
-@contextmanager
-def process_executor(jobs: int) -> Iterator[Executor]:
+class Processes:
     """Processes that share this one's cores. They start with the first assignment."""
-    # Unlike the standard library's, these need no `__main__` guard in the user's script.
-    from joblib.externals import loky
 
-    stated = os.environ.get("OMP_NUM_THREADS", "")
-    cores = min(loky.cpu_count(), int(stated)) if stated.isdecimal() else loky.cpu_count()
-    threads = max(1, cores // jobs)
-    environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
-    environment["LINDLEY_CACHE"] = str(cache_folder().absolute())
-    lifeline, held_end = Pipe(duplex=False)
-    executor = loky.ProcessPoolExecutor(
-        jobs, initializer=_follow_parent, initargs=(lifeline,), env=environment
-    )
+    def __init__(self, jobs: int) -> None:
+        # Unlike the standard library's, these need no `__main__` guard in the user's script.
+        from joblib.externals import loky
 
-    def stop() -> None:
-        held_end.close()
-        executor.shutdown()
+        stated = os.environ.get("OMP_NUM_THREADS", "")
+        cores = min(loky.cpu_count(), int(stated)) if stated.isdecimal() else loky.cpu_count()
+        self.local_jobs, self._threads = jobs, max(1, cores // jobs)
+        environment = dict.fromkeys(_THREAD_VARIABLES, str(self._threads))
+        environment["LINDLEY_CACHE"] = str(cache_folder().absolute())
+        self._workers_end, self._own_end = Pipe(duplex=False)
+        self._pool = loky.ProcessPoolExecutor(
+            jobs, initializer=_follow_parent, initargs=(self._workers_end,), env=environment
+        )
 
-    with lifeline, warnings.catch_warnings():
-        # loky replaces a worker whose memory has grown, as it does with wider inputs.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    def submit(self, assignment: Assignment) -> Any:
+        return self._pool.submit(assignment.carry_out, self._threads)
+
+    @contextmanager
+    def watching(self, futures: Sequence[Any]) -> Iterator[None]:
+        """After the block, give up unfinished work. A process that dies does not end the run."""
         try:
-            yield _Processes(executor, stop, jobs, threads)
+            with warnings.catch_warnings():
+                # loky replaces a worker whose memory has grown, as it does with wider inputs.
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                yield
+        except BrokenExecutor:
+            self.close()
+            died = "A worker process died, perhaps for lack of memory. The run goes on as one job."
+            warnings.warn(died, LindleyWarning, stacklevel=1)
         finally:
-            stop()
+            if not all(future.done() for future in futures):
+                self.close()
+
+    def close(self) -> None:
+        self.local_jobs = 1
+        self._own_end.close()
+        self._pool.shutdown()
+        self._workers_end.close()
 
 
-def _follow_parent(lifeline: Any) -> None:
+def _follow_parent(pipe: Any) -> None:
     """Leave Ctrl-C to the parent, and end at once when it closes the pipe or is killed."""
 
     def watch() -> None:
-        wait([lifeline])
+        wait([pipe])
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
-@dataclass(frozen=True)
-class _Processes:
-    executor: Any
-    stop: Callable[[], None]
-    local_jobs: int
-    threads: int
+class Cluster:
+    """The workers of a Dask scheduler. A client of the user's own is left open."""
 
-    def submit(self, assignment: "Assignment") -> Future:
-        future: Future = self.executor.submit(assignment.carry_out, self.threads)
-        return future
-
-    def cancel(self, futures: Sequence[Any]) -> None:
-        if not all(future.done() for future in futures):
-            self.stop()
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except BrokenExecutor as error:
-            raise ExecutorBrokenError(
-                "A worker process died, perhaps for lack of memory. The run goes on as one job."
-            ) from error
-
-
-@contextmanager
-def dask_executor(scheduler: Scheduler) -> Iterator[Executor]:
-    """The workers of a scheduler. A client of the user's own is left open."""
-    require_extra("dask", "Running on a scheduler", "distributed")
-    from distributed import Client
-
-    if isinstance(scheduler, Client):
-        yield _Cluster(scheduler)
-        return
-    if not isinstance(scheduler, str) or not scheduler.strip():
-        raise InputError(
-            f"The scheduler is {scheduler!r}; give an address such as tcp://127.0.0.1:8786, or "
-            "a distributed.Client."
-        )
-    try:
-        client = Client(  # type: ignore[no-untyped-call]
-            scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {scheduler} ({error}). Give the address that `dask "
-            "scheduler` prints, such as tcp://127.0.0.1:8786."
-        ) from error
-    with client:
-        if not client.nthreads():  # type: ignore[no-untyped-call]
-            message = f"The scheduler at {scheduler} has no workers yet; the run waits for one."
-            warnings.warn(message, LindleyWarning, stacklevel=1)
-        yield _Cluster(client)
-
-
-@dataclass(frozen=True)
-class _Cluster:
-    client: "Client"
     local_jobs = 0
 
-    def submit(self, assignment: "Assignment") -> Future:
-        future: Future = self.client.submit(
-            _carry_out_on_dask,
-            assignment,
-            key=f"lindley_{assignment.kind}-{uuid.uuid4().hex}",
-            priority=-assignment.index,
-        )
-        return future
+    def __init__(self, scheduler: Scheduler) -> None:
+        require_extra("dask", "Running on a scheduler", "distributed")
+        from distributed import Client
 
-    def cancel(self, futures: Sequence[Any]) -> None:
-        for future in futures:
-            future.release()
+        self._is_own = not isinstance(scheduler, Client)
+        self._client: Any = _connect(scheduler) if self._is_own else scheduler
+
+    def submit(self, assignment: Assignment) -> Any:
+        key = f"lindley_{assignment.kind}-{uuid.uuid4().hex}"
+        return self._client.submit(_carry_out, assignment, key=key, priority=-assignment.index)
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def watching(self, futures: Sequence[Any]) -> Iterator[None]:
+        """After the block, give up unfinished work. Dask's own failures are explained."""
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
         from distributed.comm.core import CommClosedError
@@ -195,9 +120,35 @@ class _Cluster:
             ) from error
         except (CancelledError, ClosedClientError, CommClosedError) as error:
             raise LindleyError(f"The connection to the scheduler was lost. {resume}") from error
+        finally:
+            for future in futures:
+                future.release()
+
+    def close(self) -> None:
+        if self._is_own:
+            self._client.close()
 
 
-def _carry_out_on_dask(assignment: "Assignment") -> "RaisedWarnings":
+def _connect(address: object) -> Any:
+    from distributed import Client
+
+    example = "such as tcp://127.0.0.1:8786"
+    if not isinstance(address, str) or not address.strip():
+        raise InputError(f"The scheduler is {address!r}; give a Client or an address {example}.")
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Give the address that `dask "
+            f"scheduler` prints, {example}."
+        ) from error
+    if not client.nthreads():
+        message = f"The scheduler at {address} has no workers yet; the run waits for one."
+        warnings.warn(message, LindleyWarning, stacklevel=1)
+    return client
+
+
+def _carry_out(assignment: Assignment) -> list[Raised]:
     from distributed import get_worker
 
     return assignment.carry_out(get_worker().state.nthreads)

@@ -4,9 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from rich import progress
-from rich.console import Console
-
 _LONGEST_TITLE = 45
 
 
@@ -20,6 +17,11 @@ class Advance(Protocol):
 @contextmanager
 def progress_bar(description: str, total: float, *, show: bool) -> Iterator[Advance]:
     """Yield a function that records work done, in the units of `total`."""
+    if not show:
+        yield lambda amount=1: None
+        return
+    from rich import console, progress
+
     description = "".join(each if each.isprintable() else "?" for each in description)
     if len(description) > _LONGEST_TITLE:
         # The end of a model's name holds its layer, which is what tells the bars apart.
@@ -29,8 +31,7 @@ def progress_bar(description: str, total: float, *, show: bool) -> Iterator[Adva
         progress.BarColumn(bar_width=20),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
-        console=Console(stderr=True),
-        disable=not show,
+        console=console.Console(stderr=True),
         redirect_stdout=False,
         speed_estimate_period=600,
     ) as bars:

@@ -75,7 +75,7 @@ def _settings(agent: object) -> dict[str, Any]:
 
 
 def _repr(value: object) -> str:
-    """Without addresses in memory, which would make every run look like another study."""
+    """Memory addresses are left out, since they would make every run look like another study."""
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
 
 

@@ -1,26 +1,19 @@
 """The one runner of units of work: cached by key, and computed here, on local cores or on Dask."""
 
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from lindley.core.errors import InputError, LindleyWarning, notify
+from lindley.core.errors import InputError, notify
 from lindley.core.threads import allowed_threads, thread_pool
-from lindley.execution._assignment import Assignment, WorkUnit, installation, shares_done
-from lindley.execution._executors import (
-    Executor,
-    ExecutorBrokenError,
-    Scheduler,
-    dask_executor,
-    process_executor,
-)
+from lindley.execution._assignment import Assignment, WorkUnit, installation, relay, shares_done
+from lindley.execution._executors import Cluster, Processes, Scheduler
 from lindley.execution._progress import Advance, progress_bar
 from lindley.execution._staging import pack
 from lindley.store import Cache, Entry
@@ -45,8 +38,7 @@ class Runtime:
     jobs: int = 1
     scheduler: Scheduler | None = None
     progress: bool = True
-    _executor: Executor | None = field(default=None, init=False)
-    _running: ExitStack = field(default_factory=ExitStack, init=False)
+    _executor: Processes | Cluster | None = field(default=None, init=False)
     _open_blocks: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
@@ -58,22 +50,18 @@ class Runtime:
             )
 
     def __enter__(self) -> Self:
-        if not self._open_blocks:
-            self._start_workers()
+        if not self._open_blocks and self.scheduler is not None:
+            self._executor = Cluster(self.scheduler)
+        elif not self._open_blocks and self.jobs > 1:
+            self._executor = Processes(int(self.jobs))
         self._open_blocks += 1
         return self
 
     def __exit__(self, *_: object) -> None:
         self._open_blocks -= 1
-        if not self._open_blocks:
+        if not self._open_blocks and self._executor:
+            self._executor.close()
             self._executor = None
-            self._running.close()
-
-    def _start_workers(self) -> None:
-        if self.scheduler is not None:
-            self._executor = self._running.enter_context(dask_executor(self.scheduler))
-        elif self.jobs > 1:
-            self._executor = self._running.enter_context(process_executor(int(self.jobs)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker that finds a shard damaged extracts it by itself.
@@ -115,14 +103,10 @@ class Runtime:
         missing = {index: unit for index, unit in enumerate(units) if index not in entries}
         cost = sum(unit.cost for unit in missing.values())
         with self.bar(title, cost) as advance:
-            # A lone unit is quicker with all the cores, but a cluster may have what it needs.
-            if self._executor and len(missing) > (1 if self.local_jobs else 0):
-                try:
-                    for index, entry in _delegate(self._executor, kind, compute, missing, advance):
-                        entries[index] = _in_memory(entry)
-                except ExecutorBrokenError as error:
-                    warnings.warn(str(error), LindleyWarning, stacklevel=1)
-                    self._executor = None
+            # A lone unit is quicker here, with all the cores, but a cluster may have its device.
+            if self._executor and (not self.local_jobs or min(self.local_jobs, len(missing)) > 1):
+                for index, entry in _delegate(self._executor, kind, compute, missing, advance):
+                    entries[index] = _in_memory(entry)
 
             def fetch(index: int) -> Entry:
                 return _in_memory(units[index].fetch(cache, kind, compute, advance))
@@ -150,31 +134,31 @@ def _in_threads(fetch: Callable[[int], Entry], indices: Sequence[int], most: int
 
 
 def _delegate(
-    executor: Executor,
+    executor: Processes | Cluster,
     kind: str,
     compute: Callable[..., Entry],
     units: Mapping[int, WorkUnit],
     advance: Advance,
 ) -> Iterator[tuple[int, Entry]]:
     """The entries that the executor computes, in order, so that notices come as in a local run."""
-    with Cache().scratch() as folder, executor.explained():
+    if not units:
+        return
+    futures: list[Any] = []
+    with Cache().scratch() as folder, executor.watching(futures):
         assign = partial(Assignment, folder.name, installation(), kind, pack(compute, folder))
-        assignments = {index: assign(index, unit) for index, unit in units.items()}
-        futures = {index: executor.submit(each) for index, each in assignments.items()}
+        assignments = [assign(index, unit) for index, unit in units.items()]
+        futures += map(executor.submit, assignments)
         shown = 0.0
-        try:
-            for index, future in futures.items():
-                while not future.done():
-                    time.sleep(_POLL_SECONDS)
-                    done = sum(units[each].cost * share for each, share in shares_done(folder))
-                    advance(done - shown)
-                    shown = done
-                future.result().relay()
-                if entry := assignments[index].entry():
-                    yield index, entry
-            advance(sum(unit.cost for unit in units.values()) - shown)
-        finally:
-            executor.cancel(list(futures.values()))
+        for assignment, future in zip(assignments, futures, strict=True):
+            while not future.done():
+                time.sleep(_POLL_SECONDS)
+                done = sum(units[each].cost * share for each, share in shares_done(folder))
+                advance(done - shown)
+                shown = done
+            relay(future.result())
+            if entry := assignment.entry():
+                yield assignment.index, entry
+        advance(sum(unit.cost for unit in units.values()) - shown)
 
 
 def _in_memory(entry: Entry) -> Entry:
