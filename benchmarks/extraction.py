@@ -9,7 +9,7 @@ from benchmarks.harness import Bench, Benchmark, Finding, agreement, data_folder
 MODEL = "google-bert/bert-base-multilingual-cased"
 _WIDTH, _DEPTH = 768, 12
 # In the linear layers alone: attention and all the rest count as overhead.
-_OPERATIONS_A_PIECE = 2 * 12 * _WIDTH**2 * _DEPTH
+_OPERATIONS_A_TOKEN = 2 * 12 * _WIDTH**2 * _DEPTH
 _SENTENCES, _CHECKED_SENTENCES = 400, 5
 _SIDE = 3072
 
@@ -23,13 +23,13 @@ def measure_bert(bench: Bench) -> Iterator[Finding]:
     treebank = load(data_folder() / "ud-2.6" / "UD_English-EWT")
     sentences = treebank.items.sentences[: bench.scaled(_SENTENCES)]
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    n_pieces = sum(map(len, tokenizer([" ".join(words) for words in sentences])["input_ids"]))
-    ours = bench.run(f"Lindley, {n_pieces:,} pieces", word_vectors, sentences, repeats=2)
+    n_tokens = sum(map(len, tokenizer([" ".join(words) for words in sentences])["input_ids"]))
+    ours = bench.run(f"Lindley, {n_tokens:,} tokens", word_vectors, sentences, repeats=2)
     products = [
         bench.run(f"{library}, one product of side {_SIDE:,}", product, library, repeats=6)
         for library in ("NumPy", "torch")
     ]
-    rate = n_pieces * _OPERATIONS_A_PIECE / ours.seconds
+    rate = n_tokens * _OPERATIONS_A_TOKEN / ours.seconds
     best = 2 * _SIDE**3 / min(run.seconds for run in products)
     yield Finding(f"{rate / best:.0%} of {best / 1e9:.0f} GFLOP/s", rate >= 0.7 * best)
     expected = _one_by_one(sentences[:_CHECKED_SENTENCES], tokenizer)
@@ -86,7 +86,7 @@ BENCHMARKS = [
     Benchmark(
         "bert",
         "Word vectors from BERT-base",
-        "70% of the machine's float32 matrix-product rate, counting real pieces only",
+        "70% of the machine's float32 matrix-product rate, counting real tokens only",
         measure_bert,
     )
 ]

@@ -75,3 +75,14 @@ def test_nothing_is_overwritten_unasked(cli, tmp_path):
     assert "--force" in cli("embed", data, "--rep", "pca:2", "--out", out).err
     assert cli("embed", data, "--rep", "pca:2", "--out", out, "--force").code == 0
     assert cli("embed", data, "--out", tmp_path / "out.csv").code == 2
+
+
+def test_the_file_keeps_tags_and_tells_none_from_unlabelled(tmp_path):
+    cells = ["b;a", "[]", None, "a"]
+    table = pl.DataFrame({"text": ["owls", "mice", "corn", "rain"], "label": cells})
+    original = lindley.load(table, label_type="tags")
+    written = lindley.embed(original, out=tmp_path / "v.npz").arrays["y"]
+    assert written.tolist() == ['["a", "b"]', "[]", "", '["a"]']
+    stored = lindley.load(tmp_path / "v.npz")
+    assert (stored.label_type, stored.classes) == ("tags", original.classes)
+    assert_array_equal(stored.labels, original.labels)

@@ -6,12 +6,13 @@ import pytest
 
 import lindley
 from lindley import InputError, LindleyWarning
+from lindley.representations import _shards
 
 TEXTS = ["owls hunt", "mice hide", "a", "zebras graze by day", "corn rots"]
 
 
 def states(vectors, text):
-    own = np.array([vectors[piece] for piece in ["[CLS]", *text.replace(" ", "")]])
+    own = np.array([vectors[token] for token in ["[CLS]", *text.replace(" ", "")]])
     return own + own.mean(axis=0)
 
 
@@ -24,7 +25,7 @@ def test_a_text_gets_its_pooled_states_whatever_the_tokenizer_file_would_cut(
     np.testing.assert_allclose(encode(TEXTS, spec + option), expected, atol=1e-5)
 
 
-def test_a_word_gets_the_mean_over_its_pieces(encode, exported):
+def test_a_word_gets_the_mean_over_its_tokens(encode, exported):
     spec, vectors = exported()
     found = states(vectors, "owls hunt")
     expected = [found[1:5].mean(axis=0), found[5:].mean(axis=0)]
@@ -81,3 +82,13 @@ def test_what_an_export_cannot_give_is_refused(encode, exported):
     ]:
         with pytest.raises(InputError, match=cause):
             encode(data, written)
+
+
+def test_texts_that_are_sorted_into_shards_return_to_their_rows(encode, exported, rng, monkeypatch):
+    monkeypatch.setitem(_shards._SHARD_ROWS, "texts", 4)
+    monkeypatch.setattr(_shards, "_SORTED_TEXTS", 10)
+    spec, vectors = exported()
+    texts = ["".join(rng.choice(list("ab"), rng.integers(1, 7))) for _ in range(30)]
+    expected = [states(vectors, text).mean(axis=0) for text in texts]
+    np.testing.assert_allclose(encode(texts[10:20], spec), expected[10:20], atol=1e-5)
+    np.testing.assert_allclose(encode(texts, spec), expected, atol=1e-5)

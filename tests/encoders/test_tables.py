@@ -2,6 +2,7 @@
 
 import datetime as dt
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,14 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import MissingIndicator
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from lindley import InputError
+from lindley import InputError, LindleyWarning
 from lindley.core.items import Numbers
 from lindley.core.privacy import hashed
 from lindley.core.values import flatten, restore
 from lindley.datasets import load, load_like
-from lindley.encoders import built_in, call_encoder, count_notices, text_and_rest
+from lindley.encoders import UserFunction, text_and_rest
+from lindley.execution import Runtime
+from lindley.representations import represent_one
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 
@@ -33,7 +36,9 @@ TABLE = pl.DataFrame(
 def fitted(items, spec="raw", n=None):
     """The transform, as it comes back from a saved model."""
     rows = np.arange(n or len(items))
-    return restore(*flatten(built_in(spec, items, 0).fit(items, rows)))
+    dataset = replace(load(np.ones((len(items), 1))), items=items)
+    found = represent_one(dataset, spec, fit_on=rows, seed=0, runtime=Runtime())
+    return restore(*flatten(found.source.transform))
 
 
 def vectors(items, spec="raw", n=None):
@@ -94,15 +99,14 @@ def test_a_blank_that_training_lacked_gets_the_mean_and_is_counted(other):
     new = load_like(pl.DataFrame({"a{0}": [None, 3.0], "b": other}), dataset.schema).items
     encoding = fitted(dataset.items)(new, np.arange(2))
     assert encoding.vectors[:, 0].tolist() == [0, 1]
-    assert count_notices(encoding.notices, np.arange(2)) == [
-        "1 of 2 rows have a blank 'a{0}', and get its training mean."
-    ]
+    ((message, rows),) = encoding.notices.items()
+    assert "blank 'a{0}'" in message.format(count=1)
+    assert rows == [0]
 
 
-def test_a_new_category_is_counted():
-    items = load(TABLE.select("age", "port")).items
-    (notice,) = count_notices(fitted(items, n=4)(items, np.arange(5)).notices, np.arange(5))
-    assert notice.startswith("1 of 5 rows have a category of 'port' that no training row has")
+def test_a_new_category_is_counted(encode):
+    with pytest.warns(LindleyWarning, match="1 of 5 rows have a category of 'port'"):
+        encode(TABLE.select("age", "port"), "raw", fit_on=range(4))
 
 
 def test_a_hundred_thousand_words_give_few_features():
@@ -120,7 +124,7 @@ def test_a_hundred_thousand_words_give_few_features():
 
 def test_a_function_gets_a_frame_and_a_model_needs_a_text():
     items, seen = load(TABLE).items, []
-    call_encoder(lambda frame: seen.append(frame) or np.ones(5), items, "mine")
+    UserFunction(lambda frame: seen.append(frame) or np.ones(5), "mine").of_all(items)
     assert seen[0].drop("place").rows() == TABLE.drop("place").rows()
     with pytest.raises(InputError, match=r"no column holds text.*--text"):
         text_and_rest(load(TABLE.drop("note")).items)

@@ -21,7 +21,7 @@ def _as_for_users(monkeypatch):
 def toy(exported, monkeypatch):
     spec, _ = exported()
     monkeypatch.setattr(huggingface, "DEFAULT_SPEC", spec)
-    monkeypatch.setattr(huggingface, "download_default", lambda progress: None)
+    monkeypatch.setattr(huggingface, "has_default", lambda progress: True)
     monkeypatch.setattr(huggingface, "default_knows_language", lambda texts: True)
     return spec
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 from lindley.core.items import Texts
 from lindley.core.privacy import hashed
 from lindley.encoders._terms import TermCounts, _terms, _words
-from lindley.encoders._tfidf import Tfidf
+from lindley.encoders._tfidf import LatentTerms
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def texts(rng):
 
 
 def test_the_vectors_are_those_of_scikit_learns_weights(texts):
-    fitted = Tfidf().fit(Texts(texts), np.arange(80))
+    fitted = LatentTerms.fit(Texts(texts), np.arange(80))
     peer = TfidfVectorizer(
         analyzer=lambda text: [term for word in _words(text) for term in _terms(word)],
         sublinear_tf=True,
@@ -37,14 +37,14 @@ def test_the_vectors_are_those_of_scikit_learns_weights(texts):
 
 
 def test_a_vector_does_not_depend_on_its_batch(texts):
-    fitted = Tfidf().fit(Texts(texts), np.arange(80))
+    fitted = LatentTerms.fit(Texts(texts), np.arange(80))
     alone = [fitted(Texts(texts), np.array([row])).vectors[0] for row in range(90, 100)]
     assert_array_equal(fitted(Texts(texts), np.arange(100)).vectors[90:], alone)
 
 
 def test_copies_add_no_axis():
     texts = Texts(("owls hunt", "mice") * 500 + ("a rare one",))
-    assert Tfidf().fit(texts, np.arange(1001)).axes.shape[1] == 3
+    assert LatentTerms.fit(texts, np.arange(1001)).axes.shape[1] == 3
 
 
 def test_the_commonest_terms_are_kept():

@@ -4,31 +4,31 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lindley.encoders.huggingface._windows import Window, batches, spans
+from lindley.encoders.huggingface._windows import Window, batches, sliding_windows
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=40), st.integers(1, 40))
-def test_spans_fit_read_each_piece_once_and_cut_only_words_that_cannot_fit(lengths, room):
-    found = list(spans(lengths, room))
-    read = [piece for span in found for piece in range(span.kept.start, span.kept.stop)]
+def test_windows_fit_pool_each_token_once_and_cut_only_words_that_cannot_fit(lengths, room):
+    found = list(sliding_windows(lengths, room))
+    read = [token for _, pooled in found for token in range(pooled.start, pooled.stop)]
     assert read == list(range(sum(lengths)))
     words = list(pairwise(accumulate(lengths, initial=0)))
-    for span in found:
-        assert span.start <= span.kept.start < span.kept.stop <= span.stop <= span.start + room
-        for cut in (span.start, span.kept.start, span.kept.stop, span.stop):
+    for seen, pooled in found:
+        assert seen.start <= pooled.start < pooled.stop <= seen.stop <= seen.start + room
+        for cut in (seen.start, pooled.start, pooled.stop, seen.stop):
             assert all(stop - start > room for start, stop in words if start < cut < stop)
     assert len(found) == 1 or sum(lengths) > room
 
 
-def test_spans_give_context_on_both_sides():
-    for span in spans([1] * 600, 100):
-        assert span.kept.start - span.start == min(25, span.kept.start)
-        assert span.stop - span.kept.stop >= min(25, 600 - span.kept.stop)
+def test_windows_give_context_on_both_sides():
+    for seen, pooled in sliding_windows([1] * 600, 100):
+        assert pooled.start - seen.start == min(25, pooled.start)
+        assert seen.stop - pooled.stop >= min(25, 600 - pooled.stop)
 
 
 def batched_lengths(lengths, **options):
-    windows = [Window([0] * length, np.empty(0), np.empty(0)) for length in lengths]
-    return [[len(window.pieces) for window in batch] for batch in batches(windows, **options)]
+    windows = [Window([0] * length, *np.empty((3, 0))) for length in lengths]
+    return [[len(window.tokens) for window in batch] for batch in batches(windows, **options)]
 
 
 @given(st.lists(st.integers(1, 3000), max_size=60), st.booleans())

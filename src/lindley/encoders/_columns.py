@@ -10,7 +10,7 @@ from lindley.core.items import Column, Table, Texts
 from lindley.core.privacy import FEWEST_ROWS, hashed
 from lindley.core.values import plain
 from lindley.encoders._encoding import Encoding, in_chunks
-from lindley.encoders._tfidf import LatentTerms, Tfidf
+from lindley.encoders._tfidf import LatentTerms
 
 _SECONDS_A_DAY = 86_400
 _DAYS_IN_CYCLE = {"day": 1, "week": 7, "year": 365.2425}
@@ -35,7 +35,6 @@ class FlatTable:
 
     @classmethod
     def fit(cls, table: Table, rows: Ints) -> Self:
-        """From those rows alone."""
         fitted = [_fit_part(column, rows) for column in table.columns]
         return cls(
             tuple(each.part for each in fitted),
@@ -45,8 +44,6 @@ class FlatTable:
         )
 
     def __call__(self, table: Table, rows: Ints, /) -> Encoding:
-        """The features, and notices about blanks and categories that training did not have."""
-
         def encode(chunk: Ints) -> Encoding:
             blocks = [
                 part(each, chunk) for part, each in zip(self.parts, table.columns, strict=True)
@@ -154,7 +151,7 @@ def _fit_part(column: Column, rows: Ints) -> _Fitted:
         return _fit_numeric(column, rows)
     if column.type == "category" or column.blanks()[rows].all():
         return _fit_categories(column, rows)
-    terms = Tfidf().fit(Texts(column.words), column.values[rows])
+    terms = LatentTerms.fit(Texts(column.words), column.values[rows])
     return _Fitted(_Terms(terms), _numbered(column.name, terms.axes.shape[1]))
 
 
@@ -165,7 +162,7 @@ def _fit_numeric(column: Column, rows: Ints) -> _Fitted:
     are_few = len(filled) < min(FEWEST_ROWS, len(values) / 2)
     centre, scale = mean_and_deviation(filled[:0] if are_few else filled)
     names = [column.name]
-    if column.type == "vector":  # one scale keeps its geometry, and the weight of one column
+    if column.type == "vector":  # One scale keeps its geometry, and weighs it as one column.
         names = _numbered(column.name, len(centre))
         scale[:] = np.linalg.norm(scale[np.isfinite(scale)]) or np.inf
     cycles = _cycles(filled[:, 0]) if column.type == "date" else ()
@@ -212,5 +209,5 @@ def _numbered(name: str, width: int) -> list[str]:
 
 
 def _quoted(name: str) -> str:
-    """For a message in which braces mark the count."""
+    """The name with its braces doubled, since a notice is a format string."""
     return repr(name).replace("{", "{{").replace("}", "}}")

@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.items import ImageFiles, Items, Numbers
 from lindley.core.values import plain
-from lindley.encoders._built_in import BuiltIn
-from lindley.encoders._encoding import Encoding, in_chunks
+from lindley.encoders._encoding import Encoding, Unfitted, in_chunks
 from lindley.encoders._images import Pixels
 
 _DIRECTIONS = 8
@@ -19,34 +17,24 @@ _CELL_SPREAD = 0.65
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-class Edges(BuiltIn):
+def edges(items: Items) -> Unfitted:
+    """All that is fitted is the size at which files are read."""
+    steps = ["image size"] if isinstance(items, ImageFiles) else []
+    return Unfitted(lambda *training: EdgeEnergy(Pixels.fit(*training)), steps)
+
+
+@plain("edges")
+@dataclass(frozen=True, eq=False)
+class EdgeEnergy:
     """288 numbers of norm 1 for an image of any size; a blank image gets zeros.
 
     The grey gradient is rectified along 8 directions, squared, averaged over 6 × 6 overlapping
     cells, and square-rooted.
     """
 
-    form = "edges"
-    reads = ("numbers", "images")
-
-    def fit(self, items: Numbers | ImageFiles, rows: Ints) -> "EdgeEnergy":
-        """The size at which images are read."""
-        return EdgeEnergy(Pixels.fit(items, rows))
-
-    def provenance(self, items: Items) -> dict[str, Any]:
-        """The fitted steps."""
-        return {"fitted": ["image size"] if isinstance(items, ImageFiles) else []}
-
-
-@plain("edges")
-@dataclass(frozen=True, eq=False)
-class EdgeEnergy:
-    """`Edges`, for images that are read as `pixels`."""
-
     pixels: Pixels
 
     def __call__(self, items: Numbers | ImageFiles, rows: Ints, /) -> Encoding:
-        """The vectors."""
         height, width, channels = self.pixels.shape
 
         def encode(chunk: Ints) -> Floats:

@@ -1,4 +1,4 @@
-"""What encoders give back."""
+"""What every encoder is, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,23 @@ class Transform(Protocol):
 
     def __call__(self, items: Any, rows: Ints, /) -> Encoding:
         """A new float32 vector for each of `rows`. The notices name rows of `items`."""
-        ...
+
+
+@dataclass(frozen=True)
+class Unfitted:
+    """A representation that needs no model, before it has seen the training rows.
+
+    Attributes:
+        fit: Makes the transform from some rows of the items, and reads no others.
+        steps: The names of the label-free steps that it fits.
+        settings: Whatever else determines the vectors, as JSON values.
+        is_slow: Whether its vectors are worth keeping in the cache.
+    """
+
+    fit: Callable[[Any, Ints], Transform]
+    steps: Sequence[str] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    is_slow: bool = False
 
 
 @runtime_checkable
@@ -37,22 +53,10 @@ class Rescaling(Protocol):
     """A transform that gives `(x - centre) / scale` for the numbers x; either may be absent."""
 
     @property
-    def centre(self) -> Floats | None:
-        """`[feature]`."""
+    def centre(self) -> Floats | None: ...
 
     @property
-    def scale(self) -> Floats | None:
-        """`[feature]`."""
-
-
-def count_notices(notices: Notices, rows: Ints) -> list[str]:
-    """The messages that concern any of the distinct `rows`, each with its count filled in."""
-    counts = {message: np.isin(rows, concerned).sum() for message, concerned in notices.items()}
-    return [
-        message.format(count=f"{count:,} of {len(rows):,}")
-        for message, count in counts.items()
-        if count
-    ]
+    def scale(self) -> Floats | None: ...
 
 
 def kind_of(items: Items) -> Kind:

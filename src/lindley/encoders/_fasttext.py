@@ -1,7 +1,7 @@
 """fastText's binary models, whose words are built from subwords.
 
-gensim's loader holds the whole model, of 7 GB for the published ones, and goes by the file's
-name. So gensim hashes the subwords, and only their rows are read here.
+gensim's loader holds the whole model in memory, 7 GB for the published ones, and tells the format
+by the file's name. So we use gensim only to hash the subwords, and read just their rows.
 """
 
 import io

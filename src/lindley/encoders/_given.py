@@ -28,7 +28,7 @@ def as_ndarray(given: Any, name: str) -> NDArray[Any]:
 
 
 def as_vectors(given: Any, name: str) -> NDArray[Any]:
-    """`as_ndarray`, if they are finite and `[row, feature]`."""
+    """`as_ndarray`, after checking that it holds finite numbers as `[row, feature]`."""
     values = as_ndarray(given, name)
     if values.ndim not in (1, 2) or not values.size or widened(values[:1]).dtype.kind not in "biuf":
         raise InputError(
@@ -46,18 +46,6 @@ def as_vectors(given: Any, name: str) -> NDArray[Any]:
     return values.reshape(len(values), -1)
 
 
-@dataclass(frozen=True, eq=False)
-class UserFunction:
-    """A user's function as a transform. It is no plain value, so it cannot be saved."""
-
-    function: Callable[[Any], Any]
-    name: str
-
-    def __call__(self, items: Items, rows: Ints, /) -> Encoding:
-        """The vectors of `rows`, from one call on all the items."""
-        return Encoding(take_rows(call_encoder(self.function, items, self.name), rows))
-
-
 def take_rows(vectors: NDArray[Any], rows: Ints) -> Floats:
     """Those rows, as float32. Of a mapped file, nothing more stays in memory."""
     taken = np.empty((len(rows), vectors.shape[1]), np.float32)
@@ -68,27 +56,36 @@ def take_rows(vectors: NDArray[Any], rows: Ints) -> Floats:
     return taken
 
 
-def call_encoder(function: Callable[[Any], Any], items: Items, name: str) -> NDArray[Any]:
-    """The vectors, `[row, feature]`, that a user's function gives for all the items at once.
+@dataclass(frozen=True, eq=False)
+class UserFunction:
+    """A user's function as a transform. It is no plain value, so it cannot be saved."""
 
-    It gets an array, a polars frame of a mixed table, or a list of texts, of paths, or of sentences
-    as lists of words. For sentences it may also return one `[word, feature]` array for each.
-    """
-    if isinstance(items, Numbers):
-        result = function(np.array(items.values))
-    elif isinstance(items, Table):
-        result = function(_as_frame(items))
-    elif isinstance(items, Sentences):
-        result = _join_sentences(function([list(each) for each in items.sentences]), items, name)
-    else:
-        result = function(list(items.texts if isinstance(items, Texts) else items.paths))
-    vectors = as_vectors(result, f"The result of {name}")
-    if len(vectors) != len(items):
-        raise InputError(
-            f"{name} returned {len(vectors):,} vectors for {len(items):,} rows; return one for "
-            "each row (in a treebank, for each word)."
-        )
-    return vectors
+    function: Callable[[Any], Any]
+    name: str
+
+    def __call__(self, items: Items, rows: Ints, /) -> Encoding:
+        return Encoding(take_rows(self.of_all(items), rows))
+
+    def of_all(self, items: Items) -> NDArray[Any]:
+        """The vectors, `[row, feature]`, from one call on all the items.
+
+        For sentences, the function may also return one `[word, feature]` array for each.
+        """
+        if isinstance(items, Numbers):
+            result = self.function(np.array(items.values))
+        elif isinstance(items, Table):
+            result = self.function(_as_frame(items))
+        elif isinstance(items, Sentences):
+            result = _joined(self.function(list(map(list, items.sentences))), items, self.name)
+        else:
+            result = self.function(list(items.texts if isinstance(items, Texts) else items.paths))
+        vectors = as_vectors(result, f"The result of {self.name}")
+        if len(vectors) != len(items):
+            raise InputError(
+                f"{self.name} returned {len(vectors):,} vectors for {len(items):,} rows; return "
+                "one for each row (in a treebank, for each word)."
+            )
+        return vectors
 
 
 def _as_frame(table: Table) -> pl.DataFrame:
@@ -105,7 +102,7 @@ def _as_frame(table: Table) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _join_sentences(result: Any, items: Sentences, name: str) -> Any:
+def _joined(result: Any, items: Sentences, name: str) -> Any:
     if not isinstance(result, list | tuple) or len(result) != len(items.sentences):
         return result
     blocks = [as_vectors(block, f"Sentence {i} from {name}") for i, block in enumerate(result)]

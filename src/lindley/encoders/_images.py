@@ -1,4 +1,4 @@
-"""Pixels, from files and from arrays."""
+"""Images in files and in arrays, as pixels for encoders and as pictures for people."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 from lindley.core.arrays import Ints, row_chunks
 from lindley.core.errors import InputError
-from lindley.core.items import ImageFiles, Numbers
+from lindley.core.items import ImageFiles, Items, Numbers
 from lindley.core.values import plain
 from lindley.encoders._pictures import opened, read_image
 
@@ -89,3 +89,32 @@ def byte_images(items: Numbers) -> NDArray[np.uint8]:
     for rows in row_chunks(len(images), images[0].size):
         converted[rows] = np.rint(images[rows] * (255.0 if high <= 1 else 1.0))
     return converted
+
+
+def are_pictures(items: Items) -> bool:
+    """Whether they are images for sure. Flat rows may be vectors whose width is a square."""
+    if isinstance(items, Numbers):
+        shape = items.values.shape
+        return len(shape) == 3 or (len(shape) == 4 and not set(_CHANNELS).isdisjoint(shape[1::2]))
+    return isinstance(items, ImageFiles)
+
+
+def in_colour(images: NDArray[Any]) -> NDArray[np.uint8]:
+    """`[image, height, width, channel]` in three colours, stretched from black to white."""
+    shades = images.astype(np.float32)
+    shades = 255 * (shades - shades.min()) / (np.ptp(shades) or 1)
+    return np.broadcast_to(shades.round().astype(np.uint8), (*shades.shape[:3], 3))
+
+
+def pictures_of(items: Items, rows: Ints, side: int) -> list[NDArray[np.uint8]]:
+    """Those rows as `[height, width, 3]`, at most `side` a side; none unless `are_pictures`."""
+
+    def shrunk(image: Image.Image) -> NDArray[np.uint8]:
+        image.thumbnail((side, side))
+        return np.asarray(image)
+
+    if isinstance(items, ImageFiles):
+        return [shrunk(read_image(items.paths[row])) for row in rows]
+    if isinstance(items, Numbers) and are_pictures(items) and len(rows):
+        return [shrunk(Image.fromarray(each)) for each in in_colour(image_array(items)[rows])]
+    return []

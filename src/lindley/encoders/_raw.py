@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,11 +9,10 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.items import ImageFiles, Items, Numbers, Table
 from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.values import plain
-from lindley.encoders._built_in import BuiltIn
 from lindley.encoders._columns import FlatTable, blank_notice, mean_and_deviation
-from lindley.encoders._encoding import Encoding, Transform, in_chunks
+from lindley.encoders._encoding import Encoding, Unfitted, in_chunks
 from lindley.encoders._images import Pixels
-from lindley.encoders._tfidf import Tfidf
+from lindley.encoders._tfidf import TFIDF
 
 _NUMBERS_EXAMINED = 1_000_000
 _FEWEST_ROWS_EXAMINED = 20
@@ -22,42 +20,23 @@ _FEWEST_ROWS_EXAMINED = 20
 _LARGE_OFFSET = 1e4
 
 
-class Raw(BuiltIn):
+def raw(items: Items) -> Unfitted:
     """Each row flattened. A table's columns, whose units differ, are standardised."""
-
-    form = "raw"
-    reads = ("numbers", "mixed columns", "images")
-
-    def fit(self, items: Numbers | Table | ImageFiles, rows: Ints) -> Transform:
-        """The images' size, what the columns hold, or the offsets that float32 cannot bear."""
-        if isinstance(items, ImageFiles):
-            return FlatPixels(Pixels.fit(items, rows))
-        if isinstance(items, Table):
-            return FlatTable.fit(items, rows)
-        if items.columns is None:
-            return Flat(_large_offsets(items, rows))
-        return Flat(*mean_and_deviation(items.values[rows]))
-
-    def provenance(self, items: Items) -> dict[str, Any]:
-        """The fitted steps."""
-        if isinstance(items, ImageFiles):
-            return {"fitted": ["image size"]}
-        if isinstance(items, Numbers) and items.columns is None:
-            is_offset = _large_offsets(items, np.arange(len(items))) is not None
-            return {"fitted": ["large offsets"] if is_offset else []}
-        steps = ["categories"] if isinstance(items, Table) else []
-        steps += Tfidf().provenance(items)["fitted"] if self.is_slow(items) else []
-        return {"fitted": ["mean and deviation of columns", *steps]}
-
-    def is_slow(self, items: Items) -> bool:
-        """Whether there is a column of text."""
-        return isinstance(items, Table) and any(each.type == "text" for each in items.columns)
-
-    def unchanged(self, items: Items) -> Floats | None:
-        """An array of flat float32 rows."""
-        if not isinstance(items, Numbers) or items.columns is not None:
-            return None
-        return items.values if items.values.ndim == 2 and items.values.dtype == np.float32 else None
+    moments = "mean and deviation of columns"
+    if isinstance(items, ImageFiles):
+        return Unfitted(lambda *training: FlatPixels(Pixels.fit(*training)), ["image size"])
+    if not isinstance(items, Numbers):
+        has_text = isinstance(items, Table) and any(each.type == "text" for each in items.columns)
+        steps = [moments, "categories", *(TFIDF.steps if has_text else ())]
+        return Unfitted(FlatTable.fit, steps, is_slow=has_text)
+    if items.columns is not None:
+        return Unfitted(
+            lambda table, rows: Flat(*mean_and_deviation(table.values[rows])), [moments]
+        )
+    is_offset = _large_offsets(items, np.arange(len(items))) is not None
+    return Unfitted(
+        lambda *training: Flat(_large_offsets(*training)), ["large offsets"] * is_offset
+    )
 
 
 @plain("raw.numbers")
@@ -69,7 +48,6 @@ class Flat:
     scale: Floats | None = None
 
     def __call__(self, items: Numbers, rows: Ints, /) -> Encoding:
-        """The flat rows."""
         width = math.prod(items.values.shape[1:])
 
         def encode(chunk: Ints) -> Floats | Encoding:
@@ -96,7 +74,6 @@ class FlatPixels:
     pixels: Pixels
 
     def __call__(self, items: ImageFiles, rows: Ints, /) -> Encoding:
-        """The flat rows."""
         size = math.prod(self.pixels.shape)
         return in_chunks(
             lambda chunk: self.pixels.read(items, chunk).reshape(-1, size), rows, size, size
@@ -117,6 +94,6 @@ def _large_offsets(items: Numbers, rows: Ints) -> Floats | None:
     is_offset = 2 * is_near.sum(axis=0) > np.count_nonzero(distance, axis=0)
     if not is_offset.any():
         return None
-    # A median is a cell, which a saved model must not hold.
+    # The median is one row's own value, which a saved model must not reveal, so we average a few.
     first = max(0, (len(sample) - FEWEST_ROWS) // 2)
     return np.where(is_offset, np.sort(sample, axis=0)[first:][:FEWEST_ROWS].mean(axis=0), 0)

@@ -1,39 +1,35 @@
 """The representations that need no model, by name."""
 
+import re
 from pathlib import Path
+from typing import get_args
 
 from lindley.core.errors import InputError, unknown_name
 from lindley.core.items import Items, Pairs
-from lindley.encoders._built_in import BuiltIn
-from lindley.encoders._edges import Edges
-from lindley.encoders._encoding import Kind, kind_of
-from lindley.encoders._pca import PCA
+from lindley.encoders._edges import edges
+from lindley.encoders._encoding import Kind, Unfitted, kind_of
 from lindley.encoders._random import Random
-from lindley.encoders._raw import Raw
-from lindley.encoders._tfidf import Tfidf
-from lindley.encoders._word_vectors import WordVectors
-
-_ALL: tuple[type[BuiltIn], ...] = (Raw, Random, PCA, Edges, Tfidf, WordVectors)
+from lindley.encoders._raw import raw
+from lindley.encoders._tfidf import TFIDF
+from lindley.encoders._word_vectors import word_vectors
 
 TEXT = "text"
 """A pretrained encoder beside `tfidf`."""
 
-FORMS = (
-    TEXT,
-    *(each.form for each in _ALL),
-    "FILE.npy[@LAYERS]",
-    "hf:MODEL[@LAYERS][+OPTION]",
-    "onnx:MODEL",
-)
+_READS: dict[str, tuple[Kind, ...]] = {
+    TEXT: ("texts",),
+    "raw": ("numbers", "mixed columns", "images"),
+    "random[:DIM]": get_args(Kind),
+    "pca:DIM": get_args(Kind),
+    "edges": ("numbers", "images"),
+    "tfidf": ("words", "texts"),
+    "vectors:PATH": ("words", "texts"),
+}
+
+FORMS = (*_READS, "FILE.npy[@LAYERS]", "hf:MODEL[@LAYERS][+OPTION]", "onnx:MODEL")
 """Every way to write a representation."""
 
-_BY_NAME = {each.form.partition(":")[0].rstrip("["): each for each in _ALL}
-_DEFAULTS: dict[Kind, str] = {
-    "numbers": "raw",
-    "mixed columns": "raw",
-    "images": "raw",
-    "texts": TEXT,
-}
+_DEFAULTS: dict[Kind, str] = {"texts": TEXT}
 _SUGGESTIONS: dict[Kind, str] = {
     "numbers": "raw, pca:50 or, for images, edges",
     "mixed columns": "raw, pca:10 or, with a column of text, text",
@@ -41,31 +37,49 @@ _SUGGESTIONS: dict[Kind, str] = {
     "texts": "text, tfidf or hf:sentence-transformers/all-mpnet-base-v2",
     "words": "hf:google-bert/bert-base-multilingual-cased, vectors:cc.en.300.bin or random",
 }
+_WIDTH_OF_BERT, _WIDEST = 768, 65_536
 
 
 def default_spec(items: Items) -> str:
     """The representation for those who name none."""
     kind: Kind = "texts" if isinstance(items, Pairs) else kind_of(items)
-    if kind not in _DEFAULTS:
+    if kind == "words":
         raise InputError(
-            f"There is no default representation for {kind}. Name one with --rep, such as "
+            "There is no default representation for words. Name one with --rep, such as "
             f"{_SUGGESTIONS[kind]}."
         )
-    return _DEFAULTS[kind]
+    return _DEFAULTS.get(kind, "raw")
 
 
-def built_in(spec: str, items: Items, seed: int) -> BuiltIn:
-    """The settings that `spec` names, after checking that they suit `items`."""
+def built_in(spec: str, items: Items, seed: int) -> Unfitted:
+    """What `spec` names, if it suits `items`. `text` and `pca` are composed from these."""
     name, colon, argument = spec.partition(":")
-    if name not in _BY_NAME and spec != TEXT:
+    form = next((form for form in _READS if re.split(r"\W", form)[0] == name), None)
+    if form is None:
         if "/" in spec or Path(spec).suffix:
             prefix = "vectors" if Path(spec).is_file() else "hf"
             raise InputError(f"Unknown representation {spec!r}. Did you mean {prefix}:{spec}?")
         raise unknown_name("representation", spec, FORMS)
-    reads = ("texts",) if spec == TEXT else _BY_NAME[name].reads
-    if (kind := kind_of(items)) not in reads:
+    if (kind := kind_of(items)) not in _READS[form]:
         raise InputError(
-            f"{spec} is for {' or '.join(reads)}, but the data are {kind}. "
+            f"{spec} is for {' or '.join(_READS[form])}, but the data are {kind}. "
             f"Try {_SUGGESTIONS[kind]}."
         )
-    return _BY_NAME[name].parse(argument if colon else None, seed)
+    if colon and form == name:
+        raise InputError(f"The representation {name} takes nothing after a colon.")
+    if name == "random":
+        random = Random(width_in(spec) if colon else _WIDTH_OF_BERT, seed)
+        return Unfitted(lambda *_: random, settings={"seed": seed})
+    if name == "vectors":
+        return word_vectors(argument)
+    return TFIDF if name == "tfidf" else {"raw": raw, "edges": edges}[name](items)
+
+
+def width_in(spec: str) -> int:
+    """The number of features that a spec such as `pca:50` asks for."""
+    name, _, width = spec.partition(":")
+    if not re.fullmatch(r"[0-9]{1,9}", width) or not 1 <= int(width) <= _WIDEST:
+        raise InputError(
+            f"{spec!r} needs a width from 1 to {_WIDEST:,} after the colon, as in {name}:50."
+        )
+    return int(width)

@@ -21,7 +21,7 @@ from lindley.encoders._words import Bags, count_words, split_words
 _ROOM_FOR_RARE_TERMS = 10_000
 
 
-# Saved models name their terms, so neither function may ever give other ones.
+# Saved models list their terms, so the results of these two functions must never change.
 def _words(text: str) -> list[str]:
     return split_words(unicodedata.normalize("NFKC", text).casefold())
 

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 from scipy import linalg
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.errors import InputError
-from lindley.core.items import Items, Sentences, Texts
+from lindley.core.items import Sentences, Texts
 from lindley.core.limits import require_memory
 from lindley.core.values import plain
-from lindley.encoders._built_in import BuiltIn
-from lindley.encoders._encoding import Encoding
+from lindley.encoders._encoding import Encoding, Unfitted
 from lindley.encoders._terms import TermCounts, Weights
 from lindley.encoders._words import texts_of
 
@@ -24,18 +23,30 @@ _NARROWEST = 8
 # ones, so that a learner is confident on them and wrong on the test split.
 _TEXTS_FOR_AN_AXIS = 4
 _SPARE_AXES, _ITERATIONS = 10, 4
-_LEAST_KEPT = 0.01  # Texts that share no term are wholly of their own making, yet need a direction.
+# A text that shares no term has made its axis alone. It keeps this much, so as to have a direction.
+_LEAST_KEPT = 0.01
 _BYTES_A_CHARACTER = 24
 
 
-class Tfidf(BuiltIn):
-    """Latent semantic vectors of norm 1."""
+@plain("tfidf")
+@dataclass(frozen=True, eq=False)
+class LatentTerms:
+    """Latent semantic vectors of norm 1.
 
-    form = "tfidf"
-    reads = ("words", "texts")
+    Attributes:
+        terms: The words and n-grams that are counted.
+        idf: The inverse document frequency of each.
+        axes: `[term, feature]`.
+        strengths: The squared singular values of the axes. Models of format 1 lack them.
+    """
 
-    def fit(self, items: Sentences | Texts, rows: Ints) -> "LatentTerms":
-        """The terms, their weights, and the axes that they are projected on."""
+    terms: tuple[str, ...]
+    idf: Floats
+    axes: Floats
+    strengths: Floats | None = None
+
+    @classmethod
+    def fit(cls, items: Sentences | Texts, rows: Ints) -> Self:
         texts = texts_of(items, rows)
         width = min(_WIDEST, max(_NARROWEST, len(set(texts)) // _TEXTS_FOR_AN_AXIS))
         _require_room(texts, width)
@@ -44,32 +55,9 @@ class Tfidf(BuiltIn):
             raise InputError("Every training text is blank. Name the column of texts with --text.")
         weights = Weights(counts)
         axes = _principal_axes(weights, width)
-        return LatentTerms(terms, weights.idf, axes, np.square(weights.times(axes)).sum(axis=0))
-
-    def provenance(self, items: Items) -> dict[str, Any]:
-        """The fitted steps."""
-        return {"fitted": ["terms", "inverse document frequencies", "singular vectors"]}
-
-    def is_slow(self, items: Items) -> bool:
-        """Always."""
-        return True
-
-
-@plain("tfidf")
-@dataclass(frozen=True, eq=False)
-class LatentTerms:
-    """Terms, the inverse document frequency of each, and `axes` as `[term, feature]`.
-
-    `strengths` are the squared singular values of the axes; models of format 1 lack them.
-    """
-
-    terms: tuple[str, ...]
-    idf: Floats
-    axes: Floats
-    strengths: Floats | None = None
+        return cls(terms, weights.idf, axes, np.square(weights.times(axes)).sum(axis=0))
 
     def __call__(self, items: Sentences | Texts, rows: Ints, /) -> Encoding:
-        """The vectors; zeros for a row with no known term."""
         texts = texts_of(items, rows)
         _require_room(texts, self.axes.shape[1])
         weights = Weights(TermCounts.with_known(texts, self._positions), self.idf)
@@ -78,9 +66,9 @@ class LatentTerms:
         return Encoding(vectors, {message: rows[weights.is_empty].tolist()})
 
     def as_if_new(self, vectors: Floats) -> Floats:
-        """The vectors of training texts, without the pull that each had on the axes.
+        """The vectors that training texts would get if each were left out of the SVD.
 
-        To first order, a share 1 / σ² of a text's coordinate on an axis is of its own making.
+        To first order, a text owes a share 1 / σ² of its coordinate to its own pull on that axis.
         """
         assert self.strengths is not None
         return _at_norm_1(vectors * np.maximum(1 - 1 / self.strengths, _LEAST_KEPT))
@@ -88,6 +76,11 @@ class LatentTerms:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {term: position for position, term in enumerate(self.terms)}
+
+
+TFIDF = Unfitted(
+    LatentTerms.fit, ("terms", "inverse document frequencies", "singular vectors"), is_slow=True
+)
 
 
 def _at_norm_1(vectors: Floats) -> Floats:

@@ -3,71 +3,50 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import file_digest
 from lindley.core.errors import InputError
-from lindley.core.items import Items, Sentences, Texts
+from lindley.core.items import Sentences, Texts
 from lindley.core.values import plain
-from lindley.encoders._built_in import BuiltIn
-from lindley.encoders._encoding import Encoding
+from lindley.encoders._encoding import Encoding, Unfitted
 from lindley.encoders._vector_files import read_vectors
 from lindley.encoders._words import Bags, bags_of_words, mean_of_words
 
 
-@dataclass(frozen=True)
-class WordVectors(BuiltIn):
-    """Each word's vector, or else that of its lower case; for a text, the mean over known words."""
-
-    form = "vectors:PATH"
-    reads = ("words", "texts")
-
-    path: Path
-    sha256: str
-
-    @classmethod
-    def parse(cls, argument: str | None, seed: int) -> Self:
-        """The file must exist."""
-        if not (path := Path(argument or "").expanduser()).is_file():
-            raise InputError(
-                f"vectors:{argument or ''} names no file. Write vectors:PATH, with the path of a "
-                "fastText, GloVe or word2vec file."
-            )
-        return cls(path, file_digest(path))
-
-    def fit(self, items: Sentences | Texts, rows: Ints) -> "WordLookup":
-        """Nothing is learnt, but the file must know some word of the data."""
-        bags = bags_of_words(items, np.arange(len(items)))
-        for _, vector in read_vectors(self.path, _wanted(bags)):
-            return WordLookup(str(self.path.absolute()), self.sha256, len(vector))
+def word_vectors(file: str) -> Unfitted:
+    """Nothing is learnt, but the file must know some word of the data."""
+    if not (path := Path(file).expanduser()).is_file():
         raise InputError(
-            f"{self.path} has a vector for none of the {len(bags.types):,} different words in the "
+            f"vectors:{file} names no file. Write vectors:PATH, with the path of a fastText, GloVe "
+            "or word2vec file."
+        )
+    sha256 = file_digest(path)
+
+    def fit(items: Sentences | Texts, _: Ints) -> WordLookup:
+        bags = bags_of_words(items, np.arange(len(items)))
+        for _word, vector in read_vectors(path, _wanted(bags)):
+            return WordLookup(str(path.absolute()), sha256, len(vector))
+        raise InputError(
+            f"{path} has a vector for none of the {len(bags.types):,} different words in the "
             "data. Give a file for this language, in UTF-8."
         )
 
-    def provenance(self, items: Items) -> dict[str, Any]:
-        """The file's content, wherever it lies."""
-        return {"spec": "vectors", "fitted": [], "sha256": self.sha256}
-
-    def is_slow(self, items: Items) -> bool:
-        """It is, since the whole file is read."""
-        return True
+    return Unfitted(fit, settings={"spec": "vectors", "sha256": sha256}, is_slow=True)
 
 
 @plain("word-vectors")
 @dataclass(frozen=True, eq=False)
 class WordLookup:
-    """The vectors, `width` wide, of the file that had this digest at this path."""
+    """Each word's vector, or else that of its lower case; for a text, the mean over known words."""
 
     path: str
     sha256: str
     width: int
 
     def __call__(self, items: Sentences | Texts, rows: Ints, /) -> Encoding:
-        """The vectors; zeros for a row with no known word. Only those needed are kept."""
         bags = bags_of_words(items, rows)
         table = self._table(_wanted(bags))
         found = [table.get(exact, table.get(lower)) for exact, lower in map(_spellings, bags.types)]

@@ -65,11 +65,7 @@ def count_words(bags: Iterable[list[str]]) -> Bags:
     for bag in bags:
         columns += map(types.__getitem__, bag)
         starts.append(len(columns))
-    entries = (
-        np.ones(len(columns), np.float32),
-        np.array(columns, np.int32),
-        np.array(starts, np.int32),
-    )
+    entries = np.ones(len(columns), np.float32), np.array(columns, "i4"), np.array(starts, "i4")
     return Bags(list(types), sparse.csr_array(entries, shape=(len(starts) - 1, len(types))))
 
 

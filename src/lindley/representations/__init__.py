@@ -11,9 +11,7 @@ from lindley.representations._embedding_file import (
 )
 from lindley.representations._given import file_in
 from lindley.representations._guesses import Guesses, GuessSource
-from lindley.representations._memory import (
-    require_room,
-)
+from lindley.representations._memory import require_room
 from lindley.representations._names import encode_names
 from lindley.representations._priors import (
     NAMES,

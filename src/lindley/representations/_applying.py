@@ -2,27 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
+from lindley import encoders
 from lindley.core.arrays import Ints, release_pages
-from lindley.core.items import Numbers, Pairs
+from lindley.core.items import Items, Numbers, Pairs
 from lindley.datasets import Dataset
-from lindley.encoders import (
-    Beside,
-    Encoding,
-    Paired,
-    Pretrained,
-    Projection,
-    Transform,
-    UserFunction,
-    call_encoder,
-    of_pairs,
-    projected,
-    side_by_side,
-    take_rows,
-    text_and_rest,
-    texts_of_pairs,
-)
+from lindley.encoders import Encoding, Transform
 from lindley.execution import Runtime
 from lindley.representations._extraction import extracted
 
@@ -31,30 +16,29 @@ def applied(
     transform: Transform, dataset: Dataset, runtime: Runtime | None
 ) -> Callable[[Ints], Encoding]:
     """What encodes the data's rows, chunk by chunk. With a `runtime`, the cache is used."""
-    items = dataset.items
-    if isinstance(transform, Pretrained) and runtime is not None:
-        return extracted(transform, dataset, runtime)
-    if isinstance(transform, Projection):
-        base = applied(transform.base, dataset, runtime)
-        return partial(projected, base, transform.mean, transform.axes)
-    if isinstance(transform, Beside):
-        texts, rest = text_and_rest(items)
-        of_text = applied(transform.text, replace(dataset, items=texts), runtime)
-        return lambda rows: side_by_side(of_text(rows), transform.rest(rest, rows))
-    if isinstance(transform, Paired) and isinstance(items, Pairs):
-        texts, positions = texts_of_pairs(items)
-        of_text = applied(
-            transform.text, replace(dataset, items=texts, item_rows=positions), runtime
-        )
-        return lambda rows: of_pairs(of_text(positions[rows].ravel()), positions, rows)
-    if isinstance(transform, UserFunction):  # It takes all the items, so it is called only once.
-        vectors = call_encoder(transform.function, items, transform.name)
-        return lambda rows: Encoding(take_rows(vectors, rows))
+
+    def prepared(part: Transform, items: Items) -> Transform:
+        """`part` for these items only, with any pretrained model or function run on them now."""
+        match part:
+            case encoders.Pretrained() if runtime:
+                return extracted(part, items, dataset.name, runtime)
+            case encoders.UserFunction():
+                vectors = part.of_all(items)
+                return lambda _, rows: Encoding(encoders.take_rows(vectors, rows))
+            case encoders.Projection(base):
+                return replace(part, base=prepared(base, items))
+            case encoders.Beside(text):
+                return replace(part, text=prepared(text, encoders.text_and_rest(items)[0]))
+            case encoders.Paired(text) if isinstance(items, Pairs):
+                return replace(part, text=prepared(text, encoders.texts_of_pairs(items)[0]))
+        return part
+
+    ready = prepared(transform, dataset.items)
 
     def encode(rows: Ints) -> Encoding:
-        encoding = transform(items, rows)
-        if isinstance(items, Numbers):
-            release_pages(items.values)
+        encoding = ready(dataset.items, rows)
+        if isinstance(dataset.items, Numbers):
+            release_pages(dataset.items.values)
         return encoding
 
     return encode

@@ -1,19 +1,15 @@
 """The representations that need no model, fitted to a data set."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from lindley import encoders
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
-from lindley.core.errors import InputError
-from lindley.core.items import Items, Table
+from lindley.core.items import Items, Numbers, Table
 from lindley.datasets import Dataset
-from lindley.encoders import Transform
+from lindley.encoders import Flat, Notices, Transform, Unfitted, built_in
 from lindley.execution import code_digest
 from lindley.representations._outlying_cells import warn_of_outlying_cell
 from lindley.representations._representation import (
@@ -22,6 +18,7 @@ from lindley.representations._representation import (
     Notifier,
     Representation,
     VectorSource,
+    fitted_on,
 )
 from lindley.store import Cache, Entry
 
@@ -33,72 +30,70 @@ def represent_built_in(
 ) -> Representation:
     """The representation `spec`, which is fitted on the examples `fit_on` when it is first used."""
     items, rows = dataset.items, dataset.item_rows
-    settings = encoders.built_in(spec, items, seed)
-    fit_rows = np.unique(rows[fit_on]).astype(np.int64)
+    unfitted, fit_rows = built_in(spec, items, seed), np.unique(rows[fit_on]).astype(np.int64)
     warn_of_outlying_cell(items, fit_rows)
-    provenance: dict[str, Any] = {"spec": spec, **settings.provenance(items)}
-    if provenance["fitted"]:
-        if not len(fit_rows):
-            raise InputError(f"{spec} is fitted on the training rows, and there are none.")
-        provenance["fitted_on"] = {"rows": len(fit_rows), "digest": digest(fit_rows)}
+    provenance = {"spec": spec, "fitted": list(unfitted.steps), **unfitted.settings}
+    if unfitted.steps:
+        provenance["fitted_on"] = fitted_on(spec, fit_rows)
     key = digest(items.digest, provenance, code_digest("lindley.encoders"))
-    notifier = Notifier(name, len(items))
-    fit = partial(settings.fit, items, fit_rows)
-    source: VectorSource = _Computed(items, fit, notifier)
-    if settings.is_slow(items):
-        source = _Cached(items, fit, notifier, key, f"{provenance['spec']} of {dataset.name}")
-    elif (vectors := settings.unchanged(items)) is not None:
-        source = GivenVectors(vectors, encoders.Flat())
+    parts = items, unfitted, fit_rows, Notifier(name, len(items))
+    source: VectorSource = _Computed(*parts)
+    if unfitted.is_slow:
+        source = _Cached(*parts, key, f"{provenance['spec']} of {dataset.name}")
+    elif spec == "raw" and isinstance(items, Numbers) and _are_vectors(items):
+        source = GivenVectors(items.values, Flat())
     return Representation(name, digest(key, rows), provenance, source, rows)
 
 
-class _Computed:
+def _are_vectors(items: Numbers) -> bool:
+    return items.columns is None and items.values.ndim == 2 and items.values.dtype == np.float32
+
+
+@dataclass(eq=False)
+class _Computed(VectorSource):
     """Vectors that are quick enough to be computed on each use."""
 
-    def __init__(self, items: Items, fit: Callable[[], Transform], notifier: Notifier) -> None:
-        self._items, self._fit, self._notifier = items, fit, notifier
+    items: Items
+    unfitted: Unfitted
+    fit_rows: Ints
+    notifier: Notifier
 
-    @cached_property
-    def transform(self) -> Transform:
-        return self._fit()
+    def fit(self) -> Transform:
+        return self.unfitted.fit(self.items, self.fit_rows)
 
     def prepare(self, rows: Ints) -> None:
-        """Only mixed columns have something to tell, such as a category that training lacks."""
-        if isinstance(self._items, Table) and not self._notifier.covers(rows):
-            notices: dict[str, list[int]] = defaultdict(list)
-            for chunk in np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE)):
-                for message, concerned in self.transform(self._items, chunk).notices.items():
-                    notices[message] += concerned
-            self._notifier.tell(notices, rows)
+        self.notifier.tell(rows, self._notices)
 
     def vectors(self, rows: Ints) -> Floats:
-        return self.transform(self._items, rows).vectors
+        return self.transform(self.items, rows).vectors
+
+    def _notices(self, rows: Ints) -> Notices:
+        """Only a table has any: about blanks and categories that the training rows lack."""
+        notices: dict[str, list[int]] = defaultdict(list)
+        others = np.setdiff1d(rows, self.fit_rows) if isinstance(self.items, Table) else rows[:0]
+        for start in range(0, len(others), _ROWS_AT_ONCE):
+            encoding = self.transform(self.items, others[start : start + _ROWS_AT_ONCE])
+            for message, concerned in encoding.notices.items():
+                notices[message] += concerned
+        return notices
 
 
+@dataclass(eq=False)
 class _Cached(_Computed):
     """Vectors that are computed for all the rows at once, and kept in the cache."""
 
-    def __init__(
-        self,
-        items: Items,
-        fit: Callable[[], Transform],
-        notifier: Notifier,
-        key: str,
-        description: str,
-    ) -> None:
-        super().__init__(items, fit, notifier)
-        self._key, self._description = key, description
-
-    def prepare(self, rows: Ints) -> None:
-        if not self._notifier.covers(rows):
-            self._notifier.tell(self._entry().facts, rows)
+    key: str
+    description: str
 
     def vectors(self, rows: Ints) -> Floats:
         return np.asarray(self._entry().arrays["vectors"][rows])
 
+    def _notices(self, rows: Ints) -> Notices:
+        return self._entry().facts
+
     def _entry(self) -> Entry:
         def compute() -> Entry:
-            encoding = self.transform(self._items, np.arange(len(self._items)))
+            encoding = self.transform(self.items, np.arange(len(self.items)))
             return Entry({"vectors": encoding.vectors}, encoding.notices)
 
-        return Cache().fetch(VECTORS, self._key, compute, self._description)
+        return Cache().fetch(VECTORS, self.key, compute, self.description)

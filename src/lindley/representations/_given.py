@@ -39,10 +39,10 @@ def represent_given(dataset: Dataset, given: Any, name: str | None) -> list[Repr
         values = encoders.as_ndarray(given, name or "The array")
         return _each_layer(_Given(dataset, "array", name), values, None)
     spec = getattr(given, "__name__", type(given).__name__).strip("<>")
-    vectors = encoders.call_encoder(given, dataset.items, name or spec)
+    function = encoders.UserFunction(given, name or spec)
+    vectors = function.of_all(dataset.items)
     found = _Given(dataset, spec, name).representation(vectors)
-    source = GivenVectors(vectors, encoders.UserFunction(given, name or spec))
-    return [replace(found, source=source, schema=None)]
+    return [replace(found, source=GivenVectors(vectors, function), schema=None)]
 
 
 @dataclass(frozen=True, eq=False)

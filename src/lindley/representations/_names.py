@@ -20,11 +20,10 @@ _CAPTION = "a photo of a {}."
 def encode_names(
     representation: Representation, dataset: Dataset, names: Sequence[str], runtime: Runtime
 ) -> Floats | None:
-    """`[name, feature]`, for so many of the first features of the representation's inputs.
+    """`[name, feature]`, or None for a representation that reads no single texts.
 
-    Those are a pretrained model's, if there is one, and otherwise all. For images, the names go
-    through the text half of a model such as CLIP. The result is None for a representation that
-    reads no single texts.
+    The features are those of the pretrained model, which come first in the inputs; without one,
+    they are all. For images, the names go through the text half of a model such as CLIP.
     """
     transform = representation.source.transform
     while isinstance(transform, Beside):
@@ -36,7 +35,7 @@ def encode_names(
     else:
         # Only the model's own embedding lies in the space that its two halves share.
         is_shared = representation.provenance["pooling"] == "own"
-        reads_texts = is_shared and settings.checkpoint.has_text_half()
+        reads_texts = is_shared and "text_config" in settings.checkpoint.json("config.json")
         transform = replace(transform, settings=replace(settings, kind="texts", image_side=None))
         names = list(map(_CAPTION.format, names))
     if not reads_texts:

@@ -8,29 +8,21 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+from lindley import encoders
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError
 from lindley.core.files import StrPath
-from lindley.core.items import Pairs, Table, Texts
+from lindley.core.items import Pairs, Sentences, Table, Texts
 from lindley.datasets import Dataset
-from lindley.encoders import (
-    PCA,
-    TEXT,
-    built_in,
-    default_spec,
-    huggingface,
-    text_and_rest,
-    texts_of_pairs,
-)
+from lindley.encoders import TEXT, huggingface
 from lindley.execution import Runtime
-from lindley.representations._beside import beside
+from lindley.representations._composed import beside, paired, reduced
 from lindley.representations._extraction import represent_by_model
 from lindley.representations._fitted import represent_built_in
 from lindley.representations._given import file_in, represent_given
-from lindley.representations._pairs import paired
-from lindley.representations._reduced import reduced
 from lindley.representations._representation import Representation
-from lindley.representations._text import as_text, has_default_encoder
+
+_LANGUAGE_SAMPLE = 1000
 
 RepresentationSpec: TypeAlias = StrPath | NDArray[Any] | Callable[[Any], Any] | None
 """A spec such as `pca:50`, an array or its file, a function, or None for the data's default."""
@@ -57,35 +49,43 @@ def represent(
     if spec is not None and (not isinstance(spec, str) or file_in(spec)):
         return represent_given(dataset, spec, name)
     items, of = dataset.items, partial(represent, fit_on=fit_on, seed=seed, runtime=runtime)
-    spec = default_spec(items) if spec is None else spec
+    spec = encoders.default_spec(items) if spec is None else spec
     if spec == TEXT and isinstance(items, Texts | Pairs):
-        if not has_default_encoder(runtime):
+        if not huggingface.has_default(progress=runtime.progress):
             return of(dataset, "tfidf", name=name)
         (pretrained,), (terms,) = of(dataset, huggingface.DEFAULT_SPEC), of(dataset, "tfidf")
-        return [as_text(pretrained, terms, dataset, fit_on, name)]
+        rows = dataset.item_rows[fit_on[:: len(fit_on) // _LANGUAGE_SAMPLE + 1]].ravel()
+        # The labels would show which block matters more, but not before the first picks.
+        is_known = huggingface.default_knows_language(_texts_in(items, rows))
+        minor = [pretrained.width, None] if is_known else [0, pretrained.width]
+        own = {"spec": TEXT, "model": pretrained.provenance["spec"], "minor_block": minor}
+        both = beside(pretrained, terms)
+        return [replace(both, name=name or TEXT, provenance={**both.provenance, **own})]
     if isinstance(items, Pairs):
-        texts, positions = texts_of_pairs(items)
+        texts, positions = encoders.texts_of_pairs(items)
         single = replace(dataset, items=texts, item_rows=positions)
-        return [paired(each, dataset) for each in of(single, spec, name=name)]
+        return [paired(each, dataset.item_rows) for each in of(single, spec, name=name)]
     if isinstance(items, Table) and (spec == TEXT or spec.startswith(huggingface.PREFIXES)):
-        text, others = (replace(dataset, items=part) for part in text_and_rest(items))
+        text, others = (replace(dataset, items=part) for part in encoders.text_and_rest(items))
         (rest,) = of(others, "raw")
         return [beside(each, rest) for each in of(text, spec, name=name)]
     if spec.startswith(huggingface.PREFIXES):
-        return represent_by_model(dataset, spec, name, seed=seed, runtime=runtime)
-    if isinstance(items, Texts) and isinstance(pca := built_in(spec, items, seed), PCA):
-        (base,) = of(dataset, None)
-        return [reduced(base, pca, fit_on, name or spec)]
+        return represent_by_model(dataset, spec, name, seed, runtime)
+    if spec.partition(":")[0] == "pca":
+        width = encoders.width_in(spec)
+        (base,) = of(dataset, "tfidf" if isinstance(items, Sentences) else None)
+        return [reduced(base, width, fit_on, name or spec)]
     return [represent_built_in(dataset, spec, name or spec, fit_on, seed)]
 
 
+def _texts_in(items: Texts | Pairs, rows: Ints) -> list[str]:
+    if isinstance(items, Texts):
+        return [items.texts[row] for row in rows]
+    return [column.words[each] for column in items.columns for each in column.values[rows]]
+
+
 def represent_one(
-    dataset: Dataset,
-    spec: RepresentationSpec,
-    *,
-    fit_on: Ints,
-    seed: int,
-    runtime: Runtime,
+    dataset: Dataset, spec: RepresentationSpec, *, fit_on: Ints, seed: int, runtime: Runtime
 ) -> Representation:
     """`represent`, for commands that work with a single representation."""
     found = represent(dataset, spec, fit_on=fit_on, seed=seed, runtime=runtime)
@@ -101,12 +101,7 @@ def represent_one(
 
 
 def represent_all(
-    dataset: Dataset,
-    specs: RepresentationSpecs,
-    *,
-    fit_on: Ints,
-    seed: int,
-    runtime: Runtime,
+    dataset: Dataset, specs: RepresentationSpecs, *, fit_on: Ints, seed: int, runtime: Runtime
 ) -> list[Representation]:
     """Uniquely named representations from one spec, a list, or a mapping from names to specs.
 
@@ -121,14 +116,7 @@ def represent_all(
         named = [(None, specs)]
     unique: dict[str, Representation] = {}
     for name, spec in named or [(None, None)]:
-        for each in represent(
-            dataset,
-            spec,
-            fit_on=fit_on,
-            seed=seed,
-            runtime=runtime,
-            name=name,
-        ):
+        for each in represent(dataset, spec, fit_on=fit_on, seed=seed, runtime=runtime, name=name):
             free, number = each.name, 1
             while free in unique and unique[free].key != each.key:
                 number += 1

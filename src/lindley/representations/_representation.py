@@ -1,48 +1,58 @@
 """A way of turning the examples of one data set into vectors."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints, first_non_finite_row, mapping_of
+from lindley.core.digests import digest
 from lindley.core.errors import InputError, notify
 from lindley.core.protocols import Agent
 from lindley.datasets import Layout
-from lindley.encoders import Transform, count_notices, take_rows
+from lindley.encoders import Notices, Transform, take_rows
 
 VECTORS = "vectors"
 """The kind of the cache entries that hold vectors."""
 
 
-class VectorSource(Protocol):
+class VectorSource(ABC):
     """Where the vectors of a data set's rows come from."""
 
-    @property
+    @cached_property
     def transform(self) -> Transform:
-        """What gives the same vectors for new items."""
+        """What gives the same vectors for new items. A run on cached vectors may never fit it."""
+        return self.fit()
 
-    def prepare(self, rows: Ints) -> None:
+    @abstractmethod
+    def fit(self) -> Transform: ...
+
+    @abstractmethod
+    def vectors(self, rows: Ints) -> Floats:
+        """A new float32 array, `[row, feature]`."""
+
+    def prepare(self, rows: Ints) -> None:  # noqa: B027 - some sources have nothing to do
         """Do any slow work for the sorted, distinct `rows`, and raise the notices about them."""
 
-    def vectors(self, rows: Ints) -> Floats:
-        """A new float32 array, `[row, feature]`."""
+    def width(self) -> int:
+        return int(self.vectors(np.zeros(1, int)).shape[1])
 
 
-@dataclass(frozen=True, eq=False)
-class GivenVectors:
-    """Vectors that exist already."""
+@dataclass(eq=False)
+class GivenVectors(VectorSource):
+    """Vectors that exist already, and the transform for new ones."""
 
     values: NDArray[Any]
-    transform: Transform
+    for_new: Transform
 
-    def prepare(self, rows: Ints) -> None:
-        """Nothing is slow, and there is nothing to tell."""
+    def fit(self) -> Transform:
+        return self.for_new
 
     def vectors(self, rows: Ints) -> Floats:
-        """A new float32 array, `[row, feature]`."""
         return take_rows(self.values, rows)
 
     def mapped(self, rows: Ints) -> Floats | None:
@@ -67,7 +77,6 @@ class Representation:
         model: What the layers of one sweep share; None unless layers were asked for.
         layer: The layer in that sweep.
         schema: The form that new rows must have, where they must come as vectors.
-        blocks: The representations that it sets side by side, if any.
     """
 
     name: str
@@ -78,19 +87,15 @@ class Representation:
     model: str | None = None
     layer: int | None = None
     schema: Layout | None = None
-    blocks: tuple["Representation", ...] = field(default=(), repr=False)
 
     @property
     def width(self) -> int:
-        """The number of features in an input. Unless it is on record, one vector is computed."""
-        if self.blocks:
-            return sum(block.width for block in self.blocks)
-        of_row = self.provenance.get("width") or self.source.vectors(self.rows[0, :1]).shape[1]
-        return int(of_row * self.rows.shape[1])
+        """The number of features in an input."""
+        return int(self.source.width() * self.rows.shape[1])
 
     @property
     def minor_block(self) -> slice | None:
-        """If the inputs are two blocks of features, the one of which less is expected."""
+        """If the inputs are two blocks of features, the one that is likely to matter less."""
         ends = self.provenance.get("embedded", self.provenance).get("minor_block")
         return slice(*ends) if ends else None
 
@@ -133,19 +138,23 @@ def joined(vectors: Floats, rows: Ints, name: str) -> Floats:
     return vectors.reshape(len(rows), rows.shape[1] * vectors.shape[1])
 
 
+def fitted_on(spec: str, rows: Ints) -> dict[str, Any]:
+    """For provenance: the rows that the label-free steps of `spec` see."""
+    if not len(rows):
+        raise InputError(f"{spec} is fitted on the training rows, and there are none.")
+    return {"rows": len(rows), "digest": digest(rows.astype(np.int64))}
+
+
 class Notifier:
-    """Raises notices with their counts, unless it has already covered those rows."""
+    """Raises the notices about rows, with their counts, unless it has done so for all of them."""
 
     def __init__(self, name: str, n_rows: int) -> None:
-        self._name = name
-        self._covered = np.zeros(n_rows, bool)
+        self._name, self._is_told = name, np.zeros(n_rows, bool)
 
-    def covers(self, rows: Ints) -> bool:
-        """Whether the notices about all of `rows` have been raised."""
-        return bool(self._covered[rows].all())
-
-    def tell(self, notices: Mapping[str, Sequence[int]], rows: Ints) -> None:
-        """Raise those of `notices` that concern any of `rows`."""
-        for message in count_notices(notices, rows):
-            notify(f"{self._name}: {message}")
-        self._covered[rows] = True
+    def tell(self, rows: Ints, notices_of: Callable[[Ints], Notices]) -> None:
+        if self._is_told[rows].all():
+            return
+        for message, concerned in notices_of(rows).items():
+            if count := np.isin(rows, concerned).sum():
+                notify(f"{self._name}: " + message.format(count=f"{count:,} of {len(rows):,}"))
+        self._is_told[rows] = True

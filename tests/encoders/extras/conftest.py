@@ -33,11 +33,11 @@ def quick_collection(transformers):
 
 @pytest.fixture(scope="session")
 def letters(transformers):
-    """A BERT tokenizer with a piece for each character. Like many, it states no length limit."""
+    """A BERT tokenizer with a token for each character. Like many, it states no length limit."""
     characters = string.ascii_letters + string.digits + string.punctuation
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
-    pieces += [f"##{character}" for character in characters]
-    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
+    tokens += [f"##{character}" for character in characters]
+    vocabulary = {token: index for index, token in enumerate(tokens)}
     return lambda **options: transformers.BertTokenizer(vocabulary, do_lower_case=False, **options)
 
 
@@ -64,11 +64,11 @@ def tiny(tmp_path_factory, transformers, torch, letters):
 
 @pytest.fixture
 def states(torch):
-    """All hidden states of one unpadded sequence, `[layer, piece, feature]`."""
+    """All hidden states of one unpadded sequence, `[layer, token, feature]`."""
 
-    def run(model, pieces):
+    def run(model, tokens):
         with torch.no_grad():
-            output = model(input_ids=torch.tensor([pieces]), output_hidden_states=True)
+            output = model(input_ids=torch.tensor([tokens]), output_hidden_states=True)
         return torch.cat([*output.hidden_states[:-1], output.last_hidden_state]).numpy()
 
     return run

@@ -62,7 +62,7 @@ def test_the_system_prompt_is_read_once_a_batch(encode, chatty, monkeypatch):
     assert sum(read[-2:]) < sum(len(templated(tokenizer, text)) for text in TEXTS) / 2 < sum(read)
 
 
-def test_the_mean_leaves_out_the_first_piece(encode, chatty, states):
+def test_the_mean_leaves_out_the_first_token(encode, chatty, states):
     spec, model, tokenizer = chatty()
     expected = states(model, templated(tokenizer, "No"))[2, 1:].mean(axis=0)
     assert_allclose(encode(TEXTS, f"{spec}@-2+chat+mean")[-1], expected, **CLOSE)
@@ -93,15 +93,15 @@ def test_a_call_of_a_tool_needs_no_content(encode, chatty):
 
 def test_a_long_chat_keeps_its_end(encode, chatty, states):
     spec, model, tokenizer = chatty(max_position_embeddings=32)
-    with pytest.warns(LindleyWarning, match="1 of 1 texts have more than 32 pieces"):
+    with pytest.warns(LindleyWarning, match="1 of 1 texts have more than 32 tokens"):
         (vector,) = encode(["Is it so?"], f"{spec}+chat")
     assert_allclose(vector, states(model, templated(tokenizer, "Is it so?")[-32:])[-1, -1], **CLOSE)
 
 
 def test_a_template_never_sees_todays_date(encode, chatty, states):
     spec, model, tokenizer = chatty(template="{{ messages[0].content }} {{ strftime_now('%Y') }}")
-    pieces = tokenizer.encode("a 2024", add_special_tokens=False)
-    assert_allclose(encode(["a"], f"{spec}+chat")[0], states(model, pieces)[-1, -1], **CLOSE)
+    tokens = tokenizer.encode("a 2024", add_special_tokens=False)
+    assert_allclose(encode(["a"], f"{spec}+chat")[0], states(model, tokens)[-1, -1], **CLOSE)
 
 
 @pytest.mark.parametrize(
@@ -149,14 +149,14 @@ def test_a_saved_model_keeps_every_choice(chatty, tmp_path):
 def test_a_span_is_pooled_in_its_context(encode, chatty, states, limit):
     spec, model, tokenizer = chatty(max_position_embeddings=limit)
     rows = pl.DataFrame({"text": ["Ada saw Oslo at last"] * 2, "a": [0, 8], "b": [3, 12]})
-    dataset, pieces = lindley.load(rows, span="a,b"), tokenizer.encode(rows["text"][0])
-    if limit == 12:  # The window has ten of the text's pieces, two of them after the span.
-        with pytest.warns(LindleyWarning, match="more than 12 pieces"):
+    dataset, tokens = lindley.load(rows, span="a,b"), tokenizer.encode(rows["text"][0])
+    if limit == 12:  # The window has ten of the text's tokens, two of them after the span.
+        with pytest.warns(LindleyWarning, match="more than 12 tokens"):
             found = encode(dataset, spec)
-        window = [pieces[0], *pieces[3:13], pieces[-1]]
+        window = [tokens[0], *tokens[3:13], tokens[-1]]
         assert_allclose(found[1], states(model, window)[-1, 5:9].mean(axis=0), **CLOSE)
         return
-    last = states(model, pieces)[-1]
+    last = states(model, tokens)[-1]
     assert_allclose(
         encode(dataset, spec), [last[1:4].mean(axis=0), last[7:11].mean(axis=0)], **CLOSE
     )

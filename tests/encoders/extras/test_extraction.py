@@ -161,7 +161,7 @@ def test_notices_are_summed_and_repeated_without_reading_vectors(
             for each in representations(SENTENCES, f"{spec}@all"):
                 each.prepare(np.arange(7))
         assert [str(notice.message) for notice in notices] == [
-            f"{spec}: 2 of 7 words are deleted by the tokenizer, and get its unknown piece."
+            f"{spec}: 2 of 7 words are deleted by the tokenizer, and get its unknown token."
         ]
         for file in cache_folder.rglob("vectors.npy"):
             file.unlink()

@@ -20,7 +20,7 @@ SMALL = {
     "intermediate_size": 8,
 }
 PATCHES = {**SMALL, "image_size": 16, "patch_size": 8}
-PIECES = {**SMALL, "vocab_size": 200, "max_position_embeddings": 12, "eos_token_id": 3}
+TOKENS = {**SMALL, "vocab_size": 200, "max_position_embeddings": 12, "eos_token_id": 3}
 GEMMA = {**SMALL, "vocab_size": 200, "num_key_value_heads": 1, "head_dim": 8}
 TEXTS = ["owls", "a b", "c"]
 
@@ -60,7 +60,7 @@ def batch(letters):
 def test_an_image_gets_the_joint_embedding_unless_a_layer_is_named(
     encode, save, images, pixels, name
 ):
-    spec, model = save(name, vision_config=PATCHES, text_config=PIECES)
+    spec, model = save(name, vision_config=PATCHES, text_config=TOKENS)
     assert_allclose(encode(images, spec), model.get_image_features(pixels).pooler_output, **CLOSE)
     last = model.vision_model(pixels).last_hidden_state
     expected = last[:, 0] if name == "CLIPModel" else last.mean(dim=1)
@@ -72,16 +72,16 @@ def test_names_of_images_go_through_the_text_half(representations, encode, save,
         (found,) = representations(images, spec)
         return encode_names(found, load(images), ["b", "c"], Runtime(progress=False))
 
-    pieces = {**PIECES, "max_position_embeddings": 20}
-    spec, _ = save("CLIPModel", vision_config=PATCHES, text_config=pieces, projection_dim=5)
+    tokens = {**TOKENS, "max_position_embeddings": 20}
+    spec, _ = save("CLIPModel", vision_config=PATCHES, text_config=tokens, projection_dim=5)
     assert_allclose(names(f"{spec}+16px"), encode(["a photo of a b.", "a photo of a c."], spec))
     assert names(f"{spec}@2") is None
     assert names(save("CLIPVisionModelWithProjection", **PATCHES)[0]) is None
 
 
 def test_a_text_gets_clips_embedding_and_a_long_one_the_mean_over_its_parts(encode, save, batch):
-    spec, model = save("CLIPModel", vision_config=PATCHES, text_config=PIECES, projection_dim=5)
-    with pytest.warns(LindleyWarning, match="more than 12 pieces"):
+    spec, model = save("CLIPModel", vision_config=PATCHES, text_config=TOKENS, projection_dim=5)
+    with pytest.warns(LindleyWarning, match="more than 12 tokens"):
         found = encode([*TEXTS, "little badger", "little", "badger"], spec)
     assert_allclose(found[3], found[4:].mean(axis=0), **CLOSE)
     assert_allclose(found[:3], model.get_text_features(**batch).pooler_output, **CLOSE)
@@ -90,7 +90,7 @@ def test_a_text_gets_clips_embedding_and_a_long_one_the_mean_over_its_parts(enco
 
 def test_siglip_reads_texts_padded_to_its_full_length_as_in_training(encode, save, letters):
     tokenizer = letters(model_input_names=["input_ids"])
-    spec, model = save("SiglipModel", tokenizer, vision_config=PATCHES, text_config=PIECES)
+    spec, model = save("SiglipModel", tokenizer, vision_config=PATCHES, text_config=TOKENS)
     inputs = tokenizer(TEXTS, padding="max_length", max_length=12, return_tensors="pt")
     assert_allclose(encode(TEXTS, spec), model.get_text_features(**inputs).pooler_output, **CLOSE)
 
@@ -102,14 +102,14 @@ def test_a_half_of_clip_that_was_saved_alone_keeps_its_projection(encode, save, 
 
 
 def test_a_classifier_made_from_clip_gets_no_random_projection(encode, save, images, pixels):
-    spec, model = save("CLIPForImageClassification", vision_config=PATCHES, text_config=PIECES)
+    spec, model = save("CLIPForImageClassification", vision_config=PATCHES, text_config=TOKENS)
     expected = model.vision_model(pixels).last_hidden_state[:, 0]
     assert_allclose(encode(images, spec), expected, **CLOSE)
 
 
 @pytest.mark.parametrize("name", ["DPRQuestionEncoder", "DPRContextEncoder"])
 def test_dpr_gives_its_embedding_of_a_text_and_its_states_of_words(encode, save, batch, name):
-    spec, model = save(name, **PIECES, projection_dim=5)
+    spec, model = save(name, **TOKENS, projection_dim=5)
     output = model(**batch, output_hidden_states=True)
     assert_allclose(encode(TEXTS, spec), output.pooler_output, **CLOSE)
     assert_allclose(encode([["a", "b"]], f"{spec}@1"), output.hidden_states[1][1, 1:3], **CLOSE)

@@ -30,7 +30,7 @@ def go_offline(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr("huggingface_hub.cached_assets_path", lambda *_: tmp_path)
+        monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
         yield lambda: monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
         server.shutdown()
 
@@ -39,10 +39,10 @@ def test_a_file_that_is_not_found_is_absent_also_when_offline_later(go_offline):
     assert MODEL.file("modules.json") is None
     go_offline()
     assert MODEL.file("modules.json") is None
-    with pytest.raises(InputError, match="cannot be told"):
+    with pytest.raises(InputError, match="cannot be reached"):
         MODEL.file("sentence_bert_config.json")
 
 
 def test_a_refusal_is_not_taken_for_absence(go_offline):
-    with pytest.raises(InputError, match="cannot be told"):
+    with pytest.raises(InputError, match="cannot be reached"):
         MODEL.file("sentence_bert_config.json")

@@ -74,7 +74,7 @@ def test_offline_the_list_that_a_download_kept_tells_which_files_a_model_lacks(
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     checkpoint = Checkpoint("own/model", "a" * 40, on_hub=True)
-    with pytest.raises(InputError, match="cannot be told"):
+    with pytest.raises(InputError, match="cannot be reached"):
         checkpoint.file("modules.json")
     files = {name: {"size": 2, "blob_id": "b" * 40} for name in ("config.json", "left_out.json")}
     (trees := tmp_path / "models--own--model" / "trees").mkdir(parents=True)

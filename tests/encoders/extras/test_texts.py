@@ -13,7 +13,7 @@ pytestmark = pytest.mark.extra
 CLOSE = {"atol": 2e-5, "rtol": 1e-4}
 
 
-def recipe(pooling, *later, **text):
+def pipeline(pooling, *later, **text):
     kinds = enumerate(["Transformer", "Pooling", *later])
     return {
         "modules.json": [
@@ -25,7 +25,7 @@ def recipe(pooling, *later, **text):
 
 
 @pytest.mark.filterwarnings("ignore:tfidf")
-def test_minilm_matches_the_recipe_on_its_model_card(encode, transformers, torch):
+def test_minilm_matches_the_pipeline_on_its_model_card(encode, transformers, torch):
     name = "sentence-transformers/all-MiniLM-L6-v2"
     texts = ["This is an example sentence", "Each sentence is converted", "", "owls hunt " * 70]
     batch = transformers.AutoTokenizer.from_pretrained(name)(
@@ -72,7 +72,7 @@ def test_the_default_encoder_needs_no_connection_once_downloaded(encode, monkeyp
     ],
 )
 def test_a_models_own_pooling_and_case_are_followed(encode, tiny, states, pooling, pool):
-    spec, model, tokenizer = tiny(files=recipe(pooling, do_lower_case=True))
+    spec, model, tokenizer = tiny(files=pipeline(pooling, do_lower_case=True))
     assert_allclose(
         encode(["AB"], spec)[0], pool(states(model, tokenizer.encode("ab"))[-1]), **CLOSE
     )
@@ -81,7 +81,7 @@ def test_a_models_own_pooling_and_case_are_followed(encode, tiny, states, poolin
 def test_a_projection_follows_the_last_layer_only(encode, tiny, states, rng):
     from safetensors.numpy import save_file
 
-    files = recipe({"pooling_mode": "cls"}, "Dense", "Normalize")
+    files = pipeline({"pooling_mode": "cls"}, "Dense", "Normalize")
     files["2_Dense/config.json"] = {"activation_function": "torch.nn.modules.activation.Tanh"}
     spec, model, tokenizer = tiny(files=files)
     weight, bias = rng.normal(size=(5, 16)).astype("f4") / 4, rng.normal(size=5).astype("f4")
@@ -95,8 +95,8 @@ def test_a_projection_follows_the_last_layer_only(encode, tiny, states, rng):
         )
 
 
-def test_a_recipe_that_cannot_be_followed_is_refused(encode, tiny):
-    spec, *_ = tiny(files=recipe({"pooling_mode_max_tokens": True}))
+def test_a_pipeline_that_cannot_be_followed_is_refused(encode, tiny):
+    spec, *_ = tiny(files=pipeline({"pooling_mode_max_tokens": True}))
     with pytest.raises(InputError, match=r"pooling by max_tokens.*\+mean"):
         encode(["ab"], spec)
     assert encode(["ab"], f"{spec}+mean").shape == (1, 16)
@@ -104,7 +104,7 @@ def test_a_recipe_that_cannot_be_followed_is_refused(encode, tiny):
 
 def prompted(pooling, **text):
     model = {"prompts": {"query": "q: ", "document": "d: "}, "default_prompt_name": "query"}
-    return recipe(pooling, **text) | {"config_sentence_transformers.json": model}
+    return pipeline(pooling, **text) | {"config_sentence_transformers.json": model}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_default_prompt_starts_each_text_and_each_part_of_a_long_one(
 
 
 def test_the_output_is_truncated_after_it_is_normalised(encode, tiny, states):
-    files = recipe({"pooling_mode": "cls"}, "Normalize")
+    files = pipeline({"pooling_mode": "cls"}, "Normalize")
     files["config_sentence_transformers.json"] = {"truncate_dim": 5, "default_prompt_name": None}
     spec, model, tokenizer = tiny(files=files)
     first = states(model, tokenizer.encode("ab"))[-1, 0]
@@ -140,7 +140,7 @@ def test_the_output_is_truncated_after_it_is_normalised(encode, tiny, states):
 def test_a_residual_is_added_to_a_projection(encode, tiny, states, rng, width):
     from safetensors.numpy import save_file
 
-    files = recipe({"pooling_mode": "cls"}, "Dense")
+    files = pipeline({"pooling_mode": "cls"}, "Dense")
     files["2_Dense/config.json"] = {"use_residual": True, "module_input_name": "sentence_embedding"}
     spec, model, tokenizer = tiny(files=files)
     weight, residual = rng.normal(size=(2, width, 16)).astype("f4") / 4
@@ -174,23 +174,23 @@ TRANSFORMER, POOLING, DENSE = (
     ],
 )
 def test_what_might_change_the_vectors_is_refused_by_name(tmp_path, file, content, named):
-    from lindley.encoders.huggingface._recipe import read_recipe
+    from lindley.encoders.huggingface._sentence_transformers import read_pipeline
 
-    for name, each in (recipe({"pooling_mode": "mean"}, "Normalize") | {file: content}).items():
+    for name, each in (pipeline({"pooling_mode": "mean"}, "Normalize") | {file: content}).items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(json.dumps(each))
     with pytest.raises(InputError, match=rf"{named}.*\+mean"):
-        read_recipe(Settings(Checkpoint(str(tmp_path), "", on_hub=False), "texts"))
+        read_pipeline(Settings(Checkpoint(str(tmp_path), "", on_hub=False), "texts"))
 
 
 def test_a_long_text_is_the_mean_of_its_parts(encode, tiny):
-    spec, *_ = tiny(files=recipe({"pooling_mode": "mean"}, max_seq_length=6))
-    with pytest.warns(LindleyWarning, match="1 of 4 texts have more than 6 pieces"):
+    spec, *_ = tiny(files=pipeline({"pooling_mode": "mean"}, max_seq_length=6))
+    with pytest.warns(LindleyWarning, match="1 of 4 texts have more than 6 tokens"):
         whole, *parts = encode(["a b c d e f g h i", "a b c", "d e f", "g h i"], spec)
     assert_allclose(whole, np.mean(parts, axis=0), **CLOSE)
 
 
-def test_the_start_piece_of_a_decoder_is_left_out_of_a_text(encode, tiny, states, transformers):
+def test_the_start_token_of_a_decoder_is_left_out_of_a_text(encode, tiny, states, transformers):
     tokenizer = transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")
     spec, model, _ = tiny("gpt2", tokenizer)
     last = states(model, [tokenizer.bos_token_id, *tokenizer.encode("owls hunt")])[-1]

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from lindley import LindleyWarning
 from lindley.core.items import Sentences
 from lindley.encoders.huggingface import load_encoder, locate, parse_spec
-from lindley.encoders.huggingface._pieces import Splitter
+from lindley.encoders.huggingface._tokens import Splitter
 
 pytestmark = pytest.mark.extra
 
@@ -26,7 +26,7 @@ def tokenizers(transformers):
     return {name: load(name) for name in (BERT, GPT2, T5, ROBERTA)}
 
 
-def pieces_of(tokenizer, words):
+def tokens_of(tokenizer, words):
     return Splitter(tokenizer).sentences([words])[0].words
 
 
@@ -34,22 +34,22 @@ def pieces_of(tokenizer, words):
 @pytest.mark.parametrize(
     "words", [["Owls", "hunt", "mice"], ["Ωmega", "owls", "🦉"], ["40  000", "घरी"]]
 )
-def test_byte_pieces_are_those_of_the_running_text_each_with_its_own_word(tokenizers, name, words):
+def test_byte_tokens_are_those_of_the_running_text_each_with_its_own_word(tokenizers, name, words):
     tokenizer = tokenizers[name]
-    pieces = pieces_of(tokenizer, words)
-    assert np.concatenate(pieces).tolist() == tokenizer.encode(
+    tokens = tokens_of(tokenizer, words)
+    assert np.concatenate(tokens).tolist() == tokenizer.encode(
         " ".join(words), add_special_tokens=False
     )
-    assert [tokenizer.decode(word) for word in pieces] == [words[0], *(f" {w}" for w in words[1:])]
+    assert [tokenizer.decode(word) for word in tokens] == [words[0], *(f" {w}" for w in words[1:])]
 
 
 @pytest.mark.parametrize("name", [BERT, GPT2, T5, ROBERTA])
-def test_special_pieces_in_the_text_are_ordinary_text(tokenizers, name):
+def test_special_tokens_in_the_text_are_ordinary_text(tokenizers, name):
     tokenizer = tokenizers[name]
     words = ["[SEP]", "</s>", "<|endoftext|>", "x<pad>", "<mask>", "<extra_id_0>"]
-    pieces = pieces_of(tokenizer, words)
+    tokens = tokens_of(tokenizer, words)
     special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id if name == T5 else None}
-    assert all(len(word) > 1 and special.isdisjoint(word) for word in pieces)
+    assert all(len(word) > 1 and special.isdisjoint(word) for word in tokens)
     assert special.isdisjoint(Splitter(tokenizer).texts([" ".join(words)])[0])
 
 
@@ -57,24 +57,24 @@ def test_special_pieces_in_the_text_are_ordinary_text(tokenizers, name):
 @given(odd=st.lists(st.text(min_size=1, max_size=5), max_size=4))
 def test_no_word_shifts_its_neighbours(tokenizers, name, odd):
     tokenizer = tokenizers[name]
-    first, *between, last = pieces_of(tokenizer, ["the", *odd, "house"])
+    first, *between, last = tokens_of(tokenizer, ["the", *odd, "house"])
     assert len(between) == len(odd)
     assert all(between)
     assert [tokenizer.decode(word).strip() for word in (first, last)] == ["the", "house"]
 
 
 @pytest.mark.parametrize("name", [BERT, GPT2, T5, ROBERTA])
-def test_as_written_the_pieces_are_those_of_the_text(tokenizers, name):
+def test_as_written_the_tokens_are_those_of_the_text(tokenizers, name):
     words = ["Hello", ",", "I", "do", "n't", "know", ".", '"']
     spaces = [False, True, True, False, True, False, False, True]
     (found,) = Splitter(tokenizers[name]).sentences([words], [spaces])
     expected = tokenizers[name].encode("Hello, I don't know.\"", add_special_tokens=False)
-    assert [piece for word in found.words for piece in word] == expected
+    assert [token for word in found.words for token in word] == expected
     assert not found.deleted
 
 
 @pytest.mark.parametrize("limit", [64, 4])
-def test_a_piece_that_spans_two_written_words_counts_for_both(
+def test_a_token_that_spans_two_written_words_counts_for_both(
     tiny, tokenizers, states, monkeypatch, limit
 ):
     tokenizer = tokenizers[GPT2]
@@ -113,14 +113,14 @@ def test_treebanks_that_differ_only_in_spaces_differ_only_as_written(
 
 def test_a_tokenizer_without_offsets_keeps_the_spaces(transformers):
     tokenizer = transformers.ByT5Tokenizer()
-    assert [tokenizer.decode(word) for word in pieces_of(tokenizer, ["Ω", "ab"])] == ["Ω", " ab"]
+    assert [tokenizer.decode(word) for word in tokens_of(tokenizer, ["Ω", "ab"])] == ["Ω", " ab"]
 
 
 @pytest.mark.parametrize(
     ("option", "pool"),
     [("", lambda s: s.mean(axis=0)), ("+first", lambda s: s[0]), ("+last", lambda s: s[-1])],
 )
-def test_each_occurrence_pools_its_own_pieces(encode, tiny, states, option, pool):
+def test_each_occurrence_pools_its_own_tokens(encode, tiny, states, option, pool):
     spec, model, tokenizer = tiny()
     last = states(model, tokenizer.encode("mice chase mice"))[-1]
     found = encode([["mice", "chase", "mice"]], spec + option)
@@ -128,7 +128,7 @@ def test_each_occurrence_pools_its_own_pieces(encode, tiny, states, option, pool
     assert not np.allclose(found[0], found[2], atol=0.01)
 
 
-def test_deleted_words_get_the_unknown_piece_and_are_counted(encode, tiny, states):
+def test_deleted_words_get_the_unknown_token_and_are_counted(encode, tiny, states):
     spec, model, tokenizer = tiny()
     with pytest.warns(LindleyWarning, match="2 of 4 words are deleted"):
         found = encode([["a", "\xad", "\u200b", "b"]], spec)
@@ -141,7 +141,7 @@ def test_long_sentences_and_words_are_read_whole(encode, tiny, states, kind, lim
     spec, model, tokenizer = tiny(kind, max_position_embeddings=64, pad_token_id=0)
     assert tokenizer.model_max_length > 1e29
     sentences = [["ab"] * 600, ["a", "-" * 600, "b"], ["c"]]
-    with pytest.warns(LindleyWarning, match=f"603 of 604 words .* more than {limit} pieces"):
+    with pytest.warns(LindleyWarning, match=f"603 of 604 words .* more than {limit} tokens"):
         found = encode(sentences, spec + option)
     assert (np.linalg.norm(found, axis=1) > 1).all()
     first_window = states(model, tokenizer.encode("ab " * ((limit - 2) // 2)))[-1]
@@ -200,7 +200,7 @@ def test_the_pass_ends_at_the_highest_layer_asked_for(tiny, torch):
     assert ran == [0, 1]
 
 
-def test_a_decoder_gets_a_start_piece(encode, transformers, tokenizers, states):
+def test_a_decoder_gets_a_start_token(encode, transformers, tokenizers, states):
     model, tokenizer = transformers.AutoModel.from_pretrained(GPT2), tokenizers[GPT2]
     found = encode([["The", "owl", "hunts"]], f"hf:{GPT2}@3")
     expected = states(model, [tokenizer.bos_token_id, *tokenizer.encode("The owl hunts")])[3]

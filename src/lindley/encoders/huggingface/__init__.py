@@ -1,17 +1,11 @@
 """Hugging Face models as encoders. Importing this loads none of the libraries that run them."""
 
-from lindley.encoders.huggingface._checkpoint import DEFAULT, Checkpoint, locate
-from lindley.encoders.huggingface._default import (
-    DEFAULT_SPEC,
-    default_knows_language,
-    download_default,
-)
+from lindley.encoders.huggingface._checkpoint import Checkpoint, locate
+from lindley.encoders.huggingface._default import DEFAULT_SPEC, default_knows_language, has_default
 from lindley.encoders.huggingface._encoder import Encoder, load_encoder, load_language_model
-from lindley.encoders.huggingface._settings import Settings
-from lindley.encoders.huggingface._spec import PREFIXES, Spec, parse_spec
+from lindley.encoders.huggingface._settings import PREFIXES, Settings, Spec, parse_spec
 
 __all__ = [
-    "DEFAULT",
     "DEFAULT_SPEC",
     "PREFIXES",
     "Checkpoint",
@@ -19,7 +13,7 @@ __all__ = [
     "Settings",
     "Spec",
     "default_knows_language",
-    "download_default",
+    "has_default",
     "load_encoder",
     "load_language_model",
     "locate",

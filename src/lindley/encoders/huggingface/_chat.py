@@ -54,14 +54,15 @@ class ChatTemplate:
             )
         *earlier, last = messages = _messages(text)
         written = self._render(messages)
-        # A search alone could find a short message among the template's own words.
+        # Searching for a short message could find it among the template's own words, so we
+        # render a stand-in and see where that lands.
         frame = self._render([*earlier, {**last, "content": _STAND_IN}])
         before, _, after = frame.rpartition(_STAND_IN)
         start, stop = len(commonprefix([before, written])), len(written) - len(after)  # noqa: RUF071
         if not written.endswith(after) or (span and written[start:stop] != text):
             raise InputError(
                 f"The chat template of {self._model} rewrites the message {last['content'][:40]!r}"
-                ", so its pieces cannot be found. Leave out +turn or --span."
+                ", so its tokens cannot be found. Leave out +turn or --span."
             )
         return written, (start + span[0], start + span[1]) if span else (start, stop)
 

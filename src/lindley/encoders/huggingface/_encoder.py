@@ -1,4 +1,4 @@
-"""The one door to the code that needs torch or ONNX Runtime."""
+"""Loading a model. Only these functions import the code that needs torch or ONNX Runtime."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -17,7 +17,7 @@ class Encoder(Protocol):
 
     @property
     def facts(self) -> Mapping[str, Any]:
-        """JSON: its last layer `depth`, its `pooling`, and `new_weights` that it had to draw."""
+        """For provenance: its `depth` and `pooling`, and the `new_weights` that it had to draw."""
 
     def encode(
         self, items: Items, layers: Sequence[int], advance: Callable[[float], None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,7 +19,7 @@ from lindley.encoders.huggingface._text import TextEncoder
 from lindley.encoders.huggingface._windows import batches
 
 _MASKED_SHARE = 0.15
-# In a text and in a batch. Each has a logit for every word of the vocabulary.
+# The limit for a text and for a batch is low, since each token has a logit for every word.
 _MOST_TOKENS = 512
 
 
@@ -29,17 +28,14 @@ class LanguageModel(TextEncoder):
 
     def __init__(self, settings: Settings, device: str | None) -> None:
         super().__init__(settings, device)
-        layout, sample = self._reader.layout, self._reader.splitter.sample
-        trial = [*layout.before, *sample, *layout.after]
-        if self._recipe:
+        if self._reader.pipeline:
             raise _refusal(settings, "sentence-transformers pools its states; add +mean")
         if self._layers.blocks is None:
             raise _refusal(settings, "its layers are not a stack of separate blocks")
         lacks_mask = self._is_masked and self._tokenizer.mask_token_id is None
-        if lacks_mask or self._is_masked == self._is_decoder(trial):
+        if lacks_mask or self._is_masked == self._is_decoder():
             raise _refusal(settings, "it predicts neither the next token nor masked ones")
-        shorter = replace(layout, limit=min(layout.limit, _MOST_TOKENS))
-        self._reader = replace(self._reader, layout=shorter)
+        self._reader.limit = min(self._reader.limit, _MOST_TOKENS)
 
     def _load(self, settings: Settings, device: str | None) -> Loaded:
         target = device_named(device)
@@ -87,16 +83,16 @@ class LanguageModel(TextEncoder):
             advance: It is told each share that is done.
         """
         windows = [
-            replace(self._reader.windows(text)[0][0], rows=np.array([number]))
+            self._reader.windows(text)[0][0]._replace(rows=np.array([number]))
             for number, text in enumerate(texts)
         ]
-        targets = [self._targets(len(window.pieces), rng) for window in windows]
-        n_tokens = sum(len(window.pieces) for window in windows)
+        targets = [self._targets(len(window.tokens), rng) for window in windows]
+        n_tokens = sum(len(window.tokens) for window in windows)
         losses: dict[int, Floats] = {}
         how: dict[str, Any] = {"may_pad": self._may_pad, "overhead": self._overhead}
         for batch in batches(windows, budget=_MOST_TOKENS, **how):
             numbers = [int(window.rows[0]) for window in batch]
-            inputs = self._inputs([window.pieces for window in batch])
+            inputs = self._inputs([window.tokens for window in batch])
             is_target = torch.zeros_like(inputs["input_ids"], dtype=torch.bool)
             for row, number in enumerate(numbers):
                 is_target[row, targets[number]] = True
@@ -107,8 +103,7 @@ class LanguageModel(TextEncoder):
 
     def _targets(self, length: int, rng: np.random.Generator) -> Ints:
         """The positions to predict: no special token around the text, nor a decoder's first."""
-        layout = self._reader.layout
-        own = np.arange(len(layout.before), length - len(layout.after))
+        own = np.arange(len(self._reader.before), length - len(self._reader.after))
         if self._is_masked:
             return rng.permutation(own)[: max(1, round(_MASKED_SHARE * len(own)))]
         return own[own > 0]

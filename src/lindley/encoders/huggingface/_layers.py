@@ -13,8 +13,8 @@ from lindley.core.devices import is_out_of_memory
 from lindley.core.errors import InputError
 from lindley.encoders.huggingface._families import Embed
 
-# Sharing costs one more pass, which a few pieces do not repay.
-_FEWEST_PIECES_SAVED = 128
+# Sharing a common start takes one more pass, which pays only if it saves this many tokens.
+_FEWEST_TOKENS_SAVED = 128
 
 
 class _FarEnoughError(Exception):
@@ -28,44 +28,44 @@ class Layers:
     are asked for. Cutting blocks off the network would break that.
     """
 
-    def __init__(self, network: Any, trial: Mapping[str, Any]) -> None:
-        """`trial` is a small input, which shows how the network is built."""
+    def __init__(self, network: Any, sample: Mapping[str, Any]) -> None:
+        """`sample` is a small input, which shows how the network is built."""
         self._network = network
         weight = next(network.parameters())
         self.device: torch.device = weight.device
         self.dtype: torch.dtype = weight.dtype
         self._room = math.inf  # The most input numbers in a batch, once memory has run out.
-        states = self._run_whole(trial)
+        states = self._run_whole(sample)
         self.depth = len(states) - 1
         stacks = (each for each in network.modules() if isinstance(each, nn.ModuleList))
-        self.blocks = next((s for s in stacks if self._is_fed(s, states[:-1], trial)), None)
+        self.blocks = next((s for s in stacks if self._is_fed(s, states[:-1], sample)), None)
 
     def __call__(self, inputs: Mapping[str, Any], layers: Sequence[int]) -> list[Tensor]:
         """The states at `layers` on the CPU, `[example, position, feature]` for a transformer."""
         return self._in_parts(lambda part: self._states(part, layers), inputs)
 
     def sharing_start(
-        self, inputs: Mapping[str, Tensor], layers: Sequence[int], least: int = _FEWEST_PIECES_SAVED
+        self, inputs: Mapping[str, Tensor], layers: Sequence[int], least: int = _FEWEST_TOKENS_SAVED
     ) -> list[Tensor]:
-        """The same for a decoder, which reads the pieces that all rows start with only once.
+        """The same for a decoder, which reads the tokens that all rows start with only once.
 
         A chat template's system prompt is often longer than the texts. It is shared if that saves
-        at least `least` pieces.
+        at least `least` tokens.
         """
 
         def compute(part: Mapping[str, Tensor]) -> list[Tensor]:
-            pieces, mask = part["input_ids"], part["attention_mask"]
-            is_common = ((pieces == pieces[0]) & mask.bool()).all(dim=0)
+            tokens, mask = part["input_ids"], part["attention_mask"]
+            is_common = ((tokens == tokens[0]) & mask.bool()).all(dim=0)
             n_shared = int(is_common[:-1].cumprod(dim=0).sum())
-            if n_shared * (len(pieces) - 1) < least:
+            if n_shared * (len(tokens) - 1) < least:
                 return self._states(part, layers)
             first = {name: each[:1, :n_shared] for name, each in part.items()}
             output = self._run(first, output_hidden_states=True, use_cache=True)
             starts, cache = _all_states(output), output.past_key_values
-            cache.batch_repeat_interleave(len(pieces))
-            rest = {"input_ids": pieces[:, n_shared:], "past_key_values": cache, "use_cache": True}
+            cache.batch_repeat_interleave(len(tokens))
+            rest = {"input_ids": tokens[:, n_shared:], "past_key_values": cache, "use_cache": True}
             return [
-                torch.cat([starts[layer].expand(len(pieces), -1, -1), state], dim=1)
+                torch.cat([starts[layer].expand(len(tokens), -1, -1), state], dim=1)
                 for layer, state in zip(layers, self._states({**part, **rest}, layers), strict=True)
             ]
 
@@ -110,12 +110,14 @@ class Layers:
             found[self.depth] = self._run(inputs).last_hidden_state
         return [found[layer] for layer in layers]
 
-    def _is_fed(self, stack: nn.ModuleList, states: list[Tensor], trial: Mapping[str, Any]) -> bool:
+    def _is_fed(
+        self, stack: nn.ModuleList, states: list[Tensor], sample: Mapping[str, Any]
+    ) -> bool:
         """Whether the inputs of these modules are the hidden states that transformers reports."""
         if len(stack) != len(states):
             return False
         with _recording(stack, range(len(stack) + 1)) as found:
-            self._run(trial)
+            self._run(sample)
         return all(
             isinstance(found.get(layer), Tensor) and torch.equal(found[layer], state)
             for layer, state in enumerate(states)

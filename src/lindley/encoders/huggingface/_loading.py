@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from transformers.utils import logging
 
 from lindley.core.devices import is_out_of_memory
@@ -22,7 +21,7 @@ from lindley.encoders.huggingface._settings import Settings
 _UNUSED_WEIGHTS = ("pooler", "mask_token")
 _WEIGHTS = "model.safetensors"
 _LONGEST_REASON = 600
-# In place of any kernel that the configuration names, which would be code from the Hub.
+# This overrides any kernel that the configuration names, which would be code from the Hub.
 _OWN_ATTENTION = {"attn_implementation": None}
 
 
@@ -143,16 +142,7 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
             yield
     except LindleyError:
         raise
-    except (
-        OSError,
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        ImportError,
-        RuntimeError,
-        SafetensorError,
-    ) as error:
+    except Exception as error:  # Each family of models fails in ways of its own.
         if is_out_of_memory(error):
             raise InputError(
                 f"{checkpoint.source} does not fit in the device's memory. Free some of it, add "

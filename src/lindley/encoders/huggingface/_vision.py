@@ -29,7 +29,7 @@ class ImageEncoder:
     def __init__(self, settings: Settings, device: str | None) -> None:
         loaded = load_network(settings, device)
         network, self._embed = loaded.network, loaded.embed
-        # Pillow where it can be, so that installing torchvision changes no vector.
+        # We ask for Pillow, so that installing torchvision changes no vector.
         self._processor = transformers.AutoImageProcessor.from_pretrained(
             **settings.checkpoint.arguments, backend="pil"
         )
@@ -44,8 +44,8 @@ class ImageEncoder:
                 "+mean is the mean over patches, and +first the class token of a model with one."
             )
         self._first_patch = n_class_tokens + getattr(network.config, "num_register_tokens", 0)
-        trial = self._prepare(Image.new("RGB", (32, 32), "grey"))
-        inputs = {"pixel_values": trial[None], **self._options}
+        sample = self._prepare(Image.new("RGB", (32, 32), "grey"))
+        inputs = {"pixel_values": sample[None], **self._options}
         self._layers = Layers(network, inputs)
         if hasattr(network, "timm_model") and not self._embed:
             (last,) = self._layers(inputs, [self._layers.depth])
@@ -58,15 +58,14 @@ class ImageEncoder:
         self.facts = {
             "depth": self._layers.depth,
             "pooling": "own" if self._embed else self._pooling,
-            "image_size": list(trial.shape[1:]),
+            "image_size": list(sample.shape[1:]),
             "new_weights": loaded.new_weights,
-            **common_width(self._vectors(trial[None], range(self._layers.depth + 1))),
+            **common_width(self._vectors(sample[None], range(self._layers.depth + 1))),
         }
 
     def encode(
         self, items: Items, layers: Sequence[int], advance: Callable[[float], None]
     ) -> list[Encoding]:
-        """The items at each of `layers`, in one pass; `advance` is told each share that is done."""
         assert isinstance(items, Numbers | ImageFiles)
         pooled = []
         with quietly():

@@ -1,45 +1,32 @@
-"""Laying sequences of pieces out in windows and batches, and pooling what comes back."""
+"""Laying sequences of tokens out in windows and batches, and pooling what comes back."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from lindley.core.arrays import Floats, Ints
 
-_BATCH_PIECES = 2048
+_BATCH_TOKENS = 2048
 
 
-@dataclass(frozen=True)
-class Span:
-    """The pieces `start:stop` go through the model together, and those in `kept` are read."""
+class Window(NamedTuple):
+    """One input of the model. The states at `positions` are added to `rows`, with `weights`."""
 
-    start: int
-    stop: int
-    kept: slice
-
-
-@dataclass(frozen=True)
-class Window:
-    """One input of the model. The states at `positions` are added to `rows`, with `weights`.
-
-    Without `positions`, there is a row and a weight for each piece.
-    """
-
-    pieces: Sequence[int]
+    tokens: Sequence[int]
+    positions: Ints
     rows: Ints
     weights: Floats
-    positions: Ints | None = None
 
 
-def spans(lengths: Sequence[int], room: int) -> Iterator[Span]:
-    """Overlapping spans of at most `room` pieces, over words that have these `lengths`.
+def sliding_windows(lengths: Sequence[int], room: int) -> Iterator[tuple[slice, slice]]:
+    """The tokens that each window holds, at most `room`, and those of them that it pools.
 
-    Each piece is read once, with about a quarter of `room` or more as context on either side.
-    Spans end between words, except in a word that would not fit on its own.
+    The words have these `lengths`. Each token is pooled once, with about a quarter of `room` or
+    more as context on either side. Only a word that would not fit on its own is cut.
     """
     cuts = [0]
     for start, stop in pairwise(accumulate(lengths, initial=0)):
@@ -51,12 +38,12 @@ def spans(lengths: Sequence[int], room: int) -> Iterator[Span]:
         stop = cuts[bisect_right(cuts, start + room) - 1]
         reach = stop if stop == cuts[-1] else max(next_cut, stop - context)
         kept = slice(done, cuts[bisect_right(cuts, reach) - 1])
-        yield Span(start, stop, kept)
+        yield slice(start, stop), kept
         done = kept.stop
 
 
 def pooling_weights(pooling: str, length: int, skipped: int = 0) -> Floats:
-    """The weight of each of `length` pieces in their one vector; the first `skipped` have none."""
+    """The weight of each of `length` tokens in their one vector; the first `skipped` have none."""
     weights = np.zeros(length)
     read = weights[skipped:]
     if pooling == "mean":
@@ -72,14 +59,15 @@ def pooling_weights(pooling: str, length: int, skipped: int = 0) -> Floats:
 
 
 def batches(
-    windows: Sequence[Window], *, may_pad: bool, overhead: int, budget: int = _BATCH_PIECES
+    windows: Sequence[Window], *, may_pad: bool, overhead: int, budget: int = _BATCH_TOKENS
 ) -> list[list[Window]]:
-    """The cheapest batches under a `budget` of pieces; the longest windows, which may fail, first.
+    """The cheapest batches of at most `budget` tokens, by dynamic programming.
 
-    A batch costs its pieces, padding included, and `overhead` more.
+    A batch costs its tokens, padding included, and `overhead` more. The longest windows come first,
+    so that a lack of memory shows at once.
     """
-    ordered = sorted(windows, key=lambda window: -len(window.pieces))
-    lengths = np.array([len(window.pieces) for window in ordered])
+    ordered = sorted(windows, key=lambda window: -len(window.tokens))
+    lengths = np.array([len(window.tokens) for window in ordered])
     # From each window on: the least cost of all the rest, and where its first batch then ends.
     least, stops = np.zeros(len(ordered) + 1), np.zeros(len(ordered), np.intp)
     for start, longest in reversed(list(enumerate(lengths))):
@@ -94,20 +82,19 @@ def batches(
     return found
 
 
-def padded(sequences: Sequence[Sequence[int]], filler: int, width: int = 0) -> tuple[Ints, Ints]:
-    """Pieces and their mask, `[sequence, position]`. Padding on the right moves no position."""
+def padded(sequences: Sequence[Sequence[int]], padding: int, width: int = 0) -> tuple[Ints, Ints]:
+    """Tokens and their mask, `[sequence, position]`. Padding on the right moves no position."""
     lengths = np.array([len(sequence) for sequence in sequences])
     mask = np.arange(max(width, lengths.max())) < lengths[:, None]
-    pieces = np.full(mask.shape, filler, np.int64)
-    pieces[mask] = np.concatenate(sequences)
-    return pieces, mask.astype(np.int64)
+    tokens = np.full(mask.shape, padding, np.int64)
+    tokens[mask] = np.concatenate(sequences)
+    return tokens, mask.astype(np.int64)
 
 
 def pooling_matrix(batch: Sequence[Window], width: int) -> tuple[Ints, sparse.csr_array]:
     """The rows that a batch adds to, and the matrix from its flattened states to those sums."""
     weights = np.concatenate([window.weights for window in batch]).astype(np.float32)
-    positions = [np.arange(len(w.pieces)) if w.positions is None else w.positions for w in batch]
-    columns = np.concatenate([index * width + each for index, each in enumerate(positions)])
+    columns = np.concatenate([at * width + window.positions for at, window in enumerate(batch)])
     read = weights != 0
     rows, targets = np.unique(np.concatenate([w.rows for w in batch])[read], return_inverse=True)
     entries = (weights[read], (targets, columns[read]))

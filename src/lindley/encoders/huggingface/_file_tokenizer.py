@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import tokenizers
-
 from lindley.core.errors import InputError
 from lindley.encoders.huggingface._checkpoint import TOKENIZER, TOKENIZER_CONFIG, Checkpoint
 
 
 class FileTokenizer:
-    """So much of the interface of transformers' tokenizers as `Splitter` uses."""
+    """The part of the interface of transformers' tokenizers that `Splitter` uses."""
 
     is_fast = True
 
     def __init__(self, checkpoint: Checkpoint) -> None:
+        import tokenizers
+
         if (path := checkpoint.file(TOKENIZER)) is None:
             raise InputError(
                 f"{checkpoint.source} has no {TOKENIZER}. Save the model's own tokenizer there, "
@@ -30,7 +30,7 @@ class FileTokenizer:
             self._id_of(config.get(f"{role}_token")) for role in ("unk", "pad", "bos", "eos")
         )
         added = inner.get_added_tokens_decoder()
-        self.all_special_ids = [piece for piece, token in added.items() if token.special]
+        self.all_special_ids = [number for number, token in added.items() if token.special]
         self.vocab_size = inner.get_vocab_size(with_added_tokens=False)
         self.decode, self.convert_ids_to_tokens = inner.decode, inner.id_to_token
 
@@ -42,7 +42,6 @@ class FileTokenizer:
         split_special_tokens: bool,
         **_: bool,
     ) -> dict[str, list[Any]]:
-        """The pieces of each text, and where they lie in it."""
         self._inner.encode_special_tokens = split_special_tokens
         found = [self._inner.encode(text, add_special_tokens=add_special_tokens) for text in texts]
         return {

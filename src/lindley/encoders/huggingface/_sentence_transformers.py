@@ -12,12 +12,7 @@ import numpy as np
 from lindley.core.array_files import read_tensors, widened
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError
-from lindley.encoders.huggingface._checkpoint import (
-    CONFIG,
-    MODULES,
-    Checkpoint,
-    without_progress_bars,
-)
+from lindley.encoders.huggingface._checkpoint import CONFIG, MODULES, Checkpoint
 from lindley.encoders.huggingface._settings import Settings
 
 _Step: TypeAlias = Callable[[Floats], Floats]
@@ -42,16 +37,16 @@ _TOKEN_STATES = {"method": "forward", "method_output_name": "last_hidden_state"}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Pipeline:
     """A model's own pooling, the named steps after it, and how it wants its texts.
 
     Attributes:
-        pooling: How the states of a text's pieces become one vector.
+        pooling: How the states of a text's tokens become one vector.
         steps: What is done to that vector, in order.
-        limit: The most pieces that it reads at once, if it says.
+        limit: The most tokens that it reads at once, if it says.
         lower_case: Whether it reads texts in lower case.
         prompt: What it puts before each text.
-        pools_prompt: Whether the prompt's pieces are pooled with the text's.
+        pools_prompt: Whether the prompt's tokens are pooled with the text's.
     """
 
     pooling: str
@@ -62,7 +57,6 @@ class Recipe:
     pools_prompt: bool
 
     def prepare(self, text: str) -> str:
-        """The text as the model wants it."""
         prompted = self.prompt + text
         return prompted.lower() if self.lower_case else prompted
 
@@ -75,32 +69,31 @@ class Recipe:
 
 
 class _UnsupportedError(Exception):
-    """Its argument names the part of a recipe that we cannot follow."""
+    """Its argument names the part of a pipeline that we cannot follow."""
 
 
 def _unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))
 
 
-# An export for transformers.js leaves the recipe out, and names its original in config.json.
+# An export for transformers.js leaves the pipeline out, and names its original in config.json.
 _OF_ORIGINALS = {
-    "sentence-transformers/all-MiniLM-L6-v2": Recipe(
+    "sentence-transformers/all-MiniLM-L6-v2": Pipeline(
         "mean", (("Normalize", _unit),), limit=256, lower_case=False, prompt="", pools_prompt=True
     )
 }
 
 
-def read_recipe(settings: Settings) -> Recipe | None:
-    """The recipe in `modules.json`; None without one, and where the settings choose the pooling."""
+def read_pipeline(settings: Settings) -> Pipeline | None:
+    """The pipeline in `modules.json`; None without one, or if the settings choose the pooling."""
     checkpoint = settings.checkpoint
     if settings.kind != "texts" or settings.pooling is not None:
         return None
+    if (modules := checkpoint.json(MODULES)) is None:
+        original = checkpoint.json(CONFIG).get("_name_or_path")
+        return _OF_ORIGINALS.get(original) if checkpoint.onnx else None
     try:
-        with without_progress_bars():
-            modules = checkpoint.json(MODULES)
-            if modules is None and checkpoint.onnx:
-                return _OF_ORIGINALS.get(checkpoint.json(CONFIG).get("_name_or_path"))
-            return None if modules is None else _recipe(checkpoint, modules)
+        return _pipeline(checkpoint, modules)
     except _UnsupportedError as error:
         raise InputError(
             f"{checkpoint.source} is a sentence-transformers model with {error}, which Lindley "
@@ -108,7 +101,7 @@ def read_recipe(settings: Settings) -> Recipe | None:
         ) from None
 
 
-def _recipe(checkpoint: Checkpoint, modules: list[dict[str, Any]]) -> Recipe:
+def _pipeline(checkpoint: Checkpoint, modules: list[dict[str, Any]]) -> Pipeline:
     kinds = [_kind(module["type"]) for module in modules]
     if kinds[:2] != ["Transformer", "Pooling"] or not {"Dense", "Normalize"} >= set(kinds[2:]):
         raise _UnsupportedError(f"the modules {', '.join(kinds)}")
@@ -121,7 +114,7 @@ def _recipe(checkpoint: Checkpoint, modules: list[dict[str, Any]]) -> Recipe:
     if width := model.get("truncate_dim"):
         steps.append(("Truncate", lambda vectors: vectors[:, :width]))
     prompt = (model.get("prompts") or {}).get(model.get("default_prompt_name")) or ""
-    return Recipe(
+    return Pipeline(
         pooling,
         tuple(steps),
         text.get("max_seq_length"),
