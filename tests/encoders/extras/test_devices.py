@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lindley
+from lindley.core.items import Texts
+from lindley.encoders import huggingface
 
 torch = pytest.importorskip("torch")
 networks = pytest.importorskip("lindley.agents.networks")
@@ -69,11 +72,65 @@ def test_images(on_both, vision, images, kind, settings):
     assert_allclose(*on_both(lambda device: vectors(data, rep, device)), **CLOSE)
 
 
+def test_a_decoder_that_reads_a_shared_start_once(on_both, tiny):
+    rep, texts = tiny("llama")[0] + "@2", [f"one long prompt for all: {text}" for text in TEXTS]
+    assert_allclose(*on_both(lambda device: vectors(texts, rep, device)), **CLOSE)
+
+
+def test_both_halves_of_clip(on_both, vision, letters, images):
+    small = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    text, patches = {"vocab_size": 200, "eos_token_id": 3}, {"image_size": 32, "patch_size": 8}
+    rep = vision("clip", text_config=small | text, vision_config=small | patches)[0]
+    letters().save_pretrained(rep.removeprefix("hf:"))
+    for data in (TEXTS, images):
+        assert_allclose(*on_both(partial(vectors, data, rep)), **CLOSE)
+
+
+@pytest.mark.parametrize(("kind", "head"), [("llama", "CausalLM"), ("bert", "MaskedLM")])
+def test_the_losses_of_an_ablation(on_both, tiny, transformers, kind, head):
+    spec, network, _ = tiny(kind)
+    folder = spec.removeprefix("hf:")
+    getattr(transformers, f"AutoModelFor{head}").from_config(network.config).save_pretrained(folder)
+
+    def losses(device):
+        settings = huggingface.Settings(huggingface.locate(folder), "texts")
+        model, rng = huggingface.load_language_model(settings, device), np.random.default_rng(0)
+        texts = [Texts((text,)) for text in TEXTS]
+        passes = (model.losses(texts, layer, np.negative, rng, lambda _: None) for layer in (1, 3))
+        return np.concatenate([each for found in passes for each in found])
+
+    assert_allclose(*on_both(losses), **CLOSE)
+
+
+COMMANDS = {
+    lindley.probe: {"sizes": [8], "repeats": 1},
+    lindley.simulate: {"budget": 2, "trials": 1},
+    lindley.coreset: {"budget": 2},
+    lindley.select: {"budget": 2},
+    lindley.fit: {},
+    lindley.audit: {},
+    lindley.forecast: {},
+}
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.__name__)
+def test_a_command_hands_its_device_to_the_encoder_and_the_network(tiny, command):
+    """What runs there is compared above, so a device that does not exist is enough here."""
+    labels = [*LABELS[:-4], *[None] * 4] if command is lindley.select else LABELS
+    options = {**COMMANDS[command], "device": "nowhere", "progress": False}
+    encoder, network = {"rep": tiny()[0]}, {"rep": "random:4", "agent": "dropout-mlp"}
+    for choice in [encoder] if command is lindley.forecast else [encoder, network]:
+        with pytest.raises(lindley.InputError, match="nowhere"):
+            command((TEXTS, labels), **choice, **options)
+
+
 def test_a_saved_encoder(on_both, tiny, tmp_path):
     file, frame = tmp_path / "texts.lindley", pl.DataFrame({"text": TEXTS, "label": LABELS})
     lindley.fit(frame, rep=tiny()[0], device=DEVICE, out=file, progress=False)
     found = on_both(lambda device: lindley.load_model(file, device=device).predict_proba(TEXTS))
     assert_allclose(*found, **CLOSE)
+    cached = on_both(lambda device: lindley.predict(file, frame, device=device)["confidence"])
+    assert_allclose(*cached, **CLOSE)
 
 
 @pytest.mark.parametrize(
