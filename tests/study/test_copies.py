@@ -7,7 +7,7 @@ from PIL import Image
 
 import lindley
 from lindley import LindleyWarning
-from lindley.core.copies import near_copies
+from lindley.core.copies import near_copies, with_copies_grouped
 from lindley.datasets import for_evaluation, load
 
 N = 250
@@ -73,6 +73,24 @@ def test_families_are_found_in_any_unit_and_independent_rows_stay_apart(n, width
     families = near_copies((np.tile(rows[:n], (3, 1)) + 0.01 * rows) * units)
     assert n_split(families, 3) <= 0.01 * n
     assert len(set(families)) > 0.9 * n
+
+
+@pytest.mark.parametrize(("n", "n_copies", "noise"), [(40, 11, 0.05), (60, 20, 0), (30, 80, 0.05)])
+def test_many_replicates_of_each_row_are_found(n, n_copies, noise, rng):
+    rows = np.tile(rng.normal(size=(n, 12)), (n_copies, 1))
+    families = near_copies(rows + noise * rng.normal(size=rows.shape))
+    assert (n_split(families, n_copies), len(set(families))) == (0, n)
+
+
+def test_common_kinds_of_rows_are_no_families(rng):
+    rows = rng.normal(size=(40, 12))[rng.integers(40, size=1000)]
+    assert len(set(near_copies(rows + 0.05 * rng.normal(size=rows.shape)))) > 950
+
+
+def test_copies_are_found_among_rows_with_tags(rng):
+    inputs, tags = np.tile(rng.normal(size=(100, 12)), (3, 1)), rng.random((100, 9)) < 0.3
+    examples = lindley.Examples(inputs, np.tile(tags, (3, 1)), tuple("abcdefghi"))
+    assert n_split(with_copies_grouped(examples, inputs, np.arange(0)).groups, 3) == 0
 
 
 def test_rows_that_are_equal_by_chance_are_no_family(rng):

@@ -23,6 +23,7 @@ from lindley.core.seeds import stream
 _SURELY, _PERHAPS, _NEIGHBOUR, _MANY = 1 / 3, 1 / 2, 10, 0.2
 # A link too many costs little, so up to this share of them may be due to chance.
 _FALSE_DISCOVERIES = 0.5
+_LARGEST_FAMILY, _FEWEST_LARGE_FAMILIES = 100, 15
 _LEAF, _TREES, _WIDTH = 1024, 3, 128
 # A squared distance below this is rounding, where rows have a norm of about 1.
 _EQUAL = 1e-10
@@ -56,28 +57,49 @@ def joined(first: Ints, second: Ints) -> Ints:
     """The finest blocks, numbered from 0, that split the groups of neither grouping."""
     left, right = (np.unique(each, return_inverse=True)[1] for each in (first, second))
     n = len(left)
-    return np.unique(_components(left, n + right, 2 * n)[left], return_inverse=True)[1]
+    return np.unique(_components(np.stack([left, n + right]), 2 * n)[left], return_inverse=True)[1]
 
 
 def near_copies(inputs: NDArray[Any]) -> Ints:
-    """`[row]`, equal for the rows of a family of near copies; at a cost about linear in the rows.
-
-    An input that occurs more than ten times is a common one, and no family: new rows have it too.
-    """
+    """`[row]`, equal for the rows of a family of near copies. The cost is about linear."""
     if (n := len(inputs)) <= 2 * _NEIGHBOUR:
         return np.arange(n)
     inputs, rng = inputs.reshape(n, -1), stream(0, "copies")
     points, ties_count = _points(inputs, rng), not _tie_by_chance(inputs)
-    links = []
+    of_few, of_many = [], []
     for _ in range(1 if n <= _LEAF else _TREES):
         distances = np.empty((n, 2 * _NEIGHBOUR))
         neighbours = np.empty(distances.shape, np.intp)
         for rows in _leaves(points, np.arange(n), rng):
-            nearest, distances[rows] = _nearest(points[rows])
-            neighbours[rows] = rows[nearest]
-        links.append(_links(neighbours, distances, ties_count=ties_count))
-    first, second = np.hstack(links)
-    return _components(first, second, n)
+            nearest, apart = _nearest(points[rows])
+            neighbours[rows] = rows[nearest[:, : 2 * _NEIGHBOUR]]
+            distances[rows] = apart[:, : 2 * _NEIGHBOUR]
+            of_many.append(rows[_links_before_gap(nearest, apart, ties_count=ties_count)])
+        of_few.append(_links(neighbours, distances, ties_count=ties_count))
+    are_replicates = _are_of_one_size(_components(np.hstack(of_many), n))
+    return _components(np.hstack(of_few + of_many * are_replicates), n)
+
+
+def _links_before_gap(neighbours: Ints, distances: Floats, *, ties_count: bool) -> Ints:
+    """`[2, link]`: a row with ten or more neighbours before a wide gap, and the first of those."""
+    nearer, farther = distances[:, :-1], distances[:, 1:]
+    is_gap = (nearer < _SURELY * farther) & (ties_count | (nearer > 0))
+    is_gap[:, : _NEIGHBOUR - 1] = False
+    rows = np.flatnonzero(is_gap.any(axis=1))
+    firsts = np.minimum.accumulate(neighbours[rows], axis=1)
+    return np.stack([rows, firsts[np.arange(len(rows)), is_gap[rows].argmax(axis=1)]])
+
+
+def _are_of_one_size(families: Ints) -> bool:
+    """Whether most rows lie in large families whose sizes are more alike than by chance.
+
+    A large family may be a common kind of input, which new rows have too. But the counts of such
+    kinds vary by their square root at least, while replicates are made in equal numbers.
+    """
+    sizes = np.bincount(families)
+    usual = np.median(sizes[families])
+    alike = sizes[(np.abs(sizes - usual) <= np.sqrt(usual) / 3) & (sizes > _NEIGHBOUR)]
+    return bool(len(alike) >= _FEWEST_LARGE_FAMILIES and alike.sum() > len(families) / 2)
 
 
 def _links(neighbours: Ints, distances: Floats, *, ties_count: bool) -> Ints:
@@ -147,15 +169,16 @@ def _nearest(points: Floats) -> tuple[Ints, Floats]:
     norms = np.square(centred).sum(axis=1)
     squares = norms[:, None] + norms - 2 * centred @ centred.T
     np.fill_diagonal(squares, np.inf)
-    nearest = squares.argpartition(2 * _NEIGHBOUR - 1, axis=1)[:, : 2 * _NEIGHBOUR]
+    n_kept = min(_LARGEST_FAMILY, len(points) - 1)
+    nearest = squares.argpartition(n_kept - 1, axis=1)[:, :n_kept]
     nearest = np.take_along_axis(nearest, np.take_along_axis(squares, nearest, 1).argsort(1), 1)
     squares = np.take_along_axis(squares, nearest, 1)
     return nearest, np.sqrt(np.where(squares < _EQUAL, 0, squares))
 
 
-def _components(first: Ints, second: Ints, n: int) -> Ints:
-    links = coo_array((np.ones(len(first)), (first, second)), shape=(n, n))
-    return np.asarray(connected_components(links, directed=False)[1], np.intp)
+def _components(links: Ints, n: int) -> Ints:
+    graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(n, n))
+    return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
 
 def _are_copies(families: Ints, examples: Examples) -> bool:
@@ -163,6 +186,8 @@ def _are_copies(families: Ints, examples: Examples) -> bool:
     in_family = np.bincount(families)[families] > 1
     if not in_family.any() or not examples.classes:
         return bool(in_family.any())
-    labels_of_families = np.unique(np.c_[examples.labels, families], axis=0)[:, 0]
-    is_whole_class = np.bincount(labels_of_families)[examples.labels] == 1
-    return bool(is_whole_class[in_family].mean() <= 0.5)
+    labels = examples.labels
+    rows, labels = np.nonzero(labels) if examples.are_tags else (np.arange(len(labels)), labels)
+    labels_of_families = np.unique(np.c_[labels, families[rows]], axis=0)[:, 0]
+    is_whole_class = np.bincount(labels_of_families)[labels[in_family[rows]]] == 1
+    return bool(2 * is_whole_class.sum() <= len(is_whole_class))

@@ -47,10 +47,8 @@ class Guesser:
         cls, answers: tuple[str, ...], probabilities: Floats, pool: NDArray[Any]
     ) -> tuple[Self, Floats]:
         """The prior, and the leverage of each of the `pool`'s rows."""
-        scaling, guessed = (
-            RobustScaling.fit(pool).rounded(),
-            np.flatnonzero(probabilities.any(axis=1)),
-        )
+        scaling = RobustScaling.fit(pool).rounded()
+        guessed = np.flatnonzero(probabilities.any(axis=1))
         rows = guessed if len(guessed) >= FEWEST_ROWS else guessed[:0]
 
         def design(rows: Ints) -> Floats:
