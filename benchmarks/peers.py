@@ -145,7 +145,7 @@ def _plotter() -> Callable[[pd.DataFrame, str], None]:
     return plot
 
 
-def probe(kind: Callable, data: str, *, out: str, sizes: list, repeats: int):
+def probe(kind: Callable, data: str, *, out: str, sizes: list, repeats: int, **_: Any):
     """One fit for each size and random order."""
     from sklearn.base import clone
 
@@ -228,7 +228,7 @@ def forecast(data: str, *, out: str):
     return work
 
 
-def audit(kind: Callable, data: str, *, out: str):
+def audit(kind: Callable, data: str, *, out: str, **_: Any):
     """The scores of cleanlab, after five fits."""
     from cleanlab.rank import get_label_quality_scores
     from sklearn.model_selection import KFold, cross_val_predict

@@ -92,6 +92,7 @@ def sections(benchmarks: Collection[Benchmark], results: Results) -> dict[str, s
     tables = {
         name: _table(header, (_line(each, results) for each in measured if each.table == name))
         for name, header in _HEADERS.items()
+        if any(each.table == name for each in measured)
     }
     return {**tables, "places": _places({each.name: results[each.name] for each in measured})}
 

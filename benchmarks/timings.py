@@ -75,9 +75,10 @@ def _quality(task: Task, ours: dict, theirs: dict, run: Run) -> Finding:
     return Finding(f"{task.measure} {100 * own:.1f} ({100 * other:.1f})")
 
 
-def _probe(data: Callable, folder: Path, n: int) -> Task:
+def _probe(data: Callable, folder: Path, n: int, **options: Any) -> Task:
     sizes = [size for size in (10, 30, 100, 300, 1000, 3000) if size < n]
-    return Task([data(folder, n)], {"sizes": [*sizes, "all"], "repeats": 2}, "accuracy", _final)
+    options |= {"sizes": [*sizes, "all"], "repeats": 2}
+    return Task([data(folder, n)], options, "accuracy", _final)
 
 
 def _final(out: Path) -> float:
@@ -132,7 +133,7 @@ def _forecast(folder: Path, n: int) -> Task:
 
 def _audit_words(folder: Path, n: int) -> Task:
     data, is_wrong = inputs.tweets_with_wrong_tags(folder, n)
-    return Task([data], {}, "AP", partial(_average_precision, is_wrong))
+    return Task([data], {"rep": "tfidf"}, "AP", partial(_average_precision, is_wrong))
 
 
 def _audit_table(folder: Path, n: int) -> Task:
@@ -234,7 +235,14 @@ def _line(
 
 
 BENCHMARKS = [
-    _line("probe-words", 200, "words", "regression", partial(_probe, inputs.treebank), "words"),
+    _line(
+        "probe-words",
+        200,
+        "words",
+        "regression",
+        partial(_probe, inputs.treebank, rep="tfidf"),
+        "words",
+    ),
     _line("probe-table", 150, "rows", "trees", partial(_probe, inputs.table), "table"),
     _line("embed", 10, "images", "transformers", _embed),
     _line("report", 150, "rows", "matplotlib", _report),
@@ -285,7 +293,7 @@ BENCHMARKS = [
     _line("predict-table", 150, "rows", "trees", partial(_predict, inputs.table, "table"), "table"),
     _line("certify", 1000, "rows", "SciPy", _certify),
     _line("estimate", 1000, "rows", "ppi-python", _estimate),
-    _line("coreset", 100, "images", "k-means", _coreset),
+    _line("coreset", 50, "images", "k-means", _coreset),
     _line("score", 1000, "rows", "SciPy", _score),
     _line("simulate", 150, "rows", "scikit-activeml", _simulate),
     _line("info", 10_000, "rows", "dit", _info),

@@ -50,6 +50,7 @@ def test_the_demo_probes_and_picks_without_torch(tmp_path):
     picked = pl.read_csv(tmp_path / "coreset" / "curves.csv").filter(n=50)
     accuracy = dict(picked.group_by("method").agg(pl.mean("accuracy")).rows())
     assert accuracy["lift"] > accuracy["uniform"]
+    assert pl.read_csv(tmp_path / "prior" / "details" / "priors.csv").filter(n=8)["low"].item() > 0
 
 
 @pytest.mark.parametrize("command", COMMANDS)

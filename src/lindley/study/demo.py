@@ -1,11 +1,15 @@
-"""`demo`: both halves of Lindley on scikit-learn's digits, with no download and no torch."""
+"""`demo`: a tour of Lindley on scikit-learn's digits, with no download and no torch."""
 
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import numpy as np
+import polars as pl
 from sklearn.datasets import load_digits
 
-from lindley.core.files import StrPath
+from lindley.core.files import StrPath, atomic
 from lindley.core.options import documents_options
 from lindley.core.units import Unit
 from lindley.datasets import load
@@ -13,7 +17,8 @@ from lindley.study.probe import probe
 from lindley.study.report import Report, report
 from lindley.study.simulate import simulate
 
-CORESET_FOLDER = "coreset"
+CORESET_FOLDER, PRIOR_FOLDER = "coreset", "prior"
+_SEEN_BY_THE_PRIOR = 30
 
 
 @documents_options
@@ -25,35 +30,41 @@ def demo(
     force: bool = False,
     progress: bool = True,
 ) -> Report:
-    """Probe three representations of handwritten digits, then see how few examples are needed.
+    """Measure what representations, examples and a prior are worth, on handwritten digits.
 
     Args:
-        out: A folder for the probe's results and report; the simulation's go in `coreset` there.
+        out: A folder for the representations' results; the others go in `coreset` and `prior`.
     """
+
+    def options(folder: str) -> dict[str, Any]:
+        place = None if out is None else Path(out, folder)
+        return {"seed": seed, "unit": unit, "out": place, "force": force, "progress": progress}
+
     digits = load_digits()
     data = replace(load((digits.images, digits.target)), name="Digits", task="digit")
-    folder = None if out is None else Path(out)
-    results = [
-        probe(
-            data,
-            rep=["raw", "pca:4", "random:64"],
-            sizes=[1, 3, 8, 20, 50, 150, 450, "all"],
-            seed=seed,
-            unit=unit,
-            out=folder,
-            force=force,
-            progress=progress,
-        ),
-        simulate(
-            data,
-            budget=50,
-            trials=2,
-            batch_size=5,
-            seed=seed,
-            unit=unit,
-            out=folder and folder / CORESET_FOLDER,
-            force=force,
-            progress=progress,
-        ),
-    ]
-    return report(results)
+    sizes = [1, 3, 8, 20, 50, 150]
+    representations = ["raw", "pca:4", "random:64"]
+    probed = probe(data, rep=representations, sizes=[*sizes, 450, "all"], repeats=3, **options(""))
+    picked = simulate(data, budget=50, trials=2, batch_size=5, **options(CORESET_FOLDER))
+    with TemporaryDirectory() as scratch:  # A report takes its title from the file's name.
+        table = Path(scratch, "Digits.parquet")
+        _with_guesses(digits.data, digits.target).write_parquet(table)
+        helped = probe(table, prior="older model", sizes=sizes, repeats=3, **options(PRIOR_FOLDER))
+    return report([probed, picked, helped])
+
+
+def write_practice_pool(folder: Path) -> Path:
+    """Put the digits into `folder` without labels, to try `lindley label` on; return the file."""
+    path = folder / "unlabelled-digits.npz"
+    with atomic(path) as scratch:
+        np.savez_compressed(scratch, x=load_digits().images.astype(np.uint8))
+    return path
+
+
+def _with_guesses(pixels: Any, labels: Any) -> pl.DataFrame:
+    """The digits beside the guesses of a nearest-neighbour model, without those that it saw."""
+    seen, rest = pixels[:_SEEN_BY_THE_PRIOR], pixels[_SEEN_BY_THE_PRIOR:]
+    nearest = np.square(rest[:, None] - seen).sum(axis=2).argmin(axis=1)
+    return pl.DataFrame(
+        {"pixels": rest, "label": labels[_SEEN_BY_THE_PRIOR:], "older model": labels[nearest]}
+    )
