@@ -73,6 +73,13 @@ def test_cells_stay_text_and_blanks_count(tmp_path):
         assert list(lindley.info(path, *texts, weight="p").values()) == pytest.approx([2, 1, 1, 2])
 
 
+@pytest.mark.parametrize("write", [list, json.dumps, str])
+def test_a_set_of_tags_is_one_outcome_in_any_order(write):
+    table = pl.DataFrame({"T": [write(tags) for tags in (["a", "b"], ["b", "a"], ["a"], [])]})
+    with pytest.warns(LindleyWarning, match="tags"):
+        assert lindley.info(table, "H[T]")["H[T]"] == pytest.approx(1.5)
+
+
 def test_notices_about_likely_mistakes(weather):
     with pytest.warns(LindleyWarning, match="give --weight count"):
         lindley.info(weather, "H[Rain]")

@@ -137,12 +137,12 @@ def test_a_label_that_is_nearly_another_gets_a_warning(slip):
         lindley.load(typed([*LABELLED, ["x", "1.5", "2.5", slip]]))
 
 
-@pytest.mark.parametrize("slip", ["Tea", "tea.", "ｔｅａ"])
+@pytest.mark.parametrize("slip", ["Tea", "ｔｅａ"])
 def test_so_it_does_in_info_and_in_a_file_of_labels(slip):
     with pytest.warns(LindleyWarning, match="holds both"):
         lindley.info(typed([*LABELLED, ["x", "1.5", "2.5", slip]]), "H[label]")
     labels = pl.DataFrame({"row": [9], "label": [slip]})
-    with pytest.warns(LindleyWarning, match=r"is read as 'tea'|new class.*'tea\.'"):
+    with pytest.warns(LindleyWarning, match="is read as 'tea'"):
         lindley.select(typed(POOL), labels=labels, budget=1, progress=False)
 
 

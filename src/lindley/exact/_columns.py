@@ -1,4 +1,4 @@
-"""One variable of a sparse table. Outcomes are text, so that Python and the shell agree."""
+"""One variable of a table. Outcomes are text, so that Python and the shell agree."""
 
 import re
 import unicodedata
@@ -72,17 +72,9 @@ class Column:
                 f"{name!r} is blank in {blanks:,} of {len(self.codes):,} rows. "
                 'A blank counts as an outcome of its own, written "".'
             )
-        twins = next((codes for codes in self._by_spelling.values() if len(codes) > 1), None)
-        if twins := twins or self._with_and_without_full_stop():
+        if twins := next((codes for codes in self._by_spelling.values() if len(codes) > 1), None):
             first, second = (self.outcomes[code] for code in twins[:2])
             notify(f"{name!r} holds both {first!r} and {second!r}; they count as two outcomes.")
-
-    def _with_and_without_full_stop(self) -> list[int] | None:
-        for code, outcome in enumerate(self.outcomes):
-            other = self.find(outcome[:-1]) if outcome[1:].endswith(".") else None
-            if other is not None and other != code:
-                return [other, code]
-        return None
 
 
 def _spelling(outcome: str) -> Hashable:

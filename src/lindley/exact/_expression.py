@@ -154,5 +154,5 @@ def _latex_name(name: str) -> str:
     if letter := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
         return f"{letter[1]}_{{{letter[2]}}}" if letter[2] else name
     # MathJax reads no escapes inside \text, so special characters stand outside it.
-    pieces = _LATEX_SYMBOL.split(" ".join(name.split()) or '""')
-    return "".join(_LATEX_SYMBOLS.get(piece, rf"\text{{{piece}}}") for piece in pieces if piece)
+    parts = _LATEX_SYMBOL.split(" ".join(name.split()) or '""')
+    return "".join(_LATEX_SYMBOLS.get(part, rf"\text{{{part}}}") for part in parts if part)

@@ -120,7 +120,7 @@ class Joint:
     def __getitem__(self, name: str) -> "Variable":
         return Variable(self, name, self._column(name).outcomes)
 
-    __iter__ = None  # or Python would try table[0], table[1], ...
+    __iter__ = None  # Without this, iterating would ask for table[0], table[1] and so on.
 
     def evaluate(self, expression: str | Expression, belief: "Joint | None" = None) -> Quantity:
         """The value of text such as `"H[X] - H_q[X | Y=1]"`, where q is the table `belief`."""

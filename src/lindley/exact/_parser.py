@@ -105,7 +105,7 @@ def _tree(text: str, start: str) -> Any:
 
 
 def _syntax_error(text: str, start: str, position: int) -> InputError:
-    # The failed parser may have moved on from the state before the error, so reach that anew.
+    # The failed parser may have left the state before the error, so parse up to it again.
     state: Any = _parser().parse_interactive(text[:position], start=start)
     state.exhaust_lexer()
     accepted = state.accepts()

@@ -129,7 +129,7 @@ class _Trial:
             self.alphabets[name] = (*outcomes, *islice(others, 2 + _SPARE_OUTCOMES))
 
     def random_rows(self, rng: np.random.Generator, progress: float) -> Rows:
-        """Early tables are tiny, to be readable; sparse and lopsided ones find the most."""
+        """A sparse, lopsided table, as those break most claims. Early ones are tiny, to read."""
         spare = min(rng.choice([0, 0, 1, 2, _SPARE_OUTCOMES]), int(20 * progress))
         sizes = self.least_sizes + rng.integers(spare + 1, size=len(self.least_sizes))
         n_rows = rng.integers(2, rng.choice([6, 10, 10 + int(60 * progress)]))

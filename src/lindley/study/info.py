@@ -13,12 +13,14 @@ import polars as pl
 
 from lindley.core.errors import InputError, muted_notices, notify
 from lindley.core.options import documents_options
+from lindley.core.tags import tag_list, tags_in
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import as_numbers, as_text, find_column, read_frame
 from lindley.exact import Joint, Quantity, parse
 
 _WEIGHT_NAMES = {"count", "counts", "freq", "frequency", "p", "prob", "probability", "weight"}
 _TOTAL = re.compile(r"(?i)total|^sum|^all$")
+_TAGS = re.compile(r"""^\[(["'].*)?\]$""")
 _MANY_ROWS = 50
 
 
@@ -158,7 +160,17 @@ def _columns(frame: pl.DataFrame, variables: list[str]) -> pl.DataFrame:
                 f"{name.upper()}=OUTCOME for one of its outcomes."
             )
     found = {name: frame[find_column(name, frame.columns)] for name in variables}
-    return pl.DataFrame({name: as_text(column, warn=True) for name, column in found.items()})
+    return pl.DataFrame({name: _outcomes(column) for name, column in found.items()})
+
+
+def _outcomes(column: pl.Series) -> pl.Series:
+    """The cells as text. Lists of words are sets of tags, which get one spelling each."""
+    text = as_text(column, warn=True)
+    cells = text.drop_nulls()
+    if not (len(cells) and _TAGS.match(cells[0]) and cells.str.contains(_TAGS.pattern).all()):
+        return text
+    notify(f"{column.name!r} holds tags. Each whole set of them is one outcome, in any order.")
+    return text.replace({cell: tag_list(tags_in(cell)) for cell in cells.unique()})
 
 
 def _weights(column: pl.Series, decimal: str | None) -> pl.Series:
@@ -189,7 +201,7 @@ def _point_out_unused_weights(frame: pl.DataFrame, used: list[object]) -> None:
 def _point_out_sparse_samples(frame: pl.DataFrame, variables: list[str]) -> None:
     if len(frame) < _MANY_ROWS:
         return
-    with muted_notices():  # they were raised when the table was made
+    with muted_notices():  # They were given when the table was made.
         samples = _columns(frame, variables)
     alone = int(samples.hash_rows().is_unique().sum())
     if 2 * alone > len(samples):
