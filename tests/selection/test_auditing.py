@@ -19,10 +19,7 @@ from lindley.selection.auditing._number_noise import chance_wrong_numbers
 
 
 def left_out_classes(agent, examples, rng):
-    predicted = np.full((len(examples), examples.n_classes), np.nan)
-    for part in _left_out.cross_validated(agent, examples, rng):
-        predicted[part.rows] = part.predictions
-    return predicted
+    return _left_out.left_out(agent, examples, rng)[0]
 
 
 def draw(probabilities, rng):

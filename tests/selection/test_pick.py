@@ -10,6 +10,7 @@ from scipy.special import log_softmax, softmax
 from lindley.agents import GP, Linear
 from lindley.core.errors import InputError, LindleyWarning
 from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.label_types import CLASSES as ONE_CLASS
 from lindley.selection import (
     LABEL_AWARE,
     METHODS,
@@ -88,7 +89,7 @@ def test_variance_is_greedy_refitting_with_one_pass_of_exchanges(chosen, batch_s
 
     size = batch_size or 8
     for _ in range(8 // size):
-        doubt, batch = _variance.doubt_of(agent.refit(inputs, labels, rows)[0]), []
+        doubt, batch = _variance.doubt_of(agent.refit(inputs, labels, rows)[0], ONE_CLASS), []
         for _ in range(2 * size):
             batch = batch[len(batch) == size :]
             batch.append(best(rows + batch, range(40)))

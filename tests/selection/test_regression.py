@@ -3,17 +3,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lindley.agents import Linear
-from lindley.selection._pool import Pool
 from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance
 
 
 @pytest.mark.parametrize("n_chosen", [0, 5, 30])
 def test_the_predictive_variance_is_that_of_the_closed_form(n_chosen, rng):
     inputs, labels = rng.normal(size=(60, 40)), rng.integers(-1, 2, size=60)
-    chosen, available = np.split(np.arange(60), [n_chosen])
+    chosen = np.arange(n_chosen)
     agent = Linear().adapt(inputs, rng)
-    pool = Pool(inputs, labels, ("a", "b"), chosen, available, 2, 2, 2, None)
-    regression = OnlineRegression(agent, pool, np.arange(60), rng)
+    regression = OnlineRegression(agent, inputs, np.arange(60), rng)
+    regression.start(lambda rows: labels[rows, None], chosen, labels >= 0)
     features = regression.features(np.arange(60))
     for row in (58, 59):
         regression.observe(row, features[row])
@@ -27,8 +26,9 @@ def test_the_predictive_variance_is_that_of_the_closed_form(n_chosen, rng):
 def test_running_totals_stay_exact_while_they_fall_by_many_digits(n_blocks, rng):
     inputs, rows = rng.normal(size=(600, 3)), np.arange(600)
     agent = Linear().adapt(inputs, rng)
-    pool = Pool(inputs, np.full(600, -1), (), rows[:0], rows, 2, 2, 2, None)
-    candidates = Candidates(OnlineRegression(agent, pool, rows, rng), rows, rng)
+    regression = OnlineRegression(agent, inputs, rows, rng)
+    regression.start(lambda rows: inputs[rows], rows[:0], rows < 0)
+    candidates = Candidates(regression, rows, rng)
     for block in np.split(rows[:500], n_blocks):
         candidates.take_all(block)
     features = candidates.features.astype(np.float64)

@@ -9,8 +9,6 @@ from sklearn.naive_bayes import GaussianNB
 
 import lindley
 from lindley import InputError, LindleyWarning
-from lindley.execution import Runtime
-from lindley.labelling import Workspace
 
 NAMES = np.array(["ant", "bee", "cat"])
 WRONG = [3, 40, 77]
@@ -154,15 +152,6 @@ def test_copies_cannot_vouch_for_each_other_and_conflicts_are_listed(table):
     assert result.conflicts.select("row", "given").rows() == [(5, "cat"), (126, "ant")]
     assert result.confusions.row(0) == ("bee", "ant", 7)
     assert "such as rows 5 and 126" in repr(result)
-
-
-def test_the_verdicts_come_from_the_fit_that_a_page_has_made_anyway(table, monkeypatch):
-    workspace = Workspace.open(
-        table, None, {}, rep=None, agent="gp", seed=0, runtime=Runtime(progress=False)
-    )
-    assert workspace.belief is not None
-    monkeypatch.delattr(type(workspace.agent), "observe")
-    assert np.flatnonzero(workspace.verdicts.chance_wrong > 0.5).tolist() == WRONG
 
 
 def test_any_agent_or_a_user_s_own_probabilities_will_do(table, tmp_path):

@@ -6,6 +6,15 @@ from lindley.cli._display import show_line, show_table
 from lindley.reporting import findings
 from lindley.store import Run
 
+# The first two of these that a run has are shown.
+_TITLES = {
+    "r2": "R²",
+    "micro_f1": "micro-F1",
+    "macro_f1": "macro-F1",
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced",
+}
+
 
 def show_simulation(run: Run, folder: Path) -> None:
     """Print each method's result, the finding, and where the report lies."""
@@ -17,14 +26,14 @@ def show_simulation(run: Run, folder: Path) -> None:
 
 def _show_methods(run: Run) -> None:
     settings = run.settings
-    has_r2 = "r2" in run.tables["curves"].columns
+    shown = [name for name in _TITLES if name in run.tables["curves"].columns][:2]
+    has_r2 = "r2" in shown
     touches = run.tables["targets"].filter(rule="first")
     rows = [
         [
             final["method"],
             "every label" if final["method"] in run.summary["label_aware"] else "its picks' labels",
-            f"{final['r2']:z.3f}" if has_r2 else f"{final['accuracy']:.1%}",
-            *([] if has_r2 else [f"{final['balanced_accuracy']:.1%}"]),
+            *(format(final[name], "z.3f" if has_r2 else ".1%") for name in shown),
             "not finite" if final["bayesian_mi"] is None else f"{final['bayesian_mi']:z.2f}",
             *(
                 f"> {settings['budget']:,}" if median is None else f"{median:,g}"
@@ -37,8 +46,8 @@ def _show_methods(run: Run) -> None:
     header = [
         "method",
         "reads",
-        f"{'R²' if has_r2 else 'accuracy'} at {settings['budget']:,}",
-        *([] if has_r2 else ["balanced"]),
+        f"{_TITLES[shown[0]]} at {settings['budget']:,}",
+        *map(_TITLES.__getitem__, shown[1:]),
         settings["unit"],
         *(
             f"labels to {target:g}" if has_r2 else f"labels to {100 * target:g}%"

@@ -10,7 +10,7 @@ from lindley.core.examples import Examples
 from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Belief, Featured
 from lindley.core.seeds import stream
-from lindley.datasets import label_set, labels_of
+from lindley.datasets import label_set
 from lindley.labelling._checks import are_checks, draw_checks
 from lindley.labelling._workspace import Workspace
 from lindley.selection import ENSEMBLE_SIZE, Picks, Suspects, find, method_named, pick, suspects
@@ -124,8 +124,9 @@ def _pick(
         return pick(
             agent,
             learner.inputs,
-            labels_of(dataset, dataset.train),
-            label_set(dataset),
+            workspace.labels.codes,
+            dataset.classes,
+            label_type=dataset.label_type,
             method=method,
             budget=budget,
             rng=stream(learner.seed, "pick", n_candidates),

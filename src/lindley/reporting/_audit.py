@@ -16,7 +16,8 @@ from lindley.selection.auditing import FLAGGED_ABOVE
 IS_FLAGGED = pl.col("chance_wrong") > FLAGGED_ABOVE
 
 _ROWS_SHOWN, _PAIRS_NAMED, _CONFLICTS_NAMED = 48, 3, 3
-_NOT_CONTENT = ("rank", "row", "id", "score", "chance_wrong", "given", "suggested", "all_votes")
+_OF_PICKS = ("rank", "row", "id", "score", "digest", "origin", "label", "file")
+_NOT_CONTENT = (*_OF_PICKS, "chance_wrong", "given", "suggested", "mistake", "all_votes")
 _MARK = '<p class="kind">Audit of labels</p>'
 
 
@@ -30,6 +31,7 @@ class Audit:
         unit: That of the scores.
         warnings: The notices that were raised.
         confusions: `given, suggested, rows`: how many flagged rows each pair of classes has.
+            For tags it is `mistake, rows`.
         conflicts: The rows whose input occurs with another label. `input` numbers those inputs.
         annotators: `annotator, votes, agreement, reliability`, the least reliable first; None if
             no annotator is named. The last two rest on the rows that have several votes.
@@ -63,11 +65,7 @@ def top_rows(audit: Audit) -> pl.DataFrame:
 
 def content_of(row: Mapping[str, Any]) -> str:
     """A line of the table as a person would read its input."""
-    cells = {
-        name: cell
-        for name, cell in row.items()
-        if name not in (*_NOT_CONTENT, "digest", "label", "file") and cell is not None
-    }
+    cells = {key: cell for key, cell in row.items() if key not in _NOT_CONTENT and cell is not None}
     return str(cells.get("text") or ", ".join(f"{name}: {cell}" for name, cell in cells.items()))
 
 
@@ -98,7 +96,7 @@ def sentences(audit: Audit) -> list[str]:
     if facts["n_confirmed"]:
         lines.append(f"Checked by a person, and not raised again: {facts['n_confirmed']:,}.")
     if pairs := audit.confusions.head(_PAIRS_NAMED).rows():
-        named = "; ".join(f"{given!r} for {other!r} ({rows:,})" for given, other, rows in pairs)
+        named = "; ".join(f"{' for '.join(map(repr, kind))} ({rows:,})" for *kind, rows in pairs)
         lines.append(f"Most often flagged: {named}.")
     if facts["n_conflicts"]:
         first = audit.conflicts.filter(pl.col("input") <= _CONFLICTS_NAMED).partition_by("input")

@@ -11,7 +11,7 @@ from lindley.core.entropy import entropy
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.protocols import Agent, adapted
-from lindley.selection.auditing import folds_of, without_each_fold
+from lindley.selection.auditing import folds_of
 
 ENSEMBLE_SIZE = 5
 _SURE_ENTROPY = 0.01
@@ -75,11 +75,12 @@ def suspects(
     )
     mean = np.zeros((len(rows), len(classes)), dtype=np.float32)
     scores, suggested = np.empty(len(rows)), np.empty_like(given)
-    for fold, belief in without_each_fold(lambda seen: agent.observe(seen, rng), examples, folds):
+    for fold in np.unique(folds):
+        belief = agent.observe(examples[folds != fold], rng)
         for chunk in row_chunks(len(rows), inputs[:1].size + len(classes)):
             predicted = belief.log_predictive(examples.inputs[chunk])
             mean[chunk] += np.exp(predicted) / ENSEMBLE_SIZE
-            unseen = fold[chunk]
+            unseen = folds[chunk] == fold
             scores[chunk][unseen] = -predicted[unseen, given[chunk][unseen]]
             suggested[chunk][unseen] = predicted[unseen].argmax(axis=1)
         if on_fit is not None:

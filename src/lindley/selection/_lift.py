@@ -4,9 +4,17 @@ import numpy as np
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.protocols import Featured
+from lindley.core.regression import OfRows
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._regression import Candidates, OnlineRegression, quadratic_forms
-from lindley.selection._shortlist import block_size, narrowed, next_block, shortlist
+from lindley.selection._shortlist import (
+    Blocks,
+    block_size,
+    in_blocks,
+    narrowed,
+    next_block,
+    shortlist,
+)
 from lindley.selection._target_loss import TargetLoss
 
 # The first picks matter most and are estimated worst, so the shortlist starts long and shrinks.
@@ -27,44 +35,44 @@ def lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     tells rows apart, and picks come in growing blocks of the rows that are still hardest. Each is
     then scored given the blocks before its own.
     """
-    regression = OnlineRegression(agent, pool, pool.labelled(np.arange(len(pool.labels))), rng)
-    consensus = _Consensus(regression)
-    misfit = np.mean(consensus.left_out.argmax(axis=1) != pool.labels[regression.targets])
-    regression.start(regression.noise * (1 + _CAUTION * min(float(misfit), _MOST_MISFIT)))
-    for rows, n_picks in regression.shards(rng):
-        candidates, codes = Candidates(regression, rows, rng), regression.codes(rows)
-        plausible = _plausible(consensus.outputs(candidates), pool.labels[rows])
-        while n_picks:
-            eligible = _eligible(regression, candidates, plausible)
-            choose = _worthiest if block_size(len(regression.seen)) == 1 else _hardest
-            picks, worth = choose(regression, candidates, codes, eligible)
-            picks, worth = picks[:n_picks], worth[:n_picks]
-            candidates.take_all(picks)
-            regression.reveal(rows[picks], candidates.features[picks])
-            yield from zip(rows[picks].tolist(), worth.tolist(), strict=True)
-            n_picks -= len(picks)
-        del candidates  # before the next shard's features are made
+    regression = OnlineRegression(agent, pool.inputs, np.flatnonzero(pool.has_label), rng)
+
+    def centred(rows: Ints) -> Floats:
+        return pool.outputs(rows) - 1 / len(pool.classes)
+
+    consensus, left_out = _consensus(regression, centred)
+    misfit = np.mean(left_out.argmax(axis=1) != pool.labels[regression.targets])
+    regression.noise *= 1 + _CAUTION * min(float(misfit), _MOST_MISFIT)
+    regression.start(centred, pool.chosen, pool.has_label)
+
+    def blocks(candidates: Candidates) -> Blocks:
+        rows, expected = candidates.rows, candidates.features @ consensus
+        _, own, among_targets = np.intersect1d(rows, regression.targets, return_indices=True)
+        expected[own] = left_out[among_targets]
+        labels, codes = pool.labels[rows], centred(rows)
+        # Once little is left to gain, even a wrong label can nudge the fit the right way.
+        is_plausible = _plausible(expected, labels)
+        while True:
+            eligible, n_seen = narrowed(~candidates.taken, is_plausible), len(regression.seen)
+            if n_seen >= _PATIENCE * len(pool.classes):
+                # A class's first example seldom pays at once, yet no agent can learn it from none.
+                eligible = narrowed(eligible, ~np.isin(labels, pool.labels[regression.seen]))
+            choose = _worthiest if block_size(n_seen) == 1 else _hardest
+            yield choose(TargetLoss(regression, pool), candidates, codes, eligible)
+
+    return in_blocks(blocks, regression, pool, rng)
 
 
-class _Consensus:
-    """The regression after the labels of all the targets."""
+def _consensus(regression: OnlineRegression, outputs: OfRows) -> tuple[Floats, Floats]:
+    """The weights after the labels of all the targets, and each target's outputs without its own.
 
-    def __init__(self, regression: OnlineRegression) -> None:
-        self._targets = regression.targets
-        features, codes = regression.target_features, regression.codes(self._targets)
-        fitted = regression.consensus()
-        self._weights = fitted.weights.astype(np.float32)
-        # Left in, a wrong label would vouch for itself.
-        leverage = quadratic_forms(features, fitted.covariance / fitted.noise)
-        leverage = leverage.clip(max=_MOST_LEVERAGE)[:, None]
-        self.left_out = (features @ self._weights - leverage * codes) / (1 - leverage)
-
-    def outputs(self, candidates: Candidates) -> Floats:
-        """`[candidate, label]`, each without its own label."""
-        outputs: Floats = candidates.features @ self._weights
-        _, own, among_targets = np.intersect1d(candidates.rows, self._targets, return_indices=True)
-        outputs[own] = self.left_out[among_targets]
-        return outputs
+    Left in, a wrong label would vouch for itself.
+    """
+    features, fitted = regression.target_features, regression.consensus(outputs)
+    weights, codes = fitted.weights.astype(np.float32), outputs(regression.targets)
+    leverage = quadratic_forms(features, fitted.covariance / fitted.noise)
+    leverage = leverage.clip(max=_MOST_LEVERAGE)[:, None]
+    return weights, (features @ weights - leverage * codes) / (1 - leverage)
 
 
 def _plausible(outputs: Floats, labels: Ints) -> Bools:
@@ -80,27 +88,15 @@ def _plausible(outputs: Floats, labels: Ints) -> Bools:
     return plausible
 
 
-def _eligible(regression: OnlineRegression, candidates: Candidates, plausible: Bools) -> Bools:
-    """The candidates for the next pick."""
-    labels, n_classes = regression.pool.labels, len(regression.pool.classes)
-    # Once little is left to gain, even a wrong label can nudge the fit the right way.
-    restrictions = [plausible]
-    if len(regression.seen) >= _PATIENCE * n_classes:
-        # A rare class's first example seldom pays at once, yet the agent cannot learn it from none.
-        restrictions.append(~np.isin(labels[candidates.rows], labels[regression.seen]))
-    return narrowed(~candidates.taken, *restrictions)
-
-
 def _worthiest(
-    regression: OnlineRegression, candidates: Candidates, codes: Floats, eligible: Bools
+    loss: TargetLoss, candidates: Candidates, codes: Floats, eligible: Bools
 ) -> tuple[Ints, Floats]:
     """One pick and its worth. It repeats an earlier one only if nothing else helps.
 
     Every candidate is screened by a second-order estimate, and the best few are tried exactly.
     """
-    loss = TargetLoss(regression)
     estimates, errors = loss.screen(candidates, codes)
-    length = np.clip(_SHORTLIST_TIMES_PICKS // (len(regression.seen) + 1), *_SHORTLIST_RANGE)
+    length = np.clip(_SHORTLIST_TIMES_PICKS // (len(loss.regression.seen) + 1), *_SHORTLIST_RANGE)
     best, most = -1, -np.inf
     for allowed in (candidates.repeats.counts == 0, candidates.repeats.counts > 0):
         if most <= 0 and (allowed & eligible).any():
@@ -112,13 +108,13 @@ def _worthiest(
 
 
 def _hardest(
-    regression: OnlineRegression, candidates: Candidates, codes: Floats, eligible: Bools
+    loss: TargetLoss, candidates: Candidates, codes: Floats, eligible: Bools
 ) -> tuple[Ints, Floats]:
     """A block of picks whose labels lead by the smallest margin, with their worth, best first."""
-    outputs, is_own = candidates.features @ regression.weights(), codes > 0
+    outputs, is_own = candidates.features @ loss.weights, codes > 0
     margins = outputs[is_own] - np.where(is_own, -np.inf, outputs).max(axis=1)
-    picks = next_block(-margins, candidates, eligible, block_size(len(regression.seen)))
+    picks = next_block(-margins, candidates, eligible, block_size(len(loss.regression.seen)))
     errors = (codes[picks] - outputs[picks]) / candidates.variance[picks, None]
-    worth = TargetLoss(regression).worth(candidates, picks, errors.astype(np.float32))
+    worth = loss.worth(candidates, picks, errors.astype(np.float32))
     order = np.argsort(-worth)
     return picks[order], worth[order]

@@ -1,13 +1,17 @@
 """`variance` for a person who answers one row at a time, and may take an answer back."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
-from lindley.core.examples import UNLABELLED
+from lindley.core.examples import UNLABELLED, among_classes
+from lindley.core.label_types import CLASSES, LabelType
 from lindley.core.protocols import Featured
-from lindley.selection._pool import Pool, at_most
+from lindley.selection._pool import at_most
 from lindley.selection._prior_mean import PriorMean
 from lindley.selection._regression import Candidates, OnlineRegression
 from lindley.selection._variance import best_candidate, contenders, doubt_of, exchanged
@@ -18,6 +22,35 @@ _BLOCK = 1024
 # Picks that are made one by one lie between clusters at first, so they are planned in rounds.
 # After a few labels a class, or a few rounds, it is worth more to follow each answer.
 _ROUND, _LABELS_A_CLASS, _MOST_PLANNED = 64, 4, 256
+
+
+@dataclass(frozen=True, eq=False)
+class _Labels:
+    """Each row's label, as a position in `distinct`."""
+
+    positions: Ints
+    distinct: tuple[str, ...]
+    label_type: LabelType
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return self.label_type.label_set(self.distinct)
+
+    def ones(self, rows: Ints) -> Floats:
+        """`[row, class]`, 1 at a row's class or tags. The values of numbers steer no pick."""
+        decoded = self.label_type.decoded(self.positions[rows], self.distinct)
+        return self.label_type.targets(decoded, len(self.classes))[:, : len(self.classes)]
+
+    def arranged(self, values: Floats, old: Self) -> Floats:
+        """`values`, whose columns are the `old` classes, with these classes for columns."""
+        return among_classes(np.pad(values, ((0, 0), (0, 1))), old.classes, self.classes)
+
+    def since(self, old: Self) -> Ints:
+        """The rows whose label has changed. All have, if the labels are now of another type."""
+        places = {text: at for at, text in enumerate(self.distinct)}
+        places = places if self.label_type is old.label_type else {}
+        moved = np.array([*(places.get(text, -2) for text in old.distinct), UNLABELLED])
+        return np.flatnonzero(self.positions != moved[old.positions])
 
 
 class LivePicker:
@@ -32,41 +65,50 @@ class LivePicker:
         inputs: Floats,
         answered: Bools,
         rng: np.random.Generator,
-        classes: tuple[str, ...] = (),
+        distinct: tuple[str, ...] = (),
+        label_type: LabelType = CLASSES,
     ) -> None:
         """Start from the rows that are `answered`; `follow` tells their labels.
 
-        The agent's priors count for the `classes` that are known now.
+        The agent's priors count for the classes or tags of the `distinct` labels.
         """
         self._agent, self._inputs, self._rng = agent, inputs, rng
         self._answered = answered.copy()
-        self._prior = PriorMean.of(agent, inputs, classes)
+        self._prior = PriorMean.of(agent, inputs, label_type, label_type.label_set(distinct))
         self._draw_candidates()
-        self._labels = np.full(len(inputs), UNLABELLED)
         self._plan: Ints = np.arange(0)
-        self._class_sums = np.zeros((len(self._regression.covariance), 0))
+        self._labels = _Labels(np.full(len(inputs), UNLABELLED), (), label_type)
+        self._class_sums: Floats = np.zeros((len(self._regression.covariance), 0))
         self._weights = self._class_sums.astype(np.float32)
 
-    def follow(self, labels: Ints, classes: tuple[str, ...], answered: Bools) -> None:
-        """Catch up with the pool's `labels`. A skipped row is `answered`, and has none."""
+    def follow(
+        self,
+        labels: Ints,
+        distinct: tuple[str, ...],
+        answered: Bools,
+        label_type: LabelType = CLASSES,
+    ) -> None:
+        """Catch up with the pool's `labels`, which are positions in `distinct`, in any order.
+
+        A skipped row is `answered`, and has no label.
+        """
         for row in np.flatnonzero(answered != self._answered):
             self._toggle(int(row))
         if self._is_sample and self._candidates.taken.mean() > 0.5:
             self._draw_candidates()
 
-        lacking = max(len(classes) - self._class_sums.shape[1], 0)
-        self._class_sums = np.pad(self._class_sums, ((0, 0), (0, lacking)))
-        changed = np.flatnonzero(labels != self._labels)
-        codes = np.arange(self._class_sums.shape[1])
-        for chunk in row_chunks(len(changed), sum(self._class_sums.shape)):
-            rows = changed[chunk, None]
-            moves = 1.0 * (labels[rows] == codes) - (self._labels[rows] == codes)
-            self._class_sums += self._features(rows[:, 0]).T @ moves
-        self._labels, self._class_sums = labels.copy(), self._class_sums[:, : len(classes)]
-        weights = self._regression.covariance @ self._class_sums / self._regression.noise
+        old, new = self._labels, _Labels(labels.copy(), distinct, label_type)
+        sums, changed = new.arranged(self._class_sums, old), new.since(old)
+        for chunk in row_chunks(len(changed), sum(sums.shape)):
+            rows = changed[chunk]
+            moves = new.ones(rows) - new.arranged(old.ones(rows), old)
+            sums += self._features(rows).T @ moves
+        self._labels, self._class_sums = new, sums
+        weights = self._regression.covariance @ sums / self._regression.noise
         self._weights = weights.astype(np.float32)
         if self._prior is not None:
-            self._prior.follow(labels, classes, self._regression)
+            rows = np.flatnonzero(labels != UNLABELLED)
+            self._prior.follow(rows, new.ones(rows), new.classes, self._regression)
 
     def next_row(self, withheld: Bools) -> int | None:
         """The open row most worth labelling, other than the `withheld`; None without one."""
@@ -83,7 +125,7 @@ class LivePicker:
         return next(map(int, np.flatnonzero(~self._answered & ~withheld)), None)
 
     def likeliest(self, row: int) -> Ints:
-        """The classes, in the order of their scores for that row."""
+        """Positions in the label set, in the order of their scores for that row."""
         rows = np.array([row])
         features = self._features(rows)
         added = 0 if self._prior is None else self._prior.added(rows, features)
@@ -105,7 +147,7 @@ class LivePicker:
     def _doubt_among(self, places: Ints) -> Floats:
         rows, features = self._candidates.rows[places], self._candidates.features[places]
         added = 0 if self._prior is None else self._prior.added_to_doubt(rows, features)
-        return doubt_of(features @ self._weights + added)
+        return doubt_of(features @ self._weights + added, self._labels.label_type)
 
     def _doubt(self, is_open: Bools) -> Floats:
         """Each open candidate's doubt; 0 for any that would lose even with the most, 1."""
@@ -122,11 +164,11 @@ class LivePicker:
     def _draw_candidates(self) -> None:
         everything, rng = np.arange(len(self._inputs)), self._rng
         chosen, available = everything[self._answered], everything[~self._answered]
-        # The covariance does not depend on the labels, so one class stands for them all.
-        pool = Pool(self._inputs, 0 * everything, ("",), chosen, available, 1, 1, 0, None)
         self._regression = OnlineRegression(
-            self._agent, pool, everything, rng, outliers_matter=False
+            self._agent, self._inputs, everything, rng, outliers_matter=False
         )
+        # Only its covariance is used, which does not depend on the labels.
+        self._regression.start(lambda rows: np.empty((len(rows), 0)), chosen, self._answered)
         self._is_sample = len(available) > _CANDIDATES
         rows = at_most(_CANDIDATES, available if len(available) else everything[:1], rng)
         self._candidates = Candidates(self._regression, rows, rng)

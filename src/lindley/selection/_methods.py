@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from lindley.core.arrays import Floats
 from lindley.core.errors import InputError, unknown_name
-from lindley.core.label_types import CLASSES, NUMBERS, LabelType
+from lindley.core.label_types import CLASSES, LabelType
 from lindley.core.protocols import Agent, Featured
 from lindley.selection._bald import bald, batchbald, epig, powerbald, predictive_entropy
 from lindley.selection._csd import batchcsd, csd
 from lindley.selection._lift import lift
-from lindley.selection._lift_numbers import lift_numbers
+from lindley.selection._lift_squares import lift_squares
 from lindley.selection._pool import PickStream, Pool, at_most
 from lindley.selection._predictions import Predictions, PredictionsLike, as_predictions
 from lindley.selection._ranking import Picks, best_first, within_pool
@@ -44,8 +44,8 @@ class Method:
         ranks: Gives the best rows from a model's predictions.
         searches: Gives rows one by one, from a regression on the agent's features.
         needs_agent: False if its picks are the same for any learner.
-        needs_classes: Whether it needs two classes to tell apart.
-        label_types: Those that it works for.
+        needs_two_classes: Whether it cannot start from fewer.
+        takes_any_labels: Whether it works for numbers and tags too.
         needs_draws: Whether the predictions must be draws, rather than their mean.
         reads_labels: Whether it reads the label of every row that it considers.
         is_joint: Whether each pick of a batch is searched for, given the earlier ones.
@@ -56,8 +56,8 @@ class Method:
     ranks: Callable[[_Request], Picks] | None = None
     searches: Callable[[Featured, Pool, np.random.Generator], PickStream] | None = None
     needs_agent: bool = True
-    needs_classes: bool = True
-    label_types: tuple[LabelType, ...] = (CLASSES,)
+    needs_two_classes: bool = True
+    takes_any_labels: bool = False
     needs_draws: bool = True
     reads_labels: bool = False
     is_joint: bool = False
@@ -65,8 +65,8 @@ class Method:
 
     def require(self, label_type: LabelType, agent: Agent) -> None:
         """Refuse labels of a type that this method, or `agent`, does not work for."""
-        if label_type not in self.label_types:
-            others = ", ".join(each.name for each in _ALL if label_type in each.label_types)
+        if label_type is not CLASSES and not self.takes_any_labels:
+            others = ", ".join(each.name for each in _ALL if each.takes_any_labels)
             raise InputError(
                 f"{self.name} needs classes, and these labels are {label_type.plural}. "
                 f"Choose from: {others}."
@@ -81,7 +81,7 @@ def _epig(asked: _Request) -> Picks:
 
 
 def _lift(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
-    return (lift if pool.numbers is None else lift_numbers)(agent, pool, rng)
+    return (lift if pool.label_type is CLASSES else lift_squares)(agent, pool, rng)
 
 
 _ALL = (
@@ -89,8 +89,8 @@ _ALL = (
         name="uniform",
         ranks=lambda asked: asked.best(np.full(asked.predictions.n_examples, np.nan)),
         needs_agent=False,
-        needs_classes=False,
-        label_types=(CLASSES, NUMBERS),
+        needs_two_classes=False,
+        takes_any_labels=True,
         needs_draws=False,
     ),
     Method(
@@ -113,8 +113,8 @@ _ALL = (
     Method(
         name="variance",
         searches=variance,
-        needs_classes=False,
-        label_types=(CLASSES, NUMBERS),
+        needs_two_classes=False,
+        takes_any_labels=True,
         needs_draws=False,
     ),
     # These two refit as often as in Kirsch & Gal 2021.
@@ -136,7 +136,7 @@ _ALL = (
     Method(
         name="lift",
         searches=_lift,
-        label_types=(CLASSES, NUMBERS),
+        takes_any_labels=True,
         needs_draws=False,
         reads_labels=True,
         refit_every=10,

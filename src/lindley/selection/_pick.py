@@ -1,14 +1,15 @@
 """The one entry to every method."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from lindley.core.arrays import Ints, require_finite
+from lindley.core.arrays import Bools, Ints, require_finite
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.label_types import NUMBERS
+from lindley.core.label_types import NUMBERS, LabelType, type_named
 from lindley.core.protocols import Agent, with_pool
 from lindley.selection._methods import Method, method_named
 from lindley.selection._pool import PickStream, Pool
@@ -25,6 +26,7 @@ def pick(
     method: str,
     budget: int,
     rng: np.random.Generator,
+    label_type: str = "class",
     chosen: ArrayLike = (),
     withheld: ArrayLike = (),
     batch_size: int | None = None,
@@ -39,11 +41,12 @@ def pick(
         inputs: `[row, feature]`, perhaps memory-mapped.
         labels: `[row]`, positions in `classes`, or `UNLABELLED`. The `LABEL_AWARE` methods pick
             among the labelled rows. The others read no labels but those of `chosen`.
-        classes: The label set; it may be empty while there are no labels. If it is empty and
-            `labels` are floats, they are numbers, with NaN for none.
+        classes: The distinct labels; there may be none yet. If there are none and `labels` are
+            floats, they are numbers, with NaN for none.
         method: One of `METHODS`.
         budget: How many rows to pick, beyond `chosen`.
         rng: The source of every random choice.
+        label_type: With `tags`, each of `classes` is a set of tags, such as `a;b` or a JSON list.
         chosen: The rows that the learner has already, or whose labels are on their way.
         withheld: Rows that the learner does not have, and may not pick.
         batch_size: Replay rounds of labelling: show the learner its picks' labels after each
@@ -61,35 +64,38 @@ def pick(
     if draws < 2:
         raise InputError(f"The number of draws is {draws}; it takes at least 2 to disagree.")
     inputs, labels = np.asarray(inputs), np.asarray(labels)
-    numbers = labels.astype(np.float64) if labels.dtype.kind == "f" and not len(classes) else None
-    if numbers is not None:
-        record.require(NUMBERS, agent)
-        labels, classes = np.where(np.isnan(numbers), UNLABELLED, 0), ("number",)
+    if labels.shape != (len(inputs),):
+        raise InputError(f"There are {len(inputs)} inputs, but labels of shape {labels.shape}.")
     chosen, withheld = (_checked_rows(each, len(inputs)) for each in (chosen, withheld))
     needs_labels = record.reads_labels or batch_size is not None
-    _check_labels(labels, np.arange(len(inputs)) if needs_labels else chosen, len(inputs), classes)
+    read = slice(None) if needs_labels else chosen
+    kind, labels, has_label = _decoded(labels, tuple(classes), label_type, read)
+    record.require(kind, agent)
     available = np.setdiff1d(np.arange(len(inputs)), np.r_[chosen, withheld])
     if needs_labels:
-        if (labels == UNLABELLED).all():
+        if not has_label.any():
             raise InputError(
                 f"{method} picks among labelled examples here, and there are none. To choose "
                 "what to label, use `select`."
             )
-        available = available[labels[available] != UNLABELLED]
+        available = available[has_label[available]]
     budget = within_pool(budget, len(available))
-    batch_size = batch_size or record.refit_every or budget
     pool = Pool(
         inputs=inputs,
         labels=labels,
-        classes=tuple(classes),
+        has_label=has_label,
+        label_type=kind,
+        classes=kind.label_set(tuple(classes)),
         chosen=chosen,
         available=available,
         budget=budget,
-        batch_size=batch_size,
+        batch_size=batch_size or record.refit_every or budget,
         draws=draws,
         candidates=candidates,
-        numbers=numbers,
     )
+    if record.needs_two_classes and kind.is_discrete and len(classes) < 2:
+        notify(f"{method} needs at least two classes to tell apart, so these picks are random.")
+        record = method_named("uniform")
     picks = Picks(np.empty(budget, dtype=np.intp), np.empty(budget))
     for rank, (row, score) in enumerate(_stream(record, agent, pool, rng) if budget else ()):
         picks.rows[rank], picks.scores[rank] = row, score
@@ -99,12 +105,7 @@ def pick(
 
 
 def _stream(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator) -> PickStream:
-    lacks_classes = method.needs_classes and pool.numbers is None and len(pool.classes) < 2
-    if lacks_classes:
-        notify(
-            f"{method.name} needs at least two classes to tell apart, so these picks are random."
-        )
-    if lacks_classes or not method.needs_agent:
+    if not method.needs_agent:
         return ((row, np.nan) for row in rng.permutation(pool.available)[: pool.budget])
     require_finite(pool.inputs)
     agent = with_pool(agent, pool.inputs, rng)
@@ -123,14 +124,22 @@ def _checked_rows(chosen: ArrayLike, n_rows: int) -> Ints:
     return np.unique(rows).astype(np.intp)
 
 
-def _check_labels(labels: Ints, read: Ints, n_rows: int, classes: Sequence[str]) -> None:
-    if labels.shape != (n_rows,) or labels.dtype.kind not in "iu":
+def _decoded(
+    labels: NDArray[Any], distinct: tuple[str, ...], label_type: str, read: Ints | slice
+) -> tuple[LabelType, NDArray[Any], Bools]:
+    """The labels' type, the labels as agents take them, and which of the rows `read` have one."""
+    if labels.dtype.kind == "f" and not distinct:
+        return NUMBERS, labels.astype(np.float64), ~np.isnan(labels)
+    if labels.dtype.kind not in "iu":
         raise InputError(
-            f"There are {n_rows} inputs, but labels of shape {labels.shape} and type "
-            f"{labels.dtype}; give one integer for each, or {UNLABELLED} where there is none."
+            f"The labels are {labels.dtype}; give integers, with {UNLABELLED} where there is none."
         )
-    if len(wrong := read[(labels[read] < UNLABELLED) | (labels[read] >= len(classes))]):
+    known = np.full(len(labels), UNLABELLED)
+    known[read] = labels[read]
+    if len(wrong := np.flatnonzero((known < UNLABELLED) | (known >= len(distinct)))):
         raise InputError(
-            f"Row {wrong[0]} has the label {labels[wrong[0]]}, but labels must be positions in "
-            f"the {len(classes)} classes, or {UNLABELLED} where there is none."
+            f"Row {wrong[0]} has the label {known[wrong[0]]}, but labels must be positions in "
+            f"the {len(distinct)} classes, or {UNLABELLED} where there is none."
         )
+    kind = type_named(label_type)
+    return kind, kind.decoded(known, distinct), known != UNLABELLED

@@ -7,8 +7,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Floats, Ints
-from lindley.core.examples import UNLABELLED, Examples
+from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.examples import Examples
+from lindley.core.label_types import LabelType
 
 PickStream: TypeAlias = Iterator[tuple[int, float]]
 """Rows, each with its score in nats."""
@@ -16,23 +17,19 @@ PickStream: TypeAlias = Iterator[tuple[int, float]]
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """One request for picks.
+    """One request for picks. The arguments of `pick` explain the fields that are not listed.
 
     Attributes:
-        inputs: Every row, `[row, feature]`, perhaps memory-mapped.
-        labels: `[row]`, positions in `classes`, or `UNLABELLED`.
-        classes: The whole label set.
-        chosen: The rows that the learner starts with.
+        labels: Those of every row, as agents take them. They count only where a row `has_label`.
+        classes: The label set.
         available: The rows that may be picked, in order.
-        budget: How many to pick; at least 1, and no more than are available.
-        batch_size: After how many picks their labels reach the learner.
-        draws: How many draws to score with.
-        candidates: The most rows to consider for one pick; None leaves it to the method.
-        numbers: `[row]`, the labels if they are numbers. All labelled rows then have one class.
+        budget: At least 1, and no more than are available.
     """
 
     inputs: NDArray[Any]
-    labels: Ints
+    labels: NDArray[Any]
+    has_label: Bools
+    label_type: LabelType
     classes: tuple[str, ...]
     chosen: Ints
     available: Ints
@@ -40,7 +37,6 @@ class Pool:
     batch_size: int
     draws: int
     candidates: int | None
-    numbers: Floats | None = None
 
     def after(self, picks: Ints) -> Self:
         """The rest of the request, once `picks` are made."""
@@ -51,19 +47,15 @@ class Pool:
             budget=self.budget - len(picks),
         )
 
-    def labelled(self, rows: Ints) -> Ints:
-        """Those of `rows` that have a label."""
-        return np.extract(self.labels[rows] != UNLABELLED, rows)
+    def outputs(self, rows: Ints) -> Floats:
+        """The labels of `rows` for a regression to fit, `[row, output]`."""
+        return self.label_type.targets(self.labels[rows], len(self.classes))
 
-    def codes(self, rows: Ints) -> Floats:
-        """Their centred one-hot labels, `[row, label]`, for a regression to fit."""
-        one_hot = self.labels[rows][:, None] == np.arange(len(self.classes))
-        return np.asarray(one_hot - 1 / max(len(self.classes), 1), dtype=np.float32)
-
-    def examples(self, rows: Ints) -> Examples:
-        """Those of `rows` that have a label, as an agent observes them."""
-        rows = self.labelled(rows)
-        return Examples(self.inputs[rows], self.labels[rows], self.classes)
+    def examples(self) -> Examples:
+        """The chosen rows that have a label, as an agent observes them."""
+        rows = self.chosen[self.has_label[self.chosen]]
+        # Before any label is known there may be no classes, and an agent needs one.
+        return Examples(self.inputs[rows], self.labels[rows], self.classes or ("",))
 
 
 def at_most(limit: int | None, rows: Ints, rng: np.random.Generator) -> Ints:

@@ -1,14 +1,16 @@
 """What an agent expects before any label, as the prior mean of the regression that picks rows."""
 
 import math
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints, row_chunks
-from lindley.core.examples import UNLABELLED, Examples, among_classes
-from lindley.core.protocols import Belief, Featured, HasPriors
+from lindley.core.examples import Examples, among_classes
+from lindley.core.label_types import LabelType
+from lindley.core.protocols import Featured, HasPriors
 from lindley.core.seeds import stream
 from lindley.selection._regression import OnlineRegression
 
@@ -25,31 +27,46 @@ class PriorMean:
     counts as far as the labels trust it.
     """
 
-    def __init__(self, belief: Belief, inputs: NDArray[Any], classes: tuple[str, ...]) -> None:
-        self._belief, self._inputs = belief, inputs
-        self._own_classes = self._classes = classes
-        self._means = np.zeros((len(inputs), len(classes)), np.float32)
-        self._has_mean, self._has_label = np.zeros((2, len(inputs)), bool)
+    def __init__(
+        self, predict: Callable[[Ints], Floats], n_rows: int, classes: tuple[str, ...]
+    ) -> None:
+        self._predict, self._own_classes = predict, classes
+        self._means = np.zeros((n_rows, len(classes)), np.float32)
+        self._has_mean, self._has_label = np.zeros((2, n_rows), bool)
         self._moment: Floats | float = 0.0
 
     @classmethod
-    def of(cls, agent: Featured, inputs: NDArray[Any], classes: tuple[str, ...]) -> Self | None:
-        """None for an agent that has no prior on those classes."""
-        none = Examples(inputs[:0], np.arange(0), classes or ("",))
-        if not (isinstance(agent, HasPriors) and agent.heeds_priors(none)):
+    def of(
+        cls, agent: Featured, inputs: NDArray[Any], label_type: LabelType, classes: tuple[str, ...]
+    ) -> Self | None:
+        """None for an agent that has no prior on that label set."""
+        if not (classes and isinstance(agent, HasPriors)):
             return None
-        return cls(agent.observe(none, stream(0, "prior")), inputs, classes)
+        singles = tuple(map(label_type.canonical, classes))
+        none = Examples(inputs[:0], label_type.decoded(np.arange(0), singles), classes)
+        if not agent.heeds_priors(none):
+            return None
+        belief = label_type.observe(agent, none, stream(0, "prior"))
 
-    def follow(self, labels: Ints, classes: tuple[str, ...], regression: OnlineRegression) -> None:
-        """Catch up with the pool's `labels`, whose `classes` may have changed meanwhile."""
-        has_label, self._classes = labels != UNLABELLED, classes
+        def predict(rows: Ints) -> Floats:
+            chunks = row_chunks(len(rows), inputs.shape[1] + len(classes))
+            return np.concatenate([label_type.predict(belief, inputs[rows[at]]) for at in chunks])
+
+        return cls(predict, len(inputs), classes)
+
+    def follow(
+        self, rows: Ints, ones: Floats, classes: tuple[str, ...], regression: OnlineRegression
+    ) -> None:
+        """Catch up with the labelled `rows`, which have `ones`, `[row, class]`, at their labels."""
+        has_label, self._classes = np.zeros_like(self._has_label), classes
+        has_label[rows] = True
         changed = np.flatnonzero(has_label != self._has_label)
         gained = np.where(has_label[changed, None], 1, -1) * self.means(changed)
         self._moment = self._moment + regression.features(changed).T @ gained
         self._weights = (regression.covariance @ self._moment / regression.noise).astype("f4")
         self._has_label = has_label
-        means = among_classes(self.means(np.flatnonzero(has_label)), self._own_classes, classes)
-        self._trust = trust_in(means, means[np.arange(len(means)), labels[has_label]])
+        means = among_classes(self.means(rows), self._own_classes, classes)
+        self._trust = trust_in(means, means[ones > 0])
 
     def added(self, rows: Ints, features: Floats) -> Floats:
         """What it adds to the outputs for those rows, `[row, label]`, since the last `follow`."""
@@ -63,11 +80,10 @@ class PriorMean:
 
     def means(self, rows: Ints) -> Floats:
         """Its centred probabilities, each of which is computed once."""
-        new, n_classes = rows[~self._has_mean[rows]], len(self._own_classes)
-        for chunk in row_chunks(len(new), self._inputs.shape[1] + n_classes):
-            predictive = self._belief.log_predictive(self._inputs[new[chunk]])
-            self._means[new[chunk]] = np.exp(predictive) - 1 / n_classes
-        self._has_mean[new] = True
+        if len(new := rows[~self._has_mean[rows]]):
+            predicted = self._predict(new)
+            self._means[new] = predicted - predicted.mean(axis=1, keepdims=True)
+            self._has_mean[new] = True
         return np.asarray(self._means[rows])
 
 

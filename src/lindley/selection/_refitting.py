@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.errors import InputError
+from lindley.core.label_types import CLASSES
 from lindley.core.protocols import Agent, Belief, Featured, Posterior, observe_after
 from lindley.selection._methods import Method, rank
 from lindley.selection._pool import PickStream, Pool, at_most
@@ -26,7 +27,7 @@ def refitting(method: Method, agent: Agent, pool: Pool, rng: np.random.Generator
         limit = pool.candidates and max(pool.candidates, size) - len(runners_up)
         rows = at_most(limit, np.setdiff1d(pool.available, runners_up), rng)
         rows = np.union1d(rows, runners_up)
-        belief = observe_after(agent, belief, pool.examples(pool.chosen), rng)
+        belief = observe_after(agent, belief, pool.examples(), rng)
         labels = pool.labels[rows] if method.reads_labels else None
         predictions = _predictions(method, belief, pool, rows, rng)
         ranked = min(size + _n_runners_up(method, pool), len(rows))
@@ -44,9 +45,8 @@ def on_features(method: Method, agent: Agent, pool: Pool, rng: np.random.Generat
         yield from greedy(agent, pool, rng)
         return
     while pool.budget:
-        # Before any label is known, there may be no classes either.
-        observed = replace(pool, classes=pool.classes or ("",)).examples(pool.chosen)
-        belief = observe_after(agent, belief, observed, rng)
+        if pool.label_type is CLASSES:
+            belief = observe_after(agent, belief, pool.examples(), rng)
         if not isinstance(belief, Featured):
             raise InputError(
                 f"{method.name} needs features for its closed-form updates, and this agent has "

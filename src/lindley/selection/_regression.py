@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import blas
 
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.protocols import Featured
 from lindley.core.regression import OfRows, Regression, features_of
 from lindley.core.threads import one_thread
@@ -27,11 +29,11 @@ _DIGITS_LEFT = 1e-3
 class OnlineRegression:
     """The posterior over the weights of an agent's features, and the rows that it is meant for.
 
+    A row is first observed, which narrows the posterior whatever its label, and later revealed.
+
     Attributes:
-        pool: The request that it serves.
-        codes: Gives the outputs that it fits: by default those of the pool.
         seen: The rows observed so far.
-        covariance: `[feature, feature]`, the same for every label.
+        covariance: `[feature, feature]`, the same for every output.
         targets: A sorted sample of the rows that stands for all of them.
         target_features: `[target, feature]`.
         target_moment: `[feature, feature]`, the mean outer product of those.
@@ -40,34 +42,30 @@ class OnlineRegression:
     def __init__(
         self,
         agent: Featured,
-        pool: Pool,
+        inputs: NDArray[Any],
         targets: Ints,
         rng: np.random.Generator,
         *,
-        codes: OfRows | None = None,
         outliers_matter: bool = True,
     ) -> None:
-        """Start from `pool.chosen`; `targets` are the rows whose predictions matter."""
-        self.pool, self.codes = pool, codes or pool.codes
-        self._computed = features_of(agent, pool.inputs)
-        self.seen: list[int] = pool.chosen.tolist()
+        """`targets` are the rows whose predictions matter. Call `start` before any pick."""
+        self._computed, self.noise = features_of(agent, inputs), agent.noise
         targets = at_most(_MOST_TARGETS, targets, rng)
         features = self._computed(targets)
         if not outliers_matter and (is_far := far_out(features, features, agent.noise)).any():
             targets, features = targets[~is_far], features[~is_far]
         self.targets, self.target_features = targets, features
         self.target_moment: Floats = (features.T @ features).astype(np.float64) / len(targets)
-        self.start(agent.noise)
 
-    def start(self, noise: float) -> None:
-        """Set the posterior to that after `pool.chosen`, under `noise`. Call it before any pick."""
-        chosen, labelled = self.pool.chosen, self.pool.labelled(self.pool.chosen)
-        fitted = Regression.fit(self.features, self.codes, labelled, noise)
-        if len(pending := np.setdiff1d(chosen, labelled)):
+    def start(self, outputs: OfRows, seen: Ints, has_label: Bools) -> None:
+        """Set the posterior to that after the rows `seen`, of which some may await their label."""
+        fitted = Regression.fit(self.features, outputs, seen[has_label[seen]], self.noise)
+        if len(pending := seen[~has_label[seen]]):
             # Rows that await a label count as predicted, so the posterior narrows about its mean.
             mean = fitted.weights
             fitted = fitted.after(self.features, lambda rows: self.features(rows) @ mean, pending)
-        self.noise, self._moment = noise, fitted.moment
+        self.outputs, self._moment = outputs, fitted.moment
+        self.seen: list[int] = seen.tolist()
         # In Fortran's order, BLAS updates the matrix in place.
         self.covariance: Floats = np.asfortranarray(fitted.covariance)
 
@@ -81,12 +79,12 @@ class OnlineRegression:
         return features
 
     def weights(self) -> Floats:
-        """The posterior mean, `[feature, label]`, provided that every pick has been revealed."""
+        """The posterior mean, `[feature, output]`, provided that every pick has been revealed."""
         return np.asarray(self.covariance @ self._moment / self.noise, dtype=np.float32)
 
-    def consensus(self) -> Regression:
+    def consensus(self, outputs: OfRows) -> Regression:
         """The regression after the labels of all the targets, and of no other row."""
-        moment = self.target_features.T @ self.codes(self.targets)
+        moment = self.target_features.T @ outputs(self.targets)
         return Regression(self.noise, len(self.targets) * self.target_moment, moment)
 
     def observe(self, row: int, features: Floats) -> Floats:
@@ -105,16 +103,7 @@ class OnlineRegression:
     def reveal(self, rows: Ints, features: Floats | None = None) -> None:
         """Learn the labels of observed `rows`; their `features`, if at hand, save time."""
         features = self.features(rows) if features is None else features
-        self._moment += features.T.astype(np.float64) @ self.codes(rows)
-
-    def shards(self, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
-        """Random parts of the pool whose features fit in memory, with the picks due from each."""
-        pool = self.pool
-        size = pool.candidates or _SHARD_NUMBERS // (len(self.covariance) + 4 * len(pool.classes))
-        n_shards = math.ceil(len(pool.available) / size)
-        order = rng.permutation(pool.available)
-        for shard in range(min(n_shards, pool.budget)):
-            yield order[shard::n_shards], len(range(shard, pool.budget, n_shards))
+        self._moment += features.T.astype(np.float64) @ self.outputs(rows)
 
     @one_thread()
     def _add_outer(self, factor: float, step: Floats) -> None:
@@ -192,6 +181,15 @@ class Candidates:
         squared = covariance @ regression.target_moment @ covariance
         self.reach = quadratic_forms(self.features, squared)
         self._peak = self.reach.max()
+
+
+def shards(pool: Pool, n_features: int, rng: np.random.Generator) -> Iterator[tuple[Ints, int]]:
+    """Random parts of the pool whose features fit in memory, with the picks due from each."""
+    size = pool.candidates or _SHARD_NUMBERS // (n_features + 4 * len(pool.classes))
+    n_shards = math.ceil(len(pool.available) / size)
+    order = rng.permutation(pool.available)
+    for shard in range(min(n_shards, pool.budget)):
+        yield order[shard::n_shards], len(range(shard, pool.budget, n_shards))
 
 
 def predictive_variance(regression: OnlineRegression, features: Floats) -> Floats:

@@ -1,13 +1,39 @@
 """Which candidates `lift` tries next: for one pick at first, and later for a block of picks."""
 
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
 import numpy as np
 
 from lindley.core.arrays import Bools, Floats, Ints
-from lindley.selection._regression import Candidates
+from lindley.selection._pool import PickStream, Pool
+from lindley.selection._regression import Candidates, OnlineRegression, shards
+
+Blocks: TypeAlias = Iterator[tuple[Ints, Floats]]
+"""Candidates with their scores. Each block is chosen once the one before it has been learnt."""
 
 _SINGLE_PICKS = 256
 # A block adds one pick for this many earlier ones, so it moves the regression little.
 _EARLIER_PER_PICK = 16
+
+
+def in_blocks(
+    choose: Callable[[Candidates], Blocks],
+    regression: OnlineRegression,
+    pool: Pool,
+    rng: np.random.Generator,
+) -> PickStream:
+    """The picks that `choose` makes in each part of the pool, which the regression learns."""
+    for rows, n_picks in shards(pool, len(regression.covariance), rng):
+        candidates = Candidates(regression, rows, rng)
+        for block, scores in choose(candidates):
+            picks = block[:n_picks]
+            candidates.take_all(picks)
+            regression.reveal(rows[picks], candidates.features[picks])
+            yield from zip(rows[picks].tolist(), scores.tolist(), strict=False)
+            if not (n_picks := n_picks - len(picks)):
+                break
+        del candidates  # before the next shard's features are made
 
 
 def block_size(n_seen: int) -> int:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.selection._pool import Pool
 from lindley.selection._regression import Candidates, OnlineRegression
 
 # The share of labels taken to be random. It bounds what a wrong label in the pool can cost.
@@ -16,16 +17,16 @@ _CURVATURE = 0.1
 class TargetLoss:
     """The targets' log loss as the regression stands, through a softmax of its outputs."""
 
-    def __init__(self, regression: OnlineRegression) -> None:
-        n_classes = len(regression.pool.classes)
-        self._regression, self._features = regression, regression.target_features
-        self._own = regression.pool.labels[regression.targets], np.arange(len(self._features))
+    def __init__(self, regression: OnlineRegression, pool: Pool) -> None:
+        n_classes = len(pool.classes)
+        self.regression, self._features = regression, regression.target_features
+        self._own = pool.labels[regression.targets], np.arange(len(self._features))
         self._floor = _RANDOM_SHARE / n_classes
         # Outputs to logits. A sharper softmax rewards hair-thin margins that suit only this
         # regression, and not the agent that it stands for.
         self._sharpness = 1 + 5 * math.log(n_classes)
-        self._weights = regression.weights()
-        logits = (self._sharpness * self._weights.T) @ self._features.T
+        self.weights = regression.weights()
+        logits = (self._sharpness * self.weights.T) @ self._features.T
         self._logits = logits - logits.max(axis=0)
 
     def screen(self, candidates: Candidates, codes: Floats) -> tuple[Floats, Floats]:
@@ -41,8 +42,8 @@ class TargetLoss:
         curvature = _CURVATURE * self._sharpness**2 * (trust * spread).mean()
         predicted[self._own] -= 1
         slope = -self._sharpness * predicted * trust / len(trust)
-        by_weight = self._regression.covariance @ (slope @ self._features).T
-        both = np.hstack([self._weights, by_weight], dtype=np.float32)
+        by_weight = self.regression.covariance @ (slope @ self._features).T
+        both = np.hstack([self.weights, by_weight], dtype=np.float32)
         outputs, slopes = np.hsplit(candidates.features @ both, 2)
         errors = (codes - outputs) / candidates.variance[:, None].astype(np.float32)
         rise = np.einsum("cl,cl->c", errors, slopes)
@@ -52,14 +53,14 @@ class TargetLoss:
     def worth(self, candidates: Candidates, tried: Ints, errors: Floats) -> Floats:
         """The rise in mean log-likelihood from observing each of `tried`, its own left out."""
         rows, features = candidates.rows[tried], candidates.features[tried]
-        with_weights = (features @ self._regression.covariance).astype(np.float32)
+        with_weights = (features @ self.regression.covariance).astype(np.float32)
         before, worth = self._log_likelihood(self._logits.copy()), np.empty(len(rows))
         logits = np.empty_like(self._logits)
         for chunk in row_chunks(len(rows), len(self._features)):
             for at, covariance in enumerate(with_weights[chunk] @ self._features.T, chunk.start):
                 np.outer(self._sharpness * errors[at], covariance, out=logits)
                 logits += self._logits
-                rise = (self._log_likelihood(logits) - before)[self._regression.targets != rows[at]]
+                rise = (self._log_likelihood(logits) - before)[self.regression.targets != rows[at]]
                 worth[at] = rise.sum(dtype=np.float64) / max(len(rise), 1)
         return worth
 

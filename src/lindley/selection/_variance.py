@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from lindley.core.arrays import Bools, Floats, Ints
-from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import TAGS, LabelType
 from lindley.core.protocols import Featured
 from lindley.selection._pool import PickStream, Pool
 from lindley.selection._prior_mean import PriorMean
-from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance
+from lindley.selection._regression import Candidates, OnlineRegression, predictive_variance, shards
 
 # Turns the regression's outputs into logits.
 _SHARPNESS = 6.0
+_SUREST = 1e-4
 # Past this many rows, picks hardly overlap, and choosing them again no longer pays.
 _REVISED = 256
 
@@ -25,24 +26,22 @@ def variance(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStrea
     it, in nats for each of the regression's outputs.
     """
     targets = np.union1d(pool.available, pool.chosen)
-    regression = OnlineRegression(agent, pool, targets, rng, outliers_matter=False)
+    regression = OnlineRegression(agent, pool.inputs, targets, rng, outliers_matter=False)
+    regression.start(pool.outputs, pool.chosen, pool.has_label)
     target_variance = predictive_variance(regression, regression.target_features)
-    prior, batch = PriorMean.of(agent, pool.inputs, pool.classes), list[int]()
+    prior, batch = PriorMean.of(agent, pool.inputs, pool.label_type, pool.classes), list[int]()
 
     def doubt_among(rows: Ints, features: Floats) -> Floats:
         outputs = features @ weights
         if prior is not None:
-            labels, revealed = (
-                np.full_like(pool.labels, UNLABELLED),
-                [*{*regression.seen} - {*batch}],
-            )
-            labels[revealed] = pool.labels[revealed]
-            prior.follow(labels, pool.classes, regression)
+            revealed = np.setdiff1d(regression.seen, batch).astype(np.intp)
+            revealed = revealed[pool.has_label[revealed]]
+            prior.follow(revealed, pool.outputs(revealed), pool.classes, regression)
             outputs += prior.added_to_doubt(rows, features)
-        return doubt_of(outputs)
+        return doubt_of(outputs, pool.label_type)
 
     weights = regression.weights()
-    for rows, n_picks in regression.shards(rng):
+    for rows, n_picks in shards(pool, len(weights), rng):
         candidates = Candidates(regression, rows, rng)
         doubt = doubt_among(rows, candidates.features)
         while n_picks:
@@ -117,10 +116,17 @@ def _best_first(joint: Floats, with_targets: Floats, doubt: Floats) -> Iterator[
         places = places[others]
 
 
-def doubt_of(outputs: Floats) -> Floats:
-    """Near 1 where the labels so far leave two classes level, and near 0 where one leads far."""
+def doubt_of(outputs: Floats, label_type: LabelType) -> Floats:
+    """Near 1 where the labels so far leave two classes level, and near 0 where one leads far.
+
+    For tags it is the mean of their variances, on the same scale.
+    """
     if outputs.shape[1] < 2:
         return np.ones(len(outputs))
+    if label_type is TAGS:
+        # Far from all labels the outputs are 0, and one tag is expected there all the same.
+        chances = np.clip(outputs + 1 / outputs.shape[1], _SUREST, 1 - _SUREST)
+        return np.asarray(4 * (chances * (1 - chances)).mean(axis=1))
     odds = np.exp(_SHARPNESS * (outputs - outputs.max(axis=1, keepdims=True)))
     total = odds.sum(axis=1)
     odds[np.arange(len(odds)), odds.argmax(axis=1)] = 0

@@ -21,7 +21,6 @@ from lindley.datasets import (
     Dataset,
     Source,
     describe,
-    label_set,
     load,
     subset_writer,
 )
@@ -31,7 +30,6 @@ from lindley.labelling import (
     PicksFile,
     Selection,
     Workspace,
-    class_counts,
     kept_picks,
     origin_of,
     picks_table,
@@ -119,7 +117,7 @@ def coreset(
                     f"{subset} has the rows as they are in the data. {n_changed:,} of them have "
                     "another label in the picks, from --labels or from the votes."
                 )
-        kept = class_counts(candidates.codes[picks.rows], label_set(dataset))
+        kept = candidates.counts_among(picks.rows)
         if lost := [name for name, count in candidates.counts.items() if count and not kept[name]]:
             notify(
                 f"The picks hold no example of {len(lost)} class(es), such as {lost[0]!r}. A "

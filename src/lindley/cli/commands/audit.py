@@ -6,9 +6,7 @@ from typing import Any
 
 import lindley
 from lindley.cli._display import show_line, show_table
-from lindley.cli._flags import (
-    command,
-)
+from lindley.cli._flags import command
 from lindley.core.options import Option
 from lindley.core.units import Unit
 
@@ -36,16 +34,17 @@ def audit(out: Path, labels: list[Path], unit: Unit, **options: Any) -> None:
     from lindley.study.audit import report_file
 
     result = lindley.audit(out=out, labels=labels, unit=unit, **options)
+    advice = result.confusions.columns[-2]  # The suggested label or, for tags, the mistake.
     rows = [
         [
             _short(row["id"]),
             f"{row['chance_wrong']:.0%}",
             f"{row['score']:.1f}",
-            *map(_short, (row["given"], row["suggested"], content_of(row))),
+            *map(_short, (row["given"], row[advice], content_of(row))),
         ]
         for row in top_rows(result).head(_ROWS_SHOWN).iter_rows(named=True)
     ]
-    show_table(["id", "wrong", unit, "given", "suggested", ""], rows, align="lrrlll")
+    show_table(["id", "wrong", unit, "given", advice, ""], rows, align="lrrlll")
     show_line(
         f"\n{result}\nAll rows are in {out}, and the report is {report_file(out)}\n"
         "Next: fill in `label` for the rows that you check. Then audit, select, coreset and fit "

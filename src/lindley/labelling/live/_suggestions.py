@@ -6,6 +6,7 @@ import numpy as np
 
 from lindley.core.arrays import Bools, Ints
 from lindley.core.examples import UNLABELLED
+from lindley.core.label_types import type_of
 from lindley.core.protocols import Featured
 from lindley.core.seeds import stream
 from lindley.datasets import label_set
@@ -44,24 +45,20 @@ class Suggestions:
         learner.prepare(int(labels.asked.sum()), len(label_set(labels.dataset)))
         assert isinstance(learner.agent, Featured)
         rng = stream(learner.seed, "live", int(labels.asked.sum()))
-        classes, seen = label_set(labels.dataset), _seen(labels)[self._rows]
-        self._picker = LivePicker(learner.agent, learner.inputs, seen, rng, classes)
-        self._classes: list[str] = []
+        seen, dataset = _seen(labels)[self._rows], labels.dataset
+        self._picker = LivePicker(
+            learner.agent, learner.inputs, seen, rng, dataset.classes, type_of(dataset)
+        )
 
     def follow(self, labels: Labels, classes: list[str]) -> None:
         """Catch up with `labels`; `classes` are those that a person is offered."""
-        # The label set changes its order with the counts. An order of our own spares the picker.
-        offered, self._labels = set(classes), labels
-        self._classes = [
-            name for name in dict.fromkeys([*self._classes, *classes]) if name in offered
-        ]
-        own = {name: code for code, name in enumerate(self._classes)}
-        codes = np.array(
-            [*(own.get(name, UNLABELLED) for name in label_set(labels.dataset)), UNLABELLED]
-        )
-        # The values of numbers do not matter to the picks.
-        visible = np.where(labels.held_back | (not classes), UNLABELLED, labels.codes)[self._rows]
-        self._picker.follow(codes[visible], tuple(self._classes), _seen(labels)[self._rows])
+        label_type, known = type_of(labels.dataset), {*label_set(labels.dataset)}
+        unused = (label_type.joined([name]) for name in classes if name not in known)
+        distinct = (*labels.dataset.classes, *unused)
+        self._labels, self._offered = labels, {*classes}
+        self._classes = label_type.label_set(distinct)
+        visible = np.where(labels.held_back, UNLABELLED, labels.codes)[self._rows]
+        self._picker.follow(visible, distinct, _seen(labels)[self._rows], label_type)
 
     def drawn(self, withheld: Bools) -> int | None:
         """The random row that is due now, if any. It is the same after an undo or a restart."""
@@ -81,9 +78,10 @@ class Suggestions:
     def likeliest(self, position: int) -> list[str]:
         """The classes, likeliest first; alphabetical for a row that is not encoded yet."""
         places = np.flatnonzero(self._rows == position)
-        if not (self._classes and len(places)):
-            return sorted(self._classes, key=str.casefold)
-        return [self._classes[each] for each in self._picker.likeliest(places[0])]
+        if not len(places):
+            return sorted(self._offered, key=str.casefold)
+        names = (self._classes[each] for each in self._picker.likeliest(places[0]))
+        return [name for name in names if name in self._offered]
 
 
 def _seen(labels: Labels) -> Bools:

@@ -2,7 +2,7 @@
 
 from lindley.selection.auditing._agreement import agreement, krippendorff_alpha
 from lindley.selection.auditing._judging import verdicts_of
-from lindley.selection.auditing._left_out import blocks_of, folds_of, without_each_fold
+from lindley.selection.auditing._left_out import blocks_of, folds_of
 from lindley.selection.auditing._noise import true_classes
 from lindley.selection.auditing._verdicts import FLAGGED_ABOVE, Verdicts, judge_classes
 
@@ -16,5 +16,4 @@ __all__ = [
     "krippendorff_alpha",
     "true_classes",
     "verdicts_of",
-    "without_each_fold",
 ]

@@ -1,21 +1,23 @@
 """An agent's verdicts on labels of any type. Each type has a noise model of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lindley.core.arrays import Bools
+from lindley.core.arrays import Bools, Floats
 from lindley.core.examples import Examples
-from lindley.core.label_types import CLASSES, NUMBERS, LabelType, type_of
+from lindley.core.label_types import CLASSES, TAGS, type_of
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.votes import Votes
-from lindley.selection.auditing._left_out import Fitted, cross_validated
-from lindley.selection.auditing._number_noise import NumberScale
-from lindley.selection.auditing._verdicts import Verdicts, judge_classes, judge_numbers
+from lindley.selection.auditing._corrections import taught
+from lindley.selection.auditing._left_out import left_out
+from lindley.selection.auditing._number_noise import NumberScale, chance_wrong_numbers
+from lindley.selection.auditing._tag_noise import chance_wrong_tags
+from lindley.selection.auditing._verdicts import FLAGGED_ABOVE, Verdicts, judge_classes
 
 
 def verdicts_of(
@@ -27,7 +29,6 @@ def verdicts_of(
     *,
     second_opinion: Callable[[np.random.Generator], Agent],
     seed: int,
-    fitted: Fitted = None,
     advance: Callable[[float], object] = lambda share: None,
 ) -> Verdicts:
     """What the other examples say of each label.
@@ -35,63 +36,49 @@ def verdicts_of(
     Args:
         agent: The learner, adapted.
         examples: Their groups are left out whole; see `blocks_of`.
-        votes: What the annotators said of them.
+        votes: What the annotators said of them. Only votes on classes are weighed.
         confirmed: `[example]`, whether a person has checked its label.
         unreviewed: The labels as they were before those checks.
         second_opinion: Makes an agent that tells small probabilities apart, if that is needed.
         seed: Fixes every random choice.
-        fitted: Saves a fit to `examples`.
         advance: Called with the share of the work that has just been done.
     """
-    case = _Case(
-        agent, examples, votes, confirmed, unreviewed, second_opinion, seed, fitted, advance
+    rng, label_type = stream(seed, "audit"), type_of(examples)
+    if label_type is not CLASSES:
+        judge = _judge_tags if label_type is TAGS else _judge_numbers
+        found = judge(agent, examples, confirmed, unreviewed, rng)
+        advance(1)
+        return found
+    experts = []
+    for each in (agent, second_opinion(rng)):
+        experts.append(left_out(each, examples, rng)[0].astype(np.float32))
+        advance(1 / 2)
+    rng, blocks = stream(seed, "noise"), examples.blocks
+    return judge_classes(
+        experts, examples.labels, rng=rng, votes=votes, confirmed=confirmed, blocks=blocks
     )
-    return _JUDGES[type_of(examples)](case)
 
 
-@dataclass(frozen=True, eq=False)
-class _Case:
-    agent: Agent
-    examples: Examples
-    votes: Votes
-    confirmed: Bools
-    unreviewed: NDArray[Any]
-    second_opinion: Callable[[np.random.Generator], Agent]
-    seed: int
-    fitted: Fitted
-    advance: Callable[[float], object]
-
-    def of_classes(self) -> Verdicts:
-        rng, experts = stream(self.seed, "audit"), []
-        for agent, fitted in ((self.agent, self.fitted), (self.second_opinion(rng), None)):
-            experts.append(np.empty((len(self.examples), self.examples.n_classes), np.float32))
-            for part in cross_validated(agent, self.examples, rng, fitted):
-                experts[-1][part.rows] = part.predictions
-            self.advance(1 / 2)
-        return judge_classes(
-            experts,
-            self.examples.labels,
-            rng=stream(self.seed, "noise"),
-            votes=self.votes,
-            confirmed=self.confirmed,
-            blocks=self.examples.blocks,
-        )
-
-    def of_numbers(self) -> Verdicts:
-        scale = NumberScale.fit(labels := self.examples.labels)
-        scaled = replace(self.examples, labels=scale(labels))
-        log_densities, predicted = np.empty((2, len(labels)))
-        fitted = self.fitted if scale.unit is None else None
-        for part in cross_validated(self.agent, scaled, stream(self.seed, "audit"), fitted):
-            log_densities[part.rows], predicted[part.rows] = part.log_likelihood, part.guesses
-        found = judge_numbers(
-            log_densities, predicted, scaled.labels, self.confirmed, scale(self.unreviewed)
-        )
-        self.advance(1)
-        return replace(found, given=labels, suggested=scale.undone(found.suggested))
+def _judge_numbers(
+    agent: Agent, examples: Examples, confirmed: Bools, unreviewed: Floats, rng: np.random.Generator
+) -> Verdicts:
+    scale = NumberScale.fit(labels := examples.labels)
+    predictions, scores = left_out(agent, replace(examples, labels=scale(labels)), rng)
+    chance_wrong = chance_wrong_numbers(scale(unreviewed), predictions[:, 0])
+    chance_wrong = taught(chance_wrong, confirmed, labels != unreviewed)
+    suggested = np.where(confirmed, labels, scale.undone(predictions[:, 0]))
+    return Verdicts(labels, scores, chance_wrong, suggested)
 
 
-_JUDGES: dict[LabelType, Callable[[_Case], Verdicts]] = {
-    CLASSES: _Case.of_classes,
-    NUMBERS: _Case.of_numbers,
-}
+def _judge_tags(
+    agent: Agent, examples: Examples, confirmed: Bools, unreviewed: Bools, rng: np.random.Generator
+) -> Verdicts:
+    labels, (log_odds, scores) = examples.labels, left_out(agent, examples, rng)
+    by_tag = chance_wrong_tags(unreviewed, log_odds)
+    tags, was_wrong = by_tag.argmax(axis=1), (labels != unreviewed).any(axis=1)
+    is_suspect = tags[:, None] == np.arange(examples.n_classes)
+    # Checks may show that one tag goes wrong more often, or that more are missing than extra.
+    kinds = (tags, unreviewed[is_suspect].astype(np.intp))
+    chance_wrong = taught(by_tag.sum(axis=1), confirmed, was_wrong, kinds=kinds)
+    suggested = labels ^ (is_suspect & (chance_wrong[:, None] > FLAGGED_ABOVE))
+    return Verdicts(labels, scores, chance_wrong, suggested, suspect_tags=tags)

@@ -5,22 +5,17 @@ left out together.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any, TypeAlias
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Ints, row_chunks
+from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.copies import joined
 from lindley.core.errors import notify
 from lindley.core.examples import Examples
-from lindley.core.label_types import AnyBelief, Scored, type_of
+from lindley.core.label_types import Scored, type_of
 from lindley.core.protocols import Agent, Featured
-
-Fitted: TypeAlias = Callable[[], AnyBelief] | None
-"""Gives an agent's belief after all the examples, where the caller needs that fit anyway."""
 
 N_FOLDS = 5
 # Above this many examples, half of them are enough to learn from, so two folds will do.
@@ -62,27 +57,22 @@ def folds_of(labels: Ints, groups: Ints | None, n_folds: int, rng: np.random.Gen
     return folds
 
 
-def without_each_fold(
-    observe: Callable[[Examples], Any], examples: Examples, folds: Ints
-) -> Iterator[tuple[Bools, Any]]:
-    """Each fold's examples, and the belief after all others. Those of fold -1 are always seen."""
-    for fold in np.unique(folds[folds >= 0]):
-        yield folds == fold, observe(examples[folds != fold])
+def left_out(agent: Agent, examples: Examples, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Every example's `Scored.predictions` and `information`, from a fit without its group."""
+    parts = [
+        (each.rows, each.predictions, each.information) for each in _parts(agent, examples, rng)
+    ]
+    rows, predictions, information = map(np.concatenate, zip(*parts, strict=True))
+    return predictions[order := rows.argsort()], information[order]
 
 
-def cross_validated(
-    agent: Agent, examples: Examples, rng: np.random.Generator, fitted: Fitted = None
-) -> Iterator[Scored]:
-    """Every example's prediction from a fit without its group, some examples at a time.
-
-    Those that the belief cannot leave out in closed form are left out in folds.
-    """
+def _parts(agent: Agent, examples: Examples, rng: np.random.Generator) -> Iterator[Scored]:
+    """The examples that the belief cannot leave out in closed form are left out in folds."""
     label_type, n = type_of(examples), len(examples)
-    observe = partial(label_type.observe, agent, rng=rng)
     rest, n_folds = np.arange(n), 2 if n > _MANY else N_FOLDS
-    fitted = fitted or partial(observe, examples)
     is_closed = n <= _MANY and isinstance(agent, Featured)
-    if is_closed and (closed := label_type.left_out(fitted(), examples)):
+    closed = is_closed and label_type.left_out(label_type.observe(agent, examples, rng), examples)
+    if closed:
         yield closed
         rest = np.setdiff1d(rest, closed.rows)
         n_folds = math.ceil(2 * len(rest) / n)
@@ -91,9 +81,11 @@ def cross_validated(
     blocks = examples.blocks[rest]
     n_blocks, folds = len(np.unique(blocks)), np.full(n, -1)
     tied = blocks if n_blocks < len(rest) else None
-    folds[rest] = folds_of(examples.labels[rest], tied, min(n_folds, n_blocks), rng)
-    for unseen, belief in without_each_fold(observe, examples, folds):
-        rows, seen = np.flatnonzero(unseen), examples.labels[~unseen]
+    strata = np.unique(examples.labels[rest], axis=0, return_inverse=True)[1].ravel()
+    folds[rest] = folds_of(strata, tied, min(n_folds, n_blocks), rng)
+    for fold in np.unique(folds[rest]):
+        rows, seen = np.flatnonzero(folds == fold), folds != fold
+        belief, labels = label_type.observe(agent, examples[seen], rng), examples.labels[seen]
         for chunk in row_chunks(len(rows), examples.inputs[:1].size + examples.n_classes):
-            yield replace(label_type.score(belief, examples[rows[chunk]], seen), rows=rows[chunk])
+            yield replace(label_type.score(belief, examples[rows[chunk]], labels), rows=rows[chunk])
         del belief  # or two fits would be held at once

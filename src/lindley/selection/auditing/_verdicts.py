@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import notify
 from lindley.core.marginal import log_marginal
-from lindley.core.number_marginal import NumberMarginal
 from lindley.core.votes import Votes
 from lindley.selection.auditing._corrections import taught
 from lindley.selection.auditing._noise import true_classes
-from lindley.selection.auditing._number_noise import chance_wrong_numbers
 
 FLAGGED_ABOVE = 0.5
 """The chance of being wrong above which a label is a suspect."""
@@ -32,9 +30,10 @@ class Verdicts:
         given: The label that is judged. Of several votes, it is the likeliest.
         scores: Its pointwise Bayesian MI, log q(label | input) - log m(label), in nats.
         chance_wrong: The probability that it is wrong; 0 where a person has confirmed it.
-        suggested: The given class or, if that is likelier wrong than right, the likeliest other.
+        suggested: The given label or, if that is likelier wrong than right, the likeliest other.
             For numbers, the prediction.
-        votes_right: `[vote]`, the probability that each vote is right; None for numbers.
+        votes_right: For classes, `[vote]`, the probability that each vote is right.
+        suspect_tags: For tags, each label's likeliest one to be missing or wrong.
     """
 
     given: NDArray[Any]
@@ -42,6 +41,7 @@ class Verdicts:
     chance_wrong: Floats
     suggested: NDArray[Any]
     votes_right: Floats | None = None
+    suspect_tags: Ints | None = None
 
 
 def judge_classes(
@@ -89,16 +89,6 @@ def judge_classes(
     scores = np.where(is_unjudged, 0, experts[0][rows, given] - np.log(marginal))
     suggested = np.where(chance_wrong > FLAGGED_ABOVE, rivals, given)
     return Verdicts(given, scores, chance_wrong, suggested, posterior[votes.examples, votes.labels])
-
-
-def judge_numbers(
-    log_densities: Floats, predicted: Floats, labels: Floats, confirmed: Bools, unreviewed: Floats
-) -> Verdicts:
-    """The same for numbers, from left-out predictions. Before any check they were `unreviewed`."""
-    chance_wrong = chance_wrong_numbers(unreviewed, predicted)
-    chance_wrong = taught(chance_wrong, confirmed, labels != unreviewed)
-    scores = log_densities - NumberMarginal.fit(labels).log_density(labels)
-    return Verdicts(labels, scores, chance_wrong, np.where(confirmed, labels, predicted))
 
 
 def _likeliest_votes(posterior: Floats, votes: Votes, labels: Ints) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lindley.core.arrays import Bools
 from lindley.core.errors import notify
 from lindley.core.label_types import type_of
 from lindley.core.origins import Origin
@@ -54,7 +55,8 @@ def audit_of(
     }
     order = np.lexsort((verdicts.scores, -verdicts.chance_wrong, labels.confirmed[labels.labelled]))
     ranked = with_checksum(table[order].with_row_index("rank", 1).cast({"rank": pl.Int64}))
-    return Audit(ranked, summary, unit, notices, _confusions(table, labels), conflicts, annotators)
+    confusions = _confusions(table, labels, verdicts)
+    return Audit(ranked, summary, unit, notices, confusions, conflicts, annotators)
 
 
 def top_pictures(result: Audit, dataset: Dataset) -> list[NDArray[np.uint8]]:
@@ -78,6 +80,7 @@ def _table(labels: Labels, verdicts: Verdicts, unit: str) -> pl.DataFrame:
             pl.Series("chance_wrong", verdicts.chance_wrong),
             given.alias("given"),
             suggested.alias("suggested"),
+            *_mistakes(verdicts, examples.classes, labels.confirmed[labels.labelled]),
             *([_listed_votes(labels)] if _has_annotators(labels) else []),
             labels.digests,
             origin_column(np.full(len(described), Origin.REVIEW)),
@@ -85,6 +88,15 @@ def _table(labels: Labels, verdicts: Verdicts, unit: str) -> pl.DataFrame:
             described["label"].clear(len(described)),
         ]
     )
+
+
+def _mistakes(verdicts: Verdicts, tags: tuple[str, ...], confirmed: Bools) -> list[pl.Series]:
+    """For tags, a column that names the likeliest mistake of each label that is not checked."""
+    if (suspects := verdicts.suspect_tags) is None:
+        return []
+    is_given = verdicts.given[np.arange(len(suspects)), suspects]
+    named = pl.Series(np.where(is_given, "extra: ", "missing: ")) + pl.Series(tags).gather(suspects)
+    return [named.set(pl.Series(confirmed), None).alias("mistake")]
 
 
 def _has_annotators(labels: Labels) -> bool:
@@ -99,10 +111,10 @@ def _listed_votes(labels: Labels) -> pl.Series:
     return pl.Series("all_votes", ["; ".join(each) for each in listed], pl.String)
 
 
-def _confusions(table: pl.DataFrame, labels: Labels) -> pl.DataFrame:
+def _confusions(table: pl.DataFrame, labels: Labels, verdicts: Verdicts) -> pl.DataFrame:
     flagged = table.filter(IS_FLAGGED & bool(label_set(labels.dataset)))
-    pairs = flagged.group_by("given", "suggested")
-    return pairs.len("rows").sort(-pl.col("rows").cast(pl.Int64), "given", "suggested")
+    kind = ["given", "suggested"] if verdicts.suspect_tags is None else ["mistake"]
+    return flagged.group_by(kind).len("rows").sort(-pl.col("rows").cast(pl.Int64), *kind)
 
 
 def _conflicts(table: pl.DataFrame, labels: Labels) -> pl.DataFrame:

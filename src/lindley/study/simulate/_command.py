@@ -97,8 +97,8 @@ def simulate(
         trials: How often to run each method.
         batch_size: How many picks are made before the learner gets their labels.
         initial: How many random labels to start with; by default none.
-        label_noise: The share of the training labels to change to another class.
-        target: Accuracies, or R², for which to count the labels needed; by default 0.9 and 0.95.
+        label_noise: The share of the training labels to change to another at random.
+        target: The accuracies, R² or micro-F1 to count the labels for; by default 0.9 and 0.95.
         every: Test after this many batches, and at the end.
         draws: How many posterior draws the methods that use them take.
         candidates: Consider no more than this many random rows for any one pick, to save time.

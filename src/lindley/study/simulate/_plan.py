@@ -15,7 +15,7 @@ from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.label_types import type_of
 from lindley.core.protocols import Agent, Validating, with_pool
 from lindley.core.seeds import stream
-from lindley.datasets import Dataset, examples_of, label_set, labels_of
+from lindley.datasets import Dataset, examples_of
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.representations import Representation, WithPriors
 from lindley.selection import method_named, pick, suspects
@@ -113,7 +113,7 @@ class SimulationPlan:
         return design_of(self.rounds.preset).validation(self.dataset, self.rounds.seed)
 
     def labels(self, trial: int) -> Ints:
-        """The training labels, of which a share have been changed to another class at random."""
+        """The training labels, of which a share have been changed to another at random."""
         rng, n_classes = stream(self.rounds.seed, "noise", trial), len(self.dataset.classes)
         labels = self.dataset.labels[self.dataset.train]
         wrong = rng.permutation(len(labels))[: round(self.rounds.label_noise * len(labels))]
@@ -145,8 +145,9 @@ class SimulationPlan:
             picks = pick(
                 agent,
                 inputs,
-                labels_of(noisy, noisy.train),
-                label_set(noisy),
+                labels,
+                noisy.classes,
+                label_type=noisy.label_type,
                 method=method,
                 budget=rounds.budget - rounds.initial,
                 rng=stream(rounds.seed, "pick", method, trial),

@@ -11,7 +11,7 @@ from lindley.core.class_figures import ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
 from lindley.core.label_types import LABEL_TYPES, type_of
-from lindley.datasets import examples_of, labels_of
+from lindley.datasets import examples_of, label_set, labels_of
 from lindley.encoders import Pixels, are_pictures, in_colour
 from lindley.study.simulate._plan import SimulationPlan, Trials
 
@@ -48,7 +48,7 @@ def by_label_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
         figures = ClassFigures.pooled(last)
         columns = {
             "method": method,
-            "label": plan.dataset.classes,
+            "label": label_set(plan.dataset),
             "count": last[0].actual.astype(np.int64),
             "recall": figures.recall,
             "precision": pl.Series(figures.precision, nan_to_null=True),
