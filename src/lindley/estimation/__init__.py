@@ -3,7 +3,7 @@
 from lindley.estimation._accuracy import Basis, assess
 from lindley.estimation._checked import CheckedPredictions, membership
 from lindley.estimation._forecast import FEWEST_TO_FORECAST, Forecast, Point, forecast, reach
-from lindley.estimation._origins import with_origins_settled
+from lindley.estimation._origins import rank_sum_z, with_origins_settled
 from lindley.estimation._pool import PartlyLabelled, PoolPredictions
 from lindley.estimation._proportions import Estimates
 from lindley.estimation._sharpening import Sharpened, sharpened
@@ -21,6 +21,7 @@ __all__ = [
     "assess",
     "forecast",
     "membership",
+    "rank_sum_z",
     "reach",
     "sharpened",
     "with_origins_settled",

@@ -60,10 +60,16 @@ def _similarity(
 
 def _differ(first: Floats, second: Floats) -> bool:
     """A rank-sum test, and a gap between the means that is large enough to matter."""
-    if not len(first) or abs(first.mean() - second.mean()) < _SMALLEST_GAP:
-        return False
-    # By hand, since importing scipy.stats would add half a second to `select` and `predict`.
+    is_clear = abs(rank_sum_z(first, second)) > _Z_SCORE
+    return is_clear and bool(abs(first.mean() - second.mean()) >= _SMALLEST_GAP)
+
+
+def rank_sum_z(first: Floats | Ints, second: Floats | Ints) -> float:
+    """The z-score of Mann and Whitney's test; 0 if either sample is empty."""
+    if not (len(first) and len(second)):
+        return 0.0
+    # It is written out, since scipy.stats takes half a second to import.
     ordered = np.sort(second)
     n_below = (ordered.searchsorted(first) + ordered.searchsorted(first, "right")) / 2
     deviation = np.sqrt(len(second) * (len(first) + len(second) + 1) / (12 * len(first)))
-    return bool(abs(n_below.mean() - len(second) / 2) > _Z_SCORE * deviation)
+    return float((n_below.mean() - len(second) / 2) / deviation)

@@ -2,29 +2,23 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import polars as pl
 
 from lindley.core.errors import InputError, notify
 from lindley.core.label_types import TAGS, type_of
 from lindley.core.limits import MAX_CLASSES
-from lindley.datasets import DataOptions, Dataset, are_tags, label_set, typed
+from lindley.datasets import DataOptions, Dataset, are_tags, label_set, listed, typed
 from lindley.labelling._catalogue import Catalogue
 from lindley.labelling._classes import Classes
 from lindley.labelling._labels import Labels
 from lindley.labelling._lines import Answer, Line, read_lines
 from lindley.labelling._matching import Matcher
 
-_LISTED = 5
-
-
-class LabelFile(NamedTuple):
-    """A file or data frame of labels: what to call it, and its lines."""
-
-    name: str
-    lines: list[Line]
+LabelFile: TypeAlias = tuple[str, list[Line]]
+"""What to call a file or data frame of labels, and its lines."""
 
 
 def label_sources(labels: Any) -> list[Any]:
@@ -34,13 +28,13 @@ def label_sources(labels: Any) -> list[Any]:
     return [] if labels is None else [labels]
 
 
-def read_files(
-    sources: Sequence[Any], rows: Catalogue, options: DataOptions
-) -> Iterator[LabelFile]:
+def read_files(sources: Sequence[Any], rows: Catalogue, options: DataOptions) -> list[LabelFile]:
     """The lines of each source."""
+    files = []
     for number, source in enumerate(sources, start=1):
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"table {number}"
-        yield LabelFile(name, read_lines(source, name, rows.dataset, rows.shown, options))
+        files.append((name, read_lines(source, name, rows.dataset, rows.shown, options)))
+    return files
 
 
 def gather_labels(
@@ -53,8 +47,8 @@ def gather_labels(
         labels = labels.expecting(expected)
     if sources:
         rows = Catalogue.of(labels.dataset)
-        files = list(read_files(sources, rows, options))
-        written = pl.Series([line.label for each in files for line in each.lines], dtype=pl.String)
+        files = read_files(sources, rows, options)
+        written = pl.Series([line.label for _, lines in files for line in lines], dtype=pl.String)
         if not options.get("label_type") and dataset.label_type != TAGS.name and are_tags(written):
             # The files are read again, since `[]` and `a;b` now mean something else.
             options = {**options, "label_type": TAGS.name}
@@ -145,20 +139,18 @@ def _notice_classes(
     # The first labels are all new. Among those, only a stray full stop gives a slip away.
     new = new if known else [name for name in new if name.endswith(".") and name[:-1] in new]
     if new:
-        listed = ", ".join(map(repr, new[:_LISTED]))
-        listed += f" and {len(new) - _LISTED:,} more" * (len(new) > _LISTED)
         notify(
             f"{file} has {len(new):,} new class(es){', not among --classes' * are_expected}: "
-            f"{listed}. If one is a slip, or a spreadsheet has rewritten it, correct it and run "
-            "again."
+            f"{listed(new)}. If one is a slip, or a spreadsheet has rewritten it, correct it "
+            "and run again."
         )
 
 
 def _notice_changes(labels: Labels, source: int) -> None:
     if changes := [each for each in labels.tally.changes if each.source == source]:
         rows = labels.dataset.item_rows[labels.dataset.train, 0]
-        listed = (f"row {rows[at]}: {old!r} to {new!r}" for _, at, old, new in changes[:3])
+        shown = (f"row {rows[at]}: {old!r} to {new!r}" for _, at, old, new in changes[:3])
         notify(
             f"{labels.sources[source - 1]} changes {len(changes)} earlier label(s), and the later "
-            f"one counts ({'; '.join(listed)})."
+            f"one counts ({'; '.join(shown)})."
         )

@@ -7,16 +7,15 @@ from typing import Any
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.files import StrPath
 from lindley.core.options import documents_options
-from lindley.labelling import PicksFile, label_sources
+from lindley.labelling import label_sources
 from lindley.labelling.certifying import (
     Certification,
     certified,
     read_answers,
     read_predictions,
     to_check,
-    with_seal,
 )
-from lindley.selection import check_budget
+from lindley.study._checks import require_step, write_rows
 
 
 @documents_options
@@ -47,20 +46,13 @@ def certify(
     sources = label_sources(labels)
     if not isinstance(max_error, Real) or not 0 < max_error < 1:
         raise InputError(f"--max-error is {max_error!r}; give a share between 0 and 1, as in 0.05.")
-    if budget is not None:
-        check_budget(budget)
-    elif not sources:
-        raise InputError(
-            "Give --budget to draw the rows to check, and then --labels with those rows filled in."
-        )
+    require_step(budget, has_checks=bool(sources))
     with collect_notices() as notices:
-        answers = read_answers(read_predictions(predictions), sources, as_checks=budget is None)
+        answers = read_answers(read_predictions(predictions), sources)
         if budget is None:
             result = certified(answers, max_error, seed)
         else:
             result = to_check(answers, max_error, budget, seed)
     if out is not None:
-        PicksFile(out, [predictions, *sources], answers.labels.dataset, force).write(
-            with_seal(result.table)
-        )
+        write_rows(result.table, answers, out, [predictions, *sources], force=force)
     return replace(result, warnings=notices)

@@ -7,21 +7,16 @@ from typing import Any
 from lindley.core.errors import InputError, collect_notices
 from lindley.core.files import StrPath
 from lindley.core.options import documents_options
-from lindley.labelling import PicksFile, label_sources
+from lindley.labelling import label_sources
 from lindley.labelling.certifying import (
-    ESTIMATE_COLUMNS,
     Estimation,
-    declared_rows,
-    drawn_rows,
     estimated,
-    group_column,
     read_answers,
-    read_predictions_or_audit,
+    read_predictions,
     to_estimate,
-    with_seal,
 )
-from lindley.selection import check_budget
 from lindley.store import claim, csv_path, write_csv
+from lindley.study._checks import require_step, write_rows
 
 
 @documents_options
@@ -38,7 +33,7 @@ def estimate(
 ) -> Estimation:
     """With `budget`, random rows for a person to check; with those checks, the estimates.
 
-    They are each class's share of the rows, and the model's accuracy, precision, recall and F1.
+    They are each class's or tag's share, and the model's accuracy, precision, recall and F1.
     Their 95% intervals rest on the checks alone: a better model only makes them narrower.
 
     Args:
@@ -55,27 +50,22 @@ def estimate(
         seed: Fixes the sample. The checks record it.
     """
     sources = label_sources(labels)
-    if budget is not None:
-        check_budget(budget)
-        if random:
-            raise InputError("Give --budget to draw a sample, or --random for your own; not both.")
-    elif not sources and not random:
-        raise InputError(
-            "Give --budget to draw the rows to check, and then --labels with those rows filled in."
-        )
+    require_step(budget, has_checks=bool(sources) or random)
+    if random and budget is not None:
+        raise InputError("Give --budget to draw a sample, or --random for your own; not both.")
     with collect_notices() as notices:
-        predicted = read_predictions_or_audit(predictions)
-        if by is not None:
-            group_column(predicted, by)  # It is refused before anybody labels the checks.
-        answers = read_answers(predicted, sources, as_checks=budget is None and not random)
+        predicted = read_predictions(predictions, to_certify=False)
+        # A bad column is refused in the first step, before anybody labels the checks.
+        groups = None if by is None else predicted.groups(by)
+        answers = read_answers(predicted, sources)
         if budget is None:
-            sample = declared_rows(answers) if random else drawn_rows(answers, seed)
-            result = estimated(answers, *sample, by)
+            sample = answers.declared_rows() if random else answers.drawn_rows(seed)
+            result = estimated(answers, *sample, groups)
         else:
             result = to_estimate(answers, budget, seed)
     inputs = [predictions, *sources]
     if out is not None and budget is not None:
-        PicksFile(out, inputs, answers.labels.dataset, force).write(with_seal(result.table))
+        write_rows(result.table, answers, out, inputs, force=force)
     elif out is not None:
         path = claim(csv_path(out, "The estimates"), inputs, force=force, is_spare=_holds_estimates)
         write_csv(result.table, path, for_spreadsheet=True)
@@ -84,5 +74,7 @@ def estimate(
 
 def _holds_estimates(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        header = ",".join(ESTIMATE_COLUMNS) + "\n"
-        return file.read(len(header)) == header
+        return (
+            file.readline(100)
+            == "quantity,class,group,estimate,low,high,n_checks,predicted_share\n"
+        )

@@ -1,99 +1,147 @@
-"""People's labels for the rows of a table of predictions, and the checks among them."""
+"""People's labels for the rows of a table of predictions, and the random sample among them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.label_types import type_of
-from lindley.datasets import label_set
-from lindley.labelling._gathering import LabelFile, read_files, with_files
+from lindley.core.origins import Origin
+from lindley.datasets import label_set, listed
+from lindley.estimation import rank_sum_z
+from lindley.labelling._gathering import read_files, with_files
 from lindley.labelling._labels import Labels
-from lindley.labelling._lines import Line
 from lindley.labelling.certifying._predictions import Predicted
 from lindley.labelling.certifying._sample import Sample
 
-_LISTED = 5
-
-
-@dataclass(frozen=True, eq=False)
-class _File:
-    """One source of labels: the positions that it lists, those that it labels, and its samples."""
-
-    name: str
-    listed: Ints
-    labelled: Ints
-    samples: tuple[Sample, ...]
+# A sample that is truly random exceeds this z-score once in a thousand times.
+_UNLIKELY_Z = 3.3
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """What people have said.
+    """What people have said. Sources are numbered from 1, as in `Labels`.
 
     Attributes:
         predicted: The model's predictions for the same rows.
-        labels: Their label set starts with the model's.
-        files: The sources of the labels, oldest first.
+        labels: Their distinct labels start with the model's.
+        samples: Every sample that was checked, oldest first, with the sources that hold it.
     """
 
     predicted: Predicted
     labels: Labels
-    files: tuple[_File, ...]
+    samples: dict[Sample, list[int]]
 
     @property
-    def samples(self) -> dict[Sample, str]:
-        """Every sample that was checked, oldest first, with a file that holds it."""
-        return {sample: each.name for each in self.files for sample in each.samples}
+    def own_samples(self) -> list[Sample]:
+        """Those that were drawn for these very predictions."""
+        return [sample for sample in self.samples if sample.is_of(self.predicted)]
 
-    def unlabelled(self, files: Sequence[_File]) -> Ints:
-        """The positions that have no label in their data or in `files`.
+    def file_of(self, sample: Sample) -> str:
+        """The name of the last source that holds the sample, or else of the last of all."""
+        return self.labels.sources[self.samples.get(sample, [0])[-1] - 1]
+
+    def unlabelled(self, sources: Sequence[int] | None = None) -> Ints:
+        """The positions that have no label in their data or in `sources`; by default, in any.
 
         An audit's corrections do not count, so that people may add to them after a draw.
         """
         is_open = self.predicted.given.is_null().to_numpy() | self.predicted.is_audit
-        for each in files:
-            is_open[each.labelled] = False
+        lines = self._lines(self._sources if sources is None else sources)
+        is_open[lines.drop_nulls("label")["position"].to_numpy()] = False
         return np.flatnonzero(is_open).astype("<i8")
 
-    def verified_sample(self, seed: int) -> tuple[Sample, Ints]:
-        """The latest sample and the rows that it was drawn from, if it is whole and answered."""
-        return self._verified(*self._claimed_samples(seed)[-1])
+    def latest_sample(self, seed: int) -> tuple[Sample, Ints]:
+        """The last sample and the rows that it was drawn from, if it is whole and answered."""
+        return self._verified(self._claimed_samples(seed)[-1])
 
-    def verified_samples(self, seed: int) -> list[tuple[Sample, Ints]]:
-        """The same for every sample of these predictions, oldest first."""
-        return [self._verified(*each) for each in self._claimed_samples(seed)]
+    def drawn_rows(self, seed: int) -> tuple[Ints, Ints]:
+        """The checks and the rows that they were drawn from. A further sample adds to the first."""
+        checks: Ints = np.arange(0)
+        open_rows: Ints = np.arange(0)
+        for sample, own_rows in map(self._verified, self._claimed_samples(seed)):
+            if not np.array_equal(np.union1d(own_rows, checks), open_rows):
+                # Other rows were labelled between the draws, so the earlier checks are just labels.
+                checks, open_rows = np.arange(0), own_rows
+            checks = np.union1d(checks, sample.rows(own_rows))
+        return checks, open_rows
 
-    def require_labels(self, rows: Ints, name: str) -> None:
-        """Refuse a sample with a row that nobody has labelled."""
-        if len(blank := rows[self.labels.codes[rows] == UNLABELLED]):
+    def declared_rows(self) -> tuple[Ints, Ints]:
+        """The same for a sample that the user vouches for.
+
+        It is the rows whose origin is recorded as random. If there are none, it is those of unknown
+        origin in the files, or else the labels in the predictions' own data.
+        """
+        predicted, labels = self.predicted, self.labels
+        is_in_data = predicted.given.is_not_null().to_numpy()
+        is_in_files = labels.asked & ~is_in_data
+        choices = (
+            is_in_files & (labels.origins == Origin.RANDOM),
+            is_in_files & (labels.origins == Origin.UNKNOWN),
+            is_in_data & (not is_in_files.any() and not predicted.is_audit),
+        )
+        checks = next((np.flatnonzero(each) for each in choices if each.any()), None)
+        if checks is None:
             raise InputError(
-                f"{name} is incomplete: {len(blank):,} of the {len(rows):,} rows of the random "
-                f"sample have no label from a person, such as {self._named(blank)}. All are "
-                "needed, since the rows that get skipped tend to be the hard ones."
+                "--random needs labels on random rows, but there are none, or their `origin` says "
+                "that they were picked or reviewed. Draw a sample with --budget."
             )
+        self._require_labels(checks, "The sample")
+        others = np.flatnonzero(labels.codes == UNLABELLED)
+        # A model is surer of the rows that it has learnt from, and a file may be sorted by class.
+        for name, values in (("confidence", predicted.confidence), ("classes", predicted.labels)):
+            if abs(rank_sum_z(values[checks], values[others])) > _UNLIKELY_Z:
+                notify(
+                    f"The sample differs from the other rows in the model's {name}, far more than "
+                    "a random one would. If it was not drawn at random, or the model has learnt "
+                    "from it, these figures are wrong; draw a sample with --budget."
+                )
+        return checks, np.union1d(checks, others)
 
-    def _verified(self, sample: Sample, checks: list[_File]) -> tuple[Sample, Ints]:
-        name = checks[-1].name
-        listed = np.concatenate([each.listed for each in checks])
-        for open_rows in self._pools([each for each in self.files if each not in checks]):
-            if not checks[-1].samples:
-                sample = replace(sample, n_open=len(open_rows))
+    def _claimed_samples(self, seed: int) -> list[Sample]:
+        """The samples that the files name. If they name none, the last file's rows may be one."""
+        if not self.samples:
+            size = max(self._lines(self._sources[-1:])["position"].n_unique(), 1)
+            return [Sample.of(self.predicted, seed, size, 0, None)]
+        if not (own := self.own_samples):
+            raise InputError(
+                f"{self.file_of([*self.samples][-1])} is a random sample of other predictions than "
+                f"those now in {self.predicted.name}. A model that changed after the draw may have "
+                "learnt from the checks. Give the predictions as they were, or draw a new sample "
+                "with --budget."
+            )
+        if seed not in (0, own[-1].seed):
+            raise InputError(
+                f"{self.file_of(own[-1])} is the random sample of --seed {own[-1].seed}, and not "
+                f"of {seed}. Leave out --seed."
+            )
+        return own
+
+    def _verified(self, sample: Sample) -> tuple[Sample, Ints]:
+        """Draw the sample again, and compare it with the rows that its files list."""
+        name, is_marked = self.file_of(sample), sample in self.samples
+        sources = self.samples.get(sample, self._sources[-1:])
+        checked = self._lines(sources)["position"].to_numpy()
+        for open_rows in self._pools([each for each in self._sources if each not in sources]):
+            sample = sample if is_marked else replace(sample, n_open=len(open_rows))
             if sample.size <= sample.n_open == len(open_rows):
                 rows = sample.rows(open_rows)
-                if np.isin(listed, rows).all():
-                    self.require_labels(rows, name)
+                if not len(foreign := np.setdiff1d(checked, rows)):
+                    self._require_labels(rows, name)
                     return sample, open_rows
-                if checks[-1].samples:
+                if is_marked:
                     raise InputError(
                         f"{name} is not the random sample that was drawn: it has other rows, "
-                        f"such as {self._named(np.setdiff1d(listed, rows))}. Keep the rows that "
-                        "were drawn, and give any other labels in files of their own."
+                        f"such as {self._named(foreign)}. Keep the rows that were drawn, and give "
+                        "any other labels in files of their own."
                     )
-        if checks[-1].samples:
+        if is_marked:
             every = self.unlabelled(())
             every = self.predicted.with_prediction(every) if sample.max_error else every
             raise InputError(
@@ -108,78 +156,48 @@ class Answers:
             "estimate also takes a random sample of your own, with --random."
         )
 
-    def _claimed_samples(self, seed: int) -> list[tuple[Sample, list[_File]]]:
-        """The samples that any files name, each with those files; or else the last file's rows."""
-        own = [sample for sample in self.samples if sample.is_of(self.predicted)]
-        if not own:
-            last = self.files[-1]
-            size = max(len(np.unique(last.listed)), 1)
-            return [(Sample.of(self.predicted, seed, size, 0, None), [last])]
-        if seed not in (0, own[-1].seed):
-            raise InputError(
-                f"{self.samples[own[-1]]} is the random sample of --seed {own[-1].seed}, and not "
-                f"of {seed}. Leave out --seed."
-            )
-        return [(sample, [each for each in self.files if sample in each.samples]) for sample in own]
-
-    def _pools(self, others: Sequence[_File]) -> Iterator[Ints]:
+    def _pools(self, others: Sequence[int]) -> Iterator[Ints]:
         """The rows that a sample may have been drawn from: more labels may have come since."""
         for n_earlier in range(len(others) + 1):
             yield (rows := self.unlabelled(others[:n_earlier]))
             yield self.predicted.with_prediction(rows)
 
+    def _require_labels(self, rows: Ints, name: str) -> None:
+        if len(blank := rows[self.labels.codes[rows] == UNLABELLED]):
+            raise InputError(
+                f"{name} is incomplete: {len(blank):,} of the {len(rows):,} rows of the random "
+                f"sample have no label from a person, such as {self._named(blank)}. All are "
+                "needed, since the rows that get skipped tend to be the hard ones."
+            )
+
+    @property
+    def _sources(self) -> list[int]:
+        return list(range(1, len(self.labels.sources) + 1))
+
+    def _lines(self, sources: Sequence[int]) -> pl.DataFrame:
+        return self.labels.lines.filter(pl.col("source").is_in(list(sources)))
+
     def _named(self, positions: Ints) -> str:
-        rows = self.predicted.described["row"].gather(positions[:_LISTED])
+        rows = self.predicted.described["row"].gather(positions[:5])
         return f"row {', '.join(map(str, rows))}"
 
 
-def read_answers(predicted: Predicted, sources: Sequence[Any], *, as_checks: bool) -> Answers:
-    """Read the sources in turn. With `as_checks`, refuse checks of other predictions alone."""
-    rows = predicted.catalogue()
-    files = list(read_files(sources, rows, {}))
-    samples = [_samples_in(file) for file in files]
-    if as_checks:
-        _refuse_other_predictions(predicted, files, samples)
-    files = [
-        file._replace(lines=list(map(_without_cells, file.lines)))
-        if any(each.is_of(predicted) for each in own)
-        else file
-        for file, own in zip(files, samples, strict=True)
-    ]
+def read_answers(predicted: Predicted, sources: Sequence[Any]) -> Answers:
+    """Read the files or data frames in turn."""
+    rows, samples = predicted.catalogue(), defaultdict(list)
+    files = read_files(sources, rows, {})
+    for source, (_, lines) in enumerate(files, start=1):
+        marks = {line.sample: None for line in lines if line.sample}
+        for sample in filter(None, map(Sample.marked, marks)):
+            samples[sample].append(source)
+            if sample.is_of(predicted):
+                # The rows of checks cannot have moved, whatever a spreadsheet did to their cells.
+                lines[:] = [replace(line, cells={}) for line in lines]
     labels = with_files(Labels.of(rows.dataset, {"label_type": predicted.label_type}), files, rows)
     known = set(type_of(predicted).label_set(predicted.classes))
     if unknown := [name for name in label_set(labels.dataset) if name not in known]:
         notify(
             f"People gave {len(unknown):,} label(s) that the model never gives, such as "
-            f"{', '.join(map(repr, unknown[:_LISTED]))}. They count as errors of the model."
+            f"{listed(unknown)}. They count as errors of the model."
         )
-    found = []
-    for source, (file, own) in enumerate(zip(files, samples, strict=True), start=1):
-        lines = labels.lines.filter(source=source)
-        listed, filled = (
-            each["position"].to_numpy() for each in (lines, lines.drop_nulls("label"))
-        )
-        found.append(_File(file.name, listed, filled, own))
-    return Answers(predicted, labels, tuple(found))
-
-
-def _without_cells(line: Line) -> Line:
-    """The rows of checks cannot have moved, whatever a spreadsheet has done to their cells."""
-    return replace(line, cells={})
-
-
-def _samples_in(file: LabelFile) -> tuple[Sample, ...]:
-    cells = dict.fromkeys(line.sample for line in file.lines if line.sample)
-    return tuple(filter(None, map(Sample.marked, cells)))
-
-
-def _refuse_other_predictions(
-    predicted: Predicted, files: Sequence[LabelFile], samples: Sequence[Sequence[Sample]]
-) -> None:
-    marked = [file.name for file, own in zip(files, samples, strict=True) if own]
-    if marked and not any(sample.is_of(predicted) for own in samples for sample in own):
-        raise InputError(
-            f"{marked[-1]} is a random sample of other predictions than those now in "
-            f"{predicted.name}. A model that changed after the draw may have learnt from the "
-            "checks. Give the predictions as they were, or draw a new sample with --budget."
-        )
+    return Answers(predicted, labels, dict(samples))

@@ -16,9 +16,9 @@ from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import hypergeom
+from scipy.special import gammaln
 
-from lindley.core.arrays import Bools, Floats
+from lindley.core.arrays import Bools, Floats, Ints
 
 RISK = 0.05
 
@@ -58,4 +58,14 @@ class Bound:
         if self.n_rows - self.n_checks <= self.n_errors:  # Every unchecked label may be wrong.
             return False
         n_wrong = min(self.n_errors + tolerance + 1, self.n_rows)
-        return bool(hypergeom.cdf(tolerance, self.n_rows, n_wrong, self.n_checks) > RISK)
+        # The hypergeometric is written out, since scipy.stats takes half a second to import.
+        n_found = np.arange(tolerance + 1)
+        log_ways = _log_choose(n_wrong, n_found)
+        log_ways += _log_choose(self.n_rows - n_wrong, self.n_checks - n_found)
+        chance = np.exp(log_ways - _log_choose(self.n_rows, self.n_checks)).sum()
+        return bool(chance.round(9) > RISK)
+
+
+def _log_choose(n: int, k: Ints | int) -> Floats:
+    """Minus infinity unless 0 ≤ k ≤ n."""
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))

@@ -1,7 +1,6 @@
 """The two steps of `certify`, and what they return."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,17 +13,15 @@ from lindley.core.origins import Origin
 from lindley.labelling._labels import origin_column
 from lindley.labelling.certifying._answers import Answers
 from lindley.labelling.certifying._bound import RISK, Bound, errors_within
-from lindley.labelling.certifying._checks import about_hidden, draw_checks
-from lindley.labelling.certifying._predictions import Predicted
 from lindley.labelling.certifying._sample import Sample
+from lindley.labelling.certifying._steps import Step, draw_checks
 
 # Until the checks are in, only the model's confidence says how often it errs. That is easily out
 # by half: picks by entropy make a model too modest, and a language model is too sure.
 _ERROR_FACTORS = {"expected_blank": 1, "expected_blank_low": 0.5, "expected_blank_high": 2}
 
 
-@dataclass(frozen=True, eq=False)
-class Certification:
+class Certification(Step):
     """The rows to check, or the data set once they are checked.
 
     Attributes:
@@ -33,38 +30,33 @@ class Certification:
         warnings: The notices that were raised.
     """
 
-    table: pl.DataFrame
-    summary: Mapping[str, Any]
-    warnings: Sequence[str] = ()
-
     def __repr__(self) -> str:
-        sentences = _about_labels if "n_model" in self.summary else _about_checks
-        return "\n".join(sentences(self.summary))
+        if "n_model" in self.summary:
+            return "\n".join(_about_labels(self.summary))
+        return "\n".join(self._about_draw(_outlook(self.summary)))
 
 
 def to_check(answers: Answers, max_error: float, budget: int, seed: int) -> Certification:
     """A random sample of the rows that no person has labelled."""
     predicted = answers.predicted
-    for earlier, name in answers.samples.items():
-        if earlier.is_of(predicted):
-            raise InputError(
-                f"{name} holds checks of these predictions already; to certify with them, leave "
-                "out --budget. Every further sample has its own chance of failing the bound. To "
-                "draw one anyway, leave out that file now, and add it when you certify."
-            )
-    open_rows = predicted.with_prediction(answers.unlabelled(answers.files))
-    sample, table = draw_checks(predicted, open_rows, budget, seed, max_error)
-    bound = _bound(predicted, sample.n_open, sample.size, max_error)
-    summary = _summary(answers, sample, bound, max_error) | {"hidden": list(predicted.hidden)}
+    if earlier := answers.own_samples:
+        raise InputError(
+            f"{answers.file_of(earlier[0])} holds checks of these predictions already; to certify "
+            "with them, leave out --budget. Every further sample has its own chance of failing "
+            "the bound. To draw one anyway, leave out that file now, and add it when you certify."
+        )
+    open_rows = predicted.with_prediction(answers.unlabelled())
+    sample, drawn = draw_checks(predicted, open_rows, budget, seed, max_error)
+    bound, summary = _bounded(answers, sample, sample.n_open, sample.size, max_error)
     for name, factor in _ERROR_FACTORS.items():
         summary[name] = _expected_blank(predicted.confidence[open_rows], factor, bound)
-    return Certification(table, summary)
+    return Certification(drawn.table, {**drawn.summary, **summary})
 
 
 def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     """Every row with a person's label, or else with the model's if the checks allow it."""
     predicted, labels = answers.predicted, answers.labels
-    sample, open_rows = answers.verified_sample(seed)
+    sample, open_rows = answers.latest_sample(seed)
     if sample.max_error not in (None, str(max_error)):
         notify(
             f"The sample was drawn for --max-error {sample.max_error}. The bound holds for any "
@@ -75,7 +67,7 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     # Labels that came after the draw may depend on it, so they must not move the stop.
     order = sample.by_confidence(predicted, open_rows)
     failed = checks[labels.codes[checks] != predicted.labels[checks]]
-    bound = _bound(predicted, len(open_rows), len(checks), max_error)
+    bound, summary = _bounded(answers, sample, len(open_rows), len(checks), max_error)
     n_accepted = bound.n_accepted(np.isin(order, failed))
 
     by_person, by_model = labels.codes != UNLABELLED, np.zeros(len(predicted), dtype=bool)
@@ -97,18 +89,36 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
         "n_person": int(by_person.sum()),
         "n_blank": label.null_count(),
     }
-    return Certification(table, _summary(answers, sample, bound, max_error) | counts)
+    return Certification(table, summary | counts)
 
 
-def _bound(predicted: Predicted, n_open: int, n_checks: int, max_error: float) -> Bound:
-    bound = Bound(n_open, errors_within(max_error, len(predicted)), n_checks)
+def _bounded(
+    answers: Answers, sample: Sample, n_open: int, n_checks: int, max_error: float
+) -> tuple[Bound, dict[str, Any]]:
+    """The bound, and the figures that both steps report. Warns of whatever weakens it."""
+    bound = Bound(n_open, errors_within(max_error, len(answers.predicted)), n_checks)
     if bound.tolerance < 0:
         notify(
             f"A sample of {n_checks:,} is too small for --max-error {max_error}: even if the "
             "model passed every check, none of its labels could be accepted. Draw one with a "
             f"--budget of at least {bound.fewest_checks:,}, and better several times that."
         )
-    return bound
+    if (n_tries := len({sample, *answers.samples})) > 1:
+        notify(
+            f"These labels hold the checks of {n_tries - 1} other sample(s). The bound may fail "
+            f"with a chance of {RISK:.0%} for each, so if you keep the best of the {n_tries} "
+            f"tries, your confidence is only {max(1 - n_tries * RISK, 0):.0%}."
+        )
+    return bound, {
+        "predictions": answers.predicted.name,
+        "max_error": max_error,
+        "seed": sample.seed,
+        "n_rows": len(answers.predicted),
+        "n_candidates": n_open,
+        "n_checks": n_checks,
+        "max_wrong": bound.n_errors,
+        "tolerance": bound.tolerance if bound.tolerance >= 0 else None,
+    }
 
 
 def _expected_blank(confidence: Floats, factor: float, bound: Bound) -> int | None:
@@ -123,45 +133,20 @@ def _expected_blank(confidence: Floats, factor: float, bound: Bound) -> int | No
     return round((1 - checked) * (bound.n_rows - n_accepted))
 
 
-def _summary(answers: Answers, sample: Sample, bound: Bound, max_error: float) -> dict[str, Any]:
-    """The figures that both steps report. Warns if this sample is not the first."""
-    if (n_tries := len({sample, *answers.samples})) > 1:
-        notify(
-            f"These labels hold the checks of {n_tries - 1} other sample(s). The bound may fail "
-            f"with a chance of {RISK:.0%} for each, so if you keep the best of the {n_tries} "
-            f"tries, your confidence is only {max(1 - n_tries * RISK, 0):.0%}."
-        )
-    return {
-        "predictions": answers.predicted.name,
-        "max_error": max_error,
-        "seed": sample.seed,
-        "n_rows": len(answers.predicted),
-        "n_candidates": bound.n_rows,
-        "n_checks": bound.n_checks,
-        "max_wrong": bound.n_errors,
-        "tolerance": bound.tolerance if bound.tolerance >= 0 else None,
-    }
-
-
-def _about_checks(facts: Mapping[str, Any]) -> list[str]:
-    lines = [
-        f"Drew {facts['n_checks']:,} of the {facts['n_candidates']:,} unlabelled rows of "
-        f"{facts['predictions']} at random, for a person to check."
-    ]
+def _outlook(facts: Mapping[str, Any]) -> list[str]:
     if facts["tolerance"] is None:
-        lines.append("That is too few to accept any of the model's labels.")
-    else:
-        lines.append(
-            "The model's labels will be accepted from the surest down, past at most "
-            f"{facts['tolerance']:,} failed check(s)."
-        )
-    if facts["tolerance"] is not None and facts["expected_blank"] is not None:
+        return ["That is too few to accept any of the model's labels."]
+    lines = [
+        "The model's labels will be accepted from the surest down, past at most "
+        f"{facts['tolerance']:,} failed check(s)."
+    ]
+    if facts["expected_blank"] is not None:
         lines.append(
             f"That will leave {facts['expected_blank_low']:,} to {facts['expected_blank_high']:,} "
             "more rows for people, if the model errs half to twice as often as its confidence "
             f"says; {facts['expected_blank']:,} if its confidence is right."
         )
-    return lines + about_hidden(facts["hidden"])
+    return lines
 
 
 def _about_labels(facts: Mapping[str, Any]) -> list[str]:

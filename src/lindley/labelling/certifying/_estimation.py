@@ -1,36 +1,29 @@
 """The two steps of `estimate`, and what they return."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Bools, Ints
-from lindley.core.errors import InputError, notify
+from lindley.core.errors import notify
 from lindley.core.examples import UNLABELLED
-from lindley.datasets import find_column, folded, label_set
-from lindley.estimation import CheckedPredictions, Estimates
+from lindley.core.label_types import type_of
+from lindley.datasets import label_set
+from lindley.estimation import CheckedPredictions, Estimates, membership
 from lindley.labelling.certifying._answers import Answers
-from lindley.labelling.certifying._checks import about_hidden, draw_checks
 from lindley.labelling.certifying._estimate_text import about_estimates
-from lindley.labelling.certifying._predictions import Predicted
-from lindley.labelling.certifying._random_rows import checked_predictions
+from lindley.labelling.certifying._steps import Step, draw_checks
 
-ESTIMATE_COLUMNS = pl.Schema(
+_COLUMNS = pl.Schema(
     dict.fromkeys(("quantity", "class", "group"), pl.String)
     | dict.fromkeys(("estimate", "low", "high"), pl.Float64)
     | {"n_checks": pl.Int64, "predicted_share": pl.Float64}
 )
 
-_MOST_GROUPS = 1000
-_BLANK_GROUP = "(blank)"
 
-
-@dataclass(frozen=True, eq=False)
-class Estimation:
+class Estimation(Step):
     """The rows to check, or the estimates once they are checked.
 
     Attributes:
@@ -40,66 +33,63 @@ class Estimation:
         warnings: The notices that were raised.
     """
 
-    table: pl.DataFrame
-    summary: Mapping[str, Any]
-    warnings: Sequence[str] = ()
-
     def __repr__(self) -> str:
-        facts = self.summary
-        if "accuracy" in facts:
-            return "\n".join(about_estimates(self.table, facts))
-        drawn = (
-            f"Drew {facts['n_checks']:,} of {facts['n_candidates']:,} rows of "
-            f"{facts['predictions']} at random, for a person to check.\n"
-            f"That gives each share to about ±{100 * facts['margin']:.2g} points, or better if the "
-            "model is any good."
+        if "accuracy" in self.summary:
+            return "\n".join(about_estimates(self.table, self.summary))
+        outlook = (
+            f"That gives each share to about ±{100 * self.summary['margin']:.2g} points, or better "
+            "if the model is any good."
         )
-        return "\n".join([drawn, *about_hidden(facts["hidden"])])
+        return "\n".join(self._about_draw([outlook]))
 
 
 def to_estimate(answers: Answers, budget: int, seed: int) -> Estimation:
     """A random sample of the rows that no person has labelled, with a prediction or without."""
-    predicted = answers.predicted
-    sample, table = draw_checks(predicted, answers.unlabelled(answers.files), budget, seed, None)
-    n_checks = sample.size + sum(each.size for each in answers.samples if each.is_of(predicted))
-    summary = {
-        "predictions": predicted.name,
-        "seed": sample.seed,
-        "n_rows": len(predicted),
-        "n_candidates": sample.n_open,
-        "n_checks": sample.size,
-        # Twice the standard error of a share of one half, from counting alone.
-        "margin": math.sqrt((1 - sample.size / sample.n_open) / n_checks),
-        "hidden": list(predicted.hidden),
-    }
-    return Estimation(table, summary)
+    sample, drawn = draw_checks(answers.predicted, answers.unlabelled(), budget, seed, None)
+    n_checks = sample.size + sum(each.size for each in answers.own_samples)
+    # This is twice the standard error of a share of one half, from counting alone.
+    margin = math.sqrt((1 - sample.size / sample.n_open) / n_checks)
+    return Estimation(drawn.table, {**drawn.summary, "margin": margin})
 
 
-def estimated(answers: Answers, checks: Ints, open_rows: Ints, by: str | None) -> Estimation:
-    """Every figure for all rows, and then for each value of the column `by`."""
-    predicted, rows = answers.predicted, checked_predictions(answers, checks, open_rows)
-    is_unlabelled = rows.labels == UNLABELLED
+def estimated(
+    answers: Answers, checks: Ints, open_rows: Ints, groups: pl.Series | None = None
+) -> Estimation:
+    """Every figure for all rows, and then for each value of `groups`."""
+    predicted, dataset, labels = answers.predicted, answers.labels.dataset, answers.labels.codes
+    is_checked, is_open = (np.isin(np.arange(len(labels)), each) for each in (checks, open_rows))
+    is_unlabelled = labels == UNLABELLED
+    # People work up from the least sure row, as in an audit. What they have covered without a gap
+    # needs no estimate, whenever they did it.
+    is_covered = predicted.confidence < predicted.confidence[is_unlabelled].min(initial=np.inf)
+    rows = CheckedPredictions(
+        membership(map(type_of(dataset).parts, dataset.classes), label_set(dataset)),
+        predicted.labels,
+        predicted.confidence,
+        labels,
+        is_open & ~is_covered,
+        is_checked & ~is_covered,
+    )
     if n_unreached := int((is_unlabelled & ~rows.is_candidate).sum()):
         notify(
             f"certify drew no checks from the {n_unreached:,} row(s) without a prediction, so the "
             "intervals allow for any class there. Label those rows to narrow them."
         )
     # A model may have learnt from the labels that came before the draw. An audit's labels have not.
-    is_scored = np.isin(np.arange(len(predicted)), open_rows) | is_unlabelled | predicted.is_audit
-    classes = pl.Series(label_set(answers.labels.dataset), dtype=pl.String)
-    is_checked = np.isin(np.arange(len(predicted)), checks)
+    is_scored = is_open | is_unlabelled | predicted.is_audit
+    classes = pl.Series(label_set(dataset), dtype=pl.String)
     parts = [
         _figures(rows[members], is_scored[members], classes).with_columns(
             group=pl.lit(name, pl.String), n_checks=int(is_checked[members].sum())
         )
-        for name, members in _groups(predicted, by)
+        for name, members in _members(groups, len(labels))
     ]
-    table = pl.concat(parts).select(ESTIMATE_COLUMNS.names()).cast(ESTIMATE_COLUMNS).fill_nan(None)
+    table = pl.concat(parts).select(_COLUMNS.names()).cast(_COLUMNS).fill_nan(None)
     accuracy = table.filter(quantity="accuracy").row(0, named=True)
     summary = {
         "predictions": predicted.name,
         "label_type": predicted.label_type,
-        "by": by,
+        "by": None if groups is None else groups.name,
         "n_rows": len(predicted),
         "n_scored": int(is_scored.sum()),
         "n_checks": len(checks),
@@ -117,23 +107,10 @@ def estimated(answers: Answers, checks: Ints, open_rows: Ints, by: str | None) -
     return Estimation(table, summary)
 
 
-def group_column(predicted: Predicted, by: str) -> pl.Series:
-    """Each row's group. `predict` puts `data_` before a column that is named like one of ours."""
-    columns = predicted.table.columns
-    name = f"data_{by}" if folded(f"data_{by}") in map(folded, columns) else by
-    groups = predicted.table[find_column(name, columns)].fill_null(_BLANK_GROUP)
-    if groups.n_unique() > _MOST_GROUPS:
-        raise InputError(
-            f"--by {by} makes {groups.n_unique():,} groups, and the most is {_MOST_GROUPS:,}. Each "
-            "needs a few dozen checks, so give a column with fewer values."
-        )
-    return groups
-
-
-def _groups(predicted: Predicted, by: str | None) -> Iterator[tuple[str | None, Ints]]:
-    yield None, np.arange(len(predicted))
-    if by is not None:
-        table = pl.DataFrame({"group": group_column(predicted, by)}).with_row_index()
+def _members(groups: pl.Series | None, n_rows: int) -> Iterator[tuple[str | None, Ints]]:
+    yield None, np.arange(n_rows)
+    if groups is not None:
+        table = pl.DataFrame({"group": groups}).with_row_index()
         for name, members in table.group_by("group").agg("index").sort("group").iter_rows():
             yield name, np.array(members)
 

@@ -19,8 +19,10 @@ from lindley.datasets import (
     Dataset,
     are_tags,
     as_numbers,
+    find_column,
     folded,
     label_text,
+    listed,
     read_table,
     typed,
     unreserved,
@@ -32,16 +34,8 @@ from lindley.labelling.certifying._giveaways import may_give_away
 _OWN_COLUMNS = ("row", "id", "predicted", "confidence")
 _ADDED_BY_PREDICT = ("digest", "given", "novelty")
 _SHOWN_AS_THEY_ARE = ("text", "file")
-_AUDIT_COLUMNS = (
-    "rank",
-    "score",
-    "chance_wrong",
-    "given",
-    "suggested",
-    "all_votes",
-    "origin",
-    "label",
-)
+_AUDIT_COLUMNS = ("rank", "score", "chance_wrong", "given", "suggested", "all_votes", "origin")
+_MOST_GROUPS = 1000
 _DECIMALS_KEPT = 12  # A spreadsheet or pandas may change the last digits.
 
 
@@ -74,7 +68,7 @@ class Predicted:
     labels: Ints
     confidence: Floats
     label_type: str
-    is_audit: bool = False
+    is_audit: bool
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -89,6 +83,18 @@ class Predicted:
     def with_prediction(self, positions: Ints) -> Ints:
         """Those of `positions` for which the model gives a label."""
         return np.extract(self.labels[positions] != UNLABELLED, positions)
+
+    def groups(self, by: str) -> pl.Series:
+        """The column `by`. `predict` puts `data_` before one that is named like one of ours."""
+        columns = self.table.columns
+        name = f"data_{by}" if folded(f"data_{by}") in map(folded, columns) else by
+        groups = self.table[find_column(name, columns)].fill_null("(blank)").alias(by)
+        if groups.n_unique() > _MOST_GROUPS:
+            raise InputError(
+                f"--by {by} makes {groups.n_unique():,} groups, and the most is {_MOST_GROUPS:,}. "
+                "Each needs a few dozen checks, so give a column with fewer values."
+            )
+        return groups
 
     def catalogue(self) -> Catalogue:
         """The rows as a pool, so that lines of labels find them as they find those of any data."""
@@ -112,43 +118,43 @@ class Predicted:
         return Catalogue(dataset, self.described.with_columns(label=self.given), digests_of)
 
 
-def read_predictions(source: Any) -> Predicted:
-    """A file or a data frame with `predicted` and `confidence`, and perhaps `row` and `id`."""
-    table, name = _read(source)
-    if not {"predicted", "confidence"} <= set(table.columns):
-        raise InputError(
-            f"{name} has the columns {', '.join(table.columns[:20])}, but predictions need "
-            "`predicted` and `confidence`. If the model gives no confidence, fill that with 1."
-        )
-    return _predicted(table, name)
+def read_predictions(source: Any, *, to_certify: bool = True) -> Predicted:
+    """A file or a data frame with `predicted` and `confidence`, and perhaps `row` and `id`.
 
-
-def read_predictions_or_audit(source: Any) -> Predicted:
-    """The same with or without `confidence`; or an audit, whose labels stand for a model's."""
-    table, name = _read(source)
-    if is_audit := {"given", "chance_wrong"} <= set(table.columns):
+    Unless they are `to_certify`, they need no confidence, and an audit's labels may stand for them.
+    """
+    name = Path(source).name if isinstance(source, str | os.PathLike) else "the predictions"
+    table = read_table(source)
+    for column in table.columns:
+        own = folded(column)
+        if own in (*_OWN_COLUMNS, *_ADDED_BY_PREDICT, *_SHOWN_AS_THEY_ARE, "low", "high"):
+            table = table if own in table.columns else table.rename({column: own})
+    names = set(table.columns)
+    if {"predicted", "low", "high"} <= names and "confidence" not in names:
+        raise _numbers_refused(name)
+    if is_audit := not to_certify and {"given", "chance_wrong"} <= names:
         table = table.select(
-            pl.exclude(*_AUDIT_COLUMNS, "predicted", "confidence"),
+            pl.exclude(*_AUDIT_COLUMNS, "label", "predicted", "confidence"),
             predicted="given",
             confidence=pl.Series(-_confidence(table["chance_wrong"])).cast(pl.String),
             given=table.get_column("label", default=table["given"].clear(len(table))),
         )
-    if "predicted" not in table.columns:
-        raise InputError(
-            f"{name} has the columns {', '.join(table.columns[:20])}, but predictions need "
-            "`predicted`. Give the model's labels that name."
-        )
-    if "confidence" not in table.columns:
+    elif not to_certify and "confidence" not in names:
         table = table.with_columns(confidence=pl.lit("1"))
-    predicted = replace(_predicted(table, name), is_audit=is_audit)
+    if not {"predicted", "confidence"} <= set(table.columns):
+        also = " and `confidence`, which may be 1 throughout" * to_certify
+        raise InputError(
+            f"Predictions need `predicted`{also}, but {name} has {listed(table.columns, 20)}."
+        )
+    predicted = _predicted(table, name, is_audit=is_audit)
     as_labels = replace(predicted.catalogue().dataset, labels=predicted.labels)
     with muted_notices():
-        if type_of(typed(as_labels, {})) is NUMBERS:
+        if not to_certify and type_of(typed(as_labels, {})) is NUMBERS:
             raise _numbers_refused(name)
     return predicted
 
 
-def _predicted(table: pl.DataFrame, name: str) -> Predicted:
+def _predicted(table: pl.DataFrame, name: str, *, is_audit: bool) -> Predicted:
     table = table.with_columns(_rows(table, name))
     confidence = _confidence(table["confidence"])
     order = table["row"].arg_sort()
@@ -181,21 +187,8 @@ def _predicted(table: pl.DataFrame, name: str) -> Predicted:
         predicted.rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1,
         confidence,
         label_type,
+        is_audit,
     )
-
-
-def _read(source: Any) -> tuple[pl.DataFrame, str]:
-    """The table, with our columns under their usual spelling, and what to call it."""
-    name = Path(source).name if isinstance(source, str | os.PathLike) else "the predictions"
-    table = read_table(source)
-    ours = (*_OWN_COLUMNS, *_ADDED_BY_PREDICT, *_SHOWN_AS_THEY_ARE, "low", "high")
-    for column in table.columns:
-        own = folded(column)
-        if own in ours and own not in table.columns:
-            table = table.rename({column: own})
-    if {"predicted", "low", "high"} <= set(table.columns) and "confidence" not in table.columns:
-        raise _numbers_refused(name)
-    return table, name
 
 
 def _numbers_refused(name: str) -> InputError:

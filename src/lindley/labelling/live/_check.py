@@ -23,7 +23,6 @@ from lindley.labelling.certifying import (
     Answers,
     Certification,
     certified,
-    drawn_rows,
     estimated,
     read_answers,
     read_predictions,
@@ -129,7 +128,7 @@ class Check:
         """`class, estimate, low, high`: each class's share of the pool, by the finished check."""
         with muted_notices():
             answers = self._answers(labels)
-            figures = estimated(answers, *drawn_rows(answers, self.seed), None).table
+            figures = estimated(answers, *answers.drawn_rows(self.seed)).table
         shares = figures.filter(quantity="share").select("class", "estimate", "low", "high")
         return shares.sort("estimate", descending=True, maintain_order=True)
 
@@ -137,7 +136,7 @@ class Check:
         names = pl.Series("label", [*labels.dataset.classes, None], pl.String).gather(labels.codes)
         known = pl.DataFrame([names, origin_column(labels.origins)]).with_row_index("row")
         checks = self._sample.table.with_columns(names.gather(self.positions))
-        return read_answers(self._predictions, [checks, known], as_checks=True)
+        return read_answers(self._predictions, [checks, known])
 
     @cached_property
     def _predictions(self) -> Predicted:
@@ -149,7 +148,7 @@ class Check:
     @cached_property
     def _sample(self) -> Certification:
         with muted_notices():
-            answers = read_answers(self._predictions, (), as_checks=False)
+            answers = read_answers(self._predictions, ())
             return to_check(answers, self.max_error, self.budget, self.seed)
 
 

@@ -1,6 +1,8 @@
-"""The file of checks, which `certify` and `estimate` both draw and both read."""
+"""What `certify` and `estimate` share: the draw of their checks, and the form of their results."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,14 +13,32 @@ from lindley.core.origins import Origin
 from lindley.labelling._labels import origin_column
 from lindley.labelling.certifying._predictions import Predicted
 from lindley.labelling.certifying._sample import Sample
-from lindley.store import with_checksum
 
 _COLUMNS_LISTED = 6
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """The result of either step of either command."""
+
+    table: pl.DataFrame
+    summary: Mapping[str, Any]
+    warnings: Sequence[str] = ()
+
+    def _about_draw(self, outlook: Sequence[str]) -> list[str]:
+        facts, hidden = self.summary, self.summary["hidden"]
+        names = ", ".join(hidden[:_COLUMNS_LISTED]) + ", ..." * (len(hidden) > _COLUMNS_LISTED)
+        return [
+            f"Drew {facts['n_checks']:,} of the {facts['n_candidates']:,} unlabelled rows of "
+            f"{facts['predictions']} at random, for a person to check.",
+            *outlook,
+            *[f"Left out, since they may give the answer away: {names}."] * bool(hidden),
+        ]
+
+
 def draw_checks(
     predicted: Predicted, open_rows: Ints, budget: int, seed: int, max_error: float | None
-) -> tuple[Sample, pl.DataFrame]:
+) -> tuple[Sample, Step]:
     """A random sample of `open_rows`, and its table for a person to fill in."""
     if not len(open_rows):
         raise InputError(f"People have labelled every row of {predicted.name}; none needs a check.")
@@ -29,7 +49,7 @@ def draw_checks(
     described = predicted.described[rows]
     # The rows of an audit have labels already, which the checks confirm or correct.
     origin = Origin.REVIEW if predicted.is_audit else Origin.RANDOM
-    return sample, described.select(
+    table = described.select(
         pl.int_range(1, sample.size + 1).alias("rank"),
         "row",
         "id",
@@ -40,16 +60,12 @@ def draw_checks(
         *described.drop("row", "id"),
         pl.lit(None, pl.String).alias("label"),
     )
-
-
-def with_seal(table: pl.DataFrame) -> pl.DataFrame:
-    """Checks or certified labels as they are saved, with a checksum in the column `seal`."""
-    # People type into the last column of the checks.
-    place = table.get_column_index("sample") if "sample" in table.columns else table.width
-    return with_checksum(table.clone().insert_column(place, pl.lit(None, pl.String).alias("seal")))
-
-
-def about_hidden(columns: Sequence[str]) -> list[str]:
-    """A line that names the columns which the checks leave out, if there are any."""
-    listed = ", ".join(columns[:_COLUMNS_LISTED]) + ", ..." * (len(columns) > _COLUMNS_LISTED)
-    return [f"Left out, since they may give the answer away: {listed}."] if columns else []
+    summary = {
+        "predictions": predicted.name,
+        "seed": sample.seed,
+        "n_rows": len(predicted),
+        "n_candidates": sample.n_open,
+        "n_checks": sample.size,
+        "hidden": list(predicted.hidden),
+    }
+    return sample, Step(table, summary)
