@@ -85,7 +85,7 @@ def with_files(labels: Labels, files: Sequence[LabelFile], rows: Catalogue) -> L
 
 def with_found(labels: Labels, files: Sequence[tuple[str, Sequence[tuple[int, Line]]]]) -> Labels:
     """The same, for each file's name and its lines with their positions."""
-    label_type, distinct, spellings = type_of(labels.dataset), [*labels.dataset.classes], []
+    label_type, distinct, spellings = type_of(labels.dataset), list[str](), []
     classes = Classes(label_set(labels.dataset))
     known = set(classes.names)
     for name, found in files:
@@ -102,7 +102,7 @@ def with_found(labels: Labels, files: Sequence[tuple[str, Sequence[tuple[int, Li
         )
         distinct += read.values()
         spellings.append(spelled)
-    labels = labels.settled(tuple(dict.fromkeys(distinct)))
+    labels = labels.settled(distinct)
     if len(label_set(labels.dataset)) > MAX_CLASSES:
         raise InputError(
             f"The files bring the classes to over {MAX_CLASSES:,}; check their labels."

@@ -112,18 +112,17 @@ class Labels:
     @cached_property
     def asked(self) -> Bools:
         """Whether each row has come before a person, answered or not."""
-        return self._marked(self.lines["position"].to_numpy())
+        return self._marked(self.lines)
 
     @cached_property
     def confirmed(self) -> Bools:
         """Whether a review has settled each row's label."""
-        return self._marked(list(self.tally.reviewed))
+        return np.isin(np.arange(len(self.codes)), list(self.tally.reviewed))
 
     @cached_property
     def latest(self) -> Bools:
         """Whether each row got its first label from the last source."""
-        firsts = self.lines.drop_nulls("label").unique("position", keep="first")
-        return self._marked(firsts.filter(source=len(self.sources) or -1)["position"].to_numpy())
+        return self._marked(self._firsts.filter(source=len(self.sources) or -1))
 
     @cached_property
     def origins(self) -> Ints:
@@ -135,10 +134,10 @@ class Labels:
         picked, random = (
             self._chosen.filter(origin=each) for each in (Origin.PICKED, Origin.RANDOM)
         )
-        origins[picked["position"].to_numpy()] = Origin.PICKED
+        origins[self._marked(picked)] = Origin.PICKED
         answered = picked.filter(self.codes[picked["position"].to_numpy()] != UNLABELLED)
         unused = random.filter(pl.col("source") >= (answered["source"].max() or 0))
-        origins[self.held_back | self._marked(unused["position"].to_numpy())] = Origin.RANDOM
+        origins[self.held_back | self._marked(unused)] = Origin.RANDOM
         return origins
 
     @cached_property
@@ -148,17 +147,21 @@ class Labels:
         Random rows that came before `FIRST_PICKS` others are the starting set of the picks instead.
         """
         random = self._chosen.filter(origin=Origin.RANDOM)
-        is_other = ~self._marked(random["position"].to_numpy())[self.lines["position"].to_numpy()]
+        is_other = ~self._marked(random)[self.lines["position"].to_numpy()]
         others = self.lines.filter(is_other).unique("position", keep="first", maintain_order=True)
         if len(others) < FIRST_PICKS:
-            return self._marked([])
-        checks = random.filter(pl.col("source") >= others[FIRST_PICKS - 1, "source"])
-        return self._marked(checks["position"].to_numpy())
+            return self._marked(random.clear())
+        return self._marked(random.filter(pl.col("source") >= others[FIRST_PICKS - 1, "source"]))
 
     @property
     def last_round(self) -> int:
         """The last source that has rows which were newly picked or drawn; 0 if none has."""
         return int(self._chosen["source"].to_numpy().max(initial=0))
+
+    @cached_property
+    def _firsts(self) -> pl.DataFrame:
+        """For each row in turn, the first line that has a label."""
+        return self.lines.drop_nulls("label").unique("position", keep="first").sort("position")
 
     @cached_property
     def _chosen(self) -> pl.DataFrame:
@@ -206,19 +209,15 @@ class Labels:
         described.insert_column(3, origin_column(self.origins[self.labelled]))
         confirmed = self.confirmed[self.labelled]
         if confirmed.any():  # A review is kept, with the first label.
-            firsts = (
-                self.lines.drop_nulls("label").unique("position", keep="first").sort("position")
-            )
-            given = firsts.filter(pl.col("position").is_in(self.labelled))["label"].alias("given")
-            described.insert_column(described.width - 1, given.set(pl.Series(~confirmed), None))
+            given = self._firsts.filter(pl.col("position").is_in(self.labelled))["label"]
+            given = given.alias("given").set(pl.Series(~confirmed), None)
+            described.insert_column(described.width - 1, given)
         return described
 
     def expecting(self, names: Iterable[str]) -> Self:
         """The same labels, in a label set that keeps these classes while no row has them."""
         expected = tuple(dict.fromkeys(map(Classes(label_set(self.dataset)).spelled, names)))
-        classes = dict.fromkeys([*self.dataset.classes, *self._each_alone(expected)])
-        dataset = replace(self.dataset, classes=tuple(classes))
-        return replace(self, dataset=dataset, expected=expected)
+        return replace(self._among(self._each_alone(expected)), expected=expected)
 
     def from_source(self, name: str) -> Self:
         """The same labels, to which the next answers come from another file or round."""
@@ -241,35 +240,39 @@ class Labels:
         return replace(self, lines=coming.lines)
 
     def for_picking(self) -> Self:
-        """The labels that may steer the picks."""
-        if not self.held_back.any():
+        """The labels that may steer the picks: as if nobody had seen the checks."""
+        if not len(checks := np.flatnonzero(self.held_back)):
             return self
-        fixed = replace(self, options={**self.options, "label_type": self.dataset.label_type})
-        return fixed.without_labels(np.flatnonzero(self.held_back).tolist(), reopened=True)
+        options: DataOptions = {**self.options, "label_type": self.dataset.label_type}
+        lines = self.lines.filter(~pl.col("position").is_in(checks))
+        return replace(self, lines=lines, options=options).with_codes(checks, UNLABELLED)._tidied()
 
-    def settled(self, classes: Sequence[str]) -> Self:
-        """The same with each row's consensus for its label; `classes` has every line's label."""
+    def settled(self, classes: Iterable[str]) -> Self:
+        """The same with each row's consensus for its label; `classes` are those of new lines."""
         last = self.lines.drop_nulls("label").unique("position", keep="last")
-        labels = self._given(last["position"].to_numpy(), last["label"], classes)._typed()
+        labels = self._among(classes)
+        codes = _codes(last["label"], labels.dataset.classes)
+        labels = labels.with_codes(last["position"].to_numpy(), codes)._typed()
         if not labels.lines["annotator"].count():
             return labels
         voted, consensus = labels.votes.consensus(ordered=type_of(labels.dataset).is_ordered)
         is_open = ~labels.confirmed[labels.labelled[voted]]
         return labels.with_codes(labels.labelled[voted[is_open]], consensus[is_open])
 
-    def with_label(self, position: int, label: str) -> Self:
-        """The same after one more answer, which replaces any to that row from the same source."""
-        is_own = (pl.col("position") == position) & (pl.col("source") == len(self.sources))
-        labels = self._without(is_own & pl.col("label").is_not_null())
-        return labels.with_lines([(position, Answer(label))])._relabelled(
-            [position], pl.Series([label])
-        )
+    def with_label(self, position: int, label: str | None) -> Self:
+        """The same after one more answer, which replaces any to that row from the same source.
 
-    def without_labels(self, positions: Sequence[int], *, reopened: bool = False) -> Self:
-        """The same without those rows' labels; if `reopened`, as if nobody had seen the rows."""
-        gone = pl.col("position").is_in(positions) & (pl.col("label").is_not_null() | reopened)
-        blanks = pl.Series([None] * len(positions), dtype=pl.String)
-        return self._without(gone)._relabelled(positions, blanks)
+        None takes all the row's labels away.
+        """
+        is_gone = (pl.col("position") == position) & pl.col("label").is_not_null()
+        if label is None:
+            labels, code = replace(self, lines=self.lines.filter(~is_gone)), UNLABELLED
+        else:
+            lines = self.lines.filter(~is_gone | (pl.col("source") < len(self.sources)))
+            labels = replace(self._among([label]), lines=lines)
+            labels = labels.with_lines([(position, Answer(label))])
+            code = labels.dataset.classes.index(label)
+        return labels.with_codes([position], code)._tidied()
 
     def with_codes(self, positions: Ints | Sequence[int], codes: Ints | int) -> Self:
         """The same lines, of which others count as the labels of those rows."""
@@ -277,31 +280,21 @@ class Labels:
         labels[self.dataset.train[np.asarray(positions, np.intp)]] = codes
         return replace(self, dataset=replace(self.dataset, labels=labels))
 
-    def _relabelled(self, positions: Sequence[int], names: pl.Series) -> Self:
+    def _among(self, more: Iterable[str]) -> Self:
+        """The same, with `more` distinct labels."""
+        classes = tuple(dict.fromkeys([*self.dataset.classes, *more]))
+        return replace(self, dataset=replace(self.dataset, classes=classes))
+
+    def _tidied(self) -> Self:
         """A class goes with its last label, unless it is expected: a slip must not stay a class."""
-        classes = tuple(dict.fromkeys([*self.dataset.classes, *names.drop_nulls()]))
-        with muted_notices():  # They would come again with every answer.
-            return self._given(positions, names, classes)._without_unused_classes()._typed()
-
-    def _given(
-        self, positions: Ints | Sequence[int], names: pl.Series, classes: Sequence[str]
-    ) -> Self:
-        labels = replace(self, dataset=replace(self.dataset, classes=tuple(classes)))
-        return labels.with_codes(positions, _codes(names, classes))
-
-    def _without(self, lines: pl.Expr) -> Self:
-        return replace(self, lines=self.lines.filter(~lines))
-
-    def _without_unused_classes(self) -> Self:
         labels, classes = self.dataset.labels, self.dataset.classes
         kept = np.bincount(labels[labels != UNLABELLED], minlength=len(classes)) > 0
         expected = set(self._each_alone(self.expected))
         kept[~kept] = [name in expected for name in compress(classes, ~kept)]
-        labels, classes = (
-            np.r_[np.cumsum(kept) - 1, UNLABELLED][labels],
-            (*compress(classes, kept),),
-        )
-        return replace(self, dataset=replace(self.dataset, labels=labels, classes=classes))
+        labels = np.r_[np.cumsum(kept) - 1, UNLABELLED][labels]
+        dataset = replace(self.dataset, labels=labels, classes=tuple(compress(classes, kept)))
+        with muted_notices():  # They would come again with every answer.
+            return replace(self, dataset=dataset)._typed()
 
     def _each_alone(self, names: Iterable[str]) -> list[str]:
         """For each class or tag, the label that consists of it."""
@@ -317,9 +310,10 @@ class Labels:
             lines = lines.with_columns(pl.col("label").replace(written.classes, spelled))
         return replace(self, dataset=dataset, lines=lines)
 
-    def _marked(self, positions: Ints | Sequence[int]) -> Bools:
+    def _marked(self, lines: pl.DataFrame) -> Bools:
+        """Whether each row has one of those lines."""
         marked = np.zeros(len(self.dataset.train), dtype=bool)
-        marked[np.asarray(positions, np.intp)] = True
+        marked[lines["position"].to_numpy()] = True
         return marked
 
 

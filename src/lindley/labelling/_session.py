@@ -132,10 +132,7 @@ class Session:
         position, labels = int(positions[0]), self._labels
         if self._is_new_round:
             labels, self._is_new_round = labels.from_source("this round"), False
-        if name := _as_text(label, self.dataset):
-            labels = labels.with_label(position, name)
-        else:
-            labels = labels.without_labels([position])
+        labels = labels.with_label(position, _as_text(label, self.dataset))
         self._workspace = self._workspace.with_labels(labels)
 
     def estimate(self) -> dict[str, Any]:
@@ -185,8 +182,8 @@ def no_picks(session: Session) -> Selection:
     return Selection(table, session._workspace.learner.described(), session._unit, ())
 
 
-def _as_text(label: object, dataset: Dataset) -> str:
-    """The label in the spelling of its classes; empty for None and NaN."""
+def _as_text(label: object, dataset: Dataset) -> str | None:
+    """The label in the spelling of its classes; None for a blank or NaN."""
     label_type, classes = type_of(dataset), Classes(label_set(dataset))
     if isinstance(label, Iterable) and not isinstance(label, str):
         if label_type is not TAGS:
@@ -198,7 +195,7 @@ def _as_text(label: object, dataset: Dataset) -> str:
     elif text := _as_name(label):
         names = [text] if text in classes.names else label_type.parts(text)
     else:
-        return ""
+        return None
     return label_type.joined(map(classes.spelled, names))
 
 

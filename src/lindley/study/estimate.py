@@ -18,6 +18,8 @@ from lindley.labelling.certifying import (
 from lindley.store import claim, csv_path, write_csv
 from lindley.study._checks import require_step, write_rows
 
+_HEADER = "quantity,class,group,estimate,low,high,n_checks,predicted_share\n"
+
 
 @documents_options
 def estimate(
@@ -74,7 +76,4 @@ def estimate(
 
 def _holds_estimates(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return (
-            file.readline(100)
-            == "quantity,class,group,estimate,low,high,n_checks,predicted_share\n"
-        )
+        return file.read(len(_HEADER)) == _HEADER
