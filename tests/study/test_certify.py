@@ -87,7 +87,7 @@ def test_the_range_of_rows_left_allows_for_a_modest_and_a_bold_model(factor, rng
     table = pl.DataFrame({"predicted": 1, "confidence": 1 - chance_wrong})
     drawn = lindley.certify(table, max_error=0.1, budget=1500)
     is_right = rng.random(1500) > factor * chance_wrong[drawn.table["row"]]
-    with pytest.warns(LindleyWarning, match="never gives"):
+    with pytest.warns(LindleyWarning, match="new class"):
         done = certify(table, drawn.table.with_columns(label=is_right.astype(int)))
     low, high = (drawn.summary[f"expected_blank_{end}"] for end in ("low", "high"))
     assert low < done.summary["n_blank"] < high
@@ -99,7 +99,7 @@ def test_calibrated_confidence_foretells_how_many_rows_are_left(rng):
     table = pl.DataFrame({"predicted": 1, "confidence": confidence})
     drawn = lindley.certify(table, max_error=0.1, budget=2000)
     is_right = rng.random(2000) < confidence[drawn.table["row"]]
-    with pytest.warns(LindleyWarning, match="never gives"):
+    with pytest.warns(LindleyWarning, match="new class"):
         done = certify(table, drawn.table.with_columns(label=is_right.astype(int)))
     assert drawn.summary["expected_blank"] == pytest.approx(done.summary["n_blank"], rel=0.15)
     in_percent = table.with_columns(pl.col("confidence") * 100)
@@ -215,7 +215,7 @@ def test_typed_labels_take_the_model_s_spelling_and_others_count_as_errors(predi
     with pytest.warns(LindleyWarning, match="is read as"):
         shouted = certify(predictions, checks.with_columns(pl.col("label").str.to_uppercase()))
     assert shouted.table.equals(certify(predictions, checks).table)
-    with pytest.warns(LindleyWarning, match="never gives, such as 'unsure'"):
+    with pytest.warns(LindleyWarning, match="'unsure'"):
         unsure = certify(predictions, checks.with_columns(label=pl.lit("unsure")))
     assert unsure.summary["n_failed"] == 100
 

@@ -110,7 +110,8 @@ def forecast(
                 out, "forecast", settings, dataset.digest, provenance, inputs=inputs, force=force
             )
 
-        forecasts, suspect_shares = {}, []
+        forecasts: dict[str, Forecast] = {}
+        suspect_shares = []
         with runtime.bar("Forecasting", len(representations)) as advance:
             for each in representations:
                 fitted = workspace.with_representation(each)

@@ -11,9 +11,7 @@ import polars as pl
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
-from lindley.core.label_types import type_of
 from lindley.core.origins import Origin
-from lindley.datasets import label_set, listed
 from lindley.estimation import rank_sum_z
 from lindley.labelling._gathering import read_files, with_files
 from lindley.labelling._labels import Labels
@@ -194,10 +192,4 @@ def read_answers(predicted: Predicted, sources: Sequence[Any]) -> Answers:
                 # The rows of checks cannot have moved, whatever a spreadsheet did to their cells.
                 lines[:] = [replace(line, cells={}) for line in lines]
     labels = with_files(Labels.of(rows.dataset, {"label_type": predicted.label_type}), files, rows)
-    known = set(type_of(predicted).label_set(predicted.classes))
-    if unknown := [name for name in label_set(labels.dataset) if name not in known]:
-        notify(
-            f"People gave {len(unknown):,} label(s) that the model never gives, such as "
-            f"{listed(unknown)}. They count as errors of the model."
-        )
     return Answers(predicted, labels, dict(samples))
