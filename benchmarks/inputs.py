@@ -1,4 +1,4 @@
-"""Files of any size from public data on which no constant of Lindley was chosen.
+"""Files of any size, from public data that no other benchmark times.
 
 Each has `n` training examples and a fifth as many for testing. A file that exists is kept.
 """
