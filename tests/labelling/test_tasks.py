@@ -92,6 +92,49 @@ def test_picks_pass_through_label_studio_s_converter_and_back(form, field, kind,
     assert labels_from(result, **options) == answers
 
 
+TAG_NAMES = ["billing", "delivery", "late, damaged"]
+TAGGED = {0: ["delivery", "billing"], 1: ["billing"], 2: [], 3: ["late, damaged"], 4: TAG_NAMES}
+TAG_OPTIONS = {"classes": TAG_NAMES, "label_type": "tags"}
+TAG_LISTS = {row: json.dumps(sorted(tags)) for row, tags in TAGGED.items()}
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("form", ["JSON", "JSON_MIN", "CSV", "TSV"])
+def test_tags_pass_through_label_studio_s_converter_and_back(form, tmp_path):
+    """Row 2 was submitted without a choice, row 5 was skipped, and the rest were never opened."""
+    converter = pytest.importorskip("label_studio_sdk.converter.converter")
+    tasks = write_tasks(tmp_path / "t.json", **TAG_OPTIONS)
+    assert ElementTree.parse(tmp_path / "t.xml").find("Choices").get("choice") == "multiple"
+
+    def annotations(row):
+        if TAGGED.get(row):
+            return [annotation({"choices": TAGGED[row]}, field="label")]
+        return [annotation({}, was_cancelled=row == 5) | {"result": []}] * (row in (2, 5))
+
+    full = exported(tasks, tmp_path / "full.json", annotations)
+    converter.Converter((tmp_path / "t.xml").read_text(), None).convert(
+        str(full), str(tmp_path / "out"), form, is_dir=False
+    )
+    (result,) = (tmp_path / "out").iterdir()
+    assert labels_from(result, **TAG_OPTIONS) == TAG_LISTS
+    assert labels_from(result, classes=TAG_NAMES) == TAG_LISTS
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+def test_doccano_s_export_keeps_several_tags(suffix, tmp_path):
+    """Its CSV files join the tags by `#`, and cannot tell a row without any from a blank."""
+    rows = [0, 1, 3] + [2] * (suffix == "jsonl")
+    lines = pl.DataFrame(
+        {"id": 1, **task, "label": TAGGED[task["row"]], "Comments": ""}
+        for task in write_tasks(tmp_path / "t.jsonl", **TAG_OPTIONS)
+        if task["row"] in rows
+    )
+    as_csv = lines.with_columns(pl.col("label").list.join("#")).write_csv()
+    path = tmp_path / f"all.{suffix}"
+    path.write_text(as_csv if suffix == "csv" else lines.write_ndjson(), encoding="utf-8")
+    assert labels_from(path, **TAG_OPTIONS) == {row: TAG_LISTS[row] for row in rows}
+
+
 def test_named_annotators_vote_and_a_comment_is_not_taken_for_the_label(tmp_path):
     def annotations(row):
         found = [

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property
+from itertools import count
 
 from lindley.core.errors import InputError, notify
 from lindley.labelling._catalogue import Catalogue, positions_of
@@ -43,7 +44,7 @@ class Matcher:
 
     def __init__(self, rows: Catalogue) -> None:
         self._rows, described = rows, rows.described
-        self._position_of_row = {row: at for at, row in enumerate(described["row"])}
+        self._position_of_row = dict(zip(described["row"].to_list(), count()))
         self._ids = described["id"].fill_null("").to_list() if rows.dataset.ids else None
         # Equal rows are shared out over all files, so that none gets the labels of two picks.
         self._placed: dict[Hashable, int] = {}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,19 @@ class Answers:
 
     Attributes:
         predicted: The model's predictions for the same rows.
-        labels: Their distinct labels start with the model's.
+        labels: Their distinct labels include the model's.
         samples: Every sample that was checked, oldest first, with the sources that hold it.
     """
 
     predicted: Predicted
     labels: Labels
     samples: dict[Sample, list[int]]
+
+    @cached_property
+    def guesses(self) -> Ints:
+        """The model's labels, coded as `labels.codes` are."""
+        code = {name: at for at, name in enumerate(self.labels.dataset.classes)}
+        return np.array([*map(code.get, self.predicted.classes), UNLABELLED])[self.predicted.labels]
 
     @property
     def own_samples(self) -> list[Sample]:

@@ -66,7 +66,7 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     checks, open_rows = map(predicted.with_prediction, (sample.rows(open_rows), open_rows))
     # Labels that came after the draw may depend on it, so they must not move the stop.
     order = sample.by_confidence(predicted, open_rows)
-    failed = checks[labels.codes[checks] != predicted.labels[checks]]
+    failed = checks[labels.codes[checks] != answers.guesses[checks]]
     bound, summary = _bounded(answers, sample, len(open_rows), len(checks), max_error)
     n_accepted = bound.n_accepted(np.isin(order, failed))
 
@@ -74,7 +74,7 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     by_model[order[:n_accepted]] = True
     by_model &= ~by_person
     names = pl.Series("label", [*labels.dataset.classes, None], pl.String)  # UNLABELLED is the last
-    label = names.gather(np.where(by_model, predicted.labels, labels.codes))
+    label = names.gather(np.where(by_model, answers.guesses, labels.codes))
     source = pl.Series("source", [None, "person", "model"]).gather(by_person + 2 * by_model)
     # Whatever people add to this table will be on rows that the model's confidence has singled out.
     origins = np.where(by_person, labels.origins, Origin.PICKED)

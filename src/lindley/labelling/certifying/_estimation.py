@@ -64,7 +64,7 @@ def estimated(
     is_covered = predicted.confidence < predicted.confidence[is_unlabelled].min(initial=np.inf)
     rows = CheckedPredictions(
         membership(map(type_of(dataset).parts, dataset.classes), label_set(dataset)),
-        predicted.labels,
+        answers.guesses,
         predicted.confidence,
         labels,
         is_open & ~is_covered,

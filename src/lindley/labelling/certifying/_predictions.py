@@ -34,7 +34,7 @@ from lindley.labelling.certifying._giveaways import may_give_away
 _OWN_COLUMNS = ("row", "id", "predicted", "confidence")
 _ADDED_BY_PREDICT = ("digest", "given", "novelty")
 _SHOWN_AS_THEY_ARE = ("text", "file")
-_AUDIT_COLUMNS = ("rank", "score", "chance_wrong", "given", "suggested", "all_votes", "origin")
+_AUDIT_COLUMNS = ("rank", "score", "chance_wrong", "given", "suggested", "mistake", "all_votes")
 _MOST_GROUPS = 1000
 _DECIMALS_KEPT = 12  # A spreadsheet or pandas may change the last digits.
 
@@ -134,7 +134,7 @@ def read_predictions(source: Any, *, to_certify: bool = True) -> Predicted:
         raise _numbers_refused(name)
     if is_audit := not to_certify and {"given", "chance_wrong"} <= names:
         table = table.select(
-            pl.exclude(*_AUDIT_COLUMNS, "label", "predicted", "confidence"),
+            pl.exclude(*_AUDIT_COLUMNS, "origin", "label", "predicted", "confidence"),
             predicted="given",
             confidence=pl.Series(-_confidence(table["chance_wrong"])).cast(pl.String),
             given=table.get_column("label", default=table["given"].clear(len(table))),
