@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lindley.core.formulas import guard_text
-from lindley.store import csv_text
+from lindley.store._csv import csv_text
 
 
 def test_a_formula_after_another_separator_is_inside_quotes():

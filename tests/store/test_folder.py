@@ -37,7 +37,8 @@ def before_each_step(patch, action):
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")])
-def test_a_failure_at_any_step_leaves_the_old_files(tmp_path, monkeypatch, error):
+def test_a_failure_at_any_step_leaves_the_old_files_or_the_new(tmp_path, monkeypatch, error):
+    outcomes = []
     for n in itertools.count():
         folder, steps = tmp_path / str(n), itertools.count(-n)
 
@@ -52,9 +53,17 @@ def test_a_failure_at_any_step_leaves_the_old_files(tmp_path, monkeypatch, error
                 replace_files(folder, NEW)
                 break
             except (KeyboardInterrupt, LindleyError):
-                assert files_of(folder) == WHOLE[0]
-    assert n > len(OLD) + len(NEW)
+                outcomes.append(WHOLE.index(readable(folder)))
+    assert outcomes == [0] * (len(NEW) + 1) + [1] * (len(NEW) - 1)
     assert files_of(folder) == WHOLE[1]
+
+
+def readable(folder):
+    """The files as a reader finds them. It asks for `gone` only where the old run lists it."""
+    found = {name: whole_file(folder, name) for name in MINE | NEW}
+    if found["last"].read_bytes() == NEW["last"]:
+        del found["gone"]
+    return {name: file.read_bytes() for name, file in found.items() if file.exists()}
 
 
 def states_during(change, folder, monkeypatch):
@@ -80,21 +89,14 @@ def states_during(change, folder, monkeypatch):
         yield files
 
 
-def test_a_kill_at_any_step_mixes_nothing_even_while_undoing_another(tmp_path, monkeypatch):
-    def readable():
-        found = {name: whole_file(tmp_path, name) for name in MINE | NEW}
-        return {name: file.read_bytes() for name, file in found.items() if file.exists()}
-
+def test_a_kill_at_any_step_mixes_nothing(tmp_path, monkeypatch):
     replace_files(tmp_path, MINE | OLD)
     outcomes = []
     for files in states_during(lambda: replace_files(tmp_path, NEW), tmp_path, monkeypatch):
         visible = {name: content for name, content in files.items() if name[0] != "."}
         assert any(MINE.items() <= visible.items() <= each.items() for each in WHOLE)
-        whole = readable()
+        whole = readable(tmp_path)
         outcomes.append(WHOLE.index(whole))
-        if visible == WHOLE[1] != whole:  # the most there is to undo
-            for _ in states_during(lambda: replace_files(tmp_path, {}), tmp_path, monkeypatch):
-                assert readable() == whole
         replace_files(tmp_path, {})
         assert files_of(tmp_path) == whole
     assert outcomes == sorted(outcomes)

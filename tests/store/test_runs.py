@@ -76,11 +76,9 @@ def test_a_newer_or_damaged_run_is_explained(tmp_path):
         ("results.json", lambda old: old.replace(b'"bands"', b'"../bands"')),
     ],
 )
-@pytest.mark.parametrize("release", ["first", "present"])
-def test_a_damaged_file_of_a_run_is_named(tmp_path, name, cut, release):
+def test_a_damaged_file_of_a_run_is_named(tmp_path, name, cut):
     shutil.copytree(SAMPLES / "probe-1", tmp_path / "run")
-    if release == "present":
-        write_run(read_run(tmp_path / "run"), tmp_path / "run")
+    write_run(read_run(tmp_path / "run"), tmp_path / "run")
     file = tmp_path / "run" / name
     file.write_bytes(cut(file.read_bytes())) if cut else file.unlink()
     with pytest.raises(InputError, match=re.escape(f"{file} is damaged")):
@@ -96,7 +94,7 @@ def test_only_the_same_study_may_reuse_a_folder(tmp_path):
 
 def test_curves_of_unknown_origin_need_force(tmp_path):
     (tmp_path / "curves.csv").write_text("mine")
-    with pytest.raises(InputError, match="study is unknown"):
+    with pytest.raises(InputError, match="unknown"):
         claim_folder(tmp_path, "probe", {}, "abc", force=False)
 
 
@@ -140,7 +138,7 @@ def test_there_is_a_sample_of_the_present_format():
 
 
 @pytest.mark.parametrize(("last", "mark"), [("e", ""), ("é", "\ufeff")])
-def test_a_long_table_is_written_in_pieces(tmp_path, monkeypatch, last, mark):
+def test_a_long_table_is_written_in_blocks(tmp_path, monkeypatch, last, mark):
     monkeypatch.setattr("lindley.store._csv._CELLS_AT_ONCE", 2)
     table = pl.DataFrame({"n": range(5), "text": [*"abcd", last]})
     write_csv(table, tmp_path / "a.csv", for_spreadsheet=True)

@@ -2,7 +2,7 @@
 
 from lindley.store._cache import Cache, Entry, write_array
 from lindley.store._checksums import cells_of, is_untouched, with_checksum
-from lindley.store._csv import csv_text, write_csv
+from lindley.store._csv import write_csv
 from lindley.store._folder import replace_files, whole_file
 from lindley.store._overwriting import claim, csv_path, may_hold_labels
 from lindley.store._parts import join_parts, parts_of
@@ -16,7 +16,6 @@ __all__ = [
     "claim",
     "claim_folder",
     "csv_path",
-    "csv_text",
     "is_untouched",
     "join_parts",
     "may_hold_labels",

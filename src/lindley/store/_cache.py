@@ -161,7 +161,7 @@ class Cache:
         """Remove the scratch folders whose runs have died."""
         for folder in (self.folder / _SCRATCH).glob(machine):
             if _SCRATCH_NAME.fullmatch(folder.name):
-                # Spared if it is locked or another user's, or if there are no locks.
+                # The folder stays if it is locked or another user's, or if there are no locks.
                 with suppress(OSError):
                     with system_lock(Path(f"{folder}.lock"), wait=False):
                         pass

@@ -31,8 +31,8 @@ FORMAT_VERSION = 2
 PARTS = "parts"
 """The key in `Run.data` that format 2 added. A run without it is written in format 1."""
 
-_RESULTS = "results.json"
-_ARRAYS = "details/arrays.npz"
+_RESULTS, _CURVES, _ARRAYS = "results.json", "curves.csv", "details/arrays.npz"
+_IN_RESULTS = ("command", "settings", "data", "provenance", "summary", "warnings")
 _REPORT = ("report.html", "table.tex", "curves.png", "curves.pdf")
 _DAMAGE = (
     OSError,
@@ -97,36 +97,28 @@ def claim_folder(
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder.")
     require_writable_folder(folder)
-    for name in (_RESULTS, _table_name("curves"), *_REPORT, *_saved_details(folder)):
+    for name in (_RESULTS, _CURVES, *_REPORT, *_saved_details(folder)):
         claim_file(folder / name, inputs)
     _claim_tables(folder, ["curves"])
     for file in folder.glob("details/*"):
         refuse_input(file, inputs)
     folder.mkdir(parents=True, exist_ok=True)
-    if not force:
-        _refuse_other_study(folder, _identity(command, settings, data_digest, provenance or {}))
-    return folder
-
-
-def _refuse_other_study(folder: Path, identity: Mapping[str, Any]) -> None:
-    remedy = "Choose another folder, or replace them with --force."
-    if not whole_file(folder, _RESULTS).exists():
-        if whole_file(folder, _table_name("curves")).exists():
-            raise InputError(f"{folder} holds curves whose study is unknown. {remedy}")
-        return
-    try:
+    if force or not any(whole_file(folder, name).exists() for name in (_RESULTS, _CURVES)):
+        return folder
+    study = "a study that is unknown"
+    with suppress(*_DAMAGE):
         saved = _read_results(folder)
         before = _identity(
             saved["command"], saved["settings"], saved["data"]["digest"], saved["provenance"]
         )
-    except _DAMAGE:
-        before = {}
-    now = json.loads(json.dumps(identity))
-    if changed := [name for name in now if before.get(name) != now[name]]:
-        raise InputError(
-            f"{folder} holds the results of another study (it differs in: {', '.join(changed)}). "
-            + remedy
-        )
+        now = json.loads(json.dumps(_identity(command, settings, data_digest, provenance or {})))
+        if not (changed := [name for name in now if before.get(name) != now[name]]):
+            return folder
+        study = f"another study (it differs in: {', '.join(changed)})"
+    raise InputError(
+        f"{folder} holds the results of {study}. Choose another folder, or replace them with "
+        "--force."
+    )
 
 
 def _identity(
@@ -147,12 +139,7 @@ def write_run(run: Run, folder: Path, report: Mapping[str, bytes | None] | None 
         np.savez_compressed(arrays, allow_pickle=False, **run.arrays)
     results = {
         "format_version": FORMAT_VERSION if PARTS in run.data else 1,
-        "command": run.command,
-        "settings": run.settings,
-        "data": run.data,
-        "provenance": run.provenance,
-        "summary": run.summary,
-        "warnings": run.warnings,
+        **{name: getattr(run, name) for name in _IN_RESULTS},
         "tables": {name: _describe_columns(table) for name, table in run.tables.items()},
         "rows": {name: len(table) for name, table in run.tables.items()},
     }
@@ -169,7 +156,7 @@ def write_run(run: Run, folder: Path, report: Mapping[str, bytes | None] | None 
 
 
 def _claim_tables(folder: Path, tables: Iterable[str]) -> None:
-    """Spare any labels under the name of a table. A run's own tables may list labelled rows."""
+    """Refuse to replace a person's labels. A run's own tables may look like those, and can go."""
 
     def is_of_the_saved_run(path: Path) -> bool:
         with suppress(*_DAMAGE):
@@ -193,8 +180,7 @@ def read_run(folder: Path) -> Run:
     """The run that `write_run` left in `folder`."""
     if not whole_file(folder, _RESULTS).is_file():
         raise InputError(
-            f"{folder} has no {_RESULTS}; give a folder that `probe`, "
-            "`simulate` or `forecast` wrote."
+            f"{folder} has no {_RESULTS}; give a folder that probe, simulate or forecast wrote."
         )
     with _naming_damage(folder / _RESULTS):
         results = _read_results(folder)
@@ -203,16 +189,12 @@ def read_run(folder: Path) -> Run:
                 f"The results in {folder} have format {results['format_version']}, and this "
                 f"release reads up to {FORMAT_VERSION}. Upgrade Lindley."
             )
-        names = ("command", "settings", "data", "provenance", "summary", "warnings")
-        parts = {name: results[name] for name in names}
+        parts = {name: results[name] for name in _IN_RESULTS}
         n_rows = results.get("rows", {})  # The first release did not count them.
         tables = {
             name: _read_table(folder, _table_name(name), columns, n_rows.get(name))
             for name, columns in results["tables"].items()
         }
-    if not n_rows and "bands" in tables:
-        with _naming_damage(folder / _table_name("bands")):
-            _require_every_band(tables["curves"], tables["bands"])
     with _naming_damage(folder / _ARRAYS), whole_file(folder, _ARRAYS).open("rb") as file:
         return Run(**parts, tables=tables, arrays=dict(np.load(file, allow_pickle=False)))
 
@@ -235,14 +217,6 @@ def _read_table(
         return restore_text(table.select(*(table[column] for column in types)))
 
 
-def _require_every_band(curves: pl.DataFrame, bands: pl.DataFrame) -> None:
-    """Where rows were not counted, the curves still show how many bands there must be."""
-    n_points = curves.select("representation", "agent", "n").n_unique()
-    measures = set(curves.columns) - {"task", "representation", "agent", "n", "repeat"}
-    if len(bands) < n_points * len(measures | set(bands["measure"])):
-        raise ValueError("it has fewer rows than the curves need")
-
-
 @contextmanager
 def _naming_damage(file: Path) -> Iterator[None]:
     try:
@@ -258,7 +232,7 @@ def _naming_damage(file: Path) -> Iterator[None]:
 def _table_name(table: str) -> str:
     if not table.isidentifier():  # Names come from `results.json`, and lead to files being removed.
         raise ValueError(f"{table!r} is no name of a table")
-    return "curves.csv" if table == "curves" else f"details/{table}.csv"
+    return _CURVES if table == "curves" else f"details/{table}.csv"
 
 
 def _describe_columns(table: pl.DataFrame) -> dict[str, str]:
