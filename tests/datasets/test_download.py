@@ -5,9 +5,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from lindley import InputError, LindleyError, LindleyWarning
+from lindley import InputError, LindleyError
 from lindley.core import limits
-from lindley.datasets import _download, _fetching, load
+from lindley.datasets import _download, load
 
 RELEASE = "/UD_English-EWT/r2.6/en_ewt-ud-"
 
@@ -66,22 +66,22 @@ def test_a_treebank_is_downloaded_once_and_listed_in_the_cache(server, cli):
 
 @pytest.mark.parametrize("fault", ["busy", "cut", "stall"])
 def test_a_failed_download_is_tried_again(server, monkeypatch, fault):
-    monkeypatch.setattr(_fetching, "_TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(_download, "_TIMEOUT_SECONDS", 0.5)
     server.faults = [fault]
     assert load("ud:en_ewt@2.6").items.words == ("train", "dev", "test")
 
 
 def test_lasting_failure_leaves_no_partial_file_and_no_partial_treebank(server, cache_folder):
     server.faults = [None, "cut", "cut", "cut"]
-    with pytest.raises(LindleyError, match=r"train\.conllu could not be downloaded"):
+    with pytest.raises(LindleyError, match=r"dev\.conllu could not be downloaded"):
         load("ud:en_ewt@2.6")
-    assert [file.name for file in cache_folder.glob("downloads/*/*")] == ["en_ewt-ud-test.conllu"]
+    assert [file.name for file in cache_folder.glob("downloads/*/*")] == ["en_ewt-ud-train.conllu"]
     assert load("ud:en_ewt@2.6").items.words == ("train", "dev", "test")
 
 
 def test_a_download_stops_at_the_limit_and_leaves_nothing(server, monkeypatch, cache_folder):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 5000)
-    server.files[f"{RELEASE}test.conllu"] *= 1000
+    server.files[f"{RELEASE}train.conllu"] *= 1000
     with pytest.raises(InputError, match="the limit is 5 kB"):
         load("ud:en_ewt@2.6")
     assert not list(cache_folder.glob("downloads/*/*"))
@@ -93,13 +93,9 @@ def test_a_damaged_download_is_fetched_again(cache_folder):
     assert load("ud:en_ewt@2.6").items.words[0] == "train"
 
 
-def test_any_repository_can_be_named_and_train_may_come_in_parts(server):
-    splits = ("train-a", "train-b", "test")
-    server.files = {
-        f"/UD_Old_Toy-Ab/r2.9/qq_ab-ud-{each}.conllu": sentence(each) for each in splits
-    }
-    with pytest.warns(LindleyWarning, match="in parts"):
-        assert load("ud:UD_Old_Toy-Ab/qq_ab@2.9").items.words == splits
+def test_any_repository_can_be_named_and_may_have_test_data_alone(server):
+    publish(server, "/UD_Old_Toy-Ab/r2.9/", "qq_ab", ["test"])
+    assert load("ud:UD_Old_Toy-Ab/qq_ab@2.9").items.words == ("test",)
 
 
 PARTS = ["train-ca", "train-new", "train-wt2", "train-wt10", "dev", "test"]
@@ -147,14 +143,11 @@ def test_an_early_release_names_its_files_by_language_alone(server, github):
     assert load("ud:UD_English-EWT/en@2.1").items.words == ("train", "test")
 
 
-def test_a_refused_list_is_said_and_asked_for_again(server, github):
+def test_without_a_list_of_the_parts_dev_is_not_taken_for_the_training_data(server, github):
     names = publish(server, CZECH, "cs_pdtc", PARTS)
     server.files["/api/UD_Czech-PDTC/contents?ref=r2.17"] = 403
-    with pytest.warns(LindleyWarning, match="may be incomplete.*train-ca.*train-wt2"):
-        assert len(load("ud:cs_pdtc@2.17").train) == 2
-    server.faults = ["busy"] * 3
-    with pytest.warns(LindleyWarning, match="in the cache are used, and may be incomplete"):
-        assert len(load("ud:cs_pdtc@2.17").train) == 2
+    with pytest.raises(LindleyError, match="in parts"):
+        load("ud:cs_pdtc@2.17")
     github("UD_Czech-PDTC", "r2.17", names)
     assert len(load("ud:cs_pdtc@2.17").train) == 4
 

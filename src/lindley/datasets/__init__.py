@@ -3,7 +3,7 @@
 from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
 from lindley.datasets._decoding import read_lines
 from lindley.datasets._describe import RESERVED_COLUMNS, describe, unreserved
-from lindley.datasets._evaluation import for_evaluation
+from lindley.datasets._evaluation import describe_data, for_evaluation
 from lindley.datasets._label_types import typed
 from lindley.datasets._labels import are_tags, classes_of, label_text
 from lindley.datasets._layout import Layout
@@ -11,7 +11,6 @@ from lindley.datasets._load import Source, is_table, load, load_like
 from lindley.datasets._options import DataOptions, ignoring
 from lindley.datasets._pimentel2021 import load_pimentel2021
 from lindley.datasets._subset import subset_writer
-from lindley.datasets._summary import describe_data
 from lindley.datasets._test_sets import Evaluation, SetName, load_evaluation, sources_of
 from lindley.datasets._treebank import sentence_of
 from lindley.datasets.tables._annotations import (

@@ -108,7 +108,7 @@ def _is_series(values: Any) -> bool:
 
 
 def notice_other_order(inputs: Any, labels: Any) -> None:
-    """Labels go with inputs by position, where pandas would match them by index."""
+    """Warn that labels are paired with inputs by position, where pandas would go by the index."""
     first, second = _index_of(inputs), _index_of(labels)
     if first is None or second is None or first.equals(second):
         return
@@ -143,7 +143,7 @@ def _unwrapped(inputs: Any, key: str, like: Layout | None) -> Items | pl.DataFra
         cells = (series_of([record.get(name) for record in inputs], str(name)) for name in names)
         return named_frame(list(cells), key)
     try:
-        # An array of text would give every text the room of the longest.
+        # Texts stay in their list, since an array would give each the room of the longest.
         if is_list and any(map(_is_text, inputs)):
             return _texts(inputs, key)
         values = as_array(inputs, key)
@@ -166,7 +166,7 @@ def _are_all(cells: Any, kind: type) -> bool:
 
 
 def _is_text(cell: Any) -> bool:
-    """A list of messages counts as one."""
+    """Whether the cell is a text, or a list of messages."""
     return isinstance(cell, str | bytes) or (isinstance(cell, list) and _are_all(cell, dict))
 
 

@@ -16,7 +16,7 @@ _GZIP = b"\x1f\x8b"
 _BLOCK = 1 << 22
 _MEMORY_FOR_A_BYTE_OF_WORDS = 13
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# A column of `café` passes for Thai, and a little Polish for Vietnamese.
+# These are not tried, since chardet takes a column of `café` for Thai, and Polish for Vietnamese.
 _MISLEADING = ("cp874", "tis-620", "cp1258")
 _CODE_FENCE = re.compile(rb"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 _MACINTOSH_LINE = re.compile(rb"[^\r\n]*+\r++(?!\n)")
@@ -62,7 +62,7 @@ def read_utf8(
     content = content.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     if _MACINTOSH_LINE.match(content) and content.count(b"\r") > content.count(b"\n"):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    fenced = _CODE_FENCE.fullmatch(content)  # as it is copied from a chat or a README
+    fenced = _CODE_FENCE.fullmatch(content)  # Tables are copied so from a chat or a README.
     return fenced[1] if fenced else content, None if is_unicode else encoding
 
 
@@ -72,7 +72,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def text_lines(content: bytes, path: Path) -> list[str]:
-    """Not `splitlines`: a word may hold any other character that it takes for a line's end."""
+    """The lines. `splitlines` would also end one at characters that a word may hold."""
     check_line_lengths(content, path)
     return [line.rstrip("\r") for line in content.decode().split("\n")]
 
@@ -97,7 +97,7 @@ def _unpacked(path: Path, growth: int) -> bytes:
     content = path.read_bytes()
     if not content.startswith(_GZIP):
         return content
-    # Counted first, since the size that a gzip file states is only right up to 4 GB.
+    # The size is counted first, since the one that a gzip file states is only right up to 4 GB.
     size = 0
     with gzip.open(io.BytesIO(content)) as file:
         while block := file.read(_BLOCK):
@@ -118,4 +118,5 @@ def _detected(content: bytes, usual: str | None) -> str:
         no_match_encoding=usual or "cp1252",
         prefer_superset=not content.isascii(),  # ASCII decodes far quicker than a code page.
     )
-    return found["encoding"] or "utf-8"  # None means binary, which a header such as BMI passes for.
+    # chardet gives None for binary data, and takes a file that starts with `BMI` for a bitmap.
+    return found["encoding"] or "utf-8"

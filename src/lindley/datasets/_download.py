@@ -4,15 +4,20 @@ import json
 import os
 import re
 import shutil
+import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any, NamedTuple
+
+import requests
 
 from lindley.core.digests import digest
-from lindley.core.errors import InputError, LindleyError, notify
+from lindley.core.errors import InputError, LindleyError
 from lindley.core.files import atomic, cache_folder
+from lindley.core.limits import require_unpackable
 from lindley.core.locks import locked
-from lindley.datasets._fetching import fetch, fetch_page
 from lindley.datasets._languages import LANGUAGES
 
 _FILES = "https://raw.githubusercontent.com/UniversalDependencies"
@@ -25,20 +30,10 @@ _SPEC = re.compile(
     re.ASCII,
 )
 _FILE_NAME = re.compile(r"\b[a-z0-9_]+-ud-(?:train|dev|test)[a-z0-9-]*\.conllu(?![\w.])")
-# GitHub limits the size of a file, so the largest training sets come in parts. These are the
-# names to ask for where a host does not list its files.
-_KNOWN_PARTS = {
-    "cs_pdt": "c l m v ca ct la lt ma mt va",
-    "cs_pdtc": "ca ct ft la lt ma mt st va wt0 wt1 wt2",
-    "de_hdt": "a b a-1 a-2 b-1 b-2",
-}
-_USUAL_PARTS = "a b c d e"
-
-
-class _Treebank(NamedTuple):
-    repository: str | None
-    code: str
-    version: str
+_TIMEOUT_SECONDS = 30
+_SECONDS_BEFORE_TRIES = (0, 1, 2)
+_BLOCK = 1 << 20
+_HIDDEN = (HTTPStatus.NOT_FOUND, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 def download_treebank(spec: str) -> tuple[str, Path]:
@@ -48,62 +43,49 @@ def download_treebank(spec: str) -> tuple[str, Path]:
             f"{spec!r} names no treebank. Give the start of its files' names and a release, "
             "such as ud:en_ewt@2.6."
         )
-    treebank = _Treebank(**found.groupdict())
-    folder = cache_folder() / "downloads" / digest("ud", treebank.code, treebank.version)
+    repository, code, version = found.groups()
+    folder = cache_folder() / "downloads" / digest("ud", code, version)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with locked(folder.with_suffix(".lock")):
-        if (entry := _intact_entry(folder, treebank)) is None:
-            shutil.rmtree(folder, ignore_errors=True)
-            entry = _download(treebank, folder)
-        elif not entry.get("complete"):
-            try:
-                entry = _download(treebank, folder)
-            except LindleyError as error:
-                notify(f"The files in the cache are used, and may be incomplete: {error}")
-    return treebank.repository or _repository(entry), folder
+        cached = _cached_repository(folder)
+        if cached and (repository or cached).lower() == cached.lower():
+            return repository or cached, folder
+        shutil.rmtree(folder, ignore_errors=True)
+        return _download(repository, code, version, folder), folder
 
 
-def _repository(entry: dict[str, Any]) -> str:
-    return str(entry["address"]).split("/")[-2].removeprefix("UD_")
+def _cached_repository(folder: Path) -> str | None:
+    """The repository of an earlier download, if all its files are there and whole."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        entry = json.loads((folder / "entry.json").read_bytes())
+        sizes = {name: (folder / name).stat().st_size for name in entry["sizes"]}
+        if entry["complete"] and sizes == entry["sizes"]:
+            return str(entry["address"]).split("/")[-2].removeprefix("UD_")
+    return None
 
 
-def _intact_entry(folder: Path, treebank: _Treebank) -> dict[str, Any] | None:
-    """The record of an earlier download, if it is of this repository and its files are whole."""
-    try:
-        entry: dict[str, Any] = json.loads((folder / "entry.json").read_text(encoding="utf-8"))
-        is_whole = all((folder / name).stat().st_size == n for name, n in entry["sizes"].items())
-        repository = _repository(entry).lower()
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return None
-    return entry if is_whole and (treebank.repository or repository).lower() == repository else None
-
-
-def _download(treebank: _Treebank, folder: Path) -> dict[str, Any]:
+def _download(repository: str | None, code: str, version: str, folder: Path) -> str:
+    """Fill `folder` from the first repository that has the treebank, and give that one's name."""
     mirror = os.environ.get("LINDLEY_UD_URL", "").rstrip("/")
-    base, release = mirror or _FILES, f"r{treebank.version}"
-    tried = []
-    for name in _repositories(treebank, base):
-        address = f"{base}/UD_{name}/{release}"
-        index = f"{address}/" if mirror else f"{_LISTS}/UD_{name}/contents?ref={release}"
-        files, is_complete = _fetch_files(address, index, treebank.code, folder)
-        if files:
+    base, tried = mirror or _FILES, []
+    for name in [repository] if repository else _repositories(code, base):
+        address = f"{base}/UD_{name}/r{version}"
+        index = f"{address}/" if mirror else f"{_LISTS}/UD_{name}/contents?ref=r{version}"
+        if files := _fetch_files(address, index, code, folder):
             entry = {
-                "description": f"ud:{treebank.code}@{treebank.version}",
+                "description": f"ud:{code}@{version}",
                 "address": address,
                 "sizes": {file: (folder / file).stat().st_size for file in files},
-                "complete": is_complete,
+                "complete": True,  # Release 0.1 also kept downloads that lacked parts.
             }
             with atomic(folder / "entry.json") as scratch:
                 scratch.write_text(json.dumps(entry), encoding="utf-8")
-            return entry
+            return name
         tried.append(address)
-    if folder.is_dir() and not any(folder.iterdir()):
-        folder.rmdir()
-    language = treebank.code.partition("_")[0]
     cause = (
-        f"There is no {treebank.code} at {' or '.join(tried)}. Is it part of that release?"
+        f"There is no {code} at {' or '.join(tried)}. Is it part of that release?"
         if tried
-        else f"The language {language!r} is not known."
+        else f"The language of {code} is not known."
     )
     raise InputError(
         f"{cause} Name the repository and the start of its files' names, as in "
@@ -111,43 +93,62 @@ def _download(treebank: _Treebank, folder: Path) -> dict[str, Any]:
     )
 
 
-def _repositories(treebank: _Treebank, base: str) -> Iterator[str]:
-    """The repository's name: as given, by our list of languages, and then by UD's own."""
-    if treebank.repository:
-        yield treebank.repository
-        return
-    language, _, corpus = treebank.code.partition("_")
+def _repositories(code: str, base: str) -> Iterator[str]:
+    """The repository's likely names: by our list of languages, and then by UD's own."""
+    language, _, corpus = code.partition("_")
     # GitHub ignores the case of a repository's name, so ParTUT is found as PARTUT.
     ending = f"-{corpus.upper()}" if corpus else ""
     if known := LANGUAGES.get(language):
         yield known + ending
-    for name, code in _CATALOGUE_ENTRY.findall(fetch_page(f"{base}/{_CATALOGUE}")):
-        if code == language and name.replace(" ", "_") != known:
+    for name, own in _CATALOGUE_ENTRY.findall(_fetch_page(f"{base}/{_CATALOGUE}")):
+        if own == language and name.replace(" ", "_") != known:
             yield name.replace(" ", "_") + ending
 
 
-def _fetch_files(address: str, index: str, code: str, folder: Path) -> tuple[list[str], bool]:
-    """The names of the files that were fetched, and whether none can be missing."""
+def _fetch_files(address: str, index: str, code: str, folder: Path) -> list[str]:
+    """Fetch all the treebank's files, and give their names."""
+    usual = [f"{code}-ud-{split}.conllu" for split in ("train", "dev", "test")]
+    found = [name for name in usual if _fetch(f"{address}/{name}", folder / name)]
+    if usual[0] in found:  # Such a treebank needs no list, of which GitHub gives 60 an hour.
+        return found
+    listed = sorted(set(_FILE_NAME.findall(_fetch_page(index))))
+    if not listed and usual[1] in found:
+        raise LindleyError(
+            f"The training data at {address} may come in parts, and {index} gave no list of the "
+            "files. Try again in an hour, or give a folder of CoNLL-U files."
+        )
+    # A release from before the treebank was renamed has its files under the old name.
+    files = [name for name in listed if name.startswith(f"{code}-")] or listed or found
+    for name in files:
+        if name not in found and not _fetch(f"{address}/{name}", folder / name):
+            raise LindleyError(f"{index} lists {name}, but it is not at {address}.")
+    return files
 
-    def fetched(*splits: str) -> list[str]:
-        names = [f"{code}-ud-{split}.conllu" for split in splits]
-        return [name for name in names if fetch(f"{address}/{name}", folder / name)]
 
-    # Most treebanks need no list, of which GitHub gives only 60 an hour.
-    if (test := fetched("test")) and (train := fetched("train")):
-        return test + train + fetched("dev"), True
-    if listed := sorted(set(_FILE_NAME.findall(fetch_page(index)))):
-        # A release from before the treebank was renamed has its files under the old name.
-        files = [name for name in listed if name.startswith(f"{code}-")] or listed
-        for name in files:
-            if not fetch(f"{address}/{name}", folder / name):
-                raise LindleyError(f"{index} lists {name}, but it is not at {address}.")
-        return files, True
-    if not test:
-        return [], False
-    parts = fetched(*(f"train-{part}" for part in _KNOWN_PARTS.get(code, _USUAL_PARTS).split()))
-    notify(
-        f"{index} gave no list of files, so training data that come in parts may be incomplete. "
-        f"Parts found: {', '.join(parts) or 'none'}."
-    )
-    return test + parts + fetched("dev"), False
+def _fetch_page(address: str) -> str:
+    """The text at `address`; empty if the server has none, or does not show it."""
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder) / "page"
+        return page.read_text("utf-8", "replace") if _fetch(address, page, _HIDDEN) else ""
+
+
+def _fetch(address: str, file: Path, absent: tuple[int, ...] = (HTTPStatus.NOT_FOUND,)) -> bool:
+    """Download `file`, whole or not at all. False if the server's answer is one of `absent`."""
+    for pause in _SECONDS_BEFORE_TRIES:
+        time.sleep(pause)
+        try:
+            with requests.get(address, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+                if response.status_code in absent:
+                    return False
+                response.raise_for_status()
+                with atomic(file) as scratch, scratch.open("wb") as content:
+                    for block in response.iter_content(_BLOCK):
+                        content.write(block)
+                        require_unpackable(content.tell(), address, "It is no treebank.")
+            return True
+        except requests.RequestException as error:
+            failure = error
+    raise LindleyError(
+        f"{address} could not be downloaded ({type(failure).__name__}). Try again, set "
+        "LINDLEY_UD_URL to a mirror, or give a folder of CoNLL-U files."
+    ) from failure

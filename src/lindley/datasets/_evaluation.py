@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc
@@ -13,9 +14,10 @@ from lindley.core.entropy import entropy
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences
-from lindley.core.label_types import TAGS, type_of
+from lindley.core.label_types import CLASSES, TAGS, type_of
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.sketches import sketches
+from lindley.core.units import Unit, per_nat
 from lindley.datasets._dataset import Dataset, examples_of, label_set, labels_of
 from lindley.datasets._hold_out import held_out
 from lindley.datasets._treebank import sentence_of
@@ -49,10 +51,32 @@ def for_evaluation(dataset: Dataset, rng: np.random.Generator) -> Dataset:
             f"{len(unseen)} label(s) occur only in the test split ({listed(unseen)}). They are in "
             "the label set at every size, so their loss is finite."
         )
-    if has_label_shift(dataset):
+    if _has_label_shift(dataset):
         _notice_label_shift(dataset)
     _notice_overlap(dataset)
     return dataset
+
+
+def describe_data(dataset: Dataset, unit: Unit) -> dict[str, Any]:
+    """What a saved run says of its data, which has a test split."""
+    groups, test = dataset.groups, dataset.test
+    group_name = "sentences" if isinstance(dataset.items, Sentences) else "groups"
+    entropy = type_of(dataset).entropy(labels_of(dataset, test))
+    majority = {"majority_accuracy": float(np.bincount(dataset.labels[test]).max() / len(test))}
+    return {
+        "name": dataset.name,
+        "task": dataset.task,
+        "label_type": dataset.label_type,
+        "classes": list(label_set(dataset)),
+        "n_train": len(dataset.train),
+        "n_test": len(test),
+        "n_test_groups": len(test if groups is None else np.unique(groups[test])),
+        "group_name": "examples" if groups is None else group_name,
+        "label_entropy": entropy and per_nat(unit) * entropy,
+        **(majority if type_of(dataset) is CLASSES else {}),
+        "label_shift": _has_label_shift(dataset),
+        "digest": dataset.digest,
+    }
 
 
 def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
@@ -76,7 +100,7 @@ def _check_labels(dataset: Dataset, train: Ints, test: Ints) -> None:
 
 
 def _with_copies_grouped(dataset: Dataset, examples: Ints) -> Dataset:
-    """A word that recurs is no copy, so the sentences of words stay their only groups."""
+    """`dataset` with near copies in one group. A word that recurs in sentences is no copy."""
     if isinstance(dataset.items, Sentences):
         return dataset
     inputs = sketches(dataset.items, dataset.item_rows[examples, 0])
@@ -136,7 +160,7 @@ def _only_in(dataset: Dataset, examples: Ints, others: Ints) -> list[str]:
     return list(compress(label_set(dataset), is_own))
 
 
-def has_label_shift(dataset: Dataset) -> bool:
+def _has_label_shift(dataset: Dataset) -> bool:
     """Whether the labels' frequencies differ between train and test, much and beyond chance."""
     splits = dataset.train, dataset.test
     # `[variable, split, value]`: a class is one variable, and each tag is one with two values.

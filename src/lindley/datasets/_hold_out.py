@@ -10,11 +10,11 @@ _ONE_IN = 5
 def held_out(labels: Ints, groups: Ints, rng: np.random.Generator) -> Bools:
     """Which examples to test on: about a fifth of each class, in whole groups.
 
-    In an unstratified split, a class that is common in training is rare in the test by that very
-    fact, and any agent that doubts the training frequencies gains bits without reading its inputs.
+    Without strata, a class that happens to be common in training would be rare in the test, and an
+    agent that doubts the training frequencies would gain bits without reading its inputs.
 
     Args:
-        labels: `[example]`.
+        labels: `[example]`, the strata.
         groups: `[example]`, with at least two distinct values.
         rng: Draws the groups.
     """

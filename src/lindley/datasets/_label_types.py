@@ -12,7 +12,7 @@ from lindley.core.label_types import CLASSES, NUMBERS, TAGS, type_named
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._labels import label_text
 from lindley.datasets._options import DataOptions
-from lindley.datasets.tables._cells import filled_text
+from lindley.datasets.tables._cells import filled_text, row_named
 from lindley.datasets.tables._numbers import are_numbers, decimal_marks, read_numbers
 from lindley.datasets.tables._types import prevail
 
@@ -64,8 +64,8 @@ def _numbers_of(written: pl.Series, decimal: str | None) -> Floats:
     """The number that each label says, with NaN where it says none."""
     filled = filled_text(written, of_numbers=True)
     try:
-        numbers = read_numbers(filled, *decimal_marks([filled], decimal, [None]))
-    except InputError as error:  # It would name a place in the list of distinct labels.
+        numbers = read_numbers(filled, *decimal_marks([filled], [None], decimal))
+    except InputError as error:  # Its row would be a position among the distinct labels.
         raise InputError(
             f"The labels of {written.name!r} leave their decimal mark in doubt. Write them alike, "
             "or name it with --decimal."
@@ -80,7 +80,7 @@ def _with_numbers(dataset: Dataset, written: pl.Series, numbers: Floats) -> Data
         rows = dataset.item_rows[dataset.labels == odd[0], 0]
         raise InputError(
             f"The label {written[int(odd[0])][:40]!r} of {written.name!r}"
-            + "".join(f", in row {row} (counting data rows from 0)," for row in rows[:1])
+            + "".join(f", in row {row_named(row)}," for row in rows[:1])
             + " is no finite number, and the labels are to be numbers. Correct it, or leave it "
             "blank. If they are classes, give --label-type class."
         )

@@ -158,7 +158,7 @@ def _notice_several(classes: Collection[str], task: str) -> None:
 
 
 def _notice_minus_one(labels: pl.Series, classes: Collection[str], task: str) -> None:
-    """scikit-learn and many data sets mean "unlabelled" by it, unless the classes are -1 and 1."""
+    """scikit-learn and many data sets write -1 for "unlabelled", unless the other class is 1."""
     is_only_negative = [name for name in classes if name.startswith("-")] == ["-1"]
     if is_only_negative and set(classes) not in ({"-1", "1"}, {"-1", "+1"}):
         share = labels.eq("-1").sum() / len(labels)

@@ -30,6 +30,7 @@ from lindley.datasets.tables._shift import shifts_in
 Source: TypeAlias = Any
 """Whatever `load` takes."""
 
+_LOADED = "data that are already loaded"
 _KINDS = (
     "a folder of CoNLL files or of images, ud:NAME@VERSION, an .npz or .npy, or a table "
     "(.csv, .tsv, .parquet, .jsonl, .xlsx)"
@@ -41,12 +42,11 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
     """Read examples and their labels. A blank label means unlabelled.
 
     Args:
-        data: A file of CoNLL-U or of one word a line, or a folder of them; `ud:en_ewt@2.6`; a
-            table's file or a data frame;
-            a folder of images; an `.npz` or a mapping with `x_train, y_train, x_test,
-            y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs alone; or a
-            `Dataset`. The inputs `x` are an array or tensor, a data frame, texts, or
-            `Path`s of images.
+        data: A table's file or a data frame; a file of CoNLL-U or of one word a line, a folder of
+            them, or `ud:en_ewt@2.6`; a folder of images; an `.npz` or a mapping with `x_train,
+            y_train, x_test, y_test` or `x, y, groups`; a tuple `(x, y)` or `(x, y, groups)`; inputs
+            alone; or a `Dataset`. `x` is an array or tensor, a data frame, texts, or `Path`s of
+            images.
     """
     refuse_unknown(data_options)
     if are_several(data_options.get("test")) or isinstance(data_options.get("label"), list | tuple):
@@ -55,23 +55,24 @@ def load(data: Source, **data_options: Unpack[DataOptions]) -> Dataset:
             "give one of each."
         )
     if isinstance(data, Dataset):
-        refuse(
-            data_options, tuple(data_options.keys() - {"annotator"}), "data that are already loaded"
-        )
+        refuse(data_options, data_options.keys() - {"annotator"}, _LOADED)
         return data
-    rows = _read(data, data_options)
-    if (test := data_options.get("test")) is None or isinstance(rows.items, Sentences):
-        return _with_tests(rows, [], data_options, keep_own=True)[0]
-    return _with_tests(rows, [test], data_options, keep_own=False)[0]
+    rows, test = _read(data, data_options), data_options.get("test")
+    # A treebank reads its test data itself, since those may be one of its own files.
+    tests = [] if test is None or isinstance(rows.items, Sentences) else [test]
+    return _with_tests(rows, tests, data_options, keep_own=not tests)[0]
 
 
 def load_with_tests(
     data: Source, tests: Sequence[Source], options: DataOptions, *, keep_own: bool
 ) -> tuple[Dataset, list[Ints]]:
-    """`data` and then all of `tests`; and the test examples of each of those, `data` first."""
+    """One data set of `data` and all `tests`, and the test examples that each of them brought.
+
+    The test split of `data` itself is used only with `keep_own`.
+    """
     refuse_unknown(options)
     if isinstance(data, Dataset):
-        refuse(options, ("test",), "data that are already loaded")
+        refuse(options, ("test",), _LOADED)
     return _with_tests(_read(data, {**options, "test": None}), tests, options, keep_own=keep_own)
 
 
@@ -91,7 +92,7 @@ def _is_whole_source(each: Source) -> bool:
     if isinstance(each, str | os.PathLike):
         is_image = Path(each).suffix.lower() in IMAGE_SUFFIXES
         return os.fspath(each).startswith("ud:") or (os.path.exists(each) and not is_image)  # noqa: PTH110
-    if isinstance(each, Mapping | tuple):  # and not the cells of one row
+    if isinstance(each, Mapping | tuple):  # It holds arrays, unless it is the cells of one row.
         parts = each.values() if isinstance(each, Mapping) else each
         are_arrays = all(isinstance(part, Sized) and not isinstance(part, str) for part in parts)
         return are_arrays and not (isinstance(each, Mapping) and are_several(each))
@@ -187,7 +188,7 @@ def _with_tests(
         refuse(options, ("split",), "data that come with --test")
         rows = replace(rows, splits=np.where(rows.splits == Split.TEST, Split.DEV, rows.splits))
     layout, ends = rows.read_as, [len(rows.splits)]
-    # What the other options have settled is in the layout, by name.
+    # These options describe the training table, and its layout now has their columns by name.
     label = None if options.get("label") is None else layout.label
     settled: Any = dict.fromkeys(("text", "id", "types", "split", "test")) | {"label": label}
     for test in tests:

@@ -1,6 +1,6 @@
 """How to read a source: the options that every command taking data shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from lindley.core.errors import InputError, unknown_name
@@ -45,7 +45,7 @@ def refuse_unknown(options: DataOptions) -> None:
         raise unknown_name("option", name, DataOptions.__annotations__)
 
 
-def refuse(options: DataOptions, names: tuple[str, ...], kind: str) -> None:
+def refuse(options: DataOptions, names: Iterable[str], kind: str) -> None:
     """Refuse those of the options `names` that are given, as not being for this `kind` of data."""
     for name in names:
         if (value := options.get(name)) is not None and value is not False:

@@ -40,7 +40,7 @@ def load_pimentel2021(source: Source, **options: Unpack[DataOptions]) -> Dataset
             "them, or leave the preset out."
         )
     rows = treebank_rows(path, name, task or "upos", test, _read_filtered)
-    # Passed off as test examples for a moment, the dev examples add their labels to the set.
+    # The dev examples are assembled as test examples, so that their labels join the label set.
     splits = np.where(rows.splits == Split.DEV, Split.TEST, rows.splits)
     dataset = assemble(replace(rows, splits=splits))
     kept = dataset.labels != UNLABELLED

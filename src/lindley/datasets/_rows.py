@@ -86,7 +86,7 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
     written = label_text(cells, asked)
     used = written.filter(rows.splits != Split.DEV).drop_nulls()
     classes = classes_of(used)
-    if asked == TAGS.name:
+    if asked == TAGS.name:  # A declared tag that no row has is kept as the set of itself alone.
         absent = {*rows.tags}.difference(TAGS.label_set(classes))
         classes = tuple(sorted([*classes, *(tag_list([tag]) for tag in absent)]))
     positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
@@ -129,19 +129,10 @@ def join(first: Rows, second: Rows, splits: Ints) -> Rows:
         item_rows = np.concatenate([first.item_rows, second.item_rows + len(first.items)])
     if isinstance(first.items, Sentences) and second.groups is not None:
         second = replace(second, groups=second.groups + len(first.items.sentences))
-    labels, groups, ids, annotators = map(joined, ("labels", "groups", "ids", "annotators"))
-    return replace(
-        first,
-        items=items,
-        item_rows=item_rows,
-        splits=splits,
-        labels=labels,
-        groups=groups,
-        ids=ids,
-        written=_join_tables(first.written, second.written, len(second.splits)),
-        ignored=_join_tables(first.ignored, second.ignored, len(second.splits)),
-        annotators=annotators,
-    )
+    cells: Any = {field: joined(field) for field in ("labels", "groups", "ids", "annotators")}
+    for name in ("written", "ignored"):
+        cells[name] = _join_tables(getattr(first, name), getattr(second, name), len(second.splits))
+    return replace(first, items=items, item_rows=item_rows, splits=splits, **cells)
 
 
 def _join_tables(
@@ -168,9 +159,8 @@ def _group_numbers(groups: pl.Series) -> Ints:
 def _join_items(first: Items, second: Items) -> Items:
     match first, second:
         case Texts(), Texts():
-            return Texts(
-                first.texts + second.texts, first.spans and first.spans + (second.spans or ())
-            )
+            spans = first.spans + second.spans if first.spans and second.spans else None
+            return Texts(first.texts + second.texts, spans)
         case Sentences(), Sentences():
             spaces = first.spaces + second.spaces if first.spaces and second.spaces else None
             return Sentences(first.sentences + second.sentences, spaces)

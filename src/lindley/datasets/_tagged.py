@@ -76,7 +76,7 @@ def read_tagged(path: Path, column: int | None = None) -> Iterator[Sentence]:
 
 
 def _first_lines(path: Path) -> list[str]:
-    """Enough to tell the format: all that matters is ASCII, even in UTF-16."""
+    """Enough lines to tell the format. Only ASCII matters for that, so they are not decoded."""
     start = b""
     # The reader will say what is wrong with a file that fails here.
     with (
@@ -99,7 +99,7 @@ def _blocks(texts: Sequence[str]) -> list[list[_Line]]:
 
 
 def _cells(text: str) -> list[str]:
-    """Not `split`, since a word may be a space of another kind."""
+    """The fields between tabs or plain spaces. A word may be a space of another kind."""
     if "\t" in (trimmed := text.rstrip(" \t")):
         return [cell.strip(" ") for cell in trimmed.split("\t")]
     return re.findall("[^ ]+", trimmed)

@@ -1,7 +1,6 @@
 """Training data with one or several named test sets."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -117,19 +116,17 @@ def _named(test: Source) -> dict[SetName, Source]:
         return {_name_of(test, "test"): test}
     if isinstance(test, Mapping):
         return {SetName(str(name), str(name)): source for name, source in test.items()}
-    distinct = [
-        each for at, each in enumerate(test) if not any(_is_same(each, e) for e in test[:at])
-    ]
-    names = [_name_of(each, f"test {at}") for at, each in enumerate(distinct, start=1)]
-    uses = Counter(text for name in names for text in name)
-
-    def unique(name: SetName, data: Source) -> SetName:
-        if name.source is None or uses[name.name] == 1:
-            return name
-        longer = name.source if uses[name.source] == 1 else os.fspath(data)
-        return SetName(longer, longer)
-
-    return {unique(name, data): data for name, data in zip(names, distinct, strict=True)}
+    sources = [e for at, e in enumerate(test) if not any(_is_same(e, other) for other in test[:at])]
+    names = [_name_of(each, f"test {at}") for at, each in enumerate(sources, start=1)]
+    named = {}
+    for name, source in zip(names, sources, strict=True):
+        # Files of one name are told apart by their folders, or failing that by their whole paths.
+        if name.source and sum(each.name == name.name for each in names) > 1:
+            longer = name.source if names.count(name) == 1 else os.fspath(source)
+            named[SetName(longer, longer)] = source
+        else:
+            named[name] = source
+    return named
 
 
 def _is_path(source: Source) -> bool:

@@ -23,7 +23,7 @@ _MANY_MISSING_FORMS = 0.05
 
 
 def sentence_files(path: Path) -> list[Path]:
-    """The files of sentences that `path` is or holds; of a file and its packed copy, the first."""
+    """The files of sentences that `path` is or holds, without gzipped copies of them."""
     found = sorted(path.iterdir(), key=_natural_order) if path.is_dir() else [path]
     return [
         file
@@ -143,7 +143,7 @@ def _with_test(files: dict[Path, Split], test: Path | None) -> dict[Path, Split]
         ] or given
     own = {file.resolve(): file for file in files}
     kept = {file: Split.DEV if split == Split.TEST else split for file, split in files.items()}
-    if Split.TRAIN not in files.values():  # the former test split must not stand in for training
+    if Split.TRAIN not in files.values():  # The former test split must not be trained on.
         kept = {file: split for file, split in files.items() if split != Split.TEST}
     return kept | {own.get(file.resolve(), file): Split.TEST for file in given}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from lindley.core.errors import InputError
-from lindley.core.limits import require_memory
+from lindley.datasets.tables._cells import require_room
 from lindley.datasets.tables._header import column_names
 
 _BYTES_A_CELL = 100
@@ -44,11 +44,7 @@ def read_arff(text: list[str], path: Path) -> pl.DataFrame:
     header, lines = arff_lines(text, path)
     attributes = [_attribute(found, path) for line in header if (found := _ATTRIBUTE.match(line))]
     names = column_names([attribute.name for attribute in attributes], str(path))
-    require_memory(
-        _BYTES_A_CELL * len(lines) * len(names),
-        f"Reading the {len(lines):,} rows and {len(names):,} attributes of {path}",
-        "Use a part of it.",
-    )
+    require_room(len(lines), len(names), _BYTES_A_CELL, path)
     rows = [_row(line, attributes, f"{path}, line {number}") for number, line in lines.items()]
     columns = []
     cells = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")

@@ -12,6 +12,7 @@ import polars as pl
 
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify, unknown_name
+from lindley.core.limits import require_memory
 
 _BLANK = ["?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"]
 BLANK_AMONG_NUMBERS = [*_BLANK, "none", "-", "--", "–", "—", "."]
@@ -60,11 +61,16 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + more
 
 
+def row_named(row: int) -> str:
+    """A row's number for a message, which says how rows are counted."""
+    return f"{row} (counting data rows from 0)"
+
+
 def cell_at(column: pl.Series, row: int) -> str:
     """The start of a message about one cell."""
     cell = as_text(column[row : row + 1]).item()
     content = "is blank" if cell is None else f"holds {cell[:40]!r}"
-    return f"Row {row} (counting data rows from 0) of column {column.name!r} {content}"
+    return f"Row {row_named(row)} of column {column.name!r} {content}"
 
 
 def agreed_notations(
@@ -75,35 +81,40 @@ def agreed_notations(
 ) -> list[str | None]:
     """Which of two notations each column is in, or None where that makes no difference.
 
-    Cells that only one can `read` decide: the column's, else the other columns'. Failing those,
-    the `earlier` notation holds, or else an error names the `flags`, with {} for the column.
+    The cells that only one notation can `read` decide: the column's own, or else those of the other
+    columns. Failing those, the `earlier` notation holds. Failing that, an error names the `flags`
+    that choose each notation, in which {} stands for the column.
     """
     distinct = [as_text(column).drop_nulls().unique(maintain_order=True) for column in columns]
-    readings = [[read(cells, notation) for notation in flags] for cells in distinct]
-    shown = [
-        {
-            name
-            for name, own, other in zip(flags, pair, pair[::-1], strict=True)
-            if _adds(own, other)
-        }
-        for pair in readings
-    ]
+    readings = [{name: read(cells, name) for name in flags} for cells in distinct]
+    shown = [_needed(each) for each in readings]
     found = []
-    for at, (first, second) in enumerate(readings):
+    for at, column in enumerate(columns):
         notation, *rivals = shown[at] or set().union(*shown) or [earlier[at]]
-        if (rivals or notation is None) and len(unclear := first.ne_missing(second).arg_true()):
-            row = as_text(columns[at]).index_of(distinct[at][unclear[0]]) or 0
-            doubt = (
-                "other cells are the other way round" if shown[at] else "it can be read two ways"
-            )
-            remedy = " or ".join(flag.format(columns[at].name) for flag in flags.values())
-            raise InputError(f"{cell_at(columns[at], row)}, but {doubt}. Give {remedy}.")
+        unclear = pl.Series.ne_missing(*readings[at].values()).arg_true()
+        if (rivals or notation is None) and len(unclear):
+            cell = cell_at(column, as_text(column).index_of(distinct[at][unclear[0]]) or 0)
+            doubt = "other cells are the other way round" if shown[at] else "can be read two ways"
+            remedy = " or ".join(flag.format(column.name) for flag in flags.values())
+            raise InputError(f"{cell}, but {doubt}. Give {remedy}.")
         found.append(None if rivals else notation)
     return found
 
 
-def _adds(own: pl.Series, other: pl.Series) -> bool:
-    return (own.is_not_null() & other.is_null()).any()
+def _needed(readings: Mapping[str, pl.Series]) -> set[str]:
+    """The notations that read a cell which the other one does not."""
+    n_read = pl.select(pl.coalesce(readings.values())).to_series().count()
+    pairs = zip(readings, reversed([*readings.values()]), strict=True)
+    return {name for name, other in pairs if other.count() < n_read}
+
+
+def require_room(n_rows: int, n_columns: int, bytes_a_cell: float, origin: object) -> None:
+    """Refuse to read a table whose cells would not fit into memory."""
+    require_memory(
+        n_rows * n_columns * bytes_a_cell,
+        f"Reading the {n_rows:,} rows and {n_columns:,} columns of {origin}",
+        "Use a part of it, or give numbers as an .npz.",
+    )
 
 
 def series_of(values: Any, name: str) -> pl.Series:
@@ -188,7 +199,7 @@ def _from_pandas(values: Any, name: str) -> pl.Series:
 
 
 def _plain(cell: Any) -> Any:
-    if hasattr(cell, "tolist"):  # an array or a tensor, perhaps of a single number
+    if hasattr(cell, "tolist"):  # It is an array or a tensor, perhaps of a single number.
         cell = cell.tolist()
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")

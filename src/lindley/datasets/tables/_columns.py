@@ -8,12 +8,21 @@ import numpy as np
 import polars as pl
 
 from lindley.core.arrays import Floats, Ints
-from lindley.core.errors import notify
-from lindley.core.items import Column, Items, Numbers, Table, Texts
+from lindley.core.errors import InputError, notify
+from lindley.core.items import Column, Items, Numbers, Pairs, Table, Texts
 from lindley.datasets._layout import Field
-from lindley.datasets.tables._cells import as_text, cell_at, filled_text, folded, once_each
+from lindley.datasets.tables._cells import (
+    as_text,
+    cell_at,
+    filled_text,
+    folded,
+    once_each,
+    row_named,
+)
 from lindley.datasets.tables._dates import ORDERS, date_orders, read_dates
 from lindley.datasets.tables._numbers import decimal_marks, read_numbers, read_vectors
+
+_COUNTING = "Offsets count characters from 0, and the end is the first one left out."
 
 
 def with_notations(
@@ -23,19 +32,12 @@ def with_notations(
     decimal: str | None,
 ) -> list[Field]:
     """`fields` with the notations that the user has stated, or the cells show, or they had."""
-    found = {name: kind for name, kind in stated.items() if kind in ORDERS}
-    numbers, dates = (
-        {
-            each.name: each.notation
-            for each in fields
-            if each.type == kind and each.name not in found
-        }
-        for kind in ("number", "date")
-    )
-    marks = decimal_marks([table[name] for name in numbers], decimal, [*numbers.values()])
-    orders = date_orders([table[name] for name in dates], [*dates.values()])
-    notations = dict(zip([*numbers, *dates], marks + orders, strict=True)) | found
-    return [replace(each, notation=notations.get(each.name)) for each in fields]
+    found: dict[str, str | None] = {name: kind for name, kind in stated.items() if kind in ORDERS}
+    for kind, find in (("number", partial(decimal_marks, decimal=decimal)), ("date", date_orders)):
+        earlier = {f.name: f.notation for f in fields if f.type == kind and f.name not in found}
+        notations = find([table[name] for name in earlier], [*earlier.values()])
+        found.update(zip(earlier, notations, strict=True))
+    return [replace(each, notation=found.get(each.name)) for each in fields]
 
 
 def read_column(cells: pl.Series, field: Field) -> Column:
@@ -60,9 +62,21 @@ def read_texts(cells: pl.Series) -> Texts:
     if texts.has_nulls():
         notify(
             f"{texts.null_count()} row(s) have a blank {cells.name!r}, the first being row "
-            f"{texts.is_null().arg_true()[0]} (counting data rows from 0)."
+            f"{row_named(texts.is_null().arg_true()[0])}."
         )
     return Texts(tuple(texts.fill_null("").to_list()))
+
+
+def read_joint(columns: Sequence[pl.Series]) -> tuple[Pairs | Texts, list[Field]]:
+    """From two columns of texts, or from a text, a start and an end."""
+    if len(columns) == 2:
+        fields = [Field(column.name, "text") for column in columns]
+        return Pairs(tuple(map(read_column, columns, fields))), fields
+    text, *offsets = columns
+    fields = [Field(text.name, "text"), *(Field(each.name, "number") for each in offsets)]
+    texts, spans = read_texts(text).texts, _spans(text, *offsets)
+    _notice_cut_words(texts, spans)
+    return Texts(texts, spans), fields
 
 
 def as_one_array(columns: Sequence[Column]) -> Numbers:
@@ -122,3 +136,48 @@ def _with_strays_blank(values: Floats, cells: pl.Series, field: Field) -> Floats
         values = values.copy()
         values[strays] = np.nan
     return values
+
+
+def _spans(cells: pl.Series, starts: pl.Series, ends: pl.Series) -> tuple[tuple[int, int], ...]:
+    """The offsets count in a cell as it was written, and the spans in its trimmed text."""
+    texts = as_text(cells).fill_null("")
+    written = cells.fill_null("") if cells.dtype == pl.String else texts
+    spans = []
+    for row, (cell, text, start, end) in enumerate(
+        zip(written, texts, _offsets(starts), _offsets(ends), strict=True)
+    ):
+        if end > len(cell) or not (part := cell[start:end].strip()):
+            raise InputError(
+                f"Row {row_named(row)} has the span {start} to {end}, which is "
+                f"blank or passes the end of its {len(cell):,} characters. {_COUNTING}"
+            )
+        first = cell.index(part, start) - cell.index(text)
+        spans.append((first, first + len(part)))
+    return tuple(spans)
+
+
+def _offsets(cells: pl.Series) -> list[int]:
+    numbers = read_numbers(cells, ".")
+    is_offset = np.isfinite(numbers) & (numbers >= 0) & (numbers == np.floor(numbers))
+    if not is_offset.all():
+        raise InputError(
+            f"{cell_at(cells, int(is_offset.argmin()))}, but --span needs a whole number from 0. "
+            "Correct it, or remove the row."
+        )
+    return list(map(int, numbers))
+
+
+def _notice_cut_words(texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> None:
+    """Such spans suggest offsets that count bytes, count from 1, or include the end."""
+    rows = [row for row, span in enumerate(spans) if any(_cuts_word(texts[row], at) for at in span)]
+    if rows:
+        notify(
+            f"{len(rows):,} span(s) start or end inside a word, the first being "
+            f"{texts[rows[0]][slice(*spans[rows[0]])][:40]!r} in row {row_named(rows[0])}. "
+            f"{_COUNTING}"
+        )
+
+
+def _cuts_word(text: str, at: int) -> bool:
+    """Only scripts with capitals are sure to set their words apart."""
+    return 0 < at < len(text) and text[at].islower() and text[at - 1].isalpha()

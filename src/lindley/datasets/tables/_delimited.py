@@ -14,9 +14,8 @@ import polars as pl
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify
 from lindley.core.formulas import FORMULA_START, is_formula, restore_text
-from lindley.core.limits import require_memory
 from lindley.datasets._decoding import suffix_of
-from lindley.datasets.tables._cells import as_text, blank_rows
+from lindley.datasets.tables._cells import as_text, blank_rows, require_room, row_named
 from lindley.datasets.tables._dialect import (
     INNER_RETURN,
     NO_SEPARATOR,
@@ -37,7 +36,8 @@ from lindley.datasets.tables._numbers import as_plain_numbers
 _BYTES_A_CELL, _BYTES_A_COLUMN = 40, 6000
 _BYTES_A_PYTHON_CELL = 120
 _ROWS_COMPARED, _CELLS_COMPARED = 1000, 50_000
-_GUARDED = re.compile(f"'{FORMULA_START}".encode())
+# Only an apostrophe that may start a cell counts. One that ends a cell often comes before a tab.
+_GUARDED = re.compile(rf"""'(?<![^\s,;|"]'){FORMULA_START}""".encode())
 _QUOTED = r'^"((?:[^"]|"")*)"$'
 
 
@@ -60,6 +60,9 @@ def read_delimited(
                 break
     head = find_head(top, str(path), asked, no_header=no_header, is_list=is_list)
     cells = _cells(content, path, separator, head.names, ends[head.first], quoted=quoted)
+    if not quoted:  # Quotes join no lines here, but those around a whole cell are still removed.
+        inside = pl.all().str.extract(_QUOTED).str.replace_all('""', '"', literal=True)
+        cells = cells.select(inside.fill_null(pl.all()))
     skipped = [(ends[at] + 1, " ".join(top[at])) for at in range(head.first) if at != head.header]
 
     is_skipped = np.zeros(len(cells), dtype=bool)
@@ -81,15 +84,13 @@ def read_delimited(
 def _cells(
     content: bytes, path: Path, separator: str, names: list[str], skipped: int, *, quoted: bool
 ) -> pl.DataFrame:
-    """A row for each below the `skipped` lines, blank or not. polars reads the regular files."""
+    """The rows below the `skipped` lines, blank ones too. The csv module reads irregular files."""
     n_lines, schema = content.count(b"\n"), dict.fromkeys(names, pl.String)
-    purpose = f"Reading the {n_lines:,} lines and {len(names):,} columns of {path}"
-    remedy = "Use a part of it, or give numbers as an .npz."
-    require_memory((_BYTES_A_CELL * n_lines + _BYTES_A_COLUMN) * len(names), purpose, remedy)
+    require_room(n_lines, len(names), _BYTES_A_CELL + _BYTES_A_COLUMN / max(n_lines, 1), path)
     if not (quoted and b'"' in content) or are_quotes_regular(content, separator):
-        # An OSError comes where it takes a header such as `x^2` for compressed data.
+        # polars raises an OSError if it takes a header such as `x^2` for compressed data.
         with suppress(pl.exceptions.PolarsError, OSError):
-            cells = pl.read_csv(
+            return pl.read_csv(
                 content,
                 separator=separator,
                 quote_char='"' if quoted else None,
@@ -97,8 +98,7 @@ def _cells(
                 skip_lines=skipped,
                 schema=schema,
             )
-            return cells if quoted else _unquoted(cells)
-    require_memory(_BYTES_A_PYTHON_CELL * n_lines * len(names), purpose, remedy)
+    require_room(n_lines, len(names), _BYTES_A_PYTHON_CELL, path)
     rows, line, width = [], skipped + 1, len(names)
     below = b"".join(islice(io.BytesIO(content), skipped, None))
     try:
@@ -117,8 +117,7 @@ def _cells(
             'the whole cell, and write each quote inside it as "".'
         ) from error
     cells = pl.DataFrame(rows, schema=schema, orient="row")
-    cells = cells.select(pl.all().str.replace_all(INNER_RETURN, "\r").replace("", None))
-    return cells if quoted else _unquoted(cells)
+    return cells.select(pl.all().str.replace_all(INNER_RETURN, "\r").replace("", None))
 
 
 def _notice_joined(cells: pl.DataFrame, separator: str, path: Path) -> None:
@@ -129,14 +128,9 @@ def _notice_joined(cells: pl.DataFrame, separator: str, path: Path) -> None:
     rows = cells.select(pl.arg_where(pl.any_horizontal(pl.all().str.contains("\n")))).to_series()
     if len(rows) and not any(cells[rows].select(is_odd.any()).row(0)):
         notify(
-            f"In {path}, quotes join several lines into one cell, first in row {rows[0]} (counting "
-            'data rows from 0). If each line is a row, quote its text, and write a " in it as "".'
+            f"In {path}, quotes join several lines in a cell, first in row {row_named(rows[0])}. "
+            'If each line is a row, quote its text, and write a " in it as "".'
         )
-
-
-def _unquoted(cells: pl.DataFrame) -> pl.DataFrame:
-    inside = pl.all().str.extract(_QUOTED).str.replace_all('""', '"', literal=True)
-    return cells.select(inside.fill_null(pl.all()))
 
 
 def _repeated_headers(cells: pl.DataFrame) -> Ints:

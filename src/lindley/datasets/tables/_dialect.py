@@ -32,7 +32,7 @@ NO_SEPARATOR = "\x1f"
 INNER_RETURN = "\ufdd0"
 """Stands for a carriage return that ends no line, which the `csv` module would refuse."""
 
-# Of readings that are equally good, a tab's is the surest: the others also occur in texts.
+# A tab wins a tie, since the other separators also occur inside texts.
 _SEPARATORS = "\t;|,"
 _DECLARED = re.compile(rb"sep=([\t;|,])\r?\n")
 _LINES_THAT_SHOW_A_TABLE = 5
@@ -115,9 +115,10 @@ def are_quotes_regular(content: bytes, separator: str) -> bool:
 
 
 def may_quotes_join(content: bytes, separator: str, path: Path) -> bool:
-    """Whether a quoted cell can span lines. Many writers of tabs and of lists quote nothing.
+    """Whether a quoted cell can span lines.
 
-    Their stray quotes can pair up, so the reading with more full rows and fewer short ones wins.
+    Many programs that write TSV or plain lists quote nothing, and the quotes in their texts can
+    pair up by chance. So the reading that gives more full rows and fewer short ones wins.
     """
     if separator not in ("\t", NO_SEPARATOR) or b'"' not in content:
         return True

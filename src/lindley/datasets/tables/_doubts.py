@@ -13,7 +13,7 @@ from lindley.core.errors import notify
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Column
 from lindley.datasets._dataset import Dataset
-from lindley.datasets.tables._cells import listed, notice_similar
+from lindley.datasets.tables._cells import listed, notice_similar, row_named
 from lindley.datasets.tables._columns import columns_of
 from lindley.datasets.tables._types import are_codes
 
@@ -24,15 +24,13 @@ _WORDS_COMPARED = 10_000
 
 
 def notice_doubtful(columns: Sequence[Column], guessed: Mapping[str, pl.Series], name: str) -> None:
-    """`guessed` has the cells of the columns whose type the user has not given."""
+    """Warn of such rows and columns. `guessed` has the cells of each column of no stated type."""
     for column in [each for each in columns if each.name in guessed]:
         start, values = f"The column {column.name!r} is used as a feature.", column.values
         if column.type == "category" and len(column.words) <= _WORDS_COMPARED:
             notice_similar(column.words, f"values of {column.name!r}", "categories")
         if _ROLE_LIKE.fullmatch(column.name):
             notify(f"{start} If it is none, name it with --label, --group or --ignore.")
-        elif column.type == "number" and _rises_like_ids(values):
-            notify(f"{start} If it only numbers the rows, name it with --id or --ignore.")
         elif column.type == "number" and are_codes(guessed[column.name], values):
             notify(f"{start} If its numbers are codes, give --types '{column.name}=category'.")
     if [each.type for each in columns] == ["text", "text"]:
@@ -49,7 +47,7 @@ def notice_doubtful(columns: Sequence[Column], guessed: Mapping[str, pl.Series],
     if len(rows := np.flatnonzero(reduce(np.logical_and, (each.blanks() for each in columns)))):
         notify(
             f"{len(rows):,} row(s) of {name} are blank in every feature, the first being row "
-            f"{rows[0]} (counting data rows from 0). If they are no examples, remove them."
+            f"{row_named(rows[0])}. If they are no examples, remove them."
         )
 
 
@@ -67,12 +65,6 @@ def notice_leaks(dataset: Dataset) -> None:
             f"{dataset.name} is sorted by label, and {listed(leaks)} follow(s) the order of its "
             "rows. That is a likely leak, which new rows will not have: give it to --ignore."
         )
-
-
-def _rises_like_ids(numbers: Floats) -> bool:
-    if len(numbers) <= _STEPS_THAT_SHOW_ORDER or numbers[0] % 1:
-        return False
-    return bool((np.diff(numbers) > 0).all() and not (numbers % 1).any())
 
 
 def _is_orderly(values: Floats) -> bool:

@@ -1,4 +1,4 @@
-"""Where a table's rows start. Titles, the header and units are lines that disagree with them."""
+"""Where a table's rows start: titles, headers and units are the lines unlike the rows below."""
 
 import re
 from collections import Counter
@@ -26,7 +26,7 @@ _ROWS_THAT_SHOW_A_TYPE = 3
 _LONGEST_NAME = 30
 _RECURRING_SHARE = 0.9
 _POLARS_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
-_FIGURE = re.compile(r"\W{0,2}\d[\d\WTZ]*")  # also amounts, dates and times
+_FIGURE = re.compile(r"\W{0,2}\d[\d\WTZ]*")  # Amounts, dates and times count too.
 _RULE = re.compile(r":?-{3,}:?")  # Markdown draws one below the header.
 _USUAL_NAME = re.compile(
     r"(text|label|id|row|split|group|class|target|category|name|word|sentence|review|comment"
@@ -67,9 +67,9 @@ def find_head(
         # A short row that is like those below is no title: it only lacks its label.
         alike = (at for at in range(start) if _Vote.DATA in _votes(rows[at], rows[start:], ()))
         return Head(column_names(numbered(width), origin), None, next(alike, start))
-    # Units, questions or the names of groups can take two more rows.
+    # A header may have up to three rows, with units, questions or the names of groups of columns.
     headers = [at for at in filled if at >= start][:3]
-    while len(headers) > 1 and not _is_no_example(rows[headers[-1]], rows[headers[-1] + 1 :]):
+    while len(headers) > 1 and not _is_further_header(rows[headers[-1]], rows[headers[-1] + 1 :]):
         headers.pop()
     known = {"label", *map(folded, asked)}
     cells = {at: {*map(folded, rows[at])} - {""} for at in headers}
@@ -83,7 +83,7 @@ def find_start(rows: Sequence[Row]) -> int:
     usual = max(*multimode(filter(None, extents)), min(2, max(extents[:_TITLE_ROWS])))
     start = next(position for position, width in enumerate(extents) if width >= usual)
     if start and 2 * sum(bool(cell.strip()) for cell in rows[start - 1]) > max(usual, 2):
-        start -= 1  # too full for a title: it lacks a name, or the rows have surplus cells
+        start -= 1  # The row above is too full for a title, so it is a header that lacks a name.
     # Where the last columns are mostly blank, a title can be as wide as the data.
     lower = range(start + 2, min(_TITLE_ROWS, len(rows)))
     return next((at for at in lower if extents[at] > extents[start] and not extents[at - 1]), start)
@@ -141,7 +141,7 @@ def column_names(header: Row, origin: str) -> list[str]:
     counts = Counter(filter(None, names))
     for position in [position for position, name in enumerate(names) if not name]:
         name = f"{UNNAMED_COLUMN}{position}"
-        while name in counts:  # pandas has saved its index more than once
+        while name in counts:  # pandas has saved its index more than once.
             name += ".1"
         names[position] = name
     if twice := next((name for name, count in counts.items() if count > 1), None):
@@ -159,7 +159,7 @@ def _is_header(
     filled, votes = [cell.strip() for cell in first if cell.strip()], _votes(first, below, asked)
     is_named = _Vote.NAME in votes
     is_doubtful = not is_named and 2 * votes[_Vote.DATA] >= votes.total()
-    if filled == ["0", *numbered(len(filled) - 1)]:  # as pandas names the columns of an array
+    if filled == ["0", *numbered(len(filled) - 1)]:  # pandas names an array's columns so.
         is_header, is_doubtful = True, all(map(str.isdecimal, (c for row in below for c in row)))
     elif all(map(NUMBER.fullmatch, filled)):  # Wavelengths or years can be names.
         is_header, is_doubtful = is_named or votes[_Vote.ODD] == len(filled) > 2, True
@@ -181,7 +181,7 @@ def _is_header(
     return is_header
 
 
-def _is_no_example(row: Row, below: Sequence[Row]) -> bool:
+def _is_further_header(row: Row, below: Sequence[Row]) -> bool:
     votes = _votes(row, below[:ROWS_EXAMINED], ())
     return len(below) >= _ROWS_THAT_SHOW_A_TYPE and votes[_Vote.NAME] > 1 and not votes[_Vote.DATA]
 

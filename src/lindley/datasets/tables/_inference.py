@@ -18,13 +18,13 @@ from lindley.datasets.tables._columns import (
     as_one_array,
     columns_of,
     read_column,
+    read_joint,
     read_texts,
     with_notations,
 )
 from lindley.datasets.tables._dates import ORDERS
 from lindley.datasets.tables._doubts import notice_doubtful
 from lindley.datasets.tables._header import numbered
-from lindley.datasets.tables._joint import read_joint
 from lindley.datasets.tables._numbers import as_plain_numbers
 from lindley.datasets.tables._reading import Cells
 from lindley.datasets.tables._roles import (
@@ -57,7 +57,7 @@ def table_rows(cells: Cells, name: str, options: DataOptions, *, is_x: bool = Fa
         label = likely_label(table[free].get_columns())
         roles |= {"label": label} if label and label not in stated else {}
         free = [each for each in free if each != roles.get("label")]
-    if "text" in roles:  # Many of the columns beside a text give the label away.
+    if "text" in roles:  # Columns beside a text often give the label away, so they need --types.
         inputs = [roles["text"], *texts[1:], *span, *(each for each in free if each in stated)]
         stated = {roles["text"]: "text", **stated}
     else:
@@ -84,6 +84,7 @@ def table_rows(cells: Cells, name: str, options: DataOptions, *, is_x: bool = Fa
         separator=cells.separator,
         roles=tuple(each for each in roles.items() if each[0] not in ("label", "id", "text")),
     )
+    # The layout is printed if anything in it was guessed, and not stated by a flag or a name.
     said = [c for role, c in roles.items() if asked.get(role) or folded(c).split(".")[-1] == role]
     guessed = set(header) - {*said, *ignored, *(each.name for each in fields)}
     if guessed or layout.kind == "table":
@@ -138,9 +139,7 @@ def _features(
     contents = {each: content for each, content in contents.items() if content != "blank"}
     if len(contents) == 1 and not stated and not {"number", "vector"} & {*contents.values()}:
         contents = dict.fromkeys(contents, "text")
-    types: dict[str, Any] = {
-        each: "date" if kind in ORDERS else kind for each, kind in contents.items()
-    }
+    types: dict[str, Any] = {c: "date" if kind in ORDERS else kind for c, kind in contents.items()}
     fields = [Field(each, kind) for each, kind in types.items() if kind != "identifier"]
     if not fields:
         raise InputError(
@@ -154,7 +153,7 @@ def _features(
     is_plain = all(cells[each.name].dtype != pl.String for each in fields if each.type == "number")
     fields = with_notations(cells if is_plain else written, fields, stated, decimal)
     used = {f: read_column((written if f.notation == "," else cells)[f.name], f) for f in fields}
-    # A table of nothing but numbers is taken at its word; in any other, some numbers are codes.
+    # Numbers are never taken for codes in a table that has a header and nothing but numbers.
     has_codes = len(fields) < len(contents) or not (has_header and _are_numbers([*used.values()]))
     for field in [each for each in fields if each.type == "number" and each.name not in stated]:
         if len(used) > 1 and counts_rows(used[field].values):

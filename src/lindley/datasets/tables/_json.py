@@ -8,10 +8,9 @@ from typing import Any
 import polars as pl
 
 from lindley.core.errors import InputError
-from lindley.core.limits import require_memory
 from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of
 from lindley.datasets.tables._annotations import with_answers_as_labels
-from lindley.datasets.tables._cells import columns_named, series_of
+from lindley.datasets.tables._cells import columns_named, require_room, series_of
 from lindley.datasets.tables._header import column_names
 
 _MEMORY_FOR_A_BYTE, _BYTES_A_CELL = 8, 16
@@ -81,11 +80,7 @@ def _columns(
 ) -> Iterator[pl.Series]:
     keys = _keys(objects)
     trimmed = column_names(list(map(str, keys)), origin)
-    require_memory(
-        _BYTES_A_CELL * len(objects) * len(keys),
-        f"Reading the {len(objects):,} rows and {len(keys):,} different keys of {origin}",
-        "Give every row the same keys.",
-    )
+    require_room(len(objects), len(keys), _BYTES_A_CELL, origin)
     for key, name in zip(keys, trimmed, strict=True):
         yield from flattened(prefix + name, [each.get(key) for each in objects], names, origin)
 
@@ -117,8 +112,6 @@ def _records_in(document: Any) -> list[dict[str, Any]] | None:
     if not columns or not _are_objects(columns):
         return None
     rows = columns[0].keys()
-    if any(each.keys() != rows for each in columns) or not all(
-        str(row).isdecimal() for row in rows
-    ):
+    if any(c.keys() != rows for c in columns) or not all(str(row).isdecimal() for row in rows):
         return None
     return [{name: each[row] for name, each in zip(document, columns, strict=True)} for row in rows]

@@ -11,9 +11,14 @@ from lindley.datasets._layout import Layout
 from lindley.datasets._options import DataOptions
 from lindley.datasets._rows import Rows
 from lindley.datasets.tables._cells import cell_at, columns_named, find_column, folded, listed
-from lindley.datasets.tables._columns import as_one_array, read_column, read_texts, with_notations
+from lindley.datasets.tables._columns import (
+    as_one_array,
+    read_column,
+    read_joint,
+    read_texts,
+    with_notations,
+)
 from lindley.datasets.tables._header import numbered
-from lindley.datasets.tables._joint import read_joint
 from lindley.datasets.tables._roles import (
     find_roles,
     listed_names,
@@ -99,7 +104,7 @@ def _features(table: pl.DataFrame, name: str, layout: Layout, options: DataOptio
     if layout.kind == "table":
         return Table(columns)
     numbers = as_one_array(columns)
-    if numbers.columns is None:  # such features are used as they are, and no mean of them is kept
+    if numbers.columns is None:  # No training mean of such features is kept to fill a blank with.
         for column, written in zip(columns, cells, strict=True):
             if len(blank := np.flatnonzero(column.blanks())):
                 raise InputError(

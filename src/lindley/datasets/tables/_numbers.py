@@ -14,6 +14,7 @@ from lindley.datasets.tables._cells import (
     cell_at,
     filled_text,
     once_each,
+    row_named,
 )
 
 _WITH_MARK = {
@@ -35,9 +36,8 @@ _VECTOR = r"^(?:array\(|tensor\()?([\[(](?:[\d\s,.eE+\-\[\]]|nan|inf)*[\])])(?:[
 def as_numbers(table: pl.DataFrame, decimal: str | None = None) -> Floats:
     """The cells as finite numbers, `[row, column]`. Any other cell is an error that names it."""
     columns = table.get_columns()
-    values = np.column_stack(
-        [*map(read_numbers, columns, decimal_marks(columns, decimal, [None] * len(columns)))]
-    )
+    marks = decimal_marks(columns, [None] * len(columns), decimal)
+    values = np.column_stack(list(map(read_numbers, columns, marks)))
     if (row := first_non_finite_row(values)) is not None:
         raise InputError(
             f"{cell_at(columns[np.isfinite(values[row]).argmin()], row)}, but needs a finite "
@@ -52,15 +52,14 @@ def are_numbers(text: pl.Series) -> pl.Series:
 
 
 def decimal_marks(
-    columns: Sequence[pl.Series], decimal: str | None, earlier: Sequence[str | None]
+    columns: Sequence[pl.Series], earlier: Sequence[str | None], decimal: str | None
 ) -> list[str | None]:
     """Each column's decimal mark: the user's `decimal`, or what the cells show, if anything."""
     if decimal not in (None, *_WITH_MARK):
         raise InputError(f"--decimal is {decimal!r}; give a point or a comma.")
     texts = [each if each.dtype == pl.String else pl.Series(dtype=pl.String) for each in columns]
-    if decimal or not (
-        "," in earlier or any(each.str.contains(",", literal=True).any() for each in texts)
-    ):
+    commas = (each.str.contains(",", literal=True).any() for each in texts)
+    if decimal or not ("," in earlier or any(commas)):
         return [decimal] * len(columns)
     return agreed_notations(texts, _parsed, _FLAGS, earlier)
 
@@ -76,7 +75,7 @@ def read_numbers(column: pl.Series, mark: str | None) -> Floats:
     text, (mark, other) = as_text(column), ",." if mark == "," else ".,"
     numbers = once_each(text, lambda cells: _parsed(cells, mark))
     unread = numbers.is_null().arg_true()
-    if _seconds(text.gather(unread)).count() > numbers.count():  # Else `2 days` is a stray.
+    if _seconds(text.gather(unread)).count() > numbers.count():  # Most cells are durations.
         return _seconds(text).to_numpy()
     if len(odd := unread.filter(_parsed(text.gather(unread), other).is_not_null())):
         raise InputError(
@@ -119,8 +118,8 @@ def read_vectors(column: pl.Series, width: int | None) -> Floats:
     width = width or int(mode(lengths[lengths > 0].tolist() or [1]))
     if len(uneven := np.flatnonzero((lengths != width) & (lengths > 0))):
         raise InputError(
-            f"Row {uneven[0]} (counting data rows from 0) of column {column.name!r} has "
-            f"{lengths[uneven[0]]} numbers, and others have {width}. All need the same."
+            f"Row {row_named(uneven[0])} of column {column.name!r} has {lengths[uneven[0]]} "
+            f"numbers, and others have {width}. All need the same."
         )
     filled = lists.filter(lengths > 0).list.to_array(width).to_numpy()
     vectors = np.full((len(column), width), np.nan, "f4" if filled.dtype == "f4" else "f8")
@@ -131,7 +130,7 @@ def read_vectors(column: pl.Series, width: int | None) -> Floats:
 def _parsed(text: pl.Series, mark: str) -> pl.Series:
     """The cells that are numbers with that decimal mark, and null for the others."""
     cell = pl.first().str.replace_many(_ASCII).str.replace(r"\s*%$", "")
-    if text.str.extract(r"(\p{Sc})").drop_nulls().n_unique() == 1:  # several are not comparable
+    if text.str.extract(r"(\p{Sc})").drop_nulls().n_unique() == 1:  # Two would not be comparable.
         cell = cell.str.replace(_CURRENCY, "")
     cell = cell.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")  # as accountants write a loss
     cell = cell.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lindley.core.errors import InputError
-from lindley.core.limits import require_memory
 from lindley.datasets._decoding import check_line_lengths, read_utf8, suffix_of, text_lines
 from lindley.datasets._layout import Layout
 from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._arff import read_arff
-from lindley.datasets.tables._cells import as_text
+from lindley.datasets.tables._cells import as_text, require_room
 from lindley.datasets.tables._delimited import read_delimited
 from lindley.datasets.tables._dialect import NO_SEPARATOR, find_separator
 from lindley.datasets.tables._fasttext import is_fasttext, read_fasttext
@@ -109,11 +108,8 @@ def read_parquet(path: Path) -> pl.DataFrame:
     names = column_names(table.collect_schema().names(), str(path))
     n_rows, top = table.select(pl.len()).collect().item(), table.head(ROWS_EXAMINED).collect()
     top = top.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
-    require_memory(
-        n_rows * max(2 * top.estimated_size() / max(len(top), 1), _BYTES_A_CELL * len(names)),
-        f"Reading the {n_rows:,} rows of {path}",
-        "Use a part of it.",
-    )
+    bytes_a_cell = max(2 * top.estimated_size() / max(top.height * top.width, 1), _BYTES_A_CELL)
+    require_room(n_rows, len(names), bytes_a_cell, path)
     frame = table.collect()
     frame.columns = names
     return frame

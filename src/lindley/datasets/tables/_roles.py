@@ -62,7 +62,7 @@ def find_roles(table: pl.DataFrame, asked: Mapping[str, object], taken: set[str]
             column = find_column(role, free)
             if role != "split" or not _splits(table[column]).has_nulls():
                 roles[role] = column
-        elif role in ("label", "text"):  # as the key of an inner object, such as `data.text`
+        elif role in ("label", "text"):  # It may be the key of an inner object, as in `data.text`.
             inner = [each for each in free if folded(each).endswith(f".{role}")]
             if len(inner) == 1 and content_of(table[inner[0]]) not in ("number", "vector"):
                 roles[role] = inner[0]
@@ -79,7 +79,7 @@ def names_rows(name: str) -> bool:
 
 
 def likely_label(columns: Sequence[pl.Series]) -> str | None:
-    """Where nothing has a name: the only column of classes, if it is the first or the last."""
+    """In a table without a header, the only column of classes, if it is the first or the last."""
     contents = {column.name: content_of(column) for column in columns}
     filled = [column for column in columns if contents[column.name] != "blank"]
     is_pair = len(filled) == 2 and any(is_prose(as_text(column)) for column in filled)

@@ -17,13 +17,14 @@ from lindley.datasets.tables._cells import cell_at
 from lindley.datasets.tables._columns import columns_of, strays_in
 
 _ROWS_THAT_SHOW_A_RANGE, _ROWS_EXAMINED = 10, 10_000
-# A number is on another scale once it is 2 to 4 times beyond all but this tail of training's.
+# The usual sizes of a column leave out this share of training's at each end. A number is on
+# another scale once it is 2 to 4 times smaller or larger than those.
 _TAIL = 0.05
 _FALSE_ALARMS = 0.001
 
 
 def with_expectations(field: Field, column: Column, rows: Ints) -> Field:
-    """`field` with what those training `rows` lead one to expect, rounded so that it is no cell."""
+    """`field` with the ranges or categories of those training `rows`, rounded to reveal no cell."""
     training = replace(column, values=column.values[rows])
     values = training.values[~training.blanks()]
     if column.type == "category":

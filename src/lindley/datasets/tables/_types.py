@@ -21,8 +21,8 @@ _STRAY_SHARE = 0.05
 _FEW_CATEGORIES = 10
 _MANY_CATEGORIES = 100
 _IDENTIFYING_SHARE = 2 / 3
-# Words are ids if two rows share one less often than this, which does not depend on the table's
-# size. Yet a word that comes in so many rows can be learnt from, however many others there are.
+# A column holds ids if two random rows have the same word less often than this, a chance that does
+# not depend on the table's size. It does not if a typical word is in enough rows to be learnt from.
 _CHANCE_OF_EQUAL_IDS, _ROWS_TO_LEARN_FROM = 1 / 250, 30
 _ROWS_THAT_SHOW_COUNTING = 8
 _YEARS = range(1700, 2101)
@@ -79,9 +79,9 @@ def counts_rows(numbers: Floats) -> bool:
 
 
 def prevail(fits: pl.Series, cells: pl.Series) -> bool:
-    """Whether the cells that do not fit are strays, and no sign that all the cells are words.
+    """Whether the cells that fit a type decide the column's, so that the others are mere strays.
 
-    So they are if they are rare, or if they are a few words such as `unknown` among many values.
+    Strays are rare, or else they are a few words such as `unknown` among many different values.
     """
     fits = fits.fill_null(False)
     strays = cells.filter(~fits)

@@ -26,7 +26,7 @@ _BYTES_A_CELL = 32
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
 _ERROR_CELL = re.compile(rb'<c r="([A-Z]+[0-9]+)"[^<>/]* t="e"[^<>/]*>.*?<v>([^<]*)</v>', re.DOTALL)
 
-# It reports each blank column, which is ours to tell.
+# fastexcel logs each blank column, which the printed layout already names.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 
@@ -72,7 +72,7 @@ def write_workbook(table: pl.DataFrame, path: Path, sheet_name: str | None) -> N
     with atomic(path) as scratch, xlsxwriter.Workbook(scratch, options) as book:
         sheet = book.add_worksheet(sheet_name)
         sheet.add_write_handler(str, type(sheet).write_string)
-        # Plain cells: an Excel table with the columns `t` and `T` would be left out in silence.
+        # polars would write an Excel table, which silently vanishes if it has columns `t` and `T`.
         for number, row in enumerate([*header_rows(table), *table.iter_rows()]):
             sheet.write_row(number, 0, row)
 
