@@ -138,6 +138,12 @@ def test_test_rows_and_new_rows_are_read_like_the_data(rng):
     assert tags_of(load_like(test, dataset.schema, label_type="tags")) == tags_of(dataset)[3:]
 
 
+def test_a_dev_row_keeps_a_new_combination_but_brings_no_new_tag():
+    labels, split = [["x"], ["y"], ["x", "y"], ["x", "z"]], ["train", "train", "dev", "dev"]
+    dataset = load(pl.DataFrame({"text": TEXTS, "label": labels, "split": split}))
+    assert (tags_of(dataset), label_set(dataset)) == ([*labels[:3], None], ("x", "y"))
+
+
 def test_an_embedding_loads_back_as_tags(tmp_path, rng):
     x = rng.normal(size=(4, 2))
     lindley.embed((x, TAGS), out=tmp_path / "a.npz", progress=False)

@@ -81,6 +81,10 @@ class Dataset:
         return self._decoded if type_of(self) is NUMBERS else None
 
     @cached_property
+    def _label_set(self) -> tuple[str, ...]:
+        return type_of(self).label_set(self.classes)
+
+    @cached_property
     def _decoded(self) -> NDArray[Any]:
         return type_of(self).decoded(self.labels, self.classes)
 
@@ -102,8 +106,8 @@ class Dataset:
 
 
 def label_set(dataset: Dataset) -> tuple[str, ...]:
-    """The classes that an agent chooses among; none where the labels are numbers."""
-    return type_of(dataset).label_set(dataset.classes)
+    """The classes or tags that an agent chooses among; none where the labels are numbers."""
+    return dataset._label_set
 
 
 def labels_of(dataset: Dataset, chosen: Ints) -> NDArray[Any]:

@@ -56,6 +56,17 @@ def classes_of(labels: pl.Series) -> tuple[str, ...]:
     return tuple(distinct)
 
 
+def tag_sets(labels: pl.Series, used: pl.Series, declared: Iterable[str]) -> tuple[str, ...]:
+    """The distinct `labels` that have only tags of the `used` ones.
+
+    A `declared` tag that none of those has is added as the set of itself alone.
+    """
+    known = set(TAGS.label_set(tuple(used.unique())))
+    others = set(labels.drop_nulls().unique()).difference(sets := {*used.unique()})
+    sets |= {text for text in others if known.issuperset(tags_in(text))}
+    return tuple(sorted(sets | {tag_list([tag]) for tag in declared if tag not in known}))
+
+
 def check_labels(labels: pl.Series, task: str, label_type: LabelType, *, are_typed: bool) -> None:
     """Refuse too many classes or tags, and point out those that may not be meant as such.
 

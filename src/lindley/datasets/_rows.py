@@ -15,10 +15,9 @@ from lindley.core.examples import UNLABELLED
 from lindley.core.items import Column, ImageFiles, Items, Numbers, Sentences, Table, Texts
 from lindley.core.label_types import CLASSES, TAGS, type_of
 from lindley.core.limits import require_memory
-from lindley.core.tags import tag_list
 from lindley.datasets._dataset import Dataset
 from lindley.datasets._label_types import typed
-from lindley.datasets._labels import are_tags, check_labels, classes_of, label_text
+from lindley.datasets._labels import are_tags, check_labels, classes_of, label_text, tag_sets
 from lindley.datasets._layout import Layout
 from lindley.datasets._options import DataOptions
 from lindley.datasets.tables._cells import as_text
@@ -85,10 +84,7 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
     asked = options.get("label_type") or (TAGS.name if are_typed and are_tags(cells) else None)
     written = label_text(cells, asked)
     used = written.filter(rows.splits != Split.DEV).drop_nulls()
-    classes = classes_of(used)
-    if asked == TAGS.name:  # A declared tag that no row has is kept as the set of itself alone.
-        absent = {*rows.tags}.difference(TAGS.label_set(classes))
-        classes = tuple(sorted([*classes, *(tag_list([tag]) for tag in absent)]))
+    classes = tag_sets(written, used, rows.tags) if asked == TAGS.name else classes_of(used)
     positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
     dataset = Dataset(
         name=rows.name,
