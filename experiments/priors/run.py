@@ -7,6 +7,7 @@ Results are kept in results.csv beside this file, and only missing ones are comp
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import polars as pl
 import lindley
 from experiments.files import Rows, data_folder, rewrite_page, write_table
 from lindley.core.examples import Examples
+from lindley.core.label_types import TAGS
 from lindley.core.protocols import observe_nested
 from lindley.core.seeds import stream
 from lindley.labelling import workspace_of
@@ -26,6 +28,7 @@ NAMED |= {"banking77": (77, 154, 308)}
 GUESSED = {"stance": "machine-labels", "semeval": "machine-labels", "agnews": "annotators"}
 TITLES = {"banking77": "Banking77", "agnews": "AG News", "trec": "TREC", "sst2": "SST-2"}
 TITLES |= {"stance": "Stance", "semeval": "SemEval"}
+TAGGED_SIZES = (0, 10, 50, 100, 300)
 SIZES, DRAWS, TRIALS, LARGEST_POOL = (0, 30, 100, 300, 1000), 20, 5, 4000
 
 
@@ -112,6 +115,25 @@ def with_guesses(data: str, variant: str) -> Iterator[dict]:
         yield from replay.measured("variance", replay.picks(SIZES[-1]), SIZES)
 
 
+def with_tags(data: str, variant: str) -> Iterator[dict]:
+    """The micro-F1 after random labels, with the tags' descriptions, with none, or shuffled."""
+    table = pl.read_csv(data_folder() / f"tags/{data}.csv.gz")
+    described = dict(pl.read_csv(data_folder() / f"tags/{data}-classes.csv.gz").rows())
+    session = lindley.Session(table, classes=described, names=variant != "no names")
+    workspace = workspace_of(session)
+    agent, pool, test = workspace.agent, workspace.examples, workspace.test
+    for n in TAGGED_SIZES:
+        scores = []
+        for draw in range(DRAWS if n else 1):
+            seen, tested = pool[stream(draw, "draw").permutation(len(pool))[:n]], test
+            if variant == "shuffled names":
+                order = stream(draw, "names").permutation(pool.n_classes)
+                seen, tested = (replace(x, labels=x.labels[:, order]) for x in (seen, test))
+            belief = agent.observe_tags(seen, stream(0))
+            scores.append(TAGS.score(belief, tested, seen.labels).quality.mean())
+        yield {"method": "uniform", "n": n, "accuracy": np.mean(scores)}
+
+
 def accuracies(data: str, variant: str, method: str, fewest: int = 0) -> np.ndarray:
     """In percent, from `fewest` labels on."""
     results = pl.read_csv(RESULTS).filter(data=data, variant=variant, method=method)
@@ -151,12 +173,24 @@ def guesses() -> Rows:
         yield labels, prior, *(cell(accuracies(data, variant, method, fewest)) for data in GUESSED)
 
 
+def tags() -> Rows:
+    """The table of tags."""
+    yield "Labels", *map(str, TAGGED_SIZES)
+    for title, variant in (
+        ("None", "no names"),
+        ("Given", "names"),
+        ("Shuffled", "shuffled names"),
+    ):
+        yield title, *(f"{each:.1f}" for each in accuracies("nlupp", variant, "uniform"))
+
+
 def main() -> None:
     """Compute what is missing."""
     warnings.simplefilter("ignore")
     rows = pl.read_csv(RESULTS).to_dicts() if RESULTS.exists() else []
     for measure, sets, variants in (
         (with_guesses, GUESSED, ("guesses", "no guesses", "shuffled guesses")),
+        (with_tags, ["nlupp"], ("names", "no names", "shuffled names")),
         (with_names, NAMED, ("names", "no names", "shuffled names")),
     ):
         for variant in variants:
@@ -165,7 +199,7 @@ def main() -> None:
                 if not any(key.items() <= row.items() for row in rows):
                     rows += [key | each for each in measure(data, variant)]
                     write_table(pl.DataFrame(rows), RESULTS)
-    rewrite_page("methods/priors.md", [names, guesses])
+    rewrite_page("methods/priors.md", [names, guesses, tags])
 
 
 if __name__ == "__main__":

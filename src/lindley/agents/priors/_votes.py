@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
+from scipy.special import expit, gammaln, log_softmax, logsumexp
 
 from lindley.agents.priors._guesser import Guesser, one_hot_guess
 from lindley.agents.priors._names import Similarity
 from lindley.agents.priors._weighing import sums_within
 from lindley.core.arrays import Bools, Floats, row_chunks
-from lindley.core.examples import Examples
+from lindley.core.examples import Examples, among_classes
 from lindley.core.marginal import log_dirichlet_predictive
 from lindley.core.protocols import Affine, Belief
 from lindley.core.values import plain
@@ -20,7 +20,8 @@ from lindley.core.values import plain
 # What people call the rows of one guess is smoothed with this many labels for each class.
 # Model files depend on it.
 _SMOOTHING = 1.5
-
+# Before any label, the odds that a model's guesses are of use; and the prior in `_credence`.
+_ODDS_OF_USE, _CONCENTRATION, _LEANINGS = 20, 4.0, (0.0, 0.25, 0.5, 0.75)
 
 # Each vote's weight before any label: on a row for which no model has a guess, and on any other.
 _AGENT, _NAMES = (0.9, 0.5), (0.4, 0.1)
@@ -69,11 +70,13 @@ class Voters:
     def expected_weights(self) -> Floats:
         """`[2, vote + 1]`, as in `Combined`. Models err alike, so several share one's weight."""
         names = [_NAMES] * (self.names is not None)
-        shared = [np.divide(each, len(self.guessers)) for each in _OF_GUESSER * len(self.guessers)]
-        # Until it has some labels of each class, the agent must not overrule a guess.
-        per_class = self.counts.mean()
-        agent = (_AGENT[0], _AGENT[1] * per_class / (per_class + 1))
-        return np.array([*names, *shared, agent]).T
+        by_guesser = zip(self.guessers, self.confusions, strict=True)
+        credences = [_credence(each.answers, self.classes, table) for each, table in by_guesser]
+        shares = np.divide(credences, max(1, sum(credences)))
+        # Until it has some labels of each class, the agent must not overrule a credible guess.
+        beside_guess = _AGENT[1] * self.counts.mean() / (self.counts.mean() + 1)
+        agent = _AGENT[0], _AGENT[0] + shares.sum() * (beside_guess - _AGENT[0])
+        return np.vstack([*names, *np.multiply.outer(shares, _OF_GUESSER), agent]).T
 
     def has_guess(self, inputs: NDArray[Any]) -> Bools:
         """Whether any model has a guess for each row."""
@@ -139,6 +142,22 @@ class Combined:
         of_names, own = self.weights[0]
         weighed = Similarity(of_names * names.weights, of_names * names.bias)
         return weighed.added_to(own * found[0], own * found[1])
+
+
+def _credence(answers: tuple[str, ...], classes: tuple[str, ...], confusion: Floats) -> float:
+    """The probability that a model's guesses have anything to do with the labels.
+
+    If so, the labels of the rows with one guess have a distribution of their own, under a Dirichlet
+    prior that leans towards that guess by an unknown amount. If not, all follow the marginal.
+    """
+    marginal = np.exp(log_dirichlet_predictive(confusion.sum(axis=0)))
+    is_guess = among_classes(np.eye(len(answers)), answers, classes)
+    prior = _CONCENTRATION * (marginal + np.multiply.outer(_LEANINGS, is_guess - marginal))
+    totals = prior.sum(axis=2)
+    evidence = (gammaln(prior + confusion) - gammaln(prior)).sum(axis=(1, 2))
+    evidence -= (gammaln(totals + confusion.sum(axis=1)) - gammaln(totals)).sum(axis=1)
+    log_ratio = logsumexp(evidence, b=1 / len(evidence)) - confusion.sum(axis=0) @ np.log(marginal)
+    return float(expit(log_ratio + np.log(_ODDS_OF_USE)))
 
 
 def _columns(inputs: NDArray[Any], start: int, guessers: tuple[Guesser, ...]) -> Iterator[Floats]:
