@@ -6,6 +6,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,6 +22,13 @@ from lindley.web._command import served
 
 _MINILM = "onnx:Xenova/all-MiniLM-L6-v2"
 _ANSWERS, _BATCH, _SEEDS = 308, 77, 5
+_SCREENS = {
+    "search": "next?search=a",
+    "History": "history",
+    "Review": "suspects",
+    "Finish: predictions": "download?file=predictions.csv",
+    "Finish: model": "download?file=model.lindley",
+}
 
 
 def measure_waits(bench: Bench) -> Iterator[Finding]:
@@ -60,10 +68,36 @@ def first_card(texts: pl.DataFrame, parent: str):
 
     def work() -> float:
         start = time.perf_counter()
-        workspace = workspace_of(lindley.Session(folder / "texts.csv", progress=False))
-        with served(workspace, folder / "labels.csv") as (session, _):
-            session.card(session.upcoming())
+        with _page(folder / "texts.csv", folder, {}) as (_, ask):
+            ask("next")
             return time.perf_counter() - start
+
+    return work
+
+
+def screens(data: str, folder: str, truth: list[str], options: dict):
+    """The seconds to the first card, for a typical answer, and for each screen after 100 answers.
+
+    `data` is a file without labels, and `options` are those of `lindley.label`.
+    """
+    own = Path(tempfile.mkdtemp(dir=folder))
+    os.environ["LINDLEY_CACHE"] = str(own / "cache")
+
+    def work() -> dict[str, float]:
+        start = time.perf_counter()
+        with _page(data, own, options) as (_, ask):
+            ask("next")
+            seconds = {"first card": time.perf_counter() - start}
+            seconds["answer"] = float(np.median(_answer(ask, truth, 100)))
+            start = time.perf_counter()
+            while ask("progress")["is_busy"]:
+                time.sleep(0.01)
+            seconds["progress"] = time.perf_counter() - start
+            for name, path in _SCREENS.items():
+                start = time.perf_counter()
+                ask(path)
+                seconds[name] = time.perf_counter() - start
+        return seconds
 
     return work
 
@@ -110,32 +144,40 @@ def accuracy_of_fit(arrays: dict, labels, seed: int) -> float:
 
 
 def labelled_through_server(data, truth: list[str], n_answers: int, **settings):
-    """The labels, and each wait. Like the page, it asks for the progress after every answer."""
-    workspace = workspace_of(lindley.Session(data, progress=False, **settings))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        served(workspace, Path(folder, "labels.csv")) as (session, address),
-    ):
-        url = urlsplit(address)
-        connection = http.client.HTTPConnection(url.netloc)
-
-        def ask(name: str, **body) -> dict:
-            connection.request(
-                "POST" if body else "GET", url.path + name, json.dumps(body) if body else None
-            )
-            reply = connection.getresponse()
-            assert reply.status == 200, reply.read()
-            return json.load(reply)
-
-        card, seconds = ask("next")["example"], []
-        for _ in range(n_answers):
-            start = time.perf_counter()
-            position = card["position"]
-            ask("answer", position=position, version=card["version"], label=truth[position])
-            card = ask("next")["example"]
-            seconds.append(time.perf_counter() - start)
-            ask("progress")
+    """The labels, and each wait."""
+    with tempfile.TemporaryDirectory() as folder, _page(data, folder, settings) as (session, ask):
+        seconds = _answer(ask, truth, n_answers)
         return session.labels, seconds
+
+
+def _answer(ask, truth: list[str], n_answers: int) -> list[float]:
+    """Each wait for the next card. Like the page, it asks for the progress after every answer."""
+    card, seconds = ask("next")["example"], []
+    for _ in range(n_answers):
+        start, position = time.perf_counter(), card["position"]
+        ask("answer", position=position, version=card["version"], label=truth[position])
+        card = ask("next")["example"]
+        seconds.append(time.perf_counter() - start)
+        ask("progress")
+    return seconds
+
+
+@contextmanager
+def _page(data, folder, settings: dict):
+    """A session that is being served, and the function that sends it a request."""
+    workspace = workspace_of(lindley.Session(data, progress=False, **settings))
+    with served(workspace, Path(folder, "labels.csv")) as (session, address):
+        url = urlsplit(address)
+
+        def ask(name: str, **body):
+            with closing(http.client.HTTPConnection(url.netloc)) as connection:
+                request = ("POST", json.dumps(body)) if body else ("GET", None)
+                connection.request(request[0], url.path + name, request[1])
+                reply = connection.getresponse()
+                assert reply.status == 200, reply.read()
+                return reply.read() if name.startswith("download") else json.load(reply)
+
+        yield session, ask
 
 
 BENCHMARKS = [

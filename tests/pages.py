@@ -28,6 +28,18 @@ def tickets(n=90):
     return pl.DataFrame({"text": texts, "label": labels})
 
 
+def tagged_tickets(n=90):
+    """The same with none, one or two of those topics each, as tags."""
+    rng, sets = np.random.default_rng(0), [["card"], ["card", "refund"], ["travel"], []]
+    labels = [sets[row % 4] for row in range(n)]
+    words = [
+        [word for tag in tags for word in rng.choice(TOPICS[tag].split(), 4, replace=False)]
+        for tags in labels
+    ]
+    texts = [" ".join(["hello", *each, f"ticket{row}x"]) for row, each in enumerate(words)]
+    return pl.DataFrame({"text": texts, "label": list(map(json.dumps, labels))})
+
+
 class Client:
     def __init__(self, address, tab="a"):
         self.address, self.tab, self.last = urlsplit(address), tab, None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lindley.core.label_types import TAGS
 from lindley.estimation import FEWEST_TO_FORECAST, Basis, Forecast
 from lindley.labelling import undiscovered
 from lindley.labelling.live import LiveSession, Monitor, Progress
@@ -18,7 +19,13 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
     labels, progress = session.labels, monitor.progress
     counts, forecast, n_labels = session.counts, progress.forecast, len(labels.labelled)
     n_open = len(labels.codes) - n_labels
-    doubt = undiscovered(counts) if n_open else ""
+    are_tags = session.workspace.label_type is TAGS
+    doubt = undiscovered(counts) if n_open and not are_tags else ""
+    no_forecast = (
+        "Tags have no forecast. Go on while the F1 still rises, or some tags have few labels."
+        if are_tags
+        else f"Yes: a forecast needs {FEWEST_TO_FORECAST} labels and an estimate of the accuracy."
+    )
     shown = {
         "n_labels": n_labels,
         "n_rows": len(labels.codes),
@@ -26,16 +33,12 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
         "doubt": doubt,
         "is_busy": monitor.is_busy,
         "curve": None,
-        "outlook": (
-            f"Yes: a forecast needs {FEWEST_TO_FORECAST} labels and an estimate of the accuracy."
-            if n_open
-            else "No: every row has a label."
-        ),
+        "outlook": no_forecast if n_open else "No: every row has a label.",
     }
     if progress.error is not None:
-        return shown | _unknown(f"The model could not be fitted: {progress.error}")
+        return shown | _shown(f"The model could not be fitted: {progress.error}")
     if session.is_encoding:
-        return shown | _unknown("The rows are still being encoded. You can label meanwhile.")
+        return shown | _shown("The rows are still being encoded. You can label meanwhile.")
     if forecast is not None:
         shown["curve"] = _curve(forecast)
         shown["outlook"] = _outlook(forecast, target, n_labels, n_open, bool(doubt))
@@ -45,21 +48,37 @@ def progress_of(session: LiveSession, monitor: Monitor, target: float) -> dict[s
             f"Review first: {progress.n_suspects:,} of your labels look wrong, which holds the "
             "accuracy down by more than new labels would soon add."
         )
-    n_fitted = len(progress.workspace.labels.labelled) if progress.workspace else 0
-    return shown | _estimate(progress.figures, n_fitted)
+    quality = session.workspace.label_type.quality
+    if quality == "accuracy" or progress.figures.get(quality) is None:
+        return shown | _accuracy(progress.figures)
+    return shown | _score(progress.figures, quality, progress.n_labels)
 
 
-def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:
-    if figures.get("r2") is not None:
-        return {
-            "value": f"{figures['r2']:z.2f}",
-            "interval": f"typical error {figures['rmse']:.4g}",
-            "basis": f"From your {n_labels:,} labels, each left out in turn. Picked rows are no "
-            "random sample, so others may differ.",
-        }
+def _score(figures: Mapping[str, Any], quality: str, n_labels: int) -> dict[str, str]:
+    """For numbers and tags: the score on the random rows, or until there are enough, on all."""
+    form = "z.2f" if quality == "r2" else ".0%"
+    low, high = (figures.get(f"random_{quality}_{end}") for end in ("low", "high"))
+    if low is not None and high is not None:
+        value, interval = figures[f"random_{quality}"], f"{low:{form}} to {high:{form}}"
+        basis = (
+            f"From the {figures['n_checked']:,} rows that were drawn at random, each left out in "
+            "turn. The range is a 95% interval."
+        )
+    else:
+        value, interval = figures[quality], ""
+        basis = (
+            f"From your {n_labels:,} labels, each left out in turn. Picked rows are no random "
+            "sample, so others may differ."
+        )
+    if quality == "r2":
+        basis += f" On your labels, the typical error is {figures['rmse']:.4g}."
+    return _shown(basis, f"{value:{form}}", interval)
+
+
+def _accuracy(figures: Mapping[str, Any]) -> dict[str, str]:
     if figures.get("estimated_accuracy") is None:
         found = figures.get("accuracy_basis")
-        return _unknown(why_not(Basis(found)) if found else "An estimate needs labels that differ.")
+        return _shown(why_not(Basis(found)) if found else "An estimate needs labels that differ.")
     low, high = figures["estimated_low"], figures["estimated_high"]
     is_opinion = figures["accuracy_basis"] == Basis.OPINION
     sentences = [
@@ -72,12 +91,11 @@ def _estimate(figures: Mapping[str, Any], n_labels: int) -> dict[str, str]:
     basis = " ".join(sentences)
     if figures["test_accuracy"] is not None:
         basis += f" On {figures['n_test']:,} test rows: {figures['test_accuracy']:.0%}."
-    value = figures["estimated_accuracy"]
-    return {"value": f"{value:.0%}", "interval": f"{low:.0%} to {high:.0%}", "basis": basis}
+    return _shown(basis, f"{figures['estimated_accuracy']:.0%}", f"{low:.0%} to {high:.0%}")
 
 
-def _unknown(reason: str) -> dict[str, str]:
-    return {"value": "–", "interval": "", "basis": reason}
+def _shown(basis: str, value: str = "–", interval: str = "") -> dict[str, str]:
+    return {"value": value, "interval": interval, "basis": basis}
 
 
 def _curve(forecast: Forecast) -> dict[str, list[tuple[float, ...]]]:

@@ -2,8 +2,9 @@
 
 import io
 import tempfile
+import threading
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,19 +36,13 @@ _PICTURE_SIDE = 1024
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-@dataclass(frozen=True)
 class Page:
-    """What one server shows.
+    """What one server shows of a session, whose answers are saved to `out`."""
 
-    Attributes:
-        session: The pool and its answers.
-        monitor: The background fits.
-        out: The file of answers.
-    """
-
-    session: LiveSession
-    monitor: Monitor
-    out: Path
+    def __init__(self, session: LiveSession, monitor: Monitor, out: Path) -> None:
+        self.session, self.monitor, self.out = session, monitor, out
+        self._replies: dict[object, Any] = {}
+        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def routes(self) -> list[BaseRoute]:
         """They are the page's own, and no public interface."""
@@ -56,16 +51,16 @@ class Page:
             "GET /next": self._next,
             "GET /example": self._example,
             "GET /picture": self._picture,
-            "POST /answer": self._answer,
+            "POST /answer": partial(self._once, self._answer),
             "GET /history": self._history,
-            "POST /rename": self._rename,
+            "POST /rename": partial(self._once, self._rename),
             "GET /undo": self._last_action,
-            "POST /undo": self._undo,
+            "POST /undo": partial(self._once, self._undo),
             "GET /progress": self._progress,
             "GET /suspects": self._suspects,
             "GET /check": self._check,
-            "POST /check": self._start_check,
-            "DELETE /check": self._discard_check,
+            "POST /check": partial(self._once, self._start_check),
+            "DELETE /check": partial(self._once, self._discard_check),
             "GET /download": self._download,
         }
         for file in Path(__file__).with_name("static").iterdir():
@@ -75,12 +70,18 @@ class Page:
             for request, handler in handlers.items()
         ]
 
+    def _once(self, action: Callable[[Arguments], Any], arguments: Arguments) -> Any:
+        """Do an action, and add what can now be undone. A retry gets the first try's reply."""
+        request = arguments.request
+        with self._turns[request.tab]:
+            if request not in self._replies:
+                self._replies[request] = action(arguments) | self._last_action(arguments)
+            return self._replies[request]
+
     def _page(self, _: Arguments) -> Response:
         templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
-        dataset = self.session.dataset
-        page = templates.get_template("page.html").render(
-            name=dataset.name, out=self.out, are_numbers=dataset.numbers is not None
-        )
+        name, kind = self.session.dataset.name, self.session.workspace.label_type
+        page = templates.get_template("page.html").render(name=name, out=self.out, kind=kind)
         return HTMLResponse(page.encode(errors="replace"))
 
     def _next(self, arguments: Arguments) -> Any:
@@ -108,10 +109,10 @@ class Page:
             position,
             arguments.get("label", str | None),
             version=arguments.version,
-            is_known=arguments.get("is_known", bool, False),
+            known=[*map(str, arguments.get("known", list, []))],
             is_review=arguments.get("is_review", bool, False),
         )
-        return {"answer": self.session.answer_of(position)} | self._last_action(arguments)
+        return {"answer": self.session.answer_of(position)}
 
     def _history(self, arguments: Arguments) -> Any:
         positions = self.session.history(arguments.get("answer", str | None, None))
@@ -131,17 +132,16 @@ class Page:
             n_rows=arguments.count("n_rows"),
             merges=arguments.get("merges", bool, False),
         )
-        return {"answer": name} | self._last_action(arguments)
+        return {"answer": name}
 
     def _last_action(self, arguments: Arguments) -> dict[str, Any]:
         if (action := self.session.last_action(arguments.request.tab)) is None:
             return {"undo": None}
-        [position] = action.before.entries if len(action.before.entries) == 1 else [None]
-        return {"undo": {"id": action.id, "description": action.description, "position": position}}
+        return {"undo": {key: getattr(action, key) for key in ("id", "description", "position")}}
 
     def _undo(self, arguments: Arguments) -> Any:
-        self.session.undo(arguments.request, arguments.get("action", str))
-        return self._last_action(arguments)
+        self.session.undo(arguments.request.tab, arguments.get("action", str))
+        return {}
 
     def _progress(self, arguments: Arguments) -> Any:
         return progress_of(self.session, self.monitor, arguments.share("target", 0.9))
@@ -176,11 +176,11 @@ class Page:
     def _start_check(self, arguments: Arguments) -> Any:
         max_error, budget = arguments.share("max_error"), arguments.count("budget")
         self.session.start_check(arguments.request, max_error, budget, arguments.version)
-        return self._check(arguments) | self._last_action(arguments)
+        return self._check(arguments)
 
     def _discard_check(self, arguments: Arguments) -> Any:
-        self.session.discard_check(arguments.request, arguments.version)
-        return self._check(arguments) | self._last_action(arguments)
+        self.session.replace_check(arguments.request, None, arguments.version)
+        return self._check(arguments)
 
     def _download(self, arguments: Arguments) -> Response:
         self.session.require_encoded()
@@ -217,15 +217,8 @@ class Page:
             return None
         [content] = contents_of(self.session.dataset, np.array([position]))
         card = self.session.card(position)._asdict()
-        descriptions = self.session.workspace.learner.priors.descriptions
-        choices = [
-            {
-                "label": name,
-                "note": "now" * (name == card["answer"]),
-                "description": descriptions.get(name),
-            }
-            for name in card.pop("classes")
-        ]
+        described = self.session.workspace.learner.priors.descriptions
+        choices = [{"label": name, "description": described.get(name)} for name in card["classes"]]
         return content | card | {"choices": choices}
 
 

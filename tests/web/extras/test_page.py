@@ -36,15 +36,24 @@ def pool_of(kind, folder, rng):
     return (paths, known), truth
 
 
-@pytest.mark.parametrize(("kind", "width"), [("texts", 360), ("images", 1280), ("table", 1280)])
-def test_every_screen(kind, width, browser, serve, tmp_path, rng):
-    data, truth = pool_of(kind, tmp_path, rng)
-    with serve(data) as client, opened(browser, client, width) as keys:
+@pytest.mark.parametrize("kind", ["images", "table"])
+def test_pictures_and_cells_show_on_the_card_and_in_history(kind, browser, serve, tmp_path, rng):
+    with serve(pool_of(kind, tmp_path, rng)[0]) as client, opened(browser, client) as person:
+        for screen, place in (("label", "#content"), ("history", "#answers li")):
+            person.opens(screen)
+            if kind == "images":
+                expect(person.page.locator(f"{place} img").first).to_have_js_property(
+                    "naturalWidth", 8
+                )
+            else:
+                person.sees(place, HOSTILE)
+
+
+def test_every_screen(browser, serve, tmp_path, rng):
+    data, truth = pool_of("texts", tmp_path, rng)
+    with serve(data) as client, opened(browser, client, 360) as keys:
         session, page = client.session, keys.page
-        if kind == "images":
-            assert page.locator("#content img").evaluate("image => image.naturalWidth") == 8
-        else:
-            keys.sees("#content", HOSTILE)
+        keys.sees("#content", HOSTILE)
         first = session.upcoming()
         keys.press("1")
         keys.sees("#saved", f"Saved “{truth[first]}”")
@@ -97,7 +106,7 @@ def test_every_screen(kind, width, browser, serve, tmp_path, rng):
         keys.sees("#check-finding", "failed 0 of 2")
         assert pl.read_csv(keys.downloads("certified.csv"))["label"].to_list() == truth
 
-        keys.sees(".glance" if width < 800 else ".figures", "40")
+        keys.sees(".glance", "40")
         keys.sees("#outlook", "90%")
         assert page.locator("#curve polyline").count() == 2
 

@@ -32,8 +32,8 @@ def test_what_was_typed_is_saved_and_a_completion_must_be_chosen(browser, serve,
     assert saved(out) == ["urgent", "not urgent", "urgent"]
 
 
-@pytest.mark.parametrize("gap", [120, 250])
-def test_a_double_click_is_one_action(browser, serve, out, gap):
+def test_a_double_click_is_one_action(browser, serve, out):
+    gap = 250  # A slow one: any quicker falls inside the same wait.
     with serve(labelled(45, wrong=(0, 1))) as client, opened(browser, client) as person:
         person.click("#options li", again_after=gap)
         assert len(saved(out)) == 1

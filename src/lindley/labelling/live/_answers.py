@@ -12,6 +12,7 @@ from filelock import Timeout
 from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, LindleyError, muted_notices
 from lindley.core.files import StrPath, claim_file
+from lindley.core.label_types import TAGS
 from lindley.core.locks import locked
 from lindley.core.origins import Origin
 from lindley.datasets import Dataset, describe, folded, read_table
@@ -77,7 +78,11 @@ class AnswerFile:
         self._dataset = dataset
         if self._table.is_empty():
             return
-        rows, name = Catalogue.of(dataset), str(self.path)
+        rows, name, cells = Catalogue.of(dataset), str(self.path), self._table["label"].drop_nulls()
+        # Read as classes, each `[]` would be taken for a skipped row.
+        are_lists = len(cells) and cells.str.contains(r'(?s)^\[(".*")?\]$').all()
+        if are_lists and dataset.label_type != TAGS.name:
+            raise InputError(f"{name} holds tags. To go on with it, add --label-type tags.")
         with muted_notices():
             lines = read_lines(self._table, name, dataset, rows.shown, {}, all_blanks=True)
         found = Matcher(rows).find(lines, name)

@@ -15,7 +15,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import atomic
-from lindley.datasets import Dataset, describe
+from lindley.datasets import Dataset, describe, label_set
 from lindley.labelling._digests import row_digests
 from lindley.labelling._labels import Labels, origin_column
 from lindley.labelling._workspace import Workspace
@@ -43,7 +43,7 @@ class Check:
 
     Attributes:
         pool: The digest of the training inputs.
-        classes: The label set at the time.
+        classes: The labels that the model gave.
         predicted: For each training example a position in `classes`; none if it had a label.
         confidence: In each of those.
         max_error: The share of all labels that may be wrong.
@@ -62,18 +62,17 @@ class Check:
     @classmethod
     def draw(cls, workspace: Workspace, max_error: float, budget: int) -> Self:
         """A check of the model that these labels give."""
-        dataset = workspace.dataset
-        workspace.label_type.require_classes("A check")
-        if not 0 < max_error < 1:
-            raise InputError("The share of wrong labels must lie between 0% and 100%.")
+        dataset, label_type = workspace.dataset, workspace.label_type
+        if not label_type.is_discrete:
+            label_type.require_classes("A check")
         check_budget(budget)
         if not (is_open := dataset.labels[dataset.train] == UNLABELLED).any():
             raise InputError("You have labelled every row, so there is nothing to check.")
         _require_useful_size(budget, max_error, int(is_open.sum()), len(is_open))
-        probabilities, seed = workspace.predicted(), workspace.learner.seed
-        predicted = np.where(is_open, probabilities.argmax(axis=1), UNLABELLED)
-        classes, confidence = np.array(dataset.classes), probabilities.max(axis=1)
-        return cls(_digest_of(dataset), classes, predicted, confidence, max_error, budget, seed)
+        guesses, confidence = label_type.columns(workspace.predicted(), label_set(dataset))
+        predicted = np.where(is_open, guesses.rank("dense").cast(pl.Int64) - 1, UNLABELLED)
+        frozen = np.array(guesses.unique().sort().to_list()), predicted, confidence.to_numpy()
+        return cls(_digest_of(dataset), *frozen, max_error, budget, workspace.learner.seed)
 
     @classmethod
     def load(cls, path: Path, dataset: Dataset) -> Self | None:

@@ -1,13 +1,10 @@
-"""Who changed what: enough to refuse a stale action, to ignore a repeated one, and to undo."""
+"""Who changed what: enough to refuse a stale action, and to undo."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from lindley.core.errors import InputError
-from lindley.labelling.live._answers import Entry
-from lindley.labelling.live._check import Check
 
 CHECK = -1
 """Stands for the check among the positions of rows."""
@@ -24,41 +21,26 @@ class Request(NamedTuple):
     id: str
 
 
-@dataclass(frozen=True)
-class State:
-    """The parts of a session that an action sets. What it lacks is left alone.
-
-    Attributes:
-        entries: For some rows, their line in the file of answers; None for no line.
-        checks: The check as its one item, which is None for no check.
-        retired: The classes that were renamed, and so are no longer offered.
-    """
-
-    entries: Mapping[int, Entry | None]
-    checks: tuple[Check | None, ...] = ()
-    retired: frozenset[str] | None = None
-
-    @property
-    def keys(self) -> list[int]:
-        """The positions of its rows, and `CHECK` if it has that."""
-        return [*self.entries, *[CHECK] * len(self.checks)]
-
-
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     """Something that was done.
 
     Attributes:
         id: That of its request. It is also the version of all that the action changed.
-        description: For the person, such as `label “card” on Row 7`.
-        before: What undoing it restores.
-        versions: The versions that go with that.
+        description: For the person, such as `label “card” of row 7`.
+        versions: The earlier version of each row that it changed, or of `CHECK`.
+        revert: Takes it back.
     """
 
     id: str
     description: str
-    before: State
-    versions: Mapping[int, str]
+    versions: dict[int, str]
+    revert: Callable[[], object]
+
+    @property
+    def position(self) -> int | None:
+        """The row that it changed, if it changed just one."""
+        first, *others = self.versions
+        return None if others or first == CHECK else first
 
 
 class Journal:
@@ -67,28 +49,25 @@ class Journal:
     def __init__(self) -> None:
         self._versions: dict[int, str] = {}
         self._actions: dict[str, list[Action]] = defaultdict(list)
-        self._served: set[Request] = set()
 
     def version(self, key: int) -> str:
         """That of a row or of `CHECK`; empty while no action has changed it."""
         return self._versions.get(key, "")
 
-    def has_served(self, request: Request) -> bool:
-        """Whether the request is a retry of one that succeeded."""
-        return request in self._served
-
     def last(self, tab: str) -> Action | None:
         """What the tab would undo."""
-        return self._actions[tab][-1] if self._actions[tab] else None
+        return next(reversed(self._actions[tab]), None)
 
-    def record(self, request: Request, description: str, before: State) -> None:
+    def record(
+        self, request: Request, description: str, keys: Iterable[int], revert: Callable[[], object]
+    ) -> None:
         """Note an action that has succeeded."""
-        versions = {key: self.version(key) for key in before.keys}
-        self._actions[request.tab].append(Action(request.id, description, before, versions))
-        self._note(request, dict.fromkeys(before.keys, request.id).items())
+        versions = {key: self.version(key) for key in keys}
+        self._actions[request.tab].append(Action(request.id, description, versions, revert))
+        self._versions |= dict.fromkeys(versions, request.id)
 
-    def to_undo(self, tab: str, seen: str) -> Action:
-        """The tab's last action, if that is the one `seen`, and nobody has built on it."""
+    def undo(self, tab: str, seen: str) -> None:
+        """Revert the tab's last action, if that is the one `seen`, and nobody has built on it."""
         if (action := self.last(tab)) is None or action.id != seen:
             raise ConflictError("That is no longer your last action, so nothing was undone.")
         if any(self.version(key) != action.id for key in action.versions):
@@ -96,12 +75,5 @@ class Journal:
             raise ConflictError(
                 f"The {action.description} was changed since, in another tab, so it is not undone."
             )
-        return action
-
-    def record_undo(self, request: Request) -> None:
-        """Note that the tab's last action is undone."""
-        self._note(request, self._actions[request.tab].pop().versions.items())
-
-    def _note(self, request: Request, versions: Iterable[tuple[int, str]]) -> None:
-        self._served.add(request)
-        self._versions.update(versions)
+        action.revert()
+        self._versions |= self._actions[tab].pop().versions

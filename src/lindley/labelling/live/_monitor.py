@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lindley.core.errors import collect_notices
+from lindley.core.label_types import CLASSES
 from lindley.core.seeds import stream
 from lindley.core.threads import allowed_threads, limited_threads, thread_pool, whole_pool
 from lindley.estimation import FEWEST_TO_FORECAST, Forecast, forecast
@@ -25,14 +26,14 @@ class Progress:
     """The latest results.
 
     Attributes:
-        workspace: The labels that `figures` are of; None before the first fit.
+        n_labels: How many labels `figures` are of.
         figures: Those of `select`'s summary.
         forecast: It may be from somewhat fewer labels.
         n_suspects: Those that Review shows, if enough labels look wrong to hold the figures down.
         error: Why the last fit failed, if it did.
     """
 
-    workspace: Workspace | None = None
+    n_labels: int = 0
     figures: Mapping[str, Any] = field(default_factory=dict)
     forecast: Forecast | None = None
     n_suspects: int = 0
@@ -73,26 +74,26 @@ class Monitor:
                         self._session.finish_encoding()
                     self._refit(workspace)
                 except Exception as error:  # noqa: BLE001 - it is shown, and labelling goes on
-                    self.progress = Progress(workspace, error=str(error) or repr(error))
+                    self.progress = Progress(error=str(error) or repr(error))
                     self._finished = workspace
 
     def _refit(self, workspace: Workspace) -> None:
         last, combined = self.progress.forecast, workspace.with_votes_combined()
-        figures = progress_figures(combined)
-        self.progress = replace(self.progress, workspace=workspace, figures=figures, error=None)
-        is_due = last is None or len(workspace.labels.labelled) >= _GROWTH * last.measured[-1].n
+        figures, n_labels = progress_figures(combined), len(workspace.labels.labelled)
+        self.progress = replace(self.progress, n_labels=n_labels, figures=figures, error=None)
+        is_due = last is None or n_labels >= _GROWTH * last.measured[-1].n
         if (is_due or workspace is self._session.workspace) and not self._stopped.is_set():
             is_held_down = workspace.has_enough_to_audit and suspect_sentences(figures)
             n_suspects = len(self._session.suspects()) if is_held_down else 0
-            self.progress = Progress(workspace, figures, _forecast(combined), n_suspects)
+            self.progress = Progress(n_labels, figures, _forecast(combined), n_suspects)
             self._finished = workspace
 
 
 def _forecast(workspace: Workspace) -> Forecast | None:
     """The forecast for further picks; None without classes, and while there is no estimate."""
     labels, agent, seed = workspace.labels, workspace.agent, workspace.learner.seed
-    if len(labels.labelled) < FEWEST_TO_FORECAST or labels.n_distinct < 2 or not labels.counts:
+    if len(labels.labelled) < FEWEST_TO_FORECAST or labels.n_distinct < 2:
         return None
-    if workspace.calibrated[1]["estimated_accuracy"] is None:
+    if workspace.label_type is not CLASSES or workspace.calibrated[1]["estimated_accuracy"] is None:
         return None
     return forecast(agent, workspace.pool_predictions, will_pick=True, rng=stream(seed, "forecast"))

@@ -5,8 +5,9 @@ Actions come from any thread, and are on disk before they count.
 
 import math
 import threading
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +26,13 @@ from lindley.labelling._workspace import Workspace
 from lindley.labelling.certifying import Certification
 from lindley.labelling.live._answers import AnswerFile, Entry
 from lindley.labelling.live._check import Check
-from lindley.labelling.live._journal import CHECK, Action, ConflictError, Journal, Request, State
+from lindley.labelling.live._journal import CHECK, Action, ConflictError, Journal, Request
 from lindley.labelling.live._search import Keywords
 from lindley.labelling.live._suggestions import Suggestions, first_rows
 from lindley.selection.auditing import FLAGGED_ABOVE
 
 _LONGEST_LABEL = 200
+_OTHER_CHECK = "The check was drawn or discarded meanwhile, in another tab."
 
 
 class Card(NamedTuple):
@@ -42,7 +44,7 @@ class Card(NamedTuple):
         is_random: Whether it is there to test the model, whose opinion must then stay hidden.
         is_confirmed: Whether a review has settled its label.
         is_removable: Whether the answer is the page's own.
-        classes: The likeliest first, unless it `is_random`.
+        classes: The classes or single tags, likeliest first unless it `is_random`.
         guesses: By its name, each other model's guess; none if it `is_random`.
     """
 
@@ -64,7 +66,7 @@ class LiveSession:
 
     Attributes:
         workspace: The pool as it is now. Slow work takes it, so that answers can go on meanwhile.
-        counts: The classes that a person is offered, with their numbers of rows, commonest first.
+        counts: The classes or tags that a person is offered, with their rows, commonest first.
         check: The check of a random sample, once one is drawn.
         is_encoding: Whether the picks come from a sample, until `finish_encoding` has the rest.
     """
@@ -79,7 +81,8 @@ class LiveSession:
                 "any agent."
             )
         self._file, self._journal, self._lock = file, Journal(), threading.RLock()
-        self._earlier, self._retired = _resumed(workspace.labels, file), frozenset[str]()
+        self._earlier = _resumed(workspace.labels, file)
+        self._retired = frozenset[str]()  # The names that were replaced, and are no longer offered.
         self.workspace = workspace.with_labels(self._gathered())
         self._check_file = file.path.with_suffix(".check.npz")
         self.check = Check.load(self._check_file, self.dataset)
@@ -150,15 +153,12 @@ class LiveSession:
         with self._lock:
             return np.flatnonzero(found & ~self.labels.asked & ~self._in_check())
 
-    def history(self, answer: str | None = None) -> Ints:
+    def history(self, name: str | None = None) -> Ints:
         """The rows with any answer, or with that one: the newest first, then those of the data."""
         with self._lock:
             own = np.array(list(self._file.answers), np.intp)[::-1]
             rows: Ints = np.r_[own, np.setdiff1d(np.flatnonzero(self.labels.asked), own)]
-            if answer is None:
-                return rows
-            answers = np.array([*self.dataset.classes, ""], object)[self.labels.codes[rows]]
-            return np.extract(answers == answer, rows)
+            return rows if name is None else rows[self._has(name)[self.dataset.train[rows]]]
 
     def suspects(self) -> pl.DataFrame:
         """`position, given, suggested, chance_wrong` of the labels that an audit would flag.
@@ -202,7 +202,7 @@ class LiveSession:
         label: str | None,
         *,
         version: str,
-        is_known: bool = False,
+        known: Collection[str] = (),
         is_review: bool = False,
     ) -> None:
         """Give a row a label, skip it with `""`, or remove its answer with None.
@@ -212,54 +212,54 @@ class LiveSession:
             position: The row.
             label: As it was typed or chosen.
             version: That of the card which the person saw.
-            is_known: Whether they chose one of the classes that the card offered.
+            known: The classes or tags in `label` that they chose from the card's list.
             is_review: Whether they have checked the label that the row had.
         """
         with self._lock:
-            if self._journal.has_served(request):
-                return
             self._require_row(position, version)
-            if is_known and label not in self.counts and label_set(self.dataset):
-                raise ConflictError(f"There is no class {label!r} any more.")
+            if label and (gone := [*{*self._names(label)} & {*known} - {*self.counts}]):
+                raise ConflictError(f"{gone[0]!r} was renamed or removed in another tab.")
             has_own = position in self._file.answers
             if self._earlier.codes[position] != UNLABELLED and (
                 label == "" or (label is None and not has_own)
             ):
                 raise InputError("A label of the data can be changed, but not removed.")
-            label = label and self._spelled(label)
+            label = label and self._with_each_name(label, self._spelled)
             entry = None if label is None else self._entry(position, label, is_review=is_review)
             what = "removal" if label is None else f"label “{label}”" if label else "skip"
             row = self.dataset.item_rows[self.dataset.train[position], 0]
-            self._act(request, f"{what} of row {row}", State({position: entry}))
+            revert = partial(self._save, self._save({position: entry}))
+            self._journal.record(request, f"{what} of row {row}", [position], revert)
 
     def rename(self, request: Request, old: str, new: str, *, n_rows: int, merges: bool) -> str:
-        """Give a class of `n_rows` another name, and return it. One in use needs `merges`."""
+        """Rename a class or tag of `n_rows`, and return the name. One in use needs `merges`."""
+
+        def renamed(label: str | None) -> str | None:
+            return label and self._with_each_name(label, lambda name: new if name == old else name)
+
         with self._lock:
-            new, dataset = self._spelled(new, instead_of=old), self.dataset
-            if self._journal.has_served(request) or new == old:
+            if (new := self._spelled(new, instead_of=old)) == old:
                 return new
             if self.counts.get(old) != n_rows:
-                raise ConflictError(f"The class {old!r} has changed meanwhile, in another tab.")
-            self._require_no_check()
-            is_old = dataset.labels == dataset.classes.index(old)
-            if np.delete(is_old, dataset.train).any():
-                raise InputError(
-                    f"The test rows have the class {old!r} too. Rename it in the data."
-                )
+                raise ConflictError(f"The rows of {old!r} have changed meanwhile, in another tab.")
+            has_old, train = self._has(old), self.dataset.train
+            if np.delete(has_old, train).any():
+                raise InputError(f"The test rows have {old!r} too. Rename it in the data.")
             if not n_rows:
-                raise InputError(f"No row has the class {old!r} yet. It comes from --classes.")
+                raise InputError(f"No row has {old!r} yet. It comes from --classes.")
             if new in self.counts and not merges:
                 raise MergeError(f"Merge the {n_rows:,} row(s) of “{old}” into “{new}”?")
-            positions = np.flatnonzero(is_old[dataset.train]).tolist()
-            entries = {at: self._entry(at, new, renamed=old) for at in positions}
-            state = State(entries, retired=self._retired | {old})
-            self._act(request, f"renaming of “{old}” to “{new}”", state)
+            entries = {}
+            for at in np.flatnonzero(has_old[train]).tolist():
+                label, origin, given = self._entry(at, self.answer_of(at) or "")
+                entries[at] = Entry(renamed(label), origin, renamed(given))
+            retired = self._retired
+            revert = partial(self._save, self._save(entries, retired | {old}), retired)
+            self._journal.record(request, f"renaming of “{old}” to “{new}”", entries, revert)
             return new
 
     def start_check(self, request: Request, max_error: float, budget: int, version: str) -> None:
         """Freeze the model's predictions, and draw the rows to check."""
-        if self._journal.has_served(request):
-            return
         self._require_check(version)
         self._require_no_check()
         self.require_encoded()
@@ -267,30 +267,23 @@ class LiveSession:
         workspace = self.workspace
         drawn = Check.draw(workspace.with_votes_combined(), max_error, budget)
         with self._lock:
-            if self._journal.has_served(request):
-                return
-            self._require_check(version)
             if workspace is not self.workspace:
                 raise ConflictError("The labels changed while the sample was drawn. Draw it again.")
-            self._act(request, "draw of the check", State({}, (drawn,)))
+            self.replace_check(request, drawn, version)
 
-    def discard_check(self, request: Request, version: str) -> None:
-        """Forget the frozen predictions. The answers to the check stay, as labels."""
+    def replace_check(self, request: Request, check: Check | None, version: str) -> None:
+        """With None, forget the frozen predictions. The answers to the check stay, as labels."""
         with self._lock:
-            if not self._journal.has_served(request):
-                self._require_check(version)
-                self._act(request, "discarding of the check", State({}, (None,)))
+            self._require_check(version)
+            revert = partial(self._save_check, self.check)
+            self._save_check(check)
+            what = "draw" if check else "discarding"
+            self._journal.record(request, f"{what} of the check", [CHECK], revert)
 
-    def undo(self, request: Request, action: str) -> None:
+    def undo(self, tab: str, action: str) -> None:
         """Take back the tab's last action, which must be the one with that id."""
         with self._lock:
-            if self._journal.has_served(request):
-                return
-            before = self._journal.to_undo(request.tab, action).before
-            if before.retired is not None:
-                self._require_no_check()
-            self._set(before)
-            self._journal.record_undo(request)
+            self._journal.undo(tab, action)
 
     @cached_property
     def _keywords(self) -> Keywords:
@@ -302,27 +295,25 @@ class LiveSession:
             self.workspace.learner.inputs_of(self.dataset.test)
         return suggestions
 
-    def _act(self, request: Request, description: str, state: State) -> None:
-        before = State(
-            {position: self._file.answers.get(position) for position in state.entries},
-            (self.check,) * len(state.checks),
-            None if state.retired is None else self._retired,
-        )
-        self._set(state)
-        self._journal.record(request, description, before)
+    def _save(
+        self, entries: Mapping[int, Entry | None], retired: frozenset[str] | None = None
+    ) -> dict[int, Entry | None]:
+        """Write those lines, and return what they replace. A renaming also sets `retired`."""
+        if retired is not None:
+            self._require_no_check()
+        before = {position: self._file.answers.get(position) for position in entries}
+        self._file.save(entries)
+        self._retired = self._retired if retired is None else retired
+        with muted_notices():  # They would come again with every answer.
+            self._follow(self._gathered())
+        return before
 
-    def _set(self, state: State) -> None:
-        for check in state.checks:
-            if check is None:
-                self._check_file.unlink(missing_ok=True)
-            else:
-                check.save(self._check_file)
-            self.check = check
-        if state.entries:
-            self._file.save(state.entries)
-            self._retired = self._retired if state.retired is None else state.retired
-            with muted_notices():  # They would come again with every answer.
-                self._follow(self._gathered())
+    def _save_check(self, check: Check | None) -> None:
+        if check is None:
+            self._check_file.unlink(missing_ok=True)
+        else:
+            check.save(self._check_file)
+        self.check = check
 
     def _gathered(self) -> Labels:
         return with_found(self._earlier, [(str(self._file.path), self._file.lines())])
@@ -330,21 +321,18 @@ class LiveSession:
     def _follow(self, labels: Labels) -> None:
         dataset = labels.dataset
         # A class goes with its last label, unless it is expected: a slip must not stay a class.
-        kept = {dataset.classes[each] for each in np.unique(dataset.labels) if each != UNLABELLED}
-        kept |= {*labels.expected} - self._retired
+        used = [dataset.classes[each] for each in np.unique(dataset.labels) if each != UNLABELLED]
+        kept = {*self._names(*used)} | {*labels.expected} - self._retired
         self.counts = {name: count for name, count in labels.counts.items() if name in kept}
         self._suggestions.follow(labels, [name for name in label_set(dataset) if name in kept])
         self.workspace = self.workspace.with_labels(labels)
 
-    def _entry(
-        self, position: int, label: str, *, is_review: bool = False, renamed: str | None = None
-    ) -> Entry:
+    def _entry(self, position: int, label: str, *, is_review: bool = False) -> Entry:
         """A row that has been reviewed stays so, and keeps the label that it first had."""
         earlier, now = self._file.answers.get(position), self.answer_of(position)
         given = earlier.given if earlier else None
         if given is None and (is_review or self.labels.confirmed[position]):
             given = now or None
-        given = label if given is not None and given == renamed else given
         origin = self._origin(position)
         if origin in (Origin.UNKNOWN, Origin.REVIEW):
             origin = Origin.REVIEW if label and given else Origin.UNKNOWN
@@ -362,6 +350,19 @@ class LiveSession:
             if self._earlier.asked[position]
             else Origin.PICKED
         )
+
+    def _names(self, *labels: str) -> tuple[str, ...]:
+        """The classes or the single tags in those labels; none in numbers."""
+        return self.workspace.label_type.label_set(labels)
+
+    def _with_each_name(self, label: str, change: Callable[[str], str]) -> str:
+        label_type = self.workspace.label_type
+        return label_type.joined(map(change, label_type.parts(label)))
+
+    def _has(self, name: str) -> Bools:
+        """Whether each example has that label or tag; with `""`, whether it has no label."""
+        has = [name in (label, *self._names(label)) for label in self.dataset.classes]
+        return np.array([*has, not name])[self.dataset.labels]
 
     def _spelled(self, typed: str, instead_of: str | None = None) -> str:
         """The label as it will be read back from the file: that of a known class, if it is one."""
@@ -387,17 +388,15 @@ class LiveSession:
         if version == self._version(position):
             return
         if version.partition("/")[0] == self._journal.version(position):
-            raise ConflictError("The check was drawn or discarded meanwhile, in another tab.")
-        now, verb = (
-            self.answer_of(position),
-            "confirmed as" if self.labels.confirmed[position] else "labelled",
-        )
+            raise ConflictError(_OTHER_CHECK)
+        now = self.answer_of(position)
+        verb = "confirmed as" if self.labels.confirmed[position] else "labelled"
         found = "reopened" if now is None else f"{verb} {now!r}" if now else "skipped"
         raise ConflictError(f"That row was {found} meanwhile, in another tab.")
 
     def _require_check(self, version: str) -> None:
         if version != self.check_version:
-            raise ConflictError("The check was drawn or discarded meanwhile, in another tab.")
+            raise ConflictError(_OTHER_CHECK)
 
     def _require_no_check(self) -> None:
         if self.check is not None:

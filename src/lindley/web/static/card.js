@@ -1,22 +1,25 @@
 // The card that shows one example and takes its answer. Every screen puts it to a task of its own:
 //
-//   next()      resolves to { example, note, choices }, with no example once the task is done
+//   next()      resolves to { example, note, notes }, with no example once the task is done;
+//               `notes` maps the choices that are to come first to a word on each
 //   done()      is called then
 //   skip        "save" to record a skip, or "pass" to move on without an answer
 //   leave()     is what Back and Escape do, if there is a way back
 //   isReview    whether an answer marks the label as checked
-//   isCheck     whether a class that does not exist yet counts against the model
+//   isCheck     whether a name that does not exist yet counts against the model
 //   canRemove   whether an answer can be taken away
 
 import { acting, allowReading, isComposing } from "./actions.js";
 import { listen, offer, setTyped } from "./chooser.js";
 import { inFull } from "./content.js";
-import { areNumbers, byId, element, quoted } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { areNumbers, areTags, labelOf, NO_TAG, namesIn, noun, quoted } from "./labels.js";
 import { refreshProgress } from "./progress.js";
 import { Refusal, send } from "./server.js";
 import { state, update } from "./state.js";
 
-const RANDOM = "Drawn at random, so the classes are in no order of likelihood";
+const RANDOM = "Drawn at random, so nothing is suggested";
+const SUGGESTED = "Suggested tags first; tick those that apply";
 const card = byId("card");
 const box = byId("typed");
 
@@ -36,11 +39,13 @@ export function end() {
   setTyped("");
 }
 
-const answer = acting(async ({ label, isKnown = false }) => {
+// `label` is "" to skip the row, and null to remove its answer. `chosen` are the choices in it.
+const answer = acting(async ({ label, chosen = [] }) => {
   const { task, example } = state;
   if (!example || !isInView()) return bringIntoView();
-  const question = `There is no class “${label}”. Make it? The model will then have failed this check.`;
-  if (task.isCheck && label && !isKnown && !confirm(question)) return;
+  const made = chosen.find(({ isKnown }) => !isKnown)?.label;
+  const question = `There is no ${noun} “${made}”. Make it? The model will then have failed this check.`;
+  if (task.isCheck && made && !confirm(question)) return;
   const typed = state.pendingKey ? "" : box.value;
   setTyped(""); // At once, since the next label may be on its way.
   const { position, version } = example;
@@ -49,12 +54,11 @@ const answer = acting(async ({ label, isKnown = false }) => {
       position,
       version,
       label,
-      is_known: isKnown,
+      known: chosen.filter(({ isKnown }) => isKnown).map(({ label }) => label),
       is_review: !!task.isReview,
     });
-    const outcome =
-      label === null ? ["Removed"] : saved.answer ? ["Saved ", quoted(saved.answer)] : ["Skipped"];
-    byId("saved").replaceChildren(...outcome);
+    if (!label) byId("saved").replaceChildren(label === null ? "Removed" : "Skipped");
+    else byId("saved").replaceChildren(label === NO_TAG ? "Saved with " : "Saved ", quoted(saved.answer));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     byId("saved").replaceChildren("Not saved");
@@ -73,14 +77,14 @@ const leave = acting(() => state.task?.leave?.());
 
 async function show(task, coming) {
   if (state.task === task) update({ example: null });
-  const { example, note = "", choices } = await coming;
+  const { example, note = "", notes } = await coming;
   const content = example && (await inFull(example));
   if (state.task !== task) return;
   update({ example });
   card.hidden = !example;
   if (!example) return task.done();
   byId("card-name").textContent = example.name;
-  byId("card-note").textContent = note || (example.is_random && !areNumbers ? RANDOM : "");
+  byId("card-note").textContent = note || noteOn(example);
   byId("card-now").replaceChildren(...(example.answer ? ["Now ", quoted(example.answer)] : []));
   const guesses = Object.entries(example.guesses).map(([name, guess]) =>
     element("span", {}, element("bdi", {}, name), " guesses ", quoted(guess)),
@@ -89,9 +93,24 @@ async function show(task, coming) {
   byId("remove").hidden = !(task.canRemove && example.is_removable);
   byId("content").replaceChildren(...content);
   byId("content").scrollTop = 0;
-  offer(choices ?? example.choices);
+  const names = namesIn(example.answer);
+  offer(withNotes(example.choices, notes ?? new Map(names.map((name) => [name, "now"]))), names);
   box.focus({ preventScroll: true });
   bringIntoView();
+}
+
+function withNotes(choices, notes) {
+  const first = [...notes].map(([label, note]) => ({
+    ...choices.find((each) => each.label === label),
+    label,
+    note,
+  }));
+  return [...first, ...choices.filter(({ label }) => !notes.has(label))];
+}
+
+function noteOn({ is_random, choices }) {
+  if (areNumbers || !choices.length) return "";
+  return is_random ? RANDOM : areTags ? SUGGESTED : "";
 }
 
 function isInView() {
@@ -109,7 +128,7 @@ function bringIntoView() {
   allowReading();
 }
 
-listen(answer);
+listen((chosen) => answer({ label: labelOf(chosen.map(({ label }) => label)), chosen }));
 byId("skip").addEventListener("click", skip);
 byId("remove").addEventListener("click", () => answer({ label: null }));
 byId("leave").addEventListener("click", leave);
@@ -121,7 +140,7 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "ArrowRight" && !box.value) {
     if (!event.repeat) skip();
   } else if (event.key === "Escape") {
-    if (box.value) setTyped("");
+    if (box.value || state.active >= 0) setTyped("");
     else leave();
   } else if (event.target !== box && /^\S$/u.test(event.key) && !event.defaultPrevented) {
     box.focus(); // The character is then typed there.

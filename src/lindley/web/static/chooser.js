@@ -1,24 +1,27 @@
-// The box and the list of answers below it: number keys, search among the classes, and new ones.
+// The box and the list of choices below it: number keys, a search among the names, and new names.
+// Choosing a class answers the card. Choosing a tag only ticks it, and Enter then answers.
 
 import { isComposing, isReady } from "./actions.js";
-import { areNumbers, byId, element } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { areNumbers, areTags, labelOf, noun, quoted } from "./labels.js";
 import { state, update, watch } from "./state.js";
 
 const MOST_LISTED = 300;
-// A digit is a shortcut only if nothing follows it for so long. It may begin a name, as in 401k.
+// A digit gives a class only if nothing follows it for so long. It may begin a name, as in 401k.
 const PAUSE_MILLISECONDS = 400;
 const DIGITS = [..."123456789"];
 
 const box = byId("typed");
 const list = byId("options");
 
-// Each choice is a `label`, perhaps with a `note` and a `description`.
-export function offer(choices) {
+// Each choice is a `label`, perhaps with a `note` and a `description`. `names` are the row's own.
+export function offer(choices, names) {
   const keys = keysFor(choices.map(({ label }) => label));
-  update({ offered: choices.map((choice, place) => ({ ...choice, key: keys[place], isKnown: true })) });
+  const offered = choices.map((choice, place) => ({ ...choice, key: keys[place], isKnown: true }));
+  update({ offered, ticked: offered.filter(({ label }) => areTags && names.includes(label)) });
   if (areNumbers) box.placeholder = "Type the number, then press Enter";
-  else if (keys.some(Boolean)) box.placeholder = "Press a number, or type a class (old or new)";
-  else box.placeholder = "Type the name of its class, then press Enter";
+  else if (keys.some(Boolean)) box.placeholder = `Press a number, or type any ${noun}`;
+  else box.placeholder = `Type the name of a ${noun}, then press Enter`;
   setTyped(box.value);
 }
 
@@ -33,13 +36,30 @@ export function setTyped(text) {
   });
 }
 
-// `choose` is called with a choice.
-export function listen(choose) {
+// `answer` is called with the choices that make up the row's label.
+export function listen(answer) {
+  const choose = (choice) => (areTags ? toggle(choice) : answer([choice]));
+
+  function enter() {
+    const choice = state.listed[state.active];
+    if (!choice) return areTags && answer(state.ticked);
+    // A digit and Enter may mean the key's class or a new one. The list then shows which is which.
+    if (state.pendingKey && choice.label !== box.value) setTyped(box.value);
+    // Whoever types a tag wants it, even if it is ticked already.
+    else if (box.value && state.ticked.includes(choice)) setTyped("");
+    else choose(choice);
+  }
+
   box.addEventListener("input", (event) => {
-    const byKey = !event.isComposing && state.offered.find(({ key }) => key === box.value);
-    if (!byKey || event.inputType !== "insertText" || !isReady()) return setTyped(box.value);
-    const pendingKey = setTimeout(() => choose(byKey), PAUSE_MILLISECONDS);
-    update({ pendingKey, active: state.listed.indexOf(byKey) });
+    const isKey = event.inputType === "insertText" && !event.isComposing;
+    const byKey = isKey && state.offered.find(({ key }) => key === box.value);
+    if (byKey && areTags) {
+      box.value = "";
+      toggle(byKey);
+    } else if (byKey && isReady()) {
+      const pendingKey = setTimeout(() => choose(byKey), PAUSE_MILLISECONDS);
+      update({ pendingKey, active: state.listed.indexOf(byKey) });
+    } else setTyped(box.value);
   });
   box.addEventListener("keydown", (event) => {
     if (isComposing(event) || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -51,21 +71,35 @@ export function listen(choose) {
       event.preventDefault();
       if (pendingKey) setTyped(box.value);
       else update({ active: active + step < 0 ? listed.length - 1 : (active + step) % listed.length });
-    } else if (event.key === "Enter" && listed[active]) {
+    } else if (event.key === "Enter") {
       event.preventDefault();
-      // A digit and Enter may mean the key's class or a new one. The list then shows which is which.
-      if (pendingKey && listed[active].label !== box.value) setTyped(box.value);
-      else choose(listed[active]);
+      enter();
     }
   });
-  list.addEventListener("click", (event) => {
-    const item = event.target.closest("li");
-    if (item) choose(state.listed[item.dataset.place]);
+  // The first half of a double click may have changed what is under the pointer.
+  const onClick = (work) => (event) => {
+    if (!areTags || event.detail < 2) work(event);
     box.focus({ preventScroll: true });
-  });
+  };
+  const chooseItem = ({ target }) =>
+    target.closest("li") && choose(state.listed[target.closest("li").dataset.place]);
+  list.addEventListener("click", onClick(chooseItem));
+  byId("confirm")?.addEventListener("click", onClick(enter));
 }
 
-// A key never stands for a class if it begins the name of another.
+// A new tag joins the list without a key, so that the other keys keep their meaning.
+function toggle(choice) {
+  if (!isReady()) return;
+  const { offered, ticked } = state;
+  update({
+    offered: offered.includes(choice) ? offered : [choice, ...offered],
+    ticked: ticked.includes(choice) ? ticked.filter((each) => each !== choice) : [...ticked, choice],
+    active: -1,
+  });
+  if (box.value) setTyped("");
+}
+
+// A key never stands for a name if it begins another.
 function keysFor(labels) {
   const isFree = (key, label) => labels.every((other) => other === label || !other.startsWith(key));
   const hasNumbers = labels.some((label) => /^[-+]?\d+([.,]\d+)?$/.test(label));
@@ -90,7 +124,7 @@ function matching(typed) {
       choice !== exact &&
       (choice.key === typed || words.every((word) => folded(choice.label).includes(word))),
   );
-  return [exact ?? { label: typed, note: "new class" }, ...others.slice(0, MOST_LISTED)];
+  return [exact ?? { label: typed, note: `new ${noun}` }, ...others.slice(0, MOST_LISTED)];
 }
 
 function render({ listed }) {
@@ -117,5 +151,16 @@ function highlight({ active }) {
   list.children[active].scrollIntoView({ block: "nearest" });
 }
 
+// The button always says what Enter would do.
+function showTicks({ listed, ticked, active }) {
+  for (const [place, item] of [...list.children].entries())
+    item.ariaChecked = String(ticked.includes(listed[place]));
+  const choice = listed[active];
+  const verb = !choice ? "Save with " : !box.value && ticked.includes(choice) ? "Untick " : "Tick ";
+  const names = (choice ? [choice] : ticked).map(({ label }) => label);
+  byId("confirm").firstElementChild.replaceChildren(verb, quoted(labelOf(names)));
+}
+
 watch(["listed"], render);
 watch(["active"], highlight);
+if (areTags) watch(["listed", "ticked", "active"], showTicks);

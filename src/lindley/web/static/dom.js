@@ -2,7 +2,6 @@
 
 export const byId = (id) => document.getElementById(id);
 export const counted = (n) => n.toLocaleString("en");
-export const areNumbers = document.body.dataset.labels === "numbers";
 
 export function element(tag, attributes = {}, ...children) {
   return filled(document.createElement(tag), attributes, children);
@@ -11,9 +10,6 @@ export function element(tag, attributes = {}, ...children) {
 export function shape(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
-
-// Isolated, so that right-to-left text does not reorder the words around it.
-export const quoted = (text) => element("span", {}, "“", element("bdi", {}, text), "”");
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);

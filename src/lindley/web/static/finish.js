@@ -2,7 +2,8 @@
 
 import { acting, reporting } from "./actions.js";
 import { begin, end } from "./card.js";
-import { areNumbers, byId, counted, element } from "./dom.js";
+import { byId, counted, element } from "./dom.js";
+import { areNumbers } from "./labels.js";
 import { download, get, send } from "./server.js";
 import { remember, state, update, watch } from "./state.js";
 

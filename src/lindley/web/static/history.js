@@ -1,9 +1,10 @@
-// The History screen: changing or removing an answer, and renaming or merging a class.
+// The History screen: changing or removing an answer, and renaming or merging a class or a tag.
 
 import { acting, reporting } from "./actions.js";
 import { begin, end } from "./card.js";
 import { inBrief } from "./content.js";
 import { byId, counted, element } from "./dom.js";
+import { areTags, NO_TAG, namesIn, noun } from "./labels.js";
 import { refreshProgress } from "./progress.js";
 import { get, Refusal, send } from "./server.js";
 import { state, watch } from "./state.js";
@@ -11,7 +12,7 @@ import { state, watch } from "./state.js";
 const filter = byId("history-filter");
 const list = byId("answers");
 
-// The answer that the filter shows: null for all, and "" for skipped rows.
+// The class or tag that the filter shows: null for all rows, and "" for the skipped ones.
 const wanted = () => JSON.parse(filter.value || "null");
 
 export async function openHistory() {
@@ -26,6 +27,7 @@ function showFilter({ progress }) {
   const titles = [
     [null, "all answers"],
     ["", "skipped rows"],
+    ...(areTags ? [[NO_TAG, "rows with no tag"]] : []),
     ...counts.map(([name, n]) => [name, `${name} (${counted(n)})`]),
   ];
   const options = titles.map(([answer, title]) =>
@@ -55,15 +57,20 @@ async function listUpTo(n) {
   list.replaceChildren(...rows.map(item));
   list.dataset.total = page.n_rows;
   byId("more-answers").hidden = rows.length >= page.n_rows;
-  byId("rename").hidden = !answer;
-  const hint = filter.length > 2 && !answer ? " To rename or merge a class, show it alone." : "";
+  byId("rename").hidden = !state.progress.counts.some(([name]) => name === answer);
+  const hint = state.progress.counts.length && !answer ? ` To rename or merge a ${noun}, show it alone.` : "";
   byId("history-note").textContent = page.n_rows
     ? `${counted(page.n_rows)} in all, the newest first. Choose one to change it.${hint}`
     : "There are none yet. Answers from the Label screen appear here.";
 }
 
 function item(row, place) {
-  const answer = element("bdi", { class: row.answer ? "answer" : "answer skipped" }, row.answer || "skipped");
+  const names = namesIn(row.answer).map((name) => element("bdi", {}, name));
+  const answer = element(
+    "span",
+    { class: "answer" },
+    ...(names.length ? names : [row.answer ? "no tag" : "skipped"]),
+  );
   const button = element("button", { type: "button" }, ...inBrief(row), answer);
   button.addEventListener(
     "click",

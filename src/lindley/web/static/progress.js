@@ -2,6 +2,7 @@
 
 import { drawCurve } from "./curve.js";
 import { byId, counted, element } from "./dom.js";
+import { areNumbers } from "./labels.js";
 import { get, Refusal } from "./server.js";
 import { remember, state, update, watch } from "./state.js";
 
@@ -37,7 +38,7 @@ function render({ progress }) {
     if (node.textContent !== text) node.textContent = text; // Or a selection in it would be lost.
   }
   byId("refitting").hidden = !progress.is_busy;
-  if (!targetBox) return;
+  if (areNumbers) return;
   byId("to-review").hidden = !progress.points_to_review;
   drawCurve(byId("curve"), progress.curve, progress.target);
   const items = progress.counts.map(([name, count]) => {

@@ -2,6 +2,7 @@
 
 import { begin } from "./card.js";
 import { byId, counted } from "./dom.js";
+import { areTags, namesIn } from "./labels.js";
 import { get, Refusal } from "./server.js";
 import { state } from "./state.js";
 
@@ -23,13 +24,9 @@ export async function openReview() {
     shown.add(suspect.position);
     const { example } = await get("example", { position: suspect.position });
     if (example.answer !== suspect.given || example.is_confirmed) return next(); // Another tab was quicker.
-    const noted = (label, note) => ({ ...example.choices.find((each) => each.label === label), label, note });
-    const others = example.choices.filter(
-      ({ label }) => label !== suspect.given && label !== suspect.suggested,
-    );
     return {
       example,
-      choices: [noted(suspect.given, "keep"), noted(suspect.suggested, "suggested"), ...others],
+      notes: notesOn(suspect),
       note: `${counted(shown.size)} of ${counted(shown.size + left.length)} suspects, the likeliest first`,
     };
   }
@@ -51,6 +48,17 @@ export async function openReview() {
     return say(error.message);
   }
   if (visit === state.visit) await begin({ next, done, skip: "pass", isReview: true }, "review");
+}
+
+function notesOn({ given, suggested }) {
+  if (!areTags)
+    return new Map().set(given, "keep").set(suggested, suggested === given ? "keep" : "suggested");
+  const [has, needs] = [namesIn(given), namesIn(suggested)];
+  return new Map([
+    ...needs.filter((tag) => !has.includes(tag)).map((tag) => [tag, "missing?"]),
+    ...has.filter((tag) => !needs.includes(tag)).map((tag) => [tag, "wrong?"]),
+    ...has.filter((tag) => needs.includes(tag)).map((tag) => [tag, "now"]),
+  ]);
 }
 
 function say(text) {

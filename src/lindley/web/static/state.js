@@ -20,6 +20,8 @@ export const state = {
   offered: [],
   listed: [],
   active: -1,
+  // For tags, those of the answers that are ticked.
+  ticked: [],
   // The timer of a digit that may still become the start of a name.
   pendingKey: null,
   // An action is under way; and the time from which the person can have seen its result.
