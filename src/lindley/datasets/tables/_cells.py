@@ -112,8 +112,8 @@ def require_room(n_rows: int, n_columns: int, bytes_a_cell: float, origin: objec
     """Refuse to read a table whose cells would not fit into memory."""
     require_memory(
         n_rows * n_columns * bytes_a_cell,
-        f"Reading the {n_rows:,} rows and {n_columns:,} columns of {origin}",
-        "Use a part of it, or give numbers as an .npz.",
+        f"Reading the {n_rows:,} rows of {origin}",
+        f"It has {n_columns:,} column(s). Use a part of it, or give numbers as an .npz.",
     )
 
 
