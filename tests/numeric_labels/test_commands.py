@@ -87,7 +87,8 @@ def test_a_probe_has_controls_and_reports_and_merges_with_one_of_classes(flats, 
     assert "Errors and intervals" in page
     assert "ccuracy" not in page
     classes = lindley.probe(flats.with_columns(pl.col("label") > 300), **settings)
-    assert r"R\ensuremath{^2} or accuracy" in lindley.report([tmp_path / "run", classes]).latex()
+    latex = lindley.report([tmp_path / "run", classes]).latex()
+    assert all(name in latex for name in (r"R\ensuremath{^2}", "Accuracy"))
 
 
 def test_from_picks_to_a_saved_model_with_intervals(flats, cli, tmp_path, monkeypatch):

@@ -107,3 +107,15 @@ def test_the_interval_covers_where_a_few_test_groups_hold_most_examples(rng, n_g
         return estimate.low <= 0 <= estimate.high
 
     assert np.mean([covers() for _ in range(600)]) >= 0.93
+
+
+@pytest.mark.parametrize("sizes", [[270, 30], [50] * 5, [100] * 3 + [1] * 100])
+def test_an_accuracy_is_covered_although_a_few_large_groups_may_all_be_easy(sizes, rng):
+    groups, truth = np.repeat(np.arange(len(sizes)), sizes), stats.norm.cdf(1.5 / np.sqrt(2))
+
+    def covers():
+        margins = 1.5 + rng.normal(size=len(sizes))[groups] + rng.normal(size=(1, len(groups)))
+        estimate = mean_on_new_data(Results(margins > 0), groups, neutral=0.5)
+        return estimate.low <= truth <= estimate.high
+
+    assert np.mean([covers() for _ in range(400)]) >= 0.94

@@ -80,7 +80,7 @@ def test_simulated_curves_are_means_and_label_aware_methods_are_marked(simulate_
 
 
 def test_the_heat_map_has_a_row_for_each_layer_and_frames_the_best(sweep_run):
-    axes = draw_heat_maps(sweeps_in(Overview.of([sweep_run]).probes[0])).axes[0]
+    axes = draw_heat_maps(sweeps_in(Overview([sweep_run]).probes[0])).axes[0]
     saved = [information(sweep_run, f"hf:owner/model@{layer}")["value"] for layer in range(6)]
     np.testing.assert_allclose(axes.collections[0].get_array(), saved)
     frames = dict(frame.get_xy() for frame in axes.patches)

@@ -97,7 +97,7 @@ def test_short_names_are_distinct(names):
 
 @given(st.sets(st.integers(0, 10**6), min_size=1).map(sorted))
 def test_a_tables_sizes_are_measured_ones_and_end_with_the_largest(sizes):
-    shown = landmarks(sizes, (10, 100, 1000, 10_000), count=4)
+    shown = landmarks(sizes, (10, 100, 1000, 10_000))
     assert shown == sorted(set(shown) & set(sizes))
     assert len(shown) <= 4
     assert shown[-1] == sizes[-1]

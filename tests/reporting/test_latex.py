@@ -39,7 +39,7 @@ def test_an_interval_without_an_upper_end_gives_its_lower_end_or_nothing(probe_r
 def test_every_row_fills_its_table(probe_run, awkward_run, words_run, simulate_run):
     latex = render_latex([probe_run, awkward_run, words_run, simulate_run])
     tables = re.findall(r"\\begin{tabular}{(\w+)}(.*?)\\end{tabular}", latex, re.DOTALL)
-    assert len(tables) == 4
+    assert len(set(re.findall(r"\\label{.*}", latex))) == len(tables) > 3
     assert latex.isascii()
     for columns, body in tables:
         rows = [row for row in body.splitlines() if row.endswith(r"\\") and "multicol" not in row]

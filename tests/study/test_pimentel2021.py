@@ -139,7 +139,7 @@ def test_shared_work_equals_one_fit_for_each_label_set(rng):
     test = Examples(rng.normal(size=(10, 6)), np.arange(10) % 2 * 2, train.classes)
     agent, sizes = adapted(GP(), inputs, rng), [4, 12, 13, 20, 25, 40]
     curve = probing.pimentel2021_curve(agent, train, test, sizes, dev_labels=np.array([0]))
-    for n, loss in zip(sizes, curve.loss, strict=True):
+    for n, loss in zip(sizes, curve["loss"], strict=True):
         belief = agent.observe(Examples.of(inputs[:n], labels[:n]), stream(0, "fit", 0, n))
         places = np.searchsorted(np.unique(labels[:n]), test.labels)
         expected = -belief.log_predictive(test.inputs)[np.arange(10), places]
@@ -225,7 +225,7 @@ def test_counts_and_baselines_are_the_published_ones(real_data, language, task):
     assert (sizes, len(test)) == (published["n"].to_list(), published["n_test"][0])
     dev_labels = data.labels[data.dev]
     curve = probing.pimentel2021_curve(Uniform(), train, test, sizes, dev_labels=dev_labels)
-    bits = curve.marginal_loss.mean(axis=1) / np.log(2)
+    bits = curve["marginal_loss"].mean(axis=1) / np.log(2)
     np.testing.assert_allclose(bits, published["entropy"], rtol=0, atol=0.001)
 
 

@@ -114,16 +114,13 @@ def test_an_earlier_lead_is_told_only_if_it_lasts():
     assert finding(3).endswith("With 1 to 3 labels, b leads instead.")
 
 
-@pytest.mark.parametrize(("n_rare", "has_interval"), [(5, False), (10, True)])
-def test_means_over_classes_have_no_interval_while_a_class_is_rare(rng, n_rare, has_interval):
+def test_a_rare_class_that_is_always_found_is_not_called_certain(rng):
     def draw(labels):
-        return rng.normal(size=(len(labels), 2)) + labels[:, None], labels
+        return rng.normal(size=(len(labels), 2)) + 20 * labels[:, None], labels
 
-    train, test = draw(np.arange(60) % 2), draw(1 * (np.arange(80) < n_rare))
+    train, test = draw(np.arange(60) % 2), draw(1 * (np.arange(800) < 3))
     result = lindley.probe(train, test=test, agent="linear", sizes=[20], repeats=2, progress=False)
     bands = {row["measure"]: row for row in result.table("bands").to_dicts()}
-    assert bands["accuracy"]["low"] is not None
+    assert bands["accuracy"]["low"] > 0.99
     for measure in ("auroc", "macro_f1", "balanced_accuracy"):
-        assert bands[measure]["value"] > 0
-        assert (bands[measure]["low"] is not None) == has_interval
-    assert "None" not in repr(result) + result._repr_html_()
+        assert bands[measure]["low"] < 0.8 < bands[measure]["value"]

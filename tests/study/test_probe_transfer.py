@@ -160,9 +160,7 @@ def test_classes_and_numbers_share_a_run_that_opens_again(cli, sets, tmp_path):
     flags = ["--label", "label", "--label", "b", "--sizes", 30, "--repeats", 1, "--agent", "linear"]
     outcome = cli("probe", tmp_path / "data.csv", *flags, "--out", tmp_path / "run")
     assert outcome.code == 0
-    assert all(
-        text in outcome.out for text in ("AUROC", "recall of '1' at 1% FPR", "data · b", "R²")
-    )
+    assert all(text in outcome.out for text in ("AUROC", "recall of '1' at 1%", "data · b", "R²"))
     curves = read_run(tmp_path / "run").tables["curves"]
     assert curves.select("task", pl.col("auroc", "r2").is_null()).rows() == [
         ("label", False, True),

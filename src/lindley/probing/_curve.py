@@ -1,9 +1,9 @@
 """One learning curve: an agent's losses on held-out examples as its training data grow."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
-from lindley.core.label_types import type_of
+from lindley.core.label_types import Scored, type_of
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 
-_BY_SIZE = ("sizes", "code_length", "marginal_code_length")
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+"""A curve's results by name, each with the sizes along its first axis."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Curve:
         marginal_code_length: The same for the Dirichlet marginal.
         error: For numbers, `[size, test example]`, the predicted value minus the label. The losses
             are then those of densities, `correct` says whether the 95% interval held the label,
-            and the code lengths are NaN.
+            and the code lengths are NaN. For tags, `correct` says whether the whole set was right.
         guesses: For classes, `[size, test example]`, the agent's most probable label.
         auroc: For classes, `[size, test example]`, values whose mean over a test set is its AUROC.
         recall_at_1pct_fpr: Likewise, for the second of two classes.
@@ -57,26 +58,6 @@ class Curve:
         return information
 
 
-def _pointwise(curve: Curve) -> dict[str, NDArray[Any]]:
-    fields = vars(curve).items()
-    return {name: each for name, each in fields if name not in _BY_SIZE and each is not None}
-
-
-def on_test_set(curve: Curve, test_set: slice) -> Curve:
-    """The results on one of the `test_sets` with which `curve` was measured."""
-    parts: dict[str, Any] = {name: each[:, test_set] for name, each in _pointwise(curve).items()}
-    return replace(curve, **parts)
-
-
-def with_last_fit(curve: Curve, whole: Curve) -> Curve:
-    """`curve`, which skipped its last fit, with that of `whole`, which saw the same examples."""
-    own = _pointwise(curve) if len(curve.loss) else {}
-    parts: dict[str, Any] = {
-        name: np.vstack([*own.get(name, ()), each[-1]]) for name, each in _pointwise(whole).items()
-    }
-    return replace(curve, **parts)
-
-
 def learning_curve(
     agent: Agent,
     train: Examples,
@@ -98,7 +79,9 @@ def learning_curve(
         repeat: Which of several orderings this is.
         on_size: Called with each size once it is done.
     """
-    return curve_on_test_sets(agent, train, test, sizes, seed=seed, repeat=repeat, on_size=on_size)
+    found = curve_on_test_sets(agent, train, test, sizes, seed=seed, repeat=repeat, on_size=on_size)
+    kept: dict[str, Any] = {each.name: found.get(each.name) for each in fields(Curve)}
+    return Curve(**kept)
 
 
 def curve_on_test_sets(
@@ -107,16 +90,17 @@ def curve_on_test_sets(
     test: Examples,
     sizes: Sequence[int],
     *,
-    seed: int,
-    repeat: int,
-    on_size: Callable[[int], None] | None,
+    seed: int = 0,
+    repeat: int = 0,
+    on_size: Callable[[int], None] | None = None,
     test_sets: Sequence[slice] = (slice(None),),
     skip_last: bool = False,
-) -> Curve:
-    """`learning_curve`, where `test` holds the `test_sets`, each of which is ranked by itself.
+) -> Arrays:
+    """The fields of `learning_curve`, all that the type of label keeps besides, and `by_label`.
 
-    With `skip_last`, nothing is fitted at the last size: the curve has its code lengths, and
-    `with_last_fit` supplies its pointwise results.
+    `test` holds the `test_sets`, each of which is ranked by itself. `by_label` is `[size, test set,
+    figure, label]`, with the two mean losses and the three counts of `ClassFigures`. With
+    `skip_last`, nothing is fitted at the last size, which then has only its code lengths.
     """
     if not sizes or any(a >= b for a, b in pairwise([-1, *sizes, len(train) + 1])):
         raise InputError(f"The sizes are {list(sizes)}; they must rise from 0 to {len(train)}.")
@@ -129,26 +113,31 @@ def curve_on_test_sets(
     ends = sorted({0, *sizes}) if has_code else list(sizes)
     steps = ends[:-1] if skip_last else ends
     rngs = [stream(seed, "fit", repeat, n) for n in steps]
-    kept: dict[str, list[Any]] = {"marginal_loss": [], "loss": [], "correct": []}
+    points: list[Arrays] = []
     block_costs = np.full((2, len(ends)), 0.0 if has_code else np.nan)
-    for step, (belief, scored) in enumerate(
-        label_type.score_nested(agent, train, steps, test, rngs)
-    ):
+    fits = label_type.score_nested(agent, train, steps, test, rngs)
+    for step, (belief, scored) in enumerate(fits):
         scored.require_proper()
         if (n := steps[step]) < ends[-1] and has_code:
             block = label_type.score(belief, train[n : ends[step + 1]], train.labels[:n])
             block.require_proper()
             block_costs[:, step + 1] = -block.log_likelihood.sum(), -block.log_marginal.sum()
-        if n not in sizes:
-            continue
-        losses = {
-            "marginal_loss": -scored.log_marginal,
-            "loss": -scored.log_likelihood.astype(float),
-        }
-        for name, values in (losses | scored.pointwise(test_sets)).items():
-            kept.setdefault(name, []).append(values)
-        if on_size is not None:
-            on_size(n)
+        if n in sizes:
+            points.append(_point(scored, test_sets))
+            if on_size is not None:
+                on_size(n)
     code, marginal_code = block_costs.cumsum(axis=1)[:, -len(sizes) :]
-    pointwise = {name: np.reshape(each, (-1, len(test))) for name, each in kept.items()}
-    return Curve(np.array(sizes), code_length=code, marginal_code_length=marginal_code, **pointwise)
+    curve = {"sizes": np.array(sizes), "code_length": code, "marginal_code_length": marginal_code}
+    names = points[0] if points else ()
+    return curve | {name: np.stack([point[name] for point in points]) for name in names}
+
+
+def _point(scored: Scored, test_sets: Sequence[slice]) -> Arrays:
+    parts = (scored.among(scored.rows[each]) for each in test_sets)
+    by_label = [[*each.losses_by_label, *astuple(each.by_class)] for each in parts]
+    return {
+        "marginal_loss": -scored.log_marginal,
+        "loss": -scored.log_likelihood.astype(float),
+        "by_label": np.array(by_label),
+        **scored.pointwise(test_sets),
+    }

@@ -32,7 +32,7 @@ class Erasure(NamedTuple):
 
 
 def fit_erasures(vectors: Floats, labellings: Sequence[NDArray[Any]]) -> list[Erasure]:
-    """An erasure for each of `labellings`, which are `[row, k]`: one-hot classes, or numbers."""
+    """An erasure for each of `labellings`, which are the targets of a regression, `[row, k]`."""
     n, width = vectors.shape
     mean, covariance = vectors.mean(axis=0, dtype=np.float64), np.zeros((width, width))
     centres = [labels.mean(axis=0, dtype=np.float64) for labels in labellings]

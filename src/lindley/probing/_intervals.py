@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import chdtri, ndtri, stdtrit
 
 from lindley.core.arrays import Bools, Floats, Ints
 
 _UPPER_TAIL = 0.975
+# With five test examples of a class, the delta method's intervals covered as little as 81%.
+_FEWEST_OF_A_LABEL = 10
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,25 @@ def mean_on_new_data(
     if estimate.high is None:
         return estimate
     extremes = (*spread.extremes, 2 * neutral - mean)
-    squared_quantile = float(ndtri(_UPPER_TAIL)) ** 2
-    missing = squared_quantile / (spread.n_effective + squared_quantile)
+    missing = _unseen_share(spread.n_effective)
     below, above = (
         math.hypot(estimate.high - mean, missing * (end - mean))
         for end in (min(extremes), max(extremes))
     )
+    return Estimate(mean, mean - below, mean + above)
+
+
+def allowing_for_rare_labels(estimate: Estimate, counts: Ints) -> Estimate:
+    """A mean over labels, such as macro-F1, with its interval widened for the rare ones.
+
+    A label whose few test examples are all right, or all wrong, shows no spread. So each rare one
+    adds what Wilson's interval allows then. `counts` are the test groups that hold each label.
+    """
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    counts, mean = counts[counts > 0], estimate.value
+    shares = [_unseen_share(n) / len(counts) for n in counts if n < _FEWEST_OF_A_LABEL]
+    below, above = (math.hypot(end - mean, *shares) for end in (estimate.low, estimate.high))
     return Estimate(mean, mean - below, mean + above)
 
 
@@ -131,22 +146,22 @@ class _Spread:
     """A mean over repeats and test groups, and the parts of its variance.
 
     Attributes:
-        group_freedom: The degrees of freedom of `by_group`: fewer where a few groups are large.
         by_group: The variance of the mean, as the test groups show it.
         by_repeat: The same, as the repeats show it.
-        interaction: That of a repeat on a group, which both of those count.
+        interaction: The variance of a repeat on a group, which both of those count.
+        group_freedom: The degrees of freedom of `by_group`: fewer where a few groups are large,
+            and 0 with a single group.
         extremes: The lowest and the highest result of an example, averaged over the repeats.
-        n_effective: The number of independent examples that the test groups are worth.
+        n_effective: The fewest independent examples that the test groups may be worth.
     """
 
     mean: float
     share: float
     n_repeats: int
-    n_groups: int
-    group_freedom: float
     by_group: float
     by_repeat: float
     interaction: float
+    group_freedom: float
     extremes: tuple[float, float]
     n_effective: float
 
@@ -164,9 +179,12 @@ class _Spread:
         sizes = np.bincount(groups, weights=counted.sum(axis=0))
         cells, weights = cells[:, sizes > 0], sizes[sizes > 0] / sizes.sum()
         n_repeats, n_groups = cells.shape
-        # A large group pulls the mean towards itself, which hides some of its deviation (Bell &
-        # McCaffrey 2002).
-        by_group = float((cells.sum(axis=0) ** 2 / (1 - weights)).sum()) if n_groups > 1 else 0.0
+        by_group = group_freedom = 0.0
+        if n_groups > 1:
+            # A large group pulls the mean towards itself, which hides some of its deviation (Bell &
+            # McCaffrey 2002).
+            by_group = float((cells.sum(axis=0) ** 2 / (1 - weights)).sum())
+            group_freedom = max(float((weights**2).sum() ** 2 / (weights**4).sum()) - 1, 1)
         by_repeat = _variance_of_sum(cells.sum(axis=1))
         residuals = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
         interaction = (
@@ -174,24 +192,27 @@ class _Spread:
         )
 
         by_example = mean + deviations.sum(axis=0)[tested] / counted.sum(axis=0)[tested]
-        if_independent = _variance_of_sum(influence.sum(axis=0)[tested])
-        n_effective = len(by_example) * min(if_independent / by_group, 1) if by_group else 0
+        n_effective = 1 / float(np.square(weights).sum())  # Kish's count of the groups themselves
+        if by_group:
+            # A few groups may agree by chance, so their variance is taken at its upper limit.
+            at_most = by_group * group_freedom / chdtri(group_freedom, _UPPER_TAIL)
+            if_independent = _variance_of_sum(influence.sum(axis=0)[tested])
+            n_effective = max(n_effective, len(by_example) * min(if_independent / at_most, 1))
         return cls(
             mean=mean,
             share=share,
             n_repeats=n_repeats,
-            n_groups=n_groups,
-            group_freedom=max(float((weights**2).sum() ** 2 / (weights**4).sum()) - 1, 1),
             by_group=by_group,
             by_repeat=by_repeat,
             interaction=min(float(interaction), by_group, by_repeat),
+            group_freedom=group_freedom,
             extremes=(float(by_example.min()), float(by_example.max())),
-            n_effective=max(n_effective, n_groups),
+            n_effective=n_effective,
         )
 
     def interval(self, training: Self | None = None) -> Estimate:
         """Student's interval; the subsets behind `training` tell how the training set varies."""
-        if self.n_groups < 2:
+        if not self.group_freedom:
             return Estimate(self.mean)
         variance = self.by_group + self.by_repeat - self.interaction
         between_repeats = self.by_repeat
@@ -205,6 +226,12 @@ class _Spread:
         spread += (between_repeats / variance) ** 2 / (self.n_repeats - 1)
         fewest = min(self.n_repeats - 1, self.group_freedom)
         return _interval(self.mean, variance, max(1 / spread, fewest))
+
+
+def _unseen_share(n: float) -> float:
+    """The upper end of Wilson's interval for a share, after none was seen among `n`."""
+    squared_quantile = float(ndtri(_UPPER_TAIL)) ** 2
+    return squared_quantile / (n + squared_quantile)
 
 
 def _variance_of_sum(terms: Floats) -> float:

@@ -1,9 +1,10 @@
 """Summaries of a whole curve. Their intervals are the same summary of the band's two edges."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from lindley.core.arrays import Bools, Floats
 from lindley.probing._intervals import Estimate
 
 
@@ -16,75 +17,49 @@ def surplus_description_length(
     still above ε at the largest size, the sum is a lower bound.
     """
 
-    def surplus(edge: Sequence[float | None]) -> float | None:
-        known = {n: loss for n, loss in zip(sizes, edge, strict=True) if loss is not None}
-        if len(known) < len(sizes):
+    def surplus(edge: Floats) -> float | None:
+        if np.isnan(edge).any():
             return None
-        points = {0: prior_loss, **known}
-        at_each = np.interp(
-            np.log1p(np.arange(sizes[-1])), np.log1p(list(points)), list(points.values())
-        )
+        points = {0: prior_loss, **dict(zip(sizes, edge, strict=True))}
+        known = np.log1p(list(points)), list(points.values())
+        at_each = np.interp(np.log1p(np.arange(sizes[-1])), *known)
         return float((at_each - epsilon).clip(min=0).sum())
 
     values, lows, highs = _edges(losses)
+    high = surplus(highs) if highs[-1] <= epsilon else None
     return Estimate(
-        surplus(values),
-        surplus(lows),
-        surplus(highs) if _at_most(highs[-1], epsilon) else None,
-        None if _at_most(values[-1], epsilon) else "lower",
+        surplus(values), surplus(lows), high, None if values[-1] <= epsilon else "lower"
     )
 
 
 def sample_complexity(sizes: Sequence[int], losses: Sequence[Estimate], epsilon: float) -> Estimate:
     """The first size with a loss of at most ε (Whitney et al. 2020)."""
-
-    def first_within(edge: Sequence[float | None]) -> int | None:
-        return next((step for step, loss in enumerate(edge) if _at_most(loss, epsilon)), None)
-
-    values, lows, highs = _edges(losses)
-    return _size_at(sizes, first_within, values, best_case=lows, worst_case=highs)
+    edges = _edges(losses)
+    return _first_size(sizes, edges <= epsilon, has_band=not np.isnan(edges[1]).any())
 
 
 def turns_positive(sizes: Sequence[int], information: Sequence[Estimate]) -> Estimate:
     """The size from which Bayesian MI stays above 0."""
-
-    def positive_from(edge: Sequence[float | None]) -> int | None:
-        failures = [step for step, value in enumerate(edge) if value is None or value <= 0]
-        step = failures[-1] + 1 if failures else 0
-        return step if step < len(edge) else None
-
     values, lows, highs = _edges(information)
-    return _size_at(sizes, positive_from, values, best_case=highs, worst_case=lows)
+    backwards = np.stack([values, highs, lows])[:, ::-1]
+    stays = np.logical_and.accumulate(backwards > 0, axis=1)[:, ::-1]
+    return _first_size(sizes, stays, has_band=not np.isnan(highs).any())
 
 
-def _size_at(
-    sizes: Sequence[int],
-    find_step: Callable[[Sequence[float | None]], int | None],
-    values: Sequence[float | None],
-    *,
-    best_case: Sequence[float | None],
-    worst_case: Sequence[float | None],
-) -> Estimate:
-    """Where `find_step` sees a threshold crossed, which may be since the size before."""
+def _first_size(sizes: Sequence[int], is_reached: Bools, *, has_band: bool) -> Estimate:
+    """Where a threshold is reached, which may be at any size since the one measured before.
 
-    def earliest(step: int | None) -> int:
-        if step is None:
-            return sizes[-1]
-        return sizes[step - 1] + 1 if step else min(1, sizes[0])
-
-    step, latest = find_step(values), find_step(worst_case)
-    low = None if None in best_case else earliest(find_step(best_case))
-    if step is None:
+    `is_reached` is `[3, size]`: by the curve, by its band's better edge, and by the worse one.
+    """
+    step, soonest, latest = (int(row.argmax()) if row.any() else len(sizes) for row in is_reached)
+    earliest = [min(1, sizes[0]), *(n + 1 for n in sizes[:-1]), sizes[-1]]
+    low = earliest[soonest] if has_band else None
+    if step == len(sizes):
         return Estimate(sizes[-1], low, None, "lower")
-    high = None if latest is None else sizes[latest]
-    return Estimate(sizes[step], low, high, None if earliest(step) == sizes[step] else "upper")
+    high = sizes[latest] if latest < len(sizes) else None
+    return Estimate(sizes[step], low, high, None if earliest[step] == sizes[step] else "upper")
 
 
-def _edges(
-    band: Sequence[Estimate],
-) -> tuple[list[float | None], list[float | None], list[float | None]]:
-    return [each.value for each in band], [each.low for each in band], [each.high for each in band]
-
-
-def _at_most(loss: float | None, epsilon: float) -> bool:
-    return loss is not None and loss <= epsilon
+def _edges(band: Sequence[Estimate]) -> Floats:
+    """`[3, size]`: the values, the lower ends and the upper ends, with NaN for none."""
+    return np.array([(each.value, each.low, each.high) for each in band], float).T

@@ -1,8 +1,9 @@
 """The sizes, curves and summaries of Pimentel & Cotterell 2021, as their code computes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial
@@ -13,10 +14,10 @@ from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 from lindley.core.protocols import Agent
-from lindley.probing._curve import Curve, learning_curve
+from lindley.probing._curve import Arrays, curve_on_test_sets
 
 _N_SIZES = 50
-_CONCENTRATION = 2.0
+_PSEUDO_COUNT = 2.0
 _DEGREE = 4  # Odd degrees bend the ends of the published curves downward.
 
 
@@ -39,38 +40,32 @@ def pimentel2021_curve(
     sizes: Sequence[int],
     *,
     dev_labels: Ints,
-    seed: int = 0,
-    repeat: int = 0,
-    on_size: Callable[[int], None] | None = None,
-) -> Curve:
-    """`learning_curve` with the paper's label sets, and a marginal that adds 2 to each count.
+    **how: Any,
+) -> Arrays:
+    """`curve_on_test_sets` with the paper's label sets, and a marginal that adds 2 to each count.
 
     The label set at size n holds the labels of the first n training examples, of `test`, and
     `dev_labels`. The sizes that have one label set share their work. The code lengths are NaN,
     since a belief cannot encode a later label that its set lacks.
     """
-    always = np.union1d(dev_labels, test.labels)
-    parts, marginal_loss, guesses = [], [], []
+    always, parts = np.union1d(dev_labels, test.labels), []
     for known, run in groupby(sizes, lambda n: np.union1d(always, train.labels[:n]).tolist()):
         steps = list(run)
         seen, tested = _within(known, train[: steps[-1]]), _within(known, test)
-        parts.append(
-            learning_curve(agent, seen, tested, steps, seed=seed, repeat=repeat, on_size=on_size)
+        part = curve_on_test_sets(agent, seen, tested, steps, **how)
+        losses = np.stack(
+            [-log_marginal(seen.labels[:n], len(known), _PSEUDO_COUNT) for n in steps]
         )
-        guesses.append(np.array(known)[parts[-1].guesses])
-        marginal_loss += [
-            -log_marginal(seen.labels[:n], len(known), _CONCENTRATION)[tested.labels] for n in steps
-        ]
-    return Curve(
-        sizes=np.array(sizes),
-        marginal_loss=np.stack(marginal_loss),
-        loss=np.concatenate([part.loss for part in parts]),
-        correct=np.concatenate([part.correct for part in parts]),
-        code_length=np.full(len(sizes), np.nan),
-        marginal_code_length=np.full(len(sizes), np.nan),
-        guesses=np.concatenate(guesses),
-        auroc=np.concatenate([np.asarray(part.auroc) for part in parts]),
-    )
+        by_label = np.zeros((*part["by_label"].shape[:-1], train.n_classes))
+        by_label[..., known] = part["by_label"]
+        by_label[:, 0, 0, known] = losses
+        parts.append(
+            {name: part[name] for name in ("loss", "correct", "auroc")}
+            | {"marginal_loss": losses[:, tested.labels], "by_label": by_label}
+            | {"guesses": np.array(known)[part["guesses"]]}
+        )
+    codes = dict.fromkeys(("code_length", "marginal_code_length"), np.full(len(sizes), np.nan))
+    return codes | {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def pareto_envelope(values: ArrayLike) -> Floats:

@@ -10,12 +10,14 @@ from lindley.reporting._audit import (
 )
 from lindley.reporting._files import draw_figure, write_report
 from lindley.reporting._latex import render_latex
-from lindley.reporting._overview import findings, transfer_texts
+from lindley.reporting._measure import MEASURES
+from lindley.reporting._overview import findings, render_text
 from lindley.reporting._page import notebook_html, render_page
 from lindley.reporting._result import Result
 
 __all__ = [
     "IS_FLAGGED",
+    "MEASURES",
     "Audit",
     "Result",
     "audit_page",
@@ -26,7 +28,7 @@ __all__ = [
     "notebook_html",
     "render_latex",
     "render_page",
+    "render_text",
     "top_rows",
-    "transfer_texts",
     "write_report",
 ]

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from lindley.reporting._chart import Chart, Plate, Trace, wrapped
+from lindley.reporting._chart import LAYER, Chart, Plate, Trace, wrapped
 from lindley.reporting._layers import layer_chart
 from lindley.reporting._looks import CurveKey, Look, plain_looks, short_names
-from lindley.reporting._probe import ProbeView, Row
-from lindley.reporting._table import Cell, Table
+from lindley.reporting._probe import ProbeView
+from lindley.reporting._table import Cell, Row, Table, ends_of
 from lindley.reporting._wording import number, ranges
 
 _USED = "readable and used"
@@ -33,12 +33,17 @@ def ablation_table(view: ProbeView) -> Table:
             Cell(view.looks[_curve(view, row)].name),
             Cell(_verdict(view, row)),
             *(Cell(number(row[name], _DECIMALS)) for name in ("intact", "loss", "control")),
-            Cell(number(row["excess"], _DECIMALS), _ends(row)),
+            Cell(number(row["value"], _DECIMALS), ends_of(row, _DECIMALS)),
         ]
         for rows in _by_model(view).values()
         for row in rows
     ]
-    return Table(list(map(Cell, header)), rows, n_names=2)
+    caption = (
+        f"The model’s own loss in {view.unit} a token, and its rise when the labels are linearly "
+        "erased from one layer. Controls erase shuffled labels, and change the states as much. "
+        "The excess has a 95% interval over texts and controls. Each layer is judged by itself."
+    )
+    return Table(list(map(Cell, header)), rows, n_names=2, caption=caption)
 
 
 def ablation_sentences(view: ProbeView) -> list[str]:
@@ -61,16 +66,17 @@ def ablation_sentences(view: ProbeView) -> list[str]:
 
 
 def _cost(rows: Sequence[Row], unit: str) -> str:
-    most = max(rows, key=lambda row: row["excess"])
+    most = max(rows, key=lambda row: row["value"])
     up_to, where = ("up to ", f"layer {most['layer']}; ") if len(rows) > 1 else ("", "")
+    ends = " to ".join(ends_of(most, _DECIMALS) or ())
     return (
-        f": erasing them costs the model {up_to}{number(most['excess'], _DECIMALS)} {unit} a token "
-        f"more than the controls do ({where}95% interval {' to '.join(_ends(most) or ())})"
+        f": erasing them costs the model {up_to}{number(most['value'], _DECIMALS)} {unit} a token "
+        f"more than the controls do ({where}95% interval {ends})"
     )
 
 
 def _verdict(view: ProbeView, row: Row) -> str:
-    read = view.at(_curve(view, row), view.sizes[-1])["low"]
+    read = view.at(_curve(view, row))["low"]
     # A shift in the labels' frequencies yields bits that are not due to the inputs.
     unearned = max(view.baseline_excess, 0) if view.has_label_shift else 0
     if read is None or not read > unearned:
@@ -83,12 +89,9 @@ def _charts(view: ProbeView, looks: Mapping[str, Look]) -> tuple[Chart, Chart]:
     curves = {
         look: {row["layer"]: _curve(view, row) for row in rows} for look, rows in models.items()
     }
-    traces = [
-        Trace(look, pl.DataFrame(rows).rename({"layer": "x", "excess": "value"}))
-        for look, rows in models.items()
-    ]
-    title, label = "Lost by the model when erased", f"Excess loss ({view.unit} a token)"
-    return layer_chart(view, curves), Chart(title, label, traces, "Layer", logarithmic=False)
+    traces = [Trace(look, {row["layer"]: row for row in rows}) for look, rows in models.items()]
+    title, label = "Cost of erasing the labels", f"Excess loss ({view.unit} a token)"
+    return layer_chart(view, curves), Chart(title, label, traces, LAYER, logarithmic=False)
 
 
 def _by_model(view: ProbeView) -> dict[str, list[Row]]:
@@ -96,19 +99,14 @@ def _by_model(view: ProbeView) -> dict[str, list[Row]]:
     if "ablation" not in view.run.tables:
         return {}
     models = dict(view.run.tables["representations"].select("representation", "model").rows())
-    losses = pl.col("intact", "loss", "control", "excess", "low", "high")
+    table = view.run.tables["ablation"].rename({"excess": "value"}).sort("layer")
+    losses = pl.col("intact", "loss", "control", "value", "low", "high")
     found: dict[str, list[Row]] = {}
-    for row in view.run.tables["ablation"].with_columns(losses * view.scale).to_dicts():
+    for row in table.with_columns(losses * view.scale).to_dicts():
         found.setdefault(models[row["representation"]] or row["representation"], []).append(row)
-    return {model: sorted(rows, key=lambda row: row["layer"]) for model, rows in found.items()}
+    return found
 
 
 def _curve(view: ProbeView, row: Row) -> CurveKey:
     """The run's first agent decides what is readable."""
     return CurveKey(row["representation"], view.run.settings["agents"][0])
-
-
-def _ends(row: Row) -> tuple[str, str] | None:
-    if row["low"] is None:
-        return None
-    return number(row["low"], _DECIMALS), number(row["high"], _DECIMALS)

@@ -1,19 +1,22 @@
 """One panel of curves with bands: what it holds, and how it is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from lindley.core.arrays import Floats
 from lindley.reporting._canvas import FAINT_INK
 from lindley.reporting._looks import Look
+from lindley.reporting._table import Row
 from lindley.reporting._wording import abbreviated, exact_percent
 
 MOST_COLUMNS = 3
+LAYER = "Layer"
+_MOST_TICKS = 8
 _SQUARES = {4: 2, 16: 4}
 _MOST_BANDS = 6
 _MOST_MARKERS = 10
@@ -22,13 +25,23 @@ _GRID = "#e8e8e8"
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A curve. `points` has the columns x, value, low and high, and may have `hollow`.
+    """A curve.
 
-    It may also have `foreseen`, true for the last points if they are a forecast.
+    Attributes:
+        look: How it is drawn.
+        points: For each rising position, a `value`, and any `low` and `high`. The line to a point
+            whose `measured` is false is dashed.
+        hollow: The positions that get a hollow marker.
     """
 
     look: Look
-    points: pl.DataFrame
+    points: Mapping[int, Row]
+    hollow: Sequence[int] | None = None
+
+    def column(self, name: str, otherwise: float = np.nan) -> Floats:
+        """One entry of each point, or `otherwise` where it is missing or not finite."""
+        values = np.array([row.get(name) for row in self.points.values()], float)
+        return np.where(np.isfinite(values), values, otherwise)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +75,16 @@ class Chart:
         """The traces that get a band: among many, only the one that ends highest."""
         if len(self.traces) <= _MOST_BANDS or len(_positions([self])) == 1:
             return self.traces
-        return [max(self.traces, key=lambda trace: _finite(trace, "value", -np.inf)[-1])]
+        return [max(self.traces, key=lambda trace: trace.column("value", -np.inf)[-1])]
 
 
 @dataclass(frozen=True)
 class Plate:
-    """Rows of charts that share a legend. None leaves a place empty."""
+    """Rows of charts that share a legend, and a note for the page. None leaves a place empty."""
 
     rows: Sequence[Sequence[Chart | None]]
     looks: Sequence[Look]
+    note: str = ""
 
 
 def wrapped(charts: Sequence[Chart]) -> list[list[Chart | None]]:
@@ -125,13 +139,12 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
 
 
 def _draw_trace(axes: Axes, trace: Trace, place: int, n_traces: int, *, band: bool) -> None:
-    x, value, low, high = (_finite(trace, name) for name in ("x", "value", "low", "high"))
-    colour = trace.look.colour
-    style = line_style(trace.look)
+    x, colour, style = np.array(list(trace.points)), trace.look.colour, line_style(trace.look)
+    value, low, high = map(trace.column, ("value", "low", "high"))
     if n_traces > _MOST_BANDS:
         style.update(linewidth=0.9, markersize=0.75 * style["markersize"], markeredgewidth=0)
-    n_known = len(x) - int(trace.points["foreseen"].sum() if "foreseen" in trace.points else 0)
-    if "hollow" not in trace.points and np.isfinite(value[:n_known]).sum() > _MOST_MARKERS:
+    n_known = int(trace.column("measured", True).sum())
+    if trace.hollow is None and np.isfinite(value[:n_known]).sum() > _MOST_MARKERS:
         # Staggered, so that the markers of curves that coincide do not hide each other.
         stride = -(-len(x) // _MOST_MARKERS)
         style.update(markevery=(place * stride // n_traces, stride))
@@ -150,26 +163,28 @@ def _draw_side_by_side(axes: Axes, chart: Chart, position: float) -> None:
     """With one size there is no curve: each value stands alone, on its interval."""
     places = np.linspace(-1, 1, len(chart.traces) + 2)[1:-1]
     for place, trace in zip(places, chart.traces, strict=True):
-        axes.vlines(place, _finite(trace, "low"), _finite(trace, "high"), color=trace.look.colour)
+        axes.vlines(place, trace.column("low"), trace.column("high"), color=trace.look.colour)
         style = line_style(trace.look)
         style.update(markersize=1.4 * style["markersize"])
-        axes.plot([place], _finite(trace, "value"), **style)
+        axes.plot([place], trace.column("value"), **style)
         _draw_hollow(axes, trace, np.array([place]))
     axes.set_xlim(-1, 1)
     axes.set_xticks([0], [f"{position:,.0f}"])
 
 
 def _draw_hollow(axes: Axes, trace: Trace, x: np.ndarray) -> None:
-    if "hollow" in trace.points:
-        hollow = trace.points["hollow"].to_numpy()
-        value, colour = _finite(trace, "value")[hollow], trace.look.colour
+    if trace.hollow is not None:
+        hollow = np.isin(list(trace.points), trace.hollow)
+        value, colour = trace.column("value")[hollow], trace.look.colour
         axes.plot(x[hollow], value, "o", markersize=4.5, color=colour, markerfacecolor="white")
 
 
 def _scale_across(axes: Axes, chart: Chart, positions: Sequence[float]) -> None:
     first, last = positions[0], positions[-1]
-    if not chart.logarithmic:
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    if chart.across == LAYER and len(positions) <= _MOST_TICKS:
+        axes.set_xticks(positions)
+    elif not chart.logarithmic:
+        axes.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True, steps=[1, 2, 5, 10]))
     else:
         if first == 0:
             axes.set_xscale("symlog", linthresh=positions[1], linscale=0.4)
@@ -194,7 +209,7 @@ def _logarithmic_ticks(positions: Sequence[float]) -> list[float]:
 
 
 def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
-    """All values, and the lines and bands but for those that would flatten them."""
+    """The limits that show all values, and the lines and bands that do not flatten the curves."""
     first = charts[0]
     values = _pooled([trace for chart in charts for trace in chart.traces], "value")
     values = values if len(values) else np.zeros(1)
@@ -220,14 +235,9 @@ def _vertical_span(charts: Sequence[Chart]) -> tuple[float, float]:
 
 
 def _pooled(traces: Sequence[Trace], column: str) -> np.ndarray:
-    values = np.concatenate([[], *(_finite(trace, column) for trace in traces)])
+    values = np.concatenate([[], *(trace.column(column) for trace in traces)])
     return np.extract(~np.isnan(values), values)
 
 
 def _positions(charts: Sequence[Chart]) -> list[float]:
-    return sorted({x for chart in charts for trace in chart.traces for x in trace.points["x"]})
-
-
-def _finite(trace: Trace, column: str, otherwise: float = np.nan) -> np.ndarray:
-    values = trace.points[column].cast(pl.Float64).to_numpy()
-    return np.where(np.isfinite(values), values, otherwise)
+    return sorted({x for chart in charts for trace in chart.traces for x in trace.points})

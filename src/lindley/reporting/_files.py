@@ -11,10 +11,10 @@ from lindley.core.files import StrPath
 from lindley.reporting._ablation import ablation_plate
 from lindley.reporting._canvas import figure_bytes
 from lindley.reporting._figure import draw_plates
-from lindley.reporting._latex import latex_of
+from lindley.reporting._latex import render_latex
 from lindley.reporting._layers import draw_heat_maps, sweeps_in
 from lindley.reporting._overview import Overview
-from lindley.reporting._page import page_of
+from lindley.reporting._page import render_page
 from lindley.reporting._transfer import draw_matrices
 from lindley.store import Run, replace_files, whole_file
 
@@ -30,7 +30,7 @@ _KINDS = {
 
 def draw_figure(runs: Sequence[Run], measure: str | None = None, kind: str = "curves") -> Figure:
     """One of the figures that a report saves, or the same of another measure."""
-    overview = Overview.of(runs)
+    overview = Overview(runs)
     if kind not in _KINDS:
         raise unknown_name("kind of figure", kind, _KINDS)
     if kind not in (kinds := _kinds(overview)):
@@ -54,10 +54,10 @@ def write_report(runs: Sequence[Run], folder: StrPath) -> list[Path]:
 
 def report_files(runs: Sequence[Run], folder: Path) -> dict[str, bytes | None]:
     """The content of each file of the report; None for one that must go from `folder`."""
-    overview = Overview.of(runs)
+    overview = Overview(runs)
     contents: dict[str, bytes | None] = {
-        "report.html": page_of(overview).encode(),
-        "table.tex": latex_of(overview).encode(),
+        "report.html": render_page(runs).encode(),
+        "table.tex": render_latex(runs).encode(),
     }
     figures = {_KINDS[kind]: _draw(overview, kind, None) for kind in _kinds(overview)}
     if whole_file(folder, "report.html").exists():
@@ -87,7 +87,4 @@ def _draw(overview: Overview, kind: str, measure: str | None) -> Figure:
             return draw_plates([ablation_plate(overview.ablations)])
         case "transfer":
             return draw_matrices(overview.matrices)
-    plates = [overview.probe_plate(measure or "bayesian_mi")] if overview.probes else []
-    plates += [overview.simulation_plate(measure)] if overview.simulations else []
-    plates += [overview.forecast_plate(measure)] if overview.forecasts else []
-    return draw_plates(plates)
+    return draw_plates(overview.plates(measure))

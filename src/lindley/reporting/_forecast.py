@@ -1,15 +1,11 @@
 """A `forecast` run: its curves, its tables and its finding."""
 
-from collections.abc import Mapping
 from itertools import groupby
-from typing import Any
 
 import polars as pl
 
 from lindley.models import suspect_sentences
-from lindley.reporting._chart import Chart, Trace
-from lindley.reporting._quality import ACCURACY
-from lindley.reporting._table import Cell, Table, landmarks, name_cell
+from lindley.reporting._table import Cell, Row, Table, landmarks, name_cell
 from lindley.reporting._view import View
 from lindley.reporting._wording import counted, exact_percent, percent, size_range
 
@@ -22,15 +18,25 @@ _QUOTED_GROWTH = 4
 class ForecastView(View[str]):
     """A `forecast` run, with a curve for each representation."""
 
+    bands = "Dashed lines are forecasts, and bands are 95% intervals."
+
+    def curve_of(self, row: Row) -> str:
+        return str(row["representation"])
+
+    def _points(self) -> pl.DataFrame:
+        curves = self.run.tables["curves"]
+        accuracy = curves.with_columns(measure=pl.lit("accuracy"), value="accuracy")
+        bits = curves.with_columns(measure=pl.lit("bayesian_mi"), value="bayesian_mi")
+        return pl.concat([accuracy, bits.drop("low", "high")], how="diagonal")
+
     @property
     def n_labels(self) -> int:
         """The labels in hand."""
         return int(self.run.summary["n_labels"])
 
     @property
-    def sizes(self) -> list[int]:
-        """The labels in hand, and the sizes beyond."""
-        return self.run.tables["choices"]["n"].to_list()
+    def _sizes_ahead(self) -> list[int]:
+        return [n for n in self.sizes if n > self.n_labels]
 
     @property
     def n_left(self) -> int:
@@ -42,44 +48,32 @@ class ForecastView(View[str]):
         """Whether the forecast ends because the rows run out."""
         return bool(self.run.summary.get("ends_with_pool"))
 
-    def at(self, name: str, n: int) -> dict[str, Any]:
-        """The accuracy with `n` labels, as `value`, `low` and `high`."""
-        found = self.run.tables["curves"].filter(representation=name, n=n)
-        return found.select("low", "high", value="accuracy").to_dicts()[0]
+    def _levels(self, column: str) -> list[tuple[float, str]]:
+        majority = self.run.summary["majority_accuracy"]
+        is_dominant = column == "accuracy" and majority >= _DOMINANT
+        return super()._levels(column) + [(majority, "always the commonest class")] * is_dominant
 
-    def accuracy_chart(self) -> Chart:
-        """Accuracy with its band, and the targets."""
-        levels = [(target, "") for target in self.run.settings["targets"]]
-        if (majority := self.run.summary["majority_accuracy"]) >= _DOMINANT:
-            levels.append((majority, "always the commonest class"))
-        traces = self._traces("low", "high", value="accuracy")
-        return Chart("Accuracy", "Accuracy", traces, shares=True, zero=False, levels=levels)
-
-    def information_chart(self) -> Chart:
-        """Bayesian MI, which has no band."""
-        traces = self._traces(value=pl.col("bayesian_mi") * self.scale, low=None, high=None)
-        label = f"Bayesian MI ({self.unit})"
-        return Chart("Information", label, traces, levels=self._ceiling_level())
-
-    def accuracy_table(self) -> Table:
+    def summary_table(self) -> Table:
         """Accuracy now, and at a few sizes to come."""
         doublings = [self.n_labels * growth for growth in (2, 4, 6)]
-        sizes = [self.n_labels, *landmarks(self.sizes[1:], doublings, count=4)]
+        sizes = [self.n_labels, *landmarks(self._sizes_ahead, doublings)]
         notes = ["in hand", *["forecast"] * (len(sizes) - 1)]
         header = [
             Cell(counted(n, "label"), note=note) for n, note in zip(sizes, notes, strict=True)
         ]
         rows = [
-            [name_cell(look), *(ACCURACY.cell(self.at(name, n)) for n in sizes)]
+            [name_cell(look), *(self.quality.cell(self.at(name, "accuracy", n)) for n in sizes)]
             for name, look in self.looks.items()
         ]
-        return Table([Cell(""), *header], rows)
+        subject = "the rows that are left" if self.n_left else "new rows"
+        caption = f"Estimated and forecast accuracy on {subject}, with 95% intervals."
+        return Table([Cell(""), *header], rows, caption=caption)
 
     def targets_table(self) -> Table:
         """The labels that each target needs in all, with their range."""
         targets, beyond = self.run.settings["targets"], f"> {self.run.summary['reach']:,}"
 
-        def cell(row: Mapping[str, Any]) -> Cell:
+        def cell(row: Row) -> Cell:
             if row["low"] is None:
                 return Cell(beyond, note="probably out of reach")
             if row["high"] == self.n_labels:
@@ -94,7 +88,11 @@ class ForecastView(View[str]):
             for name, look in self.looks.items()
         ]
         header = [Cell(""), *(Cell(exact_percent(target)) for target in targets)]
-        return Table(header, rows if targets else [])
+        caption = (
+            "Labels needed in all for an accuracy, with the range of the forecast’s 95% band. "
+            "> marks more labels than the forecast reaches."
+        )
+        return Table(header, rows if targets else [], caption=caption)
 
     def choices_table(self) -> Table:
         """The representation with the highest forecast at each size."""
@@ -107,8 +105,9 @@ class ForecastView(View[str]):
     def sentences(self) -> list[str]:
         """The finding, for the representation that is forecast to end highest."""
         summary, best = self.run.summary, self.run.tables["choices"]["representation"][-1]
-        later = min(self.sizes[1:], key=lambda n: abs(n - _QUOTED_GROWTH * self.n_labels))
-        now, majority = self.at(best, self.n_labels), summary["majority_accuracy"]
+        later = min(self._sizes_ahead, key=lambda n: abs(n - _QUOTED_GROWTH * self.n_labels))
+        now, majority = self.at(best, "accuracy", self.n_labels), summary["majority_accuracy"]
+        then = self.at(best, "accuracy", later)
         kind = "picked" if summary["picked"] else "random"
         how = "picked" if summary["will_pick"] else "drawn at random"
         rows = f"the {self.n_left:,} rows that are left" if self.n_left else "new rows"
@@ -120,7 +119,7 @@ class ForecastView(View[str]):
             *suspect_sentences(summary),
             f"Always guessing the commonest class scores {percent(majority, 0)}."
             * (majority >= min(_DOMINANT, now["low"])),
-            f"If the next are {how}, {later:,} should give {_with_ends(self.at(best, later))}"
+            f"If the next are {how}, {later:,} should give {_with_ends(then)}"
             f"{' on the rest' * bool(self.n_left)}.",
             *(self._outlook(self._needed(best, each)) for each in self.run.settings["targets"]),
             *(self._choices() if len(self.looks) > 1 else []),
@@ -136,7 +135,7 @@ class ForecastView(View[str]):
             sentences.append(f"With {size_range(sizes[0], sizes[-1])}, {choice}.")
         return sentences
 
-    def _outlook(self, row: Mapping[str, Any]) -> str:
+    def _outlook(self, row: Row) -> str:
         target, reach = exact_percent(row["target"]), f"{self.run.summary['reach']:,}"
         beyond = "all the rows" if self.ends_with_pool else f"over {reach}"
         labels, low, high = (self._rounded(row[end], beyond) for end in ("labels", "low", "high"))
@@ -158,7 +157,7 @@ class ForecastView(View[str]):
         source = ", so it takes further data" if is_beyond else ""
         return f"{target} needs about {labels} labels in all ({low} to {high}){source}."
 
-    def _needed(self, name: str, target: float) -> dict[str, Any]:
+    def _needed(self, name: str, target: float) -> Row:
         rows = self.run.tables["targets"].filter(representation=name).to_dicts()
         return rows[list(self.run.settings["targets"]).index(target)]
 
@@ -169,17 +168,8 @@ class ForecastView(View[str]):
         rounded = n if n == self.n_labels else round(n, 2 - len(str(n)))
         return f"{min(max(rounded, self.n_labels), self.run.summary['reach']):,}"
 
-    def _traces(self, *columns: str, **named: Any) -> list[Trace]:
-        curves = self.run.tables["curves"].with_columns(x="n", foreseen=~pl.col("measured"))
-        return [
-            Trace(
-                look, curves.filter(representation=name).select("x", "foreseen", *columns, **named)
-            )
-            for name, look in self.looks.items()
-        ]
 
-
-def _with_ends(row: Mapping[str, Any]) -> str:
+def _with_ends(row: Row) -> str:
     return f"{percent(row['value'], 0)} ({percent(row['low'], 0)} to {percent(row['high'], 0)})"
 
 

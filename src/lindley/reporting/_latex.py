@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from lindley.core.text import visible
 from lindley.reporting._ablation import ablation_table
 from lindley.reporting._looks import LABEL_AWARE_MARK
 from lindley.reporting._overview import Overview
 from lindley.reporting._probe import ProbeView
-from lindley.reporting._probe_tables import lengths_table, summary_table
+from lindley.reporting._probe_tables import lengths_table
 from lindley.reporting._table import Cell, Table
-from lindley.reporting._view import View
-from lindley.reporting._wording import listed
 from lindley.store import Run
 
 _Block: TypeAlias = tuple[str, Table]
@@ -37,6 +35,7 @@ _ESCAPES = str.maketrans(
         "·": r"\ensuremath{\cdot}",
         "→": r"\ensuremath{\rightarrow}",
         "–": "--",
+        "’": "'",
         "−": r"\ensuremath{-}",
         "²": r"\ensuremath{^2}",
         "∞": r"\ensuremath{\infty}",
@@ -49,82 +48,25 @@ _ESCAPES = str.maketrans(
 
 
 def render_latex(runs: Sequence[Run]) -> str:
-    """The content of `table.tex`: a `table*` for each kind of result, with a block for each run."""
-    return latex_of(Overview.of(runs))
-
-
-def latex_of(overview: Overview) -> str:
-    """The tables of `overview`."""
-    probes, simulations = overview.probes, overview.simulations
-    unit = overview.views[0].unit
-    further = dict.fromkeys(each.name for view in probes for each in view.qualities[1:])
-    reads_labels = any(view.label_aware for view in simulations)
-    footnote = f" {LABEL_AWARE_MARK}Reads every label in the pool." if reads_labels else ""
+    """The content of `table.tex`: a `table*` for each caption, with a block for each run."""
+    overview = Overview(runs)
+    views, others = (
+        overview.views,
+        [each for each in overview.views if not isinstance(each, ProbeView)],
+    )
+    kinds = {
+        "transfer": [(each.title, table) for each in overview.matrices for table in each.tables],
+        "curves": [(view.title, view.summary_table()) for view in views],
+        "lengths": [(view.title, lengths_table(view)) for view in overview.probes],
+        "ablation": [(view.title, ablation_table(view)) for view in overview.ablations],
+        "targets": [(view.title, view.targets_table()) for view in others],
+    }
     floats = [
-        *(
-            each
-            for matrix in overview.matrices
-            for each in _floats(
-                [(matrix.title, matrix.table(measure)) for measure in matrix.measures],
-                f"Transfer, with the ends of 95% intervals. {matrix.note}",
-            )
-        ),
-        *_floats(
-            [(view.title, summary_table(view)) for view in probes],
-            f"Bayesian mutual information in {unit} by the number of training labels, and "
-            f"{listed([_qualities(probes), *further])}, with the ends of 95% intervals. "
-            "Bold: above every other row of its block, "
-            f"by paired 95% intervals. {_coverage(probes)}",
-        ),
-        *_floats(
-            [(view.title, lengths_table(view)) for view in probes if not view.are_numbers],
-            "Description lengths, and the training sizes at which the loss falls to ε and Bayesian "
-            "mutual information turns positive, with the ends of 95% intervals. ≥ and ≤ mark "
-            "bounds; of an interval that runs beyond the data, only the lower end is given. The "
-            "intervals of MDL take the training set as given.",
-        ),
-        *_floats(
-            [(view.title, ablation_table(view)) for view in overview.ablations],
-            f"The model's own loss in {unit} a token, and its rise when the labels are linearly "
-            "erased from one layer. Controls erase shuffled labels, and change the states as much. "
-            "The excess has the ends of a 95% interval over texts and controls.",
-        ),
-        *_floats(
-            [(view.title, view.accuracy_table()) for view in simulations],
-            f"Test {_qualities(simulations)}: the mean of the trials, "
-            f"with the lowest and the highest.{footnote}",
-        ),
-        *_floats(
-            [(view.title, view.targets_table()) for view in simulations],
-            f"Labels needed to reach a test {_qualities(simulations)}: "
-            "the median of the trials, with the "
-            f"quartiles. > marks a target that is not reached within the budget.{footnote}",
-        ),
-        *_floats(
-            [(view.title, view.accuracy_table()) for view in overview.forecasts],
-            "Estimated and forecast accuracy on new rows, with the ends of 95% intervals.",
-        ),
-        *_floats(
-            [(view.title, view.targets_table()) for view in overview.forecasts],
-            "Labels needed in all for an accuracy, with the range of the forecast's 95% band. "
-            "> marks more than ten times the labels in hand.",
-        ),
+        _float(page, f"tab:{kind}-{place}" if place > 1 else f"tab:{kind}")
+        for kind, blocks in kinds.items()
+        for place, page in enumerate(_pages(blocks), start=1)
     ]
     return "\n".join([_PREAMBLE, *floats])
-
-
-def _qualities(views: Sequence[View[Any]]) -> str:
-    return " or ".join(dict.fromkeys(view.quality.name for view in views))
-
-
-def _coverage(probes: Sequence[ProbeView]) -> str:
-    titles: dict[str, list[str]] = {}
-    for view in probes:
-        titles.setdefault(view.coverage, []).append(view.title)
-    return " ".join(
-        f"The intervals {f'of {listed(names)} ' if len(titles) > 1 else ''}cover {coverage}."
-        for coverage, names in titles.items()
-    )
 
 
 def escape(text: str) -> str:
@@ -135,28 +77,29 @@ def escape(text: str) -> str:
     return re.sub(r"([-',])(?=\1)", "\\1\0", printable).translate(_ESCAPES).replace("\0", "{}")
 
 
-def _floats(blocks: Sequence[_Block], caption: str) -> list[str]:
-    """A float cannot break across pages, so many blocks make several."""
-    pages: list[list[_Block]] = []
-    room = 0
+def _pages(blocks: Sequence[_Block]) -> list[list[_Block]]:
+    """The blocks of each float. They share a caption, and fit on a page."""
+    by_caption: dict[str, list[list[_Block]]] = {}
     for title, table in blocks:
-        if not table.rows:
-            continue
-        n_lines = len(table.rows) + 3
-        if n_lines > room:
-            pages.append([])
-            room = _LINES_ON_PAGE
-        pages[-1].append((title, table))
-        room -= n_lines
-    return [_float(page, caption) for page in pages]
+        if table.rows:
+            pages = by_caption.setdefault(table.caption, [])
+            if not pages or _n_lines([*pages[-1], (title, table)]) > _LINES_ON_PAGE:
+                pages.append([])
+            pages[-1].append((title, table))
+    return [page for pages in by_caption.values() for page in pages]
 
 
-def _float(blocks: Sequence[_Block], caption: str) -> str:
+def _n_lines(blocks: Sequence[_Block]) -> int:
+    return sum(len(table.rows) + 3 for _, table in blocks)
+
+
+def _float(blocks: Sequence[_Block], label: str) -> str:
+    first = blocks[0][1]
     n_columns = max(len(table.header) for _, table in blocks)
 
     def line(texts: Sequence[str]) -> str:
-        first, *others = texts
-        return " & ".join([first, *[""] * (n_columns - len(texts)), *others]) + r" \\"
+        name, *others = texts
+        return " & ".join([name, *[""] * (n_columns - len(texts)), *others]) + r" \\"
 
     lines: list[str] = []
     for title, table in blocks:
@@ -172,11 +115,12 @@ def _float(blocks: Sequence[_Block], caption: str) -> str:
             r"\begin{table*}",
             r"\centering\small",
             r"\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.25}",
-            rf"\begin{{tabular}}{{l{'r' * (n_columns - 1)}}}",
+            rf"\begin{{tabular}}{{{('l' * first.n_names).ljust(n_columns, 'r')}}}",
             *lines,
             r"\bottomrule",
             r"\end{tabular}",
-            rf"\caption{{{escape(caption)}}}",
+            rf"\caption{{{escape(first.caption)}}}",
+            rf"\label{{{label}}}",
             "\\end{table*}\n",
         ]
     )

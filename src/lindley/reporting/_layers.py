@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -12,14 +11,16 @@ from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
 from lindley.reporting._canvas import COLUMN, FAINT_INK, INK, choose_fonts, house_style, legible
-from lindley.reporting._chart import Chart, Trace
+from lindley.reporting._chart import LAYER, Chart, Trace
 from lindley.reporting._looks import CurveKey, Look, short_names, sweeps_of
 from lindley.reporting._probe import ProbeView
-from lindley.reporting._wording import abbreviated, counted, number
+from lindley.reporting._wording import abbreviated, capitalised, counted, number
 
 _WIDTH_ON_PAGE, _HEIGHT_BESIDE_CHART = 4.4, 3.0
 _MOST_SIZES_WITH_VALUES = 7
 _MOST_TICKS = 7
+# In bits. On a narrower scale, the colours would show noise as if it were a pattern.
+_LEAST_SPAN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,9 @@ class Sweep:
     def values(self) -> np.ma.MaskedArray:
         """Bayesian MI, `[layer, size]`, masked where it is not finite."""
         view = self.view
-        rows = [[view.at(curve, n)["value"] for n in view.sizes] for curve in self.curves.values()]
+        rows = [
+            [view.at(curve, n=n)["value"] for n in view.sizes] for curve in self.curves.values()
+        ]
         values: np.ma.MaskedArray = np.ma.masked_invalid(np.array(rows, dtype=float))
         return values
 
@@ -42,36 +45,29 @@ class Sweep:
 
         In the first, a layer is hollow if it does not differ clearly from the best one.
         """
-        view, n = self.view, self.view.sizes[-1]
+        view, charts = self.view, list[Chart]()
         best = min(self.curves.values(), key=view.ranking.index)
-        tied = [
-            curve != best and not view.difference(best, curve, n)["clear"]
-            for curve in self.curves.values()
-        ]
-        profiles = []
-        for measure in ("bayesian_mi", "selectivity", "added_information"):
-            for whole in view.charts(measure):
-                chart = layer_chart(view, {Look(self.name, self.name): self.curves}, measure)
-                (trace,) = chart.traces
-                if measure == "bayesian_mi":
-                    trace = replace(trace, points=trace.points.with_columns(hollow=pl.Series(tied)))
-                title = f"{whole.title} with {counted(n, 'label')}"
-                profiles.append(replace(chart, title=title, traces=[trace]))
-        return profiles
+        others = {layer: curve for layer, curve in self.curves.items() if curve != best}
+        tied = [at for at, curve in others.items() if not view.difference(best, curve)["clear"]]
+        for measure in view.measures("bayesian_mi", "selectivity", "added_information"):
+            chart = layer_chart(view, {Look(self.name, self.name): self.curves}, measure.column)
+            title = f"{capitalised(measure.topic)} with {counted(view.sizes[-1], 'label')}"
+            trace = replace(chart.traces[0], hollow=None if charts else tied)
+            charts.append(replace(chart, title=title, traces=[trace]))
+        return charts
 
 
 def layer_chart(
     view: ProbeView, sweeps: Mapping[Look, Mapping[int, CurveKey]], measure: str = "bayesian_mi"
 ) -> Chart:
     """A measure by layer at the largest size, with a trace for each of `sweeps`."""
-    n, whole = view.sizes[-1], view.chart(measure)
+    title, whole = f"{view.title} · {counted(view.sizes[-1], 'label')}", view.chart(measure)
     traces = [
-        Trace(look, pl.DataFrame([view.at(c, n, measure) | {"x": at} for at, c in curves.items()]))
+        Trace(look, {layer: view.at(curve, measure) for layer, curve in curves.items()})
         for look, curves in sweeps.items()
     ]
-    title = f"{view.title} · {counted(n, 'label')}"
     return Chart(
-        title, whole.measure, traces, "Layer", logarithmic=False, shares=whole.shares, zero=False
+        title, whole.measure, traces, LAYER, logarithmic=False, shares=whole.shares, zero=False
     )
 
 
@@ -110,8 +106,9 @@ def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
     view, sizes = sweep.view, sweep.view.sizes
     values = sweep.values()
     # A colour means the same in all the heat maps of a run.
-    span = np.concatenate([each.values().filled(0) for each in sweeps_in(view)])
-    bottom, top = min(span.min(), 0), max(span.max(), 0.01)
+    span = np.concatenate([each.values().compressed() for each in sweeps_in(view)])
+    bottom = span.min() if len(span) else 0
+    top = span.max(initial=bottom + _LEAST_SPAN)
     mesh = axes.pcolormesh(
         values, cmap="viridis", vmin=bottom, vmax=top, edgecolors="face", linewidth=0.3
     )
@@ -132,6 +129,6 @@ def _draw_heat_map(figure: Figure, axes: Axes, sweep: Sweep) -> None:
     shown = range((len(sizes) - 1) % stride, len(sizes), stride)
     axes.set_xticks([at + 0.5 for at in shown], [abbreviated(sizes[at]) for at in shown])
     axes.set_yticks(np.arange(len(values)) + 0.5, map(str, sweep.curves))
-    axes.set(xlabel="Training labels", ylabel="Layer", frame_on=False)
+    axes.set(xlabel="Training labels", ylabel=LAYER, frame_on=False)
     for each in (axes, bar.ax):
         each.tick_params(length=2.5, width=0.6, color=FAINT_INK, labelsize=7)

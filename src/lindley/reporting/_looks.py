@@ -64,7 +64,8 @@ class Look:
 
 def probe_looks(runs: Sequence[Run]) -> dict[CurveKey, Look]:
     """A colour for each representation, dashes for each agent, and a marker for each curve."""
-    curves = list(dict.fromkeys(curve for run in runs for curve in curves_of(run)))
+    rows = (row for run in runs for row in run.tables["bands"]["representation", "agent"].rows())
+    curves = list(map(CurveKey._make, dict.fromkeys(rows)))
     representations = list(dict.fromkeys(curve.representation for curve in curves))
     dashes = dict(zip(dict.fromkeys(curve.agent for curve in curves), cycle(_DASHES)))
     markers = dict(zip(curves, cycle(_MARKERS)))
@@ -109,6 +110,11 @@ def method_looks(runs: Sequence[Run]) -> dict[str, Look]:
     }
 
 
+def forecast_looks(runs: Sequence[Run]) -> dict[str, Look]:
+    """A colour and a marker for each representation in `runs`."""
+    return plain_looks(name for run in runs for name in run.settings["representations"])
+
+
 def plain_looks(representations: Iterable[str]) -> dict[str, Look]:
     """A colour and a marker for each representation or model."""
     names = short_names(representations)
@@ -127,13 +133,6 @@ def legend_note(looks: Iterable[Look]) -> str:
         if look.brief == look.name + LABEL_AWARE_MARK:
             return f"{LABEL_AWARE_MARK} With every label in the pool"
     return ""
-
-
-def curves_of(run: Run) -> list[CurveKey]:
-    """The curves of a `probe` run, in the order in which they were asked for."""
-    return [
-        CurveKey(*row) for row in dict.fromkeys(run.tables["bands"][list(CurveKey._fields)].rows())
-    ]
 
 
 def sweeps_of(runs: Sequence[Run]) -> dict[str, dict[str, int]]:

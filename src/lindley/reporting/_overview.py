@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 from lindley.core.errors import InputError
 from lindley.core.text import visible
@@ -13,8 +12,7 @@ from lindley.reporting._findings import finding
 from lindley.reporting._forecast import ForecastView
 from lindley.reporting._layers import layer_chart, sweeps_in
 from lindley.reporting._looks import (
-    Look,
-    curves_of,
+    forecast_looks,
     method_looks,
     plain_looks,
     probe_looks,
@@ -22,98 +20,72 @@ from lindley.reporting._looks import (
 )
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._simulation import SimulationView
-from lindley.reporting._transfer import Matrix, transfer_matrices
-from lindley.reporting._view import View
+from lindley.reporting._transfer import transfer_matrices
 from lindley.reporting._wording import exact_percent, setting
 from lindley.store import Run, parts_of
 
+AnyView: TypeAlias = ProbeView | SimulationView | ForecastView
+
+# Each command's view, and what gives its curves their looks.
+_COMMANDS: dict[str, tuple[Any, Any]] = {
+    "probe": (ProbeView, probe_looks),
+    "simulate": (SimulationView, method_looks),
+    "forecast": (ForecastView, forecast_looks),
+}
 _MOST_DIFFERENCES = 3
 _UNNAMED_TASK = "label"
-# A panel shows these by itself, or does not depend on them.
-_EVIDENT = {
-    "task",
-    "unit",
-    "representations",
-    "agents",
-    "sizes",
-    "methods",
-    "budget",
-    "targets",
-    "epsilon",
-    "pool",
-    "ablate",
-}
+# Titles never name these settings, since a panel shows them or does not depend on them.
+_EVIDENT = {"task", "unit", "representations", "agents", "sizes", "methods", "budget", "targets"}
+_EVIDENT |= {"epsilon", "pool", "ablate"}
 
 
-@dataclass(frozen=True)
 class Overview:
-    """The runs of one report, in the order given, with a view for each task and test set."""
+    """The runs of one report, in bits unless all of them are in another unit.
 
-    views: Sequence[ProbeView | SimulationView | ForecastView]
-    n_runs: int
+    Attributes:
+        views: One for each run, task and test set, in the order given.
+        probes: Those of `probe`.
+        ablations: Those of `probe --ablate`.
+        matrices: The transfer matrices, if runs with different training sets meet.
+    """
 
-    @classmethod
-    def of(cls, runs: Sequence[Run]) -> "Overview":
-        """The overview of `runs`, in bits unless all of them are in another unit."""
-        if not runs:
-            raise InputError(
-                "A report needs at least one run of `probe`, `simulate` or `forecast`."
-            )
-        if unknown := {run.command for run in runs} - {"probe", "simulate", "forecast"}:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        if unknown := {run.command for run in runs} - _COMMANDS.keys():
             raise InputError(
                 f"There is no report for runs of {min(unknown)!r}; give runs of probe, "
                 "simulate or forecast."
             )
-        n_runs, runs = len(runs), [part for run in runs for part in parts_of(run)]
-        units = {run.settings["unit"] for run in runs}
-        unit = units.pop() if len(units) == 1 else "bits"
-        curves = probe_looks([run for run in runs if run.command == "probe"])
-        methods = method_looks([run for run in runs if run.command == "simulate"])
-        named = (run.settings["representations"] for run in runs if run.command == "forecast")
-        forecast = plain_looks(name for names in named for name in names)
+        self.n_runs, parts = len(runs), [part for run in runs for part in parts_of(run)]
+        units = {run.settings["unit"] for run in parts}
+        self.unit = units.pop() if len(units) == 1 else "bits"
+        looks = {
+            command: looks_of([run for run in parts if run.command == command])
+            for command, (_, looks_of) in _COMMANDS.items()
+        }
+        self.views: list[AnyView] = [
+            _COMMANDS[run.command][0](run, looks[run.command], self.unit, title)
+            for run, title in zip(parts, _titles(parts), strict=True)
+        ]
+        self.probes = [view for view in self.views if isinstance(view, ProbeView)]
+        self.ablations = [view for view in self.probes if "ablation" in view.run.tables]
+        self.matrices = transfer_matrices(self.probes)
 
-        def view(run: Run, title: str) -> ProbeView | SimulationView | ForecastView:
-            if run.command == "probe":
-                return ProbeView(run, {each: curves[each] for each in curves_of(run)}, unit, title)
-            if run.command == "simulate":
-                looks = {each: methods[each] for each in run.settings["methods"]}
-                return SimulationView(run, looks, unit, title)
-            looks = {each: forecast[each] for each in run.settings["representations"]}
-            return ForecastView(run, looks, unit, title)
+    def plates(self, measure: str | None = None) -> list[Plate]:
+        """For each command, its main measures or the one `measure` by the number of labels."""
+        plates = []
+        for command in _COMMANDS:
+            if not (views := [view for view in self.views if view.run.command == command]):
+                continue
+            if command == "probe":
+                charts = {view: view.chart(measure or "bayesian_mi") for view in self.probes}
+                rows = _arranged({v: replace(chart, title=v.title) for v, chart in charts.items()})
+            else:
+                rows = [_row(view, measure) for view in views]
+            looks = dict.fromkeys(look for view in views for look in view.looks.values())
+            plates.append(Plate(rows, list(looks), views[0].bands))
+        return plates
 
-        return cls(list(map(view, runs, _titles(runs))), n_runs)
-
-    @property
-    def probes(self) -> list[ProbeView]:
-        """The runs of `probe`."""
-        return [view for view in self.views if isinstance(view, ProbeView)]
-
-    @property
-    def ablations(self) -> list[ProbeView]:
-        """Those of them with `--ablate`."""
-        return [view for view in self.probes if "ablation" in view.run.tables]
-
-    @property
-    def simulations(self) -> list[SimulationView]:
-        """The runs of `simulate`."""
-        return [view for view in self.views if isinstance(view, SimulationView)]
-
-    @property
-    def forecasts(self) -> list[ForecastView]:
-        """The runs of `forecast`."""
-        return [view for view in self.views if isinstance(view, ForecastView)]
-
-    @cached_property
-    def matrices(self) -> list[Matrix]:
-        """The transfer matrices, if runs with different training sets meet."""
-        return transfer_matrices(self.probes)
-
-    def probe_plate(self, measure: str = "bayesian_mi") -> Plate:
-        """A measure against the number of labels."""
-        charts = {view: replace(view.chart(measure), title=view.title) for view in self.probes}
-        return Plate(_arranged(charts), _looks_of(self.probes))
-
-    def layer_plate(self, measure: str = "bayesian_mi") -> Plate:
+    def layer_plate(self, measure: str) -> Plate:
         """A measure by layer, for the runs that have sweeps."""
         sweeps = {view: found for view in self.probes if (found := sweeps_in(view))}
         looks = plain_looks(sweep.name for found in sweeps.values() for sweep in found)
@@ -123,27 +95,20 @@ class Overview:
         }
         return Plate(_arranged(charts), list(looks.values()))
 
-    def simulation_plate(self, measure: str | None = None) -> Plate:
-        """Accuracy and information, or the one `measure`, with a row for each run."""
-        return _row_for_each(self.simulations, measure)
-
-    def forecast_plate(self, measure: str | None = None) -> Plate:
-        """Likewise for the forecasts."""
-        return _row_for_each(self.forecasts, measure)
-
-
-def transfer_texts(runs: Sequence[Run]) -> list[str]:
-    """The transfer matrices of `runs`, if they form any, as plain text."""
-    return [visible(str(matrix)) for matrix in Overview.of(runs).matrices]
-
 
 def findings(runs: Sequence[Run]) -> list[tuple[str, str]]:
     """For each run, task and test set: the title, and what it found in a sentence or two."""
-    return [(visible(view.title), visible(finding(view))) for view in Overview.of(runs).views]
+    return [(visible(view.title), visible(finding(view))) for view in Overview(runs).views]
+
+
+def render_text(runs: Sequence[Run]) -> str:
+    """The findings of `runs`, and their transfer matrices if they form any."""
+    matrices = (visible(str(matrix)) for matrix in Overview(runs).matrices)
+    return "\n\n".join([*map("\n".join, findings(runs)), *matrices])
 
 
 def _arranged(charts: Mapping[ProbeView, Chart]) -> list[list[Chart | None]]:
-    """A row for each data set and a column for each task where that fits, with a scale a task."""
+    """A row for each data set and a column for each task, if that fits. A task has one scale."""
     tasks = list(dict.fromkeys(view.run.data["task"] for view in charts))
     places: dict[tuple[tuple[str, int], Any], Chart] = {}
     for task in tasks:
@@ -162,25 +127,10 @@ def _arranged(charts: Mapping[ProbeView, Chart]) -> list[list[Chart | None]]:
     return wrapped([chart for row in grid for chart in row if chart])
 
 
-def _row_for_each(views: Sequence[View[Any]], measure: str | None) -> Plate:
-    def measures(view: View[Any]) -> list[str]:
-        return [measure] if measure else [view.quality.column, "bayesian_mi"]
-
-    rows = [
-        [
-            replace(
-                chart,
-                title=f"{view.title}: {chart.title if view.are_numbers else chart.title.lower()}",
-            )
-            for chart in map(view.chart, measures(view))
-        ]
-        for view in views
-    ]
-    return Plate(rows, _looks_of(views))
-
-
-def _looks_of(views: Sequence[View[Any]]) -> list[Look]:
-    return list(dict.fromkeys(look for view in views for look in view.looks.values()))
+def _row(view: AnyView, measure: str | None) -> list[Chart | None]:
+    columns = [measure] if measure else [view.quality.column, "bayesian_mi"]
+    charts = map(view.chart, columns)
+    return [replace(chart, title=f"{view.title} · {chart.title}") for chart in charts]
 
 
 def _titles(runs: Sequence[Run]) -> list[str]:
@@ -207,10 +157,8 @@ def _subject(run: Run, is_mixed: bool, names_test: bool) -> str:
         parts[0] += f" → {'held out' if run.data['held_out'] else run.data['test']}"
     if run.data["task"] != _UNNAMED_TASK:
         parts.append(run.data["task"])
-    if run.command == "simulate" and is_mixed:
-        parts.append("selection")
-    if run.command == "forecast" and is_mixed:
-        parts.append("forecast")
+    if is_mixed and run.command != "probe":
+        parts.append("selection" if run.command == "simulate" else run.command)
     if run.command == "probe" and run.settings.get("pool"):
         parts.append("with unlabelled inputs")
     if noise := run.settings.get("label_noise"):

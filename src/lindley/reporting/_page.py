@@ -27,23 +27,15 @@ from lindley.store import Run
 
 def render_page(runs: Sequence[Run]) -> str:
     """The content of `report.html`: all about one run, or several side by side."""
-    return page_of(Overview.of(runs))
-
-
-def page_of(overview: Overview) -> str:
-    """The page of `overview`."""
+    overview = Overview(runs)
     first, *others = overview.views
-    name = "merged" if others else first.run.command
-    return _render(name, overview)
+    return render_template("merged" if others else first.run.command, overview=overview, view=first)
 
 
 def notebook_html(*runs: Run) -> str:
     """A fragment for a notebook cell: the finding, the warnings, the curves and their table."""
-    return _render("notebook", Overview.of(runs))
-
-
-def _render(name: str, overview: Overview) -> str:
-    return render_template(name, overview=overview, view=overview.views[0])
+    overview = Overview(runs)
+    return render_template("notebook", overview=overview, view=overview.views[0])
 
 
 def render_template(name: str, **values: object) -> str:

@@ -6,15 +6,16 @@ from scipy.special import ndtri
 
 from lindley.core.units import per_nat
 from lindley.reporting._looks import CurveKey
-from lindley.reporting._probe import ProbeView, Row
-from lindley.reporting._wording import number
+from lindley.reporting._probe import ProbeView
+from lindley.reporting._table import Row
+from lindley.reporting._wording import amount, number
 
 _CHANCE, _TAIL = 0.5, 0.025
 
 
 def ranking_sentences(view: ProbeView) -> list[str]:
     """Whether, at the largest size, a ranking is better than its bits suggest, or is reversed."""
-    found = {curve: view.at(curve, view.sizes[-1], "auroc") for curve in view.looks}
+    found = {curve: view.at(curve, "auroc") for curve in view.looks}
     found = {curve: row for curve, row in found.items() if row["low"] is not None}
     rising = sorted(found, key=lambda curve: found[curve]["value"])
     sentences = []
@@ -30,18 +31,18 @@ def ranking_sentences(view: ProbeView) -> list[str]:
 
 
 def _is_clear(auroc: Row, end: str, n_curves: int) -> bool:
-    """Whether it is clear of chance, although it is the extreme of many (Bonferroni)."""
+    """Whether that end lies beyond chance, with Bonferroni's correction for the many curves."""
     margin = (auroc[end] - auroc["value"]) * ndtri(_TAIL / n_curves) / ndtri(_TAIL)
     beyond = auroc["value"] + margin - _CHANCE
     return bool(beyond > 0 if end == "low" else beyond < 0)
 
 
 def _calibration(view: ProbeView, curve: CurveKey, auroc: Row) -> str:
-    bits, facts = view.at(curve, view.sizes[-1]), _auroc(view, curve, auroc)
+    bits, facts = view.at(curve), _auroc(view, curve, auroc)
     is_sure = bits["high"] < _least_information(view, auroc["low"])
     is_likely = view.is_transfer and bits["value"] < _least_information(view, auroc["value"])
     if not (is_sure or is_likely):
-        is_unclear = view.at(view.ranking[0], view.sizes[-1])["low"] <= 0
+        is_unclear = view.at(view.ranking[0])["low"] <= 0
         return f"The ranking is better than chance all the same: {facts}." if is_unclear else ""
     verdict = "is better than chance, but the calibration is off"
     if view.is_transfer:
@@ -65,5 +66,4 @@ def _least_information(view: ProbeView, auroc: float) -> float:
 
 
 def _auroc(view: ProbeView, curve: CurveKey, row: Row) -> str:
-    interval = f"95% interval {number(row['low'])} to {number(row['high'])}"
-    return f"{view.looks[curve].brief} has an AUROC of {number(row['value'])} ({interval})"
+    return f"{view.looks[curve].brief} has an AUROC of {amount(row)}"

@@ -11,7 +11,7 @@ from lindley.core.errors import InputError, unknown_name
 from lindley.core.files import StrPath
 from lindley.models import Model
 from lindley.reporting._files import draw_figure, report_files
-from lindley.reporting._overview import findings
+from lindley.reporting._overview import render_text
 from lindley.reporting._page import notebook_html
 from lindley.store import Run, claim_folder, write_run
 
@@ -86,7 +86,7 @@ class Result:
         return Result, (self.run,)
 
     def __repr__(self) -> str:
-        return "\n\n".join(map("\n".join, findings([self.run])))
+        return render_text([self.run])
 
     def _repr_html_(self) -> str:
         return notebook_html(self.run)

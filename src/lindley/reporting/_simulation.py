@@ -1,17 +1,18 @@
 """A `simulate` run: its curves over the trials, its tables and its pictures."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lindley.reporting._chart import Chart, Trace
-from lindley.reporting._table import Cell, Table, landmarks, name_cell
-from lindley.reporting._view import View
-from lindley.reporting._wording import MISSING, counted, number, percent
+from lindley.reporting._classes import imbalance
+from lindley.reporting._looks import BASELINE_METHOD, LABEL_AWARE_MARK
+from lindley.reporting._measure import MEASURES
+from lindley.reporting._table import Cell, Row, Table, landmarks, name_cell
+from lindley.reporting._view import View, ranked
+from lindley.reporting._wording import MISSING, counted, exact_percent, number, percent
 
 _RULES = {"first": "first touch", "for_good": "for good"}
 _QUARTILES = ("q1", "median", "q3")
@@ -30,55 +31,39 @@ class Picture:
 class SimulationView(View[str]):
     """A `simulate` run. A `value` is the mean of the trials; `low` and `high` are their range."""
 
-    @cached_property
-    def sizes(self) -> list[int]:
-        """The numbers of labels at which the learner was tested, rising."""
-        return self.run.tables["curves"]["n"].unique().sort().to_list()
+    bands = "Lines are means over the trials, and bands run from the lowest trial to the highest."
+    logarithmic = False
+
+    def curve_of(self, row: Row) -> str:
+        return str(row["method"])
+
+    def _points(self) -> pl.DataFrame:
+        curves, value = self.run.tables["curves"], pl.col("value")
+        columns = [name for name in curves.columns if name in MEASURES]
+        trials = curves.unpivot(columns, index=["method", "n"], variable_name="measure")
+        ends = {"low": value.min(), "high": value.max()}
+        by_size = trials.group_by("method", "measure", "n", maintain_order=True)
+        points = by_size.agg(value.mean(), **ends)
+        return (
+            points if self.run.settings["trials"] > 1 else points.with_columns(low=None, high=None)
+        )
 
     @property
     def label_aware(self) -> list[str]:
         """The methods that read every label in the pool."""
         return list(self.run.summary["label_aware"])
 
-    def at(self, method: str, n: int) -> dict[str, Any]:
-        """The accuracy with `n` labels."""
-        found = self._points(method, pl.col(self.quality.column)).filter(x=n).to_dicts()
-        return found[0] if found else dict.fromkeys(("value", "low", "high"))
-
-    def information_chart(self) -> Chart:
-        """Bayesian MI against the number of labels, under its ceiling."""
-        traces = self._traces(pl.col("bayesian_mi") * self.scale)
-        label, levels = f"Bayesian MI ({self.unit})", self._ceiling_level()
-        return Chart("Information", label, traces, logarithmic=False, levels=levels)
-
-    def accuracy_chart(self) -> Chart:
-        """Accuracy against the number of labels, with the targets."""
-        traces = self._traces(pl.col(self.quality.column))
-        levels = [(target, "") for target in self.run.settings["targets"]]
-        return Chart(
-            self.quality.title,
-            self.quality.title,
-            traces,
-            logarithmic=False,
-            shares=self.quality.is_share,
-            zero=False,
-            levels=levels,
-        )
-
-    def accuracy_table(self) -> Table:
-        """Accuracy at a few numbers of labels."""
-        budget = self.sizes[-1]
+    def summary_table(self) -> Table:
+        """The quality at a few numbers of labels."""
+        quality, budget = self.quality, self.sizes[-1]
         rounded = [step * 10**power for power in range(7) for step in (1, 2, 5)]
-        sizes = landmarks(self.sizes, [n for n in rounded if 1.5 * n <= budget][-3:], count=4)
-
-        def cell(row: dict[str, Any]) -> Cell:
-            return self.quality.cell(row, with_ends=self.run.settings["trials"] > 1)
-
+        sizes = landmarks(self.sizes, [n for n in rounded if 1.5 * n <= budget][-3:])
         rows = [
-            [name_cell(look), *(cell(self.at(method, n)) for n in sizes)]
+            [name_cell(look), *(quality.cell(self.at(method, quality.column, n)) for n in sizes)]
             for method, look in self.looks.items()
         ]
-        return Table([Cell(""), *(Cell(counted(n, "label")) for n in sizes)], rows)
+        caption = self._caption(f"Test {quality.name}", "mean", "the lowest and the highest")
+        return Table([Cell(""), *(Cell(counted(n, "label")) for n in sizes)], rows, caption=caption)
 
     def targets_table(self) -> Table:
         """The median and quartiles of the labels needed for each target."""
@@ -91,7 +76,7 @@ class SimulationView(View[str]):
                 f"> {self.sizes[-1]:,}" if labels is None else number(labels, int(labels % 1 > 0))
             )
 
-        def cell(row: dict[str, Any]) -> Cell:
+        def cell(row: Row) -> Cell:
             q1, median, q3 = (text(row[name]) for name in _QUARTILES)
             ends = (q1, q3) if row["q1"] is not None and trials > 1 else None
             note = f"{row['reached']} of {counted(trials, 'trial')}"
@@ -102,7 +87,13 @@ class SimulationView(View[str]):
             [name_cell(look), *(cell(found[method, *column]) for column in columns)]
             for method, look in self.looks.items()
         ]
-        return Table([Cell(""), *header], rows if columns else [])
+        caption = self._caption(
+            f"Labels needed to reach a test {self.quality.name}", "median", "the quartiles"
+        )
+        caption += (
+            f" > {self.sizes[-1]:,} rests on a trial that does not get there within the budget."
+        )
+        return Table([Cell(""), *header], rows if columns else [], caption=caption)
 
     def wrong_labels_table(self) -> Table:
         """How many of each method's picks had a wrong label, over all trials."""
@@ -131,9 +122,54 @@ class SimulationView(View[str]):
             for method, images in by_method
         }
 
-    def _traces(self, measure: pl.Expr) -> list[Trace]:
-        return [Trace(look, self._points(method, measure)) for method, look in self.looks.items()]
+    def sentences(self) -> list[str]:
+        """The finding: the best method against uniform picks."""
+        quality, trials = self.quality, self.run.settings["trials"]
+        last = {method: self.at(method, quality.column) for method in self.looks}
+        baseline, noise = last.pop(BASELINE_METHOD), self.run.settings["label_noise"]
+        opening = f"With {counted(self.sizes[-1], 'label')}"
+        opening += f" from a pool in which {exact_percent(noise)} are wrong," if noise else ","
+        basis = f"mean of {trials} trials" if trials > 1 else "one trial"
+        if not last:
+            return [
+                f"{opening} uniform picks reach {quality.phrase(baseline['value'])} ({basis}).",
+                imbalance(self, BASELINE_METHOD),
+            ]
+        best, *others = sorted(last, key=lambda method: -ranked(last[method]))
+        top = last[best]
+        overlap = trials > 1 and top["low"] <= baseline["high"] and baseline["low"] <= top["high"]
+        sentences = [
+            f"{opening} {best} reaches {quality.phrase(top['value'])}, against "
+            f"{quality.text(baseline['value'])} for uniform picks ({basis}).",
+            self._labels_needed(best),
+            "At the end their trials overlap, so the gap may be chance." * overlap,
+            imbalance(self, best),
+        ]
+        if best in self.label_aware:
+            caveat = f"But {best} reads every label in the pool"
+            if blind := [method for method in others if method not in self.label_aware]:
+                reached = quality.text(last[blind[0]]["value"])
+                caveat += f"; {blind[0]}, which does not, reaches {reached}"
+            sentences.append(f"{caveat}.")
+        return sentences
 
-    def _points(self, method: str, measure: pl.Expr) -> pl.DataFrame:
-        by_size = self.run.tables["curves"].filter(method=method).group_by(x="n")
-        return by_size.agg(value=measure.mean(), low=measure.min(), high=measure.max()).sort("x")
+    def _labels_needed(self, method: str) -> str:
+        """For the highest target that the method's median trial touches, and guessing does not."""
+        guessing = self.run.data.get("majority_accuracy") or -math.inf
+        touches = self.run.tables["targets"].filter(pl.col("target") > guessing, rule="first")
+        reached = touches.filter(method=method).drop_nulls("median").sort("target")
+        if reached.is_empty():
+            return ""
+        target, own = reached.select("target", "median").row(-1)
+        baseline = touches.filter(method=BASELINE_METHOD, target=target)["median"].item()
+        median = "a median of " if self.run.settings["trials"] > 1 else ""
+        rival = "does not" if baseline is None else f"needs {baseline:,g}"
+        touch = f"It first touches {self.quality.target(target)} with {median}{own:,g} labels"
+        return f"{touch}; uniform {rival}."
+
+    def _caption(self, subject: str, centre: str, ends: str) -> str:
+        if self.run.settings["trials"] > 1:
+            subject += f": the {centre} of the trials, with {ends}"
+        return f"{subject}." + f" {LABEL_AWARE_MARK}Reads every label in the pool." * bool(
+            self.label_aware
+        )

@@ -1,13 +1,18 @@
 """A table of formatted cells, for the page and for LaTeX alike."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lindley.reporting._looks import Look
 from lindley.reporting._wording import number
+
+Row: TypeAlias = dict[str, Any]
+
+_MOST_SIZES = 4
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Table:
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     n_names: int = 1
+    caption: str = ""
 
 
 def name_cell(look: Look) -> Cell:
@@ -47,18 +53,29 @@ def name_cell(look: Look) -> Cell:
     return Cell(look.brief, look=look)
 
 
-def ends_of(row: Mapping[str, Any], *, shares: bool = False) -> tuple[str, str] | None:
-    """A row's `low` and `high` as text, if it has them; shares in percentage points."""
+def ends_of(row: Row, decimals: int = 2, scale: float = 1) -> tuple[str, str] | None:
+    """A row's `low` and `high` as text, if it has them."""
     if row["low"] is None or row["high"] is None:
         return None
-    scale, decimals = (100, 1) if shares else (1, 2)
     return number(scale * row["low"], decimals), number(scale * row["high"], decimals)
 
 
-def landmarks(sizes: Sequence[int], round_sizes: Sequence[int], count: int) -> list[int]:
-    """Up to `count` of the rising `sizes`: the largest, and the nearest to `round_sizes`."""
+def shade(values: Iterable[float | None]) -> Callable[[float], float]:
+    """Gives the tint of one of `values`: faint for the smallest, and full for the largest."""
+    largest = max((abs(each) for each in values if each and math.isfinite(each)), default=1.0)
+
+    def tint(value: float) -> float:
+        if not value or math.isnan(value):
+            return 0.0
+        return math.copysign(0.15 + 0.85 * min(abs(value) / largest, 1), value)
+
+    return tint
+
+
+def landmarks(sizes: Sequence[int], round_sizes: Sequence[int]) -> list[int]:
+    """A few of the rising `sizes`: the largest, and the nearest to `round_sizes`."""
     positive = [size for size in sizes if size] or list(sizes)
-    if len(positive) <= count:
+    if len(positive) <= _MOST_SIZES:
         return positive
     largest = positive[-1]
     nearest = {
@@ -66,4 +83,4 @@ def landmarks(sizes: Sequence[int], round_sizes: Sequence[int], count: int) -> l
         for wanted in round_sizes
         if 0 < 1.5 * wanted <= largest
     }
-    return [*sorted(nearest - {largest})[: count - 1], largest]
+    return [*sorted(nearest - {largest})[: _MOST_SIZES - 1], largest]

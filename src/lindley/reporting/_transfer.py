@@ -11,15 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from lindley.reporting._canvas import FAINT_INK, choose_fonts, house_style, legible
+from lindley.reporting._canvas import COLUMN, FAINT_INK, choose_fonts, house_style, legible
 from lindley.reporting._looks import CurveKey
-from lindley.reporting._probe import ProbeView, Row
+from lindley.reporting._measure import MEASURES, Measure
+from lindley.reporting._probe import ProbeView
 from lindley.reporting._table import Cell, Table, ends_of
 from lindley.reporting._view import ranked
 from lindley.reporting._wording import MISSING, number
 
 _MOST_CURVES = 3
-_BRACKETS = "Brackets mean no clear difference from chance."
 _CELL, _NAME_WIDTH = 0.46, 18
 
 
@@ -31,91 +31,23 @@ class _Set(NamedTuple):
     facts: Hashable
 
 
-class Measure(NamedTuple):
-    """What a cell holds, the value that guessing gets, and how far from it colours reach."""
-
-    column: str
-    title: str
-    chance: float
-    reach: float
-
-
 @dataclass(frozen=True, eq=False)
 class Matrix:
     """One curve, at the largest size of each run.
 
     Attributes:
-        curve: The representation and the agent.
-        rows: The names of the training sets.
-        columns: Those of the test sets.
-        cells: `[row][column]`, None where no run has that pair.
         title: The curve's name, and the task's if the report has several.
-        choice: How the curve was chosen, if the runs have too many to show.
+        tables: One for AUROC or R², where the labels have either, and one for Bayesian MI.
+        note: What a reader needs to know of the cells.
     """
 
-    curve: CurveKey
-    rows: Sequence[str]
-    columns: Sequence[str]
-    cells: Sequence[Sequence[ProbeView | None]]
     title: str
-    choice: str
-
-    @property
-    def views(self) -> list[ProbeView]:
-        """The runs in the cells."""
-        return [view for row in self.cells for view in row if view]
-
-    @property
-    def measures(self) -> list[Measure]:
-        """One that needs no calibration, or R² for numbers; and Bayesian MI."""
-        view = self.views[0]
-        reach = 1.0 if view.are_numbers else max(0.01, *(each.ceiling for each in self.views))
-        bits = Measure("bayesian_mi", f"Bayesian MI ({view.unit})", 0, reach)
-        score = (
-            Measure("r2", "R²", 0, 1) if view.are_numbers else Measure("auroc", "AUROC", 0.5, 0.5)
-        )
-        return [score, bits]
-
-    @property
-    def note(self) -> str:
-        """What a reader needs to know of the cells."""
-        own = {view.run.data["held_out"] for view in self.views if not view.is_transfer}
-        diagonal = "Where both are the same set, the test rows " + (
-            "were held out." if all(own) else "may have been trained on: see the warnings."
-        )
-        sentences = [
-            "Rows are training sets and columns are test sets, at the largest size of each run.",
-            diagonal if own else "",
-            _BRACKETS,
-            self.choice,
-        ]
-        return " ".join(filter(None, sentences))
-
-    def estimate(self, view: ProbeView | None, measure: Measure) -> Row:
-        """A cell's `value`, `low` and `high`, its `shade` from −1 to 1, and its `text`."""
-        row = view.at(self.curve, view.sizes[-1], measure.column) if view else None
-        if row is None or row["value"] is None:
-            return {"low": None, "high": None, "shade": 0.0, "text": MISSING}
-        shade = float(np.clip((row["value"] - measure.chance) / measure.reach, -1, 1))
-        is_clear = row["low"] is not None and not row["low"] <= measure.chance <= row["high"]
-        text = number(row["value"])
-        return row | {"shade": shade, "text": text if is_clear else f"({text})"}
-
-    def table(self, measure: Measure) -> Table:
-        """The values with their intervals."""
-
-        def cell(view: ProbeView | None) -> Cell:
-            row = self.estimate(view, measure)
-            return Cell(row["text"], ends_of(row), shade=row["shade"])
-
-        rows = [
-            [Cell(name), *map(cell, row)] for name, row in zip(self.rows, self.cells, strict=True)
-        ]
-        return Table([Cell(measure.title), *map(Cell, self.columns)], rows)
+    tables: Sequence[Table]
+    note: str
 
     def __str__(self) -> str:
         lines = [f"Transfer of {self.title}", self.note]
-        for table in map(self.table, self.measures):
+        for table in self.tables:
             texts = [[cell.text for cell in row] for row in (table.header, *table.rows)]
             first, *widths = (max(map(len, column)) for column in zip(*texts, strict=True))
             lines.append("")
@@ -125,39 +57,78 @@ class Matrix:
         return "\n".join(lines)
 
 
+_Grid = list[tuple[_Set, dict[_Set, ProbeView]]]
+
+
 def transfer_matrices(views: Sequence[ProbeView]) -> list[Matrix]:
     """A matrix for each task and curve. Older runs, which do not name their test, are left out."""
-    named = [view for view in views if "test" in view.run.data]
-    tasks = dict.fromkeys((view.run.data["task"], view.are_numbers) for view in named)
+    tasks: dict[tuple[str, str], list[ProbeView]] = {}
+    for view in views:
+        if "test" in view.run.data:
+            tasks.setdefault((view.run.data["task"], view.label_type.name), []).append(view)
     matrices = []
-    for task in tasks:
-        alike = [view for view in named if (view.run.data["task"], view.are_numbers) == task]
+    for (task, _), alike in tasks.items():
         looks = {curve: look for view in alike for curve, look in view.looks.items()}
         grids = {curve: _grid([view for view in alike if curve in view.looks]) for curve in looks}
         curves, choice = _shown({curve: grid for curve, grid in grids.items() if _is_matrix(grid)})
-        for curve in curves:
-            trained, cells = zip(*grids[curve], strict=True)
-            sources = [each.source for each in trained]
-            tests = sorted(
-                dict.fromkeys(test for row in cells for test in row),
-                key=lambda each: (
-                    sources.index(each.source) if each.source in sources else len(sources)
-                ),
-            )
-            title = looks[curve].name + (f" for {task[0]}" if len(tasks) > 1 else "")
-            grid = [[row.get(test) for test in tests] for row in cells]
-            matrices.append(Matrix(curve, _names(trained), _names(tests), grid, title, choice))
+        suffix = f" for {task}" if len(tasks) > 1 else ""
+        matrices += [_matrix(looks[c].name + suffix, c, grids[c], choice) for c in curves]
     return matrices
 
 
-_Grid = list[tuple[_Set, dict[_Set, ProbeView]]]
+def _matrix(title: str, curve: CurveKey, grid: _Grid, choice: str) -> Matrix:
+    trained, cells = zip(*grid, strict=True)
+    views = [view for row in cells for view in row.values()]
+    # The columns follow the order of the rows, so that there is a diagonal.
+    sources = [each.source for each in trained]
+    tests = sorted(
+        dict.fromkeys(test for row in cells for test in row),
+        key=lambda each: sources.index(each.source) if each.source in sources else len(sources),
+    )
+    own = {view.run.data["held_out"] for view in views if not view.is_transfer}
+    diagonal = "were held out" if all(own) else "may have been trained on: see the warnings"
+    sentences = [
+        "Rows are training sets and columns are test sets, at the largest size of each run.",
+        f"Where both are the same set, the test rows {diagonal}." * bool(own),
+        "Brackets mean no clear difference from chance.",
+        choice,
+    ]
+    note = " ".join(filter(None, sentences))
+    ceiling = max(0.01, *(view.ceiling for view in views))
+    # How far from chance each measure has its strongest colour.
+    reach = {"auroc": 0.5, "r2": 1.0, "bayesian_mi": ceiling if np.isfinite(ceiling) else 1.0}
+
+    def table(measure: Measure) -> Table:
+        rows = [
+            [
+                Cell(name),
+                *(_cell(row.get(test), curve, measure, reach[measure.column]) for test in tests),
+            ]
+            for name, row in zip(_names(trained), cells, strict=True)
+        ]
+        header = [Cell(measure.axis(views[0].unit)), *map(Cell, _names(tests))]
+        return Table(header, rows, caption=f"Transfer, with 95% intervals. {note}")
+
+    columns = [each for each in reach if each in views[0].run.tables["curves"].columns]
+    return Matrix(title, [table(MEASURES[each]) for each in columns], note)
+
+
+def _cell(view: ProbeView | None, curve: CurveKey, measure: Measure, reach: float) -> Cell:
+    if view is None or (row := view.at(curve, measure.column))["value"] is None:
+        return Cell(MISSING)
+    is_clear = row["low"] is not None and not row["low"] <= measure.chance <= row["high"]
+    shade, text = (
+        float(np.clip((row["value"] - measure.chance) / reach, -1, 1)),
+        number(row["value"]),
+    )
+    return Cell(text if is_clear else f"({text})", ends_of(row), shade=shade)
 
 
 def _grid(views: Sequence[ProbeView]) -> _Grid:
     """Runs on one training set share a row, unless they also share a test set."""
     grid: _Grid = []
     for view in views:
-        data, pool = view.run.data, view.run.settings["pool"]
+        data, pool = view.run.data, view.run.settings.get("pool")
         train = _Set(data["name"], data["source"], (pool, data["source"] or data["n_train"]))
         facts = data["test_source"] or (data["n_test"], data["label_entropy"], data["held_out"])
         test = _Set(data["test"], data["test_source"], facts)
@@ -179,7 +150,7 @@ def _is_matrix(grid: _Grid) -> bool:
 
 
 def _shown(grids: Mapping[CurveKey, _Grid]) -> tuple[list[CurveKey], str]:
-    """All the curves or, of many, the best: if possible by cells that say nothing of transfer."""
+    """All the curves or, of many, the best. It is chosen on held-out rows if the runs have any."""
     if len(grids) <= _MOST_CURVES:
         return list(grids), ""
     views = {curve: [v for _, row in grid for v in row.values()] for curve, grid in grids.items()}
@@ -187,9 +158,7 @@ def _shown(grids: Mapping[CurveKey, _Grid]) -> tuple[list[CurveKey], str]:
     where = "in these very cells, which flatters them"
     if all(held_out.values()):
         views, where = held_out, "on the training sets’ own held-out rows"
-    best = max(
-        views, key=lambda curve: fmean(ranked(v.at(curve, v.sizes[-1])) for v in views[curve])
-    )
+    best = max(views, key=lambda curve: fmean(ranked(v.at(curve)) for v in views[curve]))
     return [best], (
         f"Of {len(grids)} curves, this one has the most information {where}. "
         "The others are in each run’s curves.csv."
@@ -214,32 +183,34 @@ def _names(sets: Sequence[_Set]) -> list[str]:
 @house_style()
 def draw_matrices(matrices: Sequence[Matrix]) -> Figure:
     """A row of heat maps for each matrix: blue above chance, and red below."""
-    heights = [_CELL * len(each.rows) + 1.45 for each in matrices]
-    width = 2 * _CELL * max(2, *(len(each.columns) for each in matrices)) + 1.7
+    heights = [_CELL * len(each.tables[0].rows) + 1.45 for each in matrices]
+    n_columns = max(sum(len(table.header) - 1 for table in each.tables) for each in matrices)
+    width = max(_CELL * n_columns + 1.7, COLUMN)
     figure = Figure((width, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(matrices), squeeze=False, height_ratios=heights)
     for part, matrix in zip(parts.flat, matrices, strict=True):
         part.suptitle(legible(matrix.title, 60), fontsize=8.5)
-        for axes, measure in zip(part.subplots(1, 2, sharey=True), matrix.measures, strict=True):
-            _draw_matrix(axes, matrix, measure)
+        row = part.subplots(1, len(matrix.tables), sharey=True, squeeze=False)
+        for axes, table in zip(row.flat, matrix.tables, strict=True):
+            _draw_table(axes, table)
         part.axes[0].set_ylabel("Trained on")
         part.supxlabel("In brackets: not clear of chance", fontsize=7.5, color=FAINT_INK)
     choose_fonts(figure.findobj(Text))
     return figure
 
 
-def _draw_matrix(axes: Axes, matrix: Matrix, measure: Measure) -> None:
-    rows = [[matrix.estimate(view, measure) for view in row] for row in matrix.cells]
-    shades = [[each["shade"] for each in row] for row in rows]
+def _draw_table(axes: Axes, table: Table) -> None:
+    (title, *tests), rows = table.header, [row[1:] for row in table.rows]
+    shades = [[cell.shade for cell in row] for row in rows]
     axes.pcolormesh(shades, cmap="RdBu", vmin=-1.25, vmax=1.25, edgecolors="white", linewidth=1)
     for down, row in enumerate(rows):
-        for across, each in enumerate(row):
-            colour = "white" if abs(each["shade"]) > 0.75 else "black"
-            text = axes.text(across + 0.5, down + 0.5, each["text"], ha="center", va="center")
+        for across, cell in enumerate(row):
+            colour = "white" if abs(cell.shade) > 0.75 else "black"
+            text = axes.text(across + 0.5, down + 0.5, cell.text, ha="center", va="center")
             text.set(color=colour, fontsize=7.5, in_layout=False)
     rows_at, columns_at = (np.arange(n) + 0.5 for n in np.shape(shades))
-    columns = [legible(name, _NAME_WIDTH) for name in matrix.columns]
+    columns = [legible(cell.text, _NAME_WIDTH) for cell in tests]
     axes.set_xticks(columns_at, columns, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(rows_at, [legible(name, _NAME_WIDTH) for name in matrix.rows])
-    axes.set(title=measure.title, xlabel="Tested on", frame_on=False, ylim=(len(rows), 0))
+    axes.set_yticks(rows_at, [legible(row[0].text, _NAME_WIDTH) for row in table.rows])
+    axes.set(title=title.text, xlabel="Tested on", frame_on=False, ylim=(len(rows), 0))
     axes.tick_params(length=0, labelsize=7.5)

@@ -1,8 +1,9 @@
 """Numbers and lists as people write them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 MISSING = "–"
 
@@ -22,6 +23,16 @@ def gap(value: float | None, *, signed: bool = False) -> str:
     """A difference, with a third decimal where two would show a small one as none."""
     is_small = value is not None and 0.0005 <= abs(value) < 0.005
     return number(value, 3 if is_small else 2, signed=signed)
+
+
+def amount(row: Mapping[str, Any], unit: str = "") -> str:
+    """A row's `value` with its interval, to a third decimal where two would hide its width."""
+    value, low, high = row["value"], row["low"], row["high"]
+    if low is None or not math.isfinite(low):
+        return f"{number(value)} {unit}".strip() + ", with no interval"
+    decimals = 3 if 0 < high - low < 0.02 else 2
+    interval = f"95% interval {number(low, decimals)} to {number(high, decimals)}"
+    return f"{number(value, decimals)} {unit}".strip() + f" ({interval})"
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
@@ -47,6 +58,11 @@ def abbreviated(size: float) -> str:
 def counted(count: int, noun: str) -> str:
     """`count` with its noun, which takes a regular plural."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capitalised(text: str) -> str:
+    """`text` at the start of a line; unlike `str.capitalize`, this keeps other capitals."""
+    return text[:1].upper() + text[1:]
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:

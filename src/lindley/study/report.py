@@ -12,14 +12,7 @@ from polars.exceptions import PolarsError
 
 from lindley.core.errors import InputError, notify
 from lindley.core.files import StrPath, require_writable_folder
-from lindley.reporting import (
-    draw_figure,
-    findings,
-    notebook_html,
-    render_latex,
-    transfer_texts,
-    write_report,
-)
+from lindley.reporting import draw_figure, notebook_html, render_latex, render_text, write_report
 from lindley.store import Run, read_run, whole_file
 
 
@@ -52,7 +45,7 @@ class Report:
         return render_latex(self.runs)
 
     def __repr__(self) -> str:
-        return "\n\n".join([*map("\n".join, findings(self.runs)), *transfer_texts(self.runs)])
+        return render_text(self.runs)
 
     def _repr_html_(self) -> str:
         return notebook_html(*self.runs)
@@ -72,13 +65,13 @@ def report(
     """
     sources = [runs] if isinstance(runs, str) or not isinstance(runs, Iterable) else list(runs)
     folder = None if out is None else Path(out).expanduser()
-    if folder is not None and folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; a report needs a folder.")
     if folder is not None:
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file; a report needs a folder.")
         require_writable_folder(folder)
-    if folder is not None and not _holds_run(folder) and len(sources) > 1:
-        # `runs/* --out runs/all` names its own output the second time.
-        sources = [source for source in sources if _place(source) != folder.resolve()]
+        if not _holds_run(folder) and len(sources) > 1:
+            # `runs/* --out runs/all` names its own output the second time.
+            sources = [source for source in sources if _place(source) != folder.resolve()]
     sources = _without_repeats(sources)
     if not sources:
         raise InputError("A report needs at least one run of `probe`, `simulate` or `forecast`.")

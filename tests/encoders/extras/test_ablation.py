@@ -78,6 +78,18 @@ def test_both_features_are_readable_and_only_the_first_is_used(model, tmp_path):
     assert size.table("ablation")["loss"].abs().max() < 0.03
 
 
+def test_tags_are_erased_together(model):
+    words = sentences(300)
+    mostly = np.c_[COLOUR[words].mean(axis=1), SIZE[words].mean(axis=1)] > 0.5
+    tags = [np.array(["blue", "big"])[row].tolist() for row in mostly]
+    table = pl.DataFrame(
+        {"text": [" ".join(f"w{word}" for word in each) for each in words], "label": tags}
+    )
+    result = lindley.probe(table, rep=f"{model}@1", **QUICK)
+    assert "readable and used" in repr(result)
+    assert result.model().erasure["directions"].shape == (2, 32)
+
+
 def test_shuffled_labels_are_seldom_called_used(model, tmp_path):
     words, rng = sentences(100), np.random.default_rng(2)
     texts = [" ".join(f"w{word}" for word in each) for each in words]

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from lindley import probing
 from lindley.core.arrays import Floats, Ints
 from lindley.core.digests import digest
 from lindley.core.errors import InputError
 from lindley.core.items import Items
+from lindley.core.label_types import type_of
 from lindley.core.seeds import stream
+from lindley.core.units import per_nat
 from lindley.datasets import Dataset, label_set
 from lindley.encoders import Passages, Pretrained, huggingface
 from lindley.execution import Advance, Runtime, WorkUnit, code_digest
@@ -59,8 +60,8 @@ def require_ablatable(plan: ProbePlan, runtime: Runtime) -> None:
     runtime.run(_ABLATIONS, load, units)
 
 
-def ablation_table(plan: ProbePlan, runtime: Runtime, scale: float) -> pl.DataFrame:
-    """The rows of `ablation.csv` for a plan with one test set; `scale` converts from nats."""
+def ablation_table(plan: ProbePlan, runtime: Runtime) -> pl.DataFrame:
+    """The rows of `ablation.csv` for a plan with one test set."""
     ablation, code = _Ablation(plan, runtime.device), code_digest(probing.__name__, __name__)
     units = [
         WorkUnit(
@@ -74,7 +75,7 @@ def ablation_table(plan: ProbePlan, runtime: Runtime, scale: float) -> pl.DataFr
     entries = runtime.run(_ABLATIONS, ablation.compute, units, "Ablating")
     rows = []
     for (representation, states), entry in zip(ablation.layers, entries, strict=True):
-        intact, erased, *controls = scale * entry.arrays["losses"].astype(np.float64)
+        intact, erased, *controls = per_nat(plan.unit) * entry.arrays["losses"].astype(np.float64)
         groups = ablation.groups.repeat(entry.arrays["lengths"])
         excess = probing.mean_beyond_controls(erased - np.stack(controls), groups)
         rows.append(
@@ -128,7 +129,7 @@ class _Ablation:
             model = self._loaded[states.settings]
             return list(model.losses(self.texts, states.layer, edit, masking, advance))
 
-        # Tokens' states vary otherwise than pooled vectors, so the controls are scaled on them.
+        # The controls are scaled on the tokens' states, whose spread is not the pooled vectors'.
         squared_changes = np.zeros(len(erasures))
 
         def measure(tokens: Floats) -> Floats:
@@ -152,7 +153,7 @@ def _scaled(erasure: Erasure, factor: float) -> Callable[[Floats], Floats]:
 
 
 def _layers(plan: ProbePlan) -> list[_Layer]:
-    """The others, such as `random` or an untrained network, are baselines with no loss to lose."""
+    """The layers of trained language models. Baselines such as `random` have no loss to measure."""
     return [
         _Layer(each, states)
         for each in plan.representations
@@ -164,10 +165,10 @@ def _layers(plan: ProbePlan) -> list[_Layer]:
     ]
 
 
-def _concept(plan: ProbePlan) -> NDArray[Any]:
-    """The training labels as `[example, k]`: one-hot, or a column of numbers."""
-    labels, classes = plan.standardised[0][plan.dataset.train], label_set(plan.dataset)
-    return labels[:, None] == np.arange(len(classes)) if classes else labels[:, None]
+def _concept(plan: ProbePlan) -> Floats:
+    """The training labels as `[example, output]`."""
+    labels = plan.standardised[0][plan.dataset.train]
+    return type_of(plan.dataset).targets(labels, len(label_set(plan.dataset)))
 
 
 def _test_texts(dataset: Dataset, rng: np.random.Generator) -> tuple[Sequence[Items], Ints]:

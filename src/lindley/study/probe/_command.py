@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal, Unpack
 
 from lindley.agents import resolve_agent
@@ -18,18 +19,16 @@ from lindley.execution import Runtime, Scheduler, describe_provenance
 from lindley.labelling import ClassNames, PriorSpecs, label_sources, priors_to_study, setting_aside
 from lindley.probing import Order, choose_sizes
 from lindley.reporting import Result
-from lindley.representations import (
-    RepresentationSpec,
-    RepresentationSpecs,
-)
+from lindley.representations import RepresentationSpec, RepresentationSpecs
 from lindley.store import claim_folder, join_parts
 from lindley.study.probe._ablation import require_ablatable
 from lindley.study.probe._data import load_by_label, represent_by_label
 from lindley.study.probe._fitting import run_plans
+from lindley.study.probe._measures import Measures
 from lindley.study.probe._model import ProbeFitter
 from lindley.study.probe._plan import ProbePlan
 from lindley.study.probe._presets import Preset, procedure_of
-from lindley.study.probe._record import Record
+from lindley.study.probe._tables import describe, with_results
 
 _Agents = str | Agent | Sequence[str | Agent] | Mapping[str, str | Agent]
 
@@ -113,7 +112,7 @@ def probe(
         for dataset in datasets:
             _require_suited(type_of(dataset), agents.values(), preset, epsilon)
         represented = represent_by_label(datasets, rep, given, seed=seed, runtime=runtime)
-        plans, records = [], []
+        plans, parts = [], []
         for each, alone in zip(loaded, represented, strict=True):
             n_train = len(each.dataset.train)
             priors = priors_to_study(each.dataset, prior, classes, [*agents.values()], names=names)
@@ -131,21 +130,26 @@ def probe(
                 procedure=procedure,
                 pool=pool,
                 ablate=ablate,
+                epsilon=epsilon,
+                unit=unit,
             )
             require_ablatable(plan, runtime)
             _notice_limits(plan)
             plans.append(plan)
             provenance = describe_provenance(vectors.provenance, agents)
-            records.append(Record(plan, provenance, epsilon, unit))
+            parts.append([describe(plan, test, provenance) for test in plan.test_sets])
         if out is not None:
-            run = join_parts([part for each in records for part in each.parts])
+            run = join_parts(list(chain(*parts)))
             identity = (run.settings, run.data["digest"], run.provenance)
             inputs = [data, *sources_of(data_options.get("test")), classes, *label_sources(prior)]
             claim_folder(out, "probe", *identity, force=force, inputs=inputs)
-        fitted = zip(records, run_plans(plans, runtime), strict=True)
-        run = join_parts([part for record, fits in fitted for part in record.filled(fits, runtime)])
+        filled = [
+            with_results(part, Measures(plan, fits, test), runtime)
+            for plan, fits, own in zip(plans, run_plans(plans, runtime), parts, strict=True)
+            for test, part in zip(plan.test_sets, own, strict=True)
+        ]
 
-    result = Result(replace(run, warnings=notices), ProbeFitter(plans, unit, notices))
+    result = Result(replace(join_parts(filled), warnings=notices), ProbeFitter(plans, notices))
     if out is not None:
         result.save(out, force=force)
     return result
@@ -173,7 +177,7 @@ def _named_agents(agents: _Agents, device: str | None) -> dict[str, Agent]:
 def _require_suited(
     label_type: LabelType, agents: Iterable[Agent], preset: Preset | None, epsilon: float | None
 ) -> None:
-    if preset or epsilon is not None:
+    if preset or (epsilon is not None and not label_type.is_discrete):
         label_type.require_classes("--preset" if preset else "--epsilon")
     for agent in agents:
         label_type.require_learner(agent)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from threading import Lock
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,32 +21,22 @@ from lindley.core.seeds import stream
 from lindley.core.threads import whole_pool
 from lindley.datasets import label_set
 from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
-from lindley.probing import Curve
+from lindley.probing import Arrays
 from lindley.representations import require_room
 from lindley.store import Entry
 from lindley.study.probe import _plan
 from lindley.study.probe._plan import CurveName, ProbePlan, Role, View
 
 _CURVES = "curves"
-# What a fit costs besides its examples, in examples: it makes the time left believable.
+# The overhead of a fit, counted in examples, so that the progress bar does not rush small sizes.
 _FIXED_COST = 200
-# Threads share a view's inputs and its adapted agents, so one of them makes those.
+# Threads share a view's inputs and its adapted agents, so only one thread may make those.
 _preparing = Lock()
 
 
-class Fits(NamedTuple):
-    """Each curve's repeats: at the plan's sizes, and on random halves if any size needs them."""
-
-    curves: dict[CurveName, list[Curve]]
-    halves: dict[CurveName, list[Curve]]
-
-    def on(self, test_set: slice) -> "Fits":
-        """The results on one of the plan's test sets."""
-        curves, halves = (
-            {name: [probing.on_test_set(c, test_set) for c in each] for name, each in part.items()}
-            for part in self
-        )
-        return Fits(curves, halves)
+Fits: TypeAlias = dict[CurveName, list[list[Arrays]]]
+"""For each curve and repeat, the parts that follow each other along the steps: the sizes that it
+fitted itself, a last size that it shares with the first repeat, and its random half."""
 
 
 def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
@@ -65,15 +55,14 @@ def run_plans(plans: Sequence[ProbePlan], runtime: Runtime) -> list[Fits]:
     are_thread_safe = all(isinstance(agent, GP | Linear) for agent in plans[0].agents.values())
     at_once = int(free_memory() / 2 / max(needs)) if jobs == 1 and are_thread_safe else 1
     entries = runtime.run(_CURVES, fitting.compute, units, "Fitting", most_at_once=at_once)
-    fits = [Fits({}, {}) for _ in plans]
+    fits: list[Fits] = [{} for _ in plans]
     for task, entry in zip(tasks, entries, strict=True):
-        name = (plans[task.plan].views[task.view].parts[-1].name, task.agent, task.role)
-        repeats = (fits[task.plan].halves if task.half else fits[task.plan].curves).setdefault(
-            name, []
-        )
-        curve = Curve(**cast(Any, entry.arrays))
-        is_whole = len(curve.loss) == len(curve.sizes)
-        repeats.append(curve if is_whole else probing.with_last_fit(curve, repeats[0]))
+        plan = plans[task.plan]
+        name = (plan.views[task.view].parts[-1].name, task.agent, task.role)
+        repeats = fits[task.plan].setdefault(name, [[] for _ in range(plan.repeats)])
+        repeats[task.repeat].append(entry.arrays)
+        if len(entry.arrays.get("loss", ())) < len(task.sizes(plan)):
+            repeats[task.repeat].append({key: each[-1:] for key, each in repeats[0][0].items()})
     return fits
 
 
@@ -113,7 +102,7 @@ class _Inputs:
 
     @cached_property
     def dev(self) -> Floats:
-        """On demand, since some agents show that they stop early only once they are adapted."""
+        """Read on demand, since only an adapted agent can tell whether it needs a dev split."""
         dev, is_joined = self._plan.dataset.dev, len(self._parts) > 1
         return _shared(self._with_training(dev)[1] if is_joined else self._parts[0].inputs(dev))
 
@@ -186,9 +175,9 @@ class _Fitting:
         with _preparing:
             plan, inputs = self._plans[task.plan], self._inputs(task)
         dataset, labels = plan.dataset, plan.labels(task.repeat, control=task.role == "control")
-        groups = dataset.groups_of(dataset.train)
-        train = Examples(inputs.train, labels[dataset.train], label_set(dataset), groups)
-        test = Examples(inputs.test, labels[dataset.test], label_set(dataset))
+        classes, groups = label_set(dataset), dataset.groups_of(dataset.train)
+        train = Examples(inputs.train, labels[dataset.train], classes, groups)
+        test = Examples(inputs.test, labels[dataset.test], classes)
         measure = plan.procedure.curve(
             labels[dataset.dev],
             test_sets=list(plan.test_sets.values()),
@@ -198,9 +187,8 @@ class _Fitting:
             with _preparing, whole_pool():
                 agent = inputs.agent(task.agent)
             if isinstance(agent, Validating) and len(dataset.dev):
-                dev = Examples(inputs.dev, labels[dataset.dev], label_set(dataset))
-                agent = agent.with_validation(dev)
-            # A slice copies nothing.
+                agent = agent.with_validation(Examples(inputs.dev, labels[dataset.dev], classes))
+            # In file order the rows are a slice, which copies no vectors.
             rows: Ints | slice = slice(plan.sizes[-1])
             if plan.order != "file":
                 rows = plan.half(task.repeat) if task.half else plan.subset(task.repeat)
@@ -213,5 +201,4 @@ class _Fitting:
                 repeat=task.repeat,
                 on_size=lambda n: advance(n + _FIXED_COST),
             )
-        arrays = {name: array for name, array in vars(curve).items() if array is not None}
-        return Entry(arrays, {"notices": notices})
+        return Entry(curve, {"notices": notices})

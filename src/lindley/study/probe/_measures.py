@@ -1,26 +1,21 @@
 """What a study's curves measure on each test example, and the means with their intervals."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from lindley.core.arrays import Bools, Floats, Ints
-from lindley.core.class_figures import MEANS_OF_CLASSES, ClassFigures
+from lindley import probing
+from lindley.core.arrays import Bools, Floats, Ints, sums_by
+from lindley.core.class_figures import MEANS_OF_CLASSES
 from lindley.core.items import Sentences
-from lindley.core.label_types import LabelType, type_of
-from lindley.datasets import label_set
+from lindley.core.label_types import type_of
+from lindley.core.units import per_nat
+from lindley.datasets import SetName, label_set
 from lindley.encoders import Passages
-from lindley.probing import (
-    Estimate,
-    Results,
-    are_entity_tags,
-    mean_on_new_data,
-    pointwise_entity_f1,
-)
+from lindley.probing import Estimate, Results
 from lindley.study.probe._fitting import Fits
 from lindley.study.probe._plan import CurveName, ProbePlan, Role
 
@@ -29,121 +24,91 @@ Pair: TypeAlias = tuple[str, str]
 
 Band: TypeAlias = list[Estimate]
 
-HEADLINE = ("entropy", "conditional_entropy", "bayesian_mi", "accuracy")
-
-_LOSSES = ("entropy", "conditional_entropy")
-_SHARES = ("accuracy", "control_accuracy", "coverage", *MEANS_OF_CLASSES, "entity_f1", "auroc")
-_BY_CLASS = (*MEANS_OF_CLASSES, "auroc")
-# With five test examples of a class, intervals of a mean over classes covered as little as 81%.
-_FEWEST_OF_A_CLASS = 10
-_RECALL = "recall_at_1pct_fpr"
-_POSSIBLE = {
-    **dict.fromkeys(("r2", "control_r2"), (-np.inf, 1.0)),
-    "squared_error": (0.0, np.inf),
-    **dict.fromkeys(_SHARES, (0.0, 1.0)),
-    "selectivity_accuracy": (-1.0, 1.0),
-}
+_MEANS_OVER_LABELS = (*MEANS_OF_CLASSES, "auroc")
+_SHARES = ("accuracy", "micro_f1", "entity_f1", "coverage", *_MEANS_OVER_LABELS)
 
 
-@dataclass(frozen=True, eq=False)
 class Measures:
-    """Pointwise results are `[repeat, step, test example]`.
+    """The results of a plan on one of its test sets, in the user's unit.
 
-    There is a step for each size, and then one for the random halves if the plan has any.
+    Pointwise results are `[repeat, step, test example]`. There is a step for each size, and then
+    one for the random halves if the plan has any.
 
     Attributes:
-        plan: The study.
-        fits: Its curves.
-        scale: The factor from nats to the user's unit.
+        plan: The plan with only that test set.
+        pairs: The curves that the study compares.
+        groups: `[test example]`, numbered from 0; without groups, each example is its own.
+        uniform_loss: The loss of a learner that knows nothing.
     """
 
-    plan: ProbePlan
-    fits: Fits
-    scale: float
+    def __init__(self, plan: ProbePlan, fits: Fits, test: SetName) -> None:
+        self.plan, self._fits, self._scale = plan.on(test), fits, per_nat(plan.unit)
+        self._test_rows, self._test_place = plan.test_sets[test], list(plan.test_sets).index(test)
+        self.pairs = list(product((each.name for each in plan.representations), plan.agents))
+        dataset = self.plan.dataset
+        groups = dataset.test if dataset.groups is None else dataset.groups[dataset.test]
+        self.groups: Ints = np.unique(groups, return_inverse=True)[1]
+        self._label_type, self._classes = type_of(dataset), label_set(dataset)
+        self._labels = self.plan.standardised[0][dataset.test]
+        self.uniform_loss = self._scale * self._label_type.uniform_loss(len(self._classes))
 
-    @cached_property
-    def pairs(self) -> list[Pair]:
-        """The curves that the study compares."""
-        return list(product((each.name for each in self.plan.representations), self.plan.agents))
+    def loss(self, pair: Pair, role: Role = "task", field: str = "loss") -> Floats:
+        """One curve's pointwise `loss` or `marginal_loss`."""
+        return np.asarray(self._scale * self._kept((*pair, role), field))
 
-    @cached_property
-    def test_groups(self) -> Ints:
-        """`[test example]`, numbered from 0; without groups, each example is its own."""
-        groups, test = self.plan.dataset.groups, self.plan.dataset.test
-        return np.unique(test if groups is None else groups[test], return_inverse=True)[1]
+    def code_lengths(self, pair: Pair, field: str) -> Floats:
+        """`[repeat]`, the `code_length` or `marginal_code_length` of all the training labels."""
+        return np.array([self._scale * own[field][-1] for own, *_ in self._fits[*pair, "task"]])
 
-    @property
-    def label_type(self) -> LabelType:
-        """That of the study's labels."""
-        return type_of(self.plan.dataset)
-
-    @property
-    def uniform_loss(self) -> float:
-        """The loss of a learner that knows nothing."""
-        return self.scale * self.label_type.uniform_loss(len(label_set(self.plan.dataset)))
-
-    def loss(self, name: CurveName) -> Floats:
-        """One curve's pointwise loss."""
-        loss: Floats = self.scale * self._stacked(name, "loss")
-        return loss
+    def by_label(self, pair: Pair) -> Floats:
+        """`[size, figure, label]`, as in `curve_on_test_sets`, averaged over the repeats."""
+        found = self._kept((*pair, "task"), "by_label").mean(axis=0)[: len(self.plan.sizes)]
+        found[:, :2] *= self._scale
+        return np.asarray(found)
 
     def pointwise(self, pair: Pair) -> dict[str, Floats]:
-        """The measures that every type of label has, by their columns in `curves.csv`."""
-
-        def stacked(role: Role) -> tuple[Floats, Floats, Floats]:
-            marginal = self.scale * self._stacked((*pair, role), "marginal_loss")
-            return marginal, self.loss((*pair, role)), self._quality((*pair, role))
-
-        (marginal, loss, quality), name = stacked("task"), self.label_type.quality
-        measures = dict(
-            zip((*HEADLINE[:-1], name), (marginal, loss, marginal - loss, quality), strict=True)
-        )
-        if self.plan.control:
-            control_marginal, control_loss, control_quality = stacked("control")
-            measures["control_bayesian_mi"] = control_marginal - control_loss
-            measures[f"control_{name}"] = control_quality
-            measures["selectivity"] = measures["bayesian_mi"] - measures["control_bayesian_mi"]
-            measures[f"selectivity_{name}"] = quality - control_quality
-        if self.plan.given is not None:
-            given_loss = self.loss((self.plan.given.name, pair[1], "given"))
-            measures["added_information"] = given_loss - self.loss((*pair, "joint"))
-        return measures
-
-    def further(self, pair: Pair) -> dict[str, Floats]:
-        """The measures that only this type of label has."""
-        dataset, (labels, unit) = self.plan.dataset, self.plan.standardised
-        kept, n_classes = partial(self._stacked, (*pair, "task")), len(label_set(dataset))
-        measures = self.label_type.measures(kept, labels[dataset.test], n_classes, unit)
-        if isinstance(dataset.items, Sentences) and are_entity_tags(label_set(dataset)):
-            words = dataset.item_rows[dataset.test, 0]
-            is_first = np.isin(words, Passages.of(dataset.items).starts)
+        """Every measure, by its column in `curves.csv`."""
+        plan, quality = self.plan, self._label_type.quality
+        marginal, loss = self.loss(pair, field="marginal_loss"), self.loss(pair)
+        measures = {
+            "entropy": marginal,
+            "conditional_entropy": loss,
+            "bayesian_mi": marginal - loss,
+            quality: self._quality(pair, "task"),
+        }
+        if plan.control:
+            information = self.loss(pair, "control", "marginal_loss") - self.loss(pair, "control")
+            measures["control_bayesian_mi"] = information
+            measures[f"control_{quality}"] = self._quality(pair, "control")
+            measures["selectivity"] = measures["bayesian_mi"] - information
+            measures[f"selectivity_{quality}"] = measures[quality] - measures[f"control_{quality}"]
+        if plan.given is not None:
+            given_loss = self.loss((plan.given.name, pair[1]), "given")
+            measures["added_information"] = given_loss - self.loss(pair, "joint")
+        kept, unit = partial(self._kept, (*pair, "task")), plan.standardised[1]
+        measures |= self._label_type.measures(kept, self._labels, len(self._classes), unit)
+        items, guesses = plan.dataset.items, kept("guesses")
+        is_tagging = isinstance(items, Sentences) and guesses is not None
+        if is_tagging and probing.are_entity_tags(self._classes):
+            words = plan.dataset.item_rows[plan.dataset.test, 0]
+            is_first = np.isin(words, Passages.of(items).starts)
             is_first |= np.diff(words, prepend=words[0]) != 1
-            given = (kept("guesses"), labels[dataset.test], dataset.classes, is_first)
-            measures["entity_f1"] = np.apply_along_axis(pointwise_entity_f1, 2, *given)
+            given = (guesses, self._labels, self._classes, is_first)
+            measures["entity_f1"] = np.apply_along_axis(probing.pointwise_entity_f1, 2, *given)
         return measures
-
-    def by_class(self, pair: Pair) -> list[list[ClassFigures]]:
-        """For each size, the figures of each repeat."""
-        dataset, guesses = self.plan.dataset, self._stacked((*pair, "task"), "guesses")
-        labels, n_classes = dataset.labels[dataset.test], len(dataset.classes)
-        return [
-            [ClassFigures.of(labels, each, n_classes) for each in guesses[:, step]]
-            for step in range(len(self.plan.sizes))
-        ]
 
     def bands(self, measures: Mapping[str, Floats]) -> dict[str, Band]:
         """Each of `measures` at every size; for words, also on the seen and the unseen ones."""
         bands = {name: self.band(name, values) for name, values in measures.items()}
-        if self._seen is not None:
-            for name in ("bayesian_mi", self.label_type.quality):
-                bands[f"{name}_seen"] = self.band(name, measures[name], self._seen)
-                bands[f"{name}_unseen"] = self.band(name, measures[name], ~self._seen)
+        if isinstance(self.plan.dataset.items, Sentences):
+            for name in ("bayesian_mi", self._label_type.quality):
+                bands[f"{name}_seen"] = self.band(name, measures[name], self._is_seen)
+                bands[f"{name}_unseen"] = self.band(name, measures[name], ~self._is_seen)
         return bands
 
     def band(self, measure: str, values: Floats, among: Bools | None = None) -> Band:
         """The mean at each size of a measure's pointwise `values`, over those `among`."""
-        plan, n_train = self.plan, len(self.plan.dataset.train)
-        neutral = self.uniform_loss if measure in _LOSSES else 0.5 if measure in _SHARES else 0.0
+        plan, (least, neutral, most) = self.plan, self._scale_of(measure)
 
         def results(step: int, share: float = 0.0) -> Results:
             return Results(values[:, step], None if among is None else among[:, step], share)
@@ -151,53 +116,66 @@ class Measures:
         def estimate(step: int, n: int) -> Estimate:
             if np.isnan(mean := float(values[:, step].mean())):  # One class cannot be ranked.
                 return Estimate(None)
-            if measure == _RECALL or (measure in _BY_CLASS and self._has_rare_class):
+            if measure == "recall_at_1pct_fpr":  # Its threshold is set on the test data.
                 return Estimate(mean)
-            if plan.needs_halves(n):
-                own, halves = results(step), results(-1, 0.5)
-            else:
-                own, halves = results(step, n / n_train if plan.has_random_repeats else 0), None
-            return mean_on_new_data(own, self.test_groups, neutral=neutral, halves=halves)
+            halves = results(-1, 0.5) if plan.needs_halves(n) else None
+            share = n / len(plan.dataset.train) if plan.has_random_repeats and not halves else 0
+            own = results(step, share)
+            found = probing.mean_on_new_data(own, self.groups, neutral=neutral, halves=halves)
+            if measure in _MEANS_OVER_LABELS:
+                return probing.allowing_for_rare_labels(found, self._label_counts)
+            return found
 
-        least = 0.0 if measure in _LOSSES and self.label_type.is_discrete else -np.inf
-        limits = _POSSIBLE.get(measure, (least, np.inf))
-        return [estimate(step, n).within(*limits) for step, n in enumerate(plan.sizes)]
+        return [estimate(step, n).within(least, most) for step, n in enumerate(plan.sizes)]
 
-    def _quality(self, name: CurveName) -> Floats:
-        plan, is_control = self.plan, name[2] == "control"
-        labels = [
-            plan.labels(each, control=is_control)[plan.dataset.test] for each in range(plan.repeats)
-        ]
-        return self.label_type.pointwise_quality(partial(self._stacked, name), np.stack(labels))
+    def _scale_of(self, measure: str) -> tuple[float, float, float]:
+        """The least that a measure can be, a value that is neither good nor bad, and the most."""
+        measure = measure.removeprefix("control_")
+        if measure.endswith("entropy"):
+            return 0 if self._label_type.is_discrete else -np.inf, self.uniform_loss, np.inf
+        if measure in _SHARES:
+            return 0, 0.5, 1
+        if measure.removeprefix("selectivity_") in _SHARES:
+            return -1, 0, 1
+        return 0 if measure == "squared_error" else -np.inf, 0, 1 if measure == "r2" else np.inf
 
-    def _stacked(self, name: CurveName, field: str) -> Any:
-        if getattr(self.fits.curves[name][0], field) is None:
+    def _quality(self, pair: Pair, role: Role) -> Floats:
+        plan, kept = self.plan, partial(self._kept, (*pair, role))
+        labels = (plan.labels(each, control=role == "control") for each in range(plan.repeats))
+        tested = np.stack([each[plan.dataset.test] for each in labels])
+        return self._label_type.pointwise_quality(kept, tested)
+
+    def _kept(self, name: CurveName, field: str) -> Any:
+        """A curve's array on this test set, as `[repeat, step, ...]`; None if it has none."""
+        if field not in self._fits[name][0][0]:
             return None
-        parts = [each[name] for each in (self.fits.curves, self.fits.halves) if name in each]
-        return np.hstack([np.stack([getattr(curve, field) for curve in part]) for part in parts])
+        own = self._test_place if field == "by_label" else self._test_rows
+        return np.stack(
+            [
+                np.concatenate([part[field][:, own] for part in repeat if field in part])
+                for repeat in self._fits[name]
+            ]
+        )
 
     @cached_property
-    def _has_rare_class(self) -> bool:
-        """Whether some class occurs in the test split, but in too few of its groups."""
-        dataset = self.plan.dataset
-        labels = np.unique(np.c_[dataset.labels[dataset.test], self.test_groups], axis=0)[:, 0]
-        return bool(np.unique(labels, return_counts=True)[1].min() < _FEWEST_OF_A_CLASS)
+    def _label_counts(self) -> Ints:
+        """For each class or tag, the test groups that hold it."""
+        targets = self._label_type.targets(self._labels, len(self._classes))
+        return np.asarray(np.count_nonzero(sums_by(self.groups, targets), axis=0))
 
     @cached_property
-    def _seen(self) -> Bools | None:
+    def _is_seen(self) -> Bools:
         """Whether the test word is among the training words of that step."""
         plan, dataset = self.plan, self.plan.dataset
-        if not isinstance(dataset.items, Sentences):
-            return None
 
-        def seen(subset: Ints, sizes: Sequence[int]) -> Bools:
+        def is_seen(subset: Ints, sizes: Sequence[int]) -> Bools:
             first_seen = np.full(plan.types.max() + 1, np.inf)
             types, first = np.unique(plan.types[dataset.train[subset]], return_index=True)
             first_seen[types] = first
             return first_seen[plan.types[dataset.test]] < np.array(sizes)[:, None]
 
         repeats = range(plan.repeats)
-        parts = [np.stack([seen(plan.subset(repeat), plan.sizes) for repeat in repeats])]
-        if self.fits.halves:
-            parts.append(np.stack([seen(half, [len(half)]) for half in map(plan.half, repeats)]))
+        parts = [np.stack([is_seen(plan.subset(repeat), plan.sizes) for repeat in repeats])]
+        if plan.needs_halves(plan.sizes[-1]):
+            parts.append(np.stack([is_seen(half, [len(half)]) for half in map(plan.half, repeats)]))
         return np.hstack(parts)

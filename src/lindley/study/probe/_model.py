@@ -7,7 +7,6 @@ from typing import TypeVar
 from lindley.core.errors import InputError, unknown_name
 from lindley.core.label_types import AnyBelief
 from lindley.core.seeds import stream
-from lindley.core.units import Unit
 from lindley.execution import Runtime
 from lindley.labelling import Labels, Learner, Workspace, model_of
 from lindley.models import Model
@@ -24,7 +23,6 @@ class ProbeFitter:
     """A finished study's plans, one for each label column, from which a probe is fitted again."""
 
     plans: Sequence[ProbePlan]
-    unit: Unit
     notices: Sequence[str]
 
     def __call__(
@@ -41,7 +39,7 @@ class ProbeFitter:
         if isinstance(representation, WithPriors):
             learner = replace(learner, rep=representation.alone, priors=representation.priors)
         workspace = Workspace(Labels.of(dataset), learner)
-        model = model_of(workspace, _belief(workspace, plan.order), {}, self.unit, self.notices)
+        model = model_of(workspace, _belief(workspace, plan.order), {}, plan.unit, self.notices)
         return replace(model, erasure=erasure_of(plan, representation))
 
 

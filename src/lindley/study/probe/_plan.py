@@ -17,6 +17,7 @@ from lindley.core.items import Sentences, Texts
 from lindley.core.label_types import type_of
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
+from lindley.core.units import Unit, per_nat
 from lindley.datasets import Evaluation, SetName, labels_of
 from lindley.probing import Order
 from lindley.representations import Representation
@@ -38,7 +39,7 @@ class View(NamedTuple):
 
     @property
     def minor_block(self) -> slice | None:
-        """A joint view is one block, and so is `given`, or their difference would show that too."""
+        """None for `given` and for joint views, so that these differ only in their inputs."""
         return self.parts[0].minor_block if "task" in self.roles else None
 
     @property
@@ -60,8 +61,39 @@ class ProbePlan(Evaluation):
     control: bool
     seed: int
     procedure: Procedure
-    pool: bool = False
-    ablate: bool = False
+    pool: bool
+    ablate: bool
+    epsilon: float | None
+    unit: Unit
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings as a run records them."""
+        return {
+            "task": self.dataset.task,
+            "representations": [each.name for each in self.representations],
+            "agents": list(self.agents),
+            "sizes": list(self.sizes),
+            "repeats": int(self.repeats),
+            "order": self.order,
+            "preset": self.procedure.preset,
+            "given": None if self.given is None else self.given.name,
+            "control": bool(self.control),
+            # None makes a run the same study as one that was saved before these two existed.
+            "pool": bool(self.pool) or None,
+            "ablate": bool(self.ablate) or None,
+            "seed": int(self.seed),
+            "epsilon": self.good_loss,
+            "unit": self.unit,
+        }
+
+    @cached_property
+    def good_loss(self) -> float | None:
+        """`epsilon`, or else half the training labels' entropy. Numbers have neither."""
+        most = type_of(self.dataset).entropy(labels_of(self.dataset, self.dataset.train))
+        if self.epsilon is not None or most is None:
+            return self.epsilon
+        return per_nat(self.unit) * most / 2
 
     def on(self, test: SetName) -> Self:
         """The plan with only one of its test sets."""

@@ -10,7 +10,7 @@ import polars as pl
 from lindley import datasets, probing
 from lindley.core.errors import unknown_name
 from lindley.datasets import Dataset
-from lindley.probing import Curve, Order
+from lindley.probing import Arrays, Order
 
 Preset: TypeAlias = Literal["pimentel2021"]
 
@@ -38,7 +38,7 @@ class Procedure:
     agent: str = "gp"
     order: Order = "random"
     repeats: int = 5
-    curve: Callable[..., Callable[..., Curve]] = lambda _, **how: partial(
+    curve: Callable[..., Callable[..., Arrays]] = lambda _, **how: partial(
         probing.curve_on_test_sets, **how
     )
     more_tables: Callable[[pl.DataFrame], dict[str, pl.DataFrame]] = lambda _: {}
