@@ -15,7 +15,7 @@ from lindley.datasets.tables._cells import as_text, folded
 RESERVED_COLUMNS = (
     *("rank", "row", "id", "score", "label", "digest", "sample", "seal", "source", "text", "file"),
     *("predicted", "confidence", "low", "high", "given", "suggested", "chance_wrong"),
-    *("all_votes", "origin", "novelty"),
+    *("all_votes", "origin", "novelty", "mistake"),
 )
 """The names with a meaning in Lindley's files. A table's column of such a name gets a prefix."""
 

@@ -67,10 +67,12 @@ def tag_sets(labels: pl.Series, used: pl.Series, declared: Iterable[str]) -> tup
     return tuple(sorted(sets | {tag_list([tag]) for tag in declared if tag not in known}))
 
 
-def check_labels(labels: pl.Series, task: str, label_type: LabelType, *, are_typed: bool) -> None:
+def check_labels(
+    labels: pl.Series, task: str, label_type: LabelType, *, check_spelling: bool
+) -> None:
     """Refuse too many classes or tags, and point out those that may not be meant as such.
 
-    `are_typed` is false for a treebank's labels, whose spelling is never in doubt.
+    A treebank needs no `check_spelling`, since its labels come from a fixed list.
     """
     names, n_uses = label_type.label_set(tuple(labels.unique().sort())), len(labels)
     if label_type is TAGS:
@@ -87,9 +89,9 @@ def check_labels(labels: pl.Series, task: str, label_type: LabelType, *, are_typ
         )
     if are_rare and len(names) > _MANY_CLASSES:
         notify(f"{found}. All are taken for {label_type.plural}, even if they are ids or texts.")
-    if are_typed:
+    if check_spelling:
         notice_similar(names, "labels", label_type.plural)
-    if are_typed and label_type is not TAGS:
+    if check_spelling and label_type is not TAGS:
         _notice_several(names, task)
         _notice_minus_one(labels, names, task)
 

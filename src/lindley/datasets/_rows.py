@@ -78,21 +78,13 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
     n = len(rows.splits)
     if not n or not (is_new or (rows.splits == Split.TRAIN).any()):
         raise InputError(f"{rows.name} has no {'training ' if n else ''}rows to learn from.")
-    cells, options = _blank(n) if rows.labels is None else rows.labels, options or {}
-    cells = as_text(cells) if cells.dtype.is_nested() else cells
-    are_typed = not isinstance(rows.items, Sentences)
-    asked = options.get("label_type") or (TAGS.name if are_typed and are_tags(cells) else None)
-    written = label_text(cells, asked)
-    used = written.filter(rows.splits != Split.DEV).drop_nulls()
-    classes = tag_sets(written, used, rows.tags) if asked == TAGS.name else classes_of(used)
-    positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
     dataset = Dataset(
         name=rows.name,
         task=rows.task,
         items=rows.items,
         item_rows=np.arange(n)[:, None] if rows.item_rows is None else rows.item_rows,
-        labels=positions.fill_null(UNLABELLED).to_numpy(),
-        classes=classes,
+        labels=np.full(n, UNLABELLED),
+        classes=(),
         groups=None if rows.groups is None else _group_numbers(rows.groups),
         ids=None if rows.ids is None else tuple(as_text(rows.ids).fill_null("").to_list()),
         train=np.flatnonzero(rows.splits == Split.TRAIN),
@@ -100,12 +92,28 @@ def assemble(rows: Rows, options: DataOptions | None = None, *, is_new: bool = F
         schema=rows.read_as,
         written=rows.written,
         ignored=rows.ignored,
+    )
+    options = options or {}
+    if rows.labels is None:
+        return dataset if is_new else typed(dataset, options)
+    # Lists are spelt out once, which is slow, and not by each of the steps below.
+    cells = as_text(rows.labels) if rows.labels.dtype.is_nested() else rows.labels
+    are_words = isinstance(rows.items, Sentences)
+    asked = options.get("label_type") or (TAGS.name if not are_words and are_tags(cells) else None)
+    written = label_text(cells, asked)
+    used = written.filter(rows.splits != Split.DEV).drop_nulls()
+    classes = tag_sets(written, used, rows.tags) if asked == TAGS.name else classes_of(used)
+    positions = written.cast(pl.Enum(classes), strict=False).to_physical().cast(pl.Int64)
+    dataset = replace(
+        dataset,
+        labels=positions.fill_null(UNLABELLED).to_numpy(),
+        classes=classes,
         label_type=TAGS.name if asked == TAGS.name else CLASSES.name,
     )
     if is_new:
         return dataset
     if (label_type := type_of(dataset := typed(dataset, options))).is_discrete:
-        check_labels(used, rows.task, label_type, are_typed=are_typed)
+        check_labels(used, rows.task, label_type, check_spelling=not are_words)
     return dataset
 
 
