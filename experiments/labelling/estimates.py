@@ -31,16 +31,18 @@ from lindley.labelling._gathering import gather_labels, label_sources
 from lindley.selection import pick
 
 _POOL, _TEST, _ROUND, _CHECKS = 3000, 2400, 25, 0.2
-_ESTIMATED = {"checked": (100, 200, 300, 600), "picked": (100, 300), "random": (100, 300)}
+_ESTIMATED = {"checked": (100, 200, 300), "picked": (100, 300), "random": (100, 300)}
 _AHEAD = {100: [400, 1000], 300: [1200]}
 _FORECAST = {"checked": _AHEAD, "random": _AHEAD, "switched": {100: [400]}}
+# So many labels with checks hold 300 picks, or reach the farthest forecast.
+_MOST = {"estimates": 370, "forecasts": 1200}
 _CONFIDENCE_BINS = 15
 
 
 class Trial:
     """A pool in a random order, with the orders in which four ways of labelling go through it."""
 
-    def __init__(self, data: str, trial: int, vectors: Path) -> None:
+    def __init__(self, data: str, trial: int, vectors: Path, most: int) -> None:
         rng = stream(trial, "noise")
         if data == "noise":
             rows = Examples.of(rng.normal(size=(5400, 8)), rng.integers(2, size=5400))
@@ -48,8 +50,7 @@ class Trial:
             rows, _ = split(data, vectors, trial, dev=False)
         self.pool, self.test, self.seed = rows[:_POOL], rows[_POOL : _POOL + _TEST], trial
         self.start = workspace_of(lindley.Session(self.pool.inputs, seed=trial, progress=False))
-        self.folder = vectors / "picks" / f"{data}-{trial}"
-        self.most = max(_ESTIMATED["checked"]) if data == "noise" else max(chain(*_AHEAD.values()))
+        self.folder, self.most = vectors / "picks" / f"{data}-{trial}-{most}", most
         self.order, self.after = cache(self._order), cache(self._after)
 
     def _order(self, way: str) -> pl.DataFrame:
@@ -174,16 +175,16 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=10)
     parser.add_argument("--forecast-trials", type=int, default=5)
     arguments = parser.parse_args()
+    vectors = arguments.vectors or data_folder() / "vectors"
     for trial in range(arguments.trials):
         for data in (*estimate_tables.NAMES, "noise"):
-            found = None
             for kind, path in estimate_tables.RESULTS.items():
                 done = [pl.read_csv(path)] if path.exists() else []
                 is_done = done and len(done[0].filter(data=data, trial=trial))
                 has_forecasts = data != "noise" and trial < arguments.forecast_trials
                 if is_done or (kind == "forecasts" and not has_forecasts):
                     continue
-                found = found or Trial(data, trial, arguments.vectors or data_folder() / "vectors")
+                found = Trial(data, trial, vectors, _MOST[kind])
                 rows = [{"data": data, "trial": trial} | row for row in getattr(found, kind)()]
                 write_table(pl.concat([*done, pl.DataFrame(rows)], how="vertical_relaxed"), path)
     estimate_tables.write()

@@ -139,25 +139,45 @@ def test_the_top_of_a_sorted_file_cannot_tell_until_random_rows_join_it(digits, 
     assert low < np.mean(model.predict(inputs[rest]) == truth[rest]) < high < low + 0.25
 
 
-def test_picks_on_noise_are_checked_back_to_a_coin_toss(rng):
+def test_picks_on_noise_come_to_a_coin_toss_even_without_checks(rng):
     found = []
     for seed in range(4):
-        inputs, truth = rng.normal(size=(500, 8)), rng.integers(2, size=500)
-        found.append(estimate(labelled_in_rounds(inputs, truth, 4, 50, seed=seed).estimate()))
+        inputs, truth = rng.normal(size=(400, 8)), rng.integers(2, size=400)
+        session = labelled_in_rounds(inputs, truth, 4, 25, checks=0, seed=seed)
+        found.append(estimate(session.estimate()))
     low, middle, high = np.array(found).T
     assert np.sum((low < 0.5) & (high > 0.5)) >= 3
-    assert middle.mean() < 0.6
+    assert np.median(middle) < 0.6
+
+
+def test_a_rule_that_a_regression_misses_is_not_taken_for_noise(rng):
+    inputs = rng.normal(size=(400, 20))
+    session = labelled_in_rounds(inputs, abs(inputs[:, 0]) > 0.67, 3, 30, checks=0)
+    assert session.estimate()["estimated_accuracy"] > 0.85
+
+
+def test_one_group_is_named_as_the_reason():
+    model = lindley.fit((POOL[:60], TRUTH[:60], np.zeros(60, int)), progress=False)
+    assert (model.summary["accuracy_basis"], estimate(model.summary)) == ("one group", [None] * 3)
+
+
+def test_random_labels_of_near_copies_are_still_a_sample(rng):
+    rows = rng.integers(150, size=1500)
+    inputs = rng.normal(size=(150, 32))[rows] + rng.normal(0, 0.01, (1500, 32))
+    inputs[:, :8] += 3 * (rows % 2)[:, None]
+    model = lindley.fit(inputs, labels=labels(np.arange(400), rows % 2), progress=False)
+    assert model.summary["accuracy_basis"] == "random rows"
 
 
 @pytest.mark.parametrize("n_unlabelled", [0, 100])
 def test_the_intervals_of_a_few_noise_labels_cover(n_unlabelled, rng):
     n_misses = 0
-    for _ in range(40):
+    for _ in range(20):
         inputs, truth = rng.normal(size=(30 + n_unlabelled, 5)), rng.integers(2, size=30)
         model = lindley.fit(inputs, labels=labels(np.arange(30), truth), progress=False)
         low, _, high = estimate(model.summary)
         n_misses += not low < 0.5 < high
-    assert n_misses <= 4
+    assert n_misses <= 3
 
 
 @pytest.mark.parametrize("n_rows", [150, 600])

@@ -45,6 +45,7 @@ class Basis(StrEnum):
     LEFT_OUT = "all rows left out"
     UNLIKE = "labels unlike the pool"
     SINGLETONS = "one label a class"
+    ONE_GROUP = "one group"
     EARLY = "too few labels"
 
     @property
@@ -98,7 +99,9 @@ def assess(predictions: PoolPredictions) -> Assessment:
         low, high = _wilson(accuracy, worth * len(right))
         shares = np.bincount(labels, minlength=pool.examples.n_classes) / len(labels)
 
-    if singletons > _MOST_SINGLETONS:
+    if not pool.examples.blocks.any():
+        basis = Basis.ONE_GROUP
+    elif singletons > _MOST_SINGLETONS:
         basis = Basis.SINGLETONS
     elif high - low > _WIDEST_INTERVAL:
         basis = Basis.UNLIKE if pool.has_unknown_origins else Basis.EARLY
@@ -118,11 +121,12 @@ def _shifted(
     accuracies = expit(_shifted_log_odds(predictions.unlabelled)).mean(axis=0)
     if pool.has_unknown_origins:
         # Confidence that was learnt in one corner of the pool says nothing of the rest.
-        log_prior = np.log(np.gradient(accuracies))
+        prior = np.gradient(accuracies)
     else:
-        log_prior = _log_prior(predictions, singletons)
+        prior = (1 - pool.chance_of_noise) * _prior(predictions, singletons)
+        prior += pool.chance_of_noise * _prior_on_noise(predictions, accuracies)
     log_likelihood = right @ log_expit(at_checks) + (1 - right) @ log_expit(-at_checks)
-    posterior = softmax(log_prior + worth * log_likelihood)
+    posterior = softmax(np.log(prior.clip(min=1e-300)) + worth * log_likelihood)
     below = posterior.cumsum() - posterior / 2
     low, median, high = np.interp([0.025, 0.5, 0.975], below, accuracies).tolist()
     # Even at the right shift, the guesses for a finite number of rows come out by chance.
@@ -131,8 +135,8 @@ def _shifted(
     return median, max(median - down, 0), min(median + up, 1)
 
 
-def _log_prior(predictions: PoolPredictions, singletons: float) -> Floats:
-    """`[shift]`, up to a constant."""
+def _prior(predictions: PoolPredictions, singletons: float) -> Floats:
+    """The probability of each shift, if the inputs say something."""
     in_pool, in_labels = (
         _confidence(each).mean() for each in (predictions.unlabelled, predictions.labelled)
     )
@@ -141,8 +145,16 @@ def _log_prior(predictions: PoolPredictions, singletons: float) -> Floats:
     # Agresti and Coull's two more of each kind keep the error finite for a sure learner.
     right_and_wrong = predictions.n_seen * np.array([in_pool, 1 - in_pool]) + 2
     scale = np.hypot(_LEAST_SCALE, _STANDARD_ERRORS * np.sqrt(np.sum(1 / right_and_wrong)))
-    squares = np.square((_SHIFTS - centre) / scale)
-    return np.asarray(-(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(squares / _DEGREES_OF_FREEDOM))
+    squares = np.square((_SHIFTS - centre) / scale) / _DEGREES_OF_FREEDOM
+    return np.asarray(softmax(-(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(squares)))
+
+
+def _prior_on_noise(predictions: PoolPredictions, accuracies: Floats) -> Floats:
+    """The same if they say nothing: each guess is then right as often as its class occurs."""
+    counts = np.bincount(predictions.labels, minlength=predictions.pool.examples.n_classes) + 1
+    luck = counts[predictions.unlabelled.argmax(axis=1)].mean() / counts.sum()
+    squares = np.square(accuracies - luck) * counts.sum() / (luck * (1 - luck))
+    return np.asarray(softmax(np.log(np.gradient(accuracies)) - squares / 2))
 
 
 def _confidence(log_predictive: Floats) -> Floats:

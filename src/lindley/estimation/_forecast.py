@@ -1,7 +1,7 @@
 """The learning curve up to the labels in hand, and its continuation."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -208,9 +208,8 @@ def _shuffled(pool: PartlyLabelled, rng: np.random.Generator) -> PartlyLabelled:
     groups = pool.examples.blocks
     order = rng.permutation(groups.max() + 1)[groups].argsort(kind="stable")
     rows = rng.permutation(len(pool.sample))[:_EARLIER_SAMPLE]
-    return PartlyLabelled(
-        pool.examples[order], pool.origins[order], pool.sample[rows], pool.n_unlabelled
-    )
+    examples, origins = pool.examples[order], pool.origins[order]
+    return replace(pool, examples=examples, origins=origins, sample=pool.sample[rows])
 
 
 def _mean(n: int, found: Sequence[Assessment]) -> Point:

@@ -7,6 +7,7 @@ import numpy as np
 from lindley.core.arrays import Floats, Ints
 from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Featured
+from lindley.estimation._noise import chance_of_noise
 from lindley.estimation._pool import PartlyLabelled, PoolPredictions
 
 # The rows of one sample are not independent, so chance alone spreads the z-score by nearly 2.
@@ -18,7 +19,10 @@ _MOST_COMPARED = 1000
 def with_origins_settled(
     agent: Agent, predictions: PoolPredictions, rng: np.random.Generator
 ) -> PoolPredictions:
-    """The same, where only labels that are unlike the rest of the pool are still `UNKNOWN`."""
+    """The same, where only labels that are unlike the rest of the pool are still `UNKNOWN`.
+
+    If some were picked, the pool also gets its `chance_of_noise`.
+    """
     pool = predictions.pool
     is_unknown, is_random = pool.origins == Origin.UNKNOWN, pool.origins == Origin.RANDOM
     if not pool.n_unlabelled:
@@ -30,7 +34,10 @@ def with_origins_settled(
         origins = pool.origins
     else:
         origins = np.where(is_unknown, Origin.RANDOM, pool.origins)
-    return replace(predictions, pool=replace(pool, origins=origins))
+    pool = replace(pool, origins=origins)
+    if (origins == Origin.PICKED).any() and len(predictions.rows):
+        pool = replace(pool, chance_of_noise=chance_of_noise(agent, predictions, rng))
+    return replace(predictions, pool=pool)
 
 
 def _are_unlike(
@@ -38,30 +45,39 @@ def _are_unlike(
 ) -> bool:
     """Whether those examples differ from the unlabelled rows, in confidence or in position."""
     left_out = predictions.labelled[np.isin(predictions.rows, rows)]
-    if _differ(np.exp(left_out.max(axis=1)), np.exp(predictions.unlabelled.max(axis=1))):
+    own, others = (np.exp(each.max(axis=1)) for each in (left_out, predictions.unlabelled))
+    if _exceeds(own, others) or _exceeds(others, own):
         return True
-    return isinstance(agent, Featured) and _differ(*_similarity(agent, predictions.pool, rows, rng))
+    if not isinstance(agent, Featured):
+        return False
+    outside, inside, unlabelled = _similarities(agent, predictions.pool, rows, rng)
+    # An unlabelled row may or may not share a group with its neighbour, so both are allowed for.
+    return _exceeds(outside, unlabelled) or _exceeds(unlabelled, inside)
 
 
-def _similarity(
+def _similarities(
     agent: Featured, pool: PartlyLabelled, rows: Ints, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The cosine similarity to the nearest of those examples, for them and for unlabelled rows."""
+) -> tuple[Floats, Floats, Floats]:
+    """Cosine similarities to the nearest of those examples.
+
+    They are for each example outside its group, for each in any group, and for unlabelled rows.
+    """
     rows = rng.permutation(rows)[:_MOST_COMPARED]
     others = rng.permutation(len(pool.sample))[:_MOST_COMPARED]
     labelled, unlabelled = (
         features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-12)
         for features in map(agent.features, (pool.examples.inputs[rows], pool.sample[others]))
     )
-    groups = pool.examples.blocks[rows]
-    among = np.where(groups[:, None] == groups, -1, labelled @ labelled.T)
-    return among.max(axis=1), (unlabelled @ labelled.T).max(axis=1)
+    groups, among = pool.examples.blocks[rows], labelled @ labelled.T
+    np.fill_diagonal(among, -1)
+    outside = np.where(groups[:, None] == groups, -1, among)
+    return outside.max(axis=1), among.max(axis=1), (unlabelled @ labelled.T).max(axis=1)
 
 
-def _differ(first: Floats, second: Floats) -> bool:
+def _exceeds(first: Floats, second: Floats) -> bool:
     """A rank-sum test, and a gap between the means that is large enough to matter."""
-    is_clear = abs(rank_sum_z(first, second)) > _Z_SCORE
-    return is_clear and bool(abs(first.mean() - second.mean()) >= _SMALLEST_GAP)
+    is_clear = rank_sum_z(first, second) > _Z_SCORE
+    return is_clear and bool(first.mean() - second.mean() >= _SMALLEST_GAP)
 
 
 def rank_sum_z(first: Floats | Ints, second: Floats | Ints) -> float:

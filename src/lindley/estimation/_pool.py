@@ -33,12 +33,14 @@ class PartlyLabelled:
         origins: The `Origin` of each.
         sample: The inputs of a random sample of the other rows.
         n_unlabelled: How many other rows there are; 0 if they are too few to speak of.
+        chance_of_noise: That the inputs say nothing, although picks make it seem that they do.
     """
 
     examples: Examples
     origins: Ints
     sample: NDArray[Any]
     n_unlabelled: int
+    chance_of_noise: float = 0.0
 
     @classmethod
     def of(

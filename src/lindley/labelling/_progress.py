@@ -161,7 +161,7 @@ def left_out_sentences(facts: Mapping[str, Any], unit: str) -> list[str]:
     go_on = [f"{doubt} Keep labelling."] if doubt else []
     if facts.get("accuracy") is None:
         return ["There is no accuracy until two labels differ."] * any(counts.values()) + go_on
-    if (basis := facts["accuracy_basis"]) == Basis.SINGLETONS:
+    if (basis := facts["accuracy_basis"]) in (Basis.SINGLETONS, Basis.ONE_GROUP):
         return go_on
     lines = [
         f"Leave-one-out accuracy: {facts['accuracy']:.1%} (balanced: "

@@ -40,6 +40,10 @@ _WHY_NOT = {
         "most labels cannot be predicted from the others, since their class has no further label, "
         "or none outside their group. Label more rows, until most classes have several."
     ),
+    Basis.ONE_GROUP: (
+        "all the labelled rows are in one group, so none can be predicted from rows that are "
+        "independent of it. Label rows of other groups, or check --group."
+    ),
     Basis.EARLY: "the labels are too few. Label some dozens more, best drawn at random.",
 }
 

@@ -116,8 +116,9 @@ def forecast(
             for each in representations:
                 fitted = workspace.with_representation(each)
                 figures, pool = fitted.calibrated[1], fitted.pool_predictions.pool
-                # Few labels only widen the band, but with these there is nothing to start from.
-                if (basis := figures["accuracy_basis"]) in (Basis.UNLIKE, Basis.SINGLETONS):
+                # Few labels only widen the band. Any other fault leaves nothing to start from.
+                basis = Basis(figures["accuracy_basis"])
+                if not basis.can_tell and basis is not Basis.EARLY:
                     raise InputError(f"There is no forecast without an estimate. {why_not(basis)}")
                 if not forecasts:
                     picked, is_opinion = pool.is_mostly_picked, not pool.random_share
