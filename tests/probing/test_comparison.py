@@ -1,6 +1,6 @@
 import numpy as np
 
-from lindley.probing import Crossing, Estimate, Lead, crossings, leads
+from lindley.probing import Estimate, crossings, leads
 
 SIZES = [1, 10, 100, 1000]
 MEANS = np.array([[3, 3, 1.0, 0], [0, 0, 1.1, 3], [2.9, 0, 0, 0]])
@@ -11,13 +11,13 @@ DIFFERENCES = {
 
 
 def test_a_lead_is_clear_only_against_every_other_curve():
-    assert leads(SIZES, MEANS, DIFFERENCES) == [
-        Lead(1, 1, 0, False),
-        Lead(10, 10, 0, True),
-        Lead(100, 100, 1, False),
-        Lead(1000, 1000, 1, True),
+    assert list(leads(SIZES, MEANS, DIFFERENCES)) == [
+        (1, 1, 0, False),
+        (10, 10, 0, True),
+        (100, 100, 1, False),
+        (1000, 1000, 1, True),
     ]
 
 
 def test_a_crossing_spans_the_sizes_with_no_clear_difference():
-    assert crossings(SIZES, DIFFERENCES) == [Crossing(1, 0, 10, 1000), Crossing(1, 2, 1, 100)]
+    assert list(crossings(SIZES, DIFFERENCES)) == [(1, 0, 10, 1000), (1, 2, 1, 100)]

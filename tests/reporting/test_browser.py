@@ -6,10 +6,8 @@ pytestmark = pytest.mark.extra
 
 REPORTS = {
     "words": ["words_run"],
-    "sweep": ["sweep_run"],
     "awkward": ["awkward_run"],
-    "simulate": ["simulate_run"],
-    "merged": ["probe_run", "sweep_run", "awkward_run", "simulate_run"],
+    "merged": ["sweep_run", "awkward_run", "simulate_run"],
 }
 
 

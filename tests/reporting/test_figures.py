@@ -85,6 +85,7 @@ def test_the_heat_map_has_a_row_for_each_layer_and_frames_the_best(sweep_run):
     np.testing.assert_allclose(axes.collections[0].get_array(), saved)
     frames = dict(frame.get_xy() for frame in axes.patches)
     assert frames[3] == 2
+    assert axes.collections[0].get_clim() == pytest.approx((np.min(saved), np.max(saved)))
     assert 0 not in frames, "all layers are level without labels"
 
 

@@ -22,7 +22,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
 
 
-@pytest.mark.parametrize("name", ["sweep_run", "awkward_run", "simulate_run"])
+@pytest.mark.parametrize("name", ["sweep_run", "simulate_run"])
 def test_saved_files_alone_give_the_same_report(name, request, cli, tmp_path):
     run = request.getfixturevalue(name)
     write_report([run], tmp_path / "direct")

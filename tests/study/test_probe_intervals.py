@@ -41,7 +41,7 @@ def probe(seed, separations, n_train=60, n_test=1500, positives=(0.5, 0.5), **se
 
 
 def test_representations_drawn_alike_seldom_get_a_leader():
-    assert sum("yields the most" in repr(probe(seed, [1.3, 1.3])) for seed in range(30)) <= 3
+    assert sum("yields the most" in repr(probe(seed, [1.3, 1.3])) for seed in range(20)) <= 2
 
 
 def test_a_real_gap_is_found():

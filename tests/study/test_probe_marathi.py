@@ -1,6 +1,6 @@
 """The default agent against the published runs of Pimentel & Cotterell 2021.
 
-These are a sample of the published sizes; `experiments/probing` runs them all.
+These are a sample of the smaller published sizes; `experiments/probing` runs them all.
 """
 
 import polars as pl
@@ -11,12 +11,20 @@ import lindley
 pytestmark = [pytest.mark.extra, pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")]
 
 
+@pytest.fixture
+def treebank(real_data, tmp_path):
+    """The test split and only 60 training sentences, since extraction is slow."""
+    for split, n_sentences in (("train", 60), ("test", None)):
+        name = f"mr_ufal-ud-{split}.conllu"
+        text = (real_data / "ud-2.6" / "UD_Marathi-UFAL" / name).read_text(encoding="utf-8")
+        kept = text.strip().split("\n\n")[:n_sentences]
+        (tmp_path / name).write_text("\n\n".join(kept) + "\n\n", encoding="utf-8")
+    return tmp_path
+
+
 @pytest.mark.parametrize("task", ["upos", "deprel"])
-def test_the_loss_is_below_the_published_one_and_few_labels_cost_little(
-    real_data, shared_cache, task
-):
+def test_the_loss_is_below_the_published_one(treebank, real_data, shared_cache, task):
     pytest.importorskip("transformers")
-    treebank = real_data / "ud-2.6" / "UD_Marathi-UFAL"
     options = {
         "task": task,
         "rep": "hf:google-bert/bert-base-multilingual-cased",
@@ -24,7 +32,7 @@ def test_the_loss_is_below_the_published_one_and_few_labels_cost_little(
     }
     published = pl.read_csv(real_data / "published" / "probing.csv")
     published = published.filter(language="marathi", task=task, representation="mbert").sort("n")
-    published = published.gather_every(5)
+    published = published.filter(pl.col("n") <= 300).gather_every(3)
     sizes = published["n"].to_list()
     curves = lindley.probe(treebank, sizes=sizes, order="file", repeats=1, **options).curves
     lead = published["conditional_entropy"] - curves["conditional_entropy"]

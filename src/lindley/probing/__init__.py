@@ -1,7 +1,5 @@
 """Learning curves of Bayesian mutual information, and what follows from them. All in nats."""
 
-from lindley.probing._comparison import Crossing as Crossing
-from lindley.probing._comparison import Lead as Lead
 from lindley.probing._comparison import crossings as crossings
 from lindley.probing._comparison import labels_to_match as labels_to_match
 from lindley.probing._comparison import leads as leads

@@ -1,44 +1,24 @@
 """Which curve leads where, from paired differences."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from typing import TypeAlias
 
 import numpy as np
 
 from lindley.core.arrays import Floats
 from lindley.probing._intervals import Estimate
 
-
-@dataclass(frozen=True)
-class Lead:
-    """From size `n_from` to `n_to`, curve `leader` is highest; `clear` if above every other."""
-
-    n_from: int
-    n_to: int
-    leader: int
-    clear: bool
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """Curve `other` is clearly ahead at size `n_before`, and `leader` at `n_after`."""
-
-    leader: int
-    other: int
-    n_before: int
-    n_after: int
+Differences: TypeAlias = Mapping[tuple[int, int], Sequence[Estimate]]
+"""For each pair of curves (a, b) with a < b, a minus b at each size."""
 
 
 def leads(
-    sizes: Sequence[int], means: Floats, differences: Mapping[tuple[int, int], Sequence[Estimate]]
-) -> list[Lead]:
-    """The runs of sizes with one verdict.
+    sizes: Sequence[int], means: Floats, differences: Differences
+) -> Iterator[tuple[int, int, int, bool]]:
+    """Each run of sizes with one verdict, from the curves' `means`, `[curve, size]`.
 
-    Args:
-        sizes: The sizes.
-        means: `[curve, size]`.
-        differences: For each pair of curves (a, b) with a < b, a minus b at each size.
+    A run is its first and last size, the highest curve, and whether that is clearly above the rest.
     """
 
     def verdict(step: int) -> tuple[int, bool]:
@@ -50,25 +30,21 @@ def leads(
         )
         return leader, clear
 
-    found = []
     for (leader, clear), run in groupby(range(len(sizes)), verdict):
         steps = list(run)
-        found.append(Lead(sizes[steps[0]], sizes[steps[-1]], leader, clear))
-    return found
+        yield sizes[steps[0]], sizes[steps[-1]], leader, clear
 
 
 def crossings(
-    sizes: Sequence[int], differences: Mapping[tuple[int, int], Sequence[Estimate]]
-) -> list[Crossing]:
-    """Where a clear lead passes from one curve of a pair to the other; arguments as in `leads`."""
-    found = []
+    sizes: Sequence[int], differences: Differences
+) -> Iterator[tuple[int, int, int, int]]:
+    """Where a clear lead changes hands: the new leader, the old one, and the sizes around that."""
     for (first, second), difference in differences.items():
         clear = [(n, each.sign) for n, each in zip(sizes, difference, strict=True) if each.sign]
         for (before, old_sign), (after, sign) in pairwise(clear):
             if sign != old_sign:
                 leader, other = (first, second) if sign > 0 else (second, first)
-                found.append(Crossing(leader, other, before, after))
-    return found
+                yield leader, other, before, after
 
 
 def labels_to_match(sizes: Sequence[int], curve: Floats, other: Floats) -> list[Estimate]:

@@ -9,7 +9,7 @@ from lindley.reporting._layers import layer_chart
 from lindley.reporting._looks import CurveKey, Look, plain_looks, short_names
 from lindley.reporting._probe import ProbeView
 from lindley.reporting._table import Cell, Row, Table, ends_of
-from lindley.reporting._wording import number, ranges
+from lindley.reporting._wording import amount, number, ranges
 
 _USED = "readable and used"
 _UNUSED = "readable, with no sign of use"
@@ -67,12 +67,8 @@ def ablation_sentences(view: ProbeView) -> list[str]:
 
 def _cost(rows: Sequence[Row], unit: str) -> str:
     most = max(rows, key=lambda row: row["value"])
-    up_to, where = ("up to ", f"layer {most['layer']}; ") if len(rows) > 1 else ("", "")
-    ends = " to ".join(ends_of(most, _DECIMALS) or ())
-    return (
-        f": erasing them costs the model {up_to}{number(most['value'], _DECIMALS)} {unit} a token "
-        f"more than the controls do ({where}95% interval {ends})"
-    )
+    cost, where = amount(most, f"{unit} a token"), f" at layer {most['layer']}" * (len(rows) > 1)
+    return f": erasing them{where} costs the model {cost} more than the controls do"
 
 
 def _verdict(view: ProbeView, row: Row) -> str:

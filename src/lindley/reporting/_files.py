@@ -1,12 +1,11 @@
 """The files of a report, and the figures among them."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from lindley.core.errors import InputError, unknown_name
+from lindley.core.errors import InputError
 from lindley.core.files import StrPath
 from lindley.reporting._ablation import ablation_plate
 from lindley.reporting._canvas import figure_bytes
@@ -30,14 +29,11 @@ _KINDS = {
 
 def draw_figure(runs: Sequence[Run], measure: str | None = None, kind: str = "curves") -> Figure:
     """One of the figures that a report saves, or the same of another measure."""
-    overview = Overview(runs)
-    if kind not in _KINDS:
-        raise unknown_name("kind of figure", kind, _KINDS)
-    if kind not in (kinds := _kinds(overview)):
+    if kind not in (kinds := _figures(Overview(runs), measure)):
         raise InputError(f"These results have no figure {kind!r}. Choose from: {', '.join(kinds)}.")
     if measure not in (None, "bayesian_mi") and kind not in ("curves", "profile"):
         raise InputError(f"The figure {kind!r} has its own measures; leave out {measure!r}.")
-    return _draw(overview, kind, measure)
+    return kinds[kind]()
 
 
 def write_report(runs: Sequence[Run], folder: StrPath) -> list[Path]:
@@ -54,12 +50,11 @@ def write_report(runs: Sequence[Run], folder: StrPath) -> list[Path]:
 
 def report_files(runs: Sequence[Run], folder: Path) -> dict[str, bytes | None]:
     """The content of each file of the report; None for one that must go from `folder`."""
-    overview = Overview(runs)
     contents: dict[str, bytes | None] = {
         "report.html": render_page(runs).encode(),
         "table.tex": render_latex(runs).encode(),
     }
-    figures = {_KINDS[kind]: _draw(overview, kind, None) for kind in _kinds(overview)}
+    figures = {_KINDS[kind]: draw() for kind, draw in _figures(Overview(runs)).items()}
     if whole_file(folder, "report.html").exists():
         # An earlier report's figures would pass for this one's.
         gone = [name for name in _KINDS.values() if name not in figures]
@@ -71,20 +66,14 @@ def report_files(runs: Sequence[Run], folder: Path) -> dict[str, bytes | None]:
     return contents
 
 
-def _kinds(overview: Overview) -> list[str]:
-    has_sweeps = any(map(sweeps_in, overview.probes))
-    apply = (True, has_sweeps, has_sweeps, overview.ablations, overview.matrices)
-    return list(compress(_KINDS, apply))
-
-
-def _draw(overview: Overview, kind: str, measure: str | None) -> Figure:
-    match kind:
-        case "profile":
-            return draw_plates([overview.layer_plate(measure or "bayesian_mi")])
-        case "layers":
-            return draw_heat_maps([sweep for view in overview.probes for sweep in sweeps_in(view)])
-        case "ablation":
-            return draw_plates([ablation_plate(overview.ablations)])
-        case "transfer":
-            return draw_matrices(overview.matrices)
-    return draw_plates(overview.plates(measure))
+def _figures(overview: Overview, measure: str | None = None) -> dict[str, Callable[[], Figure]]:
+    """What draws each kind of figure that these runs have."""
+    figures = {"curves": lambda: draw_plates(overview.plates(measure))}
+    if sweeps := [sweep for view in overview.probes for sweep in sweeps_in(view)]:
+        figures["profile"] = lambda: draw_plates([overview.layer_plate(measure or "bayesian_mi")])
+        figures["layers"] = lambda: draw_heat_maps(sweeps)
+    if overview.ablations:
+        figures["ablation"] = lambda: draw_plates([ablation_plate(overview.ablations)])
+    if overview.matrices:
+        figures["transfer"] = lambda: draw_matrices(overview.matrices)
+    return figures

@@ -129,7 +129,7 @@ def _float(blocks: Sequence[_Block], label: str) -> str:
 def _heading(cell: Cell) -> str:
     if not cell.note:
         return escape(cell.text)
-    return rf"\shortstack[r]{{{escape(cell.text)}\\\scriptsize {escape(cell.note)}}}"
+    return rf"\shortstack[r]{{{escape(cell.text)}\strut\\\scriptsize {escape(cell.note)}\strut}}"
 
 
 def _entry(cell: Cell) -> str:

@@ -14,7 +14,9 @@ from lindley.reporting._wording import counted, listed
 
 _MOST_CURVES_DRAWN_IN_PAIRS = 4
 _TRENDS = {"optimistic_envelope": "Pareto envelope (optimistic)", "smoothed": "Smoothed"}
-_CAVEATS = {"tags": "This is a sum over the tags, so bits that correlated tags share count twice."}
+_CAVEATS = {
+    "tags": "Bayesian MI is summed over the tags, so bits that correlated tags share count twice."
+}
 
 
 class ProbeView(View[CurveKey]):

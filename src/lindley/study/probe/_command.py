@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import product
 from typing import Literal, Unpack
 
 from lindley.agents import resolve_agent
@@ -15,11 +15,11 @@ from lindley.core.options import documents_options
 from lindley.core.protocols import Agent
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import DataOptions, Source, sources_of
-from lindley.execution import Runtime, Scheduler, describe_provenance
+from lindley.execution import Runtime, Scheduler
 from lindley.labelling import ClassNames, PriorSpecs, label_sources, priors_to_study, setting_aside
 from lindley.probing import Order, choose_sizes
 from lindley.reporting import Result
-from lindley.representations import RepresentationSpec, RepresentationSpecs
+from lindley.representations import Priors, RepresentationSpec, RepresentationSpecs, for_study
 from lindley.store import claim_folder, join_parts
 from lindley.study.probe._ablation import require_ablatable
 from lindley.study.probe._data import load_by_label, represent_by_label
@@ -112,19 +112,19 @@ def probe(
         for dataset in datasets:
             _require_suited(type_of(dataset), agents.values(), preset, epsilon)
         represented = represent_by_label(datasets, rep, given, seed=seed, runtime=runtime)
-        plans, parts = [], []
-        for each, alone in zip(loaded, represented, strict=True):
+        plans = []
+        for each, (representations, baseline) in zip(loaded, represented, strict=True):
             n_train = len(each.dataset.train)
             priors = priors_to_study(each.dataset, prior, classes, [*agents.values()], names=names)
-            vectors = alone.with_each_of(priors, each.dataset, device)
+            variants = product(representations, [Priors(), *priors.each_alone()])
             plan = ProbePlan(
                 **vars(each),
-                representations=vectors.representations,
+                representations=[for_study(*variant, each.dataset, device) for variant in variants],
                 agents=agents,
                 sizes=procedure.sizes(n_train) if sizes is None else choose_sizes(sizes, n_train),
                 repeats=repeats,
                 order=procedure.order if order is None else order,
-                given=vectors.given,
+                given=baseline,
                 control=control,
                 seed=seed,
                 procedure=procedure,
@@ -136,20 +136,18 @@ def probe(
             require_ablatable(plan, runtime)
             _notice_limits(plan)
             plans.append(plan)
-            provenance = describe_provenance(vectors.provenance, agents)
-            parts.append([describe(plan, test, provenance) for test in plan.test_sets])
         if out is not None:
-            run = join_parts(list(chain(*parts)))
+            run = join_parts([describe(plan, test) for plan in plans for test in plan.test_sets])
             identity = (run.settings, run.data["digest"], run.provenance)
             inputs = [data, *sources_of(data_options.get("test")), classes, *label_sources(prior)]
             claim_folder(out, "probe", *identity, force=force, inputs=inputs)
-        filled = [
-            with_results(part, Measures(plan, fits, test), runtime)
-            for plan, fits, own in zip(plans, run_plans(plans, runtime), parts, strict=True)
-            for test, part in zip(plan.test_sets, own, strict=True)
+        parts = [
+            with_results(describe(plan, test), Measures(plan, fits, test), runtime)
+            for plan, fits in zip(plans, run_plans(plans, runtime), strict=True)
+            for test in plan.test_sets
         ]
 
-    result = Result(replace(join_parts(filled), warnings=notices), ProbeFitter(plans, notices))
+    result = Result(replace(join_parts(parts), warnings=notices), ProbeFitter(plans, notices))
     if out is not None:
         result.save(out, force=force)
     return result

@@ -1,10 +1,9 @@
 """The data of a study: for each label column, its examples and their representations."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import numpy as np
-
+from lindley.core.digests import digest
 from lindley.core.errors import InputError, collect_notices, muted_notices, notify
 from lindley.core.seeds import stream
 from lindley.datasets import (
@@ -16,48 +15,14 @@ from lindley.datasets import (
     load_evaluation,
     sources_of,
 )
-from lindley.execution import Runtime
 from lindley.representations import (
-    Priors,
     Representation,
     RepresentationSpec,
     RepresentationSpecs,
-    for_study,
     represent_all,
     represent_one,
 )
 from lindley.study.probe._presets import Procedure
-
-
-class Represented(NamedTuple):
-    """A data set's representations, and the baseline that they may be added to."""
-
-    dataset: Dataset
-    representations: list[Representation]
-    given: Representation | None
-
-    @property
-    def provenance(self) -> dict[str, Mapping[str, Any]]:
-        """Each representation's provenance, by name."""
-        used = filter(None, [self.given, *self.representations])
-        return {each.name: each.provenance for each in used}
-
-    def with_each_of(self, priors: Priors, dataset: Dataset, device: str | None) -> "Represented":
-        """Each representation alone, and then with each of the priors."""
-        variants = [Priors(), *priors.each_alone()]
-        found = [
-            for_study(rep, each, dataset, device)
-            for rep in self.representations
-            for each in variants
-        ]
-        return self._replace(representations=found)
-
-    def serves(self, dataset: Dataset) -> bool:
-        """Whether another label column can have the same vectors."""
-        is_fitted = any(each["fitted"] for each in self.provenance.values())
-        return dataset.items.digest == self.dataset.items.digest and (
-            not is_fitted or np.array_equal(dataset.train, self.dataset.train)
-        )
 
 
 def load_by_label(
@@ -89,24 +54,19 @@ def load_by_label(
 
 
 def represent_by_label(
-    datasets: Sequence[Dataset],
-    rep: RepresentationSpecs,
-    given: RepresentationSpec,
-    *,
-    seed: int,
-    runtime: Runtime,
-) -> list[Represented]:
-    """The representations of each data set, shared where they would be the same."""
-    found: list[Represented] = []
+    datasets: Sequence[Dataset], rep: RepresentationSpecs, given: RepresentationSpec, **how: Any
+) -> Iterator[tuple[list[Representation], Representation | None]]:
+    """Each data set's representations and its `given` one, shared where they would be the same."""
+    shared: dict[tuple[str, str], tuple[list[Representation], Representation | None]] = {}
     for dataset in datasets:
-        same = next((each for each in found if each.serves(dataset)), None)
-        how: dict[str, Any] = {"fit_on": dataset.train, "seed": seed, "runtime": runtime}
-        found.append(
-            same
-            or Represented(
-                dataset,
-                represent_all(dataset, rep, **how),
-                None if given is None else represent_one(dataset, given, **how),
+        # Vectors that were fitted to nothing serve any split of the same items.
+        unfitted, own = ((dataset.items.digest, split) for split in ("", digest(dataset.train)))
+        if (found := shared.get(unfitted) or shared.get(own)) is None:
+            how["fit_on"] = dataset.train
+            representations = represent_all(dataset, rep, **how)
+            baseline = None if given is None else represent_one(dataset, given, **how)
+            is_fitted = any(
+                each and each.provenance["fitted"] for each in [baseline, *representations]
             )
-        )
-    return found
+            found = shared[own if is_fitted else unfitted] = representations, baseline
+        yield found

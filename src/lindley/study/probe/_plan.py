@@ -19,6 +19,7 @@ from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.units import Unit, per_nat
 from lindley.datasets import Evaluation, SetName, labels_of
+from lindley.execution import describe_provenance
 from lindley.probing import Order
 from lindley.representations import Representation
 from lindley.study.probe._presets import Procedure
@@ -86,6 +87,12 @@ class ProbePlan(Evaluation):
             "epsilon": self.good_loss,
             "unit": self.unit,
         }
+
+    @cached_property
+    def provenance(self) -> Mapping[str, Any]:
+        """Where the representations and the agents come from."""
+        used = filter(None, [self.given, *self.representations])
+        return describe_provenance({each.name: each.provenance for each in used}, self.agents)
 
     @cached_property
     def good_loss(self) -> float | None:

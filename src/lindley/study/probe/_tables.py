@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,7 +24,7 @@ _OTHER = {"other_representation": str, "other_agent": str}
 _INTERVAL = {"value": float, "low": float, "high": float}
 
 
-def describe(plan: ProbePlan, test: SetName, provenance: Mapping[str, Any]) -> Run:
+def describe(plan: ProbePlan, test: SetName) -> Run:
     """A part before any fit, which is enough to tell whether a folder holds the same study."""
     data = describe_data(plan.on(test).dataset, plan.unit) | {
         "source": plan.trained_on.source,
@@ -33,7 +32,7 @@ def describe(plan: ProbePlan, test: SetName, provenance: Mapping[str, Any]) -> R
         "test_source": test.source,
         "held_out": plan.holds_out and test == plan.trained_on,
     }
-    return Run("probe", plan.settings, data, provenance, {}, [], {})
+    return Run("probe", plan.settings, data, plan.provenance, {}, [], {})
 
 
 def with_results(part: Run, measures: Measures, runtime: Runtime) -> Run:
@@ -155,12 +154,12 @@ def _comparisons(measures: Measures) -> dict[str, pl.DataFrame]:
         for n, each in zip(sizes, band, strict=True)
     ]
     crossings = [
-        (*pairs[each.leader], *pairs[each.other], each.n_before, each.n_after)
-        for each in probing.crossings(sizes, differences)
+        (*pairs[leader], *pairs[other], before, after)
+        for leader, other, before, after in probing.crossings(sizes, differences)
     ]
     leads = [
-        (each.n_from, each.n_to, *pairs[each.leader], each.clear)
-        for each in probing.leads(sizes, means, differences)
+        (first, last, *pairs[leader], clear)
+        for first, last, leader, clear in probing.leads(sizes, means, differences)
     ]
     return {
         "differences": _table(by_size, **_NAME, **_OTHER, n=int, **_INTERVAL),
