@@ -103,3 +103,10 @@ def test_models_get_bytes_from_either_usual_range(grey):
         assert_array_equal(byte_images(Numbers(values))[..., 0], grey)
     with pytest.raises(InputError, match="run from -1 to"):
         byte_images(Numbers(np.array([[[-1.0, 1.0]]])))
+
+
+def test_a_late_file_in_colour_makes_all_of_them_colour(encode, tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(5)]
+    for path in paths:
+        Image.new("RGB" if path == paths[-1] else "L", (4, 2), "white").save(path)
+    assert encode(paths, "raw").shape == (5, 4 * 2 * 3)

@@ -20,7 +20,7 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 def edges(items: Items) -> Unfitted:
     """All that is fitted is the size at which files are read."""
     steps = ["image size"] if isinstance(items, ImageFiles) else []
-    return Unfitted(lambda *training: EdgeEnergy(Pixels.fit(*training)), steps)
+    return Unfitted(lambda *training: EdgeEnergy(Pixels.fit(*training)), steps, is_slow=bool(steps))
 
 
 @plain("edges")

@@ -37,9 +37,11 @@ class Pixels:
         for row in rows:
             with opened(items.paths[row]) as image:
                 on_its_side = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-                sizes[(image.height, image.width) if on_its_side else image.size] += 1
+                sizes[size := (image.height, image.width) if on_its_side else image.size] += 1
                 if Image.getmodebase(image.mode) != "L":
                     channels = 3
+            if channels == 3 and 2 * sizes[size] > len(rows):  # No other file can change either.
+                break
         commonest = sizes.most_common(1)[0][0]
         shrink = min(1, _LONGEST_SIDE / max(commonest))
         width, height = (max(1, round(side * shrink)) for side in commonest)

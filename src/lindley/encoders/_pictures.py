@@ -19,7 +19,8 @@ def read_image(path: Path) -> Image.Image:
     """The picture as a viewer shows it: upright, in RGB, and on white where it is transparent."""
     with opened(path) as stored:
         is_deep_colour = any("RGB;16" in str(tile.args) for tile in stored.tile)
-        image = ImageOps.exif_transpose(stored)
+        ImageOps.exif_transpose(stored, in_place=True)
+        image: Image.Image = stored
         if image.mode.startswith(("I", "F")):  # Pillow would round these, and clip them at 255.
             image = _in_bytes(np.asarray(image, np.float64))
         elif is_deep_colour and np.asarray(image).max() < 2**4:
@@ -32,10 +33,10 @@ def read_image(path: Path) -> Image.Image:
 
 
 def _in_bytes(values: Floats) -> Image.Image:
-    """Grey values on the least of the usual scales that holds them, or else up to their brightest.
+    """Grey values as bytes. White is the first usual value that none exceeds, or the brightest.
 
-    Stretching every picture would erase which of them are brighter. Black is 0, or the darkest
-    value if that is negative, and NaN.
+    Stretching each picture to its own range would hide which pictures are brighter. Black is 0, or
+    the darkest value if that is negative. NaN becomes black too.
     """
     finite = values[np.isfinite(values)]
     black, brightest = finite.min(initial=0), finite.max(initial=0)

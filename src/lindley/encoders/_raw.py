@@ -24,7 +24,9 @@ def raw(items: Items) -> Unfitted:
     """Each row flattened. A table's columns, whose units differ, are standardised."""
     moments = "mean and deviation of columns"
     if isinstance(items, ImageFiles):
-        return Unfitted(lambda *training: FlatPixels(Pixels.fit(*training)), ["image size"])
+        return Unfitted(
+            lambda *training: FlatPixels(Pixels.fit(*training)), ["image size"], is_slow=True
+        )
     if not isinstance(items, Numbers):
         has_text = isinstance(items, Table) and any(each.type == "text" for each in items.columns)
         steps = [moments, "categories", *(TFIDF.steps if has_text else ())]
