@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from lindley.core.items import Items
 from lindley.encoders._encoding import Encoding
-from lindley.encoders.huggingface._checkpoint import require_revision
+from lindley.encoders.huggingface._checkpoint import DEFAULT, require_revision
 from lindley.encoders.huggingface._settings import Settings
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ def load_encoder(settings: Settings, device: str | None = None) -> Encoder:
     """Load exactly the checkpoint's revision: by torch on `device`, or an export on the CPU."""
     require_revision(settings.checkpoint)
     if settings.checkpoint.onnx:
-        from lindley.encoders.huggingface._onnx import OnnxEncoder
+        from lindley.encoders.huggingface._onnx import OnnxEncoder, kept_encoder
 
-        return OnnxEncoder(settings)
+        return (kept_encoder if settings.checkpoint == DEFAULT else OnnxEncoder)(settings)
     from lindley.encoders.huggingface._loading import explained
     from lindley.encoders.huggingface._text import TextEncoder
     from lindley.encoders.huggingface._vision import ImageEncoder

@@ -24,6 +24,7 @@ class FileTokenizer:
         # The file keeps the settings of its last use, which may cut every text short.
         inner.no_truncation()
         inner.no_padding()
+        inner.encode_special_tokens = True  # `[SEP]` in a text is ordinary text.
         config = checkpoint.json(TOKENIZER_CONFIG) or {}
         self.model_max_length = config.get("model_max_length")
         self.unk_token_id, self.pad_token_id, self.bos_token_id, self.eos_token_id = (
@@ -35,14 +36,8 @@ class FileTokenizer:
         self.decode, self.convert_ids_to_tokens = inner.decode, inner.id_to_token
 
     def __call__(
-        self,
-        texts: Sequence[str],
-        *,
-        add_special_tokens: bool = True,
-        split_special_tokens: bool,
-        **_: bool,
+        self, texts: Sequence[str], *, add_special_tokens: bool = True, **_: bool
     ) -> dict[str, list[Any]]:
-        self._inner.encode_special_tokens = split_special_tokens
         found = [self._inner.encode(text, add_special_tokens=add_special_tokens) for text in texts]
         return {
             "input_ids": [each.ids for each in found],

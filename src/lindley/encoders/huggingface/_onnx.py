@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,10 @@ class OnnxEncoder:
         tokens = np.vstack([sample, others.reshape(8, -1)])
         alone = np.concatenate([self._states(row[None]) for row in tokens])
         return bool(np.linalg.norm(self._states(tokens) - alone) > 1e-5 * np.linalg.norm(alone))
+
+
+kept_encoder = lru_cache(maxsize=1)(OnnxEncoder)
+"""For a small model that one run needs many times: for texts, class names, and more texts."""
 
 
 @contextmanager
