@@ -46,7 +46,7 @@ def read_fasttext(file: io.BufferedIOBase, wanted: set[bytes]) -> dict[bytes, Fl
             own.extend(n_words + bucket for bucket in hashes)
 
     start, found = file.tell(), {}
-    # In rising order, since a gzipped file can only skip ahead; the last row shows a cut file.
+    # A gzipped file can only skip ahead, so we sort. Reading the last row detects a truncated file.
     for row in sorted({shape[0] - 1}.union(*rows.values())):
         file.seek(start + 4 * width * row)
         found[row] = np.frombuffer(_exactly(file, 4 * width), "<f4")

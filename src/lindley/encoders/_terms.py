@@ -16,8 +16,8 @@ from lindley.core.arrays import Floats
 from lindley.core.privacy import FEWEST_ROWS, hashed
 from lindley.encoders._words import Bags, count_words, split_words
 
-# Rare terms are kept only while all the terms number no more than this. A small pool has few
-# others, and loses 4 points of accuracy without them; a large one loses next to nothing.
+# Rare terms are dropped while there are more terms than this. A small pool has few common terms,
+# and would lose 4 points of accuracy without the rare ones; a large pool loses next to nothing.
 _ROOM_FOR_RARE_TERMS = 10_000
 
 

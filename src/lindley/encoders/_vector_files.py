@@ -51,7 +51,7 @@ def _read_list(file: io.BufferedIOBase, wanted: set[bytes]) -> _Entries:
     file.seek(start)
     sample = [line for _ in range(_LINES_SAMPLED) if (line := file.readline(_BLOCK)).strip()]
     file.seek(start)
-    # The commonest count, since a word may itself end in a number.
+    # We take the commonest count, since a word may itself end in a number.
     counts = [_count_numbers(line) for line in sample]
     width = max(sorted(set(counts)), key=counts.count, default=0)
     if has_header:

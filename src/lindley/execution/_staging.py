@@ -44,7 +44,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO, folder: Path) -> None:
         super().__init__(file)
         self._folder = folder
-        # The values are kept, so that none hands its id on to another.
+        # We keep each value alive, so that Python cannot reuse its id for another.
         self._staged: dict[int, tuple[str, object]] = {}
 
     def reducer_override(self, value: object) -> Any:

@@ -22,11 +22,11 @@ from lindley.datasets import (
 )
 
 _PROBABILITY = "p_"
-# A guess leads the other classes by at least this much, whatever its confidence.
+# Even a guess of confidence 0 must lead the other classes, so it gets at least this much.
 _LEAST_CONFIDENCE = 0.01
 _ROUNDING = 0.02
-# An answer that is this many times as rare as a typical row's is taken for a slip of the model.
-_RARITY_OF_SLIPS = 100
+# An answer that is this many times rarer than a typical row's is taken for a mistake, not a class.
+_RARITY_OF_MISTAKES = 100
 
 
 @plain("prior.source")
@@ -95,7 +95,7 @@ class Guesses:
             return [each.removeprefix(_PROBABILITY) for each in self.cells.columns]
         counts = _counts(self._labels)
         n = counts["count"].to_numpy().astype(np.float64)
-        is_usual = (n > 1) & (_RARITY_OF_SLIPS * n * n.sum() >= n @ n)
+        is_usual = (n > 1) & (_RARITY_OF_MISTAKES * n * n.sum() >= n @ n)
         return counts["answer"].filter(is_usual).to_list()
 
     def probabilities(self, classes: Sequence[str]) -> Floats:

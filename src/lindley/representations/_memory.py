@@ -8,7 +8,8 @@ from lindley.core.protocols import Agent
 from lindley.datasets import Dataset, label_set
 from lindley.representations._representation import Representation
 
-# `gp` scales so many rows at the most, and calibrates on so many labels if it has over twice that.
+# `gp` fits its scaling on at most `_SAMPLE` rows. With over twice `_LEFT_OUT` labels, it
+# calibrates on only that many.
 _SAMPLE, _LEFT_OUT = 16_384, 10_000
 
 

@@ -22,7 +22,7 @@ from lindley.representations._representation import Representation
 NAMES = "class names"
 """What results call that prior."""
 
-# So many rows of the pool show the clusters that the names lead to.
+# The names are matched to the clusters of at most this many training rows.
 _SAMPLE = 16_384
 
 
@@ -34,7 +34,7 @@ class Priors:
         names: Whether the names of the classes count.
         descriptions: By class, what to read beside its name.
         guesses: Each other model's probabilities, `[example, answer]`; all 0 for no guess.
-        has_all_classes: Whether the classes were listed, or else may have yet to be discovered.
+        has_all_classes: Whether the classes were listed. If not, more may turn up.
     """
 
     names: bool = False
@@ -79,21 +79,17 @@ class WithPriors(Representation):
     _names: dict[tuple[str, ...], Names | None] = field(default_factory=dict, repr=False)
 
     def inputs(self, examples: Ints) -> Floats:
-        """A new float32 array, `[example, feature]`."""
         vectors, columns = self.alone.inputs(examples), self._guessers.values()
         return np.hstack([vectors, *(each[examples] for each in columns)]) if columns else vectors
 
     def pool(self, examples: Ints) -> Floats:
-        """The same, only to be read."""
         return self.inputs(examples) if self.priors.guesses else self.alone.pool(examples)
 
     def vectors_in(self, inputs: Floats) -> Floats:
-        """The inputs without the guesses."""
         n_columns = sum(each.shape[1] for each in self._guessers.values())
         return inputs[:, : inputs.shape[1] - n_columns]
 
     def informing(self, agent: Agent) -> Agent:
-        """An `agent` that is adapted to the vectors, with the priors beside it."""
         guessers = tuple(self._guessers)
         return Informed(agent, self.width, guessers, self.names_of, self.priors.has_all_classes)
 
@@ -143,7 +139,7 @@ def with_priors(
 def for_study(
     alone: Representation, priors: Priors, dataset: Dataset, device: str | None
 ) -> Representation:
-    """The same under a name that tells the priors, all of which must be of use."""
+    """`with_priors`, under a name that lists the priors. Unreadable class names are refused."""
     found = with_priors(alone, priors, dataset, device)
     if not isinstance(found, WithPriors):
         return found
@@ -160,7 +156,7 @@ def for_study(
 def columns_of_guesses(
     sources: Sequence[GuessSource], dataset: Dataset, given: Sequence[Guesses] = ()
 ) -> Floats:
-    """What joins the vectors of new rows: the `given` guesses, or else any that the rows have."""
+    """The columns that follow the vectors of new rows: from the `given` guesses, or the rows'."""
     if given and len(given) != len(sources):
         raise InputError(
             f"The model has {len(sources)} prior(s) of guesses, and --prior gives {len(given)}. "

@@ -14,7 +14,7 @@ Embed: TypeAlias = Callable[..., Tensor]
 
 _TEXT_PARTS = ("text_model", "language_model", "ctx_encoder", "question_encoder", "bert_model")
 _IMAGE_PARTS = ("vision_model", "vision_tower")
-# AutoModel would build another class for these, and leave some of the weights out.
+# These are loaded by name, since AutoModel would build another class and leave weights out.
 _BY_NAME = (
     "CLIPTextModelWithProjection",
     "CLIPVisionModelWithProjection",

@@ -135,7 +135,7 @@ class Layers:
 
 
 def common_width(vectors: Sequence[Floats]) -> dict[str, int]:
-    """The fact `width`, if the `[example, feature]` vectors of all layers have the same."""
+    """`{"width": ...}` if the `[example, feature]` vectors of all layers share one; else empty."""
     first, *others = {layer.shape[1] for layer in vectors}
     return {} if others else {"width": first}
 

@@ -93,7 +93,7 @@ def load_model(settings: Settings, family_of: Callable[[Any], Any]) -> tuple[Any
 
 
 def _require_safetensors(checkpoint: Checkpoint, config: Any) -> None:
-    """Whatever it is told, transformers reads a pickle that the configuration or an index names."""
+    """Even with `use_safetensors`, transformers reads a pickle that a config or an index names."""
     name = getattr(config, "transformers_weights", None)
     name = name or (_WEIGHTS if checkpoint.file(_WEIGHTS) else f"{_WEIGHTS}.index.json")
     index = checkpoint.json(name) if name.endswith(".index.json") else None

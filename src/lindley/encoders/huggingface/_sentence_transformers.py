@@ -3,7 +3,7 @@
 A setting that is not known here might change the vectors, so it is refused and never ignored.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -33,7 +33,8 @@ _ON_THE_POOLED_VECTOR = dict.fromkeys(
     ("module_input_name", "module_output_name"), "sentence_embedding"
 )
 _ARCHITECTURES = ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
-_TOKEN_STATES = {"method": "forward", "method_output_name": "last_hidden_state"}
+_HARMLESS = ("unpad_inputs", "query_length", "document_length", "query_expansion")
+_METADATA = ("__version__", "requirements", "similarity_fn_name")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Pipeline:
         return prompted.lower() if self.lower_case else prompted
 
     def finish(self, vectors: Floats, *, trained_output: bool) -> Floats:
-        """Apply the steps. Projecting and truncating were learnt for the last layer only."""
+        """Apply the steps. All but normalising were learnt for the `trained_output` only."""
         for name, step in self.steps:
             if trained_output or name == "Normalize":
                 vectors = step(vectors)
@@ -110,7 +111,12 @@ def _pipeline(checkpoint: Checkpoint, modules: list[dict[str, Any]]) -> Pipeline
         (kind, (_dense if kind == "Dense" else _normalise)(checkpoint, module["path"]))
         for kind, module in zip(kinds[2:], modules[2:], strict=True)
     ]
-    model, text = _model_config(checkpoint), _transformer_config(checkpoint)
+    text = _transformer_config(checkpoint)
+    model = _checked(
+        checkpoint.json("config_sentence_transformers.json"),
+        *("prompts", "default_prompt_name", "truncate_dim", *_METADATA),
+        model_type="SentenceTransformer",
+    )
     if width := model.get("truncate_dim"):
         steps.append(("Truncate", lambda vectors: vectors[:, :width]))
     prompt = (model.get("prompts") or {}).get(model.get("default_prompt_name")) or ""
@@ -125,45 +131,32 @@ def _pipeline(checkpoint: Checkpoint, modules: list[dict[str, Any]]) -> Pipeline
 
 
 def _kind(module_type: str) -> str:
-    """The name of one of the library's modules. Another's may do anything, and keeps its path."""
+    """The short name of a standard module. Any other keeps its path, and so is refused."""
     is_standard = module_type.startswith("sentence_transformers.")
     return module_type.rpartition(".")[2] if is_standard else module_type
 
 
-def _require_known(
-    config: Mapping[str, Any], *, any_value: Collection[str], only: Mapping[str, Any]
-) -> None:
-    """Refuse a setting unless it is empty, may have any value, or has its only supported one."""
-    for name, value in config.items():
-        if name not in any_value and value not in (None, {}, [], only.get(name)):
+def _checked(config: Any, *free: str, **fixed: str) -> dict[str, Any]:
+    """`config`, unless a setting in it is neither empty, nor `free`, nor at its `fixed` value."""
+    for name, value in (config or {}).items():
+        if name not in free and value not in (None, {}, [], fixed.get(name)):
             raise _UnsupportedError(f"the setting {name} = {value!r}")
-
-
-def _model_config(checkpoint: Checkpoint) -> dict[str, Any]:
-    config = checkpoint.json("config_sentence_transformers.json") or {}
-    followed = ("prompts", "default_prompt_name", "truncate_dim")
-    harmless = ("__version__", "requirements", "similarity_fn_name")
-    _require_known(
-        config, any_value=followed + harmless, only={"model_type": "SentenceTransformer"}
-    )
-    return config
+    return config or {}
 
 
 def _transformer_config(checkpoint: Checkpoint) -> dict[str, Any]:
     # Early releases named the file after the architecture.
     files = (checkpoint.json(f"sentence_{name}_config.json") for name in _ARCHITECTURES)
-    config: dict[str, Any] = next((file for file in files if file is not None), {})
-    followed = ("max_seq_length", "do_lower_case", "modality_config")
-    harmless = ("unpad_inputs", "query_length", "document_length", "query_expansion")
-    _require_known(
-        config,
-        any_value=followed + harmless,
-        only={"transformer_task": "feature-extraction", "module_output_name": "token_embeddings"},
+    config = _checked(
+        next((file for file in files if file is not None), None),
+        *("max_seq_length", "do_lower_case", "modality_config", *_HARMLESS),
+        transformer_task="feature-extraction",
+        module_output_name="token_embeddings",
     )
     modalities = config.get("modality_config") or {}
     if "message" in modalities:
         raise _UnsupportedError("a chat template")
-    _require_known(modalities.get("text", {}), any_value=(), only=_TOKEN_STATES)
+    _checked(modalities.get("text"), method="forward", method_output_name="last_hidden_state")
     return config
 
 
@@ -173,7 +166,7 @@ def _pooling(config: dict[str, Any] | None) -> tuple[str, bool]:
         raise _UnsupportedError("a pooling module that lacks its config.json")
     flags = [name for name in config if name.startswith(_POOLING_FLAG)]
     widths = ("embedding_dimension", "word_embedding_dimension")
-    _require_known(config, any_value=("pooling_mode", "include_prompt", *flags, *widths), only={})
+    _checked(config, "pooling_mode", "include_prompt", *flags, *widths)
     flagged = [name.removeprefix(_POOLING_FLAG) for name in flags if config[name]]
     modes = config.get("pooling_mode") or flagged or "mean"
     mode = modes if isinstance(modes, str) else " and ".join(modes)
@@ -183,8 +176,7 @@ def _pooling(config: dict[str, Any] | None) -> tuple[str, bool]:
 
 
 def _normalise(checkpoint: Checkpoint, folder: str) -> _Step:
-    config = checkpoint.json(f"{folder}/config.json") or {}
-    _require_known(config, any_value=(), only=_ON_THE_POOLED_VECTOR)
+    _checked(checkpoint.json(f"{folder}/config.json"), **_ON_THE_POOLED_VECTOR)
     return _unit
 
 
@@ -194,7 +186,7 @@ def _dense(checkpoint: Checkpoint, folder: str) -> _Step:
     if config is None or path is None:
         raise _UnsupportedError("a projection that lacks its config.json or model.safetensors")
     followed = ("in_features", "out_features", "bias", "activation_function", "use_residual")
-    _require_known(config, any_value=followed, only=_ON_THE_POOLED_VECTOR)
+    _checked(config, *followed, **_ON_THE_POOLED_VECTOR)
     activation = config.get("activation_function", "Tanh").rpartition(".")[2]
     if activation not in _ACTIVATIONS:
         raise _UnsupportedError(f"a projection that ends in {activation}")
