@@ -51,24 +51,26 @@ class Page:
             "GET /next": self._next,
             "GET /example": self._example,
             "GET /picture": self._picture,
-            "POST /answer": partial(self._once, self._answer),
+            "POST /answer": self._answer,
             "GET /history": self._history,
-            "POST /rename": partial(self._once, self._rename),
+            "POST /rename": self._rename,
             "GET /undo": self._last_action,
-            "POST /undo": partial(self._once, self._undo),
+            "POST /undo": self._undo,
             "GET /progress": self._progress,
             "GET /suspects": self._suspects,
             "GET /check": self._check,
-            "POST /check": partial(self._once, self._start_check),
-            "DELETE /check": partial(self._once, self._discard_check),
+            "POST /check": self._start_check,
+            "DELETE /check": self._discard_check,
             "GET /download": self._download,
         }
         for file in Path(__file__).with_name("static").iterdir():
             handlers[f"GET /static/{file.name}"] = partial(_static, file)
-        return [
-            Route(request.split()[1], _endpoint(handler), methods=request.split()[:1])
-            for request, handler in handlers.items()
-        ]
+        routes: list[BaseRoute] = []
+        for request, handler in handlers.items():
+            method, path = request.split()
+            handler = handler if method == "GET" else partial(self._once, handler)
+            routes.append(Route(path, _endpoint(handler), methods=[method]))
+        return routes
 
     def _once(self, action: Callable[[Arguments], Any], arguments: Arguments) -> Any:
         """Do an action, and add what can now be undone. A retry gets the first try's reply."""
@@ -164,7 +166,7 @@ class Page:
                 "limit": f"{100 * check.max_error:g}%",
                 "n_checks": len(check.positions),
                 "n_left": len(left),
-                "finding": "" if len(left) else repr(check.certified(labels)),
+                "finding": "" if len(left) else repr(check.finding(labels)),
                 "shares": [
                     (name, f"{share:.1%}", f"{low:.1%} to {high:.1%}")
                     for name, share, low, high in shares
@@ -201,7 +203,7 @@ class Page:
                     answers.append(pl.Series("novelty", novelty, pl.Float32))
                     table = predictions_table(dataset, dataset.train, answers)
                 case "certified.csv":
-                    table = self.session.certified(arguments.version).table
+                    table = self.session.certified(arguments.version)
                 case _:
                     raise HTTPException(404)
             write_csv(table, file := Path(folder, "table.csv"), for_spreadsheet=True)

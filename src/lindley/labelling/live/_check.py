@@ -1,6 +1,6 @@
 """`certify` inside a session: predictions that are frozen, and the random rows that test them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -107,21 +107,23 @@ class Check:
         labels = dataset.labels[dataset.train[self.positions]]
         return np.extract(labels == UNLABELLED, self.positions)
 
-    def certified(self, labels: Labels) -> Certification:
-        """The certified data set, once each of `positions` has a label."""
-        dataset = labels.dataset
-        described = describe(dataset, dataset.train)
+    def finding(self, labels: Labels) -> Certification:
+        """What `certify` finds once each of `positions` has a label. Its rows have no content."""
         with muted_notices():
             result = certified(self._answers(labels), self.max_error, self.seed)
-        table = described.select(
+        return replace(result, summary={**result.summary, "predictions": labels.dataset.name})
+
+    def certified(self, labels: Labels) -> pl.DataFrame:
+        """The certified data set."""
+        dataset, found = labels.dataset, self.finding(labels).table
+        return describe(dataset, dataset.train).select(
             "row",
             "id",
-            *result.table.select("label", "source"),
+            *found.select("label", "source"),
             pl.exclude("row", "id", "label"),
-            result.table["origin"],
+            found["origin"],
             row_digests(dataset, dataset.train),
         )
-        return Certification(table, {**result.summary, "predictions": dataset.name})
 
     def shares(self, labels: Labels) -> pl.DataFrame:
         """`class, estimate, low, high`: each class's share of the pool, by the finished check."""

@@ -17,8 +17,8 @@ from lindley.labelling.live._session import LiveSession
 from lindley.models import suspect_sentences
 
 _POLL_SECONDS = 0.2
-# While answers keep coming, a forecast is renewed once the labels have grown by this factor.
-_GROWTH = 1.1
+# A forecast takes many fits, so new labels renew it only once they have grown by this factor.
+_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
@@ -75,18 +75,16 @@ class Monitor:
                     self._refit(workspace)
                 except Exception as error:  # noqa: BLE001 - it is shown, and labelling goes on
                     self.progress = Progress(error=str(error) or repr(error))
-                    self._finished = workspace
+                self._finished = workspace
 
     def _refit(self, workspace: Workspace) -> None:
-        last, combined = self.progress.forecast, workspace.with_votes_combined()
-        figures, n_labels = progress_figures(combined), len(workspace.labels.labelled)
-        self.progress = replace(self.progress, n_labels=n_labels, figures=figures, error=None)
-        is_due = last is None or n_labels >= _GROWTH * last.measured[-1].n
-        if (is_due or workspace is self._session.workspace) and not self._stopped.is_set():
-            is_held_down = workspace.has_enough_to_audit and suspect_sentences(figures)
-            n_suspects = len(self._session.suspects()) if is_held_down else 0
-            self.progress = Progress(n_labels, figures, _forecast(combined), n_suspects)
-            self._finished = workspace
+        combined, n_labels = workspace.with_votes_combined(), len(workspace.labels.labelled)
+        figures, last = progress_figures(combined), self.progress.forecast
+        is_held_down = workspace.has_enough_to_audit and suspect_sentences(figures)
+        n_suspects = len(self._session.suspects()) if is_held_down else 0
+        self.progress = Progress(n_labels, figures, last, n_suspects)
+        if last is None or not 1 < n_labels / last.measured[-1].n < _GROWTH:
+            self.progress = replace(self.progress, forecast=_forecast(combined))
 
 
 def _forecast(workspace: Workspace) -> Forecast | None:

@@ -18,12 +18,11 @@ from lindley.core.arrays import Bools, Ints
 from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.origins import Origin
-from lindley.datasets import DataOptions, Dataset, label_set, label_text
+from lindley.datasets import DataOptions, Dataset, label_text
 from lindley.labelling._classes import Classes
 from lindley.labelling._gathering import with_found
 from lindley.labelling._labels import Labels
 from lindley.labelling._workspace import Workspace
-from lindley.labelling.certifying import Certification
 from lindley.labelling.live._answers import AnswerFile, Entry
 from lindley.labelling.live._check import Check
 from lindley.labelling.live._journal import CHECK, Action, ConflictError, Journal, Request
@@ -180,7 +179,7 @@ class LiveSession:
         is_raised = (verdicts.chance_wrong > FLAGGED_ABOVE) & ~in_check[labels.labelled]
         return table.filter(is_raised).sort("chance_wrong", descending=True)
 
-    def certified(self, version: str) -> Certification:
+    def certified(self, version: str) -> pl.DataFrame:
         """The certified data set of the check that was seen."""
         self._require_reviewed()
         with self._lock:
@@ -324,7 +323,7 @@ class LiveSession:
         used = [dataset.classes[each] for each in np.unique(dataset.labels) if each != UNLABELLED]
         kept = {*self._names(*used)} | {*labels.expected} - self._retired
         self.counts = {name: count for name, count in labels.counts.items() if name in kept}
-        self._suggestions.follow(labels, [name for name in label_set(dataset) if name in kept])
+        self._suggestions.follow(labels, self.counts)
         self.workspace = self.workspace.with_labels(labels)
 
     def _entry(self, position: int, label: str, *, is_review: bool = False) -> Entry:

@@ -1,5 +1,6 @@
 """The next row to ask about, and a row's likeliest classes, kept up with each answer."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -50,15 +51,11 @@ class Suggestions:
             learner.agent, learner.inputs, seen, rng, dataset.classes, type_of(dataset)
         )
 
-    def follow(self, labels: Labels, classes: list[str]) -> None:
-        """Catch up with `labels`; `classes` are those that a person is offered."""
-        label_type, known = type_of(labels.dataset), {*label_set(labels.dataset)}
-        unused = (label_type.joined([name]) for name in classes if name not in known)
-        distinct = (*labels.dataset.classes, *unused)
-        self._labels, self._offered = labels, {*classes}
-        self._classes = label_type.label_set(distinct)
+    def follow(self, labels: Labels, offered: Iterable[str]) -> None:
+        """Catch up with `labels`. Of their classes or tags, a person is shown the `offered`."""
+        self._labels, self._offered, dataset = labels, {*offered}, labels.dataset
         visible = np.where(labels.held_back, UNLABELLED, labels.codes)[self._rows]
-        self._picker.follow(visible, distinct, _seen(labels)[self._rows], label_type)
+        self._picker.follow(visible, dataset.classes, _seen(labels)[self._rows], type_of(dataset))
 
     def drawn(self, withheld: Bools) -> int | None:
         """The random row that is due now, if any. It is the same after an undo or a restart."""
@@ -80,8 +77,8 @@ class Suggestions:
         places = np.flatnonzero(self._rows == position)
         if not len(places):
             return sorted(self._offered, key=str.casefold)
-        names = (self._classes[each] for each in self._picker.likeliest(places[0]))
-        return [name for name in names if name in self._offered]
+        names, order = label_set(self._labels.dataset), self._picker.likeliest(places[0])
+        return [names[each] for each in order if names[each] in self._offered]
 
 
 def _seen(labels: Labels) -> Bools:
