@@ -11,11 +11,18 @@ from lindley.encoders.huggingface import Checkpoint
 pytestmark = pytest.mark.extra
 
 MODEL = Checkpoint("someone/model", "a" * 40, on_hub=True)
+HUB_CODES = ("EntryNotFound", "RepoNotFound", "RevisionNotFound")
 
 
 class Mirror(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        self.send_error(404 if self.path.endswith("modules.json") else 403)
+        name = self.path.rpartition("/")[2]
+        if name in HUB_CODES:
+            self.send_response(404)
+            self.send_header("X-Error-Code", name)
+            self.end_headers()
+        else:
+            self.send_error(404 if name == "modules.json" else 403)
 
 
 @pytest.fixture
@@ -46,3 +53,10 @@ def test_a_file_that_is_not_found_is_absent_also_when_offline_later(go_offline):
 def test_a_refusal_is_not_taken_for_absence(go_offline):
     with pytest.raises(InputError, match="cannot be reached"):
         MODEL.file("sentence_bert_config.json")
+
+
+def test_a_missing_model_or_revision_is_not_taken_for_a_missing_file(go_offline):
+    assert MODEL.file("EntryNotFound") is None
+    for code in HUB_CODES[1:]:
+        with pytest.raises(InputError, match=code):
+            MODEL.file(code)

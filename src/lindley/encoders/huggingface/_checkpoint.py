@@ -59,7 +59,8 @@ class Checkpoint:
             # The Hub's client remembers which files a model lacks, for use offline. But it takes a
             # mirror's bare 404 for a failed connection, so we remember those ourselves.
             response = getattr(error.__cause__ or error, "response", None)
-            if name != CONFIG and getattr(response, "status_code", None) == 404:
+            is_about_file = name != CONFIG and isinstance(error, errors.EntryNotFoundError)
+            if is_about_file and getattr(response, "status_code", None) == 404:
                 with suppress(OSError):
                     self._mark_of_absence(name).parent.mkdir(parents=True, exist_ok=True)
                     self._mark_of_absence(name).touch()
