@@ -51,7 +51,7 @@ def test_random_rows_overrule_a_wrong_confidence(power, rng):
         right = np.mean(truth[400:].argmax(axis=1) == labels[400:])
         misses.append(found.accuracy - right)
         covered.append(found.low <= right <= found.high)
-        confidence = np.exp(log_softmax(found.power * stated[400:], axis=1).max(axis=1))
+        confidence = np.exp(log_softmax(found.exponent * stated[400:], axis=1).max(axis=1))
         assert confidence.mean() == pytest.approx(found.accuracy, abs=1e-3)
     assert abs(np.mean(misses)) < 0.02
     assert np.mean(covered) >= 0.9
@@ -81,7 +81,7 @@ def test_a_pool_that_is_all_labelled_gets_the_left_out_accuracy(rng):
     found = assess(predictions(truth, labels, truth[:0]))
     n_right = int((truth.argmax(axis=1) == labels).sum())
     low, high = binomtest(n_right, 200).proportion_ci(method="wilson")
-    assert (found.accuracy, found.power) == (pytest.approx(n_right / 200), 1)
+    assert (found.accuracy, found.exponent) == (pytest.approx(n_right / 200), 1)
     assert low - 0.03 < found.low < low < high < found.high < high + 0.03
 
 

@@ -8,6 +8,7 @@ from scipy.stats import chisquare
 
 import lindley
 from lindley import InputError
+from lindley.labelling._checks import draw_checks
 from lindley.labelling.live import LiveSession, Request, open_answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
@@ -38,11 +39,7 @@ def test_the_share_holds_after_the_first_picks_however_the_rounds_are_cut(checks
 
 
 def test_random_rows_are_uniform_over_the_open_rows():
-    labels = pl.DataFrame({"row": range(290), "label": TRUTH[:290]})
-    drawn = [
-        lindley.Session(POOL, labels, checks=1, seed=seed, rep="raw", **QUICK).next(2).rows
-        for seed in range(100)
-    ]
+    drawn = [draw_checks(np.arange(300) >= 290, 2, seed) for seed in range(100)]
     assert chisquare(np.bincount(np.ravel(drawn) - 290, minlength=10)).pvalue > 0.01
 
 

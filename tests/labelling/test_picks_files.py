@@ -89,7 +89,7 @@ def test_edited_picks_are_kept_even_by_force(picks, edit):
     [in_cells(answer_in("score", "1")), in_cells(answer_in("anna"), include_header=False)],
     ids=["number over a number", "no header"],
 )
-def test_the_seal_shows_edits_that_the_columns_do_not(tmp_path, edit):
+def test_the_checksum_shows_edits_that_the_columns_do_not(tmp_path, edit):
     select(TICKETS, out=tmp_path / "picks.csv")
     edit(tmp_path / "picks.csv")
     with pytest.raises(InputError, match="never overwritten"):

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -132,7 +133,10 @@ def test_doccano_s_export_keeps_several_tags(suffix, tmp_path):
     as_csv = lines.with_columns(pl.col("label").list.join("#")).write_csv()
     path = tmp_path / f"all.{suffix}"
     path.write_text(as_csv if suffix == "csv" else lines.write_ndjson(), encoding="utf-8")
-    assert labels_from(path, **TAG_OPTIONS) == {row: TAG_LISTS[row] for row in rows}
+    with pytest.warns(LindleyWarning, match="no tag") if 2 in rows else nullcontext():
+        assert labels_from(path, **TAG_OPTIONS) == {row: TAG_LISTS[row] for row in rows}
+    with pytest.raises(InputError, match="tasks without answers"):
+        labels_from(tmp_path / "t.jsonl", **TAG_OPTIONS)
 
 
 def test_named_annotators_vote_and_a_comment_is_not_taken_for_the_label(tmp_path):

@@ -15,14 +15,14 @@ from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
 from lindley.core.origins import Origin
 from lindley.estimation._pool import PoolPredictions
-from lindley.estimation._sharpening import power_for, sharpened
+from lindley.estimation._sharpening import exponent_for, sharpened
 
 Z_95 = 1.96
-# The shift has a Student-t prior. A learner calibrates its confidence on the labels that it has, so
-# the scale is some standard errors of a log-odds that is counted on them, and never below a floor.
+# The shift has a Student-t prior. A learner calibrates its confidence on its labels, so the prior's
+# scale is a multiple of the standard error of a log-odds from that many labels, with a floor.
 _DEGREES_OF_FREEDOM, _STANDARD_ERRORS, _LEAST_SCALE = 3, 1.75, 0.2
-# A learner knows nothing of classes that it has not met. The prior's centre falls by this much
-# times the share of labels that are alone in their class, which is Good and Turing's sign of those.
+# A learner knows nothing of classes that it has not met. By Good and Turing, they hold about the
+# share of labels that are alone in their class. The prior's centre falls by this times that share.
 _SHIFT_PER_SINGLETON = 2.0
 # A learner that is calibrated on hard picks is too modest about the easy rest. The centre rises by
 # this share of the gap between its confidence in the two, in log-odds.
@@ -65,7 +65,7 @@ class Assessment:
         high: The upper end.
         bayesian_mi: In nats for each row.
         shares: The expected share of each class.
-        power: Raised to this, the belief's probabilities give a mean confidence of `accuracy`.
+        exponent: Raised to this, the belief's probabilities give a mean confidence of `accuracy`.
         n_checked: How many random rows the figures rest on.
     """
 
@@ -75,7 +75,7 @@ class Assessment:
     high: float
     bayesian_mi: float
     shares: Floats
-    power: float
+    exponent: float
     n_checked: int
 
 
@@ -92,10 +92,10 @@ def assess(predictions: PoolPredictions) -> Assessment:
     if pool.n_unlabelled:
         basis = Basis.CHECKS if len(checks) else Basis.OPINION
         accuracy, low, high = _shifted(predictions, checks, right, worth, singletons)
-        power = power_for(predictions.unlabelled, accuracy)
-        shares = np.exp(sharpened(predictions.unlabelled, power)).mean(axis=0)
+        exponent = exponent_for(predictions.unlabelled, accuracy)
+        shares = np.exp(sharpened(predictions.unlabelled, exponent)).mean(axis=0)
     else:
-        basis, accuracy, power = Basis.LEFT_OUT, float(right.mean()), 1.0
+        basis, accuracy, exponent = Basis.LEFT_OUT, float(right.mean()), 1.0
         low, high = _wilson(accuracy, worth * len(right))
         shares = np.bincount(labels, minlength=pool.examples.n_classes) / len(labels)
 
@@ -105,8 +105,8 @@ def assess(predictions: PoolPredictions) -> Assessment:
         basis = Basis.SINGLETONS
     elif high - low > _WIDEST_INTERVAL:
         basis = Basis.UNLIKE if pool.has_unknown_origins else Basis.EARLY
-    information = _bayesian_mi(predictions, power)
-    return Assessment(basis, accuracy, low, high, information, shares, power, len(checks))
+    information = _bayesian_mi(predictions, exponent)
+    return Assessment(basis, accuracy, low, high, information, shares, exponent, len(checks))
 
 
 def _shifted(
@@ -142,7 +142,7 @@ def _prior(predictions: PoolPredictions, singletons: float) -> Floats:
     )
     gap = logit(in_pool) - logit(in_labels)
     centre = _SHIFT_PER_GAP * gap - _SHIFT_PER_SINGLETON * singletons
-    # Agresti and Coull's two more of each kind keep the error finite for a sure learner.
+    # As Agresti and Coull do, two of each outcome are added, which keeps the standard error finite.
     right_and_wrong = predictions.n_seen * np.array([in_pool, 1 - in_pool]) + 2
     scale = np.hypot(_LEAST_SCALE, _STANDARD_ERRORS * np.sqrt(np.sum(1 / right_and_wrong)))
     squares = np.square((_SHIFTS - centre) / scale) / _DEGREES_OF_FREEDOM
@@ -177,10 +177,10 @@ def _rightness(left_out: Floats, labels: Ints) -> Floats:
     return max(np.asarray(guesses == labels, np.float64), by_luck, key=np.sum)
 
 
-def _bayesian_mi(predictions: PoolPredictions, power: float) -> float:
+def _bayesian_mi(predictions: PoolPredictions, exponent: float) -> float:
     """The gain that the calibrated belief expects, plus the amount by which it errs on labels."""
     pool, labels = predictions.pool, predictions.labels
-    left_out = sharpened(predictions.labelled, power)
+    left_out = sharpened(predictions.labelled, exponent)
     marginal = log_dirichlet_predictive(predictions.counts)
     gain = (left_out - marginal)[np.arange(len(labels)), labels]
     if not pool.n_unlabelled:
@@ -189,7 +189,8 @@ def _bayesian_mi(predictions: PoolPredictions, power: float) -> float:
     counts = (pool.origins[predictions.rows] == Origin.RANDOM) | ~predictions.are_singletons
     bias = (gain - _expected_gain(left_out, marginal))[counts].sum() / max(counts.sum(), 1)
     marginal = log_marginal(pool.examples.labels[: predictions.n_seen], pool.examples.n_classes)
-    return float(_expected_gain(sharpened(predictions.unlabelled, power), marginal).mean() + bias)
+    expected = _expected_gain(sharpened(predictions.unlabelled, exponent), marginal)
+    return float(expected.mean() + bias)
 
 
 def _expected_gain(log_predictive: Floats, marginal: Floats) -> Floats:

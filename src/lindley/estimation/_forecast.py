@@ -25,9 +25,10 @@ _EARLIER_SAMPLE = 1000
 _DRAWS = 4000
 # How many random labels teach as much as one pick: a median, and the deviation of its log.
 _WORTH_OF_PICK, _WORTH_DEVIATION = 1.6, 0.35
-# The power to which real picks raise `_thinning`: a median, and the deviation of its log.
+# Real picks thin out the errors by `_thinning` to some exponent. These are its median, and the
+# deviation of its log.
 _AIM, _AIM_DEVIATION = 1.5, 0.9
-# The labels to come are a sample too: the deviation of the log error, for each e-fold in size.
+# The labels to come are random too, so the log error drifts by this deviation per e-fold in size.
 _DRIFT = 0.05
 # Left-out predictions gain about this many nats by chance, since their calibration is fitted.
 _USUAL_GAIN_BY_CHANCE = 2.0
@@ -184,7 +185,7 @@ def forecast(
     n_others = np.zeros(0) if picked else now.own_counts
     n_once, n_twice = int(np.sum(n_others == 0)), int(np.sum(n_others == 1)) // 2
     worth = rng.lognormal(np.log(_WORTH_OF_PICK), _WORTH_DEVIATION, _DRAWS)
-    doubts = -np.expm1(sharpened(now.unlabelled, present.power).max(axis=1))
+    doubts = -np.expm1(sharpened(now.unlabelled, present.exponent).max(axis=1))
     return Forecast(
         list(points.values()),
         present.shares,

@@ -28,7 +28,7 @@ def with_origins_settled(
     if not pool.n_unlabelled:
         origins = np.full_like(pool.origins, Origin.RANDOM)
     elif is_unknown.sum() <= np.sum(~is_unknown & ~is_random):
-        # They have steered the picks, which have since covered whatever they missed.
+        # These few labels were the start of the picks, which have since covered what they missed.
         origins = np.where(is_unknown, Origin.PICKED, pool.origins)
     elif _are_unlike(agent, predictions, np.flatnonzero(is_unknown), rng):
         origins = pool.origins

@@ -12,13 +12,13 @@ from lindley.core.arrays import Floats
 from lindley.core.protocols import Affine, Belief
 from lindley.core.values import plain
 
-_LOG_POWER_BOUNDS = (-3.0, 3.0)
+_LOG_EXPONENT_BOUNDS = (-3.0, 3.0)
 
 
 @plain("estimation.sharpened")
 @dataclass(frozen=True, eq=False)
 class Sharpened:
-    """A `belief` whose probabilities are raised to a `power`, and sum to 1 again."""
+    """A `belief` whose probabilities are raised to a `power`, which is 1 / temperature."""
 
     belief: Belief
     power: float
@@ -33,19 +33,19 @@ class Sharpened:
         return None if found is None else (self.power * found[0], self.power * found[1])
 
 
-def sharpened(log_predictive: Floats, power: float) -> Floats:
-    """Log-probabilities, `[row, label]`, of the same probabilities raised to `power`."""
-    return np.asarray(log_softmax(power * np.asarray(log_predictive, np.float64), axis=1))
+def sharpened(log_predictive: Floats, exponent: float) -> Floats:
+    """Log-probabilities, `[row, label]`, of the same probabilities raised to `exponent`."""
+    return np.asarray(log_softmax(exponent * np.asarray(log_predictive, np.float64), axis=1))
 
 
-def power_for(log_predictive: Floats, confidence: float) -> float:
-    """The power with which the rows' mean confidence comes nearest to `confidence`."""
+def exponent_for(log_predictive: Floats, confidence: float) -> float:
+    """The exponent with which the rows' mean confidence comes nearest to `confidence`."""
 
-    def excess(log_power: float) -> float:
-        top = sharpened(log_predictive, np.exp(log_power)).max(axis=1)
+    def excess(log_exponent: float) -> float:
+        top = sharpened(log_predictive, np.exp(log_exponent)).max(axis=1)
         return float(np.exp(top).mean() - confidence)
 
-    least, most = _LOG_POWER_BOUNDS
+    least, most = _LOG_EXPONENT_BOUNDS
     if excess(least) >= 0 or excess(most) <= 0:
         return float(np.exp(least if excess(0) >= 0 else most))
     return float(np.exp(brentq(excess, least, most, xtol=1e-4)))

@@ -3,7 +3,7 @@
 from lindley.labelling._classes import ClassNames
 from lindley.labelling._digests import row_digests
 from lindley.labelling._gathering import gather_labels, label_sources
-from lindley.labelling._labels import Labels, class_counts, origin_column
+from lindley.labelling._labels import Labels, origin_column
 from lindley.labelling._learner import Learner
 from lindley.labelling._modelling import model_of, novelty_of, provenance_of
 from lindley.labelling._picking import kept_picks, origin_of, rows_to_drop
@@ -25,7 +25,6 @@ __all__ = [
     "Session",
     "Workspace",
     "claim_tasks",
-    "class_counts",
     "first_picks",
     "gather_labels",
     "interface_file",

@@ -32,7 +32,7 @@ class Catalogue:
     ) -> None:
         """`digests_of` gives the digests at some positions; it is None if they are not known."""
         self.dataset, self.described, self._digests_of = dataset, described, digests_of
-        # An image's id is its path inside the data, which holds wherever they lie.
+        # An image's `file` changes when its folder moves, so its id stands for it.
         self.shown = described.drop("row", "id", "digest", "label", "file", strict=False).columns
         self._digests: dict[int, str] = {}
         self._by_cells: dict[tuple[str, ...], dict[Hashable, list[int]]] = {}

@@ -21,7 +21,7 @@ def check_share(share: float) -> None:
 def are_checks(n_asked: int, n_next: int, share: float) -> Bools:
     """Which of the next rows to come before a person are checks. They are evenly spaced."""
     n_beyond = np.maximum(np.arange(n_asked, n_asked + n_next + 1) - FIRST_PICKS, 0)
-    # In floats, 0.29 · 100 is under 29.
+    # The product is rounded first, since in floats 0.29 · 100 is under 29.
     return np.diff(np.floor(np.round(share * n_beyond, 9))) > 0
 
 

@@ -30,7 +30,7 @@ from lindley.datasets import (
     read_table,
 )
 from lindley.labelling._spelling import loosely
-from lindley.labelling._tasks import OWN_ID, TASK_FIELDS
+from lindley.labelling._tasks import OWN_ID, TASK_FIELDS, is_bare_task
 
 ANNOTATOR = "\0annotator"
 """The column that names the annotator, where an export does. No file has a column of this name."""
@@ -50,8 +50,8 @@ def read_export(source: Any, origin: str, dataset: Dataset) -> pl.DataFrame:
     records = json_records(path) if suffix in (".json", ".jsonl") else []
     if are_annotated_tasks(records):
         return _label_studio_tasks(records, origin, dataset)
-    if records and all(each.keys() == {"data"} for each in records):
-        raise InputError(f"{origin} holds tasks without answers. Give Label Studio's export.")
+    if records and all(each.keys() == {"data"} or is_bare_task(each) for each in records):
+        raise InputError(f"{origin} holds tasks without answers. Give the tool's export.")
     is_minimal = any("annotation_id" in each for each in records)
     table = _frame(records) if is_minimal else read_table(source)
     if {"annotation_id", "annotator"} <= set(table.columns):
@@ -78,7 +78,7 @@ def _answer_fields(table: pl.DataFrame, dataset: Dataset) -> list[str]:
         name
         for name in table.columns
         if folded(name) not in {*uploaded, *_BOOKKEEPING}
-        and not name.startswith(("data_", "_data_"))  # as we and Label Studio avoid a clash
+        and not name.startswith(("data_", "_data_"))  # Both prefixes mark the data's columns.
     ]
 
 
@@ -89,7 +89,7 @@ def _label_studio_tasks(tasks: list[dict[str, Any]], origin: str, dataset: Datas
         if not (annotations := annotations_of(task)):
             lines.append({**task["data"], "annotator": None, "annotation_id": None})
         for number, (who, given) in enumerate(annotations):
-            # The mark keeps an answer apart from a field of the data that has the same name.
+            # The prefix keeps an answer apart from a field of the data that has the same name.
             answers = {f"\0{control}": answer for control, answer in given.items()}
             lines.append({**task["data"], **answers, "annotator": who, "annotation_id": number})
             fields.update(answers)
@@ -180,6 +180,12 @@ def _identified(table: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
 
     A line with neither row nor id is found by its content.
     """
+    is_of_doccano = {"Comments", "label"} <= set(table.columns)
+    if is_of_doccano and type_of(dataset) is TAGS and (n := table["label"].eq("[]").sum()):
+        notify(
+            f"{n:,} row(s) of doccano's export count as having no tag. doccano writes rows that "
+            "nobody has labelled in the same way, unless you export only the approved ones."
+        )
     own = OWN_ID if _is_of_tasks(table) else dataset.schema.id
     ids = table[own] if own is not None and own in table.columns else pl.lit(None, pl.String)
     rows = table["row"] if "row" in table.columns else pl.lit(None, pl.String)

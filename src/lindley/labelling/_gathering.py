@@ -136,7 +136,7 @@ def _notice_classes(
                 "spaces or the form of a number."
             )
     new = sorted({*spelled.values()} - known)
-    # The first labels are all new. Among those, only a stray full stop gives a slip away.
+    # In the first labels every class is new, so only those with a stray full stop are named.
     new = new if known else [name for name in new if name.endswith(".") and name[:-1] in new]
     if new:
         notify(

@@ -208,7 +208,7 @@ class Labels:
         described = describe(self.dataset, self.examples).insert_column(2, self.digests)
         described.insert_column(3, origin_column(self.origins[self.labelled]))
         confirmed = self.confirmed[self.labelled]
-        if confirmed.any():  # A review is kept, with the first label.
+        if confirmed.any():  # The column `given` records a review, by the row's first label.
             given = self._firsts.filter(pl.col("position").is_in(self.labelled))["label"]
             given = given.alias("given").set(pl.Series(~confirmed), None)
             described.insert_column(described.width - 1, given)
@@ -293,7 +293,7 @@ class Labels:
         kept[~kept] = [name in expected for name in compress(classes, ~kept)]
         labels = np.r_[np.cumsum(kept) - 1, UNLABELLED][labels]
         dataset = replace(self.dataset, labels=labels, classes=tuple(compress(classes, kept)))
-        with muted_notices():  # They would come again with every answer.
+        with muted_notices():  # Notices on the type would come again with every answer.
             return replace(self, dataset=dataset)._typed()
 
     def _each_alone(self, names: Iterable[str]) -> list[str]:
@@ -315,14 +315,6 @@ class Labels:
         marked = np.zeros(len(self.dataset.train), dtype=bool)
         marked[lines["position"].to_numpy()] = True
         return marked
-
-
-def class_counts(labels: Ints, classes: Sequence[str]) -> dict[str, int]:
-    """How many of `labels` each class has, commonest first; empty without classes."""
-    if not classes:
-        return {}
-    counts = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
-    return {classes[label]: int(counts[label]) for label in np.argsort(-counts, kind="stable")}
 
 
 def origin_column(origins: Ints) -> pl.Series:

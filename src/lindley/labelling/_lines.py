@@ -89,7 +89,7 @@ def read_lines(
     table = table.with_columns(labels.alias(roles["label"]))
     if not table[roles["label"]].count():
         notify(f"{name} has no labels. Fill in its `label` column, and save it.")
-    # An audit lists every row, and picks none.
+    # A blank line is an unanswered pick only in picks. An audit also has ranks, but lists all rows.
     if not all_blanks and ("rank" not in roles or "given" in roles):
         table = table.filter(table[roles["label"]].is_not_null())
     content = _find_content(table, roles, shown, options)
@@ -108,7 +108,7 @@ def _find_roles(
     for role in ("rank", "score", "given", "source", "sample", "origin"):
         if role in roles and "row" not in roles and (role in own or roles[role] == labels):
             del roles[role]
-    # Files of release 0.1 have no origins, so theirs is a column of the data.
+    # A column `origin` with other values is the data's own, as in the picks of release 0.1.
     if "origin" in roles and not {*table[roles["origin"]].str.to_lowercase()} <= {*_ORIGINS, None}:
         del roles["origin"]
     if labels and ("label" not in roles or ("label" in own and "row" not in roles)):
@@ -179,6 +179,7 @@ def _origin(said: Mapping[str, str | None]) -> Origin:
         return Origin.REVIEW
     if said.get("rank") and said.get("sample"):
         return Origin.RANDOM
-    # The page's files have `given`. A blank score may be that of `uniform`, or of `--find`.
+    # Picks have a score, or `given` if they are the page's. Without either, a line may be from
+    # `uniform` or from `--find`, so its origin is unknown.
     is_picked = said.get("rank") and (said.get("score") or "given" in said)
     return Origin.PICKED if is_picked else Origin.UNKNOWN

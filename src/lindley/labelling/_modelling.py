@@ -88,9 +88,9 @@ def _left_out_doubt(workspace: Workspace, rng: np.random.Generator, rows: Ints) 
     """NaN for a labelled row that was not left out, and for the same share of the other rows."""
     belief, predictions = workspace.calibrated[0], workspace.pool_predictions
     labelled = workspace.labels.labelled
-    power = belief.power if isinstance(belief, Sharpened) else 1
+    exponent = belief.power if isinstance(belief, Sharpened) else 1
     doubts = np.full(len(workspace.dataset.train), np.nan)
-    doubts[labelled[predictions.rows]] = doubt(np.exp(sharpened(predictions.labelled, power)))
+    doubts[labelled[predictions.rows]] = doubt(np.exp(sharpened(predictions.labelled, exponent)))
     is_drawn = rng.random(len(rows)) < len(predictions.rows) / len(labelled)
     if len(others := rows[is_drawn & ~np.isin(rows, labelled)]):
         doubts[others] = doubt(CLASSES.predict(belief, workspace.learner.inputs[others]))

@@ -97,7 +97,7 @@ class PicksFile:
         has_word = numbers.is_not_null() & numbers.cast(pl.Float64, strict=False).is_null()
         ranks = pl.int_range(1, len(table) + 1, eager=True).cast(pl.String)
         suggested = set(table.get_column("suggested", default=pl.Series([None])))
-        # The picks of other data differ in most of their ids or texts, and an edit is in few.
+        # If a few ids or texts differ, a person has edited them. If most do, the data are others.
         shared = {"id", "text"} & set(table.columns) & set(own.columns)
         return not (
             any(table.select(has_word.any()).row(0))

@@ -35,7 +35,7 @@ from lindley.representations import Guesses, GuessSource, Priors
 PriorSpecs: TypeAlias = Any
 """`COLUMN[,CONFIDENCE]`, or a file or data frame of predictions; or a list of those."""
 
-# With fewer labels than this for each of a prior's answers, they need not show every class.
+# Until there are so many labels for each of a prior's answers, the labels may lack some classes.
 _LABELS_FOR_AN_ANSWER = 5
 
 
@@ -76,7 +76,7 @@ def with_classes_of(guesses: Sequence[Guesses], labels: Labels) -> Labels:
     if labels.expected or len(labels.labelled) >= _LABELS_FOR_AN_ANSWER * n_answers:
         return labels
     if len(known) > 1 and set(map(folded, known)).isdisjoint(map(folded, answers)):
-        return labels  # The prior speaks of other things, and `priors_of` says so.
+        return labels  # The prior has other classes altogether, which `priors_of` refuses.
     return labels.expecting(answers)
 
 

@@ -3,7 +3,6 @@
 import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 import polars as pl
@@ -14,7 +13,7 @@ from lindley.labelling._progress import accuracy_sentences, left_out_sentences
 _PICKS_SHOWN = 10
 _CLASSES_SHOWN = 20
 _TEXT_SHOWN, _CELL_SHOWN = 60, 20
-_LINE, _GAP = 83, 3  # 80 characters: the last column needs no gap
+_LINE, _GAP, _MARK = 83, 3, 7  # A line has 80 characters, and its last column needs no gap.
 _ALWAYS_SHOWN = ("rank", "row", "id", "score", "text", "label", "information_gain")
 
 
@@ -62,29 +61,16 @@ def first_picks(selection: Selection) -> tuple[list[str], list[list[str]]]:
         for column in top
         if column.count()
     }
-    left_out = _beyond_the_line(columns)
-    header, cells = [], []
-    for name, column in columns.items():
-        if name not in left_out:
-            header.append(selection.unit if name == "score" else _shown(name, name))
-            cells.append(column)
-        elif name == left_out[0]:
-            header.append(f"+{len(left_out)}")
-            cells.append(["..."] * len(top))
-    return header, [list(row) for row in zip(*cells, strict=True)]
-
-
-def _beyond_the_line(columns: Mapping[str, list[str]]) -> list[str]:
-    """The columns of the data that do not fit into a line of the terminal."""
-    widths = {
-        name: _GAP + max(map(len, [_shown(name, name), *cells])) for name, cells in columns.items()
-    }
-    room = _LINE - sum(widths.pop(name, 0) for name in _ALWAYS_SHOWN)
-    if sum(widths.values()) > room:
-        room -= _GAP + len("+999")
-    return [
-        name for name, end in zip(widths, accumulate(widths.values()), strict=True) if end > room
-    ]
+    widths = {name: _GAP + max(map(len, [_shown(name, name), *columns[name]])) for name in columns}
+    # The data's own columns go from the right until the rest fit into a line of the terminal.
+    optional, n_hidden = [name for name in columns if name not in _ALWAYS_SHOWN], 0
+    while optional and sum(map(widths.__getitem__, columns)) + _MARK * (n_hidden > 0) > _LINE:
+        del columns[optional.pop()]
+        n_hidden += 1
+    if n_hidden:
+        columns[f"+{n_hidden}"] = ["..."] * len(top)
+    header = [selection.unit if name == "score" else _shown(name, name) for name in columns]
+    return header, [list(row) for row in zip(*columns.values(), strict=True)]
 
 
 def findings(selection: Selection) -> list[str]:

@@ -79,16 +79,18 @@ def _is_for_label_studio(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def _holds_bare_tasks(path: Path) -> bool:
-    def is_bare(record: dict[str, Any]) -> bool:
-        fields = record["data"] if record.keys() == {"data"} else record
-        if not isinstance(fields, dict):
-            return False
-        filled = {name for name, value in fields.items() if value != []}
-        return filled - {"origin", "text", "image"} == set(TASK_FIELDS)
+def is_bare_task(record: dict[str, Any]) -> bool:
+    """Whether a record is a task as it was written, without an answer."""
+    fields = record["data"] if record.keys() == {"data"} else record
+    if not isinstance(fields, dict):
+        return False
+    filled = {name for name, value in fields.items() if value != []}
+    return filled - {"origin", "text", "image"} == set(TASK_FIELDS)
 
+
+def _holds_bare_tasks(path: Path) -> bool:
     with suppress(InputError):
-        return all(map(is_bare, json_records(path)))
+        return all(map(is_bare_task, json_records(path)))
     return False
 
 

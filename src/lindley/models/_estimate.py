@@ -81,7 +81,7 @@ def calibrated(
         "n_checked": found.n_checked,
         "suspect_share": _suspect_share(predictions, confirmed, rng),
     }
-    return belief if found.power == 1 else Sharpened(belief, found.power), figures
+    return belief if found.exponent == 1 else Sharpened(belief, found.exponent), figures
 
 
 def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:

@@ -16,8 +16,8 @@ from lindley.labelling.certifying._bound import RISK, Bound, errors_within
 from lindley.labelling.certifying._sample import Sample
 from lindley.labelling.certifying._steps import Step, draw_checks
 
-# Until the checks are in, only the model's confidence says how often it errs. That is easily out
-# by half: picks by entropy make a model too modest, and a language model is too sure.
+# Until the checks are in, only the model's confidence says how often it errs. That is easily off by
+# a factor of two: picks by entropy make a model too modest, and a language model is too sure.
 _ERROR_FACTORS = {"expected_blank": 1, "expected_blank_low": 0.5, "expected_blank_high": 2}
 
 
@@ -62,7 +62,7 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
             f"The sample was drawn for --max-error {sample.max_error}. The bound holds for any "
             "value that was chosen without regard to the checks, but not for the best of several."
         )
-    # `estimate` also draws rows without a prediction. The rest are a random sample of the rest.
+    # `estimate` also draws rows without a prediction. Without those, the sample is still random.
     checks, open_rows = map(predicted.with_prediction, (sample.rows(open_rows), open_rows))
     # Labels that came after the draw may depend on it, so they must not move the stop.
     order = sample.by_confidence(predicted, open_rows)
@@ -73,7 +73,7 @@ def certified(answers: Answers, max_error: float, seed: int) -> Certification:
     by_person, by_model = labels.codes != UNLABELLED, np.zeros(len(predicted), dtype=bool)
     by_model[order[:n_accepted]] = True
     by_model &= ~by_person
-    names = pl.Series("label", [*labels.dataset.classes, None], pl.String)  # UNLABELLED is the last
+    names = pl.Series("label", [*labels.dataset.classes, None], pl.String)
     label = names.gather(np.where(by_model, answers.guesses, labels.codes))
     source = pl.Series("source", [None, "person", "model"]).gather(by_person + 2 * by_model)
     # Whatever people add to this table will be on rows that the model's confidence has singled out.

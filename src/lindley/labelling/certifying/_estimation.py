@@ -59,8 +59,8 @@ def estimated(
     predicted, dataset, labels = answers.predicted, answers.labels.dataset, answers.labels.codes
     is_checked, is_open = (np.isin(np.arange(len(labels)), each) for each in (checks, open_rows))
     is_unlabelled = labels == UNLABELLED
-    # People work up from the least sure row, as in an audit. What they have covered without a gap
-    # needs no estimate, whenever they did it.
+    # People often label from the least sure row upwards, as in an audit. The rows below the first
+    # unlabelled one are then all known, so they are counted and not estimated.
     is_covered = predicted.confidence < predicted.confidence[is_unlabelled].min(initial=np.inf)
     rows = CheckedPredictions(
         membership(map(type_of(dataset).parts, dataset.classes), label_set(dataset)),
