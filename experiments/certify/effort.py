@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 import lindley
 from experiments.certify.bound import RESULTS, outcomes
-from experiments.files import Rows, data_folder, rewrite_page, write_table
+from experiments.files import Rows, data_folder, write_table
 from lindley.core.entropy import entropy
 from lindley.labelling.certifying._predictions import read_predictions
 
@@ -27,7 +27,7 @@ CHECKS = (200, 300, 500, 1000)
 Stages = Iterator[tuple[str, np.ndarray, pl.DataFrame]]
 
 
-def as_in_the_guide(inputs: np.ndarray, truth: pl.Series, trial: int) -> Stages:
+def by_our_picks(inputs: np.ndarray, truth: pl.Series, trial: int) -> Stages:
     """The learner, the rows labelled so far and the predictions, after the last rounds."""
     labels = None
     for method, n_rounds in (("variance", 2), ("entropy", 4)):
@@ -56,7 +56,7 @@ def logistic(inputs: np.ndarray, truth: pl.Series, trial: int, *, by_entropy: bo
 
 
 WAYS = {
-    "As in the guide": as_in_the_guide,
+    "By variance, then by entropy": by_our_picks,
     "Random": partial(logistic, by_entropy=False),
     "800 random, then by entropy": partial(logistic, by_entropy=True),
 }
@@ -74,7 +74,7 @@ def totals(stages: Stages, truth: pl.Series) -> pl.DataFrame:
 
 
 def effort() -> Rows:
-    """The table of the manual: each way at its best settings."""
+    """Each way at its best settings."""
     settings = ("picks", "learner", "n_picks", "n_checks")
     means = pl.read_csv(RESULTS / "effort.csv").group_by(settings).agg(pl.mean("by_people"))
     yield "Picks", "Model", "Labels to learn from", "Checks", "Left for people", "In all"
@@ -86,7 +86,7 @@ def effort() -> Rows:
 
 
 def main(vectors: Path) -> None:
-    """Run the trials that effort.csv lacks, and write the manual's table."""
+    """Run the trials that effort.csv lacks, and print the best of each way."""
     source, path = data_folder() / "texts" / "banking77.csv.gz", RESULTS / "effort.csv"
     if not vectors.exists():
         lindley.embed(source, rep="hf:sentence-transformers/all-MiniLM-L6-v2", out=vectors)
@@ -97,7 +97,8 @@ def main(vectors: Path) -> None:
             found = totals(way(inputs, truth, trial), truth)
             key = pl.DataFrame({"picks": picks, "trial": trial})
             write_table(pl.concat([*done, key.join(found, how="cross")]), path)
-    rewrite_page("methods/certify.md", [effort])
+    for row in effort():
+        print(*row, sep="\t")
 
 
 if __name__ == "__main__":

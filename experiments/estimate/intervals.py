@@ -161,7 +161,7 @@ def coverage() -> Rows:
     for (name,), rows in results.group_by("data", maintain_order=True):
         columns = ("shares", "least", "peer_covers", "width_over_peer", "checks_saved")
         cells = (
-            " / ".join("–" if each is None else f"{100 * each:z.0f}" for each in rows[column])
+            "/".join("–" if each is None else f"{100 * each:z.0f}" for each in rows[column])
             for column in columns
         )
         yield name, *cells

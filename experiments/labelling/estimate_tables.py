@@ -68,14 +68,13 @@ def forecasts() -> Rows:
         "Forecast for",
         "Error",
         "Of a power law",
-        "Of no gain",
         "Covered",
         "Half-width",
     )
     for labels, kind in kinds.items():
         parts = table.filter(labels=labels).group_by("n_labels", "n", maintain_order=True)
         for (n_labels, n), part in parts:
-            misses = (_miss(part, column) for column in ("accuracy", "power_law", "no_gain"))
+            misses = (_miss(part, column) for column in ("accuracy", "power_law"))
             yield f"{n_labels} {kind}", f"{n:,}", *misses, *_band(part, "low", "high")
 
 

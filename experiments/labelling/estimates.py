@@ -142,7 +142,6 @@ class Trial:
                     yield {"labels": way, "n_labels": n, **point._asdict()} | {
                         "truth": truths[point.n],
                         "power_law": power_law(found.measured, point.n),
-                        "no_gain": found.measured[-1].accuracy,
                     }
 
 
