@@ -97,7 +97,7 @@ def test_the_likelihood_is_that_of_the_dense_model_and_has_the_right_gradient(rn
 
     model = at(point := rng.normal(size=sum(sizes)))
     logits = np.tile(marginal + model.appeal, (3, k, 1))
-    logits[:, *pairs] += model.confusion
+    logits[:, *pairs[::-1]] += model.confusion
     skill = _noise._SKILL + model.skill + model.class_skill + model.annotator_skill[:, None]
     logits[:, range(k), range(k)] = skill
     joint = softmax(np.tensordot(model.weights, evidence.log_ratios, 1) + marginal + model.bias, 1)
@@ -171,6 +171,18 @@ def test_an_expert_that_is_against_the_labels_does_not_condemn_them_all(rng):
     labels = np.arange(60) % 2
     contrary = np.log(np.where(np.eye(2)[labels], 0.3, 0.7))
     assert judge_classes([contrary], labels, rng=rng).chance_wrong.max() < 0.2
+
+
+def test_a_hundred_labels_and_a_weak_learner_cannot_make_a_verdict_certain(rng):
+    labels = np.arange(100) % 4
+    predicted = np.log(np.where(np.eye(4)[labels], 0.997, 0.001))
+    predicted[:3] = np.roll(predicted[:3], 1, axis=1)  # These may be hard rows, or wrong labels.
+    strong = judge_classes([predicted], labels, rng=rng).chance_wrong
+    predicted[60:] = log_softmax(0.1 * rng.normal(size=(40, 4)), axis=1)
+    few = judge_classes([predicted], labels, rng=rng).chance_wrong
+    many = judge_classes([np.tile(predicted, (50, 1))], np.tile(labels, 50), rng=rng).chance_wrong
+    assert few[3:].max() < few[:3].min() <= few.max() < 0.6
+    assert min(strong[:3].min(), many[:3].min()) > 0.8
 
 
 def test_a_class_that_lies_in_one_block_is_not_judged(rng):

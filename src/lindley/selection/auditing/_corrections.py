@@ -1,10 +1,4 @@
-"""What a person's checks say of the labels that nobody has checked.
-
-The noise model takes errors that annotators make consistently for the rule, and a hundred checks
-cannot outweigh thousands of votes in its likelihood. So its odds are adjusted afterwards, by a
-logistic regression on the checked rows alone. Rows are chosen for checking by what the model knows
-of them, so that regression also holds for the others.
-"""
+"""Adjustments of the noise model's chances: for having few labels, and to a person's checks."""
 
 from collections.abc import Iterable
 
@@ -23,6 +17,18 @@ _BUMP_WIDTH = 3.0
 # they also count for less, until there are many more than this.
 _MISTAKEN, _FEW = 0.03, 10
 _SUREST = 1e-6
+# A learner that misses every right label is taken to be sure of so many of its misses.
+_SURE_MISSES = 25
+
+
+def tempered(chance_wrong: Floats, is_missed: Bools) -> Floats:
+    """`chance_wrong`, allowing for a few right labels of which the learner is sure, and mistaken.
+
+    The noise model cannot tell those from wrong labels. They matter where the learner's guess
+    is often off and the wrong labels are few, as among a hundred labels. No rank changes.
+    """
+    n_sure = _SURE_MISSES * max(is_missed.mean() - chance_wrong.mean(), 0)
+    return np.asarray(chance_wrong / (1 + chance_wrong * n_sure / max(chance_wrong.sum(), _SUREST)))
 
 
 def taught(
@@ -33,6 +39,11 @@ def taught(
     kinds: Iterable[Ints] = (),
 ) -> Floats:
     """`chance_wrong`, adjusted to what the checks found, and 0 where it was checked.
+
+    The noise model takes errors that annotators make consistently for the rule, and a hundred
+    checks cannot outweigh thousands of votes in its likelihood. So its odds are adjusted by a
+    logistic regression on the checked rows alone. Rows are chosen for checking by what the model
+    knows of them, so that regression also holds for the others.
 
     Args:
         chance_wrong: `[example]`, of its label before any check.

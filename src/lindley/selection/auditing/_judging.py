@@ -13,7 +13,7 @@ from lindley.core.label_types import CLASSES, TAGS, type_of
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.core.votes import Votes
-from lindley.selection.auditing._corrections import taught
+from lindley.selection.auditing._corrections import taught, tempered
 from lindley.selection.auditing._left_out import left_out
 from lindley.selection.auditing._number_noise import NumberScale, chance_wrong_numbers
 from lindley.selection.auditing._tag_noise import chance_wrong_tags
@@ -80,5 +80,6 @@ def _judge_tags(
     # Checks may show that one tag goes wrong more often, or that more are missing than extra.
     kinds = (tags, unreviewed[is_suspect].astype(np.intp))
     chance_wrong = taught(by_tag.sum(axis=1), confirmed, was_wrong, kinds=kinds)
+    chance_wrong = tempered(chance_wrong, ((log_odds > 0) != labels).any(axis=1))
     suggested = labels ^ (is_suspect & (chance_wrong[:, None] > FLAGGED_ABOVE))
     return Verdicts(labels, scores, chance_wrong, suggested, suspect_tags=tags)

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import optimize, sparse
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import log_softmax
 
 from lindley.core.arrays import Bools, Floats, Ints, row_chunks
 from lindley.core.marginal import log_marginal
@@ -51,14 +52,15 @@ def true_classes(experts: Sequence[Floats], votes: Votes, rng: np.random.Generat
     marginal = log_marginal(votes.labels, n_classes)
     floors = [_Floors.fit(each[sample]) for each in experts]
 
-    def evidence(rows: Ints) -> _Evidence:
+    def evidence(rows: Ints, dtype: DTypeLike = np.float64) -> _Evidence:
         cleaned = [floor.removed(each[rows]) for each, floor in zip(experts, floors, strict=True)]
-        return _Evidence(np.stack(cleaned) - marginal, votes.among(rows))
+        return _Evidence((np.stack(cleaned) - marginal).astype(dtype), votes.among(rows))
 
-    model = _Model.fit(evidence(sample), marginal)
+    # The fit is quicker in float32, and the surest verdicts need float64 to be told apart.
+    model = _Model.fit(evidence(sample, np.float32), marginal)
     posterior = np.empty((n, n_classes))
     for chunk in row_chunks(n, 4 * n_classes):
-        posterior[chunk] = softmax(model.log_joint(evidence(np.arange(n)[chunk]))[1], axis=1)
+        posterior[chunk] = model.inferred(evidence(np.arange(n)[chunk]))[1]
     return posterior
 
 
@@ -103,7 +105,7 @@ class _Evidence:
     def __init__(self, log_ratios: Floats, votes: Votes) -> None:
         self.log_ratios, self.votes = log_ratios, votes
         _, n, n_classes = log_ratios.shape
-        ones = np.ones(len(votes))
+        ones = np.ones(len(votes), log_ratios.dtype)
         self.by_label = sparse.csr_array((ones, (votes.examples, votes.labels)), (n, n_classes))
         self.by_annotator = sparse.csr_array(
             (ones, (votes.examples, votes.annotators)), (n, len(votes.names))
@@ -123,11 +125,11 @@ class _Evidence:
         return np.asarray(leads.sum(axis=1) > 2 * np.sqrt(np.square(leads).sum(axis=1)) + _SMALLEST)
 
     def confused_pairs(self) -> tuple[Ints, Ints]:
-        """The pairs of a predicted class and a different vote that occur more than once."""
+        """The pairs of a vote and a different predicted class that occur more than once."""
         predicted = self.log_ratios.sum(axis=0).argmax(axis=1)[self.votes.examples]
         pairs, counts = np.unique(np.c_[predicted, self.votes.labels], axis=0, return_counts=True)
         true, given = pairs[(counts > 1) & (pairs[:, 0] != pairs[:, 1])].T
-        return true, given
+        return given, true
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +141,7 @@ class _Model:
 
     Attributes:
         marginal: The log-frequencies of the labels, which wrong votes follow by default.
-        pairs: The true classes and the labels that have a `confusion` of their own.
+        pairs: The labels and the true classes that have a `confusion` of their own.
         weights: `[expert]`.
         bias: `[label]`, added to the true class's logits.
         skill: One number, common to all votes.
@@ -199,57 +201,63 @@ class _Model:
         Where the experts and the votes often differ, either may be the one that is confused, and
         the likelihood cannot tell which. The fit blames the votes alone.
         """
-        votes, posterior = evidence.votes, softmax(self.log_joint(evidence)[1], axis=1)
-        n_wrong = (1 - posterior[votes.examples, votes.labels]).sum()
-        counts = (evidence.by_label.T @ posterior).T[self.pairs]
-        mean = counts @ self.confusion / max(n_wrong, _SMALLEST)
+        counts = evidence.by_label.T @ self.inferred(evidence)[1]
+        mean = counts[self.pairs] @ self.confusion / max(counts.sum() - counts.trace(), _SMALLEST)
         return replace(self, confusion=self.confusion / 2, appeal=self.appeal + mean / 2)
 
-    def log_joint(self, evidence: _Evidence) -> tuple[Floats, Floats]:
-        """`[example, true class]`: the log prior, and that plus the log-likelihood of the votes."""
-        votes, (right, wrong, totals) = evidence.votes, self._vote_logits()
-        logits = np.tensordot(self.weights, evidence.log_ratios, 1) + self.marginal + self.bias
-        prior = log_softmax(logits, axis=1)
-        confusion = sparse.csr_array((self.confusion, self.pairs[::-1]), (len(wrong), len(wrong)))
-        joint = prior + (evidence.by_label @ confusion).toarray()
-        joint += (evidence.by_label @ wrong)[:, None] - evidence.by_annotator @ np.log(totals)
-        own = right[votes.annotators, votes.labels] - wrong[votes.labels]
-        np.add.at(joint, (votes.examples, votes.labels), own)
-        return prior, joint
+    def inferred(self, evidence: _Evidence) -> tuple[Floats, Floats, float]:
+        """The prior and the posterior, `[example, true class]`, and the votes' log-likelihood."""
+        votes, dtype = evidence.votes, evidence.log_ratios.dtype
+        right, wrong, totals = self._vote_logits()
+        logits = np.tensordot(self.weights.astype(dtype), evidence.log_ratios, 1)
+        logits += (self.marginal + self.bias).astype(dtype)
+        joint = logits + evidence.by_label @ wrong.astype(dtype)
+        joint -= evidence.by_annotator @ np.log(totals).astype(dtype)
+        np.add.at(joint, (votes.examples, votes.labels), right[votes.annotators, votes.labels])
+        log_likelihood = _softmax_in_place(joint) - _softmax_in_place(logits)
+        return logits, joint, log_likelihood
 
     def log_likelihood(self, evidence: _Evidence) -> tuple[float, Floats]:
         """The log-likelihood of the votes, and its gradient in the order of the fields."""
         votes, (right, wrong, totals) = evidence.votes, self._vote_logits()
-        (true, given), (prior, joint) = self.pairs, self.log_joint(evidence)
-        log_likelihoods = logsumexp(joint, axis=1, keepdims=True)
-        posterior = np.exp(joint - log_likelihoods)
-        by_logit = posterior - np.exp(prior)
-
+        prior, posterior, log_likelihood = self.inferred(evidence)
         # Each gradient is a count under the posterior, less the count that the model expects.
-        is_right, n_right = posterior[votes.examples, votes.labels], np.zeros_like(right)
-        np.add.at(n_right, (votes.annotators, votes.labels), is_right)
-        exposure = evidence.by_annotator.T @ posterior / totals
-        by_right, exposure = n_right - exposure * np.exp(right), exposure.sum(axis=0)
-        in_pair = exposure[true] * np.exp(wrong[given])
-        by_appeal = np.bincount(votes.labels, 1 - is_right, len(wrong))
-        by_appeal = by_appeal - (exposure.sum() - exposure) * np.exp(wrong)
-        by_appeal -= np.bincount(given, in_pair * np.expm1(self.confusion), len(wrong))
-        n_confused = (evidence.by_label.T @ posterior)[given, true]
+        by_logit, exposure = posterior - prior, evidence.by_annotator.T @ posterior / totals
+        by_right = -exposure * np.exp(right)
+        is_right = posterior[votes.examples, votes.labels]
+        np.add.at(by_right, (votes.annotators, votes.labels), is_right)
+        by_wrong = evidence.by_label.T @ posterior - exposure.sum(axis=0) * np.exp(wrong)
+        np.fill_diagonal(by_wrong, 0)
         gradient = (
             np.tensordot(evidence.log_ratios, by_logit, 2),
             by_logit.sum(axis=0),
             [by_right.sum()],
             by_right.sum(axis=0),
             by_right.sum(axis=1),
-            by_appeal,
-            n_confused - in_pair * np.exp(self.confusion),
+            by_wrong.sum(axis=1),
+            by_wrong[self.pairs],
         )
-        return float(log_likelihoods.sum()), np.concatenate(gradient)
+        return log_likelihood, np.concatenate(gradient)
 
     def _vote_logits(self) -> tuple[Floats, Floats, Floats]:
-        """The logits of right votes, `[annotator, class]`, and of wrong ones; their normalisers."""
+        """The logits of right votes and of wrong ones, and their normalisers.
+
+        The second are `[label, true class]`, with 0 on the diagonal. The others are
+        `[annotator, true class]`.
+        """
         right = _SKILL + self.skill + self.class_skill + self.annotator_skill[:, None]
-        wrong, (true, given) = self.marginal + self.appeal, self.pairs
-        odds = np.exp(wrong)
-        extra = np.bincount(true, odds[given] * np.expm1(self.confusion), len(odds))
-        return right, wrong, np.exp(right) + odds.sum() - odds + extra
+        wrong = np.tile((self.marginal + self.appeal)[:, None], len(self.marginal))
+        wrong[self.pairs] += self.confusion
+        np.fill_diagonal(wrong, 0)
+        return right, wrong, np.exp(right) + np.exp(wrong).sum(axis=0) - 1
+
+
+def _softmax_in_place(logits: Floats) -> float:
+    """Turn each row into probabilities, and return the sum of the logs of their normalisers."""
+    highest = logits.max(axis=1, keepdims=True)
+    logits -= highest
+    # The floor keeps out subnormal numbers, which are very slow.
+    np.exp(np.maximum(logits, -60, out=logits), out=logits)
+    totals = logits.sum(axis=1, keepdims=True)
+    logits /= totals
+    return float(highest.sum(dtype=np.float64) + np.log(totals).sum(dtype=np.float64))

@@ -11,7 +11,7 @@ from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import notify
 from lindley.core.marginal import log_marginal
 from lindley.core.votes import Votes
-from lindley.selection.auditing._corrections import taught
+from lindley.selection.auditing._corrections import taught, tempered
 from lindley.selection.auditing._noise import true_classes
 
 FLAGGED_ABOVE = 0.5
@@ -80,6 +80,7 @@ def judge_classes(
     kinds = (voted, voted * n_classes + rivals)
     chance_wrong = taught(chance_wrong, confirmed, labels != voted, doubts, kinds)
     given = np.where(confirmed, labels, voted)
+    chance_wrong = tempered(chance_wrong, experts[0].argmax(axis=1) != given)
     # The other classes share the chance that the given one is wrong.
     posterior *= (chance_wrong / posterior.sum(axis=1).clip(min=_SMALLEST))[:, None]
     posterior[rows, given] = 1 - chance_wrong
