@@ -136,7 +136,7 @@ def test_targets_by_first_touch_and_for_good():
         for n, accuracy in zip((10, 20, 30, 40), curve, strict=True)
     ]
     curves = pl.DataFrame(rows, ["method", "trial", "n", "accuracy"], orient="row")
-    assert targets_table(curves, [0.9]).rows() == [
+    assert targets_table(curves, "accuracy", [0.9]).rows() == [
         ("m", 0.9, "first", 3, 17.5, 25.0, None),
         ("m", 0.9, "for_good", 2, 30.0, None, None),
     ]
@@ -191,7 +191,7 @@ def test_a_table_without_a_test_split_keeps_its_ids_and_the_budget_is_capped(rng
         ({"method": ["lift", "varience"]}, "Did you mean 'variance'"),
         ({"budget": 0}, "--budget is 0"),
         ({"batch_size": 0}, "--batch-size is 0"),
-        ({"trials": 0}, "0 trials"),
+        ({"trials": 0}, "trials is 0"),
         ({"initial": 12}, "counts it"),
         ({"label_noise": 20}, "such as 0.2"),
         ({"target": 90}, "such as 0.9"),

@@ -1,12 +1,11 @@
 """`simulate`: replay selection methods on labelled data, to see which would have paid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
-import polars as pl
 
 from lindley.agents import resolve_agent
 from lindley.core.arrays import Ints
@@ -23,7 +22,6 @@ from lindley.datasets import (
     Source,
     describe_data,
     for_evaluation,
-    label_set,
     load,
 )
 from lindley.execution import Runtime, Scheduler, describe_provenance
@@ -37,18 +35,16 @@ from lindley.labelling import (
 )
 from lindley.reporting import Result
 from lindley.representations import RepresentationSpec, for_study, represent_one, require_room
-from lindley.selection import LABEL_AWARE, method_named
+from lindley.selection import method_named
 from lindley.store import Run, claim_folder
 from lindley.study.simulate._plan import Rounds, SimulationPlan, run_trials
-from lindley.study.simulate._presets import Design, SimulationPreset, design_of
-from lindley.study.simulate._tables import (
-    by_label_table,
-    curves_table,
-    dropped_table,
-    picks_table,
-    targets_table,
-    thumbnails,
+from lindley.study.simulate._presets import (
+    SimulationPreset,
+    paper_initial,
+    paper_validation,
+    with_paper_training,
 )
+from lindley.study.simulate._tables import summary_of, tables_of, thumbnails
 
 
 @documents_options
@@ -108,16 +104,8 @@ def simulate(
             become `lenet` on `raw` inputs, with `csd` and `bald`.
         out: A folder for the results and the report.
     """
-    design = design_of(preset)
-    scale, methods, targets = (
-        per_nat(unit),
-        _methods(method or design.methods),
-        checked_targets(target),
-    )
-    agent_name, agent = _learner(agent, design, device)
-    if trials < 1:
-        raise InputError(f"There are {trials} trials; ask for at least 1.")
     rounds = Rounds(
+        trials=int(trials),
         budget=int(budget),
         batch_size=int(batch_size),
         initial=int(initial or 0),
@@ -129,6 +117,10 @@ def simulate(
         preset=preset,
         seed=int(seed),
     )
+    if preset:
+        method, rep = method or ("csd", "bald"), "raw" if rep is None else rep
+    scale, methods, targets = per_nat(unit), _methods(method), checked_targets(target)
+    agent_name, agent = _learner(agent, preset, device)
     with collect_notices() as notices, Runtime(device, jobs, scheduler, progress) as runtime:
         dataset = for_evaluation(
             load(data, **setting_aside(prior, data, data_options)), stream(seed, "split")
@@ -138,22 +130,15 @@ def simulate(
             type_of(dataset).require_classes("--preset" if preset else "--clean")
         for each in map(method_named, methods):
             each.require(type_of(dataset), agent)
-        fixed_initial = design.initial(dataset, seed) if initial is None else None
+        fixed_initial = paper_initial(dataset, seed) if preset and initial is None else None
         rounds = _fitted(rounds, dataset, fixed_initial)
-        representation = represent_one(
-            dataset,
-            design.rep if rep is None else rep,
-            fit_on=dataset.train,
-            seed=seed,
-            runtime=runtime,
-        )
+        vectors = represent_one(dataset, rep, fit_on=dataset.train, seed=seed, runtime=runtime)
         priors = priors_to_study(dataset, prior, classes, [agent], names=names)
-        representation = for_study(representation, priors, dataset, device)
+        representation = for_study(vectors, priors, dataset, device)
         settings = {
             "methods": methods,
             "representation": representation.name,
             "agent": agent_name,
-            "trials": int(trials),
             **asdict(rounds),
             "targets": targets,
             "unit": unit,
@@ -161,7 +146,7 @@ def simulate(
         provenance = describe_provenance(
             {representation.name: representation.provenance}, {agent_name: agent}
         )
-        takes_draws = any(m.needs_draws and m.needs_agent for m in map(method_named, methods))
+        takes_draws = any(method_named(each).needs_draws for each in methods)
         require_room(
             dataset,
             [representation],
@@ -180,9 +165,7 @@ def simulate(
                 inputs=[data, data_options.get("test"), classes, *label_sources(prior)],
                 force=force,
             )
-        plan = SimulationPlan(
-            dataset, representation, agent, methods, trials, rounds, fixed_initial
-        )
+        plan = SimulationPlan(dataset, representation, agent, methods, rounds, fixed_initial)
         done = run_trials(plan, runtime)
         if clean:
             notify(
@@ -190,23 +173,14 @@ def simulate(
                 f"the {len(dataset.train):,} training rows in the first trial."
             )
 
-    curves, pictures = curves_table(plan, done, scale), thumbnails(plan, done)
-    tables = {
-        "curves": curves,
-        "targets": targets_table(curves, targets),
-        "picks": picks_table(plan, done, scale),
-    }
-    if label_set(dataset):
-        tables["by_label"] = by_label_table(plan, done)
-    if clean:
-        tables["dropped"] = dropped_table(plan, done)
+    tables, pictures = tables_of(plan, done, targets, scale), thumbnails(plan, done)
     result = Result(
         Run(
             command="simulate",
             settings=settings,
             data=describe_data(dataset, unit),
             provenance=provenance,
-            summary=_summary(tables, methods, rounds.budget),
+            summary=summary_of(plan, tables),
             warnings=notices,
             tables=tables,
             arrays={} if pictures is None else {"thumbnails": pictures},
@@ -217,16 +191,18 @@ def simulate(
     return result
 
 
-def _learner(agent: str | Agent | None, design: Design, device: str | None) -> tuple[str, Agent]:
-    agent = design.agent if agent is None else agent
+def _learner(
+    agent: str | Agent | None, preset: str | None, device: str | None
+) -> tuple[str, Agent]:
+    agent = ("lenet" if preset else "gp") if agent is None else agent
     name, learner = resolve_agent(agent, device=device)
-    return name, design.training(name, learner) if name == agent else learner
+    return name, with_paper_training(name, learner) if preset and name == agent else learner
 
 
 def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rounds:
     """`rounds` with the size of a fixed initial set, and a budget that the pool can meet."""
     n_pool = len(dataset.train)
-    if n_validation := len(design_of(rounds.preset).validation(dataset, rounds.seed)):
+    if rounds.preset and (n_validation := len(paper_validation(dataset, rounds.seed))):
         n_pool -= n_validation
         notify(
             f"The preset {rounds.preset} takes {n_validation:,} training rows out of the pool, for "
@@ -238,8 +214,8 @@ def _fitted(rounds: Rounds, dataset: Dataset, fixed_initial: Ints | None) -> Rou
     return replace(rounds, budget=min(rounds.budget, n_pool), initial=initial)
 
 
-def _methods(method: str | Sequence[str]) -> list[str]:
-    asked = [method] if isinstance(method, str) else method
+def _methods(method: str | Sequence[str] | None) -> list[str]:
+    asked = [method] if isinstance(method, str) else method or ("variance", "lift")
     return list(dict.fromkeys([*(method_named(name).name for name in asked), "uniform"]))
 
 
@@ -252,20 +228,3 @@ def checked_targets(target: float | Sequence[float] | None) -> list[float]:
         if not 0 < each <= 1:
             raise InputError(f"A target is {each:g}; give an accuracy up to 1, such as 0.9.")
     return targets
-
-
-def _summary(tables: Mapping[str, pl.DataFrame], methods: list[str], budget: int) -> dict[str, Any]:
-    def means(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        return table.group_by("method", maintain_order=True).agg(pl.mean(*columns))
-
-    last = tables["curves"].filter(n=budget)
-    final = means(last, *last.drop("method", "trial", "n").columns)
-    final = final.with_columns(
-        pl.when(pl.col("bayesian_mi").is_finite()).then("bayesian_mi"),
-        wrong=means(tables["picks"], "wrong")["wrong"],
-    )
-    return {
-        "label_aware": [method for method in methods if method in LABEL_AWARE],
-        "at_budget": final.to_dicts(),
-        "targets": tables["targets"].to_dicts(),
-    }

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property, partial
 from operator import itemgetter
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 import numpy as np
 
 from lindley.core.arrays import Floats, Ints, row_chunks
 from lindley.core.digests import digest
-from lindley.core.errors import InputError, collect_notices
+from lindley.core.errors import InputError, collect_notices, unknown_name
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.label_types import type_of
 from lindley.core.protocols import Agent, Validating, with_pool
@@ -20,7 +20,7 @@ from lindley.execution import Advance, Runtime, WorkUnit, agent_key, code_digest
 from lindley.representations import Representation, WithPriors
 from lindley.selection import method_named, pick, suspects
 from lindley.store import Cache, Entry
-from lindley.study.simulate._presets import SimulationPreset, design_of
+from lindley.study.simulate._presets import SimulationPreset, paper_validation
 
 _TRIALS = "trials"
 
@@ -29,6 +29,7 @@ _TRIALS = "trials"
 class Rounds:
     """How labels are acquired and how often the learner is tested; see `simulate`."""
 
+    trials: int
     budget: int
     batch_size: int
     initial: int
@@ -41,7 +42,9 @@ class Rounds:
     seed: int
 
     def __post_init__(self) -> None:
-        for name in ("budget", "batch_size", "every"):
+        if self.preset not in (None, *get_args(SimulationPreset)):
+            raise unknown_name("preset", str(self.preset), get_args(SimulationPreset))
+        for name in ("trials", "budget", "batch_size", "every"):
             if (count := getattr(self, name)) < 1:
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} is {count}; give a whole number from 1 up.")
@@ -89,7 +92,6 @@ class SimulationPlan:
     representation: Representation
     agent: Agent
     methods: Sequence[str]
-    trials: int
     rounds: Rounds
     fixed_initial: Ints | None = None
 
@@ -110,7 +112,8 @@ class SimulationPlan:
     @cached_property
     def validation(self) -> Ints:
         """The positions in the training split that the preset keeps for stopping early."""
-        return design_of(self.rounds.preset).validation(self.dataset, self.rounds.seed)
+        rounds = self.rounds
+        return paper_validation(self.dataset, rounds.seed) if rounds.preset else np.arange(0)
 
     def labels(self, trial: int) -> Ints:
         """The training labels, of which a share have been changed to another at random."""
@@ -128,7 +131,7 @@ class SimulationPlan:
 
     def key(self, method: str, trial: int) -> str | None:
         """A trial's place in the cache; None if the agent's results cannot be cached."""
-        settings = asdict(self.rounds) | {"sizes": self.sizes}
+        settings = asdict(self.rounds) | {"sizes": self.sizes, "trials": None}
         if not method_named(method).needs_agent:  # These make no difference to its picks.
             settings |= dict.fromkeys(("batch_size", "every", "draws", "candidates"))
         return self._key(settings, self.fixed_initial, method, trial)
@@ -231,7 +234,7 @@ def run_trials(plan: SimulationPlan, runtime: Runtime) -> Trials:
     plan.representation.prepare(np.concatenate([plan.dataset.train, plan.dataset.test]))
     steps = plan.rounds.budget - plan.rounds.initial + len(plan.sizes)
     description = f"{plan.dataset.name} {plan.dataset.task}: {plan.representation.name}"
-    pairs = [(method, trial) for method in plan.methods for trial in range(plan.trials)]
+    pairs = [(method, trial) for method in plan.methods for trial in range(plan.rounds.trials)]
     units = [WorkUnit(pair, plan.key(*pair), steps, description) for pair in pairs]
     entries = runtime.run(_TRIALS, plan.compute, units, "Simulating")
     return {pair: Trial(**entry.arrays) for pair, entry in zip(pairs, entries, strict=True)}

@@ -1,13 +1,11 @@
-"""What a preset changes in a simulation."""
+"""The protocol of Kirsch & Gal 2021, which is the one preset of a simulation."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from lindley.core.arrays import Ints
-from lindley.core.errors import unknown_name
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.datasets import Dataset
@@ -25,27 +23,6 @@ _MNIST_INITIAL = (
     *(51348, 49110, 8222, 28130, 13484, 47685, 3938, 59930, 49196, 19427),
     *(4601, 49922, 45635, 35684, 3579, 7621, 8465, 33959, 27521, 27015),
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """How a simulation is done. The defaults are Lindley's own, and a preset changes some.
-
-    Attributes:
-        agent: The default agent.
-        methods: The default methods.
-        rep: The default representation; None for that of the data.
-        training: Changes the settings of an agent that was given by name.
-        initial: Gives the training positions that every trial starts with, unless they are random.
-        validation: Gives those that leave the pool, for networks to stop early on.
-    """
-
-    agent: str = "gp"
-    methods: tuple[str, ...] = ("variance", "lift")
-    rep: str | None = None
-    training: Callable[[str, Agent], Agent] = lambda _, agent: agent
-    initial: Callable[[Dataset, int], Ints | None] = lambda *_: None
-    validation: Callable[[Dataset, int], Ints] = lambda *_: np.arange(0)
 
 
 def with_paper_training(name: str, agent: Agent) -> Agent:
@@ -73,23 +50,3 @@ def paper_validation(dataset: Dataset, seed: int) -> Ints:
     others = np.setdiff1d(np.arange(n_train), paper_initial(dataset, seed))
     size = min(_N_VALIDATION, int(_MOST_VALIDATION * n_train))
     return np.sort(stream(seed, "validation").permutation(others)[:size])
-
-
-_DESIGNS = {
-    None: Design(),
-    "kirsch2021": Design(
-        agent="lenet",
-        methods=("csd", "bald"),
-        rep="raw",
-        training=with_paper_training,
-        initial=paper_initial,
-        validation=paper_validation,
-    ),
-}
-
-
-def design_of(preset: SimulationPreset | None) -> Design:
-    """The design of a preset; for None, Lindley's own."""
-    if preset not in _DESIGNS:
-        raise unknown_name("preset", str(preset), filter(None, _DESIGNS))
-    return _DESIGNS[preset]

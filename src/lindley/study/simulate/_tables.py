@@ -1,6 +1,7 @@
 """From a simulation's trials to the tables and pictures of its report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,9 +11,10 @@ from lindley.core.arrays import Floats
 from lindley.core.class_figures import ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.items import ImageFiles, Numbers
-from lindley.core.label_types import LABEL_TYPES, type_of
+from lindley.core.label_types import type_of
 from lindley.datasets import examples_of, label_set, labels_of
 from lindley.encoders import Pixels, are_pictures, in_colour
+from lindley.selection import LABEL_AWARE
 from lindley.study.simulate._plan import SimulationPlan, Trials
 
 _QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
@@ -20,9 +22,44 @@ _THUMBNAILS = 30
 _THUMBNAIL_SIDE = 64
 
 
-def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
-    """Accuracy and Bayesian MI at each size; `scale` turns nats into the unit."""
-    entropies = [_uninformed_loss(plan, trials, trial) for trial in range(plan.trials)]
+def tables_of(
+    plan: SimulationPlan, trials: Trials, targets: Sequence[float], scale: float
+) -> dict[str, pl.DataFrame]:
+    """The run's tables by name; `scale` turns nats into the unit."""
+    curves = _curves(plan, trials, scale)
+    tables = {
+        "curves": curves,
+        "targets": targets_table(curves, type_of(plan.dataset).quality, targets),
+        "picks": _picks(plan, trials, scale),
+    }
+    if label_set(plan.dataset):
+        tables["by_label"] = _by_label(plan, trials)
+    if plan.rounds.clean:
+        tables["dropped"] = _dropped(plan, trials)
+    return tables
+
+
+def summary_of(plan: SimulationPlan, tables: Mapping[str, pl.DataFrame]) -> dict[str, Any]:
+    """Each method's means at the budget, and the labels that it needs."""
+
+    def means(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return table.group_by("method", maintain_order=True).agg(pl.mean(*columns))
+
+    last = tables["curves"].filter(n=plan.rounds.budget)
+    final = means(last, *last.drop("method", "trial", "n").columns)
+    final = final.with_columns(
+        pl.when(pl.col("bayesian_mi").is_finite()).then("bayesian_mi"),
+        wrong=means(tables["picks"], "wrong")["wrong"],
+    )
+    return {
+        "label_aware": [method for method in plan.methods if method in LABEL_AWARE],
+        "at_budget": final.to_dicts(),
+        "targets": tables["targets"].to_dicts(),
+    }
+
+
+def _curves(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
+    entropies = [_uninformed_loss(plan, trials, trial) for trial in range(plan.rounds.trials)]
     quality, *others = type_of(plan.dataset).headline
     return pl.concat(
         pl.DataFrame(
@@ -40,16 +77,16 @@ def curves_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataF
     )
 
 
-def by_label_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
+def _by_label(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
     """The recall and precision of each test label at the budget, over all trials."""
     parts = []
     for method in plan.methods:
-        last = [ClassFigures(*trials[method, number].counts) for number in range(plan.trials)]
-        figures = ClassFigures.pooled(last)
+        counts = [trial.counts for (name, _), trial in trials.items() if name == method]
+        figures = ClassFigures(*np.sum(counts, axis=0))
         columns = {
             "method": method,
             "label": label_set(plan.dataset),
-            "count": last[0].actual.astype(np.int64),
+            "count": figures.actual.astype(np.int64) // len(counts),
             "recall": figures.recall,
             "precision": pl.Series(figures.precision, nan_to_null=True),
         }
@@ -57,17 +94,12 @@ def by_label_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
     return pl.concat(parts).filter(pl.col("count") > 0)
 
 
-def quality_in(curves: pl.DataFrame) -> str:
-    """The column that the targets refer to."""
-    return next(each.quality for each in LABEL_TYPES.values() if each.quality in curves.columns)
-
-
-def targets_table(curves: pl.DataFrame, targets: Sequence[float]) -> pl.DataFrame:
+def targets_table(curves: pl.DataFrame, quality: str, targets: Sequence[float]) -> pl.DataFrame:
     """Quartiles of the labels needed for each accuracy; null where they lie beyond the budget."""
     rows = []
     for (method,), curve in curves.group_by("method", maintain_order=True):
         sizes = curve["n"].unique().sort().to_numpy()
-        accuracy = curve.sort("trial", "n")[quality_in(curves)].to_numpy().reshape(-1, len(sizes))
+        accuracy = curve.sort("trial", "n")[quality].to_numpy().reshape(-1, len(sizes))
         for target in targets:
             touches = accuracy >= target
             stays = np.logical_and.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
@@ -79,7 +111,7 @@ def targets_table(curves: pl.DataFrame, targets: Sequence[float]) -> pl.DataFram
     return pl.DataFrame(rows, names | dict.fromkeys(_QUARTILES, pl.Float64), orient="row")
 
 
-def picks_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
+def _picks(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFrame:
     """Every pick, with the label that the learner was given."""
     dataset, parts = plan.dataset, []
     for (method, number), trial in trials.items():
@@ -98,10 +130,10 @@ def picks_table(plan: SimulationPlan, trials: Trials, scale: float) -> pl.DataFr
     return pl.concat(parts)
 
 
-def dropped_table(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
+def _dropped(plan: SimulationPlan, trials: Trials) -> pl.DataFrame:
     """The rows that cleaning took out of each trial's pool, most suspect first."""
     dataset, parts = plan.dataset, []
-    for number in range(plan.trials):
+    for number in range(plan.rounds.trials):
         dropped = trials["uniform", number].dropped
         rows = dataset.train[dropped].astype(np.int64)
         wrong = plan.labels(number)[dropped] != dataset.labels[rows]
