@@ -24,9 +24,8 @@ from lindley.selection._ranking import (
 _FLOAT32_FROM = 1e-3
 _EXHAUSTED = 1e-6
 _LAZY_BLOCK = 32
-_SCREEN_ABOVE = 1024
-_SCREEN_OUTCOMES = 256
-_SHORTLIST = 256
+# Among more than so many outcomes, a few of them first narrow the search to a shortlist of rows.
+_MANY_OUTCOMES, _FEW_OUTCOMES, _SHORTLIST = 1024, 256, 256
 
 
 def predictive_entropy(predictions: PredictionsLike) -> Floats:
@@ -115,7 +114,8 @@ def batchbald(
     rows: list[int] = []
     scores = np.zeros(budget)
     while len(rows) < budget and outcomes.draw_entropy() > _EXHAUSTED:
-        row = _lazy_best(predictions, outcomes, _screened(predictions, outcomes, left, rng), bounds)
+        shortlist = _shortlist(predictions, outcomes, left, rng)
+        row = _lazy_best(predictions, outcomes, shortlist, bounds)
         if bounds[row] <= 0:
             break
         scores[len(rows)] = bounds[row]
@@ -135,13 +135,13 @@ def _shared_with_label(outcomes: Outcomes, weights: Floats, block: Block) -> Flo
     )
 
 
-def _screened(
+def _shortlist(
     predictions: Predictions, outcomes: Outcomes, rows: Ints, rng: np.random.Generator
 ) -> Ints:
     """Those of `rows` that a few of many outcomes show to be worth a closer look."""
-    if len(outcomes) <= _SCREEN_ABOVE or len(rows) <= _SHORTLIST:
+    if len(outcomes) <= _MANY_OUTCOMES or len(rows) <= _SHORTLIST:
         return rows
-    few = outcomes.sample(_SCREEN_OUTCOMES, rng)
+    few = outcomes.sample(_FEW_OUTCOMES, rng)
     rough = predictions.each(few.information, rows, float32_from=-np.inf)
     return rows[np.argsort(-rough, kind="stable")[:_SHORTLIST]]
 

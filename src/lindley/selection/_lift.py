@@ -13,7 +13,6 @@ from lindley.selection._shortlist import (
     in_blocks,
     narrowed,
     next_block,
-    shortlist,
 )
 from lindley.selection._target_loss import TargetLoss
 
@@ -93,14 +92,14 @@ def _worthiest(
 ) -> tuple[Ints, Floats]:
     """One pick and its worth. It repeats an earlier one only if nothing else helps.
 
-    Every candidate is screened by a second-order estimate, and the best few are tried exactly.
+    Every candidate gets a second-order estimate, and the best few are tried exactly.
     """
-    estimates, errors = loss.screen(candidates, codes)
+    estimates, errors = loss.estimates(candidates, codes)
     length = np.clip(_SHORTLIST_TIMES_PICKS // (len(loss.regression.seen) + 1), *_SHORTLIST_RANGE)
     best, most = -1, -np.inf
     for allowed in (candidates.repeats.counts == 0, candidates.repeats.counts > 0):
-        if most <= 0 and (allowed & eligible).any():
-            tried = shortlist(estimates, allowed & eligible, n_parts=1, length=length).ravel()
+        if most <= 0 and len(tried := np.flatnonzero(allowed & eligible)):
+            tried = tried[np.argpartition(-estimates[tried], min(length, len(tried)) - 1)[:length]]
             worth = loss.worth(candidates, tried, errors[tried])
             if worth.max() > most:
                 best, most = tried[worth.argmax()], worth.max()

@@ -18,7 +18,7 @@ _PLAUSIBLE_NUMBERS, _PLAUSIBLE_TAGS = 0.5, 0.9
 def lift_squares(agent: Featured, pool: Pool, rng: np.random.Generator) -> PickStream:
     """Greedy picks, each with the fall in the labelled rows' Gaussian log loss, in nats an output.
 
-    A few extreme or wrong labels can lever this one regression the right way, but would mislead
+    A few extreme or wrong labels can pull this one regression the right way, but would mislead
     the agent that it stands for. So the error is that of a posterior draw, which stays high where
     no pick lies, and only rows whose label is near the fit to all the labels are candidates.
     """

@@ -5,13 +5,13 @@ import numpy as np
 from lindley.core.arrays import Bools, Floats, Ints
 
 # A row is far out if its prior variance is this many times that of the median row's label.
-_FENCE = 2.0
+_FAR = 2.0
 
 
 def far_out(features: Floats, typical: Floats, noise: float) -> Bools:
     """Whether each row of `features` is far out, compared with the rows of `typical`."""
     sizes, typical_sizes = (np.einsum("rf,rf->r", each, each) for each in (features, typical))
-    return np.asarray(sizes > _FENCE * (np.median(typical_sizes) + noise))
+    return np.asarray(sizes > _FAR * (np.median(typical_sizes) + noise))
 
 
 class Outliers:

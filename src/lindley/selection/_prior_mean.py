@@ -42,7 +42,7 @@ class PriorMean:
         """None for an agent that has no prior on that label set."""
         if not (classes and isinstance(agent, HasPriors)):
             return None
-        singles = tuple(map(label_type.canonical, classes))
+        singles = tuple(label_type.joined([name]) for name in classes)
         none = Examples(inputs[:0], label_type.decoded(np.arange(0), singles), classes)
         if not agent.heeds_priors(none):
             return None

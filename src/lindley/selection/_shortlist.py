@@ -1,4 +1,4 @@
-"""Which candidates `lift` tries next: for one pick at first, and later for a block of picks."""
+"""How `lift` proceeds: one pick at a time at first, and later in growing blocks."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
@@ -50,23 +50,14 @@ def narrowed(allowed: Bools, *restrictions: Bools) -> Bools:
 
 
 def next_block(merits: Floats, candidates: Candidates, eligible: Bools, size: int) -> Ints:
-    """Up to `size` candidates, best first. They are near-duplicates only if no others are left."""
-    allowed = narrowed(eligible, candidates.repeats.counts == 0)
-    picks = shortlist(merits, allowed, n_parts=size, length=1).ravel()
-    picks = picks[np.argsort(-merits[picks])]
-    return picks[candidates.repeats.are_distinct(picks)]
-
-
-def shortlist(merits: Floats, allowed: Bools, *, n_parts: int, length: int) -> Ints:
-    """`[place, part]`, the best `length` of each part of the allowed candidates.
+    """Up to `size` candidates, best first. They are near-duplicates only if no others are left.
 
     The best of all candidates resemble each other. They lie in random order, so the best of
     separate parts vary as the pool does (stochastic greedy, after Mirzasoleiman et al. 2015).
     """
-    among = np.flatnonzero(allowed)
-    n_parts = min(n_parts, len(among))
-    parts = among[: len(among) - len(among) % n_parts].reshape(-1, n_parts)
-    if len(parts) <= length:
-        return parts
-    places = np.argpartition(-merits[parts], length, axis=0)[:length]
-    return np.take_along_axis(parts, places, axis=0)
+    among = np.flatnonzero(narrowed(eligible, candidates.repeats.counts == 0))
+    size = min(size, len(among))
+    parts = among[: len(among) - len(among) % size].reshape(-1, size)
+    picks = parts[merits[parts].argmax(axis=0), np.arange(size)]
+    picks = picks[np.argsort(-merits[picks])]
+    return np.asarray(picks[candidates.repeats.are_distinct(picks)])

@@ -10,7 +10,7 @@ from lindley.selection._regression import Candidates, OnlineRegression
 
 # The share of labels taken to be random. It bounds what a wrong label in the pool can cost.
 _RANDOM_SHARE = 0.07
-# The screen errs towards bold picks, which the exact trial then sorts out.
+# The curvature is understated, so that bold picks reach the exact trial.
 _CURVATURE = 0.1
 
 
@@ -22,14 +22,14 @@ class TargetLoss:
         self.regression, self._features = regression, regression.target_features
         self._own = pool.labels[regression.targets], np.arange(len(self._features))
         self._floor = _RANDOM_SHARE / n_classes
-        # Outputs to logits. A sharper softmax rewards hair-thin margins that suit only this
-        # regression, and not the agent that it stands for.
+        # This turns outputs into logits. A sharper softmax would reward narrow margins, which suit
+        # this regression alone, and not the agent that it stands for.
         self._sharpness = 1 + 5 * math.log(n_classes)
         self.weights = regression.weights()
         logits = (self._sharpness * self.weights.T) @ self._features.T
         self._logits = logits - logits.max(axis=0)
 
-    def screen(self, candidates: Candidates, codes: Floats) -> tuple[Floats, Floats]:
+    def estimates(self, candidates: Candidates, codes: Floats) -> tuple[Floats, Floats]:
         """About what each candidate is worth, from the slope and mean curvature of the loss.
 
         Also its errors, `[candidate, label]`: the residuals of its `codes` over their variance.
