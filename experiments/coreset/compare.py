@@ -89,15 +89,6 @@ class Comparison:
         for size, share in enumerate(shares, 1):
             yield f"Batches within 10% of ln K after {size} label(s)", f"{share:.0%}"
 
-    def lift_ways(self) -> Rows:
-        """The trials of lift_ways.py."""
-        yield "Picks by", "50 labels", "100 labels", "CPU seconds"
-        for (way,), runs in pl.read_csv(RESULTS / "lift_ways.csv").group_by(
-            "way", maintain_order=True
-        ):
-            cells = (_percent(runs, n, error=True) for n in SIZES[:2])
-            yield way, *cells, round(runs["cpu_seconds"].mean())
-
     def _both(self, pool: str, method: str) -> list[pl.DataFrame]:
         return [runs.filter(pool=pool, method=method) for runs in (self.measured, self.published)]
 
@@ -131,7 +122,7 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="show the results of run.py --full")
     found = Comparison(RESULTS / ("full" if parser.parse_args().full else "scaled"))
     draw_all(found.published, found.measured, DOCS / "figures")
-    rewrite_page("methods/coreset-paper.md", [found.accuracy, found.labels_needed, found.lift_ways])
+    rewrite_page("methods/coreset-paper.md", [found.accuracy, found.labels_needed])
     for row in (*found.distance(), *found.failures()):
         print(*row, sep="; ")
 

@@ -102,13 +102,14 @@ def measure(way: str, trial: int) -> pl.DataFrame:
 
 
 def main() -> None:
-    """Run whatever the table lacks."""
+    """Run whatever the table lacks, and print the mean accuracies."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--trials", type=int, default=1)
     for trial, way in product(range(parser.parse_args().trials), WAYS):
         saved = [pl.read_csv(PATH)] if PATH.exists() else []
         if not saved or saved[0].filter(way=way, trial=trial).is_empty():
             write_table(pl.concat([*saved, measure(way, trial)]), PATH)
+    print(pl.read_csv(PATH).pivot("n", index="way", values="accuracy", aggregate_function="mean"))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ Run: LINDLEY_DATA=FOLDER python -m experiments.coreset.run [--full] [--device cu
 
 The folder holds mnist.npz and cifar10-dinov2.npz, or for --full the folder cifar10-images. Each
 finished study is written to results/, and what is there is not run again; an unfinished one goes
-on from the cache. compare.py draws them, and also needs published/mnist.csv.
+on from the cache. compare.py draws them, and also needs published/mnist.csv. Other processors round
+differently, and give other curves.
 """
 
 import argparse
