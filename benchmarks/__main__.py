@@ -17,6 +17,7 @@ from benchmarks import (
     models,
     page,
     scores,
+    screens,
     selecting,
     texts,
     timings,
@@ -29,6 +30,7 @@ BENCHMARKS = {
     for module in (
         timings,
         growth,
+        screens,
         scores,
         curves,
         extraction,

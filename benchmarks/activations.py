@@ -41,7 +41,7 @@ def _write_activations(path: Path, labels: np.ndarray) -> None:
 BENCHMARKS = [
     Benchmark(
         "activations",
-        "`probe` on 10,000 × 32 × 4,096 activations in float16, at three small sizes",
+        "`probe` on 32 layers",
         "Within 2 GB",
         measure_sweep,
     )

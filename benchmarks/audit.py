@@ -9,17 +9,14 @@ from benchmarks.harness import (
     Bench,
     Benchmark,
     Finding,
-    data_folder,
     faster,
 )
-
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+from benchmarks.inputs import banking77
 
 
 def measure_beside_cleanlab(bench: Bench) -> Iterator[Finding]:
     """Both judge the same vectors, which are extracted beforehand."""
-    data = data_folder() / "texts" / "banking77.csv.gz"
-    arrays = lindley.embed(data, rep=_MINILM, progress=False).arrays
+    arrays = banking77(bench.folder)
     kept = np.random.default_rng(0).permutation(len(arrays["x_train"]))
     kept = np.sort(kept[: bench.scaled(len(kept))])
     rows = arrays["x_train"][kept], np.unique(arrays["y_train"][kept], return_inverse=True)[1]
@@ -48,7 +45,7 @@ def by_cleanlab(inputs: np.ndarray, labels: np.ndarray):
 BENCHMARKS = [
     Benchmark(
         "audit-banking",
-        "`audit` on Banking77's 10,003 labels, as MiniLM vectors",
+        "Banking77 as vectors",
         "No slower than cleanlab with its five fits",
         measure_beside_cleanlab,
     ),

@@ -10,8 +10,7 @@ from benchmarks.harness import Bench, Benchmark, Finding, agreement, faster
 _NAMES = "ABCDE"
 _CASES = {
     "from an array": (3, True),
-    "the query alone, on three variables": (3, False),
-    "the query alone, on all five": (5, False),
+    "for the query alone": (5, False),
 }
 _QUERIES = {3: ([0], [1], [2]), 5: ([0, 1], [2, 3], [4])}
 
@@ -24,7 +23,7 @@ def measure_dit(bench: Bench) -> Iterator[Finding]:
     for case, (n_variables, builds) in _CASES.items():
         arguments = (table, _QUERIES[n_variables], builds)
         ours = bench.run(f"Lindley, {case}", with_lindley, *arguments, repeats=10)
-        peer = bench.run(f"`dit`, {case}", with_dit, *arguments, repeats=10)
+        peer = bench.run(f"dit {case}", with_dit, *arguments, repeats=10)
         yield faster(ours, [peer], 1)
         errors.append(abs(ours.answer - peer.answer))
     yield agreement(max(errors), 1e-9, "its values")
@@ -59,7 +58,7 @@ def _work(build: Callable[[], Any], query: Callable[[Any], float], builds: bool)
 BENCHMARKS = [
     Benchmark(
         "dit",
-        "Conditional MI on a table of 100,000 cells",
+        "conditional MI on 100,000 cells",
         "Faster than `dit`, with the same values",
         measure_dit,
     )

@@ -23,10 +23,14 @@ _SECONDS_BETWEEN_READINGS = 0.01
 
 
 class Finding(NamedTuple):
-    """One measured fact, and whether it is as the target demands."""
+    """One measured fact, and whether it is as the target demands.
+
+    A check of correctness is shown only where it fails.
+    """
 
     text: str
     holds: bool = True
+    is_check: bool = False
 
 
 class Benchmark(NamedTuple):
@@ -198,7 +202,7 @@ def growth(what: str, small: float, large: float, most: float) -> Finding:
 
 def agreement(error: float, limit: float, oracle: str) -> Finding:
     """How far an answer is from an independent one."""
-    return Finding(f"within {error:.0e} of {oracle}", bool(error <= limit))
+    return Finding(f"within {error:.0e} of {oracle}", bool(error <= limit), is_check=True)
 
 
 def _time_of_children() -> float:

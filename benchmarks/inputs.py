@@ -1,6 +1,6 @@
-"""Files of any size, from public data that no other benchmark times.
+"""Files of any size from public data. All but Banking77 are for the table of timings.
 
-Each has `n` training examples and a fifth as many for testing. A file that exists is kept.
+Most have `n` training examples and a fifth as many for testing. A file that exists is kept.
 """
 
 import gzip
@@ -11,7 +11,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+import lindley
 from benchmarks.harness import data_folder
+
+MINILM = "onnx:Xenova/all-MiniLM-L6-v2"
 
 
 def texts(folder: Path, n: int) -> Path:
@@ -104,6 +107,13 @@ def samples(folder: Path, n: int) -> Path:
     if not (path := folder / f"samples-{n}.csv").exists():
         _table("tables/diamonds").sample(n, with_replacement=True, seed=0).write_csv(path)
     return path
+
+
+def banking77(folder: Path) -> dict[str, np.ndarray]:
+    """Its two splits, as MiniLM vectors."""
+    if not (path := folder / "banking77.npz").exists():
+        lindley.embed(data_folder() / "texts" / "banking77.csv.gz", rep=MINILM, out=path)
+    return dict(np.load(path))
 
 
 @cache

@@ -6,9 +6,9 @@ import numpy as np
 
 import lindley
 from benchmarks import synthetic
-from benchmarks.harness import Bench, Benchmark, Finding, data_folder, growth, within_memory
+from benchmarks.harness import Bench, Benchmark, Finding, growth, within_memory
+from benchmarks.inputs import banking77
 
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
 _KEPT, _FLIPPED = 0.3, 0.1
 
 
@@ -22,7 +22,7 @@ def measure(bench: Bench) -> Iterator[Finding]:
     yield growth("time of 150 picks", few.seconds, many.seconds, 10)
     yield within_memory(many, 2)
 
-    vectors = banking77()
+    vectors = banking77(bench.folder)
     data = with_flipped_labels(vectors, bench.scaled(len(vectors["x_train"])))
     task = data["x_train"], data["y_train"], round(_KEPT * len(data["x_train"]))
     ours = accuracy(data, bench.run("Banking77", kept, *task).answer)
@@ -32,12 +32,6 @@ def measure(bench: Bench) -> Iterator[Finding]:
 def kept(inputs: np.ndarray, labels: np.ndarray, budget: int):
     """The rows that the whole command keeps."""
     return lambda: lindley.coreset((inputs, labels), budget=budget, progress=False).rows
-
-
-def banking77() -> dict:
-    """Its two splits, as MiniLM vectors."""
-    source = data_folder() / "texts" / "banking77.csv.gz"
-    return dict(lindley.embed(source, rep=_MINILM, progress=False).arrays)
 
 
 def with_flipped_labels(vectors: dict, n_rows: int) -> dict:
@@ -64,7 +58,7 @@ def accuracy(data: dict, rows: np.ndarray) -> float:
 BENCHMARKS = [
     Benchmark(
         "coreset-large",
-        "`coreset`: 15,000 of 50,000 × 384; and 30% of Banking77, with 10% of its labels flipped",
+        "15,000 of 50,000 × 384; 30% of a noisy Banking77",
         "At most 10 times the time of 150 picks; under 2 GB; logistic regression gets 90% right",
         measure,
     )

@@ -10,8 +10,8 @@ import polars as pl
 
 import lindley
 from benchmarks.harness import Bench, Benchmark, Finding, data_folder
+from benchmarks.inputs import banking77
 
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
 _FILE = "timed.lindley"
 _PENALTIES = (1, 3, 10, 30, 100, 300)
 
@@ -20,8 +20,7 @@ def measure_fit(bench: Bench) -> Iterator[Finding]:
     """All learn from the same vectors, which are extracted beforehand."""
     from sklearn.linear_model import LogisticRegression
 
-    data = data_folder() / "texts" / "banking77.csv.gz"
-    arrays = dict(lindley.embed(data, rep=_MINILM, progress=False).arrays)
+    arrays = banking77(bench.folder)
     kept = np.random.default_rng(0).permutation(len(arrays["x_train"]))
     kept = np.sort(kept[: bench.scaled(len(kept))])
     arrays = {name: each[kept] if "train" in name else each for name, each in arrays.items()}
@@ -56,7 +55,7 @@ def _beside_peer(
     ours = bench.run("`fit`", fitted, train, path, repeats=3)
     theirs = bench.run(name, called, peer.fit, *train, repeats=3)
     ratio = ours.seconds / theirs.seconds
-    yield Finding(f"`fit` takes {ratio:.1f} times as long as {name}", ratio <= to_fit)
+    yield Finding(f"{ratio:.1f} times as long as {name}", ratio <= to_fit)
     models = {"`predict_proba`": lindley.load_model(path), name: theirs.answer}
     for what, rows, most in ((f"{len(test):,} rows", test, to_predict), ("one", test[:1], np.inf)):
         ours, theirs = (
@@ -64,7 +63,7 @@ def _beside_peer(
             for title, model in models.items()
         )
         ratio = ours.seconds / theirs.seconds
-        yield Finding(f"{what}, {ratio:.1f} times ({1000 * ours.seconds:.0f} ms)", ratio <= most)
+        yield Finding(f"predicting {what}, {ratio:.1f} times", ratio <= most)
 
 
 def fitted(train: tuple, path: Path):
@@ -97,14 +96,13 @@ def tuned_regression(arrays: dict):
 BENCHMARKS = [
     Benchmark(
         "fit",
-        "`fit` on Banking77's 10,003 labels, as MiniLM vectors, and then `predict_proba`",
-        "Twice one fit of the tuned regression, and 20 times its prediction; under 6 MB; within "
-        "half a point of its accuracy; mean confidence within 2 points of the accuracy",
+        "Banking77 as vectors",
+        "twice; 20 times; 6 MB; within half a point; within 2 points",
         measure_fit,
     ),
     Benchmark(
         "fit-table",
-        "The same on 8,000 rows of Adult",
+        "8,000 rows of Adult",
         "8 times the trees' fit, and 4 times their prediction",
         measure_table,
     ),

@@ -183,19 +183,19 @@ def _page(data, folder, settings: dict):
 BENCHMARKS = [
     Benchmark(
         "label",
-        "`label`: from an answer to the next example, with 100,000 × 384, a prior and 1,000 labels",
+        "95th percentile from answer to card, on 100,000 × 384",
         "100 ms at the 95th percentile",
         measure_waits,
     ),
     Benchmark(
         "label-start",
-        "`label`: the first card of 10,000 new texts, then of 100,000",
+        "the first card of 100,000 new texts, against 10,000",
         "At most 1.5 times the wait",
         measure_start,
     ),
     Benchmark(
         "label-picks",
-        "308 Banking77 tickets answered through `label`'s server, for 5 seeds",
+        "308 Banking77 answers, against `select`",
         "Within half a point of `select` in rounds of 77",
         measure_picks,
     ),

@@ -47,7 +47,7 @@ def record(findings: list[Finding], runs: list[Run]) -> dict[str, Any]:
         "commit": _commit(),
         "hardware": hardware(),
         "software": ", ".join(software),
-        "findings": [{"text": text, "holds": bool(holds)} for text, holds in findings],
+        "findings": [{**each._asdict(), "holds": bool(each.holds)} for each in findings],
         "runs": [
             {
                 "title": run.title,
@@ -99,6 +99,7 @@ def sections(benchmarks: Collection[Benchmark], results: Results) -> dict[str, s
 
 def _line(benchmark: Benchmark, results: Results) -> list[str]:
     findings = results[benchmark.name]["findings"]
+    findings = [each for each in findings if not (each["holds"] and each.get("is_check"))]
     cells = [each["text"] if each["holds"] else f"**{each['text']}**" for each in findings]
     if benchmark.table != "targets":
         return [benchmark.work, *cells]

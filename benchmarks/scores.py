@@ -31,7 +31,9 @@ def measure_batchbald(bench: Bench) -> Iterator[Finding]:
     best = max(joint_information(probabilities[run.answer]) for run in peers if run.seconds)
     yield Finding(f"{found / best:.1%} of the best peer's joint information", found >= 0.99 * best)
     error = stated / found - 1
-    yield Finding(f"its own estimate of that is off by {error:+.2%}", abs(error) <= 0.01)
+    yield Finding(
+        f"its own estimate of that is off by {error:+.2%}", abs(error) <= 0.01, is_check=True
+    )
 
 
 def measure_bald(bench: Bench) -> Iterator[Finding]:
@@ -50,14 +52,6 @@ def measure_bald(bench: Bench) -> Iterator[Finding]:
     yield against_formula(path, ours.answer)
     errors = [np.abs(run.answer - ours.answer).max() for run in (tuned, *shipped) if run.seconds]
     yield agreement(max(errors), 1e-4, "every peer")
-
-
-def measure_mapped_bald(bench: Bench) -> Iterator[Finding]:
-    """The same on a file."""
-    path = synthetic.predictions(bench.folder, bench.scaled(1_000_000))
-    ours = bench.run("Lindley", our_bald, path, "r")
-    yield within_memory(ours, 0.5)
-    yield against_formula(path, ours.answer)
 
 
 def against_formula(path: Path, scores: np.ndarray) -> Finding:
@@ -162,17 +156,9 @@ def _redux(path: Path, *, tuned: bool):
 BENCHMARKS = [
     Benchmark(
         "batchbald",
-        "BatchBALD: 10,000 examples, 50 draws, 10 labels, a batch of 10, 10,000 sampled outcomes",
+        "10 of 10,000 examples, with 50 draws and 10 classes",
         "20 times as fast as the fastest peer; under 0.5 GB; joint information within 1%",
         measure_batchbald,
     ),
-    Benchmark(
-        "bald", "BALD on 100,000 × 50 × 10", "3 times as fast as the fastest peer", measure_bald
-    ),
-    Benchmark(
-        "bald-mapped",
-        "BALD on 1,000,000 × 50 × 10, memory-mapped",
-        "Under 0.5 GB",
-        measure_mapped_bald,
-    ),
+    Benchmark("bald", "100,000 such examples", "3 times as fast as the fastest peer", measure_bald),
 ]

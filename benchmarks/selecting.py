@@ -9,7 +9,8 @@ import polars as pl
 import lindley
 from benchmarks import synthetic
 from benchmarks.harness import Bench, Benchmark, Finding, faster
-from benchmarks.keeping import accuracy, banking77
+from benchmarks.inputs import banking77
+from benchmarks.keeping import accuracy
 
 _PICKS, _LABELS, _TEST_ROWS = 100, 500, 10_000
 
@@ -27,7 +28,7 @@ def measure_round(bench: Bench) -> Iterator[Finding]:
     yield faster(bench.runs[0], [bench.runs[1]], 10)
     yield quality
 
-    data = banking77()
+    data = banking77(bench.folder)
     rows = np.random.default_rng(0).permutation(len(data["x_train"]))[:n_rows]
     shuffled = {name: data[name][rows] for name in ("x_train", "y_train")}
     yield _compared(bench, "Banking77", data | shuffled)
@@ -65,8 +66,8 @@ def max_herding(path: Path, known: np.ndarray):
 BENCHMARKS = [
     Benchmark(
         "select",
-        f"One round of `select`: {_PICKS} picks, {_LABELS} labels, 20,000 × 384",
-        "10 times as fast as scikit-activeml's MaxHerding, with picks within a point of its",
+        f"{_PICKS} picks from 20,000 × 384",
+        "10 times as fast; within a point",
         measure_round,
     ),
 ]

@@ -1,4 +1,4 @@
-"""Texts to vectors: `tfidf`, and the default encoder beside sentence-transformers."""
+"""Texts to vectors: the default encoder beside sentence-transformers."""
 
 import os
 import tempfile
@@ -15,38 +15,25 @@ _ONNX = "onnx:Xenova/all-MiniLM-L6-v2"
 _SHORT_TEXTS = ("banking77", "trec", "sst2", "sms-spam")
 
 
-def measure_tfidf(bench: Bench) -> Iterator[Finding]:
-    """Banking77, whose labels judge the vectors, among texts that are spliced from four sets."""
-    banking = _table("banking77").gather_every(max(1, round(1 / bench.scale)))
-    texts = [*banking["text"], *spliced(bench.scaled(100_000) - len(banking))]
-    run = bench.run("Lindley", embedded, texts, "tfidf", len(banking), str(bench.folder))
-    accuracy = _accuracy(run.answer, banking)
-    yield Finding(f"{run.seconds:.0f} s")
-    yield Finding(f"{accuracy:.1f}% right on Banking77", accuracy >= 80)
-
-
 def measure_minilm(bench: Bench) -> Iterator[Finding]:
     """From the model's files to vectors in memory. Lindley also writes them to its cache."""
     short = _table("banking77")["text"].sample(bench.scaled(5000), seed=0).to_list()
     errors = []
     for kind, texts in {"short": short, "long": list(_long(bench.scaled(500)))}.items():
-        ours = bench.run(f"Lindley, {kind}", embedded, texts, _ONNX, len(texts), str(bench.folder))
+        ours = bench.run(f"Lindley, {kind}", embedded, texts, str(bench.folder))
         peer = bench.run(f"sentence-transformers on {kind} ones", by_sentence_transformers, texts)
         yield faster(ours, [peer], 2)
         errors.append(np.abs(ours.answer - peer.answer).max())
     yield agreement(max(errors), 1e-4, "its vectors")
 
 
-def embedded(texts: list[str], rep: str, n_returned: int, folder: str):
+def embedded(texts: list[str], folder: str):
     """`lindley.embed`, with an empty cache. As for the peer, importing is no part of the work."""
-    import sklearn.decomposition
-    import sklearn.feature_extraction.text  # noqa: F401
-
     from lindley import embed
 
     os.environ["LINDLEY_CACHE"] = tempfile.mkdtemp(dir=folder)
     warnings.simplefilter("ignore")
-    return lambda: embed(texts, rep=rep, progress=False).arrays["x"][:n_returned]
+    return lambda: embed(texts, rep=_ONNX, progress=False).arrays["x"]
 
 
 def by_sentence_transformers(texts: list[str]):
@@ -79,25 +66,11 @@ def _long(count: int) -> Iterator[str]:
         yield tokenizer.convert_tokens_to_string(tokens[:length])
 
 
-def _accuracy(vectors: np.ndarray, table: pl.DataFrame) -> float:
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
-    labels, is_test = table["label"].to_numpy(), (table["split"] == "test").to_numpy()
-    learner = LinearDiscriminantAnalysis().fit(vectors[~is_test], labels[~is_test])
-    return 100 * learner.score(vectors[is_test], labels[is_test])
-
-
 BENCHMARKS = [
     Benchmark(
-        "tfidf",
-        "`tfidf` on 100,000 short texts",
-        "Linear discriminant analysis gets 80% of Banking77 right",
-        measure_tfidf,
-    ),
-    Benchmark(
         "minilm",
-        "The default encoder on 5,000 short texts, and on 500 of 128 to 256 tokens",
-        "Twice as fast as sentence-transformers",
+        "the default encoder on 5,000 short texts, and 500 long ones",
+        "twice",
         measure_minilm,
     ),
 ]

@@ -111,9 +111,7 @@ def _select(folder: Path, n: int) -> Task:
         rows = np.r_[np.arange(n_labels), pl.read_csv(out)["row"]]
         train, test = table[rows], table.filter(split="test")
         vectors = [
-            lindley.embed(
-                each["text"].to_list(), rep="onnx:Xenova/all-MiniLM-L6-v2", progress=False
-            ).arrays["x"]
+            lindley.embed(each["text"].to_list(), rep=inputs.MINILM, progress=False).arrays["x"]
             for each in (train, test)
         ]
         return (
@@ -246,13 +244,13 @@ BENCHMARKS = [
     _line("probe-table", 150, "rows", "trees", partial(_probe, inputs.table), "table"),
     _line("embed", 10, "images", "transformers", _embed),
     _line("report", 150, "rows", "matplotlib", _report),
-    _line("select", 40, "texts", "scikit-activeml", _select),
+    _line("select", 25, "texts", "scikit-activeml", _select),
     _line("forecast", 150, "rows", "trees", _forecast),
     _line("audit-words", 300, "words", "cleanlab", _audit_words, "words"),
     _line("audit-table", 150, "rows", "cleanlab", _audit_table, "table"),
     _line(
         "fit-texts",
-        40,
+        30,
         "texts",
         "sentence-transformers",
         partial(_fit, inputs.texts, "accuracy", "accuracy"),
@@ -284,7 +282,7 @@ BENCHMARKS = [
     ),
     _line(
         "predict-texts",
-        30,
+        20,
         "texts",
         "sentence-transformers",
         partial(_predict, inputs.texts, "texts"),
