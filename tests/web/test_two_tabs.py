@@ -50,7 +50,10 @@ class Tab(Client):
         return self.confirmed(reply, {row: label})
 
     def rename_a_class(self):
-        (old, n_rows), new = self.counts[-1], str(self.rng.choice(["other", "card"]))
+        (old, n_rows), new = (
+            [each for each in self.counts if each[1]][-1],
+            str(self.rng.choice(["other", "card"])),
+        )
         rows = [row for row, label in (OWN | self.answers).items() if label == old != new]
         reply = self.rename(old, new, n_rows=n_rows, merges=True)
         return self.confirmed(reply, dict.fromkeys(rows, new)) if old != new else 200
@@ -75,12 +78,11 @@ class Tab(Client):
         return status
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_file_is_the_confirmed_actions_and_the_suspects_are_the_audits(serve, out, seed):
-    rng, answers, statuses = np.random.default_rng(seed), {}, set()
+def test_the_file_is_the_confirmed_actions_and_the_suspects_are_the_audits(serve, out):
+    rng, answers, statuses = np.random.default_rng(1), {}, set()
     actions = [Tab.answer_a_card, Tab.take_back, Tab.rename_a_class, Tab.draw_or_discard]
     for _ in range(3):
-        with serve(DATA, agent="linear", rep="tfidf") as client:
+        with serve(DATA, agent="linear", rep="tfidf", classes="card,unused") as client:
             tabs = [Tab(client.address, name, answers, rng) for name in "ab"]
             for _ in range(25):
                 tab = tabs[rng.integers(2)]

@@ -219,6 +219,14 @@ class Labels:
         expected = tuple(dict.fromkeys(map(Classes(label_set(self.dataset)).spelled, names)))
         return replace(self._among(self._each_alone(expected)), expected=expected)
 
+    def without_unused_names(self) -> Self:
+        """The same, without the `expected` classes or tags that no line has."""
+        used = type_of(self.dataset).label_set(tuple(self.lines["label"].drop_nulls().unique()))
+        if not (unused := {*self.expected} - {*used}):
+            return self
+        kept = [name for name in label_set(self.dataset) if name not in unused]
+        return self.expecting(kept)._tidied()
+
     def from_source(self, name: str) -> Self:
         """The same labels, to which the next answers come from another file or round."""
         return replace(self, sources=(*self.sources, name))

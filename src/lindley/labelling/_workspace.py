@@ -180,6 +180,13 @@ class Workspace:
             )
 
     @cached_property
+    def as_audited(self) -> Self:
+        """The same as `audit` opens it, which takes the classes of a prior but no `--classes`."""
+        if self.learner.priors.guesses:
+            return self
+        return self.with_labels(self.labels.without_unused_names())
+
+    @cached_property
     def can_predict(self) -> bool:
         """Whether there is a `belief`: two labels differ, or a prior tells classes apart."""
         if self.labels.n_distinct > 1 or not self.learner.priors or not label_set(self.dataset)[1:]:

@@ -166,7 +166,7 @@ class LiveSession:
         """
         self.require_encoded()
         with self._lock:
-            workspace, in_check = self.workspace, self._in_check()
+            workspace, in_check = self.workspace.as_audited, self._in_check()
         labels, verdicts = workspace.labels, workspace.verdicts
         table = pl.DataFrame(
             {
