@@ -7,11 +7,21 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lindley.agents._blueprint import Blueprint
 from lindley.core.arrays import Floats
 from lindley.core.protocols import Belief
 from lindley.core.scaling import Scaling
 from lindley.core.values import plain
+
+
+@plain("network.blueprint")
+@dataclass(frozen=True)
+class Blueprint:
+    """All that is needed to build one of the built-in networks again."""
+
+    family: str
+    n_features: int
+    n_classes: int
+    hidden: tuple[int, ...] = ()
 
 
 @plain("network")
@@ -23,7 +33,7 @@ class SavedNetwork:
         blueprint: Its layers.
         state: Their weights and buffers, by torch's names.
         scaling: Applied to the inputs.
-        sharpness: The factor on the logits.
+        sharpness: The inverse temperature of the softmax.
         trust: The weight of the network against the uniform distribution.
         device: Where it runs; by default on the CPU.
     """
@@ -36,13 +46,10 @@ class SavedNetwork:
     device: str | None = None
 
     def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
-        """Log-probabilities, `[example, label]`."""
         return self._belief.log_predictive(inputs)
 
     @cached_property
     def _belief(self) -> Belief:
-        from lindley.agents.networks._rebuilding import rebuilt
+        from lindley.agents.networks._belief import PointBelief
 
-        return rebuilt(
-            self.blueprint, self.state, self.scaling, self.sharpness, self.trust, self.device
-        )
+        return PointBelief.restored(self)

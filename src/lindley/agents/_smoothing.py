@@ -1,11 +1,8 @@
 """Pseudo-counts for learners that are surer than their few examples warrant."""
 
-import math
-
 import numpy as np
 
 from lindley.core.arrays import Floats
-from lindley.core.errors import InputError
 
 
 def trust(n_examples: int, n_classes: int, smoothing: float) -> float:
@@ -22,9 +19,3 @@ def smoothed(log_probabilities: Floats, trust: float) -> Floats:
         floor = np.log((1 - trust) / log_probabilities.shape[-1])
         mixture: Floats = np.logaddexp(log_probabilities + float(np.log(trust)), float(floor))
     return mixture
-
-
-def check_smoothing(smoothing: float) -> None:
-    """Refuse a pseudo-count that is negative or not finite."""
-    if not 0 <= smoothing < math.inf:
-        raise InputError(f"The smoothing is {smoothing}; give a pseudo-count from 0 up, such as 1.")

@@ -34,12 +34,17 @@ class Scaling:
     factor: Floats
 
     @classmethod
+    def identity(cls, width: int) -> Self:
+        """The scaling that only checks rows, and makes them float32."""
+        return cls(np.zeros(width), np.ones(width))
+
+    @classmethod
     def fit(cls, inputs: NDArray[Any], is_indicator: Bools | bool = False) -> Self:
         """The scaling for `inputs`, `[example, feature]`; an indicator is as wide as its step."""
         _check_shape(inputs)
         require_finite(inputs)
         if len(inputs) == 0:
-            return cls(np.zeros(inputs.shape[1]), np.ones(inputs.shape[1]))
+            return cls.identity(inputs.shape[1])
         centre = inputs.mean(axis=0, dtype=np.float64)
         variance = np.zeros_like(centre)
         for rows in row_chunks(*inputs.shape):

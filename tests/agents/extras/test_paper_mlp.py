@@ -81,7 +81,7 @@ def test_the_gaussian_prior_gives_the_map_weights(monkeypatch):
 
 def test_it_keeps_the_last_weights_that_gained_enough(monkeypatch):
     bits = iter([1.0, 0.99, 0.97, 0.96, 0.955])
-    monkeypatch.setattr(_paper_mlp, "_validation_loss", lambda *_: next(bits) * np.log(2))
+    monkeypatch.setattr(_paper_mlp.EarlyStopping, "check", lambda *_: next(bits) * np.log(2))
     stopped = PaperMLP(architecture=LINEAR, patience=200).with_validation(problem(4))
     fixed = PaperMLP(architecture=LINEAR, patience=300)
     np.testing.assert_array_equal(predictive(stopped, problem(8)), predictive(fixed, problem(8)))

@@ -28,27 +28,29 @@ def adapted(examples, **settings):
 @pytest.fixture
 def steps(monkeypatch):
     """The size of every batch that is trained on."""
-    sizes, step = [], training.Training._step
+    sizes, logits_of = [], training.logits_of
 
-    def counted(self, batch):
-        sizes.append(len(batch))
-        step(self, batch)
+    def counted(network, batch):
+        sizes.extend([len(batch)] * network.training)
+        return logits_of(network, batch)
 
-    monkeypatch.setattr(training.Training, "_step", counted)
+    monkeypatch.setattr(training, "logits_of", counted)
     return sizes
 
 
-def test_training_ends_a_patience_after_the_best_check_and_returns_its_weights(steps, rng):
-    examples, merits, weights = clusters(30), iter([0.2, 0.7, 0.7, 0.6, 0.5, 0.9]), []
+def test_training_ends_a_patience_after_the_best_check_and_keeps_its_weights(steps, monkeypatch):
+    examples, errors, weights = clusters(30), iter([8, 3, 3, 4, 5, 1]), []
 
-    def merit(network):
+    def check(self, network):
         weights.append(next(network.parameters()).detach().clone())
-        return next(merits)
+        return next(errors)
 
-    start = adapted(examples, steps=1).observe(examples, rng).training
-    best = start.run_until_stale(examples, 1000, rng, merit=merit, patience=48)
-    assert len(steps) == 1 + 5 * 16
-    assert torch.equal(next(best.network.parameters()), weights[1])
+    monkeypatch.setattr(training.EarlyStopping, "check", check)
+    agent = adapted(examples, steps=1000, patience=48).with_validation(examples)
+    with pytest.warns(LindleyWarning):
+        belief = agent.observe(examples, np.random.default_rng(0))
+    assert len(steps) == 5 * 16
+    assert torch.equal(next(belief.network.parameters()), weights[1])
 
 
 def test_only_an_agent_with_patience_takes_validation_data_and_it_says_so(steps, rng):

@@ -39,7 +39,6 @@ class MCDropout(NetworkAgent):
             )
 
     def fit_scaling(self, inputs: NDArray[Any]) -> Scaling:
-        """The usual scaling, or one that changes nothing."""
         return super().fit_scaling(inputs) if self.scale else Scaling.fit(inputs[:0])
 
     def build(self, n_features: int, n_classes: int) -> nn.Module:
@@ -69,7 +68,6 @@ class DropoutMLP(NetworkAgent):
             raise InputError(f"The widths are {self.hidden}; give one or more, such as (128,).")
 
     def build(self, n_features: int, n_classes: int) -> nn.Module:
-        """The perceptron."""
         return perceptron(n_features, n_classes, self.hidden, self.dropout)
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lindley.agents._blueprint import Blueprint
+from lindley.agents._saved_network import Blueprint
 from lindley.agents.networks._masks import Masks
 from lindley.core.errors import InputError
 

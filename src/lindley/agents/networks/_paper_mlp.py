@@ -2,29 +2,32 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
+from lindley.agents.networks._belief import PointBelief
 from lindley.agents.networks._modules import PaperPerceptron
-from lindley.agents.networks._posterior import NetworkBelief
-from lindley.agents.networks._saving import saved
 from lindley.agents.networks._torch import seeded, usable_device
-from lindley.core.arrays import Floats
+from lindley.agents.networks._training import (
+    Batch,
+    EarlyStopping,
+    as_batch,
+    train,
+    usable_validation,
+)
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.examples import Examples
-from lindley.core.protocols import Belief
 from lindley.core.scaling import Scaling
 
 Prior: TypeAlias = Literal["decay", "gaussian"]
 
 _BATCH_SIZE = 2048
-_STEPS_BETWEEN_CHECKS = 100
+_CHECK_EVERY = 100
 _LEAST_FALL = 0.02 * math.log(2)
 _PRIOR_DEVIATION = 10.0
 
@@ -73,7 +76,7 @@ class PaperMLP:
                 _check_architecture(each)
         usable_device(self.device)
 
-    def observe(self, examples: Examples, rng: np.random.Generator, /) -> "PointBelief":
+    def observe(self, examples: Examples, rng: np.random.Generator, /) -> PointBelief:
         """A new network, trained for `patience` steps; with no examples, the belief is uniform."""
         notify(
             f"paper-mlp has no dev split to stop early on, so it trains for {self.patience:,} "
@@ -106,80 +109,28 @@ class StoppedEarly:
     settings: PaperMLP
     validation: Examples
 
-    def observe(self, examples: Examples, rng: np.random.Generator, /) -> "PointBelief":
-        """A new network. Validation examples whose label is not in the label set are ignored."""
-        places = {name: place for place, name in enumerate(examples.classes)}
-        labels = np.array([places.get(name, -1) for name in self.validation.classes])
-        labels = labels[self.validation.labels]
-        if not (usable := labels >= 0).any():
-            raise InputError("No validation example has a label of the training data's label set.")
-        notify(
-            f"paper-mlp stops early on {usable.sum():,} validation labels, as in the paper, so its "
-            "result at N has used that many labels more than N."
-        )
-        validation = Examples(self.validation.inputs[usable], labels[usable], examples.classes)
+    def observe(self, examples: Examples, rng: np.random.Generator, /) -> PointBelief:
+        validation = usable_validation(self.validation, examples.classes)
         return _fit(self.settings, examples, validation, rng)
-
-
-@dataclass(frozen=True, eq=False)
-class PointBelief:
-    """The prediction of one set of weights, which stands in for eq. 8."""
-
-    _network: NetworkBelief
-    _scaling: Scaling
-
-    def log_predictive(self, inputs: NDArray[Any], /) -> Floats:
-        """Log-probabilities, `[example, label]`."""
-        return self._network.log_predictive(inputs)
-
-    def portable(self) -> Belief:
-        """The same, as a plain value."""
-        return saved(self._network, self._scaling)
 
 
 def _fit(
     settings: PaperMLP, examples: Examples, validation: Examples | None, rng: np.random.Generator
 ) -> PointBelief:
-    device, n = usable_device(settings.device), len(examples)
-    unscaled = Scaling.fit(examples.inputs[:0])  # It only checks the rows, and makes them float32.
-
-    def prepare(inputs: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(unscaled(inputs)).to(device)
-
-    def tensors(each: Examples) -> tuple[Tensor, Tensor]:
-        return prepare(each.inputs), torch.tensor(each.labels, dtype=torch.int64, device=device)
-
+    unscaled, n, stopping = Scaling.fit(examples.inputs[:0]), len(examples), None
     architecture = settings.architecture_at(n, rng) if n else Architecture((), 0.0)
-    with seeded(rng, device), torch.inference_mode(False), torch.enable_grad():
-        network = PaperPerceptron(len(unscaled.centre), examples.n_classes, *architecture).to(
-            device
-        )
+    with seeded(rng, device := usable_device(settings.device)):
+        network = PaperPerceptron(examples.inputs.shape[1], examples.n_classes, *architecture)
+        network.to(device).eval()
+        if validation is not None:
+            held_out, loss = as_batch(validation, unscaled, settings.device), cross_entropy
+            stopping = EarlyStopping(held_out, loss, _CHECK_EVERY, settings.patience, _LEAST_FALL)
         if n:
-            held_out = None if validation is None else tensors(validation)
-            _train(network, settings, tensors(examples), held_out)
-    return PointBelief(NetworkBelief(network, prepare, float(n > 0), _BATCH_SIZE), unscaled)
-
-
-def _train(
-    network: nn.Module,
-    settings: PaperMLP,
-    examples: tuple[Tensor, Tensor],
-    validation: tuple[Tensor, Tensor] | None,
-) -> None:
-    inputs, labels = examples
-    optimiser = _optimiser(network, settings.prior, len(labels))
-    best_loss, best_step, best_weights = math.inf, 0, network.state_dict()
-    for step, rows in enumerate(_batches(len(labels)), start=1):
-        optimiser.zero_grad()
-        torch.autograd.backward(nn.functional.cross_entropy(network(inputs[rows]), labels[rows]))
-        optimiser.step()
-        if validation is not None and step % _STEPS_BETWEEN_CHECKS == 0:
-            loss = _validation_loss(network, *validation)
-            if loss < best_loss - _LEAST_FALL:
-                best_loss, best_step, best_weights = loss, step, deepcopy(network.state_dict())
-        if step - best_step >= settings.patience:
-            break
-    network.load_state_dict(best_weights)  # Until a check copies them, these are the live weights.
+            batches = _batches(*as_batch(examples, unscaled, settings.device))
+            steps = math.inf if stopping else settings.patience
+            optimiser = _optimiser(network, settings.prior, n)
+            train(network, optimiser, batches, examples.n_classes, steps, stopping)
+    return PointBelief(network, unscaled, float(n > 0), batch_size=_BATCH_SIZE)
 
 
 def _optimiser(network: nn.Module, prior: Prior, n_examples: int) -> torch.optim.Optimizer:
@@ -190,18 +141,11 @@ def _optimiser(network: nn.Module, prior: Prior, n_examples: int) -> torch.optim
     return torch.optim.Adam(network.parameters(), 1e-3, weight_decay=penalty, fused=True)
 
 
-def _batches(n_examples: int) -> Iterator[Tensor]:
+def _batches(inputs: Tensor, labels: Tensor) -> Iterator[Batch]:
     """Endless shuffled passes; the last batch of each may be small."""
     while True:
-        yield from torch.split(torch.randperm(n_examples), _BATCH_SIZE)
-
-
-@torch.no_grad()
-def _validation_loss(network: nn.Module, inputs: Tensor, labels: Tensor) -> float:
-    network.eval()
-    logits = torch.cat([network(batch) for batch in torch.split(inputs, _BATCH_SIZE)])
-    network.train()
-    return float(nn.functional.cross_entropy(logits, labels))
+        for rows in torch.split(torch.randperm(len(labels)), _BATCH_SIZE):
+            yield inputs[rows], labels[rows]
 
 
 def _check_architecture(given: object) -> None:

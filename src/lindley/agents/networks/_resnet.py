@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-from lindley.agents._blueprint import Blueprint
+from lindley.agents._saved_network import Blueprint
 from lindley.agents.networks._modules import AsImages, Staged, image_shape
 
 _WIDTHS = (64, 64, 128, 256, 512)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,17 +11,23 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lindley.agents._smoothing import check_smoothing, trust
-from lindley.agents.networks._features import TrainedBelief
-from lindley.agents.networks._posterior import NetworkBelief
+from lindley.agents._smoothing import trust
 from lindley.agents.networks._torch import seeded, usable_device
-from lindley.agents.networks._training import Training
+from lindley.agents.networks._trained import TrainedBelief
+from lindley.agents.networks._training import (
+    Batch,
+    EarlyStopping,
+    as_batch,
+    train,
+    usable_validation,
+)
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import Examples
 from lindley.core.protocols import Belief
 from lindley.core.scaling import Scaling
 
-_PREDICTION_BATCH = 256
+# An epoch of Kirsch & Gal 2021: 1,024 rows, in batches of 64.
+_CHECK_EVERY = 16
 _TYPICAL_ROWS = 256
 
 
@@ -58,9 +64,9 @@ class NetworkAgent:
         for name in ("steps", "batch_size", "learning_rate", "patience", "warm_steps"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"`{name}` is {value}; give a positive number.")
-        if not (self.epochs >= 0 and self.weight_decay >= 0):
-            raise InputError(f"{self} needs `epochs` and `weight_decay` of 0 or more.")
-        check_smoothing(self.smoothing)
+        for name in ("epochs", "weight_decay", "smoothing"):
+            if not 0 <= (value := getattr(self, name)) < math.inf:
+                raise InputError(f"`{name}` is {value}; give a number from 0 up.")
         usable_device(self.device)
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> TrainedBelief:
@@ -71,9 +77,7 @@ class NetworkAgent:
         """This agent with its scaling fitted on `inputs`, `[example, feature]`."""
         scaling = self.fit_scaling(inputs)
         typical = inputs[np.sort(rng.permutation(len(inputs))[:_TYPICAL_ROWS])]
-        if self.patience is None:
-            return ScaledAgent(self, scaling, typical)
-        return PatientAgent(self, scaling, typical, self.patience)
+        return (PatientAgent if self.patience else ScaledAgent)(self, scaling, typical)
 
     def fit_scaling(self, inputs: NDArray[Any]) -> Scaling:
         """The label-free step: centre the features, and bring their mean variance to 1."""
@@ -92,22 +96,22 @@ class ScaledAgent:
     settings: NetworkAgent
     scaling: Scaling
     typical_inputs: NDArray[Any]
+    validation: Examples | None = None
 
     def adapt(self, inputs: NDArray[Any], rng: np.random.Generator, /) -> Self:
-        """Itself."""
         return self
 
     def observe(self, examples: Examples, rng: np.random.Generator, /) -> TrainedBelief:
         """A new network trained on `examples`; with none, the belief is uniform."""
         settings = self.settings
-        with self._learning(rng) as device:
+        with seeded(rng, device := usable_device(settings.device)):
             network = settings.build(len(self.scaling.centre), examples.n_classes)
             weights = network.to(device, torch.float32).parameters()
-            optimiser = torch.optim.Adam(
-                weights, settings.learning_rate, weight_decay=settings.weight_decay
-            )
-            training = Training(network, optimiser, self._tensor, settings.batch_size)
-            return self._belief(self._train(training, examples, rng), examples)
+            rate, decay = settings.learning_rate, settings.weight_decay
+            optimiser = torch.optim.Adam(weights, rate, weight_decay=decay)
+            batches, stopping = self._batches(examples, rng), self._stopping(examples.classes)
+            train(network, optimiser, batches, examples.n_classes, self._length(examples), stopping)
+        return self._belief(network, optimiser, examples)
 
     def observe_after(
         self, earlier: Belief, examples: Examples, rng: np.random.Generator, /
@@ -117,64 +121,50 @@ class ScaledAgent:
         if warm_steps is None or not isinstance(earlier, TrainedBelief) or not earlier.n_examples:
             return self.observe(examples, rng)
         steps = min(warm_steps * (len(examples) - earlier.n_examples), self._length(examples))
-        with self._learning(rng):
-            training = earlier.training.copy()
-            training.run(examples, steps, rng)
-        return self._belief(training, examples)
-
-    def _train(self, training: Training, examples: Examples, rng: np.random.Generator) -> Training:
-        training.run(examples, self._length(examples), rng)
-        return training
+        with seeded(rng, usable_device(self.settings.device)):
+            network, optimiser = deepcopy((earlier.network, earlier.optimiser))
+            train(network, optimiser, self._batches(examples, rng), examples.n_classes, steps)
+        return self._belief(network, optimiser, examples)
 
     def _length(self, examples: Examples) -> int:
         settings = self.settings
         return max(settings.steps, math.ceil(settings.epochs * len(examples) / settings.batch_size))
 
-    def _belief(self, training: Training, examples: Examples) -> TrainedBelief:
-        weight = trust(len(examples), examples.n_classes, self.settings.smoothing)
+    def _batches(self, examples: Examples, rng: np.random.Generator) -> Iterator[Batch]:
+        """Endless shuffled passes, in batches of one size; batch normalisation needs two rows."""
+        size, waiting = min(self.settings.batch_size, max(2, len(examples))), np.arange(0)
+        while len(examples):
+            while len(waiting) < size:
+                waiting = np.concatenate([waiting, rng.permutation(len(examples))])
+            yield as_batch(examples[waiting[:size]], self.scaling, self.settings.device)
+            waiting = waiting[size:]
+
+    def _stopping(self, classes: tuple[str, ...]) -> EarlyStopping | None:
+        if (patience := self.settings.patience) is None:
+            return None
+        if self.validation is None:
+            notify("The network has no validation data to stop early on, so it takes every step.")
+            return None
+        usable = usable_validation(self.validation, classes)
+        held_out = as_batch(usable, self.scaling, self.settings.device)
+        return EarlyStopping(held_out, _n_errors, _CHECK_EVERY, patience)
+
+    def _belief(
+        self, network: nn.Module, optimiser: torch.optim.Optimizer, examples: Examples
+    ) -> TrainedBelief:
+        n, rows = len(examples), self.typical_inputs
+        weight = trust(n, examples.n_classes, self.settings.smoothing)
         return TrainedBelief(
-            training, len(examples), weight, _PREDICTION_BATCH, self.typical_inputs, self.scaling
+            network, self.scaling, weight, optimiser=optimiser, n_examples=n, typical_inputs=rows
         )
 
-    def _tensor(self, inputs: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(self.scaling(inputs)).to(self.settings.device)
 
-    @contextmanager
-    def _learning(self, rng: np.random.Generator) -> Iterator[torch.device]:
-        device = usable_device(self.settings.device)
-        # The caller may well be inside a block that turns gradients off.
-        with seeded(rng, device), torch.inference_mode(False), torch.enable_grad():
-            yield device
-
-
-@dataclass(frozen=True, eq=False)
 class PatientAgent(ScaledAgent):
-    """A `ScaledAgent` that stops early, once it has been given validation data."""
-
-    patience: int
-    validation: Examples | None = None
+    """A `ScaledAgent` that has a `patience`, and so asks for validation data."""
 
     def with_validation(self, validation: Examples, /) -> Self:
-        """This agent, keeping the weights that are most accurate on `validation`."""
         return replace(self, validation=validation)
 
-    def _train(self, training: Training, examples: Examples, rng: np.random.Generator) -> Training:
-        if (validation := self.validation) is None:
-            notify("The network has no validation data to stop early on, so it takes every step.")
-            return super()._train(training, examples, rng)
-        notify(
-            f"The network stops early on {len(validation):,} validation labels, so its result at N "
-            "has used that many labels more than N."
-        )
-        # By name, since a preset may give the examples a smaller label set.
-        names, truth = np.array(examples.classes), np.array(validation.classes)[validation.labels]
 
-        def accuracy(network: nn.Module) -> float:
-            belief = NetworkBelief(network, self._tensor, 1.0, _PREDICTION_BATCH)
-            return float(
-                np.mean(names[belief.log_predictive(validation.inputs).argmax(1)] == truth)
-            )
-
-        return training.run_until_stale(
-            examples, self._length(examples), rng, merit=accuracy, patience=self.patience
-        )
+def _n_errors(logits: Tensor, labels: Tensor) -> Tensor:
+    return (logits.argmax(1) != labels).sum()

@@ -23,7 +23,7 @@ def usable_device(name: str) -> torch.device:
 
 @contextmanager
 def seeded(rng: np.random.Generator, device: torch.device) -> Iterator[None]:
-    """Seed torch from `rng` inside the block, and put its random state back afterwards."""
+    """Seed torch from `rng` and turn gradients on inside the block; restore both afterwards."""
     seed = int(rng.integers(2**63))
     accelerators = [] if device.type == "cpu" else [device]
     with torch.random.fork_rng(accelerators, device_type=device.type):
@@ -32,7 +32,8 @@ def seeded(rng: np.random.Generator, device: torch.device) -> Iterator[None]:
         for each in accelerators:
             state = torch.Generator(each).manual_seed(seed).get_state()
             torch.get_device_module(each).set_rng_state(state, each)
-        yield
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
 
 
 def halved(n_rows: int, error: RuntimeError) -> int:

@@ -1,91 +1,100 @@
-"""A network under training by Adam."""
+"""The one training loop, which may stop early."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from lindley.agents.networks._torch import logits_of
-from lindley.core.arrays import Ints
-from lindley.core.errors import InputError
+from lindley.core.errors import InputError, notify
 from lindley.core.examples import Examples
+from lindley.core.scaling import Scaling
 
-# An epoch of Kirsch & Gal 2021: 1,024 rows, in batches of 64.
-_STEPS_BETWEEN_CHECKS = 16
+Batch = tuple[Tensor, Tensor]
+"""Inputs and labels, on the network's device."""
+
+_VALIDATION_BATCH = 512
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
-    """A network with its optimiser, whose moments a warm start needs too.
+@dataclass(frozen=True)
+class EarlyStopping:
+    """Keep the weights with the least validation loss, and stop `patience` steps after them.
 
     Attributes:
-        network: Changed in place.
-        optimiser: Bound to that network.
-        prepare: Turns rows into the network's input.
-        batch_size: The most examples in a step.
+        validation: What the loss is measured on.
+        loss: Of logits and labels.
+        every: The steps from one check to the next.
+        patience: In steps.
+        least_fall: A smaller fall of the loss does not count.
     """
 
-    network: nn.Module
-    optimiser: torch.optim.Optimizer
-    prepare: Callable[[NDArray[Any]], Tensor]
-    batch_size: int
+    validation: Batch
+    loss: Callable[[Tensor, Tensor], Tensor]
+    every: int
+    patience: int
+    least_fall: float = 0.0
 
-    def copy(self) -> Self:
-        """One that can go on without changing this one."""
-        network, optimiser = deepcopy((self.network, self.optimiser))
-        return type(self)(network, optimiser, self.prepare, self.batch_size)
+    @torch.no_grad()
+    def check(self, network: nn.Module) -> float:
+        """The validation loss of `network`, with dropout off."""
+        inputs, labels = self.validation
+        batches = torch.split(inputs, _VALIDATION_BATCH)
+        logits = [logits_of(network.eval(), each) for each in batches]
+        return float(self.loss(torch.cat(logits), labels))
 
-    def run(self, examples: Examples, steps: int, rng: np.random.Generator) -> None:
-        """Take so many steps."""
-        for rows in islice(_batches(len(examples), self.batch_size, rng), steps):
-            self._step(examples[rows])
 
-    def run_until_stale(
-        self,
-        examples: Examples,
-        steps: int,
-        rng: np.random.Generator,
-        *,
-        merit: Callable[[nn.Module], float],
-        patience: int,
-    ) -> Self:
-        """The training as it was at its best `merit`; it ends `patience` steps after that."""
-        best, best_merit, best_step = self, -np.inf, 0
-        batches = islice(_batches(len(examples), self.batch_size, rng), steps)
-        for step, rows in enumerate(batches, start=1):
-            self._step(examples[rows])
-            if step % _STEPS_BETWEEN_CHECKS == 0 or step == steps:
-                if (found := merit(self.network)) > best_merit:
-                    best, best_merit, best_step = self.copy(), found, step
-                if step - best_step >= patience:
-                    break
-        return best
-
-    def _step(self, batch: Examples) -> None:
-        logits = logits_of(self.network.train(), self.prepare(batch.inputs))
-        if logits.shape[1] != batch.n_classes:
+def train(
+    network: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    batches: Iterable[Batch],
+    n_classes: int,
+    steps: float,
+    stopping: EarlyStopping | None = None,
+) -> None:
+    """Take up to `steps` steps in place, and leave `network` in evaluation mode."""
+    best_loss, best_step, best = math.inf, 0, None
+    network.train()
+    for step, (inputs, labels) in enumerate(batches if steps else (), start=1):
+        if (logits := logits_of(network, inputs)).shape[1] != n_classes:
             raise InputError(
-                f"The network has {logits.shape[1]} outputs, but there are "
-                f"{batch.n_classes} classes; build it with the number that it is given."
+                f"The network has {logits.shape[1]} outputs, but there are {n_classes} classes; "
+                "build it with the number that it is given."
             )
-        labels = torch.from_numpy(batch.labels.astype(np.int64)).to(logits.device)
         torch.autograd.backward(nn.functional.cross_entropy(logits, labels))
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        optimiser.step()
+        optimiser.zero_grad()
+        if stopping and (step % stopping.every == 0 or step == steps):
+            if (loss := stopping.check(network)) < best_loss - stopping.least_fall:
+                # A warm start needs the optimiser's moments too.
+                best = deepcopy((network.state_dict(), optimiser.state_dict()))
+                best_loss, best_step = loss, step
+            network.train()
+        if step == steps or (stopping and step - best_step >= stopping.patience):
+            break
+    if best is not None:
+        network.load_state_dict(best[0])
+        optimiser.load_state_dict(best[1])
+    network.eval()
 
 
-def _batches(n_examples: int, batch_size: int, rng: np.random.Generator) -> Iterator[Ints]:
-    """Endless shuffled passes, in batches of one size; batch normalisation needs two rows."""
-    size = min(batch_size, max(2, n_examples))
-    waiting = np.empty(0, dtype=np.int64)
-    while n_examples:
-        while len(waiting) < size:
-            waiting = np.concatenate([waiting, rng.permutation(n_examples)])
-        yield waiting[:size]
-        waiting = waiting[size:]
+def as_batch(examples: Examples, scaling: Scaling, device: str) -> Batch:
+    """The examples, scaled, on the `device`."""
+    labels = torch.tensor(examples.labels, dtype=torch.int64, device=device)
+    return torch.from_numpy(scaling(examples.inputs)).to(device), labels
+
+
+def usable_validation(validation: Examples, classes: tuple[str, ...]) -> Examples:
+    """Those validation examples whose label is among `classes`, which a preset may have cut."""
+    places = {name: place for place, name in enumerate(classes)}
+    labels = np.array([places.get(name, -1) for name in validation.classes])[validation.labels]
+    if not (usable := labels >= 0).any():
+        raise InputError("No validation example has a label of the training data's label set.")
+    notify(
+        f"The network stops early on {usable.sum():,} validation labels, so its result at N has "
+        "used that many labels more than N."
+    )
+    return Examples(validation.inputs[usable], labels[usable], classes)
