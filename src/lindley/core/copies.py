@@ -18,8 +18,8 @@ from lindley.core.examples import Examples
 from lindley.core.scaling import RobustScaling
 from lindley.core.seeds import stream
 
-# Copies are closer than a third of the distance from each of them to its tenth neighbour. Up to
-# half of it, rows may just share a template, so they count only where many rows have a copy.
+# Copies are closer than a third of the distance from each of them to its tenth neighbour. Rows
+# within half of it may only share a template, so they count only where many rows have a copy.
 _SURELY, _PERHAPS, _NEIGHBOUR, _MANY = 1 / 3, 1 / 2, 10, 0.2
 # A link too many costs little, so up to this share of them may be due to chance.
 _FALSE_DISCOVERIES = 0.5

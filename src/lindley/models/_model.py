@@ -47,7 +47,7 @@ from lindley.store import claim
 
 _Part = TypeVar("_Part")
 
-# Four times the usual chunk, since each chunk reads a file of word vectors again.
+# Chunks are four times as large as usual, because each one reads any file of word vectors again.
 _CHUNK_FACTOR = 4
 _PREDICTIONS_FOR_IMPORTANCES = 500_000
 
@@ -200,7 +200,7 @@ class Model:
             "priors": self._priors,
             "erasure": self.erasure,
         }
-        # A model file is passed to people who may see no path and no cell, and warnings quote both.
+        # Warnings are not saved: they quote paths and cells, and the file may be passed on.
         name = without_folders(self.summary["representation"])
         about = {
             "classes": self.classes,
@@ -268,7 +268,7 @@ def on_device(model: Model, device: str | None) -> Model:
     )
 
 
-def claim_model(out: StrPath, key: str, inputs: Sequence[object] = (), *, force: bool) -> Path:
+def claim_model(out: StrPath, key: str, *, force: bool) -> Path:
     """The path for a model. Without `force`, a file there must hold the model of the same `key`."""
 
     def is_the_same_model(path: Path) -> bool:
@@ -276,7 +276,7 @@ def claim_model(out: StrPath, key: str, inputs: Sequence[object] = (), *, force:
             return bool(read_about(path)["provenance"]["key"] == key)
         return False
 
-    return claim(out, inputs, force=force, is_spare=is_the_same_model)
+    return claim(out, (), force=force, is_spare=is_the_same_model)
 
 
 def require_plain(part: object) -> None:
@@ -374,8 +374,8 @@ def importances_on(
 
 
 def _on_device(part: _Part, device: str | None) -> _Part:
-    return mapped(part, lambda each: replace(each, device=device) if _has_device(each) else each)
+    def moved(each: Any) -> Any:
+        has_device = any(field.name == "device" for field in fields(each))
+        return replace(each, device=device) if has_device else each
 
-
-def _has_device(part: Any) -> bool:
-    return any(field.name == "device" for field in fields(part))
+    return mapped(part, moved)

@@ -13,7 +13,7 @@ from lindley.core.scaling import RobustScaling, Scaling
 from lindley.core.values import plain
 from lindley.encoders import Beside, LatentTerms, Transform
 
-# Nearly three times the centres add under 0.01 to the AUROC for withheld classes.
+# With nearly three times as many centres, the AUROC for withheld classes rose by under 0.01.
 _SAMPLE, _CENTRES = 4096, 300
 # So many left-out rows place the 95th percentile within about a percentage point.
 _FOLDS, _ENOUGH_LEFT_OUT = 5, 1500

@@ -28,7 +28,7 @@ def seen_from(folder: Path, part: _Part) -> _Part:
             Cache().put(_PLACES, digest, Entry({}, {"path": str(path)}), f"Where {path.name} is")
         path = path.parent.resolve() / path.name
         shared = next(filter(folder.is_relative_to, path.parents), None)
-        # A way through the root, or through the folder of all users, would spell the whole path.
+        # A relative path through the root or through /home would give the whole path away.
         is_far = shared is None or shared in Path.home().parents
         return Path(path.name if is_far else os.path.relpath(path, folder))
 

@@ -19,7 +19,7 @@ from lindley.models import Model, claim_model, column_names, importances_on, req
 from lindley.representations import RepresentationSpec
 from lindley.store import claim
 
-# The importances in the summary may take only so many predictions, for a small part of the time.
+# The summary's importances get only so many predictions, to keep them a small part of the time.
 _PREDICTIONS, _MOST_COLUMNS, _SHOWN = 10_000, 100, 4
 
 
@@ -67,7 +67,8 @@ def fit(
             runtime=runtime,
             keeps_blank_texts=True,
         )
-        if out is not None:  # Whether it holds the same model is known only with the vectors.
+        # An input is refused as `out` at once. To recognise the same model there takes the vectors.
+        if out is not None:
             claim(out, workspace.files, force=True)
         workspace.require_something_to_learn()
         workspace = workspace.with_votes_combined()

@@ -36,7 +36,8 @@ from lindley.core.protocols import (
 _LABELS_BEYOND_NAMES = 50
 # The names share out all rows among themselves, so this share at most may be of other classes.
 _MOST_UNDISCOVERED = 0.1
-# The mean and deviation of the names' weight on their own. Below the least, they mean nothing.
+# The prior mean and deviation of the names' weight when they vote alone. If the labels bring that
+# weight below the least, the names are taken to mean nothing.
 _NAMES_ALONE, _LEAST_WEIGHT_OF_NAMES = (np.array([1.0]), np.array([0.5])), 0.15
 # The agent is calibrated already, so its weight is better known than a prior's.
 _OWN_DEVIATION = 0.3

@@ -15,7 +15,7 @@ from lindley.core.scaling import RobustScaling
 from lindley.core.values import plain
 
 _NOISE = 1.0
-# Neither a model's stated confidence nor least squares tells smaller probabilities apart.
+# Probabilities below these are alike: neither a stated confidence nor least squares resolves them.
 _LEAST_DOUBT, _LEAST_IMITATED = 0.01, 0.05
 # Before any label, a guess is taken to be right at these odds. Model files depend on all three.
 _ODDS = 3

@@ -12,7 +12,7 @@ from lindley.core.threads import one_thread
 
 
 class Weighed(NamedTuple):
-    """The most probable weights, `[vote]`; and each example's logits, had its group no say."""
+    """The most probable weights, `[vote]`; and each example's logits with its group left out."""
 
     weights: Floats
     left_out: Floats
@@ -22,7 +22,7 @@ class Weighed(NamedTuple):
 def weigh(votes: Floats, labels: Ints, blocks: Ints, mean: Floats, deviation: Floats) -> Weighed:
     """Weigh `votes`, `[vote, example, class]`, under a Gaussian prior that is cut off at 0.
 
-    A negative weight would profit from leaving out, which makes an example's own class rarer.
+    Leaving an example out makes its own class rarer, and a negative weight would exploit that.
     """
     if not len(labels):
         return Weighed(mean, np.tensordot(mean, votes, 1))

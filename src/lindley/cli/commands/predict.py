@@ -1,6 +1,7 @@
 """`lindley predict`."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,8 @@ def predict(out: Path, **options: Any) -> None:
     import numpy as np
     import polars as pl
 
+    from lindley.core.tags import tags_in
+    from lindley.datasets import are_tags
     from lindley.models import novelty_sentence
 
     table = lindley.predict(out=out, **options)
@@ -42,12 +45,17 @@ def predict(out: Path, **options: Any) -> None:
             f"The {len(table):,} predictions are in {out}"
         )
         return
-    by_label = table.group_by("predicted").agg(pl.len(), pl.mean("confidence"))
-    commonest = by_label.sort("len", "predicted", descending=[True, False]).head(_LABELS_SHOWN)
-    rows = [(name, f"{count:,}", f"{mean:.1%}") for name, count, mean in commonest.rows()]
-    show_table(("predicted", "rows", "mean confidence"), rows, align="l")
-    if more := len(by_label) - len(rows):
-        show_line(f"... and {more:,} other labels")
+    if are_tags(table["predicted"]):
+        counts = Counter(tag for each in table["predicted"] for tag in tags_in(each))
+        headings, rows = ["tag", "rows"], [[tag, f"{n:,}"] for tag, n in counts.most_common()]
+    else:
+        found = table.group_by("predicted").agg(pl.len(), pl.mean("confidence"))
+        found = found.sort("len", "predicted", descending=[True, False])
+        headings = ["predicted", "rows", "mean confidence"]
+        rows = [[name, f"{n:,}", f"{mean:.1%}"] for name, n, mean in found.rows()]
+    show_table(headings, rows[:_LABELS_SHOWN], align="l")
+    if len(rows) > _LABELS_SHOWN:
+        show_line(f"... and {len(rows) - _LABELS_SHOWN:,} more")
     show_line(
         f"\nThe {len(table):,} predictions are in {out}\n"
         "These counts are the model's, and can be far from the true shares. To measure those:\n"
