@@ -25,12 +25,12 @@ def rows_with(client, name):
 
 def test_each_tag_takes_its_known_spelling_and_no_tag_is_not_a_skip(serve, out):
     with serve(POOL, label_type="tags", classes="card,refund") as client:
-        assert client.answer(0, '["Refund ", "a b", "refund"]') == '["a b", "refund"]'
+        assert client.answer(0, '["Refund ", "a, b", "refund"]') == '["a, b", "refund"]'
         assert [client.answer(1, "[]"), client.answer(2, "")] == ["[]", ""]
     with pytest.raises(lindley.InputError, match="--label-type tags"), serve(POOL):
         pass
     with serve(POOL, label_type="tags", classes="card,refund") as client:
-        assert counts(client) == {"a b": 1, "refund": 1, "card": 0}
+        assert counts(client) == {"a, b": 1, "refund": 1, "card": 0}
         assert [rows_with(client, name) for name in ("refund", "[]", "")] == [[0], [1], [2]]
         assert client.get("progress")["n_labels"] == 2
 
