@@ -12,6 +12,7 @@ import numpy as np
 
 from lindley.core.arrays import Floats, Ints, sums_by
 from lindley.core.seeds import stream
+from lindley.core.threads import in_parallel
 from lindley.core.values import plain
 
 # Each fold costs a fit, and with fewer a fit would lack too many of the labels.
@@ -122,9 +123,9 @@ class Expert(Protocol):
         ...
 
 
-def fixed_rng() -> np.random.Generator:
+def fixed_rng(*name: int) -> np.random.Generator:
     """The same random numbers every time, so that a belief is a function of its examples."""
-    return stream(0, "experts")
+    return stream(0, "experts", *name)
 
 
 def with_ones(targets: Floats) -> Floats:
@@ -149,7 +150,9 @@ def by_folds(
     It serves where leaving out has no closed form, and needs two blocks or more.
     """
     folds = hold_out.folds()
-    scorers = [learn(np.flatnonzero(folds != fold)) for fold in range(folds.max() + 1)]
+    outside = [np.flatnonzero(folds != fold) for fold in range(folds.max() + 1)]
+    with in_parallel(learn, outside) as learnt:
+        scorers = list(learnt)
     own = folds[hold_out.rows]
     scores = [scorer(points[hold_out.rows[own == fold]]) for fold, scorer in enumerate(scorers)]
     return scorers, np.concatenate(scores, axis=1)[:, np.argsort(np.argsort(own, kind="stable"))]

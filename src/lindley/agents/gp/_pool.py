@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lindley.agents._clusters import cluster_means
 from lindley.agents.gp._experts import fixed_rng
-from lindley.core.arrays import Floats, Ints, row_chunks
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
 from lindley.core.threads import threads_for
 from lindley.core.values import plain
 
@@ -50,7 +50,7 @@ class PoolFeatures:
         anchors = directions(points.astype(np.float32), _ANCHORS, fewest)
         if len(anchors) < 2:
             return cls(anchors, np.zeros((len(anchors), 1), dtype=np.float32))
-        values = _diffused_noise(_links(points, unit(anchors)))
+        values = _diffused_noise(_links(points, anchors, unit(anchors)))
         return cls(anchors, values.astype(np.float32))
 
     def __call__(self, scaled: Floats) -> Floats:
@@ -58,7 +58,7 @@ class PoolFeatures:
         features = np.zeros((len(scaled), self.values.shape[1]), dtype=np.float32)
         if len(self.anchors) >= 2:
             for rows in row_chunks(*scaled.shape):
-                links = _links(on_sphere(scaled[rows]), self._precise_anchors)
+                links = _links(on_sphere(scaled[rows]), self.anchors, self._precise_anchors)
                 features[rows] = unit(links @ self.values)
         return features
 
@@ -85,21 +85,21 @@ def directions(points: Floats, most: int, fewest: int) -> Floats:
     return np.asarray(means[~np.tril(means @ means.T > 1 - _NEAR, -1).any(axis=1)])
 
 
-def _links(points: Floats, anchors: Floats) -> sparse.csr_array:
+def _links(points: Floats, anchors: Floats, precise: Floats) -> sparse.csr_array:
     """Each point's weights on its nearest anchors, `[point, anchor]`, which sum to 1.
 
     A weight is the anchor's lead over the nearest one that is left out. It therefore changes
-    smoothly with the point, and no tie has to be broken.
+    smoothly with the point, and no tie has to be broken. `precise` holds the anchors in float64.
     """
     count = min(_NEIGHBOURS, (len(anchors) + 1) // 2)
     nearest = np.empty((len(points), count + 1), dtype=np.intp)
-    cosines, rounded = np.empty(nearest.shape), anchors.astype(np.float32).T
+    cosines = np.empty(nearest.shape)
     with threads_for(points.size * len(anchors)):
         for rows in row_chunks(len(points), 4 * len(anchors)):
-            nearest[rows] = _largest(points[rows].astype(np.float32) @ rounded, count + 1)
-            # Float32 finds the anchors, but their leads may be as small as its rounding.
-            for place in range(count + 1):
-                cosines[rows, place] = np.vecdot(points[rows], anchors[nearest[rows, place]])
+            nearest[rows] = _largest(points[rows].astype(np.float32) @ anchors.T, count + 1)
+    # Float32 finds the anchors, but their leads may be as small as its rounding.
+    for rows in row_chunks(len(points), IN_CACHE * count * points.shape[1]):
+        cosines[rows] = np.vecdot(points[rows, None], precise[nearest[rows]])
     cosines -= cosines.min(axis=1, keepdims=True)
     weights = np.maximum(cosines - _TIE, 0)
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), _TIE)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse, special
 
 from lindley.agents.gp._experts import Fit, Points, Stage, bagged, fixed_rng
-from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
+from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks, sums_by
 from lindley.core.privacy import FEWEST_ROWS
 from lindley.core.threads import one_thread
 from lindley.core.values import plain
@@ -99,7 +99,7 @@ class Trees:
         for stage in stages:
             scaled, own = points.scaled[: stage.n], targets[: stage.n]
             columns = columns_to_try(scaled, own)
-            learn = partial(_boost, scaled[:, columns], columns, own, self.depth, fixed_rng())
+            learn = partial(_boost, scaled[:, columns], columns, own, self.depth)
             yield bagged(learn, TreeScorer.average, points, stage) if len(columns) else None
 
 
@@ -128,9 +128,7 @@ def columns_to_try(scaled: Floats, targets: Floats) -> Ints:
 
 
 @one_thread()
-def _boost(
-    inputs: Floats, columns: Ints, targets: Floats, depth: int, rng: np.random.Generator, rows: Ints
-) -> TreeScorer:
+def _boost(inputs: Floats, columns: Ints, targets: Floats, depth: int, rows: Ints) -> TreeScorer:
     # Slow to import, and wide inputs do without.
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
@@ -138,6 +136,7 @@ def _boost(
     inputs, residuals = np.ascontiguousarray(inputs[rows]), targets[rows].astype(np.float64)
     residuals -= residuals.mean(axis=0)
     n_examples, n_outputs = residuals.shape
+    rng = fixed_rng(int(rows.sum()))  # The folds grow side by side, so each has its own stream.
     grower = DecisionTreeRegressor(
         max_depth=depth,
         max_features=min(len(columns), _COLUMNS_PER_SPLIT),
@@ -154,8 +153,8 @@ def _boost(
         with config_context(skip_parameter_validation=True):  # The checks cost more than a tree.
             tree = grower.fit(inputs[sample], guide, check_input=False).tree_
         nodes, leaves = np.arange(tree.node_count), tree.apply(inputs)
-        inside = leaves == nodes[:, None]
-        values = _RATE * (inside @ residuals) / (inside.sum(axis=1, keepdims=True) + _LEAF_PRIOR)
+        # The last node is a leaf, so there is a sum for every node.
+        values = _RATE * sums_by(leaves, residuals) / (np.bincount(leaves)[:, None] + _LEAF_PRIOR)
         residuals -= values[leaves]
         children = np.column_stack([tree.children_left, tree.children_right])
         trees.append(
