@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 import lindley
 from experiments.files import Rows, data_folder, rewrite_page
 
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+_MINILM = "onnx:Xenova/all-MiniLM-L6-v2"
 _MOST_TRAINING, _MOST_TEST = 10_000, 3000
 
 

@@ -22,7 +22,7 @@ from lindley.core.protocols import adapted, regressing
 from lindley.core.seeds import stream
 from lindley.datasets import examples_of, for_evaluation
 
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+_MINILM = "onnx:Xenova/all-MiniLM-L6-v2"
 _TASKS = {
     "California housing": ("tables/california-housing.csv.gz", "median_house_value", "raw"),
     "diamonds": ("tables/diamonds.csv.gz", "price", "raw"),

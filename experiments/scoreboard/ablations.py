@@ -31,7 +31,7 @@ _CORRECTIONS = {
     "no confusion": ("_confusion", lambda *_: None),
     "no test of the inputs": ("_support_for_inputs", lambda *_: np.inf),
 }
-ABLATIONS = (*_EXPERTS.values(), *_CORRECTIONS, "no fences", "with the pool")
+ABLATIONS = (*_EXPERTS.values(), *_CORRECTIONS, "no winsorising", "with the pool")
 # These two need fits of their own, and matter where labels are few.
 _MOST_REFITTED = 500
 
@@ -65,9 +65,9 @@ def ablated(
         pooled = agent.with_pool(train.inputs, rng)
         yield "with the pool", pooled.observe(examples, rng).log_predictive(inputs)
         with mock.patch("lindley.core.winsorising._MARGIN", 1e30):
-            unfenced = lindley.GP().adapt(train.inputs, stream(0, "adapt"))
-            predicted = unfenced.observe(examples, rng).log_predictive(inputs)
-        yield "no fences", predicted
+            as_they_are = lindley.GP().adapt(train.inputs, stream(0, "adapt"))
+            predicted = as_they_are.observe(examples, rng).log_predictive(inputs)
+        yield "no winsorising", predicted
 
 
 def _ablation_of_each_regression(fitted: FittedPanel) -> Iterator[str]:

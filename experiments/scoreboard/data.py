@@ -10,7 +10,7 @@ import lindley
 from experiments.files import data_folder
 from lindley.core.seeds import stream
 
-_MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+_MINILM = "onnx:Xenova/all-MiniLM-L6-v2"
 _BERT = "hf:google-bert/bert-base-multilingual-cased"
 _MOST_SCORED = 4000
 

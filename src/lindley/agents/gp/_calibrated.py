@@ -192,8 +192,7 @@ class CalibratedAgent:
     @cached_property
     def _private(self) -> "CalibratedAgent":
         """It is kept, so that every round of labels finds its landmarks ready."""
-        scaling = replace(self.scaling, fences=self.scaling.fences.rounded())
-        return replace(self, scaling=scaling, is_private=True)
+        return replace(self, scaling=self.scaling.rounded(), is_private=True)
 
     def _prior(self, view: View) -> Prior:
         prior = self.settings._prior(self, view)

@@ -18,8 +18,8 @@ from lindley.core.arrays import Floats
 from lindley.core.examples import Examples
 from lindley.core.marginal import log_marginal
 
-# A strong penalty keeps wrong labels from being fitted, and lets a few steps converge.
-_PENALTY, _STEPS = 2.0, 20
+# A strong penalty keeps wrong labels from being fitted, and more steps rank them no better.
+_PENALTY, _STEPS = 2.0, 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -181,8 +181,8 @@ def _fit_robustly(
 ) -> tuple[FittedPanel, Floats, float, float]:
     """The experts, their targets in standard units, and the centre and scale of those units.
 
-    Least squares chases a label that lies beyond the fences. Such a label is moved to what the
-    others predict for it, plus a residual of ordinary size, and the experts are fitted again.
+    Least squares chases an outlying label. Such a label is moved to what the other rows
+    predict for it, plus a residual of ordinary size, and the experts are fitted again.
     """
 
     def fit(moved: Floats) -> tuple[FittedPanel, Floats, float, float]:
@@ -192,13 +192,13 @@ def _fit_robustly(
         [fitted] = fit_panels(experts, points, column, groups, [len(moved)], fewest_copies)
         return fitted, targets, centre, scale
 
-    fenced = Winsoriser.fit(labels[:, None])(labels[:, None])[:, 0]
-    fitted, _, centre, scale = first = fit(fenced)
+    winsorised = Winsoriser.fit(labels[:, None])(labels[:, None])[:, 0]
+    fitted, _, centre, scale = first = fit(winsorised)
     rows = fitted.seen.hold_out.rows
-    if not (is_outside := fenced[rows] != labels[rows]).any():
+    if not (is_outside := winsorised[rows] != labels[rows]).any():
         return first
     predicted = centre + scale * np.average(fitted.seen.scores[:, :, 0], 0, fitted.shares)
     residuals = labels[rows] - predicted
     bulk = Winsoriser.fit(residuals[:, None])
-    fenced[rows[is_outside]] = (predicted + residuals.clip(bulk.low, bulk.high))[is_outside]
-    return fit(fenced)
+    winsorised[rows[is_outside]] = (predicted + residuals.clip(bulk.low, bulk.high))[is_outside]
+    return fit(winsorised)

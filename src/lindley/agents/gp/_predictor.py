@@ -102,7 +102,7 @@ class Predictive:
     def coefficients(self) -> tuple[Floats, Floats] | None:
         """The logits' weights, `[feature, label]`, and bias, if they are affine in the input.
 
-        They hold for new inputs within the scaling's fences.
+        They hold for new inputs that the scaling does not winsorise.
         """
         scaling, predictor = self.view.scaling.inner, self.predictor
         if predictor is None:
