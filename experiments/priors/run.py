@@ -177,8 +177,8 @@ def tags() -> Rows:
     """The table of tags."""
     yield "Labels", *map(str, TAGGED_SIZES)
     for title, variant in (
-        ("None", "no names"),
-        ("Given", "names"),
+        ("No names", "no names"),
+        ("Described", "names"),
         ("Shuffled", "shuffled names"),
     ):
         yield title, *(f"{each:.1f}" for each in accuracies("nlupp", variant, "uniform"))

@@ -117,6 +117,14 @@ def test_priors_that_say_nothing_drop_out(world, rng):
     assert both > accuracy(*with_guesses(world, useful), 150) - 0.02
 
 
+def test_labels_chosen_where_a_prior_errs_do_not_discredit_it(world, rng):
+    agent, examples = with_guesses(world, guesses := noisy(world[2], 0.3, rng))
+    is_wrong = (guesses != world[2])[:N_POOL]
+    chosen = np.r_[np.flatnonzero(is_wrong)[:30], np.flatnonzero(~is_wrong)[:10]]
+    assert agent.observe(examples[chosen], rng).combined.weights[1, 2] > 0.1
+    assert not with_guesses(world, rng.permutation(guesses))[0].guessers[0].follows_inputs
+
+
 def test_rows_without_a_guess_gain_from_those_of_other_rows(world, rng):
     guesses = np.where(np.arange(2 * N_POOL) < N_POOL, noisy(world[2], 0.2, rng), -1)
     assert accuracy(*with_guesses(world, guesses), 20) > alone(world, 20) + 0.1

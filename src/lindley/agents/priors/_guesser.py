@@ -14,7 +14,7 @@ from lindley.core.regression import Regression
 from lindley.core.scaling import RobustScaling
 from lindley.core.values import plain
 
-_NOISE = 1.0
+_NOISE, _STANDARD_ERRORS = 1.0, 5.0
 # Probabilities below these are alike: neither a stated confidence nor least squares resolves them.
 _LEAST_DOUBT, _LEAST_IMITATED = 0.01, 0.05
 # Before any label, a guess is taken to be right at these odds. Model files depend on all three.
@@ -35,12 +35,14 @@ class Guesser:
         usual_lead: By how much the log-probability of a guess leads the others', on average.
         scaling: Of the imitation's inputs.
         weights: `[feature + 1, answer]`, the imitation's; the last row is a constant.
+        follows_inputs: Whether the imitation predicts left-out guesses better than chance would.
     """
 
     answers: tuple[str, ...]
     usual_lead: float
     scaling: RobustScaling
     weights: Floats
+    follows_inputs: bool = True
 
     @classmethod
     def fit(
@@ -56,13 +58,18 @@ class Guesser:
 
         imitation = Regression.fit(design, lambda rows: probabilities[rows], rows, _NOISE)
         leverage, covariance = np.zeros(len(pool)), imitation.covariance.astype(np.float32)
+        mean, agreement = probabilities[rows].sum(axis=0) / max(len(rows), 1), np.zeros(len(pool))
         for chunk in row_chunks(len(rows), pool.shape[1]):
-            own = design(rows[chunk])
-            leverage[rows[chunk]] = np.vecdot(own @ covariance, own) / _NOISE
+            own, guesses = design(at := rows[chunk]), probabilities[rows[chunk]]
+            leverage[at] = np.vecdot(own @ covariance, own) / _NOISE
+            left_out = _left_out(own @ imitation.weights, guesses, leverage[at, None])
+            agreement[at] = np.vecdot(left_out - mean, guesses - mean)
+        follows_inputs = bool(agreement.sum() > _STANDARD_ERRORS * np.linalg.norm(agreement))
         logits = _logits(probabilities[guessed])
         leads = (logits.max(axis=1) - logits.mean(axis=1)) / (1 - 1 / len(answers))
         usual_lead = float(leads.sum() / max(len(leads), 1))
-        return cls(answers, usual_lead, scaling, imitation.weights.astype(np.float32)), leverage
+        weights = imitation.weights.astype(np.float32)
+        return cls(answers, usual_lead, scaling, weights, follows_inputs), leverage
 
     @staticmethod
     def columns(probabilities: Floats, leverage: Floats | float = 0.0) -> Floats:
@@ -77,7 +84,7 @@ class Guesser:
         sureness = _logits(probabilities) - self.usual_lead * guess
         sureness -= sureness.mean(axis=1, keepdims=True)
         imitated = self.scaling(features) @ self.weights[:-1].astype(np.float64) + self.weights[-1]
-        imitated = ((imitated - leverage * probabilities) / (1 - leverage)).clip(0, 1)
+        imitated = _left_out(imitated, probabilities, leverage).clip(0, 1)
         lead = np.log(_ODDS * (len(self.answers) - 1))
         votes = np.array([lead * guess, sureness, lead / 2 * np.log1p(imitated / _LEAST_IMITATED)])
         return among_classes(votes, self.answers, classes)
@@ -88,6 +95,11 @@ def one_hot_guess(columns: Floats) -> Floats:
     probabilities = columns[:, :-1]
     is_top = probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])
     return np.asarray(is_top & (probabilities > 0), np.float64)
+
+
+def _left_out(imitated: Floats, guesses: Floats, leverage: Floats) -> Floats:
+    """What the imitation would give without each row's own guess."""
+    return (imitated - leverage * guesses) / (1 - leverage)
 
 
 def _logits(probabilities: Floats) -> Floats:

@@ -71,7 +71,7 @@ class Voters:
         """`[2, vote + 1]`, as in `Combined`. Models err alike, so several share one's weight."""
         names = [_NAMES] * (self.names is not None)
         by_guesser = zip(self.guessers, self.confusions, strict=True)
-        credences = [_credence(each.answers, self.classes, table) for each, table in by_guesser]
+        credences = [_credence(each, self.classes, table) for each, table in by_guesser]
         shares = np.divide(credences, max(1, sum(credences)))
         # Until it has some labels of each class, the agent must not overrule a credible guess.
         beside_guess = _AGENT[1] * self.counts.mean() / (self.counts.mean() + 1)
@@ -144,14 +144,17 @@ class Combined:
         return weighed.added_to(own * found[0], own * found[1])
 
 
-def _credence(answers: tuple[str, ...], classes: tuple[str, ...], confusion: Floats) -> float:
+def _credence(guesser: Guesser, classes: tuple[str, ...], confusion: Floats) -> float:
     """The probability that a model's guesses have anything to do with the labels.
 
     If so, the labels of the rows with one guess have a distribution of their own, under a Dirichlet
     prior that leans towards that guess by an unknown amount. If not, all follow the marginal.
     """
+    # People often label the rows on which a model errs, so labels alone must not discredit one.
+    if guesser.follows_inputs:
+        return 1.0
     marginal = np.exp(log_dirichlet_predictive(confusion.sum(axis=0)))
-    is_guess = among_classes(np.eye(len(answers)), answers, classes)
+    is_guess = among_classes(np.eye(len(guesser.answers)), guesser.answers, classes)
     prior = _CONCENTRATION * (marginal + np.multiply.outer(_LEANINGS, is_guess - marginal))
     totals = prior.sum(axis=2)
     evidence = (gammaln(prior + confusion) - gammaln(prior)).sum(axis=(1, 2))
