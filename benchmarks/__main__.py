@@ -19,6 +19,7 @@ from benchmarks import (
     scores,
     screens,
     selecting,
+    tags,
     texts,
     timings,
 )
@@ -39,6 +40,7 @@ BENCHMARKS = {
         keeping,
         selecting,
         models,
+        tags,
         page,
         audit,
         exact,

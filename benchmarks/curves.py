@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from benchmarks.extraction import MODEL
 from benchmarks.harness import Bench, Benchmark, Finding, data_folder, faster, within_memory
@@ -35,8 +36,13 @@ def measure_english(bench: Bench) -> Iterator[Finding]:
     ours = bench.run("`gp`, the whole curve", gp_curve, path)
     peer = bench.run("`paper-mlp`, one fit", mlp_fit, path, max(100, bench.scaled(1000)))
     ratio = ours.seconds / peer.seconds
-    yield Finding(f"{ratio:.2f} times the time of one `paper-mlp` fit", ratio <= 1.5)
-    yield _no_worse("at the full size, a log loss", ours.answer[-1], peer.answer)
+    yield Finding(f"{ratio:.2f} times the time of one `paper-mlp` fit", ratio <= 1)
+    runs = pl.read_csv(data_folder() / "published" / "probing.csv").sort("n")
+    runs = runs.filter(language="english", task="upos", representation="mbert")
+    loss, published = ours.answer[-1] * per_nat("bits"), runs["conditional_entropy"][-1]
+    yield Finding(
+        f"a last loss of {loss:.3f} bits, published {published:.3f}", loss <= published + 0.03
+    )
     yield within_memory(ours, 3)
 
 
@@ -134,7 +140,7 @@ BENCHMARKS = [
     Benchmark(
         "english",
         "The 50-size English `upos` curve (203,160 × 768), from such vectors",
-        "1.5 times the time of one `paper-mlp` fit; no loss of quality; under 3 GB",
+        "the time of that fit; within 0.03 bits; under 3 GB",
         measure_english,
     ),
 ]

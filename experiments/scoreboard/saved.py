@@ -3,7 +3,7 @@
 Run: LINDLEY_DATA=FOLDER python -m experiments.scoreboard.saved [LEARNER...]
 
 No unlabelled row is given, which leaves the fewest rows for landmarks. Whatever saved.csv lacks is
-computed. A learner such as `fit@63f53e8` is `fit` too: run it with that release installed.
+computed.
 """
 
 import argparse
@@ -24,7 +24,6 @@ PATH = Path(__file__).with_name("saved.csv")
 _SIZES = {100: 3, 1000: 1, 10_003: 1}
 _SHOWN = {
     "fit": "`fit`",
-    "fit@63f53e8": "`fit` of 63f53e8, which kept every row",
     "logistic": "Logistic regression",
 }
 
