@@ -142,7 +142,7 @@ def accuracies(data: str, variant: str, method: str, fewest: int = 0) -> np.ndar
 
 def cell(values: Sequence[float], form: str = ".1f") -> str:
     """One figure for each size."""
-    return " / ".join(format(each, form) for each in values).replace("-", "−")
+    return ", ".join(format(each, form) for each in values).replace("-", "−")
 
 
 def names() -> Rows:
