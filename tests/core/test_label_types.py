@@ -50,6 +50,8 @@ def examples_of_type(name, rng, n=60):
     inputs = rng.normal(size=(n, 3))
     if name == "number":
         return Examples(inputs, inputs[:, 0] + 0.3 * rng.normal(size=n), ())
+    if name == "tags":
+        return Examples(inputs, inputs[:, :2] > 0, ("a", "b"))
     return Examples.of(inputs, inputs[:, 0] > 0)
 
 

@@ -206,11 +206,14 @@ def test_the_command_gives_the_same_file_though_a_worker_is_killed_holding_a_loc
     cli, client, data, alone, tmp_path, cache_folder
 ):
     def doom(mark):
-        def die(*_, **__):
-            Path(mark).touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+        def die_if_first(*arguments, ordinary=probing.Curve.__init__, **options):
+            try:
+                Path(mark).touch(exist_ok=False)
+            except FileExistsError:
+                return ordinary(*arguments, **options)
+            return os.kill(os.getpid(), signal.SIGKILL)
 
-        probing.Curve.__init__ = die
+        probing.Curve.__init__ = die_if_first
 
     expected = alone(data, **QUICK).curves.drop("task")
     np.savez(tmp_path / "data.npz", x=data[0], y=data[1])
@@ -218,7 +221,7 @@ def test_the_command_gives_the_same_file_though_a_worker_is_killed_holding_a_loc
     client.run(
         lambda dask_worker: dask_worker.env.update(LINDLEY_CACHE=str(cache_folder)), nanny=True
     )
-    client.run(doom, tmp_path / "killed", workers=[min(client.nthreads())])
+    client.run(doom, tmp_path / "killed")
     flags = ["--sizes", "10,60", "--repeats", 4, "--scheduler", client.scheduler.address]
     outcome = cli("probe", tmp_path / "data.npz", *flags, "--out", tmp_path / "run")
     assert outcome.code == 0, outcome.err

@@ -31,11 +31,6 @@ class ClassFigures:
         counted = (labels, guesses, labels[labels == guesses])
         return cls(*(np.bincount(each, minlength=n_classes).astype(float) for each in counted))
 
-    @classmethod
-    def pooled(cls, runs: Sequence[Self]) -> Self:
-        """The figures of several runs together."""
-        return cls(*np.sum([(each.actual, each.guessed, each.hits) for each in runs], axis=0))
-
     @property
     def recall(self) -> Floats:
         """The share of each class that is guessed right; NaN for a class with no example."""

@@ -31,6 +31,8 @@ def notice_doubtful(columns: Sequence[Column], guessed: Mapping[str, pl.Series],
             notice_similar(column.words, f"values of {column.name!r}", "categories")
         if _ROLE_LIKE.fullmatch(column.name):
             notify(f"{start} If it is none, name it with --label, --group or --ignore.")
+        elif column.type == "number" and _rises_like_ids(values):
+            notify(f"{start} If it only numbers the rows, name it with --id or --ignore.")
         elif column.type == "number" and are_codes(guessed[column.name], values):
             notify(f"{start} If its numbers are codes, give --types '{column.name}=category'.")
     if [each.type for each in columns] == ["text", "text"]:
@@ -65,6 +67,12 @@ def notice_leaks(dataset: Dataset) -> None:
             f"{dataset.name} is sorted by label, and {listed(leaks)} follow(s) the order of its "
             "rows. That is a likely leak, which new rows will not have: give it to --ignore."
         )
+
+
+def _rises_like_ids(numbers: Floats) -> bool:
+    if len(numbers) <= _STEPS_THAT_SHOW_ORDER or numbers[0] % 1:
+        return False
+    return bool((np.diff(numbers) > 0).all() and not (numbers % 1).any())
 
 
 def _is_orderly(values: Floats) -> bool:
