@@ -133,14 +133,14 @@ def _no_worse(what: str, ours: float, theirs: float) -> Finding:
 BENCHMARKS = [
     Benchmark(
         "marathi",
-        "The 50-size Marathi `upos` curve, from multilingual BERT's vectors",
+        "a 50-size curve on 2,997 × 768",
         "10 times as fast as `LogisticRegression` refitted at each size; a lower log loss",
         measure_marathi,
     ),
     Benchmark(
         "english",
-        "The 50-size English `upos` curve (203,160 × 768), from such vectors",
-        "the time of that fit; within 0.03 bits; under 3 GB",
+        "a 50-size curve on 203,160 × 768",
+        "that fit's time",
         measure_english,
     ),
 ]

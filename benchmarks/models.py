@@ -97,13 +97,13 @@ BENCHMARKS = [
     Benchmark(
         "fit",
         "Banking77 as vectors",
-        "twice; 20 times; 6 MB; within half a point; within 2 points",
+        "twice to fit, 20 times to predict",
         measure_fit,
     ),
     Benchmark(
         "fit-table",
         "8,000 rows of Adult",
-        "8 times the trees' fit, and 4 times their prediction",
+        "8 times to fit, 4 to predict",
         measure_table,
     ),
 ]

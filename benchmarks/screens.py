@@ -62,6 +62,6 @@ def measure_without_data(bench: Bench) -> Iterator[Finding]:
 
 
 BENCHMARKS = [
-    Benchmark("screens", "`label`'s seconds on 150/15,000 rows", "", measure_screens),
+    Benchmark("screens", "seconds on 150/15,000 rows", "", measure_screens),
     Benchmark("no-data", "seconds in the shell", "", measure_without_data),
 ]

@@ -67,7 +67,7 @@ BENCHMARKS = [
     Benchmark(
         "select",
         f"{_PICKS} picks from 20,000 × 384",
-        "10 times as fast; within a point",
+        "within a point",
         measure_round,
     ),
 ]

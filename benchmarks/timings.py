@@ -64,7 +64,7 @@ def _call(command: str, task: Task, scratch: str) -> tuple[list[str], dict[str, 
 
 def _seconds(ours: float, theirs: float) -> Finding:
     first, second = (f"{float(f'{each:.2g}'):g}" for each in (ours, theirs))
-    return Finding(f"{first} ({second})", ours <= theirs)
+    return Finding(f"{first}/{second}", ours <= theirs)
 
 
 def _quality(task: Task, ours: dict, theirs: dict, run: Run) -> Finding:
@@ -72,7 +72,7 @@ def _quality(task: Task, ours: dict, theirs: dict, run: Run) -> Finding:
         return Finding("")
     own = task.judge(Path(ours["out"]))
     other = task.judge(Path(theirs["out"])) if run.answer is None else run.answer
-    return Finding(f"{task.measure} {100 * own:.1f} ({100 * other:.1f})")
+    return Finding(f"{task.measure} {100 * own:.1f}/{100 * other:.1f}")
 
 
 def _probe(data: Callable, folder: Path, n: int, **options: Any) -> Task:
