@@ -206,14 +206,14 @@ def test_the_command_gives_the_same_file_though_a_worker_is_killed_holding_a_loc
     cli, client, data, alone, tmp_path, cache_folder
 ):
     def doom(mark):
-        def die_if_first(*arguments, ordinary=probing.Curve.__init__, **options):
+        def die_if_first(*arguments, ordinary=probing.curve_on_test_sets, **options):
             try:
                 Path(mark).touch(exist_ok=False)
             except FileExistsError:
                 return ordinary(*arguments, **options)
             return os.kill(os.getpid(), signal.SIGKILL)
 
-        probing.Curve.__init__ = die_if_first
+        probing.curve_on_test_sets = die_if_first
 
     expected = alone(data, **QUICK).curves.drop("task")
     np.savez(tmp_path / "data.npz", x=data[0], y=data[1])
