@@ -25,9 +25,11 @@ def clusters_of(points: Floats, most: int, fewest: int = FEWEST_ROWS) -> Ints:
             products = points[free[:_SEEDS]] @ points.T
         for seed, product in zip(free, products, strict=False):
             if clusters[seed] < 0:
-                size = (len(points) + cluster) // n_clusters
-                members = np.argpartition(halves - product, size - 1)[:size]
-                clusters[members], halves[members] = cluster, np.inf
+                distances = halves - product
+                # For so few members, repeated `argmin` is several times as fast as `argpartition`.
+                for _ in range((len(points) + cluster) // n_clusters):
+                    member = distances.argmin()
+                    clusters[member], distances[member], halves[member] = cluster, np.inf, np.inf
                 cluster += 1
     return clusters
 
