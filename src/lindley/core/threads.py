@@ -91,8 +91,7 @@ def in_parallel(
 
     Only a few results are computed ahead, which bounds the memory.
     """
-    threads = allowed_threads()
-    if not 1 < threads <= len(items):
+    if len(items) < 2 or not 1 < (threads := allowed_threads()) <= len(items):
         yield map(work, items)
         return
 
@@ -106,6 +105,12 @@ def in_parallel(
 
     with thread_pool(work, threads) as start:
         yield in_order()
+
+
+def for_each(work: Callable[[_Item], None], items: Sequence[_Item]) -> None:
+    """Do `work` on all the items, `in_parallel`. Each must write to a place of its own."""
+    with in_parallel(work, items) as done:
+        list(done)
 
 
 @contextmanager

@@ -9,15 +9,15 @@ import numpy as np
 
 from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, with_ones
 from lindley.agents.gp._kernels import (
-    BLOCK_ROWS,
     Kernel,
     covariances,
     inner_products,
+    row_blocks,
     training_covariances,
 )
 from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats
-from lindley.core.threads import one_thread, threads_for
+from lindley.core.threads import for_each, one_thread, threads_for
 from lindley.core.values import plain
 
 
@@ -44,11 +44,13 @@ class ExactScorer:
         shape = len(self.kernels), len(points), self.weights.shape[2]
         scores = np.empty(shape, points.scaled.dtype)
         own = self._precise if scores.dtype == np.float64 else self.points
-        for start in range(0, len(points), BLOCK_ROWS):
-            rows = slice(start, start + BLOCK_ROWS)
+
+        def score(rows: slice) -> None:
             matrices = covariances(self.kernels, points[rows], own)
             with one_thread():
                 scores[:, rows] = list(map(np.matmul, matrices, self.weights))
+
+        for_each(score, row_blocks(len(points)))
         return scores
 
     @cached_property

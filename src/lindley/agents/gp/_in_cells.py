@@ -12,7 +12,7 @@ from lindley.agents.gp._experts import Fit, HoldOut, Points, Stage, centred, wit
 from lindley.agents.gp._kernels import Kernel, training_covariances
 from lindley.agents.gp._triangular import inverse_cholesky
 from lindley.core.arrays import Floats, Ints
-from lindley.core.threads import in_parallel
+from lindley.core.threads import for_each
 from lindley.core.values import plain
 
 # A cell of this size costs less for each row than the landmarks do. Cuts run between so many
@@ -41,8 +41,7 @@ class CellScorer:
             scorer = ExactScorer((self.kernel,), self.points[own], self.weights[None, own])
             scores[:, rows] = scorer(points[rows])
 
-        with in_parallel(score, np.unique(cells).tolist()) as done:
-            list(done)
+        for_each(score, np.unique(cells).tolist())
         return scores
 
 
@@ -95,8 +94,7 @@ class InCells:
                 inside = HoldOut(out.blocks[rows], np.flatnonzero(np.isin(rows, out.rows)))
                 each[rows[inside.rows]] = left_out_residuals(factor, own, inside)
 
-        with in_parallel(solve, members) as done:
-            list(done)
+        for_each(solve, members)
         return weights, residuals
 
 

@@ -9,12 +9,10 @@ import numpy as np
 from lindley.agents.gp._experts import Points
 from lindley.agents.gp._triangular import inverse_cholesky, whiten
 from lindley.core.arrays import IN_CACHE, Floats, Ints, row_chunks
-from lindley.core.threads import in_parallel, one_thread, threads_for
+from lindley.core.threads import for_each, one_thread, threads_for
 from lindley.core.values import plain
 
-BLOCK_ROWS = 256
-"""Covariances are computed for so many rows at a time, which stay in the processor's cache."""
-
+_BLOCK_ROWS = 256
 # A kernel that decays to 0 leads to subnormal numbers, which slow every later product.
 # Model files depend on it.
 _SMALLEST_EXPONENT = -16.0
@@ -40,6 +38,11 @@ class Kernel:
     linear: float = 0.0
     radial: tuple[tuple[float, float], ...] = ()
     pooled: float = 0.0
+
+
+def row_blocks(n_rows: int) -> list[slice]:
+    """The rows whose covariances are computed at a time, and stay in the processor's cache."""
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS)]
 
 
 def covariances(
@@ -76,11 +79,10 @@ def training_covariances(kernels: Sequence[Kernel], points: Points) -> list[Floa
     if len(points) * error > _TOLERATED_ERROR:
         points = points.precise()
     matrices = [np.zeros((len(points),) * 2, dtype=np.float32) for _ in kernels]
-    for start in range(0, len(points), BLOCK_ROWS):
-        stop = start + BLOCK_ROWS
-        blocks = covariances(kernels, points[start:stop], points[:stop], np.float32)
+    for rows in row_blocks(len(points)):
+        blocks = covariances(kernels, points[rows], points[: rows.stop], np.float32)
         for matrix, block in zip(matrices, blocks, strict=True):
-            matrix[start:stop, :stop] = block
+            matrix[rows, : rows.stop] = block
     return list(matrices)
 
 
@@ -119,13 +121,11 @@ class NystromFeatures:
             return features
         root = self.whitening.T
 
-        def of_chunk(rows: slice) -> Floats:
-            return whiten(covariances([self.kernel], points[rows], self.landmarks)[0], root)
+        def fill(rows: slice) -> None:
+            [covariance] = covariances([self.kernel], points[rows], self.landmarks)
+            features[rows] = whiten(covariance, root)
 
-        chunks = [slice(at, at + BLOCK_ROWS) for at in range(0, len(points), BLOCK_ROWS)]
-        with in_parallel(of_chunk, chunks) as parts:
-            for rows, part in zip(chunks, parts, strict=True):
-                features[rows] = part
+        for_each(fill, row_blocks(len(points)))
         return features
 
     @cached_property
