@@ -112,3 +112,15 @@ def test_a_saved_model_stops_until_the_shift_is_allowed(training, tmp_path, cli)
     assert not (tmp_path / "predictions.csv").exists()
     assert cli(*command, "--allow-shift").code == 0
     assert len(lindley.load_model(model).predict(new, allow_shift=True)) == 50
+
+
+@pytest.mark.parametrize("n_training", [12, 30, 60, 120])
+def test_categories_that_are_rare_by_chance_in_a_small_training_set_stop_nothing(rng, n_training):
+    def table(n):
+        return pl.DataFrame(
+            {"job": [f"job {each}" for each in rng.integers(n_training // 4, size=n)]}
+        )
+
+    for _ in range(10):
+        layout = load(table(n_training), types="job=category").schema
+        assert len(load_like(table(1000), layout)) == 1000

@@ -45,6 +45,7 @@ class Field:
         sizes: A number whose absolute value is outside these, and not 0, is on another scale.
         categories: Those that training saw often enough, commonest first.
         odd_share: The share of new cells that training leads one to expect outside all those.
+        n_cells: The number of independent training cells that this share is worth.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Field:
     sizes: tuple[float, float] | None = None
     categories: tuple[str, ...] = ()
     odd_share: float | None = None
+    n_cells: int = 0
 
 
 @plain("schema")

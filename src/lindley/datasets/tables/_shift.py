@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc
+from scipy.special import betainc
 
 from lindley.core.arrays import Bools, Floats, Ints
 from lindley.core.errors import notify
@@ -30,8 +30,11 @@ def with_expectations(field: Field, column: Column, rows: Ints) -> Field:
     if column.type == "category":
         counts = column.commonest(rows)
         common = {word: n for word, n in counts.items() if word and n >= FEWEST_ROWS}
-        odd_share = 1 - sum(common.values()) / (len(values) + 1)
-        return replace(field, categories=tuple(common), odd_share=odd_share)
+        # Each cell is judged as a new one would be: by the count of its category among the others.
+        odd_share = 1 - sum(n for n in common.values() if n > FEWEST_ROWS) / (len(values) + 1)
+        # A category turns from rare to common with all its cells at once.
+        n_cells = len(values) // FEWEST_ROWS
+        return replace(field, categories=tuple(common), odd_share=odd_share, n_cells=n_cells)
     if column.type not in ("number", "date") or len(values) < _ROWS_THAT_SHOW_A_RANGE:
         return field
     low, high = float(values.min()), float(values.max())
@@ -44,7 +47,7 @@ def with_expectations(field: Field, column: Column, rows: Ints) -> Field:
         tail = int(_TAIL * len(powers))
         sizes = (2.0 ** int(powers[tail] - 2), 2.0 ** int(powers[-1 - tail] + 1))
     odd_share = (int(_is_off_scale(sample, sizes).sum()) + 1) / (len(sample) + 1)
-    return replace(field, bounds=bounds, sizes=sizes, odd_share=odd_share)
+    return replace(field, bounds=bounds, sizes=sizes, odd_share=odd_share, n_cells=len(sample))
 
 
 def shifts_in(
@@ -71,7 +74,7 @@ def shifts_in(
                 strays = strays_in(cells, column.values)
                 is_odd[strays] = is_filled[strays] = True
         n_odd, n = int(is_odd.sum()), int(is_filled.sum())
-        is_chance = bdtrc(n_odd - 1, n, field.odd_share) * len(layout.fields) > _FALSE_ALARMS
+        is_chance = _chance_of_so_many(n_odd, n, field) * len(layout.fields) > _FALSE_ALARMS
         if len(rows := np.flatnonzero(is_far if is_chance else is_odd)):
             count = f"In {name}, {len(rows):,} of the {n:,} cells of {field.name!r} are {what}."
             count += "" if cells is None else f" {cell_at(cells, int(rows[0]))}."
@@ -80,6 +83,12 @@ def shifts_in(
             else:
                 shifts.append(count)
     return tuple(shifts)
+
+
+def _chance_of_so_many(n_odd: int, n: int, field: Field) -> float:
+    """A binomial tail, with fewer trials to allow for the error in training's share."""
+    worth = (field.n_cells + 1) / (field.n_cells + 1 + n)
+    return float(betainc(worth * n_odd, worth * (n - n_odd) + 1, field.odd_share)) if n_odd else 1.0
 
 
 def _is_outside(values: Floats, bounds: tuple[float, float] | None) -> Bools:
