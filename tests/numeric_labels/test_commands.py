@@ -171,3 +171,28 @@ def test_an_embedding_keeps_its_numbers(flats):
 def test_what_needs_classes_says_so(flats, command, options):
     with pytest.raises(InputError, match="needs classes, and these labels are numbers"):
         getattr(lindley, command)(flats, **options)
+
+
+def test_without_test_rows_fit_reports_the_left_out_r2(flats):
+    flats[[5, 50], "label"] = None
+    model = lindley.fit(flats, progress=False)
+    truth = 1 - 10**2 / (9 * 100**2 / 12 + 4 * 50**2 / 12 + 10**2)
+    assert model.summary["random_r2_low"] < truth < model.summary["random_r2_high"] < 0.995
+    assert "398 rows, each left out in turn, gp has an R² of 0.99" in repr(model)
+
+
+def test_labels_of_unknown_origin_in_a_larger_pool_give_no_r2(flats):
+    flats = flats.sort("area").with_columns(label=pl.when(pl.col("area") < 40).then("label"))
+    assert "R²" not in repr(lindley.fit(flats, progress=False))
+
+
+def test_on_noise_the_interval_of_the_left_out_r2_holds_the_truth(rng):
+    n_covered = 0
+    for _ in range(20):
+        inputs, labels = rng.normal(size=(2100, 10)), rng.normal(size=2100)
+        model = lindley.fit((inputs[:100], labels[:100]), progress=False)
+        truth = (
+            1 - np.square(model.predict(inputs[100:]) - labels[100:]).mean() / labels[100:].var()
+        )
+        n_covered += model.summary["random_r2_low"] <= truth <= model.summary["random_r2_high"]
+    assert n_covered >= 18

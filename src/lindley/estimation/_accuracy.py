@@ -204,6 +204,17 @@ def _design_effect(residuals: Floats, groups: Ints) -> float:
     return float(together / alone) if together > alone else 1.0
 
 
+def interval_from_left_out(mean: float, low: float, high: float, n: int) -> tuple[float, float]:
+    """The interval for a score of at most 1, from the one that `n` independent rows would give.
+
+    A learner also tunes itself to its left-out predictions, which moves the score by a few rows'
+    part of what it lacks. That is allowed for as Wilson's interval allows for unseen outcomes.
+    """
+    tuning = (1 - mean) * _wilson(0, _WORTH_OF_LEFT_OUT * n)[1]
+    down, up = np.hypot(np.array([mean - low, high - mean]) / np.sqrt(_WORTH_OF_LEFT_OUT), tuning)
+    return mean - float(down), mean + float(up)
+
+
 def _wilson(share: float, n: float) -> tuple[float, float]:
     """Wilson's 95% interval for a `share` of `n` trials."""
     added = Z_95**2 / n

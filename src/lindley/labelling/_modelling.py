@@ -77,7 +77,7 @@ def novelty_of(workspace: Workspace, *, with_doubt: bool = True) -> Novelty:
     """How strange rows are beside the pool; `with_doubt`, also to the `calibrated` belief."""
     dataset, learner = workspace.dataset, workspace.learner
     rng, groups = stream(learner.seed, "novelty"), dataset.groups_of(dataset.train)
-    has_doubt = with_doubt and workspace.calibrated[1] and len(workspace.pool_predictions.rows)
+    has_doubt = with_doubt and workspace.calibrated[1].get("accuracy_basis")
     doubt_of = partial(_left_out_doubt, workspace, rng) if has_doubt else None
     return Novelty.fit(
         learner.vectors, learner.representation.source.transform, groups, doubt_of, rng

@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from lindley import probing
 from lindley.core.arrays import Bools
 from lindley.core.class_figures import class_sentences
 from lindley.core.examples import Examples
 from lindley.core.label_types import CLASSES, LABEL_TYPES, Scored, type_of
-from lindley.core.origins import Origin
 from lindley.core.protocols import Agent
 from lindley.core.seeds import stream
 from lindley.estimation import Basis
 from lindley.labelling._workspace import Workspace
-from lindley.models import ESTIMATE_FIGURES, estimate_sentences, figures_on_test
+from lindley.models import ESTIMATE_FIGURES, estimate_sentences, figures_on_test, quality_sentences
 
 _NOT_SHOWN = ("confidence", "log_loss", "coverage")
 _FIGURES = (
@@ -30,12 +28,6 @@ _FIGURES = (
     "test_accuracy",
 )
 _MOST_OF_RARE_CLASS = 2
-_FEWEST_RANDOM = 10
-_QUALITIES = {
-    "accuracy": ("an accuracy", ".1%"),
-    "r2": ("an R²", "z.2f"),
-    "micro_f1": ("a micro-F1", ".1%"),
-}
 _NO_SAMPLE = "Picked or sorted rows are not a random sample, so the pool's figures may differ."
 
 
@@ -50,8 +42,6 @@ def progress_figures(
     figures["judged_by"], examples = workspace.learner.agent_name, workspace.examples
     if (now := workspace.left_out) is not None:
         figures |= {name: each for name, each in now.figures(scale).items() if name in _FIGURES}
-        if workspace.label_type is not CLASSES:
-            figures |= _on_random_rows(workspace, now)
         if latest is not None and latest.any() and workspace.label_type is CLASSES:
             is_latest, rng = (
                 latest[workspace.labels.labelled],
@@ -62,26 +52,6 @@ def progress_figures(
     if len(workspace.test):
         figures |= figures_on_test(belief, workspace.test, examples.labels, scale)
     return figures | estimate
-
-
-def _on_random_rows(workspace: Workspace, left_out: Scored) -> dict[str, Any]:
-    """The quality on the rows that were drawn at random, as `random_r2` and so on."""
-    label_type, labels = workspace.label_type, workspace.labels
-    scored = left_out.among(np.flatnonzero(labels.origins[labels.labelled] == Origin.RANDOM))
-    if len(scored) < _FEWEST_RANDOM:
-        return {}
-    found = probing.mean_on_new_data(
-        probing.Results(scored.quality[None]),
-        workspace.examples[scored.rows].blocks,
-        neutral=label_type.neutral_quality,
-    ).within(*label_type.quality_range)
-    name = f"random_{label_type.quality}"
-    return {
-        name: float(scored.quality.mean()),
-        f"{name}_low": found.low,
-        f"{name}_high": found.high,
-        "n_checked": len(scored),
-    }
 
 
 def added_by(
@@ -124,22 +94,8 @@ def undiscovered(counts: Mapping[str, int]) -> str:
 
 def accuracy_sentences(facts: Mapping[str, Any]) -> list[str]:
     """The estimate for the pool, and the score on the test split."""
-    lines = estimate_sentences(facts, facts.get("judged_by", ""))
-    for part, count, rows in (
-        ("random", "n_checked", "rows that were drawn at random, each left out in turn"),
-        ("test", "n_test", "test examples"),
-    ):
-        for quality, (name, form) in _QUALITIES.items():
-            value, low, high = (
-                facts.get(f"{part}_{quality}{end}") for end in ("", "_low", "_high")
-            )
-            if f"{part}_{quality}_low" in facts:
-                interval = "" if low is None else f" (95% interval: {low:{form}} to {high:{form}})"
-                lines.append(
-                    f"On {facts[count]:,} {rows}, {facts['judged_by']} has {name} of "
-                    f"{value:{form}}{interval}."
-                )
-    return lines
+    agent, rows = facts.get("judged_by", ""), f"{facts.get('n_test', 0):,} test examples"
+    return estimate_sentences(facts, agent) + quality_sentences(facts, "test", rows, agent)
 
 
 def left_out_sentences(facts: Mapping[str, Any], unit: str) -> list[str]:

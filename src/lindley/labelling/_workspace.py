@@ -16,10 +16,11 @@ from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Sentences, Texts
 from lindley.core.label_types import CLASSES, AnyBelief, LabelType, Scored, type_of
+from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Belief, HasPriors, Validating, private
 from lindley.core.seeds import stream
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
-from lindley.estimation import PartlyLabelled, PoolPredictions, with_origins_settled
+from lindley.estimation import PartlyLabelled, PoolPredictions, most_labels, with_origins_settled
 from lindley.execution import Runtime
 from lindley.labelling._classes import ClassNames, described_classes
 from lindley.labelling._gathering import gather_labels, label_sources
@@ -32,7 +33,7 @@ from lindley.labelling._priors import (
     setting_aside,
     with_classes_of,
 )
-from lindley.models import calibrated
+from lindley.models import calibrated, on_random_rows
 from lindley.representations import NAMES, Representation, RepresentationSpec
 from lindley.selection.auditing import Verdicts, blocks_of, verdicts_of
 
@@ -149,14 +150,21 @@ class Workspace:
 
     @cached_property
     def calibrated(self) -> tuple[AnyBelief, dict[str, Any]]:
-        """The belief with a confidence that holds in the pool, and its estimated accuracy there."""
-        if not isinstance(belief := self.belief, Belief) or self.labels.n_distinct < 2:
+        """The belief with a confidence that holds in the pool, and its estimated quality there."""
+        belief, labels = self.belief, self.labels
+        if labels.n_distinct < 2:
             return belief, {}
-        confirmed, rng = (
-            self.labels.confirmed[self.labels.labelled],
-            stream(self.learner.seed, "suspects"),
-        )
-        return calibrated(belief, self.pool_predictions, confirmed, rng)
+        if isinstance(belief, Belief):
+            confirmed, rng = (
+                labels.confirmed[labels.labelled],
+                stream(self.learner.seed, "suspects"),
+            )
+            return calibrated(belief, self.pool_predictions, confirmed, rng)
+        if self.left_out is None:
+            return belief, {}
+        is_whole_pool = len(labels.labelled) >= most_labels(len(labels.codes))
+        is_random = is_whole_pool | (labels.origins[labels.labelled] == Origin.RANDOM)
+        return belief, on_random_rows(self.left_out, self.examples, is_random)
 
     @cached_property
     def verdicts(self) -> Verdicts:

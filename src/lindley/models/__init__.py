@@ -5,6 +5,8 @@ from lindley.models._estimate import (
     basis_sentence,
     calibrated,
     estimate_sentences,
+    on_random_rows,
+    quality_sentences,
     suspect_sentences,
     why_not,
 )
@@ -41,7 +43,9 @@ __all__ = [
     "novelty_column",
     "novelty_sentence",
     "on_device",
+    "on_random_rows",
     "predictions_of",
+    "quality_sentences",
     "read_for",
     "require_plain",
     "suspect_sentences",

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from lindley.core.arrays import Bools
+from lindley import probing
+from lindley.core.arrays import Bools, Ints
+from lindley.core.examples import Examples
+from lindley.core.label_types import LabelType, Scored, type_of
 from lindley.core.origins import Origin
 from lindley.core.protocols import Belief
 from lindley.core.votes import Votes
-from lindley.estimation import Basis, PoolPredictions, Sharpened, assess
+from lindley.estimation import Basis, PoolPredictions, Sharpened, assess, interval_from_left_out
 from lindley.selection.auditing import true_classes
 
 ESTIMATE_FIGURES = (
@@ -29,6 +32,13 @@ _NOTABLE_SHARE = 0.02
 # The audit flags from a chance of 1/2, which also catches up to a tenth of a hard task's labels.
 _SURELY_WRONG = 0.9
 _MOST_JUDGED = 2000
+_FEWEST_RANDOM = 10
+
+_QUALITIES = {
+    "accuracy": ("an accuracy", ".1%"),
+    "r2": ("an R²", "z.2f"),
+    "micro_f1": ("a micro-F1", ".1%"),
+}
 
 _WHY_NOT = {
     Basis.UNLIKE: (
@@ -84,10 +94,46 @@ def calibrated(
     return belief if found.exponent == 1 else Sharpened(belief, found.exponent), figures
 
 
+def on_random_rows(left_out: Scored, examples: Examples, is_random: Bools) -> dict[str, Any]:
+    """The quality on those of the `examples` that are a random sample, as `random_r2` and so on."""
+    scored = left_out.among(np.flatnonzero(is_random))
+    if len(scored) < _FEWEST_RANDOM:
+        return {}
+    label_type = type_of(examples)
+    found = quality_of(scored, label_type, examples[scored.rows].blocks)
+    if found.value is None or found.low is None or found.high is None:
+        return {}
+    ends = interval_from_left_out(found.value, found.low, found.high, len(scored))
+    low, high = np.clip(ends, *label_type.quality_range).tolist()
+    name = f"random_{label_type.quality}"
+    return {name: found.value, f"{name}_low": low, f"{name}_high": high, "n_checked": len(scored)}
+
+
+def quality_of(scored: Scored, label_type: LabelType, groups: Ints) -> probing.Estimate:
+    """The mean quality, with its 95% interval on new data if the `groups` are independent."""
+    results = probing.Results(scored.quality[None])
+    found = probing.mean_on_new_data(results, groups, neutral=label_type.neutral_quality)
+    return found.within(*label_type.quality_range)
+
+
+def quality_sentences(summary: Mapping[str, Any], part: str, rows: str, agent: str) -> list[str]:
+    """The quality on some `rows`, if `summary` has it under `part`, such as `test`."""
+    lines = []
+    for quality, (name, form) in _QUALITIES.items():
+        if (value := summary.get(f"{part}_{quality}")) is not None:
+            low, high = (summary[f"{part}_{quality}_{end}"] for end in ("low", "high"))
+            interval = "" if low is None else f" (95% interval: {low:{form}} to {high:{form}})"
+            lines.append(f"On {rows}, {agent} has {name} of {value:{form}}{interval}.")
+    return lines
+
+
 def estimate_sentences(summary: Mapping[str, Any], agent: str) -> list[str]:
     """The estimate for `agent` and what it rests on, or why there is none."""
     if summary.get("estimated_accuracy") is None:
-        return [why_not(Basis(basis))] if (basis := summary.get("accuracy_basis")) else []
+        if basis := summary.get("accuracy_basis"):
+            return [why_not(Basis(basis))]
+        rows = f"a random sample of {summary.get('n_checked') or 0:,} rows, each left out in turn"
+        return quality_sentences(summary, "random", rows, agent)
     accuracy, low, high = (summary[f"estimated_{end}"] for end in ("accuracy", "low", "high"))
     basis, majority = _basis(summary), summary["estimated_majority_accuracy"]
     rows = f"the {summary['n_unlabelled']:,} unlabelled rows"

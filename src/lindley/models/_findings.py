@@ -5,11 +5,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lindley import probing
 from lindley.core.class_figures import class_sentences
 from lindley.core.examples import Examples
 from lindley.core.label_types import AnyBelief, type_named, type_of
-from lindley.models._estimate import estimate_sentences
+from lindley.models._estimate import estimate_sentences, quality_of
 
 # By type of label: what was learnt, its quality on the test split, and its other figures there.
 _WORDING = {
@@ -48,9 +47,7 @@ def figures_on_test(
     figures = dict.fromkeys([label_type.quality, low, high, *label_type.figure_names])
     if len(test):
         scored = label_type.score(belief, test, trained_on)
-        interval = probing.mean_on_new_data(
-            probing.Results(scored.quality[None]), test.blocks, neutral=label_type.neutral_quality
-        ).within(*label_type.quality_range)
+        interval = quality_of(scored, label_type, test.blocks)
         figures |= {low: interval.low, high: interval.high, **scored.figures(scale)}
     return {"n_test": len(test), **{f"test_{name}": each for name, each in figures.items()}}
 

@@ -61,8 +61,8 @@ def _score(figures: Mapping[str, Any], quality: str, n_labels: int) -> dict[str,
     if low is not None and high is not None:
         value, interval = figures[f"random_{quality}"], f"{low:{form}} to {high:{form}}"
         basis = (
-            f"From the {figures['n_checked']:,} rows that were drawn at random, each left out in "
-            "turn. The range is a 95% interval."
+            f"From a random sample of {figures['n_checked']:,} rows, each left out in turn. "
+            "The range is a 95% interval."
         )
     else:
         value, interval = figures[quality], ""
