@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import lindley
 from lindley.encoders import Flat
-from lindley.models._novelty import Novelty, _on_sphere
+from lindley.models._novelty import Novelty, _on_sphere, novelty_sentence
 
 pytestmark = pytest.mark.filterwarnings("ignore::lindley.LindleyWarning")
 
@@ -77,6 +77,17 @@ def test_predict_writes_it_and_counts_the_novel_rows(rng, tmp_path, cli):
         assert pl.read_csv(out)["novelty"].to_numpy() == pytest.approx(novelty, abs=0.004)
         assert f"{(novelty > 0.95).sum()} of 200 rows" in shown
         assert ("far more" in " ".join(shown.split())) == is_alarmed
+
+
+@pytest.mark.parametrize("n_training", [15, 40, 1000])
+def test_rows_like_those_of_a_small_training_set_raise_no_alarm(rng, n_training):
+    def sentence(shift):
+        reference = np.sort(rng.normal(size=n_training))
+        novelty = reference.searchsorted(rng.normal(size=2000) + shift) / n_training
+        return novelty_sentence(novelty, n_training)
+
+    assert sum("far more" in sentence(0) for _ in range(200)) <= 1
+    assert "far more" in sentence(3)
 
 
 def test_a_model_of_format_1_has_none():

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtrc, entr
+from scipy.special import entr
 
 from lindley.agents import cluster_means
 from lindley.core.arrays import Floats, Ints
+from lindley.core.binomial import chance_of_so_many
 from lindley.core.scaling import RobustScaling, Scaling
 from lindley.core.values import plain
 from lindley.encoders import Beside, LatentTerms, Transform
@@ -96,14 +97,14 @@ def doubt(probabilities: Floats) -> Floats:
     return np.asarray(np.sqrt(entr(probabilities).sum(axis=1)))
 
 
-def novelty_sentence(novelty: Floats) -> str:
+def novelty_sentence(novelty: Floats, n_training: int) -> str:
     """How many rows are strange, and whether that is far more than rows like training's give."""
     n, count, expected = len(novelty), int((novelty > _NOVEL).sum()), 1 - _NOVEL
     found = (
         f"{count:,} of {n:,} rows ({count / n:.1%}) have a novelty above {_NOVEL}: they are "
         "stranger than 19 in 20 training rows."
     )
-    if bdtrc(count - 1, n, _FAR_MORE * expected) > _BY_CHANCE:
+    if chance_of_so_many(count, n, _FAR_MORE * expected, n_training) > _BY_CHANCE:
         return f"{found} About {expected:.0%} are expected."
     return (
         f"{found} That is far more than the {expected:.0%} expected, so these data are unlike the "

@@ -36,7 +36,8 @@ def predict(out: Path, **options: Any) -> None:
 
     table = lindley.predict(out=out, **options)
     if len(novelty := table["novelty"].drop_nulls()):
-        show_line(novelty_sentence(novelty.to_numpy()))
+        fitted = lindley.load_model(options["model"]).summary
+        show_line(novelty_sentence(novelty.to_numpy(), fitted["n_labels"] + fitted["n_unlabelled"]))
     if "confidence" not in table.columns:
         values, widths = table["predicted"].to_numpy(), (table["high"] - table["low"]).to_numpy()
         show_line(

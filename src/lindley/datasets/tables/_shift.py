@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import betainc
 
 from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.binomial import chance_of_so_many
 from lindley.core.errors import notify
 from lindley.core.items import Column, Items
 from lindley.core.privacy import FEWEST_ROWS
@@ -74,7 +74,8 @@ def shifts_in(
                 strays = strays_in(cells, column.values)
                 is_odd[strays] = is_filled[strays] = True
         n_odd, n = int(is_odd.sum()), int(is_filled.sum())
-        is_chance = _chance_of_so_many(n_odd, n, field) * len(layout.fields) > _FALSE_ALARMS
+        chance = chance_of_so_many(n_odd, n, field.odd_share, field.n_cells)
+        is_chance = chance * len(layout.fields) > _FALSE_ALARMS
         if len(rows := np.flatnonzero(is_far if is_chance else is_odd)):
             count = f"In {name}, {len(rows):,} of the {n:,} cells of {field.name!r} are {what}."
             count += "" if cells is None else f" {cell_at(cells, int(rows[0]))}."
@@ -83,12 +84,6 @@ def shifts_in(
             else:
                 shifts.append(count)
     return tuple(shifts)
-
-
-def _chance_of_so_many(n_odd: int, n: int, field: Field) -> float:
-    """A binomial tail, with fewer trials to allow for the error in training's share."""
-    worth = (field.n_cells + 1) / (field.n_cells + 1 + n)
-    return float(betainc(worth * n_odd, worth * (n - n_odd) + 1, field.odd_share)) if n_odd else 1.0
 
 
 def _is_outside(values: Floats, bounds: tuple[float, float] | None) -> Bools:
