@@ -124,3 +124,20 @@ def test_a_rare_class_that_is_always_found_is_not_called_certain(rng):
     assert bands["accuracy"]["low"] > 0.99
     for measure in ("auroc", "macro_f1", "balanced_accuracy"):
         assert bands[measure]["low"] < 0.8 < bands[measure]["value"]
+
+
+def test_small_subsets_of_a_few_training_groups_allow_for_other_groups(rng):
+    def speakers(split, n_speakers, n_each):
+        who = np.repeat(np.arange(n_speakers), n_each)
+        labels, habits = rng.integers(2, size=len(who)), rng.normal([1, 0, 0], size=(n_speakers, 3))
+        inputs = rng.normal(size=(len(who), 3)) + (2 * labels[:, None] - 1) * habits[who]
+        own = {"label": labels, "who": [f"{split} {each}" for each in who], "split": split}
+        return pl.DataFrame(inputs).hstack(pl.DataFrame(own))
+
+    def band():
+        table = pl.concat([speakers("train", 6, 80), speakers("test", 300, 3)])
+        result = lindley.probe(table, group="who", agent="linear", sizes=[100], progress=False)
+        return result.table("bands").filter(measure="bayesian_mi")
+
+    bands = pl.concat(band() for _ in range(25))
+    assert bands.select(pl.mean("value").is_between("low", "high").sum()).item() >= 21

@@ -90,8 +90,8 @@ def mean_on_new_data(
         groups: `[test example]`, numbered from 0; a group is resampled whole.
         neutral: A value that is neither good nor bad. A missing example may be as extreme as any
             that was seen, or lie as far beyond this value as the mean lies before it.
-        halves: The results from random halves of the training set, for sizes above a half. Near N
-            the subsets hardly differ, but halves vary about as much as whole sets would.
+        halves: The results from random halves of the training set, by whole groups. They vary
+            about as much as whole sets would, even where the subsets hardly differ.
     """
     if (spread := _Spread.of(results, groups)) is None:
         return Estimate(None)

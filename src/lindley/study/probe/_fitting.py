@@ -86,7 +86,7 @@ class _Task(NamedTuple):
     repeat: int
 
     def sizes(self, plan: ProbePlan) -> Sequence[int]:
-        return [len(plan.dataset.train) // 2] if self.half else plan.sizes
+        return [plan.half_size] if self.half else plan.sizes
 
     def skips_last(self, plan: ProbePlan) -> bool:
         return self.repeat > 0 and not self.half and plan.shares_full_size(self.agent, self.role)

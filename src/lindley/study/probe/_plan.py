@@ -31,6 +31,9 @@ the same. `joint`: the labels, from it and the baseline. `given`: the labels, fr
 CurveName: TypeAlias = tuple[str, str, Role]
 """A representation, an agent and a role."""
 
+# With more training groups than this, their variation is small beside that of the subsets.
+_FEW_GROUPS = 100
+
 
 class View(NamedTuple):
     """One representation, or `given` joined with one, and the roles of its curves."""
@@ -127,8 +130,24 @@ class ProbePlan(Evaluation):
         return self.repeats > 1 and self.order == "random"
 
     def needs_halves(self, n: int) -> bool:
-        """Whether subsets of size `n` overlap so much that random halves must show it instead."""
-        return self.has_random_repeats and 2 * n > len(self.dataset.train)
+        """Whether subsets of size `n` are too much alike to show how training sets vary.
+
+        They are if they share most of their examples, or all draw on the same few groups.
+        """
+        shares_groups = self._n_training_groups < min(n, _FEW_GROUPS)
+        return self.has_random_repeats and (2 * n > len(self.dataset.train) or shares_groups)
+
+    @cached_property
+    def _n_training_groups(self) -> float:
+        """Kish's count, in which a few large groups outweigh many small ones."""
+        if (groups := self.dataset.groups_of(self.dataset.train)) is None:
+            return len(self.dataset.train)
+        return float(len(groups) ** 2 / np.square(np.unique_counts(groups).counts).sum())
+
+    @property
+    def half_size(self) -> int:
+        """How many examples are learnt from a random half."""
+        return min(len(self.dataset.train) // 2, self.sizes[-1])
 
     def shares_full_size(self, agent: str, role: Role) -> bool:
         """Whether the first repeat's fit to all the training examples can stand for the others'.
@@ -146,7 +165,8 @@ class ProbePlan(Evaluation):
     def half(self, repeat: int) -> Ints:
         """The positions in `dataset.train` of one repeat's random half."""
         train = self.dataset.train
-        return probing.random_half(len(train), self.dataset.groups_of(train), self.seed, repeat)
+        half = probing.random_half(len(train), self.dataset.groups_of(train), self.seed, repeat)
+        return half[: self.half_size]
 
     def subset(self, repeat: int) -> Ints:
         """The positions in `dataset.train` that one repeat learns from, in order."""
