@@ -161,6 +161,23 @@ def test_one_group_is_named_as_the_reason():
     assert (model.summary["accuracy_basis"], estimate(model.summary)) == ("one group", [None] * 3)
 
 
+@pytest.mark.parametrize("n_speakers", [2, 5])
+def test_a_few_groups_give_an_interval_that_holds_for_others_or_none(n_speakers, rng):
+    def speakers(n, n_each):
+        who = np.repeat(np.arange(n), n_each)
+        labels, habits = rng.integers(2, size=len(who)), rng.normal([1, 0, 0], 0.7, size=(n, 3))
+        inputs = rng.normal(size=(len(who), 3)) + (2 * labels[:, None] - 1) * habits[who]
+        return pl.DataFrame(inputs).with_columns(label=labels, who=who)
+
+    n_misses, others = 0, speakers(1000, 2)
+    for _ in range(20):
+        model = lindley.fit(speakers(n_speakers, 100), group="who", agent="linear", progress=False)
+        truth = np.mean(model.predict(others.drop("label", "who")) == others["label"].to_numpy())
+        low, high = model.summary["estimated_low"], model.summary["estimated_high"]
+        n_misses += low is not None and not low <= truth <= high
+    assert n_misses <= 3
+
+
 def test_random_labels_of_near_copies_are_still_a_sample(rng):
     rows = rng.integers(150, size=1500)
     inputs = rng.normal(size=(150, 32))[rows] + rng.normal(0, 0.01, (1500, 32))

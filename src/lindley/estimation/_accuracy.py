@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, softmax
+from scipy.special import expit, log_expit, logit, softmax, stdtrit
 
 from lindley.core.arrays import Floats, Ints
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
@@ -201,7 +201,15 @@ def _design_effect(residuals: Floats, groups: Ints) -> float:
     """By how much errors that are alike within a group widen the variance of their mean."""
     alone = np.square(residuals).sum()
     together = np.square(np.bincount(groups, residuals)).sum()
-    return float(together / alone) if together > alone else 1.0
+    effect = float(together / alone) if together > alone else 1.0
+    n_groups = len(groups) ** 2 / max(np.square(np.bincount(groups)).sum(), 1)  # Kish's count
+    return effect * _allowance_for_few(n_groups) / _allowance_for_few(len(groups))
+
+
+def _allowance_for_few(n: float) -> float:
+    """The factor on a variance that `n` values show: Bessel's correction, and Student's t."""
+    n = max(n, 2)
+    return float(n / (n - 1) * (stdtrit(n - 1, 0.975) / Z_95) ** 2)
 
 
 def interval_from_left_out(mean: float, low: float, high: float, n: int) -> tuple[float, float]:

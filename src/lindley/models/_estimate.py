@@ -54,7 +54,9 @@ _WHY_NOT = {
         "all the labelled rows are in one group, so none can be predicted from rows that are "
         "independent of it. Label rows of other groups, or check --group."
     ),
-    Basis.EARLY: "the labels are too few. Label some dozens more, best drawn at random.",
+    Basis.EARLY: (
+        "the labels, or their groups, are too few. Label some dozens more, best drawn at random."
+    ),
 }
 
 
