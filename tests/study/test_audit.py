@@ -25,6 +25,15 @@ def table(rng):
     return pl.DataFrame(inputs, list("xyz")).with_columns(id=np.array(ids), label=NAMES[codes])
 
 
+def test_at_least_does_not_overshoot_among_a_hundred_labels(rng):
+    (inputs, truth), shares = load_digits(return_X_y=True), []
+    for _ in range(10):
+        rows = rng.permutation(np.flatnonzero(truth < 4))[:100]
+        labels = (truth[rows] + (np.arange(100) < 10) * rng.integers(1, 4, 100)) % 4
+        shares.append(lindley.audit((inputs[rows], labels), **QUICK).summary["least_share"])
+    assert 0.03 <= np.median(shares) <= max(shares) <= 0.1
+
+
 def answered(audit, answers):
     return audit.with_columns(label=pl.col("row").replace_strict(answers, default=None))
 

@@ -1,5 +1,6 @@
 """From verdicts to what a person reads: the ranked table and its summary."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -48,7 +49,7 @@ def audit_of(
         "n_flagged": int(table.select(IS_FLAGGED.sum()).item()),
         "estimated_wrong": float(verdicts.chance_wrong.sum()),
         "estimated_share": float(verdicts.chance_wrong.mean()),
-        "least_share": float(table.filter(IS_FLAGGED)["chance_wrong"].sum() / n),
+        "least_share": _lower_limit(float(table.filter(IS_FLAGGED)["chance_wrong"].sum())) / n,
         "bayesian_mi": float(scores.mean()),
         "n_conflicts": conflicts["input"].n_unique(),
         **({} if annotators is None else _agreement(labels)),
@@ -62,6 +63,11 @@ def audit_of(
 def top_pictures(result: Audit, dataset: Dataset) -> list[NDArray[np.uint8]]:
     """The pictures of the rows that the report shows; none unless the data are images."""
     return pictures_of(dataset.items, top_rows(result)["row"].to_numpy(), _PICTURE_SIDE)
+
+
+def _lower_limit(count: float) -> int:
+    """That of a Poisson count, at 95%. The chances rest on one fit, and so they err together."""
+    return math.ceil(max(math.sqrt(count) - 1, 0) ** 2)
 
 
 def _table(labels: Labels, verdicts: Verdicts, unit: str) -> pl.DataFrame:
