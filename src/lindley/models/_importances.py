@@ -56,7 +56,7 @@ def importances(
             lost = intact - log_likelihood(_shuffled(items, rows, position, rows[donor]))
             # A row moves the mean twice: by its own loss, and by that of the row that got its cell.
             influence += (lost + lost[np.argsort(donor)] - lost.mean()) / n_shuffles
-        found = probing.mean_on_test(influence[None], blocks)
+        found = probing.mean_on_new_data(probing.Results(influence[None]), blocks, neutral=0)
         lines.append((name, found.value, found.low, found.high))
     schema = {"column": pl.String, **dict.fromkeys(("importance", "low", "high"), pl.Float64)}
     table = pl.DataFrame(lines, schema, orient="row")
