@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Self
 
@@ -75,14 +75,20 @@ class TreeScorer:
         return scores
 
     def _leaves(self, scaled: Floats) -> Ints:
-        nodes = np.tile(self.roots, (len(scaled), 1))
-        row_starts = scaled.shape[1] * np.arange(len(scaled))[:, None]
-        while True:
+        nodes, row_starts = self.roots[None], scaled.shape[1] * np.arange(len(scaled))[:, None]
+        for _ in range(self._depth):
             tested = scaled.take(row_starts + self.columns.take(nodes))
-            below = self.children.take(2 * nodes + (tested > self.thresholds.take(nodes)))
-            if np.array_equal(below, nodes):
-                return nodes
-            nodes = below
+            nodes = self.children.take(2 * nodes + (tested > self.thresholds.take(nodes)))
+        return nodes
+
+    @cached_property
+    def _depth(self) -> int:
+        """The most steps from a root to a leaf; at least 1."""
+        children, nodes, depth = self.children.reshape(-1, 2), self.roots, 0
+        while len(nodes) and depth < len(children):  # A damaged file must not loop for ever.
+            nodes, depth = children[nodes].ravel(), depth + 1
+            nodes = np.unique(nodes[children[nodes, 0] != nodes])
+        return depth
 
 
 @dataclass(frozen=True)

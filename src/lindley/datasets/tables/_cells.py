@@ -14,8 +14,8 @@ from lindley.core.arrays import Ints
 from lindley.core.errors import InputError, notify, unknown_name
 from lindley.core.limits import require_memory
 
-_BLANK = ["?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"]
-BLANK_AMONG_NUMBERS = [*_BLANK, "none", "-", "--", "–", "—", "."]
+BLANK = ["?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"]
+BLANK_AMONG_NUMBERS = [*BLANK, "none", "-", "--", "–", "—", "."]
 
 
 def folded(name: str) -> str:
@@ -168,7 +168,7 @@ def as_text(column: pl.Series, *, warn: bool = False) -> pl.Series:
 def filled_text(column: pl.Series, *, of_numbers: bool = False) -> pl.Series:
     """`as_text`, in which `?` and `NA` are blanks too; among numbers, so are `None` and a dash."""
     text = as_text(column)
-    marks = BLANK_AMONG_NUMBERS if of_numbers else _BLANK
+    marks = BLANK_AMONG_NUMBERS if of_numbers else BLANK
     return text.set(text.str.to_lowercase().is_in(marks).fill_null(False), None)
 
 

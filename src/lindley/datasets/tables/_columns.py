@@ -1,5 +1,7 @@
 """Reading columns whose types are settled, the same way for training rows and for new ones."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,16 +14,17 @@ from lindley.core.errors import InputError, notify
 from lindley.core.items import Column, Items, Numbers, Pairs, Table, Texts
 from lindley.datasets._layout import Field
 from lindley.datasets.tables._cells import (
+    BLANK,
     as_text,
     cell_at,
     filled_text,
     folded,
-    once_each,
     row_named,
 )
 from lindley.datasets.tables._dates import ORDERS, date_orders, read_dates
 from lindley.datasets.tables._numbers import decimal_marks, read_numbers, read_vectors
 
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0)?")
 _COUNTING = "Offsets count characters from 0, and the end is the first one left out."
 
 
@@ -43,10 +46,8 @@ def with_notations(
 def read_column(cells: pl.Series, field: Field) -> Column:
     """The cells in the field's type. One that is of another is named, and read as a blank."""
     match field.type:
-        case "category":
-            return _words(field, once_each(as_text(cells), partial(_category_names, field)))
-        case "text":
-            return _words(field, as_text(cells))
+        case "category" | "text":
+            return _words(field, cells)
         case "number":
             values = read_numbers(cells, field.notation)
         case "date":
@@ -106,24 +107,35 @@ def strays_in(cells: pl.Series, values: Floats) -> Ints:
     return np.extract(text.is_not_null().to_numpy(), unread)
 
 
-def _category_names(field: Field, distinct: pl.Series) -> pl.Series:
-    """One spelling for what spreadsheets and pandas respell: `007` and `7.0` are `7`.
-
-    A new category that differs from a known one only in case or spacing takes its spelling.
-    """
-    names = filled_text(distinct).str.normalize("NFC").str.replace(r"^0*(\d+)([.,]0)?$", "$1")
-    names = names.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
-    if spellings := {folded(name): name for name in reversed(field.categories)}:
-        others = set(names.drop_nulls()).difference(field.categories)
-        names = names.replace({each: spellings.get(folded(each), each) for each in others})
-    return names
+def _category_names(field: Field, distinct: list[str]) -> list[str]:
+    """A new category that differs from a known one only in case or spacing takes its spelling."""
+    names = list(map(_category_name, distinct))
+    if not field.categories or not (others := set(names).difference(field.categories, [""])):
+        return names
+    spellings = {folded(name): name for name in reversed(field.categories)}
+    return [spellings.get(folded(name), name) if name in others else name for name in names]
 
 
-def _words(field: Field, text: pl.Series) -> Column:
-    text = text.fill_null("")
-    words = text.unique().sort()
-    positions = text.replace_strict(words, pl.int_range(len(words), dtype=pl.Int32, eager=True))
-    return Column(field.name, field.type, positions.to_numpy(), tuple(words.to_list()))
+def _category_name(cell: str) -> str:
+    """One spelling for what spreadsheets and pandas respell: `007` and `7.0` are `7`."""
+    if (lower := cell.lower()) in BLANK:
+        return ""
+    if whole := _WHOLE_NUMBER.fullmatch(cell):
+        return whole[1]
+    return lower if lower in ("true", "false") else unicodedata.normalize("NFC", cell)
+
+
+def _words(field: Field, cells: pl.Series) -> Column:
+    text = as_text(cells).fill_null("")
+    distinct = text.unique().sort()
+    words, places = distinct.to_list(), np.arange(len(distinct))
+    if field.type == "category":
+        names, places = np.unique(
+            np.array(_category_names(field, words), object), return_inverse=True
+        )
+        words = names.tolist()
+    positions = text.replace_strict(distinct, pl.Series(places, dtype=pl.Int32))
+    return Column(field.name, field.type, positions.to_numpy(), tuple(words))
 
 
 def _with_strays_blank(values: Floats, cells: pl.Series, field: Field) -> Floats:
