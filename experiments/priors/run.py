@@ -93,7 +93,7 @@ def with_names(data: str, variant: str) -> Iterator[dict]:
     names = stream(0, "names").permutation(table["label"].unique().sort()).tolist()
     table = table.with_columns(pl.col("label").replace(names, [*names[1:], names[0]]))
     table = held_out(table.sample(fraction=1, shuffle=True, seed=0))
-    replay = Replay(table, names=variant == "shuffled names")
+    replay = Replay(table, classes=sorted(names), names=variant == "shuffled names")
     yield from replay.measured("uniform", replay.orders[:TRIALS], (100, 300))
     yield from replay.measured("variance", replay.picks(300), (100, 300))
 
