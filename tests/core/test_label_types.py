@@ -9,6 +9,7 @@ from lindley import Examples, InputError
 from lindley.core.label_types import CLASSES, LABEL_TYPES, NUMBERS, type_named, type_of
 from lindley.core.marginal import log_marginal
 from lindley.core.number_marginal import NumberMarginal
+from lindley.core.set_confidence import SetConfidence
 
 
 class Counting:
@@ -124,6 +125,8 @@ def test_every_type_learns_predicts_and_scores(name, rng):
         assert each.information.mean() > 0.2
     *_, (_, nested) = label_type.score_nested(agent, examples, [20, 60], test, [rng, rng])
     assert nested.information == pytest.approx(scored.information, abs=1e-3)
-    predicted = label_type.columns(label_type.predict(belief, test.inputs), test.classes)[0]
+    predicted = label_type.columns(
+        label_type.predict(belief, test.inputs), test.classes, SetConfidence()
+    )[0]
     written = label_type.written(scored.guesses, examples).cast(predicted.dtype)
     assert written.to_list() == pytest.approx(predicted.to_list(), abs=1e-3)

@@ -10,6 +10,7 @@ from sklearn.metrics import accuracy_score, f1_score, log_loss
 from lindley.core.errors import InputError
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.label_types import TAGS, type_of
+from lindley.core.set_confidence import SetConfidence
 from lindley.core.tags import left_out_log_odds, marginal_log_odds, tag_list, tags_in
 
 
@@ -67,7 +68,7 @@ def test_numbered_tags_keep_their_order():
 
 
 def test_the_confidence_is_that_of_the_whole_set():
-    predicted, confidence = TAGS.columns(np.array([[0.9, 0.2, 0.6]]), "abc")
+    predicted, confidence = TAGS.columns(np.array([[0.9, 0.2, 0.6]]), "abc", SetConfidence())
     assert predicted.item() == '["a", "c"]'
     assert confidence.item() == pytest.approx(0.9 * 0.8 * 0.6)
     assert TAGS.answers(np.array([[0.9, 0.2, 0.6]]), tuple("abc")).tolist() == [["a", "c"]]

@@ -98,3 +98,15 @@ def test_tags_start_from_their_descriptions(rng):
         ["refund"],
         ["delay"],
     ]
+
+
+def test_the_confidence_allows_for_rows_that_always_have_one_tag(rng, tmp_path):
+    inputs = rng.normal(size=(1300, 8))
+    truth = np.eye(8, dtype=int)[(inputs + 1.5 * rng.gumbel(size=inputs.shape)).argmax(axis=1)]
+    lindley.fit(
+        (inputs[:300], truth[:300]), label_type="tags", out=tmp_path / "m.lindley", progress=False
+    )
+    found = lindley.predict(tmp_path / "m.lindley", inputs[300:], progress=False)
+    is_right = found["predicted"] == pl.Series(f'["{each}"]' for each in truth[300:].argmax(axis=1))
+    assert found["confidence"].mean() == pytest.approx(is_right.mean(), abs=0.04)
+    assert found.filter(predicted="[]")["confidence"].max() < 0.03

@@ -70,7 +70,8 @@ def model_of(
     schema, transform = representation.schema or dataset.schema, representation.source.transform
     novelty = novelty_of(workspace, with_doubt=bool(estimate))
     provenance = provenance_of(workspace)
-    return Model(classes, summary, provenance, notices, schema, transform, belief, novelty, sources)
+    parts = schema, transform, belief, novelty, sources, workspace.set_confidence
+    return Model(classes, summary, provenance, notices, *parts)
 
 
 def novelty_of(workspace: Workspace, *, with_doubt: bool = True) -> Novelty:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from lindley.agents import resolve_agent
 from lindley.agents.gp import Logistic
@@ -15,10 +16,11 @@ from lindley.core.copies import with_copies_grouped
 from lindley.core.errors import InputError, notify
 from lindley.core.examples import UNLABELLED, Examples
 from lindley.core.items import Sentences, Texts
-from lindley.core.label_types import CLASSES, AnyBelief, LabelType, Scored, type_of
+from lindley.core.label_types import CLASSES, TAGS, AnyBelief, LabelType, Scored, type_of
 from lindley.core.origins import Origin
 from lindley.core.protocols import Agent, Belief, HasPriors, Validating, private
 from lindley.core.seeds import stream
+from lindley.core.set_confidence import SetConfidence
 from lindley.datasets import DataOptions, Dataset, Source, examples_of, label_set, load
 from lindley.estimation import PartlyLabelled, PoolPredictions, most_labels, with_origins_settled
 from lindley.execution import Runtime
@@ -167,6 +169,13 @@ class Workspace:
         return belief, on_random_rows(self.left_out, self.examples, is_random)
 
     @cached_property
+    def set_confidence(self) -> SetConfidence:
+        """For tags, how often the belief's whole sets are right."""
+        if self.label_type is not TAGS or self.left_out is None:
+            return SetConfidence()
+        return SetConfidence.fit(self.left_out.predictions, self.left_out.labels)
+
+    @cached_property
     def verdicts(self) -> Verdicts:
         """What the other rows say of each label, with a softmax regression for a second opinion."""
         self.require_enough_to_audit()
@@ -228,6 +237,10 @@ class Workspace:
         belief, inputs = self.calibrated[0], self.learner.inputs
         chunks = row_chunks(*inputs.shape)
         return np.concatenate([self.label_type.predict(belief, inputs[each]) for each in chunks])
+
+    def columns(self, predicted: Floats) -> list[pl.Series]:
+        """Those predictions as the answers in a predictions file."""
+        return self.label_type.columns(predicted, label_set(self.dataset), self.set_confidence)
 
     def with_labels(self, labels: Labels) -> Self:
         """The same pool and learner, with other labels."""

@@ -19,6 +19,7 @@ from lindley.core.files import StrPath
 from lindley.core.items import Items
 from lindley.core.label_types import CLASSES, TAGS, AnyBelief, LabelType, type_named
 from lindley.core.seeds import stream
+from lindley.core.set_confidence import SetConfidence
 from lindley.core.tags import tag_list
 from lindley.core.units import per_nat
 from lindley.core.values import NotPlainError, flatten, mapped
@@ -81,7 +82,8 @@ class Model:
     _transform: Transform
     _belief: AnyBelief
     _novelty: Novelty | None
-    _priors: tuple[GuessSource, ...] = ()
+    _priors: tuple[GuessSource, ...]
+    _set_confidence: SetConfidence
     erasure: Mapping[str, Floats] | None = None
 
     def predict(
@@ -198,6 +200,7 @@ class Model:
             "belief": _on_device(self._belief, None),
             "novelty": self._novelty,
             "priors": self._priors,
+            "set_confidence": self._set_confidence,
             "erasure": self.erasure,
         }
         # Warnings are not saved: they quote paths and cells, and the file may be passed on.
@@ -247,6 +250,7 @@ def load_model(path: StrPath, *, device: str | None = None) -> Model:
             parts["belief"],
             parts.get("novelty"),
             parts.get("priors", ()),
+            parts.get("set_confidence", SetConfidence()),
             parts.get("erasure"),
         )
     return on_device(model, device)
@@ -335,11 +339,13 @@ def _predictions(
         notify(message.format(count=f"{count:,} of {len(dataset.items):,}"))
 
 
-def novelty_column(model: Model, chunk: Predictions) -> pl.Series:
-    """As in a predictions file; blank for a model from before novelty was measured."""
+def answer_columns(model: Model, chunk: Predictions) -> list[pl.Series]:
+    """As in a predictions file. `novelty` is blank for a model from before it was measured."""
+    answers = label_type_of(model).columns(chunk.predicted, model.classes, model._set_confidence)
     if model._novelty is None:
-        return pl.Series("novelty", dtype=pl.Float32).clear(len(chunk.examples))
-    return pl.Series("novelty", model._novelty(chunk.vectors, chunk.predicted), pl.Float32)
+        return [*answers, pl.Series("novelty", dtype=pl.Float32).clear(len(chunk.examples))]
+    novelty = model._novelty(chunk.vectors, chunk.predicted)
+    return [*answers, pl.Series("novelty", novelty, pl.Float32)]
 
 
 def importances_on(

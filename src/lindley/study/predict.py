@@ -16,9 +16,8 @@ from lindley.execution import Runtime, Scheduler
 from lindley.labelling import PriorSpecs, label_sources, read_guesses, row_digests, setting_aside
 from lindley.models import (
     Model,
-    label_type_of,
+    answer_columns,
     load_model,
-    novelty_column,
     on_device,
     predictions_of,
     read_for,
@@ -60,7 +59,6 @@ def predict(
     if out is not None:
         _claim(out, read, force=force)
     model = on_device(model if isinstance(model, Model) else load_model(model), device)
-    label_type = label_type_of(model)
     if probabilities and not model.classes:
         raise InputError("A model of numbers has no probabilities. Leave out --probabilities.")
     dataset = read_for(
@@ -78,8 +76,7 @@ def predict(
         with runtime.bar("Predicting", len(dataset)) as advance:
             for chunk in chunks:
                 examples, _, predicted = chunk
-                answers = label_type.columns(predicted, model.classes)
-                answers.append(novelty_column(model, chunk))
+                answers = answer_columns(model, chunk)
                 by_class = map(pl.Series, (f"p_{name}" for name in shown), predicted.T.astype("f4"))
                 parts.append(predictions_table(dataset, examples, answers, list(by_class)))
                 advance(len(examples))

@@ -20,7 +20,6 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from lindley.core.errors import muted_notices
-from lindley.datasets import label_set
 from lindley.encoders import pictures_of
 from lindley.labelling import model_of, novelty_of
 from lindley.labelling.live import LiveSession, Monitor
@@ -199,7 +198,7 @@ class Page:
                 case "predictions.csv":
                     predicted = workspace.predicted()
                     novelty = novelty_of(workspace)(workspace.learner.vectors, predicted)
-                    answers = workspace.label_type.columns(predicted, label_set(dataset))
+                    answers = workspace.columns(predicted)
                     answers.append(pl.Series("novelty", novelty, pl.Float32))
                     table = predictions_table(dataset, dataset.train, answers)
                 case "certified.csv":

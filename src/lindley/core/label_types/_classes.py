@@ -24,6 +24,7 @@ from lindley.core.label_types._ranking import pointwise_auroc, pointwise_recall_
 from lindley.core.label_types._type import AnyBelief, Kept, LabelType, Scored
 from lindley.core.marginal import log_marginal
 from lindley.core.protocols import Agent, Belief, observe_nested
+from lindley.core.set_confidence import SetConfidence
 
 _TIE, _NORMALISED = 1e-9, 1e-3
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -140,7 +141,9 @@ class ClassLabels(LabelType):
             values = np.array([name.lower() == "true" for name in classes])
         return np.asarray(values[predicted.argmax(axis=1)])
 
-    def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
+    def columns(
+        self, predicted: Floats, classes: Sequence[str], of_sets: SetConfidence
+    ) -> list[pl.Series]:
         return [
             pl.Series("predicted", classes).gather(predicted.argmax(axis=1)),
             pl.Series("confidence", predicted.max(axis=1).astype(np.float32)),

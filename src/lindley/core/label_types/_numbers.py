@@ -14,6 +14,7 @@ from lindley.core.label_types._type import AnyBelief, Kept, LabelType, Scored
 from lindley.core.number_marginal import NumberMarginal
 from lindley.core.protocols import Agent, Densities, NumberBelief, regressing
 from lindley.core.r2 import pointwise_r2
+from lindley.core.set_confidence import SetConfidence
 
 _DIGITS_WRITTEN = 4
 
@@ -84,7 +85,9 @@ class NumberLabels(LabelType):
     def answers(self, predicted: Floats, classes: Sequence[str]) -> Floats:
         return predicted[:, 0]
 
-    def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
+    def columns(
+        self, predicted: Floats, classes: Sequence[str], of_sets: SetConfidence
+    ) -> list[pl.Series]:
         return list(map(pl.Series, ("predicted", "low", "high"), predicted.T))
 
     def _marginal(self, seen: Floats, test: Examples) -> Floats:

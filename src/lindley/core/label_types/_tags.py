@@ -19,6 +19,7 @@ from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.label_types._type import AnyBelief, Kept, LabelType, Scored
 from lindley.core.protocols import Agent, TagBelief, tagging
+from lindley.core.set_confidence import SetConfidence
 from lindley.core.tags import (
     left_out_log_odds,
     log_likelihoods,
@@ -141,12 +142,13 @@ class TagLabels(LabelType):
         tags = np.array(classes, object)
         return np.fromiter((list(tags[row]) for row in predicted > 0.5), object, len(predicted))
 
-    def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
+    def columns(
+        self, predicted: Floats, classes: Sequence[str], of_sets: SetConfidence
+    ) -> list[pl.Series]:
         """The confidence is that the whole set is right."""
-        confidence = np.maximum(predicted, 1 - predicted).prod(axis=1)
         return [
             _lists(predicted > 0.5, classes).alias("predicted"),
-            pl.Series("confidence", confidence.astype(np.float32)),
+            pl.Series("confidence", of_sets(predicted).astype(np.float32)),
         ]
 
     def entropy(self, labels: Bools) -> float:

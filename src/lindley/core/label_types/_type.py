@@ -14,6 +14,7 @@ from lindley.core.class_figures import ClassFigures
 from lindley.core.errors import InputError
 from lindley.core.examples import Examples
 from lindley.core.protocols import Agent, Belief, CrossValidated, NumberBelief, TagBelief
+from lindley.core.set_confidence import SetConfidence
 
 AnyBelief: TypeAlias = Belief | NumberBelief | TagBelief
 
@@ -183,8 +184,10 @@ class LabelType(ABC):
         """The best guesses in what `predict` gave, as values that compare equal to a user's own."""
 
     @abstractmethod
-    def columns(self, predicted: Floats, classes: Sequence[str]) -> list[pl.Series]:
-        """What `predict` gave, as the answers in a predictions file."""
+    def columns(
+        self, predicted: Floats, classes: Sequence[str], of_sets: SetConfidence
+    ) -> list[pl.Series]:
+        """What `predict` gave, as the answers in a predictions file. Only tags use `of_sets`."""
 
     @abstractmethod
     def entropy(self, labels: NDArray[Any]) -> float | None:

@@ -15,7 +15,7 @@ from lindley.core.digests import digest
 from lindley.core.errors import InputError, muted_notices
 from lindley.core.examples import UNLABELLED
 from lindley.core.files import atomic
-from lindley.datasets import Dataset, describe, label_set
+from lindley.datasets import Dataset, describe
 from lindley.labelling._digests import row_digests
 from lindley.labelling._labels import Labels, origin_column
 from lindley.labelling._workspace import Workspace
@@ -69,7 +69,7 @@ class Check:
         if not (is_open := dataset.labels[dataset.train] == UNLABELLED).any():
             raise InputError("You have labelled every row, so there is nothing to check.")
         _require_useful_size(budget, max_error, int(is_open.sum()), len(is_open))
-        guesses, confidence = label_type.columns(workspace.predicted(), label_set(dataset))
+        guesses, confidence = workspace.columns(workspace.predicted())
         predicted = np.where(is_open, guesses.rank("dense").cast(pl.Int64) - 1, UNLABELLED)
         frozen = np.array(guesses.unique().sort().to_list()), predicted, confidence.to_numpy()
         return cls(_digest_of(dataset), *frozen, max_error, budget, workspace.learner.seed)
