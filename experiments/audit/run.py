@@ -25,7 +25,7 @@ from experiments.files import Rows, data_folder, rewrite_page, write_table
 
 RESULTS = Path(__file__).with_name("results.csv")
 ROWS, CORRECTIONS, CHECKS = 5000, 100, 100
-DRAWS, DRAWS_AUDITED = 100, 3
+DRAWS, DRAWS_AUDITED = 100, 10
 ANNOTATORS = ("first", "second", "third")
 
 
