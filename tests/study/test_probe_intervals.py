@@ -141,3 +141,9 @@ def test_small_subsets_of_a_few_training_groups_allow_for_other_groups(rng):
 
     bands = pl.concat(band() for _ in range(25))
     assert bands.select(pl.mean("value").is_between("low", "high").sum()).item() >= 21
+
+
+def test_no_interval_reaches_beyond_the_entropy_of_the_labels():
+    bands = probe(0, [1], n_train=10, n_test=12).table("bands")
+    highs = dict(bands.select("measure", "high").rows())
+    assert highs["bayesian_mi"] == highs["entropy"]

@@ -100,6 +100,12 @@ class Measures:
     def bands(self, measures: Mapping[str, Floats]) -> dict[str, Band]:
         """Each of `measures` at every size; for words, also on the seen and the unseen ones."""
         bands = {name: self.band(name, values) for name, values in measures.items()}
+        if self._label_type.is_discrete:  # No input saves more bits than the labels cost.
+            ceilings = (np.inf if each.high is None else each.high for each in bands["entropy"])
+            bands["bayesian_mi"] = [
+                each.within(-np.inf, most)
+                for each, most in zip(bands["bayesian_mi"], ceilings, strict=True)
+            ]
         if isinstance(self.plan.dataset.items, Sentences):
             for name in ("bayesian_mi", self._label_type.quality):
                 bands[f"{name}_seen"] = self.band(name, measures[name], self._is_seen)
