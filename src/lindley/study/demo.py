@@ -44,12 +44,12 @@ def demo(
     data = replace(load((digits.images, digits.target)), name="Digits", task="digit")
     sizes = [1, 3, 8, 20, 50, 150]
     representations = ["raw", "pca:4", "random:64"]
-    probed = probe(data, rep=representations, sizes=[*sizes, 450, "all"], repeats=3, **options(""))
+    probed = probe(data, rep=representations, sizes=[*sizes, 450, "all"], **options(""))
     picked = simulate(data, budget=50, trials=2, batch_size=5, **options(CORESET_FOLDER))
     with TemporaryDirectory() as scratch:  # A report takes its title from the file's name.
         table = Path(scratch, "Digits.parquet")
         _with_guesses(digits.data, digits.target).write_parquet(table)
-        helped = probe(table, prior="older model", sizes=sizes, repeats=3, **options(PRIOR_FOLDER))
+        helped = probe(table, prior="older model", sizes=sizes, **options(PRIOR_FOLDER))
     return report([probed, picked, helped])
 
 
