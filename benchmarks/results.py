@@ -5,7 +5,6 @@ import os
 import platform
 import re
 import subprocess
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from importlib import metadata
@@ -109,13 +108,9 @@ def _line(benchmark: Benchmark, results: Results) -> list[str]:
 
 
 def _places(results: Results) -> str:
-    """The commonest commit and hardware, and then the benchmarks that had others."""
-    places = defaultdict(list)
-    for name, each in results.items():
-        places[f"at commit {each['commit']} on {each['hardware']}"].append(f"`{name}`")
-    usual, *others = sorted(places, key=lambda place: -len(places[place])) or ["nowhere"]
-    exceptions = "".join(f"; {', '.join(places[place])} {place}" for place in others)
-    return f"Measured {usual}{exceptions}.\n"
+    """The hardware; `results.json` has that of each benchmark, and its commit."""
+    machines = " or ".join(dict.fromkeys(each["hardware"] for each in results.values()))
+    return f"Measured on {machines}. `benchmarks/results.json` has each run's commit.\n"
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
