@@ -134,3 +134,12 @@ def test_a_set_that_the_model_never_gives_fails_only_its_own_check():
     assert certified.table["label"].equals(truth)
     assert certified.summary["n_failed"] == 1
     assert lindley.estimate(predictions, labels=checks).summary["n_failed"] == 1
+
+
+def test_select_reports_the_micro_f1_on_a_test_split(pool):
+    inputs, tags = pool
+    labels = pl.DataFrame({"row": range(100), "label": [list(NAMES[each]) for each in tags[:100]]})
+    test = inputs[300:], [list(NAMES[each]) for each in tags[300:]]
+    result = lindley.select(inputs[:300], labels=labels, test=test, label_type="tags")
+    shown = f"On 100 test examples, gp has a micro-F1 of {result.summary['test_micro_f1']:.1%} (95%"
+    assert shown in " ".join(repr(result).split())

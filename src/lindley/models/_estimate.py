@@ -122,8 +122,8 @@ def quality_sentences(summary: Mapping[str, Any], part: str, rows: str, agent: s
     """The quality on some `rows`, if `summary` has it under `part`, such as `test`."""
     lines = []
     for quality, (name, form) in _QUALITIES.items():
-        if (value := summary.get(f"{part}_{quality}")) is not None:
-            low, high = (summary[f"{part}_{quality}_{end}"] for end in ("low", "high"))
+        if f"{part}_{quality}_low" in summary:  # Tags have an accuracy too, but no interval for it.
+            value, low, high = (summary[f"{part}_{quality}{end}"] for end in ("", "_low", "_high"))
             interval = "" if low is None else f" (95% interval: {low:{form}} to {high:{form}})"
             lines.append(f"On {rows}, {agent} has {name} of {value:{form}}{interval}.")
     return lines
