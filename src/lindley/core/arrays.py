@@ -35,6 +35,11 @@ def sums_by(keys: Ints, values: Floats) -> Floats:
     return np.asarray(members @ values)
 
 
+def effective_count(sizes: Ints | Floats) -> float:
+    """Kish's count of groups with these `sizes`: a few large ones outweigh many small ones."""
+    return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
+
+
 def mapping_of(values: NDArray[Any]) -> mmap.mmap | None:
     """The mapped file that `values` is a view of, if any."""
     while isinstance(values.base, np.ndarray):

@@ -11,7 +11,7 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import expit, log_expit, logit, softmax, stdtrit
 
-from lindley.core.arrays import Floats, Ints
+from lindley.core.arrays import Floats, Ints, effective_count
 from lindley.core.marginal import log_dirichlet_predictive, log_marginal
 from lindley.core.origins import Origin
 from lindley.estimation._pool import PoolPredictions
@@ -202,7 +202,7 @@ def _design_effect(residuals: Floats, groups: Ints) -> float:
     alone = np.square(residuals).sum()
     together = np.square(np.bincount(groups, residuals)).sum()
     effect = float(together / alone) if together > alone else 1.0
-    n_groups = len(groups) ** 2 / max(np.square(np.bincount(groups)).sum(), 1)  # Kish's count
+    n_groups = effective_count(np.bincount(groups))
     return effect * _allowance_for_few(n_groups) / _allowance_for_few(len(groups))
 
 

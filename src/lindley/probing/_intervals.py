@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from scipy.special import chdtri, ndtri, stdtrit
 
-from lindley.core.arrays import Bools, Floats, Ints
+from lindley.core.arrays import Bools, Floats, Ints, effective_count
 
 _UPPER_TAIL = 0.975
 # With five test examples of a class, the delta method's intervals covered as little as 81%.
@@ -192,7 +192,7 @@ class _Spread:
         )
 
         by_example = mean + deviations.sum(axis=0)[tested] / counted.sum(axis=0)[tested]
-        n_effective = 1 / float(np.square(weights).sum())  # Kish's count of the groups themselves
+        n_effective = effective_count(sizes)
         if by_group:
             # A few groups may agree by chance, so their variance is taken at its upper limit.
             at_most = by_group * group_freedom / chdtri(group_freedom, _UPPER_TAIL)

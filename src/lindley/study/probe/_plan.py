@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lindley import probing
 from lindley.agents import GP, Linear
-from lindley.core.arrays import Ints
+from lindley.core.arrays import Ints, effective_count
 from lindley.core.digests import digest
 from lindley.core.examples import UNLABELLED
 from lindley.core.items import Sentences, Texts
@@ -139,10 +139,9 @@ class ProbePlan(Evaluation):
 
     @cached_property
     def _n_training_groups(self) -> float:
-        """Kish's count, in which a few large groups outweigh many small ones."""
         if (groups := self.dataset.groups_of(self.dataset.train)) is None:
             return len(self.dataset.train)
-        return float(len(groups) ** 2 / np.square(np.unique_counts(groups).counts).sum())
+        return effective_count(np.unique_counts(groups).counts)
 
     @property
     def half_size(self) -> int:
