@@ -190,7 +190,7 @@ def read_run(folder: Path) -> Run:
                 f"release reads up to {FORMAT_VERSION}. Upgrade Lindley."
             )
         parts = {name: results[name] for name in _IN_RESULTS}
-        n_rows = results.get("rows", {})  # The first release did not count them.
+        n_rows = results.get("rows", {})  # Runs of format 1 may lack these counts.
         tables = {
             name: _read_table(folder, _table_name(name), columns, n_rows.get(name))
             for name, columns in results["tables"].items()
